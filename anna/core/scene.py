@@ -1,0 +1,213 @@
+"""The scene protocol: a batch of games, arrays in and arrays out."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from gymnasium import Space
+
+    from anna.core.learner import Policy
+    from anna.core.settings import RunSettings
+
+Observation = Any
+"""An array with one row per agent, or a dict of such arrays."""
+
+
+def map_arrays(function: Callable[..., Any], *observations: Observation) -> Observation:
+    """Apply `function` to arrays, or key by key to dicts of arrays."""
+    if isinstance(observations[0], Mapping):
+        return {key: function(*(each[key] for each in observations)) for key in observations[0]}
+    return function(*observations)
+
+
+@dataclass(slots=True)
+class Step:
+    """What a scene returns. Its arrays are the receiver's to keep: the scene never writes to them again.
+
+    A *row* is one agent, and the rows of a game are adjacent. A game that ends starts again in the same
+    step, so `obs` then belongs to the new episode and `final_obs` to the old one.
+    """
+
+    obs: Observation
+    reward: np.ndarray  # float32, by row
+    terminated: np.ndarray  # by row: the agent's episode is over, and nothing follows
+    truncated: np.ndarray  # by row: a limit cut the episode short, so values still bootstrap
+    final_obs: Observation | None = None  # `obs` before any restart; None when no row ended
+    success: np.ndarray | None = None  # by game, read where it ended
+    metrics: Mapping[str, np.ndarray] = field(default_factory=dict)  # by game, read where it ended
+
+    # Only for games with several agents.
+    game_over: np.ndarray | None = None  # by game
+    alive: np.ndarray | None = None  # by row: `obs` is a living agent's, and its next action counts
+    state: np.ndarray | None = None  # by game: the global state that goes with `obs`
+    final_state: np.ndarray | None = None  # by game: the one that goes with `final_obs`
+
+    @classmethod
+    def first(cls, obs: Observation, rows: int, **extra: Any) -> Self:
+        """The step that opens an episode."""
+        return cls(obs, np.zeros(rows, np.float32), np.zeros(rows, bool), np.zeros(rows, bool), **extra)
+
+    @property
+    def ended(self) -> np.ndarray:
+        """By game: whether its episode ended in this step."""
+        return self.terminated | self.truncated if self.game_over is None else self.game_over
+
+
+def join_steps(steps: Sequence[Step]) -> Step:
+    """One step from those of consecutive groups."""
+    if len(steps) == 1:
+        return steps[0]
+
+    def joined(name: str, otherwise: Callable[[Step], Any]) -> Any:
+        if all(getattr(step, name) is None for step in steps):
+            return None
+        parts = [otherwise(step) if getattr(step, name) is None else getattr(step, name) for step in steps]
+        return map_arrays(lambda *arrays: np.concatenate(arrays), *parts)
+
+    def metric(step: Step, name: str) -> np.ndarray:
+        return step.metrics[name] if name in step.metrics else np.full(len(step.ended), np.nan)
+
+    names = dict.fromkeys(name for step in steps for name in step.metrics)
+    return Step(
+        obs=map_arrays(lambda *arrays: np.concatenate(arrays), *(step.obs for step in steps)),
+        reward=np.concatenate([step.reward for step in steps]),
+        terminated=np.concatenate([step.terminated for step in steps]),
+        truncated=np.concatenate([step.truncated for step in steps]),
+        final_obs=joined("final_obs", lambda step: step.obs),
+        success=joined("success", lambda step: np.zeros(len(step.ended), bool)),
+        metrics={name: np.concatenate([metric(step, name) for step in steps]) for name in names},
+        game_over=joined("game_over", lambda step: step.ended),
+        alive=joined("alive", lambda step: np.ones(len(step.reward), bool)),
+        state=joined("state", lambda step: step.state),
+        final_state=joined("final_state", lambda step: step.state),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SceneContext:
+    """What a scene is opened for."""
+
+    name: str
+    run: RunSettings  # with `cpu_threads` filled in
+    settings: Any = None  # an instance of the scene's own settings model
+    purpose: Literal["train", "eval", "probe"] = "train"
+    seed: int = 0  # for whatever is drawn once rather than at each reset; differs by purpose
+    episodes: int | None = None  # when evaluating: more games than this would stand idle
+    log_dir: Path  # for the logs of child processes; whoever writes there creates it
+
+
+@dataclass(frozen=True)
+class Episodes:
+    """Finished episodes, one entry each."""
+
+    returns: np.ndarray  # the mean over the game's agents
+    lengths: np.ndarray
+    success: np.ndarray | None = None
+    metrics: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """Says that a scene only imitates the real one, so that training ends with a check in the real one."""
+
+    real: Mapping[str, Any] | None  # the settings that open the real scene; None if it cannot be had here
+    mend: str = ""  # how to get it
+
+
+class Recording(Protocol):
+    def save(self, path: Path) -> None:
+        """Stop recording, and write a still (`.png`) or an animation (`.gif`)."""
+
+
+class Scene(ABC):
+    """A batch of games.
+
+    The constructor sets the spaces and starts nothing, so that an algorithm which does not fit is refused
+    early. `start` does the slow work; the other attributes are read after it.
+    """
+
+    observation_space: Space  # of one agent
+    action_space: Space
+    state_space: Space | None = None  # of one game's global state
+
+    games: int = 1
+    teams: Sequence[int] = (0,)  # the team of each agent in a game
+    group_count: int = 1  # equal, consecutive parts of the batch that can play at the same time
+
+    engine: str = "python"  # what simulates it
+    tick_rate: float | None = None
+    episode_limit: int | None = None  # the most steps that an episode lasts, if there is a limit
+    success_name: str = "success_rate"  # or "win_rate"
+    shows_window: bool = False
+    stand_in: StandIn | None = None
+    pinned: Mapping[str, Any] = {}  # settings by dotted key that a model trained here is played with
+
+    def start(self) -> None:  # noqa: B027
+        """Launch engines and load data. `close` is called even if this fails."""
+
+    @abstractmethod
+    def reset(self, seed: int) -> Step:
+        """Start every game afresh. Game i takes `seed + i`."""
+
+    @abstractmethod
+    def send(self, actions: np.ndarray, group: int) -> None:
+        """Give the rows of one group their actions. A scene that plays elsewhere returns at once."""
+
+    @abstractmethod
+    def receive(self, group: int) -> Step:
+        """Wait for the step that the group's last `send` began."""
+
+    def close(self) -> None:  # noqa: B027
+        """Release everything. It may be called more than once."""
+
+    def retire(self, games: np.ndarray) -> None:  # noqa: B027
+        """A hint, by game: what these return no longer matters until the next reset."""
+
+    def record(self) -> Recording | None:
+        """Start recording the first episode after each reset, if the scene can draw itself."""
+        return None
+
+    def evaluate(self, policy: Policy, episodes: int, seed: int, max_steps: int | None) -> Episodes | None:
+        """Play the scene's own evaluation. None asks for the standard one."""
+        return None
+
+    @property
+    def unwrapped(self) -> Scene:
+        """The scene itself, for a learner that needs more of it than this protocol."""
+        return self
+
+    @property
+    def rows(self) -> int:
+        return self.games * len(self.teams)
+
+    @property
+    def groups(self) -> list[slice]:
+        """The rows of each group."""
+        size = self.rows // self.group_count
+        return [slice(start, start + size) for start in range(0, self.rows, size)]
+
+    def step(self, actions: np.ndarray) -> Step:
+        """Step every group, all at the same time where they can."""
+        for group, rows in enumerate(self.groups):
+            self.send(actions[rows], group)
+        return join_steps([self.receive(group) for group in range(self.group_count)])
+
+
+class SimpleScene(Scene):
+    """A scene that plays in the caller's thread, as one group: write `reset` and `step`."""
+
+    @abstractmethod
+    def step(self, actions: np.ndarray) -> Step: ...
+
+    def send(self, actions: np.ndarray, group: int) -> None:
+        self._sent = self.step(actions)
+
+    def receive(self, group: int) -> Step:
+        return self._sent

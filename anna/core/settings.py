@@ -1,0 +1,49 @@
+"""The settings that every run has. Scenes and algorithms declare theirs on the same base."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+_SUFFIXES = {"k": 10**3, "m": 10**6}
+
+
+def _expand_count(value: Any) -> Any:
+    if isinstance(value, str) and (short := re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*([kKmM])\s*", value)):
+        return round(float(short[1]) * _SUFFIXES[short[2].lower()])
+    return value
+
+
+Count = Annotated[int, BeforeValidator(_expand_count)]
+"""A whole number that may also be written as `200k` or `1.5M`."""
+
+
+class Settings(BaseModel):
+    """A section of `anna.toml`. Give each field a type, a default and a description."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class RunSettings(Settings):
+    """The top level of `anna.toml`."""
+
+    scene: str | None = Field(None, description="A bundled name, a .tscn path or scheme:name.")
+    algo: str = Field("ppo", description="The algorithm that learns.")
+    timesteps: Count = Field(200_000, ge=1, description="Steps to train for: decisions of single agents.")
+    seed: int = Field(0, ge=0, description="The same seed and settings give the same model.")
+    profile: str | None = Field(None, description="A named set of settings.")
+
+    cpu_threads: int | None = Field(None, ge=1, description="Cores to use. Unset: all that anna may use.")
+    num_envs: int | None = Field(None, ge=1, description="Copies of the scene; for Godot, game processes.")
+    device: Literal["auto", "cpu", "cuda", "mps"] = Field("auto", description="Where the learner runs.")
+    action_repeat: int = Field(1, ge=1, le=1000, description="Ticks of the scene that one decision lasts.")
+    render: bool = Field(False, description="Show the scene while it plays.")
+
+    engine: Literal["auto", "godot", "twin"] = Field("auto", description="Where a Godot level is simulated.")
+    bridge: Literal["auto", "anna"] = Field("auto", description="The protocol that the game speaks.")
+    godot_bin: str | None = Field(None, description="The Godot executable. Also read from GODOT_BIN.")
+    ignore: tuple[str, ...] = Field((), description="Names or paths of nodes to remove; * and ? match.")
+    launch: bool = Field(True, description="Start the game. If false, wait for one on `port`.")
+    port: int | None = Field(None, ge=1, le=65535, description="The loopback port. Unset: any free one.")
+    opponent: str | None = Field(None, description="Who plays the other side, where a scene has one.")

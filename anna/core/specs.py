@@ -1,0 +1,93 @@
+"""The light records that plugins register. They name their code as `module:attribute`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+ActionKind = Literal["discrete", "multi-discrete", "multi-binary", "continuous"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SceneSpec:
+    """A scene.
+
+    The factory returns a Gymnasium `Env` or `VectorEnv`, a PettingZoo `ParallelEnv` or an `anna.Scene`.
+    It is given the arguments that its signature names, out of `context`, `settings`, `num_envs`,
+    `render_mode`, the `options` and the fields of its settings.
+    """
+
+    name: str
+    factory: str
+    summary: str = ""
+    settings: str | None = None  # a pydantic model
+    section: str | None = None  # its table in anna.toml, if that is not `name`
+    options: Mapping[str, Any] = field(default_factory=dict)
+    recommends: Mapping[str, Any] = field(default_factory=dict)  # settings by dotted key, below anna.toml
+
+
+@dataclass(frozen=True, kw_only=True)
+class SchemeSpec:
+    """A family of scenes, written `name:rest`. The factory is a scene's, with the rest as `name`."""
+
+    name: str
+    factory: str
+    summary: str = ""
+    settings: str | None = None
+    recommends: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlgorithmSpec:
+    """An algorithm. The factory is a Stable-Baselines3 class, or makes an `anna.Learner` from a context."""
+
+    name: str
+    factory: str
+    summary: str = ""
+    settings: str | None = None
+    actions: tuple[ActionKind, ...] | None = None  # what it can control; None leaves that to the factory
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProfileSpec:
+    """A named set of settings, chosen with `--profile`."""
+
+    name: str
+    settings: Mapping[str, Any]
+    summary: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommandSpec:
+    """A subcommand. The factory is a function in Typer's style, or a Typer app."""
+
+    name: str
+    factory: str
+    summary: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListenerSpec:
+    """An observer of training runs. The factory takes the run folder and returns an `anna.Listener`."""
+
+    name: str
+    factory: str
+    summary: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckSpec:
+    """A part of `anna doctor`. The factory takes the run settings and returns `Finding`s."""
+
+    name: str
+    factory: str
+    summary: str = ""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One line of `anna doctor`. Only a "problem" makes the command fail."""
+
+    subject: str
+    status: Literal["ok", "note", "problem"]
+    detail: str
+    mend: str = ""

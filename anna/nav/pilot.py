@@ -1,0 +1,49 @@
+"""The stock pilot, as every place that runs it must see it: its body, controls and senses."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+# Columns of a control row. Speeds are in m/s along the pilot's own axes; forward is -Z.
+FORWARD, RIGHT, TURN, JUMP = range(4)  # TURN is in rad/s to the left; JUMP is 0 or 1
+CONTROL_WIDTH = 4
+
+# Columns of a sense row. From RAYS on: each ray's free length, as a share of its reach.
+X, Y, Z, YAW, FALL_SPEED, GROUNDED, HAZARD, RAYS = range(8)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Body:
+    """The pilot's measures, in metres and seconds. Its position is that of its feet.
+
+    The capsule hovers from `step_height` to `height`, on a ray that finds the ground. That climbs
+    stairs, and behaves alike in every physics engine, which resting on contacts does not.
+    """
+
+    radius: float
+    height: float
+    step_height: float
+    min_floor_normal: float  # the cosine of the steepest slope that is still floor
+    gravity: float
+    jump_speed: float
+    max_fall_speed: float
+    collision_mask: int
+    rays: tuple[tuple[float, float, float, float], ...]  # height above the feet, then x, y, z of the reach
+
+
+class Pilots(Protocol):
+    """One group of pilots in one level. They do not collide with each other."""
+
+    count: int
+
+    def place(self, rows: np.ndarray, poses: np.ndarray) -> np.ndarray:
+        """Stand some pilots at rest at (x, y, z, yaw) and return their senses. No time passes."""
+
+    def drive(self, controls: np.ndarray, active: np.ndarray) -> None:
+        """Begin one decision: the action repeat's ticks. Pilots that are not active are skipped."""
+
+    def sense(self) -> np.ndarray:
+        """Wait for the end of that decision, and return every pilot's senses as float32."""
+
+    def close(self) -> None: ...

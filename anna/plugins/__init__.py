@@ -1,0 +1,1 @@
+"""The built-in scenes, algorithms and listeners, registered by entry point like any other plugin."""

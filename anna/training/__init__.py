@@ -1,0 +1,1 @@
+"""What all scenes and algorithms share: runs, checkpoints, model files and evaluation."""
