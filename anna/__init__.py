@@ -1,1 +1,67 @@
 """anna trains game agents. The names here are its public API; each is imported on first use."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from anna.core.errors import AnnaError as AnnaError
+    from anna.core.errors import GateError as GateError
+    from anna.core.errors import InputError as InputError
+    from anna.core.errors import InterruptError as InterruptError
+    from anna.core.errors import MisfitError as MisfitError
+    from anna.core.errors import RunError as RunError
+    from anna.core.hookspecs import hookimpl as hookimpl
+    from anna.core.learner import Learner as Learner
+    from anna.core.learner import LearnerContext as LearnerContext
+    from anna.core.learner import Policy as Policy
+    from anna.core.learner import Run as Run
+    from anna.core.listener import Listener as Listener
+    from anna.core.listener import Progress as Progress
+    from anna.core.scene import Episodes as Episodes
+    from anna.core.scene import Scene as Scene
+    from anna.core.scene import SceneContext as SceneContext
+    from anna.core.scene import SimpleScene as SimpleScene
+    from anna.core.scene import StandIn as StandIn
+    from anna.core.scene import Step as Step
+    from anna.core.settings import Count as Count
+    from anna.core.settings import RunSettings as RunSettings
+    from anna.core.settings import Settings as Settings
+    from anna.core.specs import AlgorithmSpec as AlgorithmSpec
+    from anna.core.specs import CheckSpec as CheckSpec
+    from anna.core.specs import CommandSpec as CommandSpec
+    from anna.core.specs import Finding as Finding
+    from anna.core.specs import ListenerSpec as ListenerSpec
+    from anna.core.specs import ProfileSpec as ProfileSpec
+    from anna.core.specs import SceneSpec as SceneSpec
+    from anna.core.specs import SchemeSpec as SchemeSpec
+    from anna.training.api import evaluate as evaluate
+    from anna.training.api import load as load
+    from anna.training.api import train as train
+
+_NAMES_BY_MODULE = {
+    "core.errors": "AnnaError GateError InputError InterruptError MisfitError RunError",
+    "core.hookspecs": "hookimpl",
+    "core.learner": "Learner LearnerContext Policy Run",
+    "core.listener": "Listener Progress",
+    "core.scene": "Episodes Scene SceneContext SimpleScene StandIn Step",
+    "core.settings": "Count RunSettings Settings",
+    "core.specs": "AlgorithmSpec CheckSpec CommandSpec Finding ListenerSpec ProfileSpec SceneSpec SchemeSpec",
+    "training.api": "evaluate load train",
+}
+_MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
+
+if not TYPE_CHECKING:  # a type checker would take every misspelt name for a lazy one
+    __all__ = sorted(_MODULES)
+
+    def __getattr__(name: str) -> Any:
+        if name == "__version__":
+            return import_module("importlib.metadata").version("anna-rl")
+        if name not in _MODULES:
+            raise AttributeError(f"module 'anna' has no attribute '{name}'")
+        return getattr(import_module(f"anna.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+__version__: str

@@ -1,0 +1,65 @@
+"""The hooks that a plugin may implement. Keep them light: they run before every command."""
+
+from collections.abc import Iterable
+
+import pluggy
+
+from anna.core.specs import (
+    AlgorithmSpec,
+    CheckSpec,
+    CommandSpec,
+    ListenerSpec,
+    ProfileSpec,
+    SceneSpec,
+    SchemeSpec,
+)
+
+hookspec = pluggy.HookspecMarker("anna")
+hookimpl = pluggy.HookimplMarker("anna")
+
+# A hook's specification is its signature and docstring alone.
+# mypy: disable-error-code="empty-body"
+
+
+@hookspec
+def anna_scenes() -> Iterable[SceneSpec]:
+    """Scenes that `--scene` knows by name."""
+
+
+@hookspec
+def anna_schemes() -> Iterable[SchemeSpec]:
+    """Families of scenes, written `scheme:name`."""
+
+
+@hookspec
+def anna_algorithms() -> Iterable[AlgorithmSpec]:
+    """Algorithms for `--algo`."""
+
+
+@hookspec
+def anna_profiles() -> Iterable[ProfileSpec]:
+    """Sets of settings for `--profile`."""
+
+
+@hookspec
+def anna_commands() -> Iterable[CommandSpec]:
+    """Further subcommands."""
+
+
+@hookspec
+def anna_listeners() -> Iterable[ListenerSpec]:
+    """Observers of every training run."""
+
+
+@hookspec
+def anna_checks() -> Iterable[CheckSpec]:
+    """Parts of `anna doctor`."""
+
+
+@hookspec(firstresult=True)
+def anna_find_scene(name: str | None) -> SceneSpec | None:
+    """Claim a name that is neither a registered scene nor of a registered scheme, such as a path.
+
+    `name` is None when the user gave no scene. Return None to pass, or raise `InputError` for a name
+    that is yours but wrong. A model stores the returned record's `name`, and asks for it again later.
+    """
