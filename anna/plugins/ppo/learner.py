@@ -1,0 +1,128 @@
+"""PPO's loop: collect a rollout while the scene plays, then learn from it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3 import PPO
+
+from anna.core.learner import Learner, LearnerContext, Policy, Run
+from anna.core.scene import Scene, Step, map_arrays
+from anna.plugins.ppo.rollout import Decision, RewardScale, Rollout
+from anna.plugins.ppo.settings import PPOSettings, Towers
+from anna.plugins.ppo.update import Updater
+from anna.rl.actor_critic import ACTIVATIONS, ActorCritic, ActorPolicy, torch_threads
+from anna.rl.sb3_model import SpacesOnly, check_spaces, choose_device, policy_name, zip_members
+
+_SHARED_WITH_SB3 = {
+    *("learning_rate", "n_epochs", "gamma", "gae_lambda", "clip_range", "ent_coef", "vf_coef"),
+    *("max_grad_norm", "target_kl", "normalize_advantage"),
+}
+
+
+class PPOLearner(Learner):
+    def __init__(self, context: LearnerContext) -> None:
+        self.settings: PPOSettings = context.settings or PPOSettings()
+        self.model = _stock_model(context, self.settings)
+        self.network = ActorCritic(self.model.policy, context.observation_space)
+        self.updater = Updater(self.network, self.settings, context.cpu_threads)
+        self._reward_scale = RewardScale(self.settings.gamma)
+        self._seed = context.seed
+
+    def learn(self, scene: Scene, run: Run) -> None:
+        settings = self.settings
+        n_steps, batch_size = settings.sizes(scene.rows, run.total_steps)
+        scale = self._reward_scale if settings.normalize_reward else None
+        rng = np.random.default_rng([self._seed, run.seed, run.steps])
+        first = scene.reset(run.seed)
+        latest = [_rows_of(first, rows) for rows in scene.groups]
+
+        with torch_threads(1):  # idle threads spin, on cores that the games need
+            while run.remaining:
+                progress = run.progress
+                rollout = self._collect(scene, run, latest, n_steps, rng)
+                latest = list(rollout.outcomes[-scene.group_count :])
+                with run.timed("learning"):
+                    experience = rollout.experience(
+                        self.network.values, settings.gamma, settings.gae_lambda, scale
+                    )
+                    metrics = self.updater.update(experience, batch_size, progress, rng)
+                run.tick(0, metrics)
+
+    def _collect(
+        self, scene: Scene, run: Run, latest: list[Step], n_steps: int, rng: np.random.Generator
+    ) -> Rollout:
+        """Serve the groups in turn, so that each plays while the next one's actions are chosen."""
+        distribution = self.network.distribution
+        decisions: list[Decision] = []
+        outcomes: list[Step] = []
+
+        def decide(group: int, seen: Step) -> None:
+            with run.timed("inference"):
+                outputs = self.network.outputs(seen.obs)
+                draws = distribution.sample(outputs, rng)
+                actions = distribution.actions(draws)
+            scene.send(actions, group)
+            decisions.append(Decision(seen, outputs, draws))
+
+        for group, seen in enumerate(latest):
+            decide(group, seen)
+        while in_play := decisions[len(outcomes) :]:
+            steps = sum(decision.steps for decision in in_play)
+            goes_on = len(decisions) < n_steps * scene.group_count and steps < run.remaining
+            for group in range(scene.group_count):
+                outcomes.append(scene.receive(group))
+                if goes_on:
+                    decide(group, outcomes[-1])
+            run.tick(steps)
+        return Rollout(decisions, outcomes, scene.group_count)
+
+    def policy(self, *, sample: bool, seed: int) -> Policy:
+        return ActorPolicy(self.network, np.random.default_rng(seed) if sample else None)
+
+    def weights(self) -> dict[str, Any]:
+        return dict(self.model.policy.state_dict())
+
+    def load_weights(self, weights: Mapping[str, Any]) -> None:
+        self.model.policy.load_state_dict(weights)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "optimizer": self.model.policy.optimizer.state_dict(),
+            "reward_scale": self._reward_scale.state_dict(),
+        }
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        self.model.policy.optimizer.load_state_dict(state["optimizer"])
+        self._reward_scale.load_state_dict(state["reward_scale"])
+
+    def extra_files(self) -> dict[str, bytes]:
+        return zip_members(self.model)
+
+
+def _stock_model(context: LearnerContext, settings: PPOSettings) -> PPO:
+    """The SB3 model that owns the policy and its optimiser, and that plain SB3 finds in the zip."""
+    check_spaces(context)
+    layers = settings.net_arch
+    towers = layers if isinstance(layers, Towers) else Towers(pi=layers, vf=layers)
+    with torch.random.fork_rng(devices=[]), torch_threads(1):
+        torch.manual_seed(context.seed)
+        return PPO(
+            policy_name(PPO, context.observation_space),
+            SpacesOnly(context),
+            n_steps=64,  # sizes only SB3's own buffer, which stays empty
+            device=choose_device(context),
+            policy_kwargs={
+                "net_arch": towers.model_dump(mode="json"),
+                "activation_fn": ACTIVATIONS[settings.activation],
+                "log_std_init": settings.log_std_init,
+                "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+            },
+            **settings.model_dump(include=_SHARED_WITH_SB3),
+        )
+
+
+def _rows_of(first: Step, rows: slice) -> Step:
+    alive = None if first.alive is None else first.alive[rows]
+    return Step.first(map_arrays(lambda array: array[rows], first.obs), rows.stop - rows.start, alive=alive)

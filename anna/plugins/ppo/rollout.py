@@ -1,0 +1,122 @@
+"""A rollout: the steps between two updates, and the advantages that follow from them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
+from stable_baselines3.common.running_mean_std import RunningMeanStd
+
+from anna.core.scene import Observation, Step, map_arrays
+
+
+class Decision(NamedTuple):
+    """What one group saw and chose."""
+
+    seen: Step
+    outputs: np.ndarray
+    draws: np.ndarray
+
+    @property
+    def steps(self) -> int:
+        return len(self.draws) if self.seen.alive is None else int(np.count_nonzero(self.seen.alive))
+
+
+class Experience(NamedTuple):
+    """A rollout as flat arrays, with one row for each decision of a living agent."""
+
+    obs: Observation
+    outputs: np.ndarray
+    draws: np.ndarray
+    advantages: np.ndarray
+    returns: np.ndarray
+
+
+class RewardScale:
+    """Divides rewards by the spread of discounted returns so far, so that one tuning suits any scene."""
+
+    def __init__(self, gamma: float) -> None:
+        self._gamma = gamma
+        self._spread = RunningMeanStd()
+        self._returns = np.zeros(0, np.float32)
+
+    def __call__(self, rewards: np.ndarray, ended: np.ndarray, alive: np.ndarray) -> np.ndarray:
+        """Every array is by time and row."""
+        if self._returns.shape != rewards[0].shape:
+            self._returns = np.zeros_like(rewards[0])
+        returns = np.empty_like(rewards)
+        for t, carried in enumerate(self._gamma * ~ended):
+            returns[t] = self._returns + rewards[t]
+            self._returns = returns[t] * carried
+        self._spread.update(returns[alive].astype(np.float64))
+        # The mean's share keeps the scale sane where returns hardly vary.
+        scale = np.sqrt(self._spread.var + 0.01 * self._spread.mean**2)
+        return rewards / np.float32(scale + 1e-8)
+
+    def state_dict(self) -> dict[str, float]:
+        return {name: float(getattr(self._spread, name)) for name in ("mean", "var", "count")}
+
+    def load_state_dict(self, state: dict[str, float]) -> None:
+        vars(self._spread).update(state)
+
+
+@dataclass(frozen=True)
+class Rollout:
+    """Decisions and their outcomes, ordered by time and then by group. Nothing is copied until the end."""
+
+    decisions: Sequence[Decision]
+    outcomes: Sequence[Step]
+    groups: int
+
+    def experience(
+        self,
+        critic: Callable[[Observation], np.ndarray],
+        gamma: float,
+        gae_lambda: float,
+        scale: RewardScale | None = None,
+    ) -> Experience:
+        """Generalised advantage estimation, with every value taken in a few large batches."""
+        latest = self.outcomes[-self.groups :]
+        rows = sum(len(step.reward) for step in latest)
+
+        def by_time(arrays: list[np.ndarray]) -> np.ndarray:
+            return np.concatenate(arrays).reshape(-1, rows)
+
+        rewards = by_time([step.reward for step in self.outcomes])
+        terminated = by_time([step.terminated for step in self.outcomes])
+        ended = terminated | by_time([step.truncated for step in self.outcomes])
+        alive = by_time([_alive(decision.seen) for decision in self.decisions])
+        if scale:
+            rewards = scale(rewards, ended, alive)
+
+        obs = _joined([decision.seen.obs for decision in self.decisions])
+        values = critic(obs).reshape(-1, rows)
+        following = np.vstack([values[1:], critic(_joined([step.obs for step in latest]))])
+        following[ended] = 0
+        if (cut_short := ended & ~terminated).any():
+            following[cut_short] = critic(self._final_obs(cut_short))
+
+        advantages = rewards + np.float32(gamma) * following - values
+        carried = np.float32(gamma * gae_lambda) * ~ended
+        for t in reversed(range(len(advantages) - 1)):
+            advantages[t] += carried[t] * advantages[t + 1]
+
+        outputs = np.concatenate([decision.outputs for decision in self.decisions])
+        draws = np.concatenate([decision.draws for decision in self.decisions])
+        living = itemgetter(slice(None) if alive.all() else alive.ravel())
+        columns = (obs, outputs, draws, advantages.ravel(), (advantages + values).ravel())
+        return Experience(*(map_arrays(living, column) for column in columns))
+
+    def _final_obs(self, wanted: np.ndarray) -> Observation:
+        by_outcome = wanted.reshape(len(self.outcomes), -1)
+        found = np.flatnonzero(by_outcome.any(1))
+        return _joined([map_arrays(itemgetter(by_outcome[i]), self.outcomes[i].final_obs) for i in found])
+
+
+def _alive(step: Step) -> np.ndarray:
+    return np.ones(len(step.reward), bool) if step.alive is None else step.alive
+
+
+def _joined(observations: list[Observation]) -> Observation:
+    return map_arrays(lambda *arrays: np.concatenate(arrays), *observations)

@@ -1,0 +1,127 @@
+"""A stock SB3 actor-critic policy, run by the shortest path: the same weights and the same numbers."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import Space, spaces
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.preprocessing import is_image_space
+from torch import Tensor, nn
+
+from anna.core.scene import Observation, map_arrays
+from anna.rl.distributions import distribution_for
+
+ACTIVATIONS = {
+    "tanh": nn.Tanh,
+    "relu": nn.ReLU,
+    "elu": nn.ELU,
+    "leaky_relu": nn.LeakyReLU,
+    "gelu": nn.GELU,
+    "silu": nn.SiLU,
+}
+
+_VALUES_AT_ONCE = 2**17  # observed numbers in one pass of the critic, so that its layers stay in cache
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+class _Tanh(torch.autograd.Function):
+    """tanh(x) = 2 sigmoid(2x) - 1, in place. On a CPU, torch's own tanh costs more than the layer before it."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor) -> Tensor:
+        ctx.mark_dirty(x)
+        ctx.save_for_backward(x.add_(x).sigmoid_().add_(x).sub_(1))
+        return x
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Tensor:
+        return torch.ops.aten.tanh_backward(grad, *ctx.saved_tensors)
+
+
+def _through(tower: nn.Sequential, x: Tensor) -> Tensor:
+    for layer in tower:
+        if isinstance(layer, nn.Linear):
+            x = torch.mm(x, layer.weight.T).add_(layer.bias)
+        elif isinstance(layer, nn.Tanh) and len(x) >= 128:  # with fewer rows, the extra calls cost more
+            x = _Tanh.apply(x)
+        else:
+            x = layer(x)
+    return x
+
+
+class ActorCritic:
+    """`observations` is the scene's own space, whose images may have their channels last."""
+
+    def __init__(self, policy: ActorCriticPolicy, observations: Space) -> None:
+        self.policy = policy
+        self.device = policy.device
+        self.distribution = distribution_for(policy.action_space, policy)
+        self.towers_share_weights = any(True for _ in policy.features_extractor.parameters())
+        self._observations = observations
+        self._is_vector = isinstance(observations, spaces.Box) and not is_image_space(observations)
+        self._rows_at_once = max(64, _VALUES_AT_ONCE // spaces.flatdim(observations))
+
+    def tensors(self, arrays: Observation) -> Any:
+        return map_arrays(lambda array: torch.as_tensor(array, device=self.device), arrays)
+
+    def features(self, obs: Any) -> Tensor:
+        if self._is_vector:
+            return obs.reshape(len(obs), -1).float()
+        laid_out = map_arrays(_channels_as_in, obs, self._observations, self.policy.observation_space)
+        return self.policy.extract_features(laid_out)  # type: ignore[return-value]
+
+    def actor(self, features: Tensor) -> Tensor:
+        """The distribution's outputs: logits, or means."""
+        hidden = _through(self.policy.mlp_extractor.policy_net, features)
+        head: Any = self.policy.action_net
+        return torch.mm(head.weight, hidden.T).T + head.bias  # a narrow product is faster this way round
+
+    def critic(self, features: Tensor) -> Tensor:
+        return self.policy.value_net(_through(self.policy.mlp_extractor.value_net, features))[:, 0]
+
+    @torch.inference_mode()
+    def outputs(self, obs: Observation) -> np.ndarray:
+        return self.actor(self.features(self.tensors(obs))).numpy(force=True)
+
+    @torch.inference_mode()
+    def values(self, obs: Observation) -> np.ndarray:
+        """The critic's estimates for any number of rows."""
+        parts = split_rows(self.tensors(obs), self._rows_at_once)
+        return torch.cat([self.critic(self.features(part)) for part in parts]).numpy(force=True)
+
+
+class ActorPolicy:
+    """Plays the actor: greedily, or by sampling if it is given a generator."""
+
+    def __init__(self, network: ActorCritic, rng: np.random.Generator | None) -> None:
+        self._network = network
+        self._rng = rng
+
+    def act(self, obs: Observation, starts: np.ndarray) -> np.ndarray:
+        distribution, outputs = self._network.distribution, self._network.outputs(obs)
+        draws = distribution.mode(outputs) if self._rng is None else distribution.sample(outputs, self._rng)
+        return distribution.actions(draws)
+
+
+def split_rows(tensors: Any, size: int) -> list[Any]:
+    """Views of `size` rows each, of a tensor or of a dict of tensors."""
+    if not isinstance(tensors, dict):
+        return list(tensors.split(size))
+    columns = (tensor.split(size) for tensor in tensors.values())
+    return [dict(zip(tensors, part, strict=True)) for part in zip(*columns, strict=True)]
+
+
+def _channels_as_in(obs: Tensor, given: Space, wanted: Space) -> Tensor:
+    return obs if given.shape == wanted.shape else obs.permute(0, 3, 1, 2)

@@ -1,0 +1,81 @@
+"""Building and saving Stable-Baselines3 models from spaces alone, with no scene at hand."""
+
+import io
+import zipfile
+
+import gymnasium as gym
+import numpy as np
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.preprocessing import is_image_space
+
+from anna.core.errors import MisfitError
+from anna.core.learner import LearnerContext
+
+_SMALLEST_IMAGE = 36  # the stock convolutions leave nothing of a smaller one
+_PLAIN_SPACES = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
+
+
+class SpacesOnly(gym.Env):
+    """An environment that is never played: SB3 reads the shapes of its networks from one."""
+
+    def __init__(self, context: LearnerContext) -> None:
+        self.observation_space = context.observation_space
+        self.action_space = context.action_space
+
+
+def check_spaces(context: LearnerContext) -> None:
+    """Refuse the spaces that no stock policy can serve."""
+    actions = context.action_space
+    if not isinstance(actions, _PLAIN_SPACES) or (
+        not isinstance(actions, spaces.Box)
+        and (len(actions.shape) > 1 or np.any(getattr(actions, "start", 0)))
+    ):
+        raise MisfitError(f"The actions {actions} are neither a box nor a flat list of choices from 0.")
+    if isinstance(actions, spaces.Box) and not actions.is_bounded():
+        raise MisfitError(f"The actions {actions} have no bounds.", "Give the scene's actions finite ones.")
+    for part in _parts(context.observation_space):
+        if not isinstance(part, _PLAIN_SPACES):
+            raise MisfitError(f"The observation {part} is neither an array nor a flat dict of arrays.")
+        if part is not context.observation_space and is_image_space(part) and not _suits_convolutions(part):
+            raise MisfitError(
+                f"The image {part} is under {_SMALLEST_IMAGE} pixels a side.", "Give it as floats instead."
+            )
+
+
+def policy_name(algorithm: type[BaseAlgorithm], observations: gym.Space) -> str:
+    """The algorithm's own name for the policy that suits the observations, such as `CnnLstmPolicy`."""
+    if isinstance(observations, spaces.Dict):
+        kind = "MultiInput"
+    else:
+        kind = "Cnn" if _suits_convolutions(observations) else "Mlp"
+    for name in algorithm.policy_aliases:
+        if name.startswith(kind):
+            return name
+    raise MisfitError(f"{algorithm.__name__} has no policy for the observations {observations}.")
+
+
+def choose_device(context: LearnerContext) -> str:
+    """Left to choose, take the accelerator for images only: small dense networks are faster without."""
+    if context.device != "auto":
+        return context.device
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    has_images = any(_suits_convolutions(part) for part in _parts(context.observation_space))
+    return accelerator.type if accelerator and has_images else "cpu"
+
+
+def zip_members(model: BaseAlgorithm) -> dict[str, bytes]:
+    """What SB3's own `load` needs in a model's zip, beside the weights in `policy.pth`."""
+    saved = io.BytesIO()
+    model.save(saved)
+    with zipfile.ZipFile(saved) as archive:
+        return {name: archive.read(name) for name in archive.namelist() if name != "policy.pth"}
+
+
+def _parts(observations: gym.Space) -> list[gym.Space]:
+    return list(observations.values()) if isinstance(observations, spaces.Dict) else [observations]
+
+
+def _suits_convolutions(space: gym.Space) -> bool:
+    return is_image_space(space) and sorted(space.shape or ())[1] >= _SMALLEST_IMAGE
