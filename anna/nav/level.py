@@ -46,6 +46,10 @@ class Level:
     removed: tuple[str, ...] = ()  # the nodes taken out at load
     unfaithful: tuple[str, ...] = ()  # why these triangles are not the whole truth, such as a moving door
 
+    def stops(self, collision_mask: int) -> np.ndarray:
+        """By triangle: whether it stops a body with this mask."""
+        return (self.layers & np.uint32(collision_mask)) != 0
+
     def digest(self) -> str:
         """A hash of the geometry."""
         arrays = (self.triangles, self.layers, self.surfaces)

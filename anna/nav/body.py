@@ -1,0 +1,42 @@
+"""The pilot's body and rays, from its settings and the player that it stands in for."""
+
+import math
+
+from anna.nav.level import Player
+from anna.nav.pilot import Body
+from anna.nav.settings import PilotSettings
+
+# Degrees to the left of forward. Rays are most of a step's cost in Godot, so there are few.
+EYE_RAYS = (0, 25, -25, 60, -60, 110, -110)  # see walls, and over what can be jumped
+KNEE_RAYS = (0, 35, -35)  # see hurdles and ramps
+FLOOR_RAYS = (25, -25)  # see edges
+RAY_COUNT = len(EYE_RAYS) + len(KNEE_RAYS) + len(FLOOR_RAYS)
+
+_STOCK = Player(feet=(0, 0, 0), radius=0.4, height=1.8, collision_mask=1)
+
+
+def make_body(settings: PilotSettings, player: Player | None = None) -> Body:
+    model = player or _STOCK
+    height = settings.height or model.height
+    step_height = min(settings.step_height, height / 4)
+    eye, knee = 0.85 * height, 1.3 * step_height
+    return Body(
+        radius=min(settings.radius or model.radius, (height - step_height) / 2),
+        height=height,
+        step_height=step_height,
+        min_floor_normal=math.cos(math.radians(settings.max_slope)),
+        gravity=settings.gravity,
+        jump_speed=math.sqrt(2 * settings.gravity * settings.jump_height),
+        max_fall_speed=50.0,
+        collision_mask=settings.collision_mask or model.collision_mask or _STOCK.collision_mask,
+        rays=(
+            *(_ray(eye, angle, ahead=12.0) for angle in EYE_RAYS),
+            *(_ray(knee, angle, ahead=4.0) for angle in KNEE_RAYS),
+            *(_ray(eye, angle, ahead=4.0, down=2 * eye) for angle in FLOOR_RAYS),
+        ),
+    )
+
+
+def _ray(height: float, degrees: float, ahead: float, down: float = 0.0) -> tuple[float, float, float, float]:
+    angle = math.radians(degrees)
+    return height, -ahead * math.sin(angle), -down, -ahead * math.cos(angle)

@@ -1,0 +1,61 @@
+"""A layered grid of the places where the pilot can stand."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from anna.nav.pilot import X, Y, Z
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Square columns on the ground plan, each with one node for every floor that crosses it.
+
+    The outermost columns are empty, so a node's neighbours always have an index.
+    """
+
+    origin: np.ndarray  # the centre of column (0, 0), as x and z
+    cell: float
+    shape: tuple[int, int]  # columns along x and z
+    points: np.ndarray  # (nodes, 3), ordered by column
+    columns: np.ndarray  # (nodes,) the flat index of each node's column
+
+    @cached_property
+    def _first(self) -> np.ndarray:
+        return np.searchsorted(self.columns, np.arange(self.shape[0] * self.shape[1])).astype(np.int32)
+
+    @cached_property
+    def _heights(self) -> np.ndarray:
+        """By layer and column; infinite where there is no floor."""
+        layers = np.arange(len(self.columns)) - self._first[self.columns]
+        heights = np.full((layers.max() + 1, len(self._first)), np.inf, np.float32)
+        heights[layers, self.columns] = self.points[:, Y]
+        return heights
+
+    def node_at(self, columns: np.ndarray, height: np.ndarray, tolerance: float) -> np.ndarray:
+        """The node of each column nearest to a height, or -1 if none is within the tolerance."""
+        first = self._first.take(columns)
+        nodes = np.full(first.shape, -1, np.int32)
+        least = np.full(first.shape, tolerance, np.float32)
+        for layer, heights in enumerate(self._heights):
+            gap = np.abs(heights.take(columns) - height)
+            nodes = np.where(gap < least, first + layer, nodes)
+            least = np.minimum(least, gap)
+        return nodes
+
+    def around(self, feet: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
+        """The four nodes around each point (-1 for none) and their bilinear weights, both as (4, points)."""
+        x = ((feet[:, X] - self.origin[0]) / self.cell).clip(0, self.shape[0] - 1.01)
+        z = ((feet[:, Z] - self.origin[1]) / self.cell).clip(0, self.shape[1] - 1.01)
+        i, j = np.floor(x), np.floor(z)
+        u, v = x - i, z - j
+        corner = i.astype(np.intp) * self.shape[1] + j.astype(np.intp)
+        offsets = np.array([[0], [1], [self.shape[1]], [self.shape[1] + 1]])
+        nodes = self.node_at(corner + offsets, feet[:, Y], tolerance)
+        weights = np.stack(((1 - u) * (1 - v), (1 - u) * v, u * (1 - v), u * v))
+        return nodes, (weights + 1e-4) * (nodes >= 0)
+
+    def nearest(self, feet: np.ndarray, tolerance: float) -> np.ndarray:
+        nodes, weights = self.around(feet, tolerance)
+        return nodes[weights.argmax(axis=0), np.arange(len(feet))]

@@ -1,0 +1,1 @@
+"""Warp code. The same source is compiled for the CPU and for CUDA."""

@@ -1,0 +1,53 @@
+"""What the agent sees. Nothing here comes from the path: a shipped game has no path to give."""
+
+import numpy as np
+from gymnasium import spaces
+
+from anna.nav.body import RAY_COUNT
+from anna.nav.pilot import FALL_SPEED, GROUNDED, RAYS, YAW, X, Y, Z
+
+# Places are given as waves of world coordinates, which lets an agent learn a level's layout. Unlike
+# coordinates scaled to the level's bounds, they stay the same when the level is edited.
+_OWN_WAVES = ((X, 128), (Z, 128), (X, 40), (Z, 40), (X, 16), (Z, 16), (Y, 16))  # (axis, metres)
+_GOAL_WAVES = ((X, 128), (Z, 128), (X, 40), (Z, 40), (Y, 16))
+_ANGLES = 2 + len(_OWN_WAVES) + len(_GOAL_WAVES)  # with the heading and the goal's bearing
+
+WIDTH = RAY_COUNT + 2 * _ANGLES + 6
+
+
+def _frequencies(waves: tuple[tuple[int, int], ...]) -> tuple[np.ndarray, np.ndarray]:
+    axes, lengths = np.array(waves).T
+    return axes, (2 * np.pi / lengths).astype(np.float32)[:, None]
+
+
+_OWN_AXES, _OWN_RATES = _frequencies(_OWN_WAVES)
+_GOAL_AXES, _GOAL_RATES = _frequencies(_GOAL_WAVES)
+
+
+def observation_space() -> spaces.Box:
+    return spaces.Box(-1.0, 1.0, (WIDTH,), np.float32)
+
+
+def observe(senses: np.ndarray, goals: np.ndarray, velocity: np.ndarray) -> np.ndarray:
+    """One row for each pilot. `velocity` is what it really made good, as a share of its sprint."""
+    own, goal = senses.T, goals.T
+    to_goal = goal - own[:3]
+    yaw = own[YAW]
+    bearing = np.arctan2(-to_goal[X], -to_goal[Z]) - yaw
+    angles = np.vstack((bearing, yaw, own[_OWN_AXES] * _OWN_RATES, goal[_GOAL_AXES] * _GOAL_RATES))
+    sines, cosines = np.sin(angles), np.cos(angles)
+    sin_yaw, cos_yaw = sines[1], cosines[1]
+    features = np.vstack(
+        (
+            2 * own[RAYS:] - 1,
+            sines,
+            cosines,
+            2 * np.tanh(np.hypot(to_goal[X], to_goal[Z]) / 20) - 1,
+            to_goal[Y] / 4,
+            -sin_yaw * velocity[:, X] - cos_yaw * velocity[:, Z],
+            cos_yaw * velocity[:, X] - sin_yaw * velocity[:, Z],
+            -own[FALL_SPEED] / 10,
+            2 * own[GROUNDED] - 1,
+        )
+    )
+    return np.ascontiguousarray(features.clip(-1, 1, out=features).T)

@@ -1,0 +1,60 @@
+"""The navigation task as a scene, whatever moves the pilots."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from anna.core.scene import Recording, Scene, Step, join_steps
+from anna.nav.controls import Controls
+from anna.nav.observation import observation_space
+from anna.nav.settings import PilotSettings
+from anna.nav.task import Task
+from anna.nav.trails import Trails
+
+
+class NavigationScene(Scene):
+    """Reach a goal. A subclass opens one `Task` for each group of pilots, and keeps them in `tasks`."""
+
+    def __init__(self, name: str, pilot: PilotSettings) -> None:
+        self.name = name
+        self.tasks: list[Task] = []
+        self._controls = Controls(pilot)
+        self._trails: Trails | None = None
+        self.observation_space = observation_space()
+        self.action_space = self._controls.space
+
+    @abstractmethod
+    def open_tasks(self) -> None: ...
+
+    def start(self) -> None:
+        self.open_tasks()
+        self.group_count = len(self.tasks)
+        self.games = sum(task.pilots.count for task in self.tasks)
+        self.episode_limit = self.tasks[0].rules.episode_limit
+
+    def reset(self, seed: int) -> Step:
+        steps = [task.reset(seed + rows.start) for task, rows in zip(self.tasks, self.groups, strict=True)]
+        if self._trails:
+            self._trails.begin(self.tasks)
+        return join_steps(steps)
+
+    def send(self, actions: np.ndarray, group: int) -> None:
+        self.tasks[group].send(self._controls(actions))
+
+    def receive(self, group: int) -> Step:
+        step = self.tasks[group].receive()
+        if self._trails:
+            self._trails.extend(self.tasks[group], step)
+        return step
+
+    def retire(self, games: np.ndarray) -> None:
+        for task, rows in zip(self.tasks, self.groups, strict=True):
+            task.active &= ~games[rows]
+
+    def record(self) -> Recording:
+        self._trails = Trails(f"{self.name}, in {self.engine}", self.tasks[0].rules)
+        return self._trails
+
+    def close(self) -> None:
+        while self.tasks:
+            self.tasks.pop().pilots.close()

@@ -1,0 +1,118 @@
+"""The navigation task: spawning, reward and termination, for pilots in Godot and in the twin alike."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from anna.core.scene import Step
+from anna.nav.observation import observe
+from anna.nav.pilot import GROUNDED, HAZARD, JUMP, Body, Pilots, X, Y, Z
+from anna.nav.routes import Routes
+from anna.nav.settings import TaskSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    routes: Routes
+    body: Body
+    settings: TaskSettings
+    sprint_speed: float
+    step_seconds: float
+
+    @property
+    def episode_limit(self) -> int:
+        return max(1, round(self.settings.episode_seconds / self.step_seconds))
+
+
+class Task:
+    """The episodes of one group of pilots."""
+
+    def __init__(
+        self, pilots: Pilots, rules: Rules, show_goals: Callable[[np.ndarray, np.ndarray], None] | None = None
+    ) -> None:
+        count = pilots.count
+        self.pilots = pilots
+        self.rules = rules
+        self.active = np.ones(count, bool)
+        self.goals = np.zeros((count, 3), np.float32)
+        self.feet = np.zeros((count, 3), np.float32)
+        self.final_feet = self.feet  # where the last step ended, before any restart
+        self._show_goals = show_goals
+        self._seeds = np.zeros(count, np.int64)
+        self._episodes = np.zeros(count, np.int64)
+        self._ages = np.zeros(count, np.int64)
+        self._goal_numbers = np.zeros(count, np.intp)
+        self._distances = np.zeros(count, np.float32)
+        self._grounded = np.ones(count, bool)
+        self._jumped = np.zeros(count, bool)
+
+    def reset(self, seed: int) -> Step:
+        rows = np.arange(self.pilots.count)
+        self._seeds = seed + rows
+        self._episodes[:] = 0
+        self.active[:] = True
+        return Step.first(self._begin(rows), len(rows))
+
+    def send(self, controls: np.ndarray) -> None:
+        self._jumped = self._grounded & (controls[:, JUMP] > 0)
+        self.pilots.drive(controls, self.active)
+
+    def receive(self) -> Step:
+        rules, settings = self.rules, self.rules.settings
+        senses = self.pilots.sense()
+        feet = self.final_feet = senses[:, :3]
+        velocity = (feet - self.feet) / np.float32(rules.step_seconds * rules.sprint_speed)
+        self.feet = feet.copy()
+        self._grounded = senses[:, GROUNDED] > 0
+        self._ages += 1
+
+        # In the air, or off the known surface, the last distance stands.
+        measured = rules.routes.distance(self._goal_numbers, feet)
+        distances = np.where(self._grounded & ~np.isnan(measured), measured, self._distances)
+        progress, self._distances = self._distances - distances, distances
+
+        burnt = (senses[:, HAZARD] > 0) & self.active
+        fell = (feet[:, Y] < rules.routes.bottom) & self.active & ~burnt
+        arrived = self._at_goal(feet, measured) & self.active & ~burnt
+        terminated = arrived | fell | burnt
+        truncated = (self._ages >= rules.episode_limit) & self.active & ~terminated
+        reward = (
+            settings.progress_reward * progress
+            + settings.goal_reward * arrived
+            - settings.fail_penalty * (fell | burnt)
+            - settings.jump_penalty * self._jumped
+            - settings.time_penalty * rules.step_seconds
+        )
+
+        step = Step(observe(senses, self.goals, velocity), reward.astype(np.float32), terminated, truncated)
+        step.success = arrived
+        ended = np.flatnonzero(terminated | truncated)
+        if len(ended):
+            step.metrics = {"fall_rate": fell, "hazard_rate": burnt, "timeout_rate": truncated}
+            step.final_obs = step.obs.copy()
+            step.obs[ended] = self._begin(ended)
+        return step
+
+    def _at_goal(self, feet: np.ndarray, path: np.ndarray) -> np.ndarray:
+        """Near it, on its floor, and not beyond a wall. A pilot may jump through it."""
+        radius, offset = self.rules.settings.goal_radius, feet - self.goals
+        near = (np.hypot(offset[:, X], offset[:, Z]) <= radius) & (np.abs(offset[:, Y]) <= self.rules.body.height)
+        return near & (path <= 1.5 * radius + self.rules.routes.walkable.grid.cell)
+
+    def _begin(self, rows: np.ndarray) -> np.ndarray:
+        """Start the next episode of some pilots, and return their first observations."""
+        routes = self.rules.routes
+        numbers, poses = routes.draw(self._seeds[rows], self._episodes[rows])
+        senses = self.pilots.place(rows, poses)
+        goals = routes.goals[numbers]
+        self._episodes[rows] += 1
+        self._ages[rows] = 0
+        self._grounded[rows] = True
+        self._goal_numbers[rows] = numbers
+        self._distances[rows] = routes.distance(numbers, poses)
+        self.goals[rows] = goals
+        self.feet[rows] = poses[:, :3]
+        if self._show_goals:
+            self._show_goals(rows, goals)
+        return observe(senses, goals, np.zeros_like(goals))
