@@ -1,0 +1,86 @@
+"""Baking a level's collision geometry, and keeping the result until something that it depends on changes."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from anna.core.errors import InputError
+from anna.core.files import cache_dir
+from anna.godot.dependencies import content_hash
+from anna.godot.engines import Engine
+from anna.godot.launch import SCRIPTS, Launch
+from anna.godot.project import Project
+from anna.nav.level import FORMAT_VERSION, Level
+
+logger = logging.getLogger(__name__)
+
+BAKE_SEED = 0  # a game launched with this seed builds the same level, unless the level reseeds itself
+_PATIENCE_SECONDS = 120
+_BAKER_MODULES = ("geometry.py", "shapes.py", "survey.py")
+
+
+def bake(
+    engine: Engine,
+    project: Project,
+    scene: str,
+    ignore: Sequence[str],
+    log_dir: Path,
+    *,
+    refresh: bool = False,
+) -> Level:
+    """The level as this engine sees it, from the cache if it is there."""
+    path = _cache_folder(project, scene, ignore) / f"{_short_hash(engine.version)}.npz"
+    if not refresh and (level := _load(path)):
+        return level
+
+    from anna.godot.survey import survey  # imports scipy, which a cached bake can do without
+
+    logger.info("Baking %s with Godot %s.", scene, engine.version)
+    launch = Launch(
+        engine=engine,
+        project=project,
+        scene=scene,
+        ignore=ignore,
+        log_dir=log_dir,
+        seed=BAKE_SEED,
+        connect_timeout=_PATIENCE_SECONDS,
+        step_timeout=_PATIENCE_SECONDS,
+    )
+    level = survey(launch)
+    try:
+        level.save(path)
+    except OSError as error:
+        logger.warning("The bake could not be cached in %s: %s.", path.parent, error.strerror)
+    return level
+
+
+def cached_bake(project: Project, scene: str, ignore: Sequence[str]) -> Level | None:
+    """The newest bake of the level as it is now, by any engine."""
+    paths = _cache_folder(project, scene, ignore).glob("*.npz")
+    newest_first = sorted(paths, key=lambda path: path.stat().st_mtime_ns, reverse=True)
+    return next(filter(None, map(_load, newest_first)), None)
+
+
+def _load(path: Path) -> Level | None:
+    with suppress(InputError):  # one that is missing or damaged is baked again
+        return Level.load(path)
+    return None
+
+
+def _cache_folder(project: Project, scene: str, ignore: Sequence[str]) -> Path:
+    key = [scene, content_hash(project, scene), sorted(set(ignore)), _baker_hash(), FORMAT_VERSION]
+    return cache_dir() / "bakes" / _short_hash(json.dumps(key))
+
+
+@cache
+def _baker_hash() -> str:
+    sources = [*sorted(SCRIPTS.glob("*.gd")), *(Path(__file__).with_name(name) for name in _BAKER_MODULES)]
+    return _short_hash("".join(source.read_text(encoding="utf-8") for source in sources))
+
+
+def _short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:24]

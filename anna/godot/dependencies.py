@@ -1,0 +1,124 @@
+"""The files that a level depends on, found by reading them. A doubt is settled by including more."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from anna.godot.project import SETTINGS_FILES, UID, Project
+
+_CODE = {".gd", ".cs"}
+_READABLE = {
+    *_CODE,
+    ".tscn",
+    ".escn",
+    ".tres",
+    ".import",
+    ".json",
+    ".cfg",
+    ".gdextension",
+    ".gdnlib",
+    ".gdns",
+}
+_OPAQUE = {".scn", ".res", ".meshlib", ".gdc"}  # these can name any file, perhaps under compression
+
+_RES_PATH = re.compile(r"""res://([^"\n\\]*)""")
+_SHORT_STRING = re.compile(r""""([^"\n]{1,200})"|'([^'\n]{1,200})'""")
+_CLASS_NAME = re.compile(r"\bclass_name\s+(\w+)")
+_WORD = re.compile(r"[^\W\d]\w*")
+_RELATIVE_RESOURCE = re.compile(r'^\[ext_resource .*?\bpath="([^":]+)"', re.MULTILINE)
+
+
+def content_hash(project: Project, scene: str) -> str:
+    """A hash that changes whenever a file that could change the level does."""
+    digest = hashlib.sha256()
+    for name, file in sorted((project.res_path(file), file) for file in dependencies(project, scene)):
+        with file.open("rb") as stream:
+            digest.update(os.fsencode(name) + b"\0" + hashlib.file_digest(stream, "sha256").digest())
+    return digest.hexdigest()
+
+
+def dependencies(project: Project, scene: str) -> set[Path]:
+    """The scene, the project's settings, its autoloads, and all that they lead to."""
+    references = _References(project)
+    autoloads = [value for key, value in project.settings.items() if key.startswith("autoload/")]
+    pending = [project.file(scene), *references.in_text("\n".join(autoloads))]
+    # The settings are not followed: they name the main scene, and so the whole game.
+    pending += [project.root / name for name in SETTINGS_FILES]
+    root = Path(os.path.abspath(project.root))  # noqa: PTH100
+    found: set[Path] = set()
+    while pending:
+        file = Path(os.path.abspath(pending.pop()))  # noqa: PTH100
+        if file not in found and file.is_relative_to(root) and _is_readable(file):
+            found.add(file)
+            is_imported_copy = file.relative_to(root).parts[0] in (".import", ".godot")
+            if file.name not in SETTINGS_FILES and not is_imported_copy:
+                pending += references.of(file)
+    return found
+
+
+class _References:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._listed: set[object] = set()  # whole sets of files, each of which need be given only once
+
+    def of(self, file: Path) -> Iterator[Path]:
+        yield file.with_name(f"{file.name}.import")
+        if file.suffix in _OPAQUE:
+            yield from self._all_of_type(*_READABLE, *_OPAQUE)
+        if file.suffix == ".cs":
+            yield from self._all_of_type(".cs", ".csproj")
+        if file.suffix not in _READABLE:
+            return
+        text = _read(file)
+        yield from self.in_text(text)
+        yield from (file.parent / path for path in _RELATIVE_RESOURCE.findall(text))
+        if file.suffix in _CODE or "script/source" in text:
+            yield from self._in_code(text.replace('\\"', '"'), file.parent)
+
+    def in_text(self, text: str) -> Iterator[Path]:
+        uids = {self._project.uids.get(uid, "") for uid in UID.findall(text)} - {""}
+        yield from map(self._project.file, uids)
+        paths = set(_RES_PATH.findall(text))
+        for path in paths | {path.partition("'")[0] for path in paths}:
+            yield from self._at(path)
+
+    def _at(self, path: str) -> Iterator[Path]:
+        """A path that names no file is finished at run time, so all that begins like it counts."""
+        file = self._project.file(path)
+        if _is_readable(file):
+            yield file
+            return
+        prefix = re.split(r"[%{]", path)[0]
+        if prefix not in self._listed:
+            self._listed.add(prefix)
+            folder = self._project.file(prefix.rpartition("/")[0])
+            start = str(self._project.file(prefix))
+            yield from (file for file in self._project.files(folder) if str(file).startswith(start))
+
+    def _in_code(self, code: str, folder: Path) -> Iterator[Path]:
+        for text in {double or single for double, single in _SHORT_STRING.findall(code)}:
+            if "." in text and "\0" not in text:
+                yield from (folder / text, self._project.root / text)
+        yield from (self._classes[word] for word in set(_WORD.findall(code)) & self._classes.keys())
+
+    def _all_of_type(self, *suffixes: str) -> Iterator[Path]:
+        if suffixes not in self._listed:
+            self._listed.add(suffixes)
+            yield from (file for file in self._project.files() if file.suffix in suffixes)
+
+    @cached_property
+    def _classes(self) -> dict[str, Path]:
+        scripts = (file for file in self._project.files() if file.suffix == ".gd")
+        return {name: file for file in scripts for name in _CLASS_NAME.findall(_read(file))}
+
+
+def _is_readable(file: Path) -> bool:
+    # Unlike Path's, these do not raise for a string that is no possible path.
+    return os.path.isfile(file) and os.access(file, os.R_OK)  # noqa: PTH113
+
+
+def _read(file: Path) -> str:
+    return file.read_text(encoding="utf-8", errors="replace")

@@ -1,0 +1,172 @@
+"""Finding the Godot executable that fits a project."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from anna.core.errors import InputError
+from anna.godot.project import Project
+
+_OLDEST = (3, 2)
+_NEWEST_MAJOR = 4
+_ANSWER_SECONDS = 20
+_VERSION = re.compile(r"^\d+\.\d+(?:\.\d+)*\.(?:stable|rc|beta|alpha|dev)\S*", re.MULTILINE)
+_ENGINE_NAME = re.compile(
+    r"godot[\d.]*(?:[-_](?:server|headless|mono|bin|window))*(?:\.exe|\.app)?"
+    r"|org\.godotengine\.Godot\w*"
+    r"|Godot_v\d.*(?:_linux.*|_x11.*|_win\d\d|\.exe|\.app)",
+    re.IGNORECASE,
+)
+_ARCHIVE_SUFFIXES = (".zip", ".tpz")
+_HOW_TO_NAME = "Name the executable with --godot-bin or GODOT_BIN."
+
+
+class NoEngineError(InputError):
+    """No engine was named, and none that fits is installed."""
+
+
+@dataclass(frozen=True)
+class Engine:
+    path: Path
+    version: str  # as `--version` prints it, such as 4.6.3.stable.mono.official
+    major: int
+    server: bool = False  # a Godot 3 build that cannot open a window
+
+    @property
+    def numbers(self) -> tuple[int, ...]:
+        return tuple(int(part) for part in re.split(r"\.(?=\D)", self.version)[0].split("."))
+
+    @property
+    def dotnet(self) -> bool:
+        return ".mono" in self.version
+
+
+def find_engine(project: Project | None, godot_bin: str | None, *, window: bool = False) -> Engine:
+    """The engine that `godot_bin` names, or else the best installed one for the project."""
+    if godot_bin:
+        engine = _named_engine(godot_bin)
+        if misfit := _misfit(engine, project, window):
+            raise InputError(f"{engine.path} {misfit}.", f"Use {_wanted(project, window)}. {_HOW_TO_NAME}")
+        return engine
+
+    misfits = {engine: _misfit(engine, project, window) for engine in installed_engines()}
+    if fitting := [engine for engine, misfit in misfits.items() if not misfit]:
+        return max(fitting, key=lambda engine: (engine.major, engine.server, engine.numbers))
+    raise NoEngineError(
+        f"No engine was found: this needs {_wanted(project, window)}.",
+        f"Install it from https://godotengine.org/download. {_HOW_TO_NAME}",
+        output="\n".join(f"{engine.path} {misfit}." for engine, misfit in misfits.items()),
+    )
+
+
+def installed_engines() -> list[Engine]:
+    """Every engine on PATH and in the usual places, the newest first."""
+    paths: dict[Path, Path] = {}
+    for folder in _usual_folders():
+        for path in _executables_in(folder):
+            paths.setdefault(path.resolve(), path)
+    with ThreadPoolExecutor() as pool:
+        engines = [engine for engine in pool.map(_identify, paths.values()) if engine]
+    return sorted(engines, key=lambda engine: engine.numbers, reverse=True)
+
+
+def _named_engine(godot_bin: str) -> Engine:
+    path = Path(shutil.which(godot_bin) or os.path.expanduser(godot_bin)).absolute()  # noqa: PTH111
+    if not path.exists():
+        raise InputError(f"The Godot executable '{godot_bin}' does not exist.", _HOW_TO_NAME)
+    if path.is_dir():
+        path = next(_executables_in(path), path)
+    if not _is_executable(path):
+        raise InputError(f"'{godot_bin}' is not an executable file.", _HOW_TO_NAME)
+    if engine := _identify(path):
+        return engine
+    raise InputError(
+        f"'{godot_bin}' is not Godot: it does not answer --version with a Godot version.",
+        _HOW_TO_NAME,
+        output=_answer(path, "--version")[-500:].strip(),
+    )
+
+
+def _misfit(engine: Engine, project: Project | None, window: bool) -> str:
+    """Why the engine will not do, as the rest of a sentence about it; empty if it will."""
+    if engine.numbers < _OLDEST or engine.major > _NEWEST_MAJOR:
+        return f"is Godot {engine.version}, and anna runs Godot 3.2 to 4"
+    if project and engine.major != project.major:
+        return f"is Godot {engine.version}, but {project.root} is a Godot {project.major} project"
+    if project and not engine.dotnet and project.uses_csharp:
+        return f"is not a .NET build, but {project.root} is a C# project"
+    if window and engine.server:
+        return "is a server build, which cannot open a window"
+    needs_display = window or (engine.major == 3 and not engine.server)
+    if needs_display and not _has_display():
+        return "needs a display, and DISPLAY is not set (xvfb-run provides one)"
+    return ""
+
+
+def _wanted(project: Project | None, window: bool) -> str:
+    name = f"Godot {project.major}" if project else "Godot 3 or 4"
+    if project and project.uses_csharp:
+        name = f"the .NET build of {name}"
+    return f"{name} with a window" if window else name
+
+
+def _has_display() -> bool:
+    return sys.platform in ("win32", "darwin") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
+def _usual_folders() -> list[Path]:
+    in_home = ("Applications", "Downloads", "Desktop", "bin", ".local/bin", "scoop/apps/godot/current")
+    system = ["/Applications", "/opt", "/var/lib/flatpak/exports/bin", os.environ.get("PROGRAMFILES")]
+    return [
+        Path.cwd() / ".engines" / "bin",
+        *(Path(folder).absolute() for folder in [*os.get_exec_path(), *system] if folder),
+        *(Path.home() / folder for folder in in_home),
+    ]
+
+
+def _executables_in(folder: Path) -> Iterator[Path]:
+    """The engines in a folder, those inside an app bundle or an unpacked download included."""
+    with suppress(OSError):
+        for path in sorted((folder / "Contents" / "MacOS" if folder.suffix == ".app" else folder).iterdir()):
+            if _ENGINE_NAME.fullmatch(path.name) and path.suffix not in _ARCHIVE_SUFFIXES:
+                if _is_executable(path):
+                    yield path
+                elif not path.is_symlink() or path.suffix == ".app":
+                    yield from _executables_in(path)
+
+
+def _is_executable(path: Path) -> bool:
+    return path.is_file() and os.access(path, os.X_OK)
+
+
+def _identify(path: Path) -> Engine | None:
+    version = _VERSION.search(_answer(path, "--version"))
+    if not version:
+        return None
+    major = int(version[0].partition(".")[0])
+    server = major == 3 and "Video driver ('Dummy')" in _answer(path, "--help")
+    return Engine(path, version[0], major, server)
+
+
+def _answer(path: Path, flag: str) -> str:
+    return _ask(path, flag, path.stat().st_mtime_ns)
+
+
+@cache
+def _ask(path: Path, flag: str, _modified: int) -> str:
+    """What an executable prints for a flag. The exit status says nothing: Godot 3.2 exits with 255."""
+    try:
+        done = subprocess.run(
+            [path, flag], stdin=subprocess.DEVNULL, capture_output=True, timeout=_ANSWER_SECONDS, check=False
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return str(error)
+    return (done.stdout + done.stderr).decode(errors="replace")

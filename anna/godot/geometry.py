@@ -1,0 +1,151 @@
+"""From the shapes that a game lists to triangles in the world, as its physics engine sees them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from anna.core.errors import InputError
+from anna.godot import shapes
+from anna.godot.shapes import Shape
+from anna.nav.level import MAX_TRIANGLES, Surface
+
+PLANE_REACH = 30.0  # how far an endless plane is baked beyond all else, in metres
+
+_OPEN_KINDS = ("concave", "heightmap")
+_MESH_KINDS = ("concave", "csg", "heightmap")
+# The axes along which a round shape cannot be scaled apart, where Godot's own physics would stretch it.
+_TIED_AXES = {"sphere": [0, 1, 2], "capsule": [0, 1, 2], "cylinder": [0, 2]}
+
+
+class Physics(Enum):
+    BULLET = "Bullet"
+    JOLT = "Jolt"
+    GODOT = "GodotPhysics"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Geometry:
+    """A *part* is one use of a shape by a collider. A pose is 4 rows: the x, y and z axes, and the origin."""
+
+    physics: Physics
+    major: int
+    shapes: list[Shape]
+    layers: np.ndarray  # by collider
+    hazards: np.ndarray  # by collider
+    part_colliders: np.ndarray
+    part_shapes: np.ndarray
+    body_poses: np.ndarray  # by part
+    own_poses: np.ndarray  # by part, within its body
+    markers: np.ndarray  # points that an endless plane must reach under
+
+
+def check_triangle_count(count: int) -> None:
+    if count > MAX_TRIANGLES:
+        raise InputError(
+            f"The level has {count:,} collision triangles or more, and the limit is {MAX_TRIANGLES:,}.",
+            "Give it simpler collision shapes, or leave parts out with --ignore.",
+        )
+
+
+def triangulate(geometry: Geometry) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The triangles, layers and surface flags of a `Level`."""
+    pieces = [(np.zeros((0, 3, 3), np.float32), np.zeros(0, int)), *_finite_pieces(geometry)]
+    pieces += _plane_pieces(geometry, [triangles for triangles, _ in pieces])
+    triangles = np.concatenate([triangles for triangles, _ in pieces], dtype=np.float32)
+    parts = np.concatenate([parts for _, parts in pieces])
+
+    areas = np.linalg.norm(shapes.face_normals(triangles), axis=1)
+    sound = np.isfinite(areas) & (areas > 0)  # a hole in a height map is NaN
+    triangles, parts = triangles[sound], parts[sound]
+    colliders = geometry.part_colliders[parts]
+    flags = np.array([_surface(shape, geometry) for shape in geometry.shapes], np.uint8)
+    surfaces = flags[geometry.part_shapes[parts]] | geometry.hazards[colliders] * np.uint8(Surface.HAZARD)
+    return triangles, geometry.layers[colliders], surfaces
+
+
+def _finite_pieces(geometry: Geometry) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Triangles in the world, and the part of each. A shape is triangulated once for each of its scales."""
+    scales, axes, origins = _placements(geometry)
+    groups: dict[tuple, list[int]] = {}
+    for part, (index, scale) in enumerate(zip(geometry.part_shapes, scales.round(5).tolist(), strict=True)):
+        if geometry.shapes[index].kind != "plane" and min(scale) > 0:
+            groups.setdefault((index, *scale), []).append(part)
+
+    total = 0
+    for (index, *scale), parts in groups.items():
+        local = _scaled_triangles(geometry.shapes[index], np.array(scale, np.float32), geometry)
+        total += len(local) * len(parts)
+        check_triangle_count(total)
+        corners = local.reshape(-1, 3).astype(np.float32) @ axes[parts] + origins[parts, None]
+        triangles = corners.reshape(len(parts), len(local), 3, 3)
+        mirrored = np.linalg.det(axes[parts]) < 0
+        triangles[mirrored] = triangles[mirrored, :, ::-1]
+        yield triangles.reshape(-1, 3, 3), np.repeat(parts, len(local))
+
+
+def _plane_pieces(geometry: Geometry, others: list[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
+    is_plane = np.array([shape.kind == "plane" for shape in geometry.shapes], bool)
+    parts = np.flatnonzero(is_plane[geometry.part_shapes])
+    if not len(parts):
+        return []
+    _, _, origins = _placements(geometry)
+    points = np.concatenate([*(each.reshape(-1, 3) for each in others), geometry.markers, origins[parts]])
+    low, high = np.nanmin(points, axis=0) - PLANE_REACH, np.nanmax(points, axis=0) + PLANE_REACH
+    pieces = []
+    for part in parts:
+        numbers = geometry.shapes[geometry.part_shapes[part]].numbers
+        axes = geometry.own_poses[part, :3] @ geometry.body_poses[part, :3]
+        point = numbers[:3] * numbers[3] @ axes + origins[part]
+        if (normal := np.linalg.pinv(axes) @ numbers[:3]).any():
+            pieces.append((shapes.plane_patch(normal, point, low, high), np.full(2, part)))
+    return pieces
+
+
+def _placements(geometry: Geometry) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """By part: the scale along the shape's own axes, where those axes then point, and its origin."""
+    body, own = geometry.body_poses, geometry.own_poses
+    origins = np.einsum("pi,pij->pj", own[:, 3], body[:, :3]) + body[:, 3]
+    if geometry.physics is Physics.GODOT:
+        return *_split_scale(own[:, :3] @ body[:, :3]), origins
+    body_scales, body_axes = _split_scale(body[:, :3])
+    own_scales, own_axes = _split_scale(own[:, :3])
+    if geometry.physics is Physics.JOLT:
+        return *_split_scale(own[:, :3] @ body[:, :3]), origins
+    # Bullet scales a shape along its own axes, however it is turned within its body.
+    return body_scales * own_scales, own_axes @ body_axes, origins
+
+
+def _split_scale(axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    scales = np.linalg.norm(axes, axis=-1)
+    return scales, axes / np.maximum(scales, 1e-12)[..., None]
+
+
+def _scaled_triangles(shape: Shape, scale: np.ndarray, geometry: Geometry) -> np.ndarray:
+    numbers, physics = shape.numbers, geometry.physics
+    if shape.kind in _TIED_AXES and physics is not Physics.GODOT:
+        tied = _TIED_AXES[shape.kind]
+        scale[tied] = scale[0] if physics is Physics.BULLET else scale[tied].mean()
+    match shape.kind:
+        case "box":
+            return shapes.box(numbers * scale)
+        case "sphere":
+            return shapes.capsule(numbers[0], 2 * numbers[0], scale=scale.max()) * scale
+        case "capsule":
+            return shapes.capsule(numbers[0], numbers[1], int(numbers[2]), scale=scale.max()) * scale
+        case "cylinder":
+            return shapes.cylinder(numbers[0], numbers[1], scale=scale[::2].max()) * scale
+        case "convex":
+            margin = shape.margin if physics is Physics.BULLET else 0
+            return shapes.convex(numbers.reshape(-1, 3) * scale, margin)
+        case "heightmap":
+            width, depth = numbers[:2].astype(int)
+            return shapes.heightmap(numbers[2:].reshape(depth, width)) * scale
+    return shapes.mesh(numbers) * scale
+
+
+def _surface(shape: Shape, geometry: Geometry) -> int:
+    solid = 0 if shape.kind in _OPEN_KINDS else Surface.SOLID
+    two_sided = shape.kind in _MESH_KINDS and (geometry.major == 3 or shape.backfaces)
+    return solid | (Surface.TWO_SIDED if two_sided else 0)

@@ -1,0 +1,49 @@
+"""What to start a game with, and the command line that does it."""
+
+import shlex
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from anna.godot.engines import Engine
+from anna.godot.project import Project
+
+SCRIPTS = Path(__file__).absolute().parent / "scripts"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Launch:
+    engine: Engine
+    project: Project
+    scene: str  # a res:// path
+    log_dir: Path
+    ignore: Sequence[str] = ()  # globs for the names or paths of nodes to remove
+    seed: int = 0  # of the engine's global random numbers, set just before the level loads
+    window: bool = False
+    real_time: bool = False
+    port: int | None = None  # None takes any free one
+    attach: bool = False  # start nothing, and wait for the user to start the game
+    connect_timeout: float = 60  # seconds for the game to connect, and again for it to load the level
+    step_timeout: float = 30
+
+    def command(self) -> list[str]:
+        if self.window:
+            display = ["--windowed"]
+        elif self.engine.major == 3:
+            display = ["--no-window", "--disable-render-loop", "--audio-driver", "Dummy"]
+        else:
+            display = ["--headless"]
+        return [
+            *(str(self.engine.path), "--path", str(self.project.root.absolute()), *display),
+            *("--fixed-fps", str(self.project.tick_rate), "-s", (SCRIPTS / "main.gd").as_posix()),
+        ]
+
+
+def shell_line(command: Sequence[str], env: Mapping[str, str] | None = None) -> str:
+    """A command as the user would type it."""
+    assignments = [f"{name}={value}" for name, value in (env or {}).items()]
+    if sys.platform == "win32":
+        return " && ".join([*(f'set "{each}"' for each in assignments), subprocess.list2cmdline(command)])
+    return shlex.join([*assignments, *command])

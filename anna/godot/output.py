@@ -1,0 +1,78 @@
+"""What a game's output says about its level: errors while loading, script errors and notices."""
+
+import logging
+import re
+import threading
+from pathlib import Path
+
+from anna.core.errors import InputError
+from anna.godot.launch import Launch, shell_line
+
+logger = logging.getLogger(__name__)
+
+_LOADED = "[anna] loaded"
+_NOTICE = "[anna] notice: "
+_LOAD_ERROR = re.compile(r"(?:SCRIPT )?ERROR: .*(?:Parse Error|Compile Error|Failed to load script)")
+_MARK_SECONDS = 2  # a project may have switched its output off
+_SHOWN_LINES = 12
+
+_warned: set[tuple[Path, str]] = set()  # many games of one level all say the same
+_warned_lock = threading.Lock()
+
+
+class OutputWatcher:
+    def __init__(self, launch: Launch, log: Path) -> None:
+        self._launch = launch
+        self._log = log
+        self._loaded = threading.Event()
+        self._load_errors: list[str] = []
+        self._first_script_error = ""
+
+    def read(self, line: str) -> None:
+        loading = not self._loaded.is_set()
+        if line == _LOADED:
+            self._loaded.set()
+        elif line.startswith(_NOTICE):
+            self._warn_once(line, f"{self._launch.scene} {line.removeprefix(_NOTICE)}")
+        elif loading and (self._load_errors or _LOAD_ERROR.match(line)):
+            self._load_errors.append(line)
+        elif line.startswith("SCRIPT ERROR") and not self._first_script_error:
+            self._first_script_error = line.removeprefix("SCRIPT ERROR: ")
+        if self._first_script_error and self._loaded.is_set() and not self._load_errors:
+            self._warn_once(
+                "script error",
+                f"A script of {self._launch.scene} failed, and the game goes on: {self._first_script_error} "
+                f"(see {self._log}). If it misses a node that anna removed, --ignore its own node too.",
+            )
+
+    def load_errors(self) -> str:
+        """The output from the first fatal error on, once all that the load printed has been read."""
+        self._loaded.wait(_MARK_SECONDS)
+        return "\n".join(self._load_errors[:_SHOWN_LINES])
+
+    def _warn_once(self, topic: str, warning: str) -> None:
+        key = (self._launch.project.file(self._launch.scene), topic)
+        with _warned_lock:
+            if key not in _warned:
+                _warned.add(key)
+                logger.warning("%s", warning)
+
+
+def load_failure(launch: Launch, reason: str, output: str) -> InputError:
+    engine, project = launch.engine, launch.project
+    if project.major == 3:
+        imported = (project.root / ".import").is_dir() or not any(
+            file.suffix == ".import" for file in project.files()
+        )
+        flags = ["--editor", "--quit"]
+    else:
+        imported = (project.root / ".godot").is_dir()
+        flags = ["--headless", "--import"]
+    mend = "Mend what the engine reports above."
+    if not imported:
+        command = shell_line([str(engine.path), "--path", str(project.root), *flags])
+        mend += (
+            " If it misses a class or an asset, that is because the project has never been imported:"
+            f" open it once in the editor, or run: {command}"
+        )
+    return InputError(f"The level {launch.scene} {reason}.", mend, output=output)

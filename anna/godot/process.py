@@ -1,0 +1,89 @@
+"""A game's process: started under a supervisor, with its output in a log of bounded size."""
+
+import os
+import re
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from anna.godot import supervisor
+
+MAX_LOG_BYTES = 256 * 1024
+_TAIL_BYTES = 16 * 1024
+_SHOWN_LINES = 15
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+# The game must not share the terminal's Ctrl-C: the trainer saves first, and then closes it.
+if sys.platform == "win32":
+    _OWN_GROUP = subprocess.CREATE_NEW_PROCESS_GROUP
+else:
+    _OWN_GROUP = 0
+
+
+class GameProcess:
+    """`on_line` is called, from another thread, with each line until the log is full."""
+
+    def __init__(
+        self, command: Sequence[str], env: Mapping[str, str], log: Path, on_line: Callable[[str], None]
+    ) -> None:
+        self.log_is_full = False
+        self._tail = b""
+        self._log = log.open("wb", buffering=0)
+        self._supervisor = subprocess.Popen(
+            [sys.executable, "-I", "-S", supervisor.__file__, *command],
+            env={**os.environ, **env},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+            creationflags=_OWN_GROUP,
+        )
+        self._reader = threading.Thread(target=self._read, args=(on_line,), daemon=True)
+        self._reader.start()
+
+    @property
+    def ended(self) -> bool:
+        return not self._reader.is_alive()
+
+    def last_output(self) -> str:
+        return "\n".join(_text(self._tail).splitlines()[-_SHOWN_LINES:])
+
+    def stop(self) -> None:
+        """End the game, and return once it is gone and its log is whole."""
+        assert self._supervisor.stdin
+        if self._supervisor.returncode is not None:
+            return
+        self._supervisor.stdin.close()
+        self._reader.join(supervisor.GRACE_SECONDS + 1)
+        # The supervisor may itself have been killed. Until it is waited for, its id cannot be reused.
+        with suppress(ProcessLookupError, PermissionError):
+            supervisor.kill_tree(self._supervisor.pid)
+        self._supervisor.wait()
+        self._reader.join(1)
+
+    def _read(self, on_line: Callable[[str], None]) -> None:
+        output = self._supervisor.stdout
+        assert output
+        with output, self._log:
+            room = MAX_LOG_BYTES
+            while room > 0 and (line := output.readline(_TAIL_BYTES)):
+                room -= len(line)
+                self._tail = (self._tail + line)[-_TAIL_BYTES:]
+                self._write(line)
+                on_line(_text(line))
+            if room <= 0:
+                self.log_is_full = True
+                while chunk := output.read(1024):
+                    self._tail = (self._tail + chunk)[-_TAIL_BYTES:]
+                self._write(b"\n[the log was full; this is how the output ended]\n" + self._tail)
+
+    def _write(self, data: bytes) -> None:
+        with suppress(OSError):  # with a full disk the pipe must still be drained, or the game would block
+            self._log.write(data)
+
+
+def _text(output: bytes) -> str:
+    return _COLOUR.sub("", output.decode(errors="replace")).rstrip()

@@ -1,0 +1,80 @@
+# Connects to the trainer, loads the level it asks for, and hands each tick to the mode it names.
+
+const Wire = preload("wire.gd")
+const Level = preload("level.gd")
+
+const PROTOCOL_VERSION = 1
+const MODES = {"pilots": "pilots_mode.gd", "bake": "bake_mode.gd"}
+
+var _tree
+var _folder
+var _godot
+var _wire
+var _setup
+var _level
+var _mode
+var _tick_due = 0
+
+
+func _init(tree):
+	_tree = tree
+	_folder = get_script().resource_path.get_base_dir() + "/"
+	_godot = load(_folder + "godot%d.gd" % Engine.get_version_info().major).new()
+	_wire = Wire.new(_godot)
+
+
+# One physics tick. False ends the game.
+func tick():
+	if _level == null:
+		return _shake_hands() and _load_level()
+	if not _level.hold():
+		return true
+	if _mode == null:
+		_mode = load(_folder + MODES[_setup.mode]).new(_godot, _wire, _level, _setup)
+		_report(_facts())
+	if _setup.real_time:
+		_keep_pace()
+	_mode.tick()
+	return _wire.is_open
+
+
+func _shake_hands():
+	var port = int(OS.get_environment("ANNA_BRIDGE_PORT"))
+	if not _wire.open(port):
+		printerr("[anna] no trainer is listening on port %d (ANNA_BRIDGE_PORT)" % port)
+		return false
+	var token = OS.get_environment("ANNA_BRIDGE_TOKEN")
+	_wire.send_message({"protocol": PROTOCOL_VERSION, "token": token, "modes": MODES.keys()})
+	if _wire.receive() != Wire.MESSAGE:
+		printerr("[anna] the trainer refused this game: is ANNA_BRIDGE_TOKEN that of this run?")
+		return false
+	_setup = _wire.message()
+	return true
+
+
+func _load_level():
+	_level = Level.new(_godot, _tree, _setup)
+	var failure = _level.open()
+	if failure:
+		_report({"failure": failure})
+	return not failure
+
+
+func _report(facts):
+	printerr("[anna] loaded")  # tells the trainer that it has seen all the errors of the load
+	_wire.send_message(facts)
+
+
+func _facts():
+	return {
+		"physics": _godot.space_of(_tree.root).get_class(),
+		"removed": _level.removed,
+		"player": _level.player,
+	}
+
+
+func _keep_pace():
+	var now = _godot.microseconds()
+	if _tick_due > now:
+		OS.delay_usec(int(_tick_due - now))
+	_tick_due = max(_tick_due, now) + 1000000.0 / _setup.tick_rate

@@ -1,0 +1,97 @@
+# All that is spelt differently in Godot 4. godot3.gd has the same functions.
+
+const RAY_REACH = "target_position"
+
+
+func make(type):
+	return ClassDB.instantiate(type)
+
+
+func is_a(object, type):
+	return object.is_class(type)
+
+
+func instantiate(scene):
+	return scene.instantiate()
+
+
+func listen(source, signal_name, target, method):
+	source.connect(signal_name, Callable(target, method))
+
+
+func pose(basis, origin):
+	return Transform3D(basis, origin)
+
+
+func microseconds():
+	return Time.get_ticks_usec()
+
+
+func set_tick_rate(rate):
+	Engine.physics_ticks_per_second = rate
+
+
+func disable_vsync():
+	DisplayServer.window_set_vsync_mode(DisplayServer.VSYNC_DISABLED)
+
+
+func status_of(peer):
+	peer.poll()
+	return peer.get_status()
+
+
+func encode_json(value):
+	return JSON.stringify(value).to_utf8_buffer()
+
+
+func decode_json(bytes):
+	return JSON.parse_string(bytes.get_string_from_utf8())
+
+
+func encode_floats(values):
+	return (PackedFloat32Array(values) if values is Array else values).to_byte_array()
+
+
+func decode_floats(bytes):
+	return bytes.to_float32_array()
+
+
+func pack_vectors(vectors):
+	return PackedVector3Array(vectors)
+
+
+func space_of(viewport):
+	return viewport.find_world_3d().direct_space_state
+
+
+func move(body: PhysicsBody3D, motion: Vector3):
+	return body.move_and_collide(motion)
+
+
+# Sizes a capsule shape or mesh by its whole height, and returns the turn that stands it upright.
+func size_capsule(capsule, radius, height):
+	capsule.radius = radius
+	capsule.height = max(height, 2 * radius)
+	return Basis()
+
+
+# Its radius, its whole height, and the axis that it lies along.
+func measure_capsule(capsule):
+	return [capsule.radius, capsule.height, Vector3.AXIS_Y]
+
+
+func box_size(box):
+	return box.size
+
+
+func is_simulated(collider):
+	return collider.can_process() or collider.disable_mode != CollisionObject3D.DISABLE_MODE_REMOVE
+
+
+func is_loose(body):
+	return body is RigidBody3D and not body.freeze
+
+
+# The item in a grid map's cell, and where it stands in the map.
+func grid_cell(grid, cell):
+	return [grid.get_cell_item(cell), Transform3D(grid.get_cell_item_basis(cell), grid.map_to_local(cell))]

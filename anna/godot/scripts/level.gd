@@ -1,0 +1,167 @@
+# Loads the user's level and keeps it fit for training: without its player, running, and in place.
+
+const Players = preload("players.gd")
+
+const SETTLING_TICKS = 4  # CSG, grid maps and deferred calls take a few frames to make their colliders
+
+var tree
+var root
+var stage = Node.new()  # holds anna's own nodes
+var removed = []  # the paths of the nodes that were taken out
+var player = null  # the measures of the first player among them
+var hazards = []  # hazardous colliders that have entered the tree; whoever handles them clears this
+
+var _godot
+var _setup
+var _players
+var _scene
+var _arrivals = []
+var _settling = 0
+var _decoy = null  # stands in as the current scene once the level has tried to leave
+
+
+func _init(godot, scene_tree, setup):
+	_godot = godot
+	_setup = setup
+	_players = Players.new(godot)
+	tree = scene_tree
+
+
+# Returns why the level cannot be used, or "".
+func open():
+	_scene = load(_setup.scene)
+	if not _scene is PackedScene:
+		return "cannot be loaded"
+	_arrivals = descendants(tree.root)  # the autoloads
+	tree.root.add_child(stage)
+	_godot.listen(tree, "node_added", self, "_on_node_added")
+	return _enter()
+
+
+# Undoes what the level has done to the game since the last tick. False while it is still settling.
+func hold():
+	if tree.paused:
+		tree.paused = false
+		_notice("pauses the game; anna keeps it running.")
+	Engine.time_scale = 1.0
+	_godot.set_tick_rate(int(_setup.tick_rate))
+	if not _is_in_place():
+		_restore()
+	while _arrivals:
+		_inspect_arrivals()
+	_settling -= 1
+	return _settling < 0
+
+
+func descendants(node):
+	var nodes = node.get_children()
+	var next = 0
+	while next < nodes.size():
+		for child in nodes[next].get_children():
+			nodes.append(child)
+		next += 1
+	return nodes
+
+
+func path_of(node):
+	if root == node:
+		return String(node.name)
+	return String(root.get_path_to(node) if _is_below(node, root) else node.get_path())
+
+
+func is_collider(node):
+	if _godot.is_a(node, "CSGShape3D"):
+		return node.is_root_shape() and node.use_collision
+	return _godot.is_a(node, "CollisionObject3D") or node.is_class("GridMap")
+
+
+func is_hazard(node):
+	while node != null and not node.is_in_group("anna_hazard"):
+		node = node.get_parent()
+	return node != null
+
+
+func _enter():
+	seed(int(_setup.seed))
+	root = _godot.instantiate(_scene)
+	if root == null:
+		return "cannot be instantiated"
+	# Ignored nodes never run. The player does for a moment, as the level's _ready() may well need it.
+	for node in descendants(root):
+		if _is_below(node, root) and _is_ignored(node) and not _players.is_player(node):
+			_remove(node)
+	if _decoy == null:
+		_godot.listen(root, "tree_entered", self, "_on_root_entered")
+	tree.root.add_child(root)
+	_settling = SETTLING_TICKS
+	return ""
+
+
+func _is_in_place():
+	var current = root if _decoy == null else _decoy
+	return _is_alive(root) and _is_alive(current) and tree.current_scene == current
+
+
+func _restore():
+	_notice("tries to change or reload the scene; anna keeps it in place.")
+	var intruder = tree.current_scene
+	if _is_alive(intruder) and intruder != root:
+		tree.root.remove_child(intruder)
+		intruder.queue_free()
+	_decoy = Node.new()
+	tree.root.add_child(_decoy)
+	tree.current_scene = _decoy
+	if not _is_alive(root):
+		_enter()
+
+
+func _inspect_arrivals():
+	var nodes = _arrivals
+	_arrivals = []
+	for node in nodes:
+		if not _is_alive(node) or node == root or _is_below(node, stage):
+			continue
+		if _players.is_player(node):
+			if player == null:
+				player = _players.measure(node)
+			_remove(node)
+		elif _is_ignored(node):
+			_remove(node)
+		elif is_collider(node) and is_hazard(node):
+			hazards.append(node)
+
+
+func _is_ignored(node):
+	for pattern in _setup.ignore:
+		if String(node.name).match(pattern) or path_of(node).match(pattern):
+			return true
+	return node.is_in_group("anna_ignore")
+
+
+# The node is not freed, so that scripts which still hold it go on working.
+func _remove(node):
+	if not path_of(node) in removed:
+		removed.append(path_of(node))
+	node.get_parent().remove_child(node)
+
+
+func _is_alive(node):
+	return is_instance_valid(node) and node.is_inside_tree()
+
+
+func _is_below(node, ancestor):
+	while node != null and node != ancestor:
+		node = node.get_parent()
+	return node != null
+
+
+func _notice(text):
+	printerr("[anna] notice: " + text)
+
+
+func _on_root_entered():
+	tree.current_scene = root
+
+
+func _on_node_added(node):
+	_arrivals.append(node)

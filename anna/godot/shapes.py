@@ -1,0 +1,122 @@
+"""Collision shapes as triangles, (n, 3, 3) and anticlockwise seen from outside, in the shape's own frame."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.spatial import ConvexHull, QhullError
+
+ShapeKind = Literal["box", "sphere", "capsule", "cylinder", "convex", "concave", "csg", "heightmap", "plane"]
+
+ROUND_TOLERANCE = 0.004  # metres, each way round a curve; a sphere curves two ways
+_MIN_SEGMENTS, _MAX_SEGMENTS = 12, 512
+_Z_AXIS = 2
+_Y_TO_Z = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
+_NO_TRIANGLES = np.zeros((0, 3, 3))
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """A shape as `scripts/colliders.gd` describes it."""
+
+    kind: ShapeKind
+    numbers: np.ndarray
+    margin: float = 0.0
+    backfaces: bool = False
+
+
+def box(size: np.ndarray) -> np.ndarray:
+    return _UNIT_BOX * size
+
+
+def capsule(radius: float, height: float, axis: int = 1, *, scale: float = 1) -> np.ndarray:
+    """`height` is the whole height, so twice the radius gives a sphere. `scale` is how large it will be."""
+    segments = _segments(radius * scale)
+    angles = np.linspace(0, np.pi / 2, segments // 4 + 1)
+    radii, heights = radius * np.cos(angles), radius * np.sin(angles) + max(height / 2 - radius, 0)
+    radii[-1] = 0
+    triangles = _lathe(np.r_[radii[::-1], radii], np.r_[-heights[::-1], heights], segments)
+    return triangles @ _Y_TO_Z.T if axis == _Z_AXIS else triangles
+
+
+def cylinder(radius: float, height: float, *, scale: float = 1) -> np.ndarray:
+    radii, heights = np.array([0, radius, radius, 0]), np.array([-1, -1, 1, 1]) * height / 2
+    return _lathe(radii, heights, _segments(radius * scale))
+
+
+def convex(points: np.ndarray, margin: float = 0) -> np.ndarray:
+    """The hull of the points, with every face moved out by `margin` and the edges between bevelled."""
+    hull = _hull(points)
+    if hull is None:
+        return _NO_TRIANGLES
+    if margin > 0:
+        normals = hull.equations[:, :3]
+        bevels = normals[:, None] + normals[hull.neighbors]
+        bevels /= np.maximum(np.linalg.norm(bevels, axis=-1, keepdims=True), 1e-6)
+        directions = np.concatenate([normals[:, None], bevels], axis=1)
+        grown = hull.points[hull.simplices][:, :, None] + margin * directions[:, None]
+        return convex(np.unique(grown.reshape(-1, 3).round(4), axis=0))
+    triangles = hull.points[hull.simplices]
+    inward = np.einsum("ij,ij->i", face_normals(triangles), hull.equations[:, :3]) < 0
+    triangles[inward] = triangles[inward, ::-1]
+    return triangles
+
+
+def mesh(corners: np.ndarray) -> np.ndarray:
+    """Godot's triangles are clockwise."""
+    return corners[: len(corners) // 9 * 9].reshape(-1, 3, 3)[:, ::-1]
+
+
+def heightmap(heights: np.ndarray) -> np.ndarray:
+    """A grid of heights by z and x, a metre apart and centred on the origin."""
+    z, x = np.meshgrid(*(np.arange(n, dtype=np.float32) - (n - 1) / 2 for n in heights.shape), indexing="ij")
+    return _grid_triangles(np.stack([x, heights, z], axis=-1))
+
+
+def plane_patch(normal: np.ndarray, point: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """The part of an endless plane that lies across a box."""
+    axis = int(np.argmax(np.abs(normal)))
+    first, second = (axis + 1) % 3, (axis + 2) % 3
+    corners = np.zeros((2, 2, 3))
+    corners[..., first] = [[low[first]], [high[first]]]
+    corners[..., second] = [low[second], high[second]]
+    corners[..., axis] = (point - corners) @ normal / normal[axis]
+    triangles = _grid_triangles(corners)
+    return triangles if normal[axis] > 0 else triangles[:, ::-1]
+
+
+def face_normals(triangles: np.ndarray) -> np.ndarray:
+    """Each twice as long as its triangle's area."""
+    return np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+
+
+def _segments(radius: float) -> int:
+    """How many sides keep a polygon within tolerance of its circle: a multiple of four."""
+    needed = np.pi * np.sqrt(max(radius, 0) / (2 * ROUND_TOLERANCE))
+    return int(np.clip(4 * np.ceil(needed / 4), _MIN_SEGMENTS, _MAX_SEGMENTS))
+
+
+def _lathe(radii: np.ndarray, heights: np.ndarray, segments: int) -> np.ndarray:
+    """An outline, from the bottom up, turned about the Y axis."""
+    angles = 2 * np.pi * (np.arange(segments + 1) % segments)[:, None] / segments
+    x, y, z = np.broadcast_arrays(radii * np.sin(angles), heights, radii * np.cos(angles))
+    return _grid_triangles(np.stack([x, y, z], axis=-1))
+
+
+def _grid_triangles(points: np.ndarray) -> np.ndarray:
+    corner, down, across, opposite = points[:-1, :-1], points[1:, :-1], points[:-1, 1:], points[1:, 1:]
+    return np.stack([corner, down, across, across, down, opposite], axis=2).reshape(-1, 3, 3)
+
+
+def _hull(points: np.ndarray) -> ConvexHull | None:
+    if len(points) < 3:
+        return None
+    try:
+        return ConvexHull(points)
+    except QhullError:  # it is flat, so give it a millimetre of thickness
+        return ConvexHull(
+            (points[:, None] + 0.0005 * np.r_[np.eye(3), -np.eye(3)]).reshape(-1, 3), qhull_options="QJ"
+        )
+
+
+_UNIT_BOX = convex(np.indices((2, 2, 2)).reshape(3, -1).T - 0.5)

@@ -1,0 +1,84 @@
+"""The bridge's frames: a kind and a length, then JSON or packed float32. See also `scripts/wire.gd`."""
+
+import json
+import socket
+import struct
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+PROTOCOL_VERSION = 1
+MAX_HELLO_BYTES = 4096
+MAX_FRAME_BYTES = 256 * 2**20
+
+_HEADER = struct.Struct("<II")
+_FLOAT = np.dtype("<f4")
+
+
+class Kind(IntEnum):
+    MESSAGE = 1  # a JSON object; all other kinds hold float32
+    NUMBERS = 2  # an answer from the game
+    PLACE = 3
+    DRIVE = 4
+    GOALS = 5
+    HUSH = 6
+
+
+class ProtocolError(Exception):
+    """The peer sent something that is not the frame that was due."""
+
+
+class Wire:
+    """One end of a connection. It raises `ProtocolError`, `EOFError`, and the socket's `OSError`s."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+        self._incoming = connection.makefile("rb")
+
+    def set_timeout(self, seconds: float) -> None:
+        self._connection.settimeout(seconds)
+
+    def send_message(self, message: dict[str, Any]) -> None:
+        self._send(Kind.MESSAGE, json.dumps(message, ensure_ascii=False).encode(errors="replace"))
+
+    def send_numbers(self, kind: Kind, numbers: np.ndarray) -> None:
+        self._send(kind, numbers.astype(_FLOAT, copy=False).tobytes())
+
+    def receive_message(self, max_bytes: int = MAX_FRAME_BYTES) -> dict[str, Any]:
+        payload = self._read(self._announced_bytes(Kind.MESSAGE, max_bytes))
+        try:
+            message = json.loads(payload, strict=False)
+        except (ValueError, RecursionError) as error:
+            raise ProtocolError(f"a message is not JSON ({error})") from error
+        if not isinstance(message, dict):
+            raise ProtocolError("a message is not a JSON object")
+        return message
+
+    def receive_numbers(self, count: int) -> np.ndarray:
+        """Exactly `count` numbers, as a read-only array."""
+        size = self._announced_bytes(Kind.NUMBERS, MAX_FRAME_BYTES)
+        if size != count * _FLOAT.itemsize:
+            raise ProtocolError(f"{size} bytes came where {count} numbers were due")
+        return np.frombuffer(self._read(size), _FLOAT)
+
+    def close(self) -> None:
+        self._incoming.close()
+        self._connection.close()
+
+    def _send(self, kind: Kind, payload: bytes) -> None:
+        self._connection.sendall(_HEADER.pack(kind, len(payload)) + payload)
+
+    def _announced_bytes(self, due: Kind, max_bytes: int) -> int:
+        kind, size = _HEADER.unpack(self._read(_HEADER.size))
+        if kind != due:
+            raise ProtocolError(f"a frame of kind {kind} came where kind {due} was due")
+        if size > max_bytes:
+            raise ProtocolError(f"a frame of {size} bytes is over the limit of {max_bytes}")
+        return size
+
+    def _read(self, size: int) -> bytes:
+        data = self._incoming.read(size)
+        if len(data) < size:
+            raise EOFError
+        return data
