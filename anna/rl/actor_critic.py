@@ -23,6 +23,7 @@ ACTIVATIONS = {
     "silu": nn.SiLU,
 }
 
+_MINUS_ONE = torch.tensor(-1.0)
 _VALUES_AT_ONCE = 2**17  # observed numbers in one pass of the critic, so that its layers stay in cache
 
 
@@ -36,29 +37,49 @@ def torch_threads(count: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-class _Tanh(torch.autograd.Function):
-    """tanh(x) = 2 sigmoid(2x) - 1, in place. On a CPU, torch's own tanh costs more than the layer before it."""
+def _dense_tanh(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """By tanh(z) = 2 sigmoid(2z) - 1: on a CPU, torch's own tanh costs more than the product before it."""
+    y = torch.addmm(bias[:, None], weight, x, beta=2, alpha=2).sigmoid_()
+    return torch.add(_MINUS_ONE, y, alpha=2, out=y)
+
+
+class _DenseTanh(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        y = _dense_tanh(x, weight, bias)
+        ctx.save_for_backward(x, weight, y)
+        return y
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor) -> Tensor:
-        ctx.mark_dirty(x)
-        ctx.save_for_backward(x.add_(x).sigmoid_().add_(x).sub_(1))
-        return x
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> Tensor:
-        return torch.ops.aten.tanh_backward(grad, *ctx.saved_tensors)
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor, Tensor]:
+        x, weight, y = ctx.saved_tensors
+        grad = torch.ops.aten.tanh_backward(grad, y)
+        return weight.T @ grad if ctx.needs_input_grad[0] else None, grad @ x.T, grad.sum(1)
 
 
-def _through(tower: nn.Sequential, x: Tensor) -> Tensor:
-    for layer in tower:
-        if isinstance(layer, nn.Linear):
-            x = torch.mm(x, layer.weight.T).add_(layer.bias)
-        elif isinstance(layer, nn.Tanh) and len(x) >= 128:  # with fewer rows, the extra calls cost more
-            x = _Tanh.apply(x)
-        else:
-            x = layer(x)
-    return x
+class _Tower:
+    """Hidden layers and their head, run with one column for each agent.
+
+    That way round, the long axis is the contiguous one, even in a head with only a few outputs.
+    """
+
+    def __init__(self, hidden: nn.Sequential, head: Any) -> None:
+        layers: list[Any] = list(hidden)
+        self._hidden = [
+            (dense.weight, dense.bias, then) for dense, then in zip(layers[::2], layers[1::2], strict=True)
+        ]
+        self._head = head.weight, head.bias
+
+    def __call__(self, features: Tensor) -> Tensor:
+        dense_tanh = _DenseTanh.apply if torch.is_grad_enabled() else _dense_tanh
+        x = features.T
+        for weight, bias, activation in self._hidden:
+            if isinstance(activation, nn.Tanh):
+                x = dense_tanh(x, weight, bias)
+            else:
+                x = activation(torch.addmm(bias[:, None], weight, x))
+        weight, bias = self._head
+        return torch.addmm(bias[:, None], weight, x).T
 
 
 class ActorCritic:
@@ -67,6 +88,8 @@ class ActorCritic:
     def __init__(self, policy: ActorCriticPolicy, observations: Space) -> None:
         self.policy = policy
         self.device = policy.device
+        self.actor = _Tower(policy.mlp_extractor.policy_net, policy.action_net)  # gives logits, or means
+        self.critic = _Tower(policy.mlp_extractor.value_net, policy.value_net)
         self.distribution = distribution_for(policy.action_space, policy)
         self.towers_share_weights = any(True for _ in policy.features_extractor.parameters())
         self._observations = observations
@@ -82,15 +105,6 @@ class ActorCritic:
         laid_out = map_arrays(_channels_as_in, obs, self._observations, self.policy.observation_space)
         return self.policy.extract_features(laid_out)  # type: ignore[return-value]
 
-    def actor(self, features: Tensor) -> Tensor:
-        """The distribution's outputs: logits, or means."""
-        hidden = _through(self.policy.mlp_extractor.policy_net, features)
-        head: Any = self.policy.action_net
-        return torch.mm(head.weight, hidden.T).T + head.bias  # a narrow product is faster this way round
-
-    def critic(self, features: Tensor) -> Tensor:
-        return self.policy.value_net(_through(self.policy.mlp_extractor.value_net, features))[:, 0]
-
     @torch.inference_mode()
     def outputs(self, obs: Observation) -> np.ndarray:
         return self.actor(self.features(self.tensors(obs))).numpy(force=True)
@@ -99,7 +113,7 @@ class ActorCritic:
     def values(self, obs: Observation) -> np.ndarray:
         """The critic's estimates for any number of rows."""
         parts = split_rows(self.tensors(obs), self._rows_at_once)
-        return torch.cat([self.critic(self.features(part)) for part in parts]).numpy(force=True)
+        return torch.cat([self.critic(self.features(part))[:, 0] for part in parts]).numpy(force=True)
 
 
 class ActorPolicy:

@@ -27,6 +27,7 @@ class PPOLearner(Learner):
         self.model = _stock_model(context, self.settings)
         self.network = ActorCritic(self.model.policy, context.observation_space)
         self.updater = Updater(self.network, self.settings, context.cpu_threads)
+        self.model.policy.optimizer = self.updater.optimizer  # type: ignore[assignment]
         self._reward_scale = RewardScale(self.settings.gamma)
         self._seed = context.seed
 
@@ -82,19 +83,19 @@ class PPOLearner(Learner):
         return ActorPolicy(self.network, np.random.default_rng(seed) if sample else None)
 
     def weights(self) -> dict[str, Any]:
-        return dict(self.model.policy.state_dict())
+        return {name: tensor.clone() for name, tensor in self.model.policy.state_dict().items()}
 
     def load_weights(self, weights: Mapping[str, Any]) -> None:
         self.model.policy.load_state_dict(weights)
 
     def state_dict(self) -> dict[str, Any]:
         return {
-            "optimizer": self.model.policy.optimizer.state_dict(),
+            "optimizer": self.updater.optimizer.state_dict(),
             "reward_scale": self._reward_scale.state_dict(),
         }
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        self.model.policy.optimizer.load_state_dict(state["optimizer"])
+        self.updater.optimizer.load_state_dict(state["optimizer"])
         self._reward_scale.load_state_dict(state["reward_scale"])
 
     def extra_files(self) -> dict[str, bytes]:
@@ -102,13 +103,13 @@ class PPOLearner(Learner):
 
 
 def _stock_model(context: LearnerContext, settings: PPOSettings) -> PPO:
-    """The SB3 model that owns the policy and its optimiser, and that plain SB3 finds in the zip."""
+    """The SB3 model that owns the policy, and that plain SB3 finds in the zip."""
     check_spaces(context)
     layers = settings.net_arch
     towers = layers if isinstance(layers, Towers) else Towers(pi=layers, vf=layers)
     with torch.random.fork_rng(devices=[]), torch_threads(1):
         torch.manual_seed(context.seed)
-        return PPO(
+        model = PPO(
             policy_name(PPO, context.observation_space),
             SpacesOnly(context),
             n_steps=64,  # sizes only SB3's own buffer, which stays empty
@@ -117,10 +118,12 @@ def _stock_model(context: LearnerContext, settings: PPOSettings) -> PPO:
                 "net_arch": towers.model_dump(mode="json"),
                 "activation_fn": ACTIVATIONS[settings.activation],
                 "log_std_init": settings.log_std_init,
-                "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+                "optimizer_class": lambda parameters, lr: None,  # the updater brings its own
             },
             **settings.model_dump(include=_SHARED_WITH_SB3),
         )
+    del model.policy_kwargs["optimizer_class"]  # so that plain SB3 goes on with its usual Adam
+    return model
 
 
 def _rows_of(first: Step, rows: slice) -> Step:

@@ -1,12 +1,13 @@
 """PPO's update. It takes the steps that Stable-Baselines3's takes, with less work around them."""
 
+import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from stable_baselines3.common.utils import explained_variance, update_learning_rate
+from stable_baselines3.common.utils import explained_variance
 from torch import Tensor
 from torch.nn import functional
 
@@ -15,6 +16,7 @@ from anna.core.scene import map_arrays
 from anna.plugins.ppo.rollout import Experience
 from anna.plugins.ppo.settings import PPOSettings
 from anna.rl.actor_critic import ActorCritic, split_rows, torch_threads
+from anna.rl.flat_adam import FlatAdam
 
 # In multiplications for a minibatch's forward pass: where a second thread pays, and where many do.
 _WORK_FOR_TWO_THREADS = 10**7
@@ -34,8 +36,7 @@ class Updater:
         self._network = network
         self._settings = settings
         self._cpu_threads = cpu_threads
-        self._parameters = list(network.policy.parameters())
-        self._optimizer = network.policy.optimizer
+        self.optimizer = FlatAdam(network.policy.parameters(), settings.learning_rate, eps=1e-5)
         self._critic_thread = ThreadPoolExecutor(1, "critic", torch.set_num_threads, (1,))
 
     def update(
@@ -43,23 +44,22 @@ class Updater:
     ) -> dict[str, float]:
         """Learn from one rollout, and return the metrics of doing so."""
         settings = self._settings
-        learning_rate = settings.learning_rate * (1 - settings.learning_rate_decay * progress)
+        self.optimizer.lr = settings.learning_rate * (1 - settings.learning_rate_decay * progress)
         ent_coef = settings.ent_coef * (1 - settings.ent_coef_decay * progress)
-        update_learning_rate(self._optimizer, learning_rate)
         threads, side_by_side = self._plan_threads(batch_size)
 
         history = []
         with torch_threads(threads):
             for batch in self._minibatches(experience, batch_size, rng):
-                self._optimizer.zero_grad()
+                self.optimizer.gradient.zero_()
                 history.append(measures := self._backpropagate(batch, ent_coef, side_by_side))
                 if settings.target_kl and measures["approx_kl"] > 1.5 * settings.target_kl:
                     break
-                self._clip_gradients()
-                self._optimizer.step()
+                self._clip_gradient()
+                self.optimizer.step()
 
         metrics = {name: torch.stack([each[name] for each in history]).mean().item() for name in history[0]}
-        metrics["learning_rate"] = learning_rate
+        metrics["learning_rate"] = self.optimizer.lr
         if experience.returns.var() > 0:
             values = experience.returns - experience.advantages
             metrics["explained_variance"] = explained_variance(values, experience.returns)
@@ -72,17 +72,17 @@ class Updater:
         """
         if self._network.towers_share_weights:  # convolutions, which always split well
             return self._cpu_threads, False
-        work = batch_size * sum(parameter.numel() for parameter in self._parameters)
+        work = batch_size * len(self.optimizer.weights)
         if (threads := min(self._cpu_threads, work // _WORK_FOR_EACH_THREAD)) > 2:
             return threads, False
-        return 1, self._cpu_threads > 1 and work >= _WORK_FOR_TWO_THREADS and self._parameters[0].is_cpu
+        return 1, self._cpu_threads > 1 and work >= _WORK_FOR_TWO_THREADS and self.optimizer.weights.is_cpu
 
     def _minibatches(self, experience: Experience, size: int, rng: np.random.Generator) -> Iterator[Batch]:
         obs, outputs, draws, advantages, returns = map(self._network.tensors, experience)
         with torch.no_grad():
             log_probs, _ = self._network.distribution.judge(outputs, draws)
         whole = Batch(obs, draws, log_probs, advantages, returns)
-        size = -(-len(draws) // max(1, round(len(draws) / size)))  # evened out, to leave no tiny last one
+        size = math.ceil(len(draws) / max(1, round(len(draws) / size)))  # leaves no tiny last one
         for _ in range(self._settings.n_epochs):
             order = self._network.tensors(rng.permutation(len(draws)))
             yield from map(Batch, *(split_rows(_reordered(column, order), size) for column in whole))
@@ -122,17 +122,19 @@ class Updater:
         return measures
 
     def _backpropagate_critic(self, features: Tensor, batch: Batch) -> dict[str, Tensor]:
-        loss = functional.mse_loss(self._network.critic(features), batch.returns)
+        loss = functional.mse_loss(self._network.critic(features)[:, 0], batch.returns)
         (self._settings.vf_coef * loss).backward()
         return {"value_loss": loss.detach()}
 
-    def _clip_gradients(self) -> None:
-        length = torch.nn.utils.clip_grad_norm_(self._parameters, self._settings.max_grad_norm, foreach=True)
-        if not length.isfinite():  # caught before the step, so the weights are still sound
+    def _clip_gradient(self) -> None:
+        length = self.optimizer.gradient.norm().item()
+        if not math.isfinite(length):  # caught before the step, so the weights are still sound
             raise RunError(
                 "Training met a number that is not finite.",
                 "Check the scene's observations and rewards for NaN or infinity, or lower ppo.learning_rate.",
             )
+        if length > self._settings.max_grad_norm:
+            self.optimizer.gradient.mul_(self._settings.max_grad_norm / length)
 
 
 def _reordered(tensors: Any, order: Tensor) -> Any:
