@@ -10,6 +10,8 @@ _SUFFIXES = {"k": 10**3, "m": 10**6}
 
 
 def _expand_count(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("input should be a number")
     if isinstance(value, str) and (short := re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*([kKmM])\s*", value)):
         return round(float(short[1]) * _SUFFIXES[short[2].lower()])
     return value
@@ -36,6 +38,7 @@ class RunSettings(Settings):
 
     cpu_threads: int | None = Field(None, ge=1, description="Cores to use. Unset: all that anna may use.")
     num_envs: int | None = Field(None, ge=1, description="Copies of the scene; for Godot, game processes.")
+    workers: int = Field(0, ge=0, description="Processes that share the copies of a Python scene. 0: none.")
     device: Literal["auto", "cpu", "cuda", "mps"] = Field("auto", description="Where the learner runs.")
     action_repeat: int = Field(1, ge=1, le=1000, description="Ticks of the scene that one decision lasts.")
     render: bool = Field(False, description="Show the scene while it plays.")
@@ -47,3 +50,29 @@ class RunSettings(Settings):
     launch: bool = Field(True, description="Start the game. If false, wait for one on `port`.")
     port: int | None = Field(None, ge=1, le=65535, description="The loopback port. Unset: any free one.")
     opponent: str | None = Field(None, description="Who plays the other side, where a scene has one.")
+
+    model_out: Path | None = Field(
+        None, description="The model to write. Unset: agents/models/anna_ALGO.zip."
+    )
+    runs_dir: Path = Field(Path("agents/runs"), description="Where each run gets a folder.")
+    checkpoint_every: Count | None = Field(
+        None, ge=1, description="Steps between checkpoints. Unset: a minute."
+    )
+    verify: bool = Field(True, description="After training in a stand-in, check the model in the real scene.")
+    verify_episodes: Count = Field(200, ge=2, description="Episodes of that check.")
+    fine_tune_seconds: float = Field(
+        60, ge=0, description="The longest fine-tuning if the check falls short."
+    )
+
+    episodes: Count = Field(200, ge=1, description="Episodes to evaluate.")
+    max_steps: Count | None = Field(
+        None, ge=1, description="Cut evaluated episodes here. Unset: the scene's limit."
+    )
+    sample_actions: bool = Field(
+        False, description="The model samples its actions instead of acting greedily."
+    )
+
+    @property
+    def threads(self) -> int:
+        """`cpu_threads`, for code that is handed resolved settings."""
+        return self.cpu_threads or 1
