@@ -65,6 +65,11 @@ def choose_device(context: LearnerContext) -> str:
     return accelerator.type if accelerator and has_images else "cpu"
 
 
+def weights_of(model: BaseAlgorithm) -> dict[str, torch.Tensor]:
+    """A copy, which further training leaves alone."""
+    return {name: tensor.clone() for name, tensor in model.policy.state_dict().items()}
+
+
 def zip_members(model: BaseAlgorithm) -> dict[str, bytes]:
     """What SB3's own `load` needs in a model's zip, beside the weights in `policy.pth`."""
     saved = io.BytesIO()

@@ -13,7 +13,7 @@ from anna.plugins.ppo.rollout import Decision, RewardScale, Rollout
 from anna.plugins.ppo.settings import PPOSettings, Towers
 from anna.plugins.ppo.update import Updater
 from anna.rl.actor_critic import ACTIVATIONS, ActorCritic, ActorPolicy, torch_threads
-from anna.rl.sb3_model import SpacesOnly, check_spaces, choose_device, policy_name, zip_members
+from anna.rl.sb3_model import SpacesOnly, check_spaces, choose_device, policy_name, weights_of, zip_members
 
 _SHARED_WITH_SB3 = {
     *("learning_rate", "n_epochs", "gamma", "gae_lambda", "clip_range", "ent_coef", "vf_coef"),
@@ -83,7 +83,7 @@ class PPOLearner(Learner):
         return ActorPolicy(self.network, np.random.default_rng(seed) if sample else None)
 
     def weights(self) -> dict[str, Any]:
-        return {name: tensor.clone() for name, tensor in self.model.policy.state_dict().items()}
+        return weights_of(self.model)
 
     def load_weights(self, weights: Mapping[str, Any]) -> None:
         self.model.policy.load_state_dict(weights)

@@ -11,11 +11,11 @@ from stable_baselines3.common.utils import explained_variance
 from torch import Tensor
 from torch.nn import functional
 
-from anna.core.errors import RunError
 from anna.core.scene import map_arrays
 from anna.plugins.ppo.rollout import Experience
 from anna.plugins.ppo.settings import PPOSettings
 from anna.rl.actor_critic import ActorCritic, split_rows, torch_threads
+from anna.rl.errors import NotFiniteError
 from anna.rl.flat_adam import FlatAdam
 
 # In multiplications for a minibatch's forward pass: where a second thread pays, and where many do.
@@ -129,10 +129,7 @@ class Updater:
     def _clip_gradient(self) -> None:
         length = self.optimizer.gradient.norm().item()
         if not math.isfinite(length):  # caught before the step, so the weights are still sound
-            raise RunError(
-                "Training met a number that is not finite.",
-                "Check the scene's observations and rewards for NaN or infinity, or lower ppo.learning_rate.",
-            )
+            raise NotFiniteError
         if length > self._settings.max_grad_norm:
             self.optimizer.gradient.mul_(self._settings.max_grad_norm / length)
 

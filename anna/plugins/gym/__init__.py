@@ -1,0 +1,23 @@
+"""Gymnasium's registered environments, as `gym:ID`."""
+
+from typing import Any
+
+from pydantic import Field
+
+import anna
+
+
+class GymSettings(anna.Settings):
+    kwargs: dict[str, Any] = Field({}, description="Keyword arguments for gymnasium.make.")
+
+
+@anna.hookimpl
+def anna_schemes() -> list[anna.SchemeSpec]:
+    return [
+        anna.SchemeSpec(
+            name="gym",
+            factory="anna.plugins.gym.make:make_env",
+            summary="A Gymnasium environment: gym:ID, or gym:module:ID to import the module that registers it.",
+            settings="anna.plugins.gym:GymSettings",
+        )
+    ]

@@ -1,0 +1,44 @@
+"""`gymnasium.make`, with its failures put in plain words."""
+
+from importlib.util import find_spec
+from typing import Any
+
+import gymnasium as gym
+
+from anna.core.errors import InputError, unknown_name
+
+
+def make_env(name: str, kwargs: dict[str, Any], render_mode: str | None) -> gym.Env:
+    try:
+        env = gym.make(name, **({"render_mode": render_mode} if render_mode else {}) | kwargs)
+    except gym.error.DeprecatedEnv as error:
+        raise InputError(str(error)) from error
+    except gym.error.UnregisteredEnv as error:
+        raise unknown_name("Gymnasium environment", name.rpartition(":")[2], gym.registry) from error
+    except gym.error.DependencyNotInstalled as error:
+        raise InputError(f"gym:{name} needs a package that is not installed.", str(error)) from error
+    except ModuleNotFoundError as error:
+        missing = error.name or getattr(error.__cause__, "name", None)
+        raise InputError(
+            f"gym:{name} needs the module '{missing}', which is not installed.",
+            "Check the spelling, or install the package that provides it.",
+        ) from error
+    except (gym.error.Error, ImportError, AssertionError, LookupError, TypeError, ValueError) as error:
+        mend = "Check gym.kwargs." if kwargs else ""
+        raise InputError(f"Cannot make gym:{name}: {error}", mend) from error
+    if render_mode:
+        _check_window(env, name)
+    return env
+
+
+def _check_window(env: gym.Env, name: str) -> None:
+    """Gymnasium would only warn, or fail at the first frame."""
+    if "human" not in env.metadata.get("render_modes", ()):
+        env.close()
+        raise InputError(f"gym:{name} cannot show itself.", "Run it without --render.")
+    home = type(env.unwrapped).__module__
+    if home.startswith("gymnasium.") and "mujoco" not in home and not find_spec("pygame"):
+        env.close()
+        raise InputError(
+            f"gym:{name} needs pygame to show itself.", 'pip install "gymnasium[classic-control]"'
+        )

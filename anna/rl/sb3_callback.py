@@ -1,0 +1,60 @@
+"""Reporting to the run from inside Stable-Baselines3's own loop."""
+
+import math
+from contextlib import ExitStack
+from typing import Literal
+
+from stable_baselines3.common.callbacks import BaseCallback
+
+from anna.core.learner import Run
+from anna.core.scene import Scene
+from anna.rl.sb3_vec_env import SceneVecEnv
+
+
+class BudgetSpent(Exception):  # noqa: N818
+    """Leaves SB3's loop after an update. Its own way out would throw the last rollout away."""
+
+
+class RunCallback(BaseCallback):
+    """Ticks after each step of `env`, when no update is under way, and tells the run where time goes."""
+
+    def __init__(self, scene: Scene, run: Run) -> None:
+        super().__init__()
+        self._run = run
+        self._planned_end = run.steps + run.remaining
+        self._phase = ExitStack()
+        self.env = SceneVecEnv(scene, before_step=self.close)
+
+    def close(self) -> None:
+        """Stop counting time towards a phase."""
+        self._phase.close()
+
+    def _enter(self, phase: Literal["inference", "learning"]) -> None:
+        self._phase.enter_context(self._run.timed(phase))
+
+    def _on_rollout_start(self) -> None:
+        self._report_update()
+        if not self._run.remaining:
+            raise BudgetSpent
+        self._enter("inference")
+
+    def _on_step(self) -> bool:
+        self._run.tick(self.env.steps_taken)
+        self.model.num_timesteps = self._run.steps  # SB3's schedules follow this
+        self._enter("inference")
+        stopped_early = not self._run.remaining and self._run.steps < self._planned_end
+        return not stopped_early
+
+    def _on_rollout_end(self) -> None:
+        self.close()
+        self._enter("learning")
+
+    def _on_training_end(self) -> None:
+        self._report_update()
+
+    def _report_update(self) -> None:
+        self.close()
+        recorded = self.logger.name_to_value
+        if metrics := {name: float(value) for name, value in recorded.items() if math.isfinite(value)}:
+            self._run.tick(0, metrics)
+        recorded.clear()

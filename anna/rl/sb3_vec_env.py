@@ -1,0 +1,72 @@
+"""A scene as Stable-Baselines3 sees environments."""
+
+from collections.abc import Callable
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from anna.core.scene import Observation, Scene, map_arrays
+
+
+class SceneVecEnv(VecEnv):
+    """Each row is an environment. SB3 has no idle ones, so a dead agent's steps are empty episodes."""
+
+    def __init__(self, scene: Scene, before_step: Callable[[], None] = lambda: None) -> None:
+        self.scene = scene
+        self.steps_taken = 0  # in the last step: the decisions of living agents
+        self._before_step = before_step
+        self._alive: np.ndarray | None = None
+        self._next_seed = 0
+        super().__init__(scene.rows, scene.observation_space, scene.action_space)
+
+    def seed(self, seed: int | None = None) -> list[int | None]:
+        seeds = list(super().seed(seed))
+        self._next_seed = seeds[0] or 0
+        return seeds
+
+    def reset(self) -> Observation:
+        step = self.scene.reset(self._next_seed)
+        self._next_seed += self.scene.games
+        self._alive = step.alive
+        return step.obs
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions.astype(self.action_space.dtype, copy=False)
+
+    def step_wait(self) -> VecEnvStepReturn:
+        self._before_step()
+        step = self.scene.step(self._actions)
+        dones = step.terminated | step.truncated
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        for row in np.flatnonzero(dones):
+            infos[row]["terminal_observation"] = map_arrays(itemgetter(row), step.final_obs)
+            infos[row]["TimeLimit.truncated"] = bool(step.truncated[row] and not step.terminated[row])
+            if step.success is not None and step.ended[game := row // len(self.scene.teams)]:
+                infos[row]["is_success"] = bool(step.success[game])
+
+        acted, self._alive = self._alive, step.alive
+        self.steps_taken = self.num_envs if acted is None else int(acted.sum())
+        # SB3 adds its bootstrap to the rewards in place.
+        return step.obs, step.reward.copy(), dones if acted is None else dones | ~acted, infos
+
+    def close(self) -> None:
+        """The scene is the run's to close."""
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        value = None if attr_name == "render_mode" else getattr(self.scene.unwrapped, attr_name)
+        return [value for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        setattr(self.scene.unwrapped, attr_name, value)
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        """The scene's method of that name answers for all rows at once."""
+        answers = getattr(self.scene.unwrapped, method_name)(*args, **kwargs)
+        return [None if answers is None else answers[row] for row in self._get_indices(indices)]
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]

@@ -1,0 +1,41 @@
+"""What the adapters of single environments share: each game is a copy of its own."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from gymnasium import Space
+
+from anna.core.scene import SimpleScene
+from anna.training.adapters.spaces import Actions, Observations
+
+
+class CopiesScene(SimpleScene):
+    """`first` tells the spaces; `make` gives the other copies once the scene starts."""
+
+    def __init__(self, first: Any, make: Callable[[], Any], games: int, repeat: int) -> None:
+        self.games = games
+        self.envs = [first]
+        self.shows_window = getattr(first, "render_mode", None) == "human"
+        self._make = make
+        self._repeat = repeat
+        self._reports_success = False
+
+    def start(self) -> None:
+        while len(self.envs) < self.games:
+            self.envs.append(self._make())
+
+    def close(self) -> None:
+        while self.envs:
+            self.envs.pop().close()
+
+    def _describe(self, observations: Space, actions: Space, tick_limit: int | None) -> None:
+        self._observations, self._actions = Observations(observations), Actions(actions)
+        self.observation_space, self.action_space = self._observations.space, self._actions.space
+        self.episode_limit = math.ceil(tick_limit / self._repeat) if tick_limit else None
+
+    def _success(self, flags: list[Any]) -> np.ndarray | None:
+        """From each game's `is_success`, which is None where the game did not say."""
+        self._reports_success = self._reports_success or any(flag is not None for flag in flags)
+        return np.array(flags, bool) if self._reports_success else None

@@ -1,0 +1,51 @@
+"""Making a learner from an algorithm's record."""
+
+from collections.abc import Sequence
+
+from gymnasium import Space, spaces
+
+from anna.core.errors import InputError, MisfitError
+from anna.core.learner import Learner, LearnerContext
+from anna.core.loading import load_object
+from anna.core.specs import ActionKind, AlgorithmSpec
+
+_ACTION_KINDS: dict[type[Space], ActionKind] = {
+    spaces.Discrete: "discrete",
+    spaces.MultiDiscrete: "multi-discrete",
+    spaces.MultiBinary: "multi-binary",
+    spaces.Box: "continuous",
+}
+
+
+def fits(spec: AlgorithmSpec, observation_space: Space, action_space: Space, teams: Sequence[int]) -> bool:
+    """Whether the record allows these spaces. It imports nothing, so the factory may still refuse."""
+    return spec.actions is None or _kind_of(action_space) in spec.actions
+
+
+def make_learner(spec: AlgorithmSpec, context: LearnerContext) -> Learner:
+    if not fits(spec, context.observation_space, context.action_space, context.teams):
+        raise MisfitError(
+            f"{spec.name} needs {' or '.join(spec.actions or ())} actions, "
+            f"but the scene's are {_kind_of(context.action_space)}: {context.action_space}."
+        )
+    factory = load_object(spec.factory)
+    if _is_sb3_algorithm(factory):
+        from anna.rl.sb3_learner import SB3Learner  # imports torch, which other learners may not need
+
+        return SB3Learner(factory, context)
+    learner = factory(context)
+    if not isinstance(learner, Learner):
+        raise InputError(
+            f"The algorithm '{spec.name}' made a {type(learner).__name__}, which is not a learner.",
+            "Its factory must be a Stable-Baselines3 class, or return an anna.Learner.",
+        )
+    return learner
+
+
+def _kind_of(space: Space) -> str:
+    return next((kind for base, kind in _ACTION_KINDS.items() if isinstance(space, base)), "compound")
+
+
+def _is_sb3_algorithm(factory: object) -> bool:
+    bases = getattr(factory, "__mro__", ())
+    return any(base.__module__ == "stable_baselines3.common.base_class" for base in bases)

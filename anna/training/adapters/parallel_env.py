@@ -1,0 +1,95 @@
+"""Copies of a PettingZoo parallel environment as a scene. Each possible agent keeps one row."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from pettingzoo import ParallelEnv
+
+from anna.core.errors import InputError
+from anna.core.scene import Step, join_steps
+from anna.training.adapters.copies import CopiesScene
+
+
+class ParallelScene(CopiesScene):
+    def __init__(self, first: ParallelEnv, make: Callable[[], ParallelEnv], games: int, repeat: int) -> None:
+        super().__init__(first, make, games, repeat)
+        self._slots = {agent: slot for slot, agent in enumerate(first.possible_agents)}
+        self._describe(
+            self._common_space(first.observation_space),
+            self._common_space(first.action_space),
+            getattr(first.unwrapped, "max_cycles", None),
+        )
+        self.state_space = getattr(first, "state_space", None)
+        prefixes = [str(agent).rpartition("_")[0] for agent in self._slots]
+        team_names = list(dict.fromkeys(prefixes))
+        self.teams = tuple(team_names.index(prefix) for prefix in prefixes)
+
+    def reset(self, seed: int) -> Step:
+        return join_steps([self._open(env, seed + game) for game, env in enumerate(self.envs)])
+
+    def step(self, actions: np.ndarray) -> Step:
+        by_game = np.split(self._actions.for_env(actions), self.games)
+        return join_steps([self._play(env, chosen) for env, chosen in zip(self.envs, by_game, strict=True)])
+
+    def _open(self, env: ParallelEnv, seed: int | None) -> Step:
+        seen, _ = env.reset(seed=seed)
+        obs = self._observations.batch([seen.get(agent) for agent in self._slots])
+        extra = {"game_over": np.zeros(1, bool), "alive": self._alive(env), "state": self._state(env)}
+        return Step.first(obs, len(self._slots), **extra)
+
+    def _play(self, env: ParallelEnv, actions: np.ndarray) -> Step:
+        rewards = np.zeros(len(self._slots), np.float32)
+        terminated, truncated = np.zeros((2, len(self._slots)), bool)
+        seen: dict[Any, Any] = {}
+        for _ in range(self._repeat):
+            acting = {agent: self._slots[agent] for agent in env.agents}
+            obs, paid, ends, cuts, infos = env.step({agent: actions[slot] for agent, slot in acting.items()})
+            seen.update(obs)
+            for agent, slot in acting.items():
+                rewards[slot] += paid.get(agent, 0)
+                terminated[slot], truncated[slot] = ends.get(agent, False), cuts.get(agent, False)
+            if not env.agents:
+                break
+
+        step = Step(
+            self._observations.batch([seen.get(agent) for agent in self._slots]),
+            rewards,
+            terminated,
+            truncated,
+        )
+        step.game_over = np.array([not env.agents])
+        if (terminated | truncated).any():
+            step.final_obs = step.obs
+        if env.agents:
+            step.alive, step.state = self._alive(env), self._state(env)
+            return step
+
+        said = [info["is_success"] for info in infos.values() if "is_success" in info]
+        step.success = self._success([any(said) if said else None])
+        # Nothing bootstraps from a game that truly ended, and some cannot give its state.
+        step.final_state = self._state(env, blank=not (truncated & ~terminated).any())
+        opening = self._open(env, None)
+        step.obs, step.alive, step.state = opening.obs, opening.alive, opening.state
+        return step
+
+    def _alive(self, env: ParallelEnv) -> np.ndarray:
+        alive = np.zeros(len(self._slots), bool)
+        alive[[self._slots[agent] for agent in env.agents]] = True
+        return alive
+
+    def _state(self, env: ParallelEnv, *, blank: bool = False) -> np.ndarray | None:
+        if (space := self.state_space) is None:
+            return None
+        return np.array([np.zeros(space.shape or ()) if blank else env.state()], space.dtype)
+
+    def _common_space(self, space_of: Callable[[Any], Any]) -> Any:
+        first, *others = self._slots
+        for agent in others:
+            if space_of(agent) != space_of(first):
+                raise InputError(
+                    f"All agents must share their spaces, but {first} has {space_of(first)} "
+                    f"and {agent} has {space_of(agent)}.",
+                    "Pad them to one size, as SuperSuit's pad_observations and pad_action_space do.",
+                )
+        return space_of(first)

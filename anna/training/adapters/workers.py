@@ -1,0 +1,149 @@
+"""A scene spread over worker processes, each of which plays one group.
+
+A worker is a fresh interpreter that takes pickled calls on its standard input. That pipe closes however
+the trainer dies, and the worker then exits.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+from queue import SimpleQueue
+from typing import IO, Any
+
+import numpy as np
+
+from anna.core.errors import AnnaError, RunError
+from anna.core.scene import Scene, Step, join_steps
+
+_GRACE_SECONDS = 2.0  # for a worker to close its environments
+_LOG_LINES = 12
+
+
+class WorkerScene(Scene):
+    """`like` is a scene with the same spaces; `make` can be pickled, and gives one worker's share."""
+
+    def __init__(self, like: Scene, make: Callable[[], Scene], workers: int, log_dir: Path) -> None:
+        self.observation_space, self.action_space = like.observation_space, like.action_space
+        self.state_space, self.teams, self.episode_limit = like.state_space, like.teams, like.episode_limit
+        self.group_count = workers
+        self._make = make
+        self._log_dir = log_dir
+        self._workers: list[_Worker] = []
+
+    def start(self) -> None:
+        self._log_dir.mkdir(parents=True, exist_ok=True)
+        for index in range(self.group_count):
+            self._workers.append(_Worker(self._log_dir / f"worker-{index}.log"))
+            self._workers[-1].send(self._make)
+        self.games = sum(worker.receive() for worker in self._workers)
+
+    def reset(self, seed: int) -> Step:
+        for group, worker in enumerate(self._workers):
+            if worker.busy:  # with a step that its learner left behind
+                worker.receive()
+            worker.send(("reset", seed + group * self.games // self.group_count))
+        return join_steps([worker.receive() for worker in self._workers])
+
+    def send(self, actions: np.ndarray, group: int) -> None:
+        self._workers[group].send(("step", actions))
+
+    def receive(self, group: int) -> Step:
+        return self._workers[group].receive()
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.hang_up()
+        while self._workers:
+            self._workers.pop().wait()
+
+
+class _Worker:
+    def __init__(self, log: Path) -> None:
+        self.busy = False
+        self._log = log
+        with log.open("ab") as output:
+            self._process: Any = subprocess.Popen(
+                [sys.executable, "-c", f"from {__name__} import serve; serve()"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=output,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
+                start_new_session=True,  # Ctrl-C is the trainer's, which saves before it closes the scene
+            )
+
+    def send(self, message: object) -> None:
+        self.busy = True
+        with suppress(OSError):  # `receive` tells what became of it
+            _write(self._process.stdin, message)
+
+    def receive(self) -> Any:
+        try:
+            reply = pickle.load(self._process.stdout)
+        except (EOFError, pickle.UnpicklingError):
+            code = self.wait()
+            fate = f"was killed by signal {-code}" if code < 0 else f"stopped with exit code {code}"
+            output = "\n".join(self._log.read_text(errors="replace").splitlines()[-_LOG_LINES:])
+            mend = f"Its log is {self._log}. With workers=0 the scene runs in the trainer's own process."
+            raise RunError(f"A worker of the scene {fate}.", mend, output=output) from None
+        self.busy = False
+        if isinstance(reply, AnnaError):
+            raise reply
+        return reply
+
+    def hang_up(self) -> None:
+        for pipe in (self._process.stdin, self._process.stdout):
+            with suppress(OSError):
+                pipe.close()
+
+    def wait(self) -> int:
+        try:
+            return self._process.wait(2 * _GRACE_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            return self._process.wait()
+
+
+def serve() -> None:
+    """A worker's life."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows sends it to every process of the console
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # what the scene prints goes to the log
+    calls: SimpleQueue[Any] = SimpleQueue()
+    threading.Thread(target=_listen, args=(os.fdopen(os.dup(0), "rb"), calls), daemon=True).start()
+    if (make := calls.get()) is None:
+        return
+    try:
+        with suppress(BrokenPipeError), closing(make()) as scene:
+            scene.start()
+            _write(replies, scene.games)
+            for method, argument in iter(calls.get, None):
+                _write(replies, getattr(scene, method)(argument))
+    except AnnaError as error:
+        _write(replies, error)
+
+
+def _listen(pipe: IO[bytes], calls: SimpleQueue[Any]) -> None:
+    """Read on a thread, so as to notice the trainer's death even while the scene is stuck."""
+    try:
+        while True:
+            calls.put(pickle.load(pipe))
+    except EOFError:
+        pass
+    except Exception:  # such as settings whose class only the trainer can import
+        traceback.print_exc()
+    calls.put(None)
+    time.sleep(_GRACE_SECONDS)
+    os._exit(1)
+
+
+def _write(pipe: IO[bytes], message: object) -> None:
+    pipe.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+    pipe.flush()
