@@ -1,1 +1,24 @@
-"""One thin module per subcommand: parse, call, print."""
+"""One thin module for each subcommand: parse, call, print."""
+
+from anna.core.specs import CommandSpec
+
+COMMANDS = (
+    CommandSpec(name="train", factory="anna.commands.train:train", summary="Train a model on a scene."),
+    CommandSpec(
+        name="eval", factory="anna.commands.evaluate:evaluate", summary="Score a model, or watch it play."
+    ),
+    CommandSpec(
+        name="probe", factory="anna.commands.probe:probe", summary="Measure a scene's speed, with no learner."
+    ),
+    CommandSpec(
+        name="config", factory="anna.commands.config:config", summary="Show each setting and its source."
+    ),
+    CommandSpec(
+        name="plugins",
+        factory="anna.commands.plugins:plugins",
+        summary="List scenes, algorithms and plugins.",
+    ),
+    CommandSpec(
+        name="doctor", factory="anna.commands.doctor:doctor", summary="Check engines, devices and plugins."
+    ),
+)

@@ -9,6 +9,7 @@ class Progress:
     """A run at one moment."""
 
     phase: str  # "train", or "fine-tune" after a check in the real scene
+    final: bool  # the last report of its phase
     steps: int
     total_steps: int
     seconds: float

@@ -184,6 +184,11 @@ class Scene(ABC):
         return self
 
     @property
+    def has_opponent(self) -> bool:
+        """Whether `--opponent` means anything. Override it where the scene itself plays the other side."""
+        return len(set(self.teams)) > 1
+
+    @property
     def rows(self) -> int:
         return self.games * len(self.teams)
 

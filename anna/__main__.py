@@ -1,0 +1,3 @@
+from anna.cli import main
+
+raise SystemExit(main())

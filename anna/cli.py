@@ -1,0 +1,101 @@
+"""Assembles the command line, and turns an expected error into one message and an exit code."""
+
+import errno
+import logging
+import sys
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+import anna
+from anna.commands import COMMANDS
+from anna.commands.terminal import Terminal
+from anna.core.errors import AnnaError, InputError, InterruptError, RunError
+from anna.core.loading import load_object
+from anna.core.registry import Registry
+from anna.training.interrupts import stop_on_signals
+
+log = logging.getLogger(__name__)
+
+_FILE_SYSTEM_FAULTS = (errno.ENOSPC, errno.EACCES, errno.EROFS, errno.EFBIG, errno.ENAMETOOLONG)
+
+
+class LazyGroup(TyperGroup):
+    """Lists commands by their records, and imports only the one that is run."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, listed, rest = super().resolve_command(ctx, args)
+        if name is None:
+            return name, listed, rest
+        target = load_object(ctx.obj.registry.commands[name].factory)
+        if isinstance(target, typer.Typer):
+            return name, typer.main.get_group(target), rest
+        single = typer.Typer(add_completion=False, rich_markup_mode="markdown")
+        single.command(name)(target)
+        return name, typer.main.get_command(single), rest
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"anna {anna.__version__}")
+        raise typer.Exit
+
+
+def _root(
+    context: typer.Context,
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """Train game agents: turn a Godot level, or any other scene, into a trained and verified model."""
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help())
+    elif context.invoked_subcommand not in ("plugins", "doctor"):  # which report these themselves
+        for name, reason in context.obj.registry.failures.items():
+            log.warning("The plugin %s did not load: %s", name, reason)
+
+
+def build_command(registry: Registry) -> Any:
+    for spec in COMMANDS:
+        registry.commands.add("anna", spec)
+    app = typer.Typer(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+    app.callback(invoke_without_command=True)(_root)
+    group: Any = typer.main.get_command(app)
+    for spec in sorted(registry.commands.specs, key=lambda spec: spec not in COMMANDS):
+        group.add_command(TyperCommand(spec.name, help=spec.summary))
+    return group
+
+
+def main(args: Sequence[str] | None = None, registry: Registry | None = None) -> int:
+    args = sys.argv[1:] if args is None else list(args)
+    terminal = Terminal(registry or Registry())
+    with terminal.showing_notices(), stop_on_signals():
+        try:
+            command = build_command(terminal.registry)
+            outcome = command.main(args, prog_name="anna", obj=terminal, standalone_mode=False)
+        except Exception as error:
+            expected = _expected(error)
+            failure = expected or RunError(f"{type(error).__name__}: {error}")
+            if "--json" in args:
+                terminal.print_json(failure)
+            if expected is None:  # a fault in anna or in a plugin keeps its traceback
+                raise
+            terminal.print_error(failure)
+            return failure.exit_code
+    return outcome if isinstance(outcome, int) else 0
+
+
+def _expected(error: Exception) -> AnnaError | None:
+    if isinstance(error, AnnaError):
+        return error
+    if isinstance(error, typer.Abort):
+        return InterruptError("Interrupted.")
+    if isinstance(error, typer.TyperException):
+        context = getattr(error, "ctx", None)
+        return InputError(error.format_message(), f"See `{context.command_path} --help`." if context else "")
+    if isinstance(error, OSError) and error.errno in _FILE_SYSTEM_FAULTS:
+        return RunError(f"{error.strerror}{f': {error.filename}' if error.filename else ''}.")
+    return None

@@ -1,0 +1,77 @@
+"""Progress while training: a live panel on a terminal, and plain lines anywhere else."""
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from anna.commands.figures import duration, number
+from anna.core.listener import Listener, Progress
+
+
+def progress_display(console: Console) -> Listener:
+    return LivePanel(console) if console.is_terminal and not console.is_dumb_terminal else PlainLines(console)
+
+
+class LivePanel(Listener):
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._live: Live | None = None
+
+    def on_progress(self, progress: Progress) -> None:
+        if self._live is None:
+            self._live = Live(console=self._console, auto_refresh=False)
+            self._live.start()
+        self._live.update(self._panel(progress), refresh=True)
+        if progress.final:
+            self.close()
+
+    def close(self) -> None:
+        if self._live:
+            self._live.stop()
+            self._live = None
+
+    def _panel(self, progress: Progress) -> RenderableType:
+        bar = Table.grid(padding=(0, 2))
+        width = min(max(self._console.width - 56, 10), 40)
+        bar.add_row(ProgressBar(progress.total_steps, progress.steps, width=width), _position(progress))
+        return Group(bar, Text("   ".join(_figures(progress)), "bold"), Text(_time_split(progress), "dim"))
+
+
+class PlainLines(Listener):
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._next_at = 1.0
+
+    def on_progress(self, progress: Progress) -> None:
+        if progress.final or progress.seconds >= self._next_at:
+            parts = [f"{progress.phase} {_position(progress)}", *_figures(progress), _time_split(progress)]
+            self._console.print(" | ".join(parts), soft_wrap=True)
+            pause = min(max(5, progress.seconds / 10), 60)
+            self._next_at = 1.0 if progress.final else progress.seconds + pause
+
+
+def _position(progress: Progress) -> str:
+    left = progress.total_steps - progress.steps
+    clock = duration(progress.seconds)
+    if progress.phase != "train":  # it ends by the clock, so the steps left say nothing
+        return f"{progress.steps:,} steps, {clock}"
+    if not progress.final and progress.steps_per_second:
+        clock = f"ETA {duration(left / progress.steps_per_second)}"
+    done = min(1, progress.steps / progress.total_steps)
+    return f"{done:.0%} {progress.steps:,}/{progress.total_steps:,} steps, {clock}"
+
+
+def _figures(progress: Progress) -> list[str]:
+    means = progress.episode_means
+    return [
+        f"{progress.steps_per_second:,.0f} steps/s",
+        *(f"{name} {number(means[name])}" for name in ("return", "length") if name in means),
+        *(f"{name} {means[f'{name}_rate']:.0%}" for name in ("success", "win") if f"{name}_rate" in means),
+        f"{progress.episodes:,} episodes",
+    ]
+
+
+def _time_split(progress: Progress) -> str:
+    return ", ".join(f"{name} {share:.0%}" for name, share in progress.time_shares.items())

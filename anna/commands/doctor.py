@@ -1,0 +1,94 @@
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+from rich.text import Text
+
+from anna.commands.figures import short_path
+from anna.commands.options import command
+from anna.commands.terminal import Terminal, plain_table
+from anna.core.config import Request
+from anna.core.errors import AnnaError, RunError
+from anna.core.loading import load_object
+from anna.core.machine import accelerators, choose_device, usable_cores
+from anna.core.registry import Registry
+from anna.core.settings import RunSettings
+from anna.core.specs import Finding
+from anna.training.provenance import package_versions
+
+_STYLES = {"ok": "green", "note": "yellow", "problem": "bold red"}
+
+
+@command()
+def doctor(
+    terminal: Terminal,
+    godot_bin: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A Godot executable to check.")
+    ] = None,
+) -> None:
+    """Check the settings, the machine, the plugins and the engines, and say how to mend each."""
+    registry = terminal.registry
+    run, settings = _check_settings(registry, {"godot_bin": godot_bin} if godot_bin else {})
+    findings = [settings, *_check_machine(run), *_check_plugins(registry), *_plugin_checks(registry, run)]
+    problems = sum(finding.status == "problem" for finding in findings)
+    terminal.report = {"ok": not problems, "findings": [vars(finding) for finding in findings]}
+
+    table = plain_table("", "", "")
+    for finding in findings:
+        table.add_row(Text(finding.status, _STYLES[finding.status]), finding.subject, finding.detail)
+        if finding.mend:
+            table.add_row("", "", Text(finding.mend, "italic"))
+    terminal.show(table)
+    if problems:
+        raise RunError(f"Found {problems} problem{'s' if problems > 1 else ''}.")
+
+
+def _check_settings(registry: Registry, overrides: dict[str, str]) -> tuple[RunSettings, Finding]:
+    """Bad settings are a finding like any other: the remaining checks go on with the defaults."""
+    run = RunSettings.model_validate({"cpu_threads": usable_cores(), **overrides})
+    try:
+        request = Request(registry, overrides)
+        run = request.run_settings()
+        config = request.resolve()
+    except AnnaError as error:
+        return run, _problem("settings", error)
+    origin = short_path(request.file.path) if request.file.path else "no anna.toml"
+    return run, Finding("settings", "ok", f"{origin}: {config.algorithm.name} on {config.scene.name}")
+
+
+def _check_machine(run: RunSettings) -> Iterator[Finding]:
+    yield Finding("versions", "ok", ", ".join(f"{name} {each}" for name, each in package_versions().items()))
+    cores = usable_cores()
+    detail = f"{run.threads} threads on {cores} usable cores"
+    if run.threads > cores:
+        yield Finding("cpu", "note", detail, f"More threads than cores is slower: set cpu_threads = {cores}.")
+    else:
+        yield Finding("cpu", "ok", detail)
+    try:
+        choose_device(run.device)
+        yield Finding("device", "ok", ", ".join(["cpu", *accelerators()]))
+    except AnnaError as error:
+        yield _problem("device", error)
+
+
+def _check_plugins(registry: Registry) -> Iterator[Finding]:
+    yield Finding("plugins", "ok", ", ".join(registry.origins))
+    for name, reason in registry.failures.items():
+        mend = f"Reinstall or uninstall it, or turn it off with ANNA_DISABLE_PLUGINS={name}."
+        yield Finding(f"plugin {name}", "problem", reason, mend)
+    for conflict in registry.conflicts:
+        yield _problem("plugins", conflict)
+
+
+def _plugin_checks(registry: Registry, run: RunSettings) -> Iterator[Finding]:
+    for spec in registry.checks.specs:
+        try:
+            yield from load_object(spec.factory)(run)
+        except AnnaError as error:
+            yield _problem(spec.name, error)
+        except Exception as error:  # one broken check must not hide the others
+            yield Finding(spec.name, "problem", f"The check failed: {type(error).__name__}: {error}")
+
+
+def _problem(subject: str, error: AnnaError) -> Finding:
+    return Finding(subject, "problem", error.cause, error.mend)

@@ -1,0 +1,63 @@
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from anna.commands.figures import number, score_table, short_path
+from anna.commands.options import EVALUATION_FLAGS, SCENE_FLAGS, TrustModel, command
+from anna.commands.terminal import Terminal
+from anna.core.config import Request
+from anna.core.errors import InputError
+
+
+@command(*EVALUATION_FLAGS, *SCENE_FLAGS)
+def evaluate(
+    terminal: Terminal,
+    request: Request,
+    model: Annotated[Path, typer.Option(metavar="FILE", help="The model, or a checkpoint.")],
+    baselines: Annotated[
+        bool, typer.Option(help="Also play random actions and the best constant one.")
+    ] = True,
+    picture: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the episodes: .png or .gif.")
+    ] = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Play in a window until Ctrl-C.")] = False,
+    trust_model: TrustModel = False,
+) -> None:
+    """Score a model on episodes that training never saw. The scene defaults to the model's own."""
+    if watch and picture:
+        raise InputError("--watch never ends, so it cannot finish a --picture.", "Leave out one of them.")
+    if watch:
+        _watch(terminal, request, model, trust_model)
+        return
+    from anna.training.evaluation import evaluate
+
+    result = evaluate(request, model, trust_model=trust_model, baselines=baselines, picture=picture)
+    terminal.report = result.to_json()
+    manner = "sampled" if result.sample_actions else "greedy"
+    names = {"random": "random", "constant": f"constant {result.constant_action}"[:40]}
+    scores = {f"model ({manner})": result, **{names[name]: score for name, score in result.baselines.items()}}
+    terminal.say(
+        f"{short_path(result.model)} on {result.scene} ({result.engine}), {result.episodes:,} episodes"
+    )
+    terminal.show(score_table("policy", scores))
+    if result.metrics:
+        terminal.say(
+            "Model's means: ", ", ".join(f"{name} {number(mean)}" for name, mean in result.metrics.items())
+        )
+    if result.picture:
+        terminal.say("Picture: ", (short_path(result.picture), "bold"))
+
+
+def _watch(terminal: Terminal, request: Request, model: Path, trust_model: bool) -> None:
+    from anna.training.evaluation import watch
+
+    with closing(watch(request, model, trust_model=trust_model)) as episodes:
+        for count, score in enumerate(episodes, 1):
+            terminal.report = {"engine": score.engine, "episodes": count}
+            outcome = "" if score.success_rate is None else ", success" if score.success_rate else ", failure"
+            terminal.say(
+                f"Episode {count}: {score.mean_length:,.0f} steps, return {number(score.mean_return)}",
+                outcome,
+            )

@@ -1,0 +1,111 @@
+"""Where a command's output goes: results to stdout, and all else to stderr."""
+
+import json
+import logging
+import math
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from anna.core.errors import AnnaError, InterruptError
+from anna.core.registry import Registry
+
+
+class Terminal:
+    """What every command is handed. No text that passes through it is read as markup."""
+
+    def __init__(self, registry: Registry) -> None:
+        self.registry = registry
+        self.report: dict[str, Any] = {}  # what --json prints, even if the command then fails
+        self.out = Console(markup=False, highlight=False, emoji=False)
+        self.err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+    def say(self, *parts: str | tuple[str, str]) -> None:
+        """Print a line of results. It is never broken, so that a path in it can be copied."""
+        self.out.print(Text.assemble(*parts), soft_wrap=True)
+
+    def show(self, table: Table) -> None:
+        """Print a table. In a pipe, each row stays on one line."""
+        if self.out.is_terminal:
+            self.out.print(table)
+            return
+        for line in self.out.render_lines(table, self.out.options.update_width(10_000), pad=False):
+            self.say("".join(segment.text for segment in line).rstrip())
+
+    def print_error(self, error: AnnaError) -> None:
+        label = "" if isinstance(error, InterruptError) else "Error: "
+        output = "".join(f"\n  | {line}" for line in error.output.splitlines())
+        text = Text.assemble(
+            (label, "bold red"), error.cause, (output, "dim"), error.mend and f"\n{error.mend}"
+        )
+        with suppress(OSError):  # after a hang-up there is no terminal to tell
+            self.err.print(text, soft_wrap=True)
+
+    def print_json(self, error: AnnaError | None = None) -> None:
+        report = self.report
+        if error:
+            details = {"mend": error.mend, "output": error.output, "exit_code": error.exit_code}
+            report = report | {"error": error.cause, **details}
+        print(json.dumps(_without_nan(report), default=str), flush=True)
+
+    @contextmanager
+    def showing_notices(self) -> Iterator[None]:
+        logger, handler = logging.getLogger("anna"), _Notices(self.err)
+        level, propagate = logger.level, logger.propagate
+        logger.addHandler(handler)
+        logger.setLevel(logging.INFO)
+        logger.propagate = False  # a library may have given the root logger a handler of its own
+        try:
+            yield
+        finally:
+            logger.removeHandler(handler)
+            logger.setLevel(level)
+            logger.propagate = propagate
+
+
+def plain_table(*headers: str) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="bold", show_header=any(headers))
+    for header in headers:
+        table.add_column(header, overflow="fold")
+    return table
+
+
+@contextmanager
+def stdout_reserved() -> Iterator[None]:
+    """Send to stderr whatever Python, native code or a child process prints."""
+    stdout = sys.stdout
+    stdout.flush()
+    original = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        stdout.flush()
+        os.dup2(original, 1)
+        os.close(original)
+
+
+class _Notices(logging.Handler):
+    def __init__(self, console: Console) -> None:
+        super().__init__()
+        self._console = console
+
+    def emit(self, record: logging.LogRecord) -> None:
+        label = "Warning: " if record.levelno >= logging.WARNING else ""
+        with suppress(OSError):
+            self._console.print(Text.assemble((label, "bold yellow"), record.getMessage()), soft_wrap=True)
+
+
+def _without_nan(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nan(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_nan(each) for each in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

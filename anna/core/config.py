@@ -1,0 +1,153 @@
+"""From all that a user has said to the settings of one run."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import PydanticSerializationError, to_jsonable_python
+
+from anna.core.config_file import ConfigFile, find_config_file
+from anna.core.errors import InputError, unknown_name
+from anna.core.layers import Layer, Merged, environment_layers
+from anna.core.loading import load_object
+from anna.core.machine import usable_cores
+from anna.core.registry import Registry
+from anna.core.sections import Section, flatten
+from anna.core.settings import RunSettings
+from anna.core.specs import AlgorithmSpec, SceneSpec
+
+DEFAULT = "default"
+RECOMMENDED = "recommended by the scene"
+
+
+@dataclass(frozen=True)
+class Entry:
+    value: Any  # as JSON holds it
+    source: str
+    help: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    """Resolved settings. `run.scene` and `run.cpu_threads` are filled in."""
+
+    request: "Request"
+    run: RunSettings
+    scene: SceneSpec
+    scene_settings: Any
+    algorithm: AlgorithmSpec
+    algorithm_settings: Any
+    entries: Mapping[str, Entry]  # by dotted key
+
+    def with_settings(self, settings: Mapping[str, Any]) -> "Config":
+        """The same run, with some settings overruled."""
+        forced = {**self.request.forced, "scene": self.scene.name, "device": self.run.device, **settings}
+        return replace(self.request, forced=forced).resolve()
+
+    def chosen(self, section: str = "") -> dict[str, Any]:
+        """The settings that somebody chose, by dotted key: all of them, or those of one table."""
+        return {
+            key: entry.value
+            for key, entry in self.entries.items()
+            if entry.source not in (DEFAULT, RECOMMENDED) and (not section or key.startswith(f"{section}."))
+        }
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a user asks for: the overrides of one call, over the environment and anna.toml."""
+
+    registry: Registry
+    overrides: Mapping[str, Any] = field(default_factory=dict)  # a key may be any tail that is unambiguous
+    file: ConfigFile = field(default_factory=find_config_file)
+    inherited: Layer = field(default_factory=Layer)  # from a model, where anna.toml says nothing else
+    pinned: Layer = field(default_factory=Layer)  # from a model, whatever anna.toml says
+    resumed: Layer = field(default_factory=Layer)  # from the run that is being continued
+    forced: Mapping[str, Any] = field(default_factory=dict)  # by anna itself
+
+    def run_settings(self, recommended: Mapping[str, Any] | None = None) -> RunSettings:
+        """The top level alone, which takes no scene and imports nothing heavy."""
+        top = Section("", RunSettings)
+        run = Merged(self._layers([top], recommended or {}), [top], idle=None).build(top)
+        return run.model_copy(update={"cpu_threads": run.cpu_threads or usable_cores()})
+
+    def resolve(self) -> Config:
+        scene = self.registry.find_scene(self.run_settings().scene)
+        run = self.run_settings(scene.recommends).model_copy(update={"scene": scene.name})
+        algorithm = self.registry.algorithms[run.algo]
+        sections = [
+            Section("", RunSettings),
+            Section(scene.section or scene.name, settings_model(scene.settings)),
+            Section(algorithm.name, settings_model(algorithm.settings)),
+        ]
+        # A scene may recommend settings for an algorithm that is not installed, and so may a model hold some.
+        foreign = flatten({**scene.recommends, **self.inherited.values, **self.pinned.values})
+        tables = self.registry.sections | {key.partition(".")[0] for key in foreign if "." in key}
+        idle = tables - {section.name for section in sections}
+        merged = Merged(self._layers(sections, scene.recommends), sections, idle)
+        built = [run, *(merged.build(section) for section in sections[1:])]
+        return Config(
+            request=self,
+            run=run,
+            scene=scene,
+            scene_settings=built[1],
+            algorithm=algorithm,
+            algorithm_settings=built[2],
+            entries={
+                key: Entry(value, merged.sources.get(key, DEFAULT), _help(merged, key))
+                for section, settings in zip(sections, built, strict=True)
+                for key, value in flatten(settings_to_json(settings), section.prefix).items()
+            },
+        )
+
+    def _layers(self, sections: Sequence[Section], recommended: Mapping[str, Any]) -> list[Layer]:
+        folder = self.file.path.parent if self.file.path else None
+        below = [
+            Layer(RECOMMENDED, recommended),
+            self.inherited,
+            Layer(str(self.file.path), self.file.settings, folder),
+            self.pinned,
+        ]
+        above = [
+            self.resumed,
+            *environment_layers(os.environ, sections),
+            Layer("flag", self.overrides, typed=True),
+            Layer("anna", self.forced),
+        ]
+        name = Merged([*below, *above], sections[:1], idle=None).values.get("profile")
+        return [*below, *(self._profile(str(name), folder) if name else []), *above]
+
+    def _profile(self, name: str, folder: Path | None) -> list[Layer]:
+        """A table in anna.toml adds to a plugin's profile of the same name."""
+        installed = self.registry.profiles
+        if name not in installed and name not in self.file.profiles:
+            raise unknown_name("profile", name, [*installed.claims, *self.file.profiles])
+        return [
+            Layer(f"profile {name}", installed[name].settings if name in installed else {}),
+            Layer(f"profile {name}", self.file.profiles.get(name, {}), folder),
+        ]
+
+
+def settings_model(reference: str | None) -> type[BaseModel] | None:
+    if reference is None:
+        return None
+    model = load_object(reference)
+    if not (isinstance(model, type) and issubclass(model, BaseModel)):
+        raise InputError(f"{reference} is not a pydantic model.", "Derive it from anna.Settings.")
+    return model
+
+
+def settings_to_json(settings: Any) -> dict[str, Any]:
+    try:
+        return to_jsonable_python(settings)
+    except PydanticSerializationError as error:
+        raise InputError(
+            f"A setting cannot be stored: {error}.", "Use numbers, text, lists and tables."
+        ) from error
+
+
+def _help(merged: Merged, key: str) -> str:
+    return (merged.fields[key].description or "") if key in merged.fields else ""

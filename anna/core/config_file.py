@@ -1,0 +1,73 @@
+"""Finding and reading anna.toml."""
+
+import codecs
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import tomli
+
+from anna.core.errors import InputError
+
+FILE_NAME = "anna.toml"
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class ConfigFile:
+    path: Path | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    profiles: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+def find_config_file() -> ConfigFile:
+    """The anna.toml of the working folder, or of the nearest folder above it that has one."""
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (folder / FILE_NAME).is_file():
+            return read_config_file(folder / FILE_NAME)
+    return ConfigFile()
+
+
+def read_config_file(path: Path) -> ConfigFile:
+    text = _read_text(path)
+    try:
+        settings = tomli.loads(text)
+    except tomli.TOMLDecodeError as error:
+        raise _syntax_error(path, text, str(error)) from error
+
+    version = settings.pop("version", VERSION)
+    if type(version) is not int or version < 1:
+        raise InputError(f"{path} has the version {version!r}.", f"Write version = {VERSION}.")
+    if version > VERSION:
+        raise InputError(f"{path} has version {version}, and this anna reads {VERSION}.", "Upgrade anna.")
+    profiles = settings.pop("profiles", {})
+    if not isinstance(profiles, dict) or not all(isinstance(each, dict) for each in profiles.values()):
+        raise InputError(f"{path}: 'profiles' holds a bare value.", "Start each one with [profiles.NAME].")
+    return ConfigFile(path, settings, profiles)
+
+
+def _read_text(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+        text = data.decode("utf-16" if data.startswith((codecs.BOM_LE, codecs.BOM_BE)) else "utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path} is not UTF-8 text (line {line}).", "Save it as UTF-8.") from error
+    if "\0" in text:
+        raise InputError(f"{path} is not UTF-8 text.", "Save it as UTF-8.")
+    return re.sub(r"\r+\n?", "\n", text)
+
+
+def _syntax_error(path: Path, text: str, problem: str) -> InputError:
+    number = re.search(r"at line (\d+)", problem)
+    line = text.split("\n")[int(number[1]) - 1].strip() if number else text.strip().rpartition("\n")[2]
+    if "\\" in line:
+        mend = "Write a Windows path in single quotes, or with forward slashes."
+    elif re.search("[\u2018\u2019\u201c\u201d\u00a0]", line):
+        mend = "Replace curly quotes and no-break spaces with plain ones."
+    else:
+        mend = 'Write text in quotes (scene = "maze") and numbers as 200_000, "200k" or 0.5, each key once.'
+    return InputError(f"{path} is not valid TOML: {problem}.", mend, output=line)

@@ -1,0 +1,139 @@
+"""The places that settings come from, and merging them by precedence."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from anna.core.errors import InputError
+from anna.core.sections import Section, flatten, parse_text
+
+_NAME_OR_PATH = ("scene", "godot_bin")
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Settings from one place, as nested tables or by dotted key."""
+
+    source: str = ""
+    values: Mapping[str, Any] = field(default_factory=dict)
+    folder: Path | None = None  # what its relative paths start from, if not the working folder
+    typed: bool = False  # by a person, for this run: keys may be tails, and values text
+
+
+def environment_layers(environ: Mapping[str, str], sections: Sequence[Section]) -> list[Layer]:
+    keys = {_variable(key): key for section in sections for key in section.fields} | {
+        "GODOT_BIN": "godot_bin"
+    }
+    for section in sections:
+        if section.model is None:
+            start = _variable(section.prefix)
+            names = (name for name in environ if name.startswith(start))
+            keys |= {name: section.prefix + name.removeprefix(start).lower() for name in names}
+    return [Layer(name, {key: environ[name]}, typed=True) for name, key in keys.items() if environ.get(name)]
+
+
+def _variable(key: str) -> str:
+    return "ANNA_" + key.upper().replace(".", "_").replace("-", "_")
+
+
+class Merged:
+    """The winning value of each key in `sections`, with its source. Later layers win.
+
+    `idle` names the tables that exist but play no part in this run. None skips every unknown key.
+    """
+
+    def __init__(
+        self, layers: Sequence[Layer], sections: Sequence[Section], idle: Collection[str] | None
+    ) -> None:
+        self.sections = sections
+        self.fields = {key: info for section in sections for key, info in section.fields.items()}
+        self.values: dict[str, Any] = {}
+        self.sources: dict[str, str] = {}
+        self._idle = idle
+        for layer in layers:
+            for written, value in flatten(layer.values).items():
+                if key := self._full_key(written, layer):
+                    for leaf, each in flatten({key: self._value(key, value, layer)}).items():
+                        self.values.pop(leaf, None)  # keep the keys in order of precedence
+                        self.values[leaf], self.sources[leaf] = each, layer.source
+
+    def build(self, section: Section) -> Any:
+        try:
+            return section.build(self.values)
+        except ValidationError as error:
+            raise InputError("\n".join(self._complaints(section, error))) from error
+
+    def _full_key(self, key: str, layer: Layer) -> str | None:
+        if any(section.accepts(key) for section in self.sections):
+            return key
+        if self._idle is None:
+            return None
+        table = key.partition(".")[0]
+        if layer.typed and (whole := self._with_tail(key)):
+            return whole
+        if table in self._idle and table != key:
+            if not layer.typed:
+                return None
+            used = " and ".join(section.name for section in self.sections if section.name)
+            raise InputError(f"'{key}' is a setting of {table}, but this run uses {used}.")
+        algorithm = self.sections[-1]
+        if layer.typed and algorithm.model is None and not get_close_matches(key, self.fields, cutoff=0.85):
+            return algorithm.prefix + key
+        raise InputError(f"Unknown setting '{key}' (from {layer.source}).", self._suggestion(key))
+
+    def _with_tail(self, tail: str) -> str | None:
+        matches = [key for key in self.fields if key.endswith(f".{tail}")]
+        if len(matches) > 1:
+            raise InputError(f"The setting '{tail}' is ambiguous.", f"Write {' or '.join(matches)}.")
+        inside_tables = (s.prefix + tail for s in self.sections if s.model and s.accepts(s.prefix + tail))
+        return matches[0] if matches else next(inside_tables, None)
+
+    def _suggestion(self, key: str) -> str:
+        table, dot, rest = key.partition(".")
+        leaf = key.rpartition(".")[2]
+        if leaf in self.fields:
+            return f"Did you mean '{leaf}'? In anna.toml it goes above the first [table]."
+        tails = {name.rpartition(".")[2]: name for name in self.fields}
+        elsewhere = {
+            f"{name}{dot}{rest}": f"{name}{dot}{rest}" for name in self._idle or () if dot and name != table
+        }
+        spellings = {**tails, **{name: name for name in self.fields}}
+        for choices, cutoff in ((spellings, 0.75), (elsewhere, 0.8), (spellings, 0.6)):
+            if nearest := get_close_matches(key.lower(), choices, n=1, cutoff=cutoff):
+                return f"Did you mean '{choices[nearest[0]]}'?"
+        return "`anna config` lists the settings."
+
+    def _value(self, key: str, value: Any, layer: Layer) -> Any:
+        if not isinstance(value, str):
+            return value
+        if any(section.is_path(key) for section in self.sections):
+            return (layer.folder or Path()) / Path(value).expanduser()
+        if key in _NAME_OR_PATH:
+            return _beside(layer.folder, value)
+        if layer.typed:
+            return parse_text(value, self.fields[key].annotation if key in self.fields else Any)
+        return value
+
+    def _complaints(self, section: Section, error: ValidationError) -> list[str]:
+        complaints: dict[str, str] = {}
+        for problem in error.errors():
+            place = (section.prefix + ".".join(map(str, problem["loc"]))).rstrip(".")
+            key = next((key for key in self.values if f"{place}.".startswith(f"{key}.")), place)
+            given = f" = {self.values[key]!r} (from {self.sources[key]})" if key in self.values else ""
+            reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
+            complaints.setdefault(key, f"Bad setting {key}{given}: {reason[:1].lower()}{reason[1:]}.")
+        return list(complaints.values())
+
+
+def _beside(folder: Path | None, name: str) -> str:
+    """A name that is really a path, such as levels/maze.tscn, starts from the file that holds it."""
+    path = Path(name)
+    if name.startswith("~/"):
+        return str(path.expanduser())
+    if folder and ("/" in name or path.suffix or len(path.parts) > 1) and (folder / path).exists():
+        return str(folder / path)
+    return name

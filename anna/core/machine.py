@@ -1,0 +1,64 @@
+"""How much of the machine a run may use: cores and accelerators."""
+
+import math
+import os
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+from anna.core.errors import InputError
+
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMEXPR_NUM_THREADS")
+
+
+def usable_cores(root: Path = Path("/")) -> int:
+    """The cores that affinity and every enclosing container quota leave to this process."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    quotas = [quota for folder in _control_groups(root) if (quota := _quota(folder))]
+    return max(1, math.floor(min([allowed, *quotas])))
+
+
+def _control_groups(root: Path) -> Iterator[Path]:
+    for line in ["0::/", "0:cpu:/", *_read(root / "proc/self/cgroup").splitlines()]:
+        _, controllers, path = line.split(":", 2)
+        if not controllers or "cpu" in controllers.split(","):
+            group = PurePosixPath(path.lstrip("/"))
+            yield from (root / "sys/fs/cgroup" / controllers / each for each in (group, *group.parents))
+
+
+def _quota(folder: Path) -> float | None:
+    version_1 = _read(folder / "cpu.cfs_quota_us").split() + _read(folder / "cpu.cfs_period_us").split()
+    match _read(folder / "cpu.max").split() or version_1:
+        case [quota, period] if quota.isdigit() and period.isdigit():
+            return int(quota) / int(period)
+    return None
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text()
+    except OSError:
+        return ""
+
+
+def limit_threads(count: int) -> None:
+    """Bound the thread pools of numeric libraries. They read these variables once, when imported."""
+    os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(count)))
+
+
+def accelerators() -> list[str]:
+    import torch
+
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    return [name for name, available in present.items() if available]
+
+
+def choose_device(wanted: str) -> str:
+    """The device that a learner is told of. It stays "auto" only where there is a choice to make."""
+    if wanted == "auto":
+        return "auto" if accelerators() else "cpu"
+    if wanted != "cpu" and wanted not in accelerators():
+        raise InputError(
+            f"PyTorch finds no {wanted} device on this machine.",
+            f"Use --device cpu, or install a build of PyTorch for {wanted} and its driver.",
+        )
+    return wanted

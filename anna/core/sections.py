@@ -1,0 +1,126 @@
+"""One table of settings, seen as flat dotted keys: which exist, and what text means for each."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, get_args, get_origin
+
+import tomli
+from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
+
+from anna.core.errors import InputError
+
+
+def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
+    return flat
+
+
+def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
+    """The reverse of `flatten`. Where a key is both a value and a table, the later one wins."""
+    root: dict[str, Any] = {}
+    for key, value in flat.items():
+        *parents, leaf = key.split(".")
+        table = root
+        for parent in parents:
+            if not isinstance(table.get(parent), dict):
+                table[parent] = {}
+            table = table[parent]
+        table[leaf] = value
+    return root
+
+
+def parse_assignment(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals or not key.strip():
+        raise InputError(f"--set needs KEY=VALUE, not '{text}'.", "For example: --set learning_rate=1e-3")
+    return key.strip(), value.strip()
+
+
+def parse_text(text: str, annotation: Any = Any) -> Any:
+    """What typed text means for a setting of some type: a TOML value, plain text or a list with commas."""
+    literal = _literal(text)
+    for reading in (literal, text, [_literal(part.strip()) for part in text.split(",")], text.split(",")):
+        try:
+            TypeAdapter(annotation).validate_python(reading)
+        except (ValidationError, PydanticUserError):
+            continue
+        return reading
+    return literal
+
+
+def _literal(text: str) -> Any:
+    words = {"none": None, "null": None, "true": True, "false": False}
+    if text.lower() in words:
+        return words[text.lower()]
+    try:
+        return tomli.loads(f"value = {text}")["value"]
+    except (ValueError, RecursionError):
+        return text
+
+
+@dataclass(frozen=True)
+class Section:
+    """The top level (with no name), or the table of a scene or an algorithm."""
+
+    name: str
+    model: type[BaseModel] | None  # None: any key is taken, and whoever receives the table checks it
+
+    @property
+    def prefix(self) -> str:
+        return f"{self.name}." if self.name else ""
+
+    @cached_property
+    def fields(self) -> dict[str, FieldInfo]:
+        return dict(_leaves(self.model, self.prefix)) if self.model else {}
+
+    def accepts(self, key: str) -> bool:
+        if self.model is None or self.model.model_config.get("extra") == "allow":
+            return key.startswith(self.prefix)
+        tables = (name for name, field in self.fields.items() if _may_be(field, dict, Mapping, Any))
+        return key in self.fields or any(key.startswith(f"{name}.") for name in tables)
+
+    def is_path(self, key: str) -> bool:
+        return key in self.fields and _may_be(self.fields[key], Path)
+
+    def build(self, values: Mapping[str, Any]) -> Any:
+        """An instance of the model, or a plain table where there is none."""
+        own = {key.removeprefix(self.prefix): value for key, value in values.items() if self.accepts(key)}
+        if self.model is None:
+            return nest(own)
+        return self.model.model_validate(_over_defaults(self.model, nest(own)))
+
+
+def _nested_model(field: FieldInfo) -> type[BaseModel] | None:
+    kinds = (
+        (field.annotation, *get_args(field.annotation)) if _may_be(field, type(None)) else [field.annotation]
+    )
+    return next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel)), None)
+
+
+def _leaves(model: type[BaseModel], prefix: str) -> Iterator[tuple[str, FieldInfo]]:
+    for name, field in model.model_fields.items():
+        if nested := _nested_model(field):
+            yield from _leaves(nested, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", field
+
+
+def _may_be(field: FieldInfo, *kinds: Any) -> bool:
+    return any(
+        (get_origin(kind) or kind) in kinds for kind in (field.annotation, *get_args(field.annotation))
+    )
+
+
+def _over_defaults(model: type[BaseModel], table: dict[str, Any]) -> dict[str, Any]:
+    """Setting one key of a nested model keeps the rest of the default that its parent gave it."""
+    for name, field in model.model_fields.items():
+        if (nested := _nested_model(field)) and isinstance(table.get(name), dict):
+            default = field.get_default(call_default_factory=True, validated_data={})
+            base = default.model_dump(exclude_unset=True) if isinstance(default, BaseModel) else {}
+            table[name] = _over_defaults(nested, nest(flatten(base) | flatten(table[name])))
+    return table

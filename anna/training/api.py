@@ -1,0 +1,100 @@
+"""`anna.train`, `anna.evaluate` and `anna.load`: the command line's jobs, from Python.
+
+Each bounds the threads before it imports numpy and torch, which read the bound only once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from anna.core.config import Request
+from anna.core.listener import Listener
+from anna.core.machine import choose_device, limit_threads
+from anna.core.registry import Registry
+from anna.core.settings import RunSettings
+
+if TYPE_CHECKING:
+    from anna.training.evaluation import EvalResult
+    from anna.training.model import Model
+    from anna.training.train import TrainResult
+
+AnyPath = str | PathLike[str]
+
+
+def make_request(registry: Registry, overrides: Mapping[str, Any]) -> Request:
+    """The start of every job. An override of None is one that was not given."""
+    given = {
+        key: fspath(v) if isinstance(v, PathLike) else v for key, v in overrides.items() if v is not None
+    }
+    request = Request(registry, given)
+    limit_threads(request.run_settings().threads)
+    return request
+
+
+def train(
+    scene: AnyPath | None = None,
+    *,
+    init_model: AnyPath | None = None,
+    trust_model: bool = False,
+    run_dir: AnyPath | None = None,
+    resume: bool = False,
+    listeners: Iterable[Listener] = (),
+    plugins: Iterable[object] = (),
+    **settings: Any,
+) -> TrainResult:
+    """Train a model, as `anna train` does. Further keywords are settings, named as for `--set`.
+
+    anna.train("gym:CartPole-v1", timesteps="50k", learning_rate=1e-3)
+    """
+    request = make_request(Registry(plugins), {"scene": scene, **settings})
+    from anna.training.train import train
+
+    return train(
+        request,
+        init_model=Path(init_model) if init_model else None,
+        trust_model=trust_model,
+        run_dir=Path(run_dir) if run_dir else None,
+        resume=resume,
+        listeners=listeners,
+    )
+
+
+def evaluate(
+    model: AnyPath,
+    scene: AnyPath | None = None,
+    *,
+    trust_model: bool = False,
+    baselines: bool = True,
+    picture: AnyPath | None = None,
+    plugins: Iterable[object] = (),
+    **settings: Any,
+) -> EvalResult:
+    """Score a model, as `anna eval` does. Further keywords are settings, such as `episodes`."""
+    request = make_request(Registry(plugins), {"scene": scene, **settings})
+    from anna.training.evaluation import evaluate
+
+    drawn_to = Path(picture) if picture else None
+    return evaluate(request, Path(model), trust_model=trust_model, baselines=baselines, picture=drawn_to)
+
+
+def load(
+    model: AnyPath,
+    *,
+    device: str = "cpu",
+    seed: int = 0,
+    sample_actions: bool | None = None,
+    trust_model: bool = False,
+    plugins: Iterable[object] = (),
+) -> Model:
+    """A model to call `predict` on. It needs no scene, and reads no anna.toml."""
+    from anna.training.model import Model
+    from anna.training.model_file import read_model
+
+    run = RunSettings.model_validate({"device": choose_device(device), "seed": seed})
+    loaded = Model.from_file(read_model(Path(model), trust=trust_model), Registry(plugins), run)
+    if sample_actions is not None:
+        loaded.note(sample_actions=sample_actions)
+    return loaded

@@ -1,0 +1,49 @@
+"""Playing an exact number of episodes."""
+
+import numpy as np
+
+from anna.core.learner import Policy
+from anna.core.scene import Episodes, Scene
+from anna.training.tally import Tally, join_episodes
+
+DEFAULT_MAX_STEPS = 10_000  # for a scene that declares no limit, and may never end
+
+
+def play(scene: Scene, policy: Policy, episodes: int, seed: int, max_steps: int | None = None) -> Episodes:
+    """Episode i has the seed `seed + i`, however many games the scene plays at once."""
+    if (own := scene.evaluate(policy, episodes, seed, max_steps)) is not None:
+        return own
+    return join_episodes(
+        [
+            play_wave(scene, policy, min(scene.games, episodes - done), seed + done, max_steps)
+            for done in range(0, episodes, scene.games)
+        ]
+    )
+
+
+def play_wave(scene: Scene, policy: Policy, count: int, seed: int, max_steps: int | None) -> Episodes:
+    """The first episode of each of the first `count` games.
+
+    Taking whichever episodes end first would favour short ones, so a game that is done waits for the rest.
+    """
+    cap = max_steps or scene.episode_limit or DEFAULT_MAX_STEPS
+    agents = len(scene.teams)
+    tally = Tally(scene.games, agents)
+    playing = np.arange(scene.games) < count
+    step = scene.reset(seed)
+    if not playing.all():
+        scene.retire(~playing)
+    starts = np.ones(scene.rows, bool)
+    parts, order = [], []
+    for length in range(1, cap + 1):
+        step = scene.step(policy.act(step.obs, starts))
+        tally.add(step)
+        starts = np.repeat(step.ended, agents)
+        if len(done := np.flatnonzero(playing if length == cap else playing & step.ended)):
+            parts.append(tally.finish(step, done))
+            order.append(done)
+            playing[done] = False
+            if not playing.any():
+                break
+            scene.retire(~playing)
+    return join_episodes(parts, np.argsort(np.concatenate(order)))

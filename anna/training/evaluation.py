@@ -1,0 +1,163 @@
+"""`eval`: a model's score on unseen episodes, beside two baselines."""
+
+import itertools
+import logging
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from anna.core.config import Config, Request
+from anna.core.errors import InputError
+from anna.core.learner import Policy
+from anna.core.scene import Recording, Scene
+from anna.core.seeds import Stream, stream_seed
+from anna.training.baselines import ConstantPolicy, RandomPolicy, best_constant_action
+from anna.training.episodes import play
+from anna.training.model import Model, algorithm_of, check_fit, model_layers
+from anna.training.model_file import ModelFile, read_model
+from anna.training.scenes import configure, open_scene, passing_log_dir
+from anna.training.scores import Score
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvalResult(Score):
+    model: Path
+    scene: str
+    sample_actions: bool
+    baselines: dict[str, Score] = field(default_factory=dict)  # "random" and "constant"
+    constant_action: Any = None
+    picture: Path | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        baselines = {name: score.to_json() for name, score in self.baselines.items()}
+        if baselines:
+            baselines["constant"]["action"] = self.constant_action
+        about = {"model": str(self.model), "scene": self.scene, "sample_actions": self.sample_actions}
+        return (
+            about
+            | super().to_json()
+            | {"baselines": baselines, "picture": self.picture and str(self.picture)}
+        )
+
+
+def evaluate(
+    request: Request,
+    path: Path,
+    *,
+    trust_model: bool = False,
+    baselines: bool = True,
+    picture: Path | None = None,
+) -> EvalResult:
+    if picture and picture.suffix.lower() not in (".png", ".gif"):
+        raise InputError(f"Cannot draw a picture as {picture.name}.", "End its name with .png or .gif.")
+    file = read_model(path, trust=trust_model)
+    config = _configure_for(file, request)
+    run = config.run
+    with _playing(config, file, run.episodes) as (scene, policy):
+        recording, picture = _start_recording(config, scene, picture, file.path)
+        log.info("Playing %s episodes of %s (%s).", f"{run.episodes:,}", config.scene.name, scene.engine)
+        result = EvalResult(
+            **vars(_score(config, file, scene, policy)),
+            model=file.path.absolute(),
+            scene=config.scene.name,
+            sample_actions=run.sample_actions,
+            picture=picture and picture.absolute(),
+        )
+        if recording and picture:
+            _save_picture(recording, picture)
+        if not baselines:
+            return result
+        if not scene.shows_window:
+            return _with_baselines(result, config, file, scene)
+    if not run.launch:
+        log.info("No baselines: they would play in the window of the attached game.")
+        return result
+    with _playing(config.with_settings({"render": False}), file, run.episodes) as (unseen, _):
+        return _with_baselines(result, config, file, unseen)
+
+
+def watch(request: Request, path: Path, *, trust_model: bool = False) -> Generator[Score, None, None]:
+    """Play in a window for as long as the caller takes episodes."""
+    file = read_model(path, trust=trust_model)
+    config = _configure_for(file, replace(request, forced={"render": True}))
+    with _playing(config, file, episodes=1) as (scene, policy):
+        if not scene.shows_window:
+            raise InputError(
+                f"{config.scene.name} has no window to watch ({scene.engine}).",
+                "Use --render for an animation, if the scene can draw itself.",
+            )
+        for seed in itertools.count(stream_seed(config.run.seed, Stream.EVALUATE)):
+            yield Score.of(
+                play(scene, policy, 1, seed, config.run.max_steps), scene.engine, scene.success_name
+            )
+
+
+def _configure_for(file: ModelFile, request: Request) -> Config:
+    inherited, pinned = model_layers(file)
+    if file.manifest.scene:
+        pinned = replace(pinned, values={**pinned.values, "scene": file.manifest.scene})
+    forced = {**request.forced, "algo": algorithm_of(file, request.registry).name}
+    return configure(replace(request, inherited=inherited, pinned=pinned, forced=forced))
+
+
+@contextmanager
+def _playing(config: Config, file: ModelFile, episodes: int) -> Iterator[tuple[Scene, Policy]]:
+    seed = stream_seed(config.run.seed, Stream.EVALUATE)
+    with passing_log_dir() as log_dir, open_scene(config, "eval", seed, log_dir, episodes) as scene:
+        check_fit(file, scene, config.scene.name)
+        model = Model.from_file(file, config.request.registry, config.run)
+        scene.start()
+        trained_at = file.manifest.tick_rate
+        if trained_at and scene.tick_rate and trained_at != scene.tick_rate:
+            log.warning(
+                "The model trained at %g ticks a second, and plays at %g.", trained_at, scene.tick_rate
+            )
+        yield scene, model.learner.policy(sample=config.run.sample_actions, seed=seed)
+
+
+def _score(config: Config, file: ModelFile, scene: Scene, policy: Policy) -> Score:
+    run = config.run
+    episodes = play(scene, policy, run.episodes, stream_seed(run.seed, Stream.EVALUATE), run.max_steps)
+    if episodes.success is None and scene.success_name in file.manifest.training_means:
+        episodes = replace(episodes, success=np.zeros(len(episodes.returns), bool))  # all were cut short
+    return Score.of(episodes, scene.engine, scene.success_name)
+
+
+def _with_baselines(result: EvalResult, config: Config, file: ModelFile, scene: Scene) -> EvalResult:
+    log.info("Playing the baselines. --no-baselines skips them.")
+    run = config.run
+    action = best_constant_action(scene, run.episodes, stream_seed(run.seed, Stream.SELECT), run.max_steps)
+    policies: dict[str, Policy] = {
+        "random": RandomPolicy(scene.action_space, run.seed),
+        "constant": ConstantPolicy([action]),
+    }
+    scores = {name: _score(config, file, scene, policy) for name, policy in policies.items()}
+    return replace(result, baselines=scores, constant_action=action.tolist())
+
+
+def _start_recording(
+    config: Config, scene: Scene, picture: Path | None, model: Path
+) -> tuple[Recording | None, Path | None]:
+    """With no window to show, `render` falls back on an animation beside the model."""
+    if not picture and (scene.shows_window or not config.run.render):
+        return None, None
+    if recording := scene.record():
+        return recording, picture or model.with_suffix(".gif")
+    if picture:
+        raise InputError(f"{config.scene.name} cannot draw itself ({scene.engine}).", "Leave out --picture.")
+    log.warning("%s has no window and cannot draw itself, so --render shows nothing.", config.scene.name)
+    return None, None
+
+
+def _save_picture(recording: Recording, path: Path) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        recording.save(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.", "Choose another --picture.") from error

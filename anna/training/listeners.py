@@ -1,0 +1,62 @@
+"""Telling observers about a run, without letting one of them end it."""
+
+import json
+import logging
+import math
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+from anna.core.listener import Listener, Progress
+from anna.core.loading import load_object
+from anna.core.registry import Registry
+
+log = logging.getLogger(__name__)
+
+
+class MetricsLog(Listener):
+    """metrics.jsonl: one line for each report."""
+
+    VERSION = 1
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / "metrics.jsonl"
+        if self._path.exists():  # a killed run may have left half a line
+            with self._path.open("rb+") as file:
+                file.truncate(file.read().rfind(b"\n") + 1)
+
+    def on_progress(self, progress: Progress) -> None:
+        scalars = {name: value if math.isfinite(value) else None for name, value in progress.scalars.items()}
+        line = {"version": self.VERSION, "phase": progress.phase, "steps": progress.steps, **scalars}
+        with self._path.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(line) + "\n")
+
+
+class Audience(Listener):
+    """The metrics log, the plugins' listeners and the caller's own. One that fails is named and dropped."""
+
+    def __init__(self, folder: Path, registry: Registry, others: Iterable[Listener]) -> None:
+        self._listeners = {f"{type(each).__name__} {n}": each for n, each in enumerate(others, 1)}
+        self._listeners["metrics.jsonl"] = MetricsLog(folder)
+        for name in registry.listeners.claims:
+            self._guarded(name, partial(self._invite, name, registry, folder))
+
+    def on_progress(self, progress: Progress) -> None:
+        for name, listener in list(self._listeners.items()):
+            if not self._guarded(name, partial(listener.on_progress, progress)):
+                self._guarded(name, self._listeners.pop(name).close)
+
+    def close(self) -> None:
+        for name, listener in self._listeners.items():
+            self._guarded(name, listener.close)
+
+    def _invite(self, name: str, registry: Registry, folder: Path) -> None:
+        self._listeners[name] = load_object(registry.listeners[name].factory)(folder)
+
+    def _guarded(self, name: str, call: Callable[[], None]) -> bool:
+        try:
+            call()
+        except Exception as error:
+            log.warning("The listener %s failed, and the run goes on without it: %s", name, error)
+            return False
+        return True

@@ -1,0 +1,197 @@
+"""A model in memory: a learner, with the manifest that can rebuild it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from pydantic import ValidationError
+
+from anna.core.config import Config, settings_model, settings_to_json
+from anna.core.errors import AnnaError, InputError, MisfitError, RunError
+from anna.core.layers import Layer
+from anna.core.learner import LearnerContext, Policy
+from anna.core.registry import Registry
+from anna.core.scene import Observation, Scene, map_arrays
+from anna.core.sections import flatten
+from anna.core.settings import RunSettings
+from anna.core.spaces import describe_space, space_from_json, space_to_json
+from anna.core.specs import AlgorithmSpec
+from anna.training.adapters import fits, make_learner
+from anna.training.model_file import Manifest, ModelFile, all_finite, write_model
+from anna.training.provenance import package_versions
+
+
+class Model:
+    """A trained agent. `predict` plays it."""
+
+    def __init__(self, manifest: Manifest, registry: Registry, run: RunSettings, settings: Any) -> None:
+        self.manifest = manifest
+        self.observation_space = space_from_json(manifest.observation_space)
+        self.action_space = space_from_json(manifest.action_space)
+        context = LearnerContext(
+            observation_space=self.observation_space,
+            action_space=self.action_space,
+            state_space=space_from_json(manifest.state_space) if manifest.state_space else None,
+            teams=manifest.teams,
+            settings=settings,
+            seed=run.seed,
+            device=run.device,
+            cpu_threads=run.threads,
+        )
+        self.learner = make_learner(registry.algorithms[manifest.algo], context)
+        self._seed = run.seed
+        self._playing: tuple[Policy, int] | None = None  # the policy behind `predict`, and its batch size
+
+    @classmethod
+    def untrained(cls, config: Config, scene: Scene) -> Self:
+        """A new model for a scene that need not have started. A misfit lists the algorithms that do fit."""
+        registry = config.request.registry
+        manifest = Manifest(
+            algo=config.algorithm.name,
+            algo_settings=settings_to_json(config.algorithm_settings),
+            observation_space=space_to_json(scene.observation_space),
+            action_space=space_to_json(scene.action_space),
+            state_space=None if scene.state_space is None else space_to_json(scene.state_space),
+            teams=tuple(map(int, scene.teams)),
+            seed=config.run.seed,
+            versions=package_versions(),
+        )
+        try:
+            return cls(manifest, registry, config.run, config.algorithm_settings)
+        except MisfitError as error:
+            shape = (scene.observation_space, scene.action_space, manifest.teams)
+            names = sorted(
+                {spec.name for spec in registry.algorithms.specs if fits(spec, *shape)} - {manifest.algo}
+            )
+            others = (
+                f"These fit {config.scene.name}: {', '.join(names)}." if names else "No other algorithm fits."
+            )
+            raise MisfitError(error.cause, f"{error.mend} {others}".strip()) from error
+
+    @classmethod
+    def from_file(cls, file: ModelFile, registry: Registry, run: RunSettings) -> Self:
+        algo, table = file.manifest.algo, file.manifest.algo_settings
+        declared = settings_model(algorithm_of(file, registry).settings)
+        try:
+            settings = declared.model_validate(table) if declared else table
+        except ValidationError as error:
+            key = ".".join(map(str, error.errors()[0]["loc"]))
+            raise InputError(
+                f"{file.path} has a setting '{key}' that the installed {algo} does not accept.",
+                "Use the version of anna and its plugins that trained it.",
+            ) from error
+        model = cls(file.manifest, registry, run, settings)
+        model.take_weights(file)
+        return model
+
+    def take_weights(self, file: ModelFile, *, with_state: bool = False) -> None:
+        if not all_finite(file.weights):
+            raise InputError(f"{file.path} holds weights that are not finite.", "Use an earlier checkpoint.")
+        try:
+            self.learner.load_weights(file.weights)
+            if with_state:
+                self.learner.load_state_dict(file.state["learner"])
+        except AnnaError:
+            raise
+        except (RuntimeError, LookupError, ValueError, TypeError) as error:
+            raise MisfitError(
+                f"The weights in {file.path} do not fit this {self.manifest.algo} network.",
+                f"Keep the algorithm ({file.manifest.algo}) and the network settings that it was trained with.",
+                output="\n".join(line.strip()[:200] for line in str(error).splitlines()[:3]),
+            ) from error
+
+    def note(self, **facts: Any) -> None:
+        """Update the manifest."""
+        self.manifest = self.manifest.model_copy(update=facts)
+
+    def note_scene(self, config: Config, scene: Scene) -> None:
+        """Record the started scene that the model is about to train on."""
+        self.note(
+            scene=config.scene.name,
+            scene_settings=config.chosen(config.scene.section or config.scene.name),
+            pinned=settings_to_json(dict(scene.pinned)),
+            engine=scene.engine,
+            tick_rate=scene.tick_rate,
+            action_repeat=config.run.action_repeat,
+            sample_actions=config.run.sample_actions,
+        )
+
+    def check_finite(self) -> None:
+        if not all_finite(self.learner.weights()):
+            raise RunError(
+                "Training diverged: the weights are not finite. Earlier checkpoints and models are intact.",
+                "Lower the learning rate, and check the scene's rewards and observations for NaN.",
+            )
+
+    def save(self, path: Path, *, with_state: bool = False) -> None:
+        self.check_finite()
+        state = {"learner": self.learner.state_dict()} if with_state else {}
+        write_model(ModelFile(path, self.manifest, self.learner.weights(), state), self.learner.extra_files())
+
+    def predict(self, obs: Observation, starts: Any = None) -> np.ndarray:
+        """The action for one observation, or the actions for a batch of them.
+
+        For a model with memory, `starts` marks the observations that open an episode.
+        """
+        obs = map_arrays(np.asarray, obs)
+        single = self._is_single(obs)
+        batch = map_arrays(lambda array: array[None], obs) if single else obs
+        rows = len(next(iter(batch.values())) if isinstance(batch, Mapping) else batch)
+        if self._playing is None or self._playing[1] != rows:
+            self._playing = self.learner.policy(sample=self.manifest.sample_actions, seed=self._seed), rows
+            starts = True
+        actions = self._playing[0].act(batch, np.full(rows, False if starts is None else starts, bool))
+        return actions[0] if single else actions
+
+    def _is_single(self, obs: Observation) -> bool:
+        parts = obs if isinstance(obs, Mapping) else {"": obs}
+        spaces = (
+            self.observation_space
+            if isinstance(self.observation_space, Mapping)
+            else {"": self.observation_space}
+        )
+        if parts.keys() == spaces.keys():
+            for batch_axes in (0, 1):
+                if all(parts[key].shape[batch_axes:] == spaces[key].shape for key in parts):
+                    return batch_axes == 0
+        raise MisfitError(
+            f"The model observes {describe_space(self.observation_space)}, "
+            f"but was given the shape {map_arrays(np.shape, obs)}."
+        )
+
+
+def algorithm_of(file: ModelFile, registry: Registry) -> AlgorithmSpec:
+    algo = file.manifest.algo
+    if algo not in registry.algorithms:
+        raise InputError(f"{file.path} needs the algorithm '{algo}'.", "Install the plugin that provides it.")
+    return registry.algorithms[algo]
+
+
+def check_fit(file: ModelFile, scene: Scene, scene_name: str) -> None:
+    """Refuse a model whose spaces are not the scene's."""
+    observed, acted = (
+        space_from_json(each) for each in (file.manifest.observation_space, file.manifest.action_space)
+    )
+    pairs = {
+        "observations": (describe_space(observed), describe_space(scene.observation_space)),
+        "actions": (str(acted), str(space_from_json(space_to_json(scene.action_space)))),
+    }
+    for what, (own, offered) in pairs.items():
+        if own != offered:
+            trained_on = f" It was trained on {file.manifest.scene}." if file.manifest.scene else ""
+            raise MisfitError(
+                f"{file.path} does not fit {scene_name}: its {what} are {own}, the scene's {offered}.",
+                f"Use the scene and the settings that it was made for.{trained_on}",
+            )
+
+
+def model_layers(file: ModelFile) -> tuple[Layer, Layer]:
+    """The settings that a model hands on: those that yield to anna.toml, and those that overrule it."""
+    manifest, source = file.manifest, f"model {file.path}"
+    inherited = {**manifest.scene_settings, **flatten(manifest.algo_settings, f"{manifest.algo}.")}
+    pinned = {"algo": manifest.algo}
+    if manifest.scene:  # a foreign model knows none of these
+        inherited["scene"] = manifest.scene
+        pinned |= manifest.model_dump(include={"action_repeat", "sample_actions"}) | manifest.pinned
+    return Layer(source, inherited), Layer(source, pinned)

@@ -1,0 +1,59 @@
+"""Turning a stream of steps into finished episodes, with no loop over agents."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from anna.core.scene import Episodes, Step
+
+
+class Tally:
+    """The running return and length of each game in a batch."""
+
+    def __init__(self, games: int, agents: int) -> None:
+        self._agents = agents
+        self._returns = np.zeros(games * agents)
+        self._lengths = np.zeros(games, np.int64)
+
+    def add(self, step: Step, first_game: int = 0) -> None:
+        """Count a step of the whole batch, or of the group that begins at `first_game`."""
+        first_row = first_game * self._agents
+        self._returns[first_row : first_row + len(step.reward)] += step.reward
+        self._lengths[first_game : first_game + len(step.reward) // self._agents] += 1
+
+    def finish(self, step: Step, games: np.ndarray, first_game: int = 0) -> Episodes:
+        """Close the episodes of some games, by index within `step`. One that has not ended is a failure."""
+        ended, places = step.ended[games], games + first_game
+        by_game = self._returns.reshape(-1, self._agents)
+        episodes = Episodes(
+            returns=by_game[places].mean(axis=1),
+            lengths=self._lengths[places],
+            success=None if step.success is None else np.logical_and(step.success[games], ended),
+            metrics={name: np.where(ended, values[games], np.nan) for name, values in step.metrics.items()},
+        )
+        by_game[places] = 0
+        self._lengths[places] = 0
+        return episodes
+
+
+def join_episodes(parts: Sequence[Episodes], order: np.ndarray | slice = slice(None)) -> Episodes:
+    """One record from several. An episode that did not report a success is a failure, and a metric NaN."""
+
+    def joined(columns: list[np.ndarray | None], missing: float | bool) -> np.ndarray:
+        pairs = zip(parts, columns, strict=True)
+        return np.concatenate([np.full(len(p.returns), missing) if c is None else c for p, c in pairs])[order]
+
+    successes = [part.success for part in parts]
+    names = dict.fromkeys(name for part in parts for name in part.metrics)
+    return Episodes(
+        returns=np.concatenate([part.returns for part in parts])[order],
+        lengths=np.concatenate([part.lengths for part in parts])[order],
+        success=None if all(each is None for each in successes) else joined(successes, False),
+        metrics={name: joined([part.metrics.get(name) for part in parts], np.nan) for name in names},
+    )
+
+
+def metric_means(episodes: Episodes) -> dict[str, float]:
+    """Each of the scene's metrics, over the episodes that reported it."""
+    reported = {name: values[np.isfinite(values)] for name, values in episodes.metrics.items()}
+    return {name: float(values.mean()) for name, values in reported.items() if len(values)}

@@ -1,0 +1,86 @@
+"""Supervising a learner: checkpoints, reports and signals, at the safe points that it offers."""
+
+import math
+from contextlib import suppress
+from threading import Event
+from time import monotonic
+
+from anna.core.errors import AnnaError, InterruptError, RunError
+from anna.core.listener import Listener, Progress
+from anna.training.interrupts import deferred_signals
+from anna.training.model import Model
+from anna.training.run import TrainingRun
+from anna.training.run_folder import RunFolder
+
+CHECKPOINT_SECONDS = 60
+FINITE_CHECK_SECONDS = 5
+
+
+class Trainer:
+    """One model in one run folder. Call `learn` once for each stage or round."""
+
+    def __init__(
+        self, model: Model, folder: RunFolder, listener: Listener, checkpoint_every: int | None
+    ) -> None:
+        self.model = model
+        self.folder = folder
+        self._listener = listener
+        self._checkpoint_every = checkpoint_every
+        self._saved_steps = model.manifest.timesteps
+        self._saved_at = self._checked_at = monotonic()
+        self._next_report_at = 0.0
+
+    def learn(self, run: TrainingRun, *, checkpoints: bool = True) -> Progress:
+        """Train until the run has no steps left. With `checkpoints`, any end but divergence leaves one."""
+        with deferred_signals() as signalled:
+            run.at_safe_point = lambda: self._at_safe_point(run, signalled, checkpoints)
+            try:
+                self.model.learner.learn(run.scene, run)
+                if run.remaining:
+                    raise RunError(f"{self.model.manifest.algo} returned with {run.remaining:,} steps to go.")
+            except Exception as error:
+                self.model.check_finite()  # divergence is the cause of whatever it broke
+                if not isinstance(error, AnnaError) and not signalled.is_set():
+                    raise
+                if checkpoints and run.steps > self._saved_steps:
+                    with suppress(RunError):  # the first cause is the one to report
+                        self._checkpoint(run)
+                if (
+                    not signalled.is_set()
+                ):  # Ctrl-C reaches the scene's processes too, and they may fail first
+                    raise
+            else:
+                self.model.check_finite()
+                if checkpoints:
+                    self._checkpoint(run)
+            progress = run.snapshot(final=True)
+            self._listener.on_progress(progress)
+        if signalled.is_set():
+            raise InterruptError(f"Interrupted at step {run.steps:,}.")
+        return progress
+
+    def _at_safe_point(self, run: TrainingRun, signalled: Event, checkpoints: bool) -> None:
+        if signalled.is_set():
+            raise InterruptError("Interrupted.")
+        now = monotonic()
+        if now - self._checked_at >= FINITE_CHECK_SECONDS:
+            self.model.check_finite()
+            self._checked_at = now
+        if not run.remaining:  # `learn` saves and reports the end
+            return
+        if checkpoints and self._checkpoint_is_due(run.steps, now):
+            self._checkpoint(run)
+        if now >= self._next_report_at:
+            self._listener.on_progress(run.snapshot())
+            self._next_report_at = now + min(max(0.25, run.seconds / 200), 2)  # a night's log stays small
+
+    def _checkpoint_is_due(self, steps: int, now: float) -> bool:
+        if self._checkpoint_every is None:
+            return now - self._saved_at >= CHECKPOINT_SECONDS
+        return steps // self._checkpoint_every > self._saved_steps // self._checkpoint_every
+
+    def _checkpoint(self, run: TrainingRun) -> None:
+        means = {name: mean for name, mean in run.scene.recent_means().items() if math.isfinite(mean)}
+        self.model.note(timesteps=run.steps, training_means=means)
+        self.folder.save_checkpoint(self.model)
+        self._saved_steps, self._saved_at = run.steps, monotonic()
