@@ -1,10 +1,16 @@
 """Fixtures that every test may use."""
 
+import json
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from anna.cli import main
+from anna.core.machine import THREAD_VARIABLES
+from anna.core.registry import Registry
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -33,3 +39,52 @@ def _isolated(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name == "GODOT_BIN" or (name.startswith("ANNA_") and name != "ANNA_CACHE_DIR"):
             monkeypatch.delenv(name)
+    for name in THREAD_VARIABLES:  # a run sets these, and must not leave them to the next test
+        monkeypatch.setenv(name, os.environ.get(name, "1"))
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class Cli:
+    """Runs `anna` in this process: `cli("train --seed 1", path, code=0)`. Only the first text is split."""
+
+    def __init__(self, capture):
+        self.plugins = []
+        self._capture = capture
+
+    def register(self, plugin_class):
+        """Add a plugin for this test. It also works as a class decorator."""
+        self.plugins.append(plugin_class())
+        return plugin_class
+
+    def __call__(self, line, *more, code=0):
+        self._capture.readouterr()
+        exit_code = main([*line.split(), *map(str, more)], Registry(self.plugins))
+        outcome = Outcome(exit_code, *self._capture.readouterr())
+        assert code in (None, outcome.code), outcome.err
+        return outcome
+
+
+@pytest.fixture
+def cli(capfd):
+    return Cli(capfd)
+
+
+@pytest.fixture
+def toy_cli(cli, monkeypatch):
+    """`cli` with the toy plugin, on one thread and with no TensorBoard files."""
+    from tests.toys import Toys
+
+    monkeypatch.setenv("ANNA_DISABLE_PLUGINS", "tensorboard")
+    monkeypatch.setenv("ANNA_CPU_THREADS", "1")
+    cli.register(Toys)
+    return cli

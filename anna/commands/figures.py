@@ -36,7 +36,7 @@ def score_table(heading: str, scores: Mapping[str, Score]) -> Table:
     for name, score in scores.items():
         spread = " ({} to {})".format(*map(number, score.return_interval)) if score.return_interval else ""
         rate = "-"
-        if score.success_interval:
+        if score.success_rate is not None and score.success_interval:
             rate = "{:.1%} ({:.1%} to {:.1%})".format(score.success_rate, *score.success_interval)
         table.add_row(
             name,

@@ -47,13 +47,11 @@ class Config:
         forced = {**self.request.forced, "scene": self.scene.name, "device": self.run.device, **settings}
         return replace(self.request, forced=forced).resolve()
 
-    def chosen(self, section: str = "") -> dict[str, Any]:
-        """The settings that somebody chose, by dotted key: all of them, or those of one table."""
-        return {
-            key: entry.value
-            for key, entry in self.entries.items()
-            if entry.source not in (DEFAULT, RECOMMENDED) and (not section or key.startswith(f"{section}."))
-        }
+    @property
+    def chosen(self) -> dict[str, Any]:
+        """The settings that somebody chose, by dotted key."""
+        unchosen = (DEFAULT, RECOMMENDED)
+        return {key: entry.value for key, entry in self.entries.items() if entry.source not in unchosen}
 
 
 @dataclass(frozen=True)

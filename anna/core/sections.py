@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from types import UnionType
+from typing import Any, Union, get_args, get_origin
 
 import tomli
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
@@ -81,11 +82,11 @@ class Section:
     def accepts(self, key: str) -> bool:
         if self.model is None or self.model.model_config.get("extra") == "allow":
             return key.startswith(self.prefix)
-        tables = (name for name, field in self.fields.items() if _may_be(field, dict, Mapping, Any))
+        tables = (name for name, field in self.fields.items() if _may_be_table(field))
         return key in self.fields or any(key.startswith(f"{name}.") for name in tables)
 
     def is_path(self, key: str) -> bool:
-        return key in self.fields and _may_be(self.fields[key], Path)
+        return key in self.fields and Path in _kinds(self.fields[key])
 
     def build(self, values: Mapping[str, Any]) -> Any:
         """An instance of the model, or a plain table where there is none."""
@@ -95,11 +96,24 @@ class Section:
         return self.model.model_validate(_over_defaults(self.model, nest(own)))
 
 
+def _kinds(field: FieldInfo) -> list[Any]:
+    """The types that a field may have, without their parameters."""
+    is_union = get_origin(field.annotation) in (Union, UnionType)
+    return [
+        get_origin(kind) or kind for kind in (get_args(field.annotation) if is_union else [field.annotation])
+    ]
+
+
+def _is_subclass(kind: Any, *bases: type) -> bool:
+    return isinstance(kind, type) and issubclass(kind, bases)
+
+
+def _may_be_table(field: FieldInfo) -> bool:
+    return any(kind is Any or _is_subclass(kind, Mapping, BaseModel) for kind in _kinds(field))
+
+
 def _nested_model(field: FieldInfo) -> type[BaseModel] | None:
-    kinds = (
-        (field.annotation, *get_args(field.annotation)) if _may_be(field, type(None)) else [field.annotation]
-    )
-    return next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel)), None)
+    return field.annotation if _is_subclass(field.annotation, BaseModel) else None
 
 
 def _leaves(model: type[BaseModel], prefix: str) -> Iterator[tuple[str, FieldInfo]]:
@@ -108,12 +122,6 @@ def _leaves(model: type[BaseModel], prefix: str) -> Iterator[tuple[str, FieldInf
             yield from _leaves(nested, f"{prefix}{name}.")
         else:
             yield f"{prefix}{name}", field
-
-
-def _may_be(field: FieldInfo, *kinds: Any) -> bool:
-    return any(
-        (get_origin(kind) or kind) in kinds for kind in (field.annotation, *get_args(field.annotation))
-    )
 
 
 def _over_defaults(model: type[BaseModel], table: dict[str, Any]) -> dict[str, Any]:

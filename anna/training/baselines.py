@@ -75,7 +75,7 @@ def candidate_actions(space: Space, limit: int, seed: int) -> np.ndarray:
         chosen = list(itertools.product(*axes))
     else:
         random = np.random.default_rng(seed)
-        sample = (tuple(axis[random.integers(len(axis))] for axis in axes) for _ in range(limit - 1))
+        sample = (tuple(axis[int(random.integers(len(axis)))] for axis in axes) for _ in range(limit - 1))
         chosen = list(dict.fromkeys([tuple(axis[len(axis) // 2] for axis in axes), *sample]))
     return np.array(chosen, space.dtype).reshape(-1, *low.shape)
 

@@ -97,7 +97,7 @@ class Model:
         except (RuntimeError, LookupError, ValueError, TypeError) as error:
             raise MisfitError(
                 f"The weights in {file.path} do not fit this {self.manifest.algo} network.",
-                f"Keep the algorithm ({file.manifest.algo}) and the network settings that it was trained with.",
+                f"Keep the algorithm ({file.manifest.algo}) and network settings that it was trained with.",
                 output="\n".join(line.strip()[:200] for line in str(error).splitlines()[:3]),
             ) from error
 
@@ -107,9 +107,10 @@ class Model:
 
     def note_scene(self, config: Config, scene: Scene) -> None:
         """Record the started scene that the model is about to train on."""
+        own = (f"{config.scene.section or config.scene.name}.", "ignore")
         self.note(
             scene=config.scene.name,
-            scene_settings=config.chosen(config.scene.section or config.scene.name),
+            scene_settings={key: value for key, value in config.chosen.items() if key.startswith(own)},
             pinned=settings_to_json(dict(scene.pinned)),
             engine=scene.engine,
             tick_rate=scene.tick_rate,

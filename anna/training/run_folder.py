@@ -165,7 +165,7 @@ def _describe(config: Config) -> dict[str, Any]:
         "versions": package_versions(),
         "plugins": config.request.registry.origins,
         "git": git_state(),
-        "chosen": config.chosen(),
+        "chosen": config.chosen,
         "settings": {
             key: {"value": each.value, "source": each.source} for key, each in config.entries.items()
         },
