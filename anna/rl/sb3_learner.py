@@ -40,7 +40,7 @@ class SB3Learner(Learner):
         self._algorithm: Any = algorithm
         self._off_policy = issubclass(algorithm, OffPolicyAlgorithm)
         self._context = context
-        self._arguments = checked_arguments(algorithm, context.settings)
+        self._arguments = checked_arguments(algorithm, context)
         self._arguments.setdefault("policy", policy_name(algorithm, context.observation_space))
         self.model = self._build(SpacesOnly(context), context.seed, {"buffer_size": 1})
 

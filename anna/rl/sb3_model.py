@@ -1,10 +1,10 @@
 """Building and saving Stable-Baselines3 models from spaces alone, with no scene at hand."""
 
 import io
+import re
 import zipfile
 
 import gymnasium as gym
-import numpy as np
 import torch
 from gymnasium import spaces
 from stable_baselines3.common.base_class import BaseAlgorithm
@@ -12,9 +12,9 @@ from stable_baselines3.common.preprocessing import is_image_space
 
 from anna.core.errors import MisfitError
 from anna.core.learner import LearnerContext
+from anna.rl.spaces import is_plain
 
 _SMALLEST_IMAGE = 36  # the stock convolutions leave nothing of a smaller one
-_PLAIN_SPACES = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
 
 
 class SpacesOnly(gym.Env):
@@ -28,15 +28,12 @@ class SpacesOnly(gym.Env):
 def check_spaces(context: LearnerContext) -> None:
     """Refuse the spaces that no stock policy can serve."""
     actions = context.action_space
-    if not isinstance(actions, _PLAIN_SPACES) or (
-        not isinstance(actions, spaces.Box)
-        and (len(actions.shape) > 1 or np.any(getattr(actions, "start", 0)))
-    ):
+    if not is_plain(actions):
         raise MisfitError(f"The actions {actions} are neither a box nor a flat list of choices from 0.")
     if isinstance(actions, spaces.Box) and not actions.is_bounded():
         raise MisfitError(f"The actions {actions} have no bounds.", "Give the scene's actions finite ones.")
     for part in _parts(context.observation_space):
-        if not isinstance(part, _PLAIN_SPACES):
+        if not is_plain(part):
             raise MisfitError(f"The observation {part} is neither an array nor a flat dict of arrays.")
         if part is not context.observation_space and is_image_space(part) and not _suits_convolutions(part):
             raise MisfitError(
@@ -73,9 +70,11 @@ def weights_of(model: BaseAlgorithm) -> dict[str, torch.Tensor]:
 def zip_members(model: BaseAlgorithm) -> dict[str, bytes]:
     """What SB3's own `load` needs in a model's zip, beside the weights in `policy.pth`."""
     saved = io.BytesIO()
-    model.save(saved)
+    model.save(saved, exclude=["start_time", "_last_obs", "_last_original_obs"])
     with zipfile.ZipFile(saved) as archive:
-        return {name: archive.read(name) for name in archive.namelist() if name != "policy.pth"}
+        members = {name: archive.read(name) for name in archive.namelist() if name != "policy.pth"}
+    # Without the clock and the addresses of objects, equal models are equal files.
+    return members | {"data": re.sub(rb" at 0x[0-9a-fA-F]+", b"", members["data"])}
 
 
 def _parts(observations: gym.Space) -> list[gym.Space]:

@@ -17,7 +17,7 @@ def anna_schemes() -> list[anna.SchemeSpec]:
         anna.SchemeSpec(
             name="gym",
             factory="anna.plugins.gym.make:make_env",
-            summary="A Gymnasium environment: gym:ID, or gym:module:ID to import the module that registers it.",
+            summary="A Gymnasium environment by its id. gym:module:ID first imports that module.",
             settings="anna.plugins.gym:GymSettings",
         )
     ]

@@ -9,8 +9,9 @@ from anna.core.errors import InputError, unknown_name
 
 
 def make_env(name: str, kwargs: dict[str, Any], render_mode: str | None) -> gym.Env:
+    arguments = kwargs | {"render_mode": render_mode} if render_mode else kwargs
     try:
-        env = gym.make(name, **({"render_mode": render_mode} if render_mode else {}) | kwargs)
+        env = gym.make(name, **arguments)
     except gym.error.DeprecatedEnv as error:
         raise InputError(str(error)) from error
     except gym.error.UnregisteredEnv as error:
@@ -24,7 +25,7 @@ def make_env(name: str, kwargs: dict[str, Any], render_mode: str | None) -> gym.
             "Check the spelling, or install the package that provides it.",
         ) from error
     except (gym.error.Error, ImportError, AssertionError, LookupError, TypeError, ValueError) as error:
-        mend = "Check gym.kwargs." if kwargs else ""
+        mend = "Check gym.kwargs." if kwargs else "Try it without --render." if render_mode else ""
         raise InputError(f"Cannot make gym:{name}: {error}", mend) from error
     if render_mode:
         _check_window(env, name)

@@ -110,7 +110,7 @@ class Rollout:
 
     def _final_obs(self, wanted: np.ndarray) -> Observation:
         by_outcome = wanted.reshape(len(self.outcomes), -1)
-        found = np.flatnonzero(by_outcome.any(1))
+        found = np.flatnonzero(by_outcome.any(1)).tolist()
         return _joined([map_arrays(itemgetter(by_outcome[i]), self.outcomes[i].final_obs) for i in found])
 
 

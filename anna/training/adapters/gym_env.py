@@ -13,9 +13,8 @@ from anna.training.adapters.copies import CopiesScene
 class EnvScene(CopiesScene):
     def __init__(self, first: gym.Env, make: Callable[[], gym.Env], games: int, repeat: int) -> None:
         super().__init__(first, make, games, repeat)
-        self._describe(
-            first.observation_space, first.action_space, first.spec and first.spec.max_episode_steps
-        )
+        limit = first.spec.max_episode_steps if first.spec else None
+        self._describe(first.observation_space, first.action_space, limit)
 
     def reset(self, seed: int) -> Step:
         seen = [env.reset(seed=seed + game)[0] for game, env in enumerate(self.envs)]

@@ -8,6 +8,7 @@ from gymnasium import Space, spaces
 
 from anna.core.errors import InputError
 from anna.core.scene import Observation
+from anna.rl.spaces import is_plain
 
 
 class Observations:
@@ -46,7 +47,7 @@ class Actions:
         elif isinstance(own, spaces.MultiBinary):
             self.space = spaces.MultiBinary(spaces.flatdim(own))
         elif isinstance(own, spaces.Box):
-            self.space = own
+            self.space = _plain(own)
         else:
             raise InputError(
                 f"anna cannot play the actions {own}.",
@@ -59,10 +60,7 @@ class Actions:
 
 
 def _plain(space: Space) -> Space:
-    if isinstance(space, spaces.Box) and space.shape:
-        return space
-    choices = isinstance(space, spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary)
-    if choices and len(space.shape or ()) < 2 and not np.any(getattr(space, "start", 0)):
+    if is_plain(space):
         return space
     if not space.is_np_flattenable:
         raise InputError(

@@ -32,7 +32,7 @@ class VectorScene(SimpleScene):
             self._mode = AutoresetMode.DISABLED  # resetting by mask forestalls their own reset
         self.observation_space, self.action_space = self._observations.space, self._actions.space
         self.games = env.num_envs
-        self.episode_limit = env.spec and env.spec.max_episode_steps
+        self.episode_limit = env.spec.max_episode_steps if env.spec else None
         self.shows_window = env.render_mode == "human"
 
     def reset(self, seed: int) -> Step:

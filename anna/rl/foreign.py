@@ -1,0 +1,162 @@
+"""Reading a zip that plain Stable-Baselines3 wrote.
+
+Its `data` member holds each object twice: as a pickle, which can run any code, and as text for people.
+The text and the shapes of the tensors are enough to rebuild a stock actor-critic.
+"""
+
+import io
+import json
+import re
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import Space, spaces
+from stable_baselines3.common.save_util import load_from_zip_file
+
+from anna.core.errors import InputError
+from anna.rl.actor_critic import ACTIVATIONS
+
+_STOCK_WEIGHT = re.compile(
+    r"log_std|(mlp_extractor\.(policy|value)_net\.\d+|action_net|value_net)\.(weight|bias)"
+)
+_ONLY_FOR_TRAINING = {"optimizer_class", "optimizer_kwargs", "ortho_init", "log_std_init"}
+_ACTIVATION_NAMES = {str(layer): name for name, layer in ACTIVATIONS.items()}
+
+
+@dataclass(frozen=True)
+class ForeignModel:
+    algo: str  # the registered algorithm that can play it
+    settings: dict[str, Any]
+    observation_space: Space
+    action_space: Space
+    weights: Mapping[str, torch.Tensor]
+
+
+class _NeedsPickleError(Exception):
+    """Says what the text leaves out."""
+
+
+def read_foreign(path: Path) -> ForeignModel:
+    """A PPO or A2C model with stock dense layers, read without unpickling anything."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            data = json.loads(archive.read("data"))
+            tensors = io.BytesIO(archive.read("policy.pth"))
+        weights = torch.load(tensors, map_location="cpu", weights_only=True)
+        if not _is_stock_actor_critic(data, weights):
+            raise _NeedsPickleError("it is not a PPO or A2C model with stock dense layers")
+        observations, actions = (_space_from_text(data[key]) for key in ("observation_space", "action_space"))
+        if isinstance(actions, spaces.Box) and not actions.is_bounded():
+            raise _NeedsPickleError("the bounds of its actions are not written out")
+        return _actor_critic(data, observations, actions, weights)
+    except _NeedsPickleError as error:
+        raise InputError(
+            f"{path} can only be read by unpickling it: {error}.",
+            "If you trust its author, add --trust-model, which runs any code that the file holds.",
+        ) from error
+    except Exception as error:  # damage shows as errors of zipfile, json, torch and gymnasium alike
+        raise _damaged(path, error) from error
+
+
+def read_trusted(path: Path) -> ForeignModel:
+    """A model of any built-in algorithm, by SB3's own loader, which runs whatever the file holds."""
+    try:
+        data: Any
+        data, parameters, _ = load_from_zip_file(path, device="cpu")
+        weights: Any = parameters["policy"]
+        observations, actions = data["observation_space"], data["action_space"]
+        policy_class, policy = data["policy_class"], dict(data["policy_kwargs"])
+    except Exception as error:
+        raise _damaged(path, error) from error
+    if _is_stock_actor_critic(data, weights):
+        return _actor_critic(data, observations, actions, weights)
+    settings = {"policy": policy_class, "policy_kwargs": policy}
+    if data.get("use_sde"):
+        settings["use_sde"] = True
+    return ForeignModel(_stock_algorithm(path, data), settings, observations, actions, weights)
+
+
+def _stock_algorithm(path: Path, data: Mapping[str, Any]) -> str:
+    ancestors = {base.__name__ for base in data["policy_class"].__mro__}
+    on_policy = "sb3-ppo" if "clip_range" in data else "a2c"
+    for policy, algo in {
+        "RecurrentActorCriticPolicy": "recurrent-ppo",
+        "ActorCriticPolicy": on_policy,
+        "SACPolicy": "sac",
+        "TD3Policy": "td3",
+    }.items():
+        if policy in ancestors:
+            return algo
+    raise InputError(f"{path} holds a {data['policy_class'].__name__}, which no built-in algorithm plays.")
+
+
+def _is_stock_actor_critic(data: Mapping[str, Any], weights: Mapping[str, Any]) -> bool:
+    policy = data["policy_class"]
+    module = policy.get("__module__") if isinstance(policy, Mapping) else policy.__module__
+    chosen = {name for name in data["policy_kwargs"] if not name.startswith(":")} - _ONLY_FOR_TRAINING
+    return (
+        module == "stable_baselines3.common.policies"  # a subclass may act otherwise on the same weights
+        and all(_STOCK_WEIGHT.fullmatch(name) for name in weights)
+        and not data.get("use_sde")
+        and chosen <= {"net_arch", "activation_fn"}
+        and _activation(data) is not None
+    )
+
+
+def _activation(data: Mapping[str, Any]) -> str | None:
+    return _ACTIVATION_NAMES.get(str(data["policy_kwargs"].get("activation_fn", torch.nn.Tanh)))
+
+
+def _actor_critic(
+    data: Mapping[str, Any], observations: Space, actions: Space, weights: Mapping[str, torch.Tensor]
+) -> ForeignModel:
+    def widths(tower: str) -> list[int]:
+        return [len(tensor) for name, tensor in weights.items() if f".{tower}." in name and "bias" in name]
+
+    net_arch = {"pi": widths("policy_net"), "vf": widths("value_net")}
+    if "clip_range" in data:
+        return ForeignModel(
+            "ppo", {"net_arch": net_arch, "activation": _activation(data)}, observations, actions, weights
+        )
+    settings = {"policy_kwargs": {"net_arch": net_arch, "activation_fn": _activation(data)}}
+    return ForeignModel("a2c", settings, observations, actions, weights)
+
+
+def _space_from_text(fields: Mapping[str, Any]) -> Space:
+    kind = fields[":type:"].rstrip("'>").rpartition(".")[2]
+    shape = tuple(fields.get("_shape") or fields.get("shape") or ())
+    match kind:
+        case "Discrete":
+            return spaces.Discrete(int(fields["n"]))
+        case "MultiDiscrete":
+            return spaces.MultiDiscrete(_numbers(fields["nvec"]).astype(int))
+        case "MultiBinary":
+            return spaces.MultiBinary(int(np.prod(shape)))
+        case "Box":
+            low, high = _bound(fields["low"], shape, -np.inf), _bound(fields["high"], shape, np.inf)
+            return spaces.Box(
+                low.astype(fields["dtype"]), high.astype(fields["dtype"]), dtype=fields["dtype"]
+            )
+    raise _NeedsPickleError(f"it has a {kind} space")
+
+
+def _bound(text: str, shape: tuple[int, ...], unknown: float) -> np.ndarray:
+    values = _numbers(text)
+    if "..." not in text:
+        return values.reshape(shape)
+    # NumPy printed only the corners of a large array.
+    return np.full(shape, values[0] if np.all(values == values[0]) else unknown)
+
+
+def _numbers(text: str) -> np.ndarray:
+    return np.array(re.sub(r"\[|\]|\.\.\.", " ", text).split(), float)
+
+
+def _damaged(path: Path, error: Exception) -> InputError:
+    # Only the kind of error: torch's own words advise unpickling the file.
+    return InputError(f"{path} is damaged, or is not a Stable-Baselines3 model ({type(error).__name__}).")

@@ -1,0 +1,80 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+from anna.core.errors import InputError, RunError
+from tests.training.adapters.envs import CRASH, DIE, QUIT, REFUSE, WAIT, started
+
+HANGING_TRAINER = """
+import numpy as np
+from tests.training.adapters.envs import HANG, started
+scene = started("Clock", num_envs=1, workers=1)
+scene.reset(0)
+scene.step(np.array([HANG]))
+"""
+
+
+def eventually(condition):
+    for _ in range(1200):
+        if condition():
+            return True
+        time.sleep(0.05)
+    return False
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_workers_play_as_one_process_does_and_outlast_ctrl_c():
+    before = set(psutil.Process().children())
+    with closing(started("Clock", num_envs=4, workers=2)) as spread:
+        local, workers = started("Clock", num_envs=4), set(psutil.Process().children()) - before
+        assert (spread.games, spread.group_count, len(workers)) == (4, 2, 2)
+        spread.reset(0)
+        spread.send(np.array([WAIT, WAIT]), 1)  # never received
+        assert (spread.reset(7).obs == local.reset(7).obs).all()
+        for worker in workers:
+            worker.send_signal(signal.SIGINT)
+        for actions in np.random.default_rng(0).choice([QUIT, WAIT], (10, 4)):
+            ours, theirs = spread.step(actions), local.step(actions)
+            for field in ("obs", "reward", "terminated", "truncated", "final_obs", "success"):
+                np.testing.assert_array_equal(getattr(ours, field), getattr(theirs, field))
+    assert not any(worker.is_running() for worker in workers)
+
+
+@pytest.mark.parametrize(
+    ("action", "error", "words"),
+    [
+        (CRASH, RunError, "(?s)exit code 1.*ZeroDivisionError: the clock broke.*worker-0.log"),
+        (DIE, RunError, "killed by signal"),
+        (REFUSE, InputError, "No such move.\nTry another."),
+    ],
+)
+def test_a_workers_failure_is_told(action, error, words):
+    with closing(started("Clock", num_envs=1, workers=1)) as scene:
+        scene.reset(0)
+        with pytest.raises(error, match=words):
+            scene.step(np.array([action]))
+
+
+def test_a_stuck_worker_dies_with_a_killed_trainer():
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    with subprocess.Popen([sys.executable, "-c", HANGING_TRAINER], env=environment) as trainer:
+        try:
+            assert eventually(Path("hanging").exists)
+            [worker] = psutil.Process(trainer.pid).children()
+        finally:
+            trainer.kill()
+    assert eventually(lambda: is_gone(worker))
