@@ -14,7 +14,6 @@ from anna.nav.level import MAX_TRIANGLES, Surface
 PLANE_REACH = 30.0  # how far an endless plane is baked beyond all else, in metres
 
 _OPEN_KINDS = ("concave", "heightmap")
-_MESH_KINDS = ("concave", "csg", "heightmap")
 # The axes along which a round shape cannot be scaled apart, where Godot's own physics would stretch it.
 _TIED_AXES = {"sphere": [0, 1, 2], "capsule": [0, 1, 2], "cylinder": [0, 2]}
 
@@ -105,16 +104,25 @@ def _plane_pieces(geometry: Geometry, others: list[np.ndarray]) -> list[tuple[np
 
 def _placements(geometry: Geometry) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """By part: the scale along the shape's own axes, where those axes then point, and its origin."""
-    body, own = geometry.body_poses, geometry.own_poses
-    origins = np.einsum("pi,pij->pj", own[:, 3], body[:, :3]) + body[:, 3]
-    if geometry.physics is Physics.GODOT:
-        return *_split_scale(own[:, :3] @ body[:, :3]), origins
-    body_scales, body_axes = _split_scale(body[:, :3])
-    own_scales, own_axes = _split_scale(own[:, :3])
+    body_axes, own = geometry.body_poses[:, :3], geometry.own_poses
     if geometry.physics is Physics.JOLT:
-        return *_split_scale(own[:, :3] @ body[:, :3]), origins
+        body_axes = _jolt_body_axes(geometry)
+    origins = np.einsum("pi,pij->pj", own[:, 3], body_axes) + geometry.body_poses[:, 3]
+    if geometry.physics is not Physics.BULLET:
+        return *_split_scale(own[:, :3] @ body_axes), origins
     # Bullet scales a shape along its own axes, however it is turned within its body.
-    return body_scales * own_scales, own_axes @ body_axes, origins
+    (body_scales, body_turns), (own_scales, own_turns) = _split_scale(body_axes), _split_scale(own[:, :3])
+    return body_scales * own_scales, own_turns @ body_turns, origins
+
+
+def _jolt_body_axes(geometry: Geometry) -> np.ndarray:
+    """Jolt cannot shear a shape: it scales a body that would do so by the mean, all ways alike."""
+    scales, turns = _split_scale(geometry.body_poses[:, :3])
+    _, stretched = _split_scale(geometry.own_poses[:, :3] * scales[:, None])
+    sheared = np.abs(stretched @ stretched.transpose(0, 2, 1) - np.eye(3)).max(axis=(1, 2)) > 1e-3
+    evened = np.isin(geometry.part_colliders, geometry.part_colliders[sheared])
+    scales[evened] = scales[evened].mean(axis=1, keepdims=True)
+    return turns * scales[..., None]
 
 
 def _split_scale(axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -124,6 +132,9 @@ def _split_scale(axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _scaled_triangles(shape: Shape, scale: np.ndarray, geometry: Geometry) -> np.ndarray:
     numbers, physics = shape.numbers, geometry.physics
+    if shape.kind == "capsule" and physics is Physics.BULLET:
+        radius, middle = numbers[0] * scale[0], (numbers[1] - 2 * numbers[0]) * scale[1]
+        return shapes.capsule(radius, middle + 2 * radius, int(numbers[2]))
     if shape.kind in _TIED_AXES and physics is not Physics.GODOT:
         tied = _TIED_AXES[shape.kind]
         scale[tied] = scale[0] if physics is Physics.BULLET else scale[tied].mean()
@@ -147,5 +158,8 @@ def _scaled_triangles(shape: Shape, scale: np.ndarray, geometry: Geometry) -> np
 
 def _surface(shape: Shape, geometry: Geometry) -> int:
     solid = 0 if shape.kind in _OPEN_KINDS else Surface.SOLID
-    two_sided = shape.kind in _MESH_KINDS and (geometry.major == 3 or shape.backfaces)
+    if shape.kind == "heightmap":
+        two_sided = geometry.major == 3 or geometry.physics is Physics.JOLT
+    else:
+        two_sided = shape.kind in ("concave", "csg") and (geometry.major == 3 or shape.backfaces)
     return solid | (Surface.TWO_SIDED if two_sided else 0)

@@ -8,7 +8,8 @@ from scipy.spatial import ConvexHull, QhullError
 
 ShapeKind = Literal["box", "sphere", "capsule", "cylinder", "convex", "concave", "csg", "heightmap", "plane"]
 
-ROUND_TOLERANCE = 0.004  # metres, each way round a curve; a sphere curves two ways
+ROUND_TOLERANCE = 0.004  # metres that a chord may sag; a sphere's faces sag two ways
+_SWELL = 0.003  # corners stand this far out, so that the flat faces straddle the true curve
 _MIN_SEGMENTS, _MAX_SEGMENTS = 12, 512
 _Z_AXIS = 2
 _Y_TO_Z = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
@@ -33,14 +34,15 @@ def capsule(radius: float, height: float, axis: int = 1, *, scale: float = 1) ->
     """`height` is the whole height, so twice the radius gives a sphere. `scale` is how large it will be."""
     segments = _segments(radius * scale)
     angles = np.linspace(0, np.pi / 2, segments // 4 + 1)
-    radii, heights = radius * np.cos(angles), radius * np.sin(angles) + max(height / 2 - radius, 0)
+    swollen = radius + _SWELL / scale
+    radii, heights = swollen * np.cos(angles), swollen * np.sin(angles) + max(height / 2 - radius, 0)
     radii[-1] = 0
     triangles = _lathe(np.r_[radii[::-1], radii], np.r_[-heights[::-1], heights], segments)
     return triangles @ _Y_TO_Z.T if axis == _Z_AXIS else triangles
 
 
 def cylinder(radius: float, height: float, *, scale: float = 1) -> np.ndarray:
-    radii, heights = np.array([0, radius, radius, 0]), np.array([-1, -1, 1, 1]) * height / 2
+    radii, heights = np.array([0, 1, 1, 0]) * (radius + _SWELL / scale), np.array([-1, -1, 1, 1]) * height / 2
     return _lathe(radii, heights, _segments(radius * scale))
 
 

@@ -1,14 +1,18 @@
 """Throwaway Godot projects, written for either generation from one description."""
 
 import re
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from textwrap import dedent
 
 import numpy as np
+import psutil
 
+from anna.godot.bake import bake
 from anna.godot.engines import find_engine
 from anna.godot.game import Launch
+from anna.godot.pilots import launch_pilots
 from anna.godot.project import find_project
 from anna.nav.pilot import Body
 
@@ -39,6 +43,10 @@ _GODOT_4_SPELLING = {
     r"\bmove_and_slide\(.*\)": "move_and_slide()",
     r"\bonready\b": "@onready",
 }
+
+
+def descendants():
+    return set(psutil.Process().children(recursive=True))
 
 
 def transform(at=(0, 0, 0), basis=None):
@@ -126,6 +134,13 @@ class Sketch:
             engine=self.engine, project=self.save(), scene=SCENE, log_dir=self.root.parent / "logs"
         )
         return replace(launch, **options)
+
+    def pilots(self, count=1, repeat=1, body=BODY, **options):
+        (pilots,) = launch_pilots(self.launch(**options), body, games=1, count=count, repeat=repeat)
+        return closing(pilots)
+
+    def bake(self, ignore=(), **options):
+        return bake(self.engine, self.save(), SCENE, ignore, self.root.parent / "logs", **options)
 
     def _script(self, name, kind, code):
         self.write(f"{name}.gd", f"extends {kind}\n{dedent(code)}")

@@ -16,6 +16,7 @@ var _setup
 var _players
 var _scene
 var _arrivals = []
+var _notices = []
 var _settling = 0
 var _decoy = null  # stands in as the current scene once the level has tried to leave
 
@@ -93,6 +94,7 @@ func _enter():
 	if _decoy == null:
 		_godot.listen(root, "tree_entered", self, "_on_root_entered")
 	tree.root.add_child(root)
+	_inspect_arrivals()
 	_settling = SETTLING_TICKS
 	return ""
 
@@ -156,7 +158,9 @@ func _is_below(node, ancestor):
 
 
 func _notice(text):
-	printerr("[anna] notice: " + text)
+	if not text in _notices:
+		_notices.append(text)
+		printerr("[anna] notice: " + text)
 
 
 func _on_root_entered():

@@ -1,0 +1,77 @@
+import pytest
+
+from anna.core.errors import InputError
+from anna.godot.dependencies import content_hash, dependencies
+from anna.godot.project import find_project
+
+
+def make_project(root, settings="config_version=5\n", files=None):
+    for name, text in {"project.godot": settings, **(files or {})}.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text, encoding="utf-8", newline="")
+    return find_project(root)
+
+
+def names(project, scene="res://level.tscn"):
+    return {project.res_path(file).removeprefix("res://") for file in dependencies(project, scene)}
+
+
+def test_the_nearest_project_is_found(tmp_path):
+    assert find_project(tmp_path) is None
+    outer = make_project(tmp_path, "config_version=4\n")
+    inner = make_project(tmp_path / "inner")
+    assert find_project(tmp_path / "levels" / "a.tscn") == outer
+    assert find_project(tmp_path / "inner" / "a.tscn") == inner
+    assert (outer.major, inner.major, inner.main_scene, inner.tick_rate) == (3, 4, None, 60)
+
+
+def test_settings_survive_a_bom_and_crlf_and_yield_to_overrides(tmp_path):
+    settings = '\ufeffconfig_version=5\r\n[application]\r\nrun/main_scene="uid://abc"\r\n'
+    files = {
+        "é/a b.tscn": '[gd_scene format=3 uid="uid://abc"]\n',
+        "other.tscn": '[gd_scene format=3]\n[ext_resource uid="uid://abc"]\n',
+        "override.cfg": "[physics]\ncommon/physics_ticks_per_second=120\n",
+    }
+    project = make_project(tmp_path, settings, files)
+    assert (project.major, project.main_scene, project.tick_rate) == (4, "res://é/a b.tscn", 120)
+    assert project.file(project.main_scene) == tmp_path / "é" / "a b.tscn"
+    with pytest.raises(InputError, match="outside"):
+        project.res_path(tmp_path.parent / "elsewhere.tscn")
+
+
+def test_only_csharp_sources_make_a_csharp_project(tmp_path):
+    assert not make_project(tmp_path, "config_version=5\n[dotnet]\n", {"Game.csproj": ""}).uses_csharp
+    assert make_project(tmp_path, files={"src/Door.cs": ""}).uses_csharp
+
+
+def test_a_level_depends_on_all_that_it_reaches_and_nothing_else(tmp_path):
+    settings = '[application]\nrun/main_scene="res://menu.tscn"\n[autoload]\nRules="*uid://rules"\n'
+    reached = {
+        "level.tscn": '[ext_resource path="res://room.tscn"]\n[ext_resource uid="uid://moved" path="res://x.y"]',
+        "room.tscn": '[ext_resource path="res://code/room.gd"]\n[ext_resource path="res://rock.glb"]',
+        "moved.tres": '[gd_resource uid="uid://moved"]',
+        "code/room.gd": "extends '../base.gd'\nvar a = Builder.new()\nvar b = load('res://tiles/%d.tscn' % 1)",
+        "base.gd": 'const Plan = preload("plan.json")',
+        "plan.json": "{}",
+        "code/builder.gd": "class_name Builder",
+        "tiles/1.tscn": "",
+        "rock.glb": "",
+        "rock.glb.import": 'path="res://.godot/imported/rock.scn"',
+        ".godot/imported/rock.scn": "",
+        "rules.gd": "",
+    }
+    others = {"menu.tscn": "", "code/unused.gd": "class_name Unused", "rules.gd.uid": "uid://rules"}
+    project = make_project(tmp_path, settings, reached | others)
+    assert names(project) == {"project.godot", *reached}
+
+    before = content_hash(project, "res://level.tscn")
+    (tmp_path / "menu.tscn").write_text("changed")
+    assert content_hash(project, "res://level.tscn") == before
+    (tmp_path / "plan.json").write_text("changed")
+    assert content_hash(project, "res://level.tscn") != before
+
+
+def test_a_binary_scene_may_depend_on_any_resource_that_the_editor_sees(tmp_path):
+    files = {"level.scn": "", "door.gd": "", "notes.md": "", "runs/.gdignore": "", "runs/a.json": ""}
+    project = make_project(tmp_path, files=files)
+    assert names(project, "res://level.scn") == {"project.godot", "level.scn", "door.gd"}
