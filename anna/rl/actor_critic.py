@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -112,8 +113,13 @@ class ActorCritic:
     @torch.inference_mode()
     def values(self, obs: Observation) -> np.ndarray:
         """The critic's estimates for any number of rows."""
-        parts = split_rows(self.tensors(obs), self._rows_at_once)
-        return torch.cat([self.critic(self.features(part))[:, 0] for part in parts]).numpy(force=True)
+        rows = len(next(iter(obs.values())) if isinstance(obs, dict) else obs)
+        values = np.empty(rows, np.float32)
+        for start in range(0, rows, self._rows_at_once):
+            part = slice(start, start + self._rows_at_once)
+            features = self.features(self.tensors(map_arrays(itemgetter(part), obs)))
+            values[part] = self.critic(features).numpy(force=True)[:, 0]
+        return values
 
 
 class ActorPolicy:
@@ -127,14 +133,6 @@ class ActorPolicy:
         distribution, outputs = self._network.distribution, self._network.outputs(obs)
         draws = distribution.mode(outputs) if self._rng is None else distribution.sample(outputs, self._rng)
         return distribution.actions(draws)
-
-
-def split_rows(tensors: Any, size: int) -> list[Any]:
-    """Views of `size` rows each, of a tensor or of a dict of tensors."""
-    if not isinstance(tensors, dict):
-        return list(tensors.split(size))
-    columns = (tensor.split(size) for tensor in tensors.values())
-    return [dict(zip(tensors, part, strict=True)) for part in zip(*columns, strict=True)]
 
 
 def _channels_as_in(obs: Tensor, given: Space, wanted: Space) -> Tensor:

@@ -19,7 +19,7 @@ class Towers(Settings):
 
 class PPOSettings(Settings):
     rollout: Count = Field(2048, ge=1, description="Steps of all agents together between two updates.")
-    minibatches: int = Field(8, ge=1, description="Gradient steps in one pass over a rollout.")
+    minibatches: int = Field(4, ge=1, description="Gradient steps in one pass over a rollout.")
     n_steps: Count | None = Field(None, ge=1, description="Steps of each agent. Unset: from `rollout`.")
     batch_size: Count | None = Field(None, ge=2, description="Minibatch size. Unset: from `minibatches`.")
     n_epochs: int = Field(10, ge=1, description="Passes over each rollout.")

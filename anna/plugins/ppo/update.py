@@ -14,7 +14,7 @@ from torch.nn import functional
 from anna.core.scene import map_arrays
 from anna.plugins.ppo.rollout import Experience
 from anna.plugins.ppo.settings import PPOSettings
-from anna.rl.actor_critic import ActorCritic, split_rows, torch_threads
+from anna.rl.actor_critic import ActorCritic, torch_threads
 from anna.rl.errors import NotFiniteError
 from anna.rl.flat_adam import FlatAdam
 
@@ -82,10 +82,10 @@ class Updater:
         with torch.no_grad():
             log_probs, _ = self._network.distribution.judge(outputs, draws)
         whole = Batch(obs, draws, log_probs, advantages, returns)
-        size = math.ceil(len(draws) / max(1, round(len(draws) / size)))  # leaves no tiny last one
+        count = max(1, round(len(draws) / size))  # of equal size, which leaves no tiny last one
         for _ in range(self._settings.n_epochs):
-            order = self._network.tensors(rng.permutation(len(draws)))
-            yield from map(Batch, *(split_rows(_reordered(column, order), size) for column in whole))
+            for rows in self._network.tensors(rng.permutation(len(draws))).tensor_split(count):
+                yield Batch(*(_rows_of(column, rows) for column in whole))
 
     def _backpropagate(self, batch: Batch, ent_coef: float, side_by_side: bool) -> dict[str, Tensor]:
         features = self._network.features(batch.obs)
@@ -134,5 +134,5 @@ class Updater:
             self.optimizer.gradient.mul_(self._settings.max_grad_norm / length)
 
 
-def _reordered(tensors: Any, order: Tensor) -> Any:
-    return map_arrays(lambda tensor: tensor.index_select(0, order), tensors)
+def _rows_of(tensors: Any, rows: Tensor) -> Any:
+    return map_arrays(lambda tensor: tensor.index_select(0, rows), tensors)
