@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from anna.core.errors import InputError, RunError
-from anna.godot.launch import Launch, shell_line
+from anna.godot.launch import Launch, shell_line, without_stray_logs
 from anna.godot.output import OutputWatcher, load_failure
 from anna.godot.process import GameProcess
 from anna.godot.wire import MAX_HELLO_BYTES, PROTOCOL_VERSION, Kind, ProtocolError, Wire
@@ -142,7 +142,7 @@ def start_games(launches: list[Launch], mode: dict[str, Any]) -> list[Game]:
     shared_token = secrets.token_hex(16) if first.attach else None
     games = [Game(launch, shared_token or secrets.token_hex(16)) for launch in launches]
 
-    with ExitStack() as on_failure, _listen(first.port) as listener:
+    with without_stray_logs(first.project), ExitStack() as on_failure, _listen(first.port) as listener:
         port = listener.getsockname()[1]
         for game in games:
             on_failure.callback(game.close)

@@ -3,7 +3,8 @@
 import shlex
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,6 +40,22 @@ class Launch:
             *(str(self.engine.path), "--path", str(self.project.root.absolute()), *display),
             *("--fixed-fps", str(self.project.tick_rate), "-s", (SCRIPTS / "main.gd").as_posix()),
         ]
+
+
+@contextmanager
+def without_stray_logs(project: Project) -> Iterator[None]:
+    """Start games inside this. Older Godot 3 puts its own log into a project that has no name."""
+    folder = project.root / "logs"
+    at_risk = project.major == 3 and not project.settings.get("application/config/name")
+    stray = at_risk and not folder.exists()
+    try:
+        yield
+    finally:
+        if stray:
+            with suppress(OSError):
+                for log in folder.glob("godot*.log"):
+                    log.unlink()
+                folder.rmdir()
 
 
 def shell_line(command: Sequence[str], env: Mapping[str, str] | None = None) -> str:

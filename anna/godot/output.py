@@ -66,7 +66,7 @@ def load_failure(launch: Launch, reason: str, output: str) -> InputError:
         )
         flags = ["--editor", "--quit"]
     else:
-        imported = (project.root / ".godot").is_dir()
+        imported = (project.root / ".godot" / "global_script_class_cache.cfg").is_file()
         flags = ["--headless", "--import"]
     mend = "Mend what the engine reports above."
     if not imported:

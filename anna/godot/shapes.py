@@ -11,6 +11,7 @@ ShapeKind = Literal["box", "sphere", "capsule", "cylinder", "convex", "concave",
 ROUND_TOLERANCE = 0.004  # metres that a chord may sag; a sphere's faces sag two ways
 _SWELL = 0.003  # corners stand this far out, so that the flat faces straddle the true curve
 _MIN_SEGMENTS, _MAX_SEGMENTS = 12, 512
+_BLUNT_COSINE = 0.92  # costs at most 3 mm of a 4 cm margin
 _Z_AXIS = 2
 _Y_TO_Z = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
 _NO_TRIANGLES = np.zeros((0, 3, 3))
@@ -52,12 +53,7 @@ def convex(points: np.ndarray, margin: float = 0) -> np.ndarray:
     if hull is None:
         return _NO_TRIANGLES
     if margin > 0:
-        normals = hull.equations[:, :3]
-        bevels = normals[:, None] + normals[hull.neighbors]
-        bevels /= np.maximum(np.linalg.norm(bevels, axis=-1, keepdims=True), 1e-6)
-        directions = np.concatenate([normals[:, None], bevels], axis=1)
-        grown = hull.points[hull.simplices][:, :, None] + margin * directions[:, None]
-        return convex(np.unique(grown.reshape(-1, 3).round(4), axis=0))
+        return convex(_grown_corners(hull, margin))
     triangles = hull.points[hull.simplices]
     inward = np.einsum("ij,ij->i", face_normals(triangles), hull.equations[:, :3]) < 0
     triangles[inward] = triangles[inward, ::-1]
@@ -110,15 +106,30 @@ def _grid_triangles(points: np.ndarray) -> np.ndarray:
     return np.stack([corner, down, across, across, down, opposite], axis=2).reshape(-1, 3, 3)
 
 
+def _grown_corners(hull: ConvexHull, margin: float) -> np.ndarray:
+    """Each corner, moved out along its faces and their bevels; a blunt corner stays a single point."""
+    normals = hull.equations[:, None, :3]
+    bevels = _unit(normals + hull.equations[hull.neighbors, :3])
+    directions = np.concatenate([normals, bevels], axis=1)[:, None]  # by face, corner and direction
+    corner_normals = np.zeros_like(hull.points)
+    np.add.at(corner_normals, hull.simplices, normals)
+    outward = _unit(corner_normals)[hull.simplices, None]
+    blunt = (directions * outward).sum(axis=-1, keepdims=True) > _BLUNT_COSINE
+    grown = hull.points[hull.simplices, None] + margin * np.where(blunt, outward, directions)
+    return np.unique(grown.reshape(-1, 3).round(4), axis=0)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+
+
 def _hull(points: np.ndarray) -> ConvexHull | None:
     if len(points) < 3:
         return None
     try:
         return ConvexHull(points)
     except QhullError:  # it is flat, so give it a millimetre of thickness
-        return ConvexHull(
-            (points[:, None] + 0.0005 * np.r_[np.eye(3), -np.eye(3)]).reshape(-1, 3), qhull_options="QJ"
-        )
+        return ConvexHull((points[:, None] + 0.0005 * np.r_[np.eye(3), -np.eye(3)]).reshape(-1, 3))
 
 
 _UNIT_BOX = convex(np.indices((2, 2, 2)).reshape(3, -1).T - 0.5)

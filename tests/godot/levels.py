@@ -28,6 +28,8 @@ BODY = Body(
     collision_mask=1,
     rays=((1.0, 0.0, 0.0, -10.0), (1.0, 10.0, 0.0, 0.0), (1.0, 0.0, -2.0, 0.0)),
 )
+WALK = (6, 0, 0, 0)
+STAND = (0, 0, 0, 0)
 PHYSICS = {3: "Bullet", 4: "Jolt Physics"}
 
 # Scripts in the tests are written for Godot 3.
@@ -41,12 +43,32 @@ _GODOT_4_SPELLING = {
     r"\bPoolRealArray": "PackedFloat32Array",
     r"\bchange_scene\b": "change_scene_to_file",
     r"\bmove_and_slide\(.*\)": "move_and_slide()",
-    r"\bonready\b": "@onready",
+    r"\bset_cell_item\((\w+, \w+, \w+)": r"set_cell_item(Vector3i(\1)",
 }
 
 
 def descendants():
     return set(psutil.Process().children(recursive=True))
+
+
+def place(pilots, *poses):
+    return pilots.place(np.arange(len(poses)), np.array(poses, np.float32))
+
+
+def play(pilots, controls, decisions=1):
+    """Every decision's senses, with all pilots on the same controls."""
+    history = []
+    for _ in range(decisions):
+        pilots.drive(np.tile(np.float32(controls), (pilots.count, 1)), np.ones(pilots.count, bool))
+        history.append(pilots.sense())
+    return np.array(history)
+
+
+def make_project(root, settings="config_version=5\n", files=None):
+    for name, text in {"project.godot": settings, **(files or {})}.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text, encoding="utf-8", newline="")
+    return find_project(root)
 
 
 def transform(at=(0, 0, 0), basis=None):

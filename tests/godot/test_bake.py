@@ -8,7 +8,7 @@ from anna.godot import geometry
 from anna.godot.bake import cached_bake
 from anna.godot.shapes import face_normals
 from anna.nav.level import Surface
-from tests.godot.levels import SCENE
+from tests.godot.levels import SCENE, Sketch
 
 BUILDER = """
 func _ready():
@@ -37,7 +37,7 @@ def games_started(sketch):
 
 
 def test_layers_hazards_markers_and_what_is_left_out(sketch):
-    room = type(sketch)(sketch.root, str(sketch.engine.path))
+    room = Sketch(sketch.root, str(sketch.engine.path))
     room.box("Crate", (1, 1, 1), (5, 0, 0), collision_layer=2**31 + 4)
     room.save("room.tscn")
     sketch.instance("Room", "room.tscn", (-5, 0, 0))

@@ -6,7 +6,7 @@ from anna.core.errors import InputError
 from anna.godot import engines
 from anna.godot.engines import NoEngineError, find_engine, installed_engines
 from tests.conftest import engine_path
-from tests.godot.test_project import make_project
+from tests.godot.levels import make_project
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the fake engines are shell scripts")
 

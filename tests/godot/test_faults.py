@@ -18,8 +18,7 @@ from anna.godot.game import start_games
 from anna.godot.pilots import launch_pilots
 from anna.nav.pilot import GROUNDED
 from tests.conftest import ENGINES, engine_path
-from tests.godot.levels import BODY, Sketch, descendants
-from tests.godot.test_pilots import STAND, place, play
+from tests.godot.levels import BODY, STAND, Sketch, descendants, place, play
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses shell scripts and POSIX signals")
 
@@ -35,8 +34,7 @@ HANG = "while true: OS.delay_msec(50)"
 TRAINER = f"""
 import signal, sys
 from pathlib import Path
-from tests.godot.levels import Sketch
-from tests.godot.test_pilots import STAND, play
+from tests.godot.levels import STAND, Sketch, play
 
 signal.signal(signal.SIGINT, lambda *_: None)
 sketch = Sketch(Path(sys.argv[1]), sys.argv[2])

@@ -30,7 +30,10 @@ func _ready():
     library.set_item_shapes(0, [block, Transform(Basis().scaled(Vector3.ONE * 0.6), Vector3(0.3, 0.2, 0))])
     mesh_library = library
     for turn in 8:
-        set_cell_item(%s(turn %% 2 - 1, turn / 2 %% 2 - 1, turn / 4 - 1), 0, turn * 3)
+        var x = turn % 2 - 1
+        var y = turn / 2 % 2 - 1
+        var z = turn / 4 - 1
+        set_cell_item(x, y, z, 0, turn * 3)
 """
 TERRAIN = """
 func _ready():
@@ -45,7 +48,7 @@ func _ready():
 
 
 def add_exhibits(sketch, parent):
-    """One of each kind of collider, in a row. Returns their paths."""
+    """One of each kind of collider, in a row. Returns the centre of each, by name."""
     shapes = {
         "Box": sketch.shape("BoxShape", extents="Vector3( 1.5, 0.7, 1 )"),
         "Sphere": sketch.shape("SphereShape", radius=1.3),
@@ -72,10 +75,7 @@ def add_exhibits(sketch, parent):
     sketch.node(f"{parent}Terrain/Body/Ground", "CollisionShape", code=TERRAIN)
     sketch.node(f"{parent}Carved/Block", "CSGBox", width=2.5, height=2, depth=2, use_collision="true")
     sketch.node(f"{parent}Carved/Block/Hole", "CSGSphere", at=(1, 1, 0), radius=1.0, operation=2)
-    cells = GRID % ("Vector3i" if sketch.engine.major == 4 else "")
-    if sketch.engine.major == 3:
-        cells = cells.replace("item((", "item(").replace("- 1), 0", "- 1, 0")
-    sketch.node(f"{parent}Grid/Cells", "GridMap", code=cells, cell_size="Vector3( 1.5, 1.5, 1.5 )")
+    sketch.node(f"{parent}Grid/Cells", "GridMap", code=GRID, cell_size="Vector3( 1.5, 1.5, 1.5 )")
     return {parent + name: centre for name, centre in centres.items()}
 
 

@@ -9,23 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from anna.godot.pilots import launch_pilots
 from anna.nav.pilot import FALL_SPEED, GROUNDED, HAZARD, RAYS, YAW, X, Y, Z
-from tests.godot.levels import BODY
-
-WALK = (6, 0, 0, 0)
-STAND = (0, 0, 0, 0)
-
-
-def place(pilots, *poses):
-    return pilots.place(np.arange(len(poses)), np.array(poses, np.float32))
-
-
-def play(pilots, controls, decisions=1):
-    """Every decision's senses, with all pilots on the same controls."""
-    history = []
-    for _ in range(decisions):
-        pilots.drive(np.tile(np.float32(controls), (pilots.count, 1)), np.ones(pilots.count, bool))
-        history.append(pilots.sense())
-    return np.array(history)
+from tests.godot.levels import BODY, STAND, WALK, place, play
 
 
 def slope(degrees):

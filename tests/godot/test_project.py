@@ -3,13 +3,7 @@ import pytest
 from anna.core.errors import InputError
 from anna.godot.dependencies import content_hash, dependencies
 from anna.godot.project import find_project
-
-
-def make_project(root, settings="config_version=5\n", files=None):
-    for name, text in {"project.godot": settings, **(files or {})}.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text, encoding="utf-8", newline="")
-    return find_project(root)
+from tests.godot.levels import make_project
 
 
 def names(project, scene="res://level.tscn"):
@@ -47,10 +41,10 @@ def test_only_csharp_sources_make_a_csharp_project(tmp_path):
 def test_a_level_depends_on_all_that_it_reaches_and_nothing_else(tmp_path):
     settings = '[application]\nrun/main_scene="res://menu.tscn"\n[autoload]\nRules="*uid://rules"\n'
     reached = {
-        "level.tscn": '[ext_resource path="res://room.tscn"]\n[ext_resource uid="uid://moved" path="res://x.y"]',
+        "level.tscn": '[ext_resource path="res://room.tscn"]\n[ext_resource uid="uid://moved"]',
         "room.tscn": '[ext_resource path="res://code/room.gd"]\n[ext_resource path="res://rock.glb"]',
         "moved.tres": '[gd_resource uid="uid://moved"]',
-        "code/room.gd": "extends '../base.gd'\nvar a = Builder.new()\nvar b = load('res://tiles/%d.tscn' % 1)",
+        "code/room.gd": "extends '../base.gd'\nvar a: Builder\nvar b = load('res://tiles/%d.tscn' % 1)",
         "base.gd": 'const Plan = preload("plan.json")',
         "plan.json": "{}",
         "code/builder.gd": "class_name Builder",

@@ -5,7 +5,7 @@ import pytest
 from anna.core.errors import InputError
 from anna.godot.process import MAX_LOG_BYTES
 from anna.nav.pilot import GROUNDED, RAYS, Z
-from tests.godot.test_pilots import STAND, WALK, place, play
+from tests.godot.levels import STAND, WALK, place, play
 
 STEERED = """
 func _physics_process(_delta):
@@ -55,8 +55,8 @@ def test_a_script_that_misses_the_player_warns_once_and_cannot_fill_the_disk(ske
     with sketch.pilots(repeat=500) as pilots:
         place(pilots, (0, 0, 0, 0))
         assert play(pilots, STAND, 12)[-1, 0, GROUNDED]
-    assert [record.message for record in caplog.records if "failed" in record.message] == caplog.messages[:1]
-    assert len(caplog.messages) == 1
+    (warning,) = caplog.messages
+    assert "failed, and the game goes on" in warning
     (log,) = (sketch.root.parent / "logs").iterdir()
     assert MAX_LOG_BYTES < log.stat().st_size < 1.1 * MAX_LOG_BYTES
 
@@ -102,7 +102,11 @@ def test_trigger_areas_never_see_a_pilot(sketch):
 def test_autoloads_run_and_the_seed_reaches_the_level(sketch):
     sketch.write("rules.gd", "extends Node\nvar gap = 4\nfunc _ready():\n    randomize()\n")
     sketch.settings += '[autoload]\nRules="*res://rules.gd"\n'
-    shift = "func _ready():\n    assert(get_tree().current_scene == owner)\n    transform.origin.z = -Rules.gap - randf()"
+    shift = """
+        func _ready():
+            assert(get_tree().current_scene == owner)
+            transform.origin.z = -Rules.gap - randf()
+    """
     sketch.box("Wall", (40, 4, 1), (0, 2, 0), code=shift)
     gaps = []
     for seed in (1, 1, 2):

@@ -36,7 +36,7 @@ func _send_fingerprints():
 	for collider in Colliders.new(_godot, _level).list():
 		var facts = [collider.layer, collider.hazard]
 		for part in collider.parts:
-			facts.append([part[0].hash, part[1], part[2]])
+			facts.append([part[0].digest, part[1], part[2]])
 		fingerprints[_level.path_of(collider.node)] = hash(facts)
 	_wire.send_message({"fingerprints": fingerprints, "removed": _level.removed, "player": _level.player})
 

@@ -2,6 +2,7 @@
 
 const Wire = preload("wire.gd")
 const Level = preload("level.gd")
+const Pace = preload("pace.gd")
 
 const PROTOCOL_VERSION = 1
 const MODES = {"pilots": "pilots_mode.gd", "bake": "bake_mode.gd"}
@@ -13,7 +14,7 @@ var _wire
 var _setup
 var _level
 var _mode
-var _tick_due = 0
+var _pace
 
 
 func _init(tree):
@@ -31,10 +32,10 @@ func tick():
 		return true
 	if _mode == null:
 		_mode = load(_folder + MODES[_setup.mode]).new(_godot, _wire, _level, _setup)
-		_report(_facts())
-	if _setup.real_time:
-		_keep_pace()
-	_mode.tick()
+		_report({"physics": _godot.space_of(_tree.root).get_class()})
+	else:  # not at once: physics on a thread of its own needs a tick to take in the mode's bodies
+		_pace.keep()
+		_mode.tick()
 	return _wire.is_open
 
 
@@ -49,6 +50,7 @@ func _shake_hands():
 		printerr("[anna] the trainer refused this game: is ANNA_BRIDGE_TOKEN that of this run?")
 		return false
 	_setup = _wire.message()
+	_pace = Pace.new(_godot, _setup)
 	return true
 
 
@@ -63,18 +65,3 @@ func _load_level():
 func _report(facts):
 	printerr("[anna] loaded")  # tells the trainer that it has seen all the errors of the load
 	_wire.send_message(facts)
-
-
-func _facts():
-	return {
-		"physics": _godot.space_of(_tree.root).get_class(),
-		"removed": _level.removed,
-		"player": _level.player,
-	}
-
-
-func _keep_pace():
-	var now = _godot.microseconds()
-	if _tick_due > now:
-		OS.delay_usec(int(_tick_due - now))
-	_tick_due = max(_tick_due, now) + 1000000.0 / _setup.tick_rate

@@ -120,4 +120,4 @@ func _numbers_of(shape, kind):
 
 
 func _record(kind, numbers, traits):
-	return {"kind": kind, "numbers": numbers, "traits": traits, "hash": hash([kind, numbers]), "index": -1}
+	return {"kind": kind, "numbers": numbers, "traits": traits, "digest": hash([kind, numbers]), "index": -1}

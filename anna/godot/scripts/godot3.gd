@@ -46,6 +46,10 @@ func disable_vsync():
 	OS.vsync_enabled = false
 
 
+func set_drawing(enabled):
+	VisualServer.set("render_loop_enabled", enabled)
+
+
 func status_of(peer):
 	return peer.get_status()
 

@@ -35,6 +35,10 @@ func disable_vsync():
 	DisplayServer.window_set_vsync_mode(DisplayServer.VSYNC_DISABLED)
 
 
+func set_drawing(enabled):
+	RenderingServer.render_loop_enabled = enabled
+
+
 func status_of(peer):
 	peer.poll()
 	return peer.get_status()

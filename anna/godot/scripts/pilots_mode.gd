@@ -40,7 +40,7 @@ func tick():
 	var controls = _controls
 	var senses: Array = []
 	for at in range(0, controls.size(), ROW_WIDTH):
-		var pilot: Pilot = _pilots[int(controls[at])]
+		var pilot = _pilots[int(controls[at])]
 		pilot.tick(controls[at + 1], controls[at + 2], controls[at + 3], controls[at + 4] > 0.5)
 		if _ticks_left == 0:
 			pilot.sense(senses)

@@ -34,8 +34,8 @@ func _init(godot, level, body, pilots):
 		if node is CanvasItem:
 			node.hide()  # a menu or a fade may cover the view, and nobody is there to dismiss it
 	if not is_lit:
-		_add_light(Vector3(-1.0, 0.6, 0), 0.8)
-		_add_light(Vector3(-0.4, 0.6 + PI, 0), 0.35)
+		_add_light(Vector3(-1.0, 0.6, 0), 0.6).shadow_enabled = true
+		_add_light(Vector3(-0.4, 0.6 + PI, 0), 0.3)
 	godot.disable_vsync()
 
 
@@ -96,6 +96,7 @@ func _add_light(angles, energy):
 	var light = _add("DirectionalLight3D", _stage)
 	light.rotation = angles
 	light.light_energy = energy
+	return light
 
 
 func _add(type, parent):
