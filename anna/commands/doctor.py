@@ -59,7 +59,7 @@ def _check_settings(registry: Registry, overrides: dict[str, str]) -> tuple[RunS
 def _check_machine(run: RunSettings) -> Iterator[Finding]:
     yield Finding("versions", "ok", ", ".join(f"{name} {each}" for name, each in package_versions().items()))
     cores = usable_cores()
-    detail = f"{run.threads} threads on {cores} usable cores"
+    detail = f"usable cores: {cores}, threads: {run.threads}"
     if run.threads > cores:
         yield Finding("cpu", "note", detail, f"More threads than cores is slower: set cpu_threads = {cores}.")
     else:

@@ -25,7 +25,7 @@ def probe(
     terminal.report = dict(vars(result))
     terminal.say(f"{result.scene} ({result.engine}): ", (f"{result.steps_per_second:,.0f} steps/s", "bold"))
     terminal.say(
-        f"{result.agents:,} agents took {result.timesteps:,} steps and ended {result.episodes:,} episodes "
+        f"A batch of {result.agents:,} took {result.timesteps:,} steps ({result.episodes:,} episodes) "
         f"in {duration(result.seconds)}, after {duration(result.startup_seconds)} of start-up."
     )
     terminal.say(f"Observations: {result.observation_space}. Actions: {result.action_space}.")

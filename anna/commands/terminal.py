@@ -1,5 +1,6 @@
 """Where a command's output goes: results to stdout, and all else to stderr."""
 
+import io
 import json
 import logging
 import math
@@ -23,6 +24,8 @@ class Terminal:
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
         self.report: dict[str, Any] = {}  # what --json prints, even if the command then fails
+        if isinstance(sys.stdout, io.TextIOWrapper):  # an accent in a path must not crash an ASCII console
+            sys.stdout.reconfigure(errors="backslashreplace")
         self.out = Console(markup=False, highlight=False, emoji=False)
         self.err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 

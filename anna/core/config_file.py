@@ -38,7 +38,9 @@ def read_config_file(path: Path) -> ConfigFile:
 
     version = settings.pop("version", VERSION)
     if type(version) is not int or version < 1:
-        raise InputError(f"{path} has the version {version!r}.", f"Write version = {VERSION}.")
+        raise InputError(
+            f"{path} has the version {version!r}.", f"Write version = {VERSION}, with no quotes."
+        )
     if version > VERSION:
         raise InputError(f"{path} has version {version}, and this anna reads {VERSION}.", "Upgrade anna.")
     profiles = settings.pop("profiles", {})

@@ -97,6 +97,8 @@ class Merged:
         leaf = key.rpartition(".")[2]
         if leaf in self.fields:
             return f"Did you mean '{leaf}'? In anna.toml it goes above the first [table]."
+        if inside := [name for name in self.fields if f".{key}." in f".{name}"]:
+            return f"It is a table: set one of its keys, such as '{inside[0]}'."
         tails = {name.rpartition(".")[2]: name for name in self.fields}
         elsewhere = {
             f"{name}{dot}{rest}": f"{name}{dot}{rest}" for name in self._idle or () if dot and name != table
@@ -111,7 +113,7 @@ class Merged:
         if not isinstance(value, str):
             return value
         if any(section.is_path(key) for section in self.sections):
-            return (layer.folder or Path()) / Path(value).expanduser()
+            return (layer.folder or Path()) / _from_home(value)
         if key in _NAME_OR_PATH:
             return _beside(layer.folder, value)
         if layer.typed:
@@ -122,18 +124,23 @@ class Merged:
         complaints: dict[str, str] = {}
         for problem in error.errors():
             place = (section.prefix + ".".join(map(str, problem["loc"]))).rstrip(".")
-            key = next((key for key in self.values if f"{place}.".startswith(f"{key}.")), place)
+            known = (key for key in (*self.values, *self.fields) if f"{place}.".startswith(f"{key}."))
+            key = next(known, place)  # pydantic adds list indices and the branches of a union
             given = f" = {self.values[key]!r} (from {self.sources[key]})" if key in self.values else ""
             reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
             complaints.setdefault(key, f"Bad setting {key}{given}: {reason[:1].lower()}{reason[1:]}.")
         return list(complaints.values())
 
 
+def _from_home(name: str) -> Path:
+    return Path.home() / name[2:] if name.startswith(("~/", "~\\")) else Path(name)
+
+
 def _beside(folder: Path | None, name: str) -> str:
     """A name that is really a path, such as levels/maze.tscn, starts from the file that holds it."""
-    path = Path(name)
-    if name.startswith("~/"):
-        return str(path.expanduser())
+    path = _from_home(name)
+    if path != Path(name):
+        return str(path)
     if folder and ("/" in name or path.suffix or len(path.parts) > 1) and (folder / path).exists():
         return str(folder / path)
     return name

@@ -113,7 +113,8 @@ def _may_be_table(field: FieldInfo) -> bool:
 
 
 def _nested_model(field: FieldInfo) -> type[BaseModel] | None:
-    return field.annotation if _is_subclass(field.annotation, BaseModel) else None
+    kind: Any = field.annotation
+    return kind if _is_subclass(kind, BaseModel) else None
 
 
 def _leaves(model: type[BaseModel], prefix: str) -> Iterator[tuple[str, FieldInfo]]:

@@ -61,7 +61,7 @@ def evaluate(
     run = config.run
     with _playing(config, file, run.episodes) as (scene, policy):
         recording, picture = _start_recording(config, scene, picture, file.path)
-        log.info("Playing %s episodes of %s (%s).", f"{run.episodes:,}", config.scene.name, scene.engine)
+        log.info("Evaluating %s on %s (%s).", file.path, config.scene.name, scene.engine)
         result = EvalResult(
             **vars(_score(config, file, scene, policy)),
             model=file.path.absolute(),

@@ -21,6 +21,9 @@ from anna.training.adapters import fits, make_learner
 from anna.training.model_file import Manifest, ModelFile, all_finite, write_model
 from anna.training.provenance import package_versions
 
+# The top-level settings that a model may carry. Others, such as godot_bin, would let a file run programs.
+_HANDED_ON = {"scene", "algo", "action_repeat", "sample_actions", "ignore", "opponent", "max_steps"}
+
 
 class Model:
     """A trained agent. `predict` plays it."""
@@ -190,9 +193,11 @@ def check_fit(file: ModelFile, scene: Scene, scene_name: str) -> None:
 def model_layers(file: ModelFile) -> tuple[Layer, Layer]:
     """The settings that a model hands on: those that yield to anna.toml, and those that overrule it."""
     manifest, source = file.manifest, f"model {file.path}"
-    inherited = {**manifest.scene_settings, **flatten(manifest.algo_settings, f"{manifest.algo}.")}
+    inherited = flatten({**manifest.scene_settings, manifest.algo: manifest.algo_settings})
     pinned = {"algo": manifest.algo}
     if manifest.scene:  # a foreign model knows none of these
         inherited["scene"] = manifest.scene
-        pinned |= manifest.model_dump(include={"action_repeat", "sample_actions"}) | manifest.pinned
+        pinned |= manifest.model_dump(include={"action_repeat", "sample_actions"}) | flatten(manifest.pinned)
+    if forbidden := {key for key in (*inherited, *pinned) if "." not in key} - _HANDED_ON:
+        raise InputError(f"{file.path} tries to set {', '.join(sorted(forbidden))}, which no model may.")
     return Layer(source, inherited), Layer(source, pinned)

@@ -73,6 +73,9 @@ def train(
 
     config = configure(request)
     model_out = writable_model_path(config.run.model_out or Path(f"agents/models/anna_{config.run.algo}.zip"))
+    if folder and resumed_from >= config.run.timesteps and (earlier := _finished(folder, model_out)):
+        log.info("%s has done its %s steps. Raise --timesteps to go on.", folder.path, f"{resumed_from:,}")
+        return earlier
     folder = folder or RunFolder.fresh(config)
     seed = stream_seed(config.run.seed, Stream.TRAIN, part=resumed_from)
 
@@ -129,6 +132,21 @@ def _resumed(request: Request, folder: RunFolder | None) -> tuple[Request, RunFo
     return replace(request, resumed=Layer("the resumed run", record["chosen"]), forced=own), folder
 
 
+def _finished(folder: RunFolder, model_out: Path) -> TrainResult | None:
+    """The result of a run that has nothing left to do. Writing its model again would displace a newer one."""
+    result = folder.read_record().get("result")
+    if not result or Path(result["model"]) != model_out.absolute() or not model_out.exists():
+        return None
+    paths = {"run_dir": folder.path.absolute(), "model": model_out.absolute()}
+    idle = {
+        "seconds": 0.0,
+        "steps_per_second": 0.0,
+        "resumed_from": result["timesteps"],
+        "verification": None,
+    }
+    return TrainResult(**result | paths | idle)
+
+
 def _starting_model(config: Config, scene: Scene, start: ModelFile | None, resumed_from: int) -> Model:
     if start:
         check_fit(start, scene, config.scene.name)
@@ -142,11 +160,12 @@ def _starting_model(config: Config, scene: Scene, start: ModelFile | None, resum
 
 def _learn(trainer: Trainer, run: TrainingRun, model_out: Path) -> Progress:
     model, folder = trainer.model, trainer.folder
-    if not run.remaining:
-        log.info("%s has done its %s steps. Raise --timesteps to go on.", folder.path, f"{run.steps:,}")
+    if not run.remaining:  # it was stopped between its last checkpoint and its end
         return run.snapshot(final=True)
     resuming = f", from step {run.steps:,}" if run.steps else ""
-    about = f"{model.manifest.algo} on {model.manifest.scene} ({run.scene.engine}, {run.scene.rows:,} agents)"
+    about = (
+        f"{model.manifest.algo} on {model.manifest.scene} ({run.scene.engine}, a batch of {run.scene.rows:,})"
+    )
     log.info("Training %s for %s steps%s.", about, f"{run.total_steps:,}", resuming)
     try:
         return trainer.learn(run)

@@ -101,6 +101,7 @@ def test_files_as_people_save_them(encoding, count):
         ("[cues]\nseed = 1", r"above the first \[table\]"),
         ("[pop]\ngamma = 1", "Unknown setting 'pop.gamma'"),
         ("length = 1", "Did you mean 'cues.length'"),
+        ("cues.noise = 1", "It is a table"),
         ("timesteps = true", "timesteps = True .*should be a number"),
         ("cues.length = 0", r"cues.length = 0 \(from .*anna.toml\)"),
         ("timesteps = 200k", "line 1"),

@@ -37,6 +37,7 @@ def refusal(cli, members):
     [
         ({"version": 2}, "Upgrade anna"),
         ({"version": None}, "damaged"),
+        ({"pinned": {"godot_bin": "trap"}}, "tries to set godot_bin"),
         ({"algo": "gone"}, "needs the algorithm 'gone'"),
         ({"action_space": {"type": "Box"}}, "no valid 'action_space'"),
         ({"observation_space": {"type": "Discrete", "n": 9, "start": 0}}, "does not fit cues"),

@@ -86,7 +86,18 @@ def test_resume_passes_over_a_damaged_checkpoint_and_can_extend_a_run(toy_cli):
     checkpoints[-1].write_bytes(b"torn")
     result = toy_cli("train --run-dir run --resume --timesteps 800 --json").json
     assert (result["resumed_from"], result["timesteps"]) == (320, 800)
-    assert "Raise --timesteps" in toy_cli("train --run-dir run --resume").err
+
+
+def test_resuming_a_finished_run_displaces_no_model(toy_cli):
+    toy_cli("train --scene cues --run-dir run")
+    toy_cli("train --scene cues --seed 1")
+    before = {path: path.read_bytes() for path in MODEL.parent.iterdir()}
+    outcome = toy_cli("train --run-dir run --resume --json")
+    assert "Raise --timesteps" in outcome.err
+    assert (outcome.json["resumed_from"], outcome.json["timesteps"]) == (400, 400)
+    assert {path: path.read_bytes() for path in MODEL.parent.iterdir()} == before
+    toy_cli("train --run-dir run --resume --model-out copy.zip")
+    assert read_model(Path("copy.zip")).manifest.timesteps == 400
 
 
 def test_a_bare_resume_takes_the_latest_run_that_matches(toy_cli):
@@ -101,7 +112,7 @@ def test_a_run_folder_is_not_shared(toy_cli):
     assert "already holds a run" in toy_cli("train --scene cues --run-dir run", code=2).err
     assert "a run of table on cues" in toy_cli("train --scene drawn --run-dir run --resume", code=2).err
     with FileLock("run/.lock"):
-        assert "Another anna" in toy_cli("train --run-dir run --resume", code=2).err
+        assert "Another anna" in toy_cli("train --run-dir run --resume --timesteps 1k", code=2).err
 
 
 def test_init_model_starts_from_its_weights_and_settings(toy_cli):
