@@ -8,6 +8,7 @@ import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from anna.core.scene import Observation, Scene, map_arrays
+from anna.rl.errors import NotFiniteError
 
 
 class SceneVecEnv(VecEnv):
@@ -38,6 +39,8 @@ class SceneVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         self._before_step()
         step = self.scene.step(self._actions)
+        if not np.isfinite(step.reward).all():  # a deterministic policy would go on without a word
+            raise NotFiniteError
         dones = step.terminated | step.truncated
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         for row in np.flatnonzero(dones):

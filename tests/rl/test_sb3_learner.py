@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import torch
 
-from anna.core.errors import InputError, MisfitError
+from anna.core.errors import InputError, MisfitError, RunError
 from anna.core.loading import load_object
 from anna.core.specs import AlgorithmSpec
 from anna.plugins.sb3 import anna_algorithms
 from anna.rl.sb3_vec_env import SceneVecEnv
 from anna.training.adapters import make_learner
-from tests.rl.toys import CountingRun, Echo, mean_reward, reloaded, same_weights, zip_of
+from tests.rl.toys import CountingRun, Echo, NaNEcho, mean_reward, reloaded, same_weights, zip_of
 
 STRANGERS = {
     "trpo": "sb3_contrib:TRPO",
@@ -152,6 +152,15 @@ def test_a_restored_learner_continues_as_the_original_does():
 def test_bad_input_is_named(name, settings, error, words):
     with pytest.raises(error, match=words):
         learner_for(name, Echo(), **settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "control"), [("a2c", "discrete"), ("sac", "continuous"), ("td3", "continuous")]
+)
+def test_a_reward_that_is_not_a_number_ends_the_run(name, control):
+    scene = NaNEcho(control=control)
+    with pytest.raises(RunError, match="not finite"):
+        learner_for(name, scene).learn(scene, CountingRun(500))
 
 
 def test_a_time_limit_reaches_sb3_with_the_last_observation():

@@ -113,6 +113,13 @@ class Echo(Scene):
         return Step(obs, (1 - error).astype(np.float32), *ends, map_arrays(np.copy, obs) if over else None)
 
 
+class NaNEcho(Echo):
+    def receive(self, group):
+        step = super().receive(group)
+        step.reward[0] = np.nan
+        return step
+
+
 def mean_reward(policy, scene):
     step, starts, rewards = scene.reset(99), np.ones(scene.rows, bool), []
     for _ in range(12):

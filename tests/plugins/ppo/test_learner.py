@@ -3,11 +3,22 @@ import pytest
 from gymnasium import spaces
 from stable_baselines3 import PPO
 
+import anna
 from anna.core.errors import MisfitError, RunError
 from anna.core.learner import LearnerContext
 from anna.plugins.ppo.learner import PPOLearner
 from anna.plugins.ppo.settings import PPOSettings
-from tests.rl.toys import CONTROLS, VECTOR, CountingRun, Echo, mean_reward, reloaded, same_weights, zip_of
+from tests.rl.toys import (
+    CONTROLS,
+    VECTOR,
+    CountingRun,
+    Echo,
+    NaNEcho,
+    mean_reward,
+    reloaded,
+    same_weights,
+    zip_of,
+)
 
 QUICK = {"gamma": 0.3, "n_epochs": 4, "minibatches": 4, "learning_rate": 3e-3, "log_std_init": -0.5}
 
@@ -33,6 +44,11 @@ def test_it_learns_and_plain_sb3_acts_the_same(view, control):
     obs = Echo(view, control, games=256).reset(5).obs
     theirs, _ = PPO.load(zip_of(learner)).predict(obs, deterministic=True)
     np.testing.assert_allclose(policy.act(obs, None), theirs, atol=1e-5)
+
+
+def test_the_defaults_solve_cartpole():
+    trained = anna.train(scene="gym:CartPole-v1", timesteps=50_000, cpu_threads=1)
+    assert anna.evaluate(trained.model, episodes=8, baselines=False).mean_return >= 475
 
 
 def test_the_seed_decides_the_weights():
@@ -94,15 +110,9 @@ def test_sampling_follows_its_own_seed():
 
 
 def test_a_reward_that_is_not_a_number_ends_the_run_and_spares_the_weights():
-    class Broken(Echo):
-        def receive(self, group):
-            step = super().receive(group)
-            step.reward[0] = np.nan
-            return step
-
-    learner = PPOLearner(Broken().context())
+    learner = PPOLearner(NaNEcho().context())
     with pytest.raises(RunError, match="not finite"):
-        learner.learn(Broken(), CountingRun(500))
+        learner.learn(NaNEcho(), CountingRun(500))
     assert all(tensor.isfinite().all() for tensor in learner.weights().values())
 
 
