@@ -30,11 +30,15 @@ class LevelWriter:
         self, name: str, at: Vector, size: Vector, colour: str = "wall", yaw: float = 0.0, pitch: float = 0.0
     ) -> None:
         shape = self._resource("BoxShape", extents=f"Vector3( {_numbers(np.divide(size, 2))} )")
-        mesh = self._resource("CubeMesh", material=self._material(colour), size=f"Vector3( {_numbers(size)} )")
+        mesh = self._resource(
+            "CubeMesh", material=self._material(colour), size=f"Vector3( {_numbers(size)} )"
+        )
         body = self._collider(name, "StaticBody", shape, _transform(at, yaw, pitch))
         self._node("Mesh", "MeshInstance", body, mesh=mesh)
 
-    def wall(self, start: tuple[float, float], end: tuple[float, float], height: float = 3.0, base: float = 0.0) -> None:
+    def wall(
+        self, start: tuple[float, float], end: tuple[float, float], height: float = 3.0, base: float = 0.0
+    ) -> None:
         """From one (x, z) to another. A low one is a hurdle."""
         dx, dz = end[0] - start[0], end[1] - start[1]
         at = (start[0] + dx / 2, base + height / 2, start[1] + dz / 2)
@@ -58,21 +62,29 @@ class LevelWriter:
         x, y, z = foot + run / 2 + under
         self.box("Ramp", (x, y, z), (width, 0.4, float(np.linalg.norm(run))), "accent", yaw, pitch)
 
-    def slab(self, name: str, at: Vector, size: Vector, holes: list[tuple[Vector, Vector]], colour: str) -> None:
+    def slab(
+        self, name: str, at: Vector, size: Vector, holes: list[tuple[Vector, Vector]], colour: str
+    ) -> None:
         """A CSG box with boxes cut out of it, each given by its centre in the world and its size."""
 
         def measures(size: Vector) -> dict[str, str]:
             sides = dict(zip(("width", "height", "depth"), (f"{side:.2f}" for side in size), strict=True))
             return {**sides, "material": self._material(colour)}
 
-        slab = self._node(name, "CSGBox", ".", transform=_transform(at), use_collision="true", **measures(size))
+        slab = self._node(
+            name, "CSGBox", ".", transform=_transform(at), use_collision="true", **measures(size)
+        )
         for centre, hole in holes:
             x, y, z = np.subtract(centre, at)
-            self._node("Hole", "CSGBox", slab, transform=_transform((x, y, z)), operation="2", **measures(hole))
+            self._node(
+                "Hole", "CSGBox", slab, transform=_transform((x, y, z)), operation="2", **measures(hole)
+            )
 
     def mesh(self, name: str, triangles: np.ndarray) -> None:
         """Concave collision, from triangles that are anticlockwise seen from the front."""
-        shape = self._resource("ConcavePolygonShape", data=f"PoolVector3Array( {_numbers(triangles[:, ::-1])} )")
+        shape = self._resource(
+            "ConcavePolygonShape", data=f"PoolVector3Array( {_numbers(triangles[:, ::-1])} )"
+        )
         self._collider(name, "StaticBody", shape, _transform((0, 0, 0)))
 
     def hazard(self, at: Vector, size: Vector) -> None:

@@ -35,7 +35,10 @@ class Controls:
         )
         speeds = {"still": 0.0, "walk": self._walk, "sprint": self._sprint, "back": -self._walk}
         self._table = np.array(
-            [(speeds[g], right * self._walk, turn * self._turn, jump) for g, right, turn, jump in MOVES.values()],
+            [
+                (speeds[g], right * self._walk, turn * self._turn, jump)
+                for g, right, turn, jump in MOVES.values()
+            ],
             np.float32,
         )
 

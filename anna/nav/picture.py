@@ -30,7 +30,7 @@ class Walk:
 
 
 class Picture:
-    """One panel, or two where floors lie over each other: the lowest and the highest."""
+    """One panel, or two where floors lie over each other: the lower ones, and the view from above."""
 
     def __init__(self, title: str, routes: Routes, walks: list[Walk]) -> None:
         self._grid = grid = routes.walkable.grid
@@ -44,13 +44,15 @@ class Picture:
         floors = {"": lowest}
         if stacked.sum() > 0.02 * len(columns):
             self._divide = np.median(lowest[stacked] + highest[stacked]) / 2
-            floors = {"lowest floor": lowest, "highest floor": highest}
+            floors = {"below": np.where(lowest <= self._divide, lowest, np.nan), "from above": highest}
 
         self._figure = Figure(figsize=(5.6 * len(floors) + 0.8, 6.2), dpi=100, layout="constrained")
         self._canvas = FigureCanvasAgg(self._figure)
         self._panels: list[Axes] = list(self._figure.subplots(1, len(floors), squeeze=False)[0])
         arrived = sum(walk.arrived for walk in walks)
-        self._figure.suptitle(f"{title}: {arrived} of the first {len(walks)} episodes arrive", parse_math=False)
+        self._figure.suptitle(
+            f"{title}: {arrived} of the first {len(walks)} episodes arrive", parse_math=False
+        )
         for panel, (name, floor) in zip(self._panels, floors.items(), strict=True):
             self._draw_floor(panel, name, floor, grid.points[routes.region])
         self._lines: list[tuple[Line2D, np.ndarray]] = []

@@ -110,7 +110,9 @@ class Routes:
         anchors = [*spawns] or [*targets] or ([player] if player >= 0 else [])
         if anchors:
             # A player may start on a perch, so look at everything that it can get to.
-            reachable = breadth_first_order(moves if len(spawns) or not len(targets) else moves.T, anchors[0])[0]
+            reachable = breadth_first_order(
+                moves if len(spawns) or not len(targets) else moves.T, anchors[0]
+            )[0]
             own, largest = labels[anchors[0]], labels[reachable[sizes[labels[reachable]].argmax()]]
             if sizes[own] >= min(400, sizes[largest]):
                 return np.flatnonzero(np.isin(labels, labels[anchors]))

@@ -28,7 +28,8 @@ def survey(level: Level, body: Body, speed: float) -> tuple[Grid, csr_array, np.
     # Small enough that the cells around a pilot never lie beyond a thin wall.
     cell = min(max(1.25 * body.radius, 0.2), 1.0)
     low, high = _floor_bounds(level, body)
-    origin = (np.floor(low[[X, Z]] / cell) - 1.5) * cell
+    # Off the round numbers that walls are built on, where a ray would graze an edge.
+    origin = (np.floor(low[[X, Z]] / cell) - 1.37) * cell
     across, along = (np.ceil((high[[X, Z]] - origin) / cell) + 2).astype(int).tolist()
     if across * along > MAX_COLUMNS:
         side = math.sqrt(MAX_COLUMNS) * cell
@@ -71,7 +72,9 @@ def _floor_bounds(level: Level, body: Body) -> tuple[np.ndarray, np.ndarray]:
     return floors.min(axis=(0, 1)).astype(float), floors.max(axis=(0, 1)).astype(float)
 
 
-def _find_floors(world: DeviceWorld, origin: np.ndarray, cell: float, shape: tuple[int, int], top: float) -> Grid:
+def _find_floors(
+    world: DeviceWorld, origin: np.ndarray, cell: float, shape: tuple[int, int], top: float
+) -> Grid:
     points, columns = [], []
     total = shape[0] * shape[1]
     floors = wp.empty((min(total, _CHUNK), MAX_FLOORS), dtype=wp.vec3, device=world.device)
@@ -89,7 +92,9 @@ def _find_floors(world: DeviceWorld, origin: np.ndarray, cell: float, shape: tup
 
 def _walks(world: DeviceWorld, grid: Grid, body: Body, direction: tuple[int, int]) -> Moves:
     climb = body.step_height + 2 * grid.cell * math.tan(math.acos(body.min_floor_normal))
-    beside = grid.node_at(grid.columns + direction[0] * grid.shape[1] + direction[1], grid.points[:, Y], climb)
+    beside = grid.node_at(
+        grid.columns + direction[0] * grid.shape[1] + direction[1], grid.points[:, Y], climb
+    )
     sources = np.flatnonzero(beside >= 0)
     starts, ends = grid.points[sources], grid.points[beside[sources]]
     arrived = world.array(np.zeros(len(sources), bool), wp.bool)

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from anna.core.scene import Step
+from anna.nav.body import make_body
+from anna.nav.level import Level
 from anna.nav.observation import observe
 from anna.nav.pilot import GROUNDED, HAZARD, JUMP, Body, Pilots, X, Y, Z
 from anna.nav.routes import Routes
-from anna.nav.settings import TaskSettings
+from anna.nav.settings import PilotSettings, TaskSettings
+from anna.nav.surface import walkable_surface
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +23,20 @@ class Rules:
     settings: TaskSettings
     sprint_speed: float
     step_seconds: float
+
+    @classmethod
+    def for_level(
+        cls, level: Level, pilot: PilotSettings, task: TaskSettings, repeat: int, seed: int
+    ) -> Self:
+        body = make_body(pilot, level.player)
+        walkable = walkable_surface(level, body, pilot.sprint_speed)
+        return cls(
+            routes=Routes(level, walkable, body, task, pilot.sprint_speed, seed),
+            body=body,
+            settings=task,
+            sprint_speed=pilot.sprint_speed,
+            step_seconds=repeat / level.tick_rate,
+        )
 
     @property
     def episode_limit(self) -> int:
@@ -97,7 +115,9 @@ class Task:
     def _at_goal(self, feet: np.ndarray, path: np.ndarray) -> np.ndarray:
         """Near it, on its floor, and not beyond a wall. A pilot may jump through it."""
         radius, offset = self.rules.settings.goal_radius, feet - self.goals
-        near = (np.hypot(offset[:, X], offset[:, Z]) <= radius) & (np.abs(offset[:, Y]) <= self.rules.body.height)
+        near = (np.hypot(offset[:, X], offset[:, Z]) <= radius) & (
+            np.abs(offset[:, Y]) <= self.rules.body.height
+        )
         return near & (path <= 1.5 * radius + self.rules.routes.walkable.grid.cell)
 
     def _begin(self, rows: np.ndarray) -> np.ndarray:

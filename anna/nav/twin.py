@@ -9,6 +9,8 @@ from anna.nav.kernels import drive
 from anna.nav.pilot import CONTROL_WIDTH, GROUNDED, RAYS, YAW, Body
 from anna.nav.world import DeviceWorld
 
+_SKIP = -1
+
 
 class TwinPilots:
     """A group of pilots. Given an executor, they play there while the caller thinks: kernels free the GIL."""
@@ -22,38 +24,51 @@ class TwinPilots:
         self._repeat = repeat
         self._executor = executor
         self._playing: Future[None] | None = None
-        self._ticks = world.array(np.zeros(count), wp.int32)
-        self._controls = world.array(np.zeros((count, CONTROL_WIDTH)), wp.float32)
-        self._senses = world.array(np.zeros((count, RAYS + len(body.rays))), wp.float32)
-        inputs = [world.data, world.array(np.array(body.rays), wp.vec4), self._ticks, self._controls, self._senses]
-        self._launch = wp.launch(drive.drive, count, inputs, device=world.device, record_cmd=True)
+        self._on_host = [
+            wp.zeros(count, wp.int32, "cpu"),
+            wp.zeros((count, CONTROL_WIDTH), wp.float32, "cpu"),
+            wp.zeros((count, RAYS + len(body.rays)), wp.float32, "cpu"),
+        ]
+        self._ticks, self._controls, self._senses = (array.numpy() for array in self._on_host)
+        self._on_device = [array.to(world.device) for array in self._on_host]  # on the CPU, the same arrays
+        self._rays = world.array(np.array(body.rays), wp.vec4)
+        inputs = [world.data, self._rays, *self._on_device]
+        self._kernel = wp.launch(drive.drive, count, inputs, device=world.device, record_cmd=True)
 
     def place(self, rows: np.ndarray, poses: np.ndarray) -> np.ndarray:
-        senses = self.sense()
-        senses[rows] = 0
-        senses[rows, : YAW + 1] = poses
-        senses[rows, GROUNDED] = 1
-        ticks = np.full(self.count, -1, np.int32)
-        ticks[rows] = 0
-        self._senses.assign(senses)
-        self._ticks.assign(ticks)
-        self._launch.launch()
-        return self._senses.numpy()[rows]
+        self._wait()
+        self._senses[rows] = 0
+        self._senses[rows, : YAW + 1] = poses
+        self._senses[rows, GROUNDED] = 1
+        self._ticks[:] = _SKIP
+        self._ticks[rows] = 0
+        self._play()
+        return self._senses[rows]
 
     def drive(self, controls: np.ndarray, active: np.ndarray) -> None:
-        self._controls.assign(controls)
-        self._ticks.assign(np.where(active, self._repeat, -1).astype(np.int32))
+        self._controls[:] = controls
+        self._ticks[:] = np.where(active, self._repeat, _SKIP)
         if self._executor:
-            self._playing = self._executor.submit(self._launch.launch)
+            self._playing = self._executor.submit(self._play)
         else:
-            self._launch.launch()
+            self._play()
 
     def sense(self) -> np.ndarray:
         self._wait()
-        return self._senses.numpy().copy()
+        return self._senses.copy()
 
     def close(self) -> None:
         self._wait()
+
+    def _play(self) -> None:
+        if self._world.device == "cpu":
+            self._kernel.launch()
+            return
+        for on_device, on_host in zip(self._on_device, self._on_host, strict=True):
+            wp.copy(on_device, on_host)
+        self._kernel.launch()
+        wp.copy(self._on_host[-1], self._on_device[-1])
+        wp.synchronize_device(self._world.device)
 
     def _wait(self) -> None:
         if playing := self._playing:

@@ -1,6 +1,10 @@
 """A level's triangles on a Warp device, ready for the kernels."""
 
 import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from types import ModuleType
 
 import numpy as np
@@ -41,7 +45,9 @@ class DeviceWorld:
     def load(self, kernels: ModuleType, purpose: str) -> None:
         """Load a module of kernels, saying so if it has to be compiled first."""
         module = wp.get_module(kernels.__name__)
-        compiled = cache_dir() / "kernels" / f"{module.get_module_identifier()}.{self.device}.{wp.__version__}"
+        compiled = (
+            cache_dir() / "kernels" / f"{module.get_module_identifier()}.{self.device}.{wp.__version__}"
+        )
         if not compiled.exists():
             log.info("Compiling the kernels for %s. This takes a few seconds, once.", purpose)
         wp.load_module(kernels, device=self.device)
@@ -60,9 +66,23 @@ class DeviceWorld:
 _MEASURES = ("radius", "height", "step_height", "min_floor_normal", "gravity", "jump_speed", "max_fall_speed")
 
 
+@contextmanager
+def _muted_stderr() -> Iterator[None]:
+    """Warp's native library warns on every machine without CUDA, past Python's `sys.stderr`."""
+    saved = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+
+
 def _start_warp() -> None:
     (cache_dir() / "kernels").mkdir(parents=True, exist_ok=True)
     if wp.config.kernel_cache_dir is None:
         wp.config.kernel_cache_dir = str(cache_dir() / "kernels")
         wp.config.log_level = wp.LOG_WARNING
-    wp.init()
+        with _muted_stderr():
+            wp.init()

@@ -49,4 +49,6 @@ def drive(
         ray = rays[k]
         span = _turned(wp.vec3(ray[1], ray[2], ray[3]), sin, cos)
         reach = wp.length(span)
-        senses[i, RAYS + k] = 1.0 - cast(world.solids, pilot.feet + UP * ray[0], span / reach, reach).depth / reach
+        senses[i, RAYS + k] = (
+            1.0 - cast(world.solids, pilot.feet + UP * ray[0], span / reach, reach).depth / reach
+        )

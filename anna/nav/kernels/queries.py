@@ -69,7 +69,9 @@ def _shorter(a: wp.vec3, b: wp.vec3) -> wp.vec3:
 
 
 @wp.func
-def _touch_triangle(low: wp.vec3, high: wp.vec3, radius: float, a: wp.vec3, b: wp.vec3, c: wp.vec3) -> Contact:
+def _touch_triangle(
+    low: wp.vec3, high: wp.vec3, radius: float, a: wp.vec3, b: wp.vec3, c: wp.vec3
+) -> Contact:
     contact = Contact()
     normal = wp.normalize(wp.cross(b - a, c - a))
     low_side = wp.dot(low - a, normal)

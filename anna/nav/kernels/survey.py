@@ -10,7 +10,11 @@ wp.set_module_options({"enable_backward": False, "max_unroll": 0})
 
 @wp.kernel
 def find_floors(
-    world: World, tops: wp.array[wp.vec3], cell: float, floors: wp.array2d[wp.vec3], counts: wp.array[wp.int32]
+    world: World,
+    tops: wp.array[wp.vec3],
+    cell: float,
+    floors: wp.array2d[wp.vec3],
+    counts: wp.array[wp.int32],
 ) -> None:
     """Each place to stand below a column's top, highest first."""
     i = wp.tid()
@@ -41,7 +45,9 @@ def find_floors(
 
 
 @wp.kernel
-def try_walks(world: World, starts: wp.array[wp.vec3], ends: wp.array[wp.vec3], arrived: wp.array[wp.bool]) -> None:
+def try_walks(
+    world: World, starts: wp.array[wp.vec3], ends: wp.array[wp.vec3], arrived: wp.array[wp.bool]
+) -> None:
     i = wp.tid()
     pilot = standing(starts[i])
     stride = 0.5 * world.radius

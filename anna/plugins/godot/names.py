@@ -1,0 +1,119 @@
+"""From what a user types after `--scene` to a level."""
+
+import logging
+from difflib import get_close_matches
+from pathlib import Path, PureWindowsPath
+
+from anna.core.errors import InputError
+from anna.core.specs import SceneSpec
+from anna.godot.project import Project, find_project
+
+log = logging.getLogger(__name__)
+
+# name: (summary, steps to train for)
+BUNDLED = {
+    "arena": ("An open yard.", 200_000),
+    "pillars": ("A yard with obstacles and corridors.", 800_000),
+    "maze": ("Dead ends, and hurdles to jump.", 4_000_000),
+    "terrace": ("Two floors, ramps, and edges to fall from.", 8_000_000),
+}
+_OWN_LEVEL_STEPS = 8_000_000
+_ODISEA_NAMES = {
+    "TestScene_RL": "arena",
+    "TestScene_RL_2": "pillars",
+    "TestScene_RL_3": "maze",
+    "TestScene_RL_BaseTerrace": "terrace",
+}
+_SUFFIXES = (".tscn", ".scn")
+_RECOMMENDED = {
+    "action_repeat": 4,
+    "sample_actions": True,  # a greedy agent can press against the same corner for ever
+    "ppo.rollout": 16_384,
+    "ppo.minibatches": 8,
+    "ppo.n_epochs": 2,
+    "ppo.learning_rate": 3e-3,
+    "ppo.ent_coef": 0.01,
+}
+
+
+def bundled_spec(name: str) -> SceneSpec:
+    return _spec(name, *BUNDLED[name])
+
+
+def find_spec(name: str | None) -> SceneSpec | None:
+    """The level that a path, a `res://` path or a bare scene name stands for. None if it is not one."""
+    project = find_project(Path.cwd())
+    if name is None:
+        return _own_spec(_default_level(project)) if project else bundled_spec("arena")
+    if name.endswith(_SUFFIXES) and Path(name).expanduser().is_file():
+        return _own_spec(Path(name).expanduser())
+
+    stem = PureWindowsPath(name).stem  # which splits at either kind of slash
+    if project is None and stem in _ODISEA_NAMES:
+        log.info(
+            "%s is not in a Godot project here, so using the bundled level %s.", stem, _ODISEA_NAMES[stem]
+        )
+        return bundled_spec(_ODISEA_NAMES[stem])
+    if project and (found := _in_project(project, name)):
+        return _own_spec(found)
+    if name.endswith(_SUFFIXES) or name.startswith("res://"):
+        raise _missing(name, project)
+    return None
+
+
+def _spec(name: str, summary: str, timesteps: int) -> SceneSpec:
+    return SceneSpec(
+        name=name,
+        factory="anna.plugins.godot.scene:LevelScene",
+        summary=summary,
+        settings="anna.plugins.godot.settings:GodotSettings",
+        section="godot",
+        recommends={"timesteps": timesteps, **_RECOMMENDED},
+    )
+
+
+def _own_spec(file: Path) -> SceneSpec:
+    if find_project(file.resolve().parent) is None:
+        raise InputError(
+            f"{file} is not in a Godot project.", "Put it in a folder that has a project.godot, or below one."
+        )
+    return _spec(str(file.resolve()), "A level of your own.", _OWN_LEVEL_STEPS)
+
+
+def _levels(project: Project) -> list[Path]:
+    files = (file for suffix in _SUFFIXES for file in project.root.rglob(f"*{suffix}"))
+    return sorted(f for f in files if not any(p.startswith(".") for p in f.relative_to(project.root).parts))
+
+
+def _in_project(project: Project, name: str) -> Path | None:
+    """A path from the project's root, or a name that just one of its scenes has. The suffix is optional."""
+    relative = name.removeprefix("res://")
+    for suffix in ("",) if relative.endswith(_SUFFIXES) else _SUFFIXES:
+        if (file := project.root / (relative + suffix)).is_file():
+            return file
+    matches = [file for file in _levels(project) if name in (file.name, file.stem)]
+    if len(matches) > 1:
+        choices = ", ".join(project.res_path(file) for file in matches)
+        raise InputError(f"Several scenes are called {name}.", f"Name one of: {choices}.")
+    return matches[0] if matches else None
+
+
+def _default_level(project: Project) -> Path:
+    if found := _in_project(project, "TestScene_RL"):
+        return found
+    if project.main_scene and project.file(project.main_scene).is_file():
+        return project.file(project.main_scene)
+    raise InputError(f"The project in {project.root} has no main scene.", "Name a level with --scene.")
+
+
+def _missing(name: str, project: Project | None) -> InputError:
+    if name.startswith("res://") and project is None:
+        return InputError(
+            f"{name} needs a Godot project, and there is none here.",
+            "Run anna in the project's folder, or give the path of the file.",
+        )
+    project = find_project(Path(name).absolute().parent) or project
+    levels = {file.name: file for file in _levels(project)} if project else {}
+    nearest = get_close_matches(PureWindowsPath(name).name, levels, n=1)
+    mend = f"Did you mean {levels[nearest[0]]}?" if nearest else "Check the path."
+    return InputError(f"There is no scene at {name}.", mend)

@@ -1,0 +1,108 @@
+"""Choosing between Godot and the twin, and how many pilots to run there."""
+
+import logging
+import math
+import os
+import sys
+
+from anna.core.errors import InputError
+from anna.core.scene import SceneContext
+from anna.godot.engines import Engine, NoEngineError, find_engine
+from anna.nav.level import Level
+from anna.plugins.godot.source import LevelSource
+
+log = logging.getLogger(__name__)
+
+_MAX_DEFAULT_GAMES = 8  # past this, the one trainer is the bottleneck
+_MAX_TWIN_THREADS = 4
+_MIN_TWIN_GROUP = 64  # fewer pilots do not repay a thread
+
+
+def engine_for(source: LevelSource, context: SceneContext) -> Engine | None:
+    """The engine for a level, or None if there is none and the run can do without."""
+    run = context.run
+    try:
+        return find_engine(source.own_project, run.godot_bin, window=wants_window(context))
+    except NoEngineError:
+        if run.engine == "godot" or not run.launch or (run.render and context.purpose != "eval"):
+            raise
+        return None
+
+
+def wants_window(context: SceneContext) -> bool:
+    run = context.run
+    if not run.render or (context.purpose == "eval" and run.engine == "twin"):
+        return False
+    if run.engine == "twin":
+        raise InputError(
+            "The twin has no window.", "Watch with --engine godot, or with `anna eval --render`."
+        )
+    if sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
+        return True
+    if context.purpose == "eval":
+        return False  # an animation takes the window's place
+    raise InputError("There is no display to open a window on.", "Leave out --render, or set DISPLAY.")
+
+
+def choose_place(engine: Engine | None, level: Level, context: SceneContext) -> Engine | None:
+    """The engine to play in, or None for the twin. Says which, and why."""
+    run = context.run
+    flaws = "; ".join(level.unfaithful)
+    if run.engine == "godot":
+        return engine
+    if engine is None or run.engine == "twin":
+        if run.engine == "auto":
+            log.info(
+                "Playing in the twin, since no Godot was found%s.", " that can open a window" * run.render
+            )
+        if flaws:
+            log.warning("The twin is not faithful to this level: %s.", flaws)
+        return None
+    reasons = {
+        "to show a window": wants_window(context),
+        "in a game that you start": not run.launch,
+        "which is the judge": context.purpose == "eval",
+        f"since the twin would not be faithful: {flaws}": bool(flaws),
+    }
+    for why, applies in reasons.items():
+        if applies:
+            log.info("Playing in Godot %s, %s.", engine.version, why)
+            return engine
+    log.info("Playing in the twin, since nothing in the level's geometry moves or changes.")
+    return None
+
+
+def godot_batch(context: SceneContext, episode_limit: int) -> tuple[int, int]:
+    """Games, and pilots in each."""
+    run = context.run
+    if wants_window(context) and context.purpose == "eval":
+        return 1, 1
+    cores = run.threads
+    games = run.num_envs or min(cores, _MAX_DEFAULT_GAMES)
+    if run.render or run.port or not run.launch:
+        games = 1
+    elif games > cores:
+        log.info("Starting %d games rather than %d: one for each of the run's cores.", cores, games)
+        games = cores
+    # An evaluation in one wave waits for its slowest episode only once.
+    each = context.settings.agents_per_game * (2 if context.purpose == "eval" else 1)
+    return _split(_useful_pilots(context, episode_limit, games * each), games)
+
+
+def twin_batch(context: SceneContext, episode_limit: int) -> tuple[int, int]:
+    """Groups, and pilots in each."""
+    pilots = _useful_pilots(context, episode_limit, context.settings.twin_agents)
+    threads = min(context.run.threads, _MAX_TWIN_THREADS, max(1, pilots // _MIN_TWIN_GROUP))
+    return _split(pilots, threads)
+
+
+def _useful_pilots(context: SceneContext, episode_limit: int, wanted: int) -> int:
+    """No more than there are episodes to play, or than can each play a whole one within the budget."""
+    if context.purpose == "train":
+        return max(1, min(wanted, context.run.timesteps // episode_limit))
+    return min(wanted, context.episodes or wanted)
+
+
+def _split(pilots: int, groups: int) -> tuple[int, int]:
+    groups = min(groups, pilots)
+    return groups, math.ceil(pilots / groups)

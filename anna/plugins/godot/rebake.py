@@ -1,0 +1,16 @@
+"""After editing a bundled level, renew the bakes that ship: `python -m anna.plugins.godot.rebake`."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from anna.godot.bake import bake
+from anna.godot.engines import find_engine
+from anna.plugins.godot.names import BUNDLED
+from anna.plugins.godot.source import LEVELS, LevelSource
+
+if __name__ == "__main__":
+    engine = find_engine(None, os.environ.get("GODOT_BIN"))
+    with TemporaryDirectory() as logs:
+        for name in BUNDLED:
+            bake(engine, *LevelSource(name).locate(engine), (), Path(logs)).save(LEVELS / f"{name}.npz")

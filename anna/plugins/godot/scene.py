@@ -1,0 +1,92 @@
+"""A Godot level as a scene."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+
+from anna.core.scene import SceneContext, StandIn
+from anna.godot.bake import BAKE_SEED
+from anna.godot.engines import Engine
+from anna.godot.launch import Launch
+from anna.godot.pilots import launch_pilots
+from anna.nav.level import Level
+from anna.nav.scene import NavigationScene
+from anna.nav.task import Rules, Task
+from anna.plugins.godot import placement
+from anna.plugins.godot.settings import GodotSettings
+from anna.plugins.godot.source import LevelSource
+
+log = logging.getLogger(__name__)
+
+
+class LevelScene(NavigationScene):
+    def __init__(self, context: SceneContext) -> None:
+        self._context = context
+        self._settings: GodotSettings = context.settings
+        self._source = LevelSource(context.name)
+        self._threads: ThreadPoolExecutor | None = None
+        super().__init__(self._source.title, self._settings.pilot)
+        pilot = self._settings.pilot.model_dump(exclude_none=True)
+        self.pinned = {
+            "action_repeat": context.run.action_repeat,
+            **{f"godot.pilot.{name}": value for name, value in pilot.items()},
+        }
+
+    def open_tasks(self) -> None:
+        context, settings = self._context, self._settings
+        found = placement.engine_for(self._source, context)
+        level = self._source.level(found, context.run.ignore, context.log_dir)
+        if level.removed:
+            log.info("Removed from the level: %s.", ", ".join(level.removed))
+        self.tick_rate = level.tick_rate
+        rules = Rules.for_level(level, settings.pilot, settings.task, context.run.action_repeat, context.seed)
+        if engine := placement.choose_place(found, level, context):
+            self._open_games(engine, rules)
+        else:
+            self._open_twin(level, rules)
+            mend = "Install Godot, or name it with --godot-bin, and run `anna eval`."
+            self.stand_in = StandIn({"engine": "godot"}) if found else StandIn(None, mend)
+
+    def close(self) -> None:
+        super().close()
+        if self._threads:
+            self._threads.shutdown()
+
+    def _open_games(self, engine: Engine, rules: Rules) -> None:
+        context, run = self._context, self._context.run
+        self.engine = "godot"
+        self.shows_window = placement.wants_window(context)
+        project, scene = self._source.locate(engine)
+        launch = Launch(
+            engine=engine,
+            project=project,
+            scene=scene,
+            ignore=run.ignore,
+            log_dir=context.log_dir,
+            seed=BAKE_SEED,  # a level that is generated at load must come out as it was baked
+            window=self.shows_window,
+            real_time=self.shows_window and context.purpose == "eval",
+            port=run.port,
+            attach=not run.launch,
+            connect_timeout=self._settings.connect_timeout,
+            step_timeout=self._settings.step_timeout,
+        )
+        games, count = placement.godot_batch(context, rules.episode_limit)
+        groups = launch_pilots(launch, rules.body, games=games, count=count, repeat=run.action_repeat)
+        self.tasks = [
+            Task(pilots, rules, pilots.show_goals if self.shows_window else None) for pilots in groups
+        ]
+
+    def _open_twin(self, level: Level, rules: Rules) -> None:
+        from anna.nav.twin import TwinPilots  # these start Warp, which a run in Godot can do without
+        from anna.nav.world import DeviceWorld
+
+        run = self._context.run
+        self.engine = "twin"
+        world = DeviceWorld(level, rules.body, "cuda" if run.device == "cuda" else "cpu")
+        groups, count = placement.twin_batch(self._context, rules.episode_limit)
+        if groups > 1:
+            self._threads = ThreadPoolExecutor(groups, "twin")
+        self.tasks = [
+            Task(TwinPilots(world, rules.body, count, run.action_repeat, self._threads), rules)
+            for _ in range(groups)
+        ]

@@ -1,0 +1,67 @@
+"""Where a level comes from: its project, the engine that runs it, and its bake."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from anna.core.errors import InputError
+from anna.core.files import atomic_write, cache_dir
+from anna.godot.bake import bake, cached_bake
+from anna.godot.engines import Engine
+from anna.godot.project import Project, find_project
+from anna.nav.level import Level
+from anna.plugins.godot.names import BUNDLED
+
+LEVELS = Path(__file__).parent / "levels"
+PROJECT_FILES = {
+    3: "config_version=4\n",
+    4: 'config_version=5\n\n[physics]\n\n3d/physics_engine="Jolt Physics"\n',
+}
+
+
+@dataclass(frozen=True)
+class LevelSource:
+    name: str  # a bundled name, or the path of a scene in a project
+
+    @property
+    def title(self) -> str:
+        return Path(self.name).stem
+
+    @property
+    def own_project(self) -> Project | None:
+        """None for a bundled level, which runs in either generation of the engine."""
+        return None if self.name in BUNDLED else find_project(Path(self.name).parent)
+
+    def locate(self, engine: Engine) -> tuple[Project, str]:
+        """The project to start and the scene to load."""
+        if project := self.own_project:
+            return project, project.res_path(Path(self.name))
+        return _bundled_project(engine.major), f"res://{self.name}.tscn"
+
+    def level(self, engine: Engine | None, ignore: Sequence[str], log_dir: Path) -> Level:
+        project = self.own_project
+        if project is None and not ignore:
+            return Level.load(LEVELS / f"{self.name}.npz")
+        if engine:
+            return bake(engine, *self.locate(engine), ignore, log_dir)
+        if project and (level := cached_bake(project, project.res_path(Path(self.name)), ignore)):
+            return level
+        raise InputError(
+            f"Godot has to read {self.title} once, and no engine for it was found.",
+            f"Install Godot{f' {project.major}' if project else ''}, or name it with --godot-bin or GODOT_BIN.",
+        )
+
+
+def _bundled_project(major: int) -> Project:
+    """A copy of the levels in the cache, since an engine may write to the project that it runs."""
+    files = {f"{name}.tscn": (LEVELS / f"{name}.tscn").read_bytes() for name in BUNDLED}
+    files["project.godot"] = PROJECT_FILES[major].encode()  # last, so that it marks a whole copy
+    root = cache_dir() / "levels" / hashlib.sha256(b"".join(files.values())).hexdigest()[:16]
+    for name, content in files.items():
+        if not (root / name).exists():
+            with atomic_write(root / name) as file:
+                file.write(content)
+    project = find_project(root)
+    assert project is not None
+    return project

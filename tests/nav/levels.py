@@ -1,0 +1,70 @@
+"""Levels made of boxes, with no engine, and ways to play in them."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from anna.godot import shapes
+from anna.nav.body import RAY_COUNT
+from anna.nav.controls import MOVES
+from anna.nav.level import Level, Surface
+from anna.nav.observation import WIDTH
+from anna.nav.scene import NavigationScene
+from anna.nav.settings import PilotSettings, TaskSettings
+from anna.nav.task import Rules, Task
+from anna.nav.twin import TwinPilots
+from anna.nav.world import DeviceWorld
+
+ACTION = {name: number for number, name in enumerate(MOVES)}
+FIRST_KNEE_RAY = 7
+
+
+def box(at, size, *, pitch=0, layer=1, hazard=False):
+    corners = Rotation.from_euler("x", pitch, degrees=True).apply(shapes.box(np.array(size)).reshape(-1, 3))
+    return corners.reshape(-1, 3, 3) + at, layer, Surface.SOLID | (Surface.HAZARD if hazard else 0)
+
+
+def floor(side=30, y=0):
+    return box((0, y - 0.5, 0), (side, 1, side))
+
+
+def level(*parts, spawns=(), targets=(), **facts):
+    def by_triangle(column, dtype):
+        return np.concatenate([np.full(len(part[0]), part[column], dtype) for part in parts])
+
+    return Level(
+        triangles=np.concatenate([part[0] for part in parts]).astype(np.float32),
+        layers=by_triangle(1, np.uint32),
+        surfaces=by_triangle(2, np.uint8),
+        spawns=np.array(spawns, np.float32).reshape(-1, 3),
+        targets=np.array(targets, np.float32).reshape(-1, 3),
+        **facts,
+    )
+
+
+def rules_for(baked, *, repeat=4, seed=0, task=None, **pilot):
+    return Rules.for_level(baked, PilotSettings(**pilot), TaskSettings(**(task or {})), repeat, seed)
+
+
+class TwinScene(NavigationScene):
+    def __init__(self, baked, count, *, groups=1, repeat=4, **settings):
+        super().__init__("test", PilotSettings())
+        self.rules = rules_for(baked, repeat=repeat, **settings)
+        self._world = DeviceWorld(baked, self.rules.body)
+        self._sizes = groups, count // groups, repeat
+        self.start()
+
+    def open_tasks(self):
+        groups, count, repeat = self._sizes
+        body = self.rules.body
+        self.tasks = [Task(TwinPilots(self._world, body, count, repeat), self.rules) for _ in range(groups)]
+
+
+class StraightAtTheGoal:
+    """Turns to the goal, sprints, and jumps at whatever is in the way."""
+
+    def act(self, obs, starts=None):
+        angles = (WIDTH - RAY_COUNT - 6) // 2
+        bearing = np.arctan2(obs[:, RAY_COUNT], obs[:, RAY_COUNT + angles])
+        ahead = np.where(obs[:, FIRST_KNEE_RAY] < 0, ACTION["jump"], ACTION["sprint"])
+        turn = np.where(bearing > 0, ACTION["turn left"], ACTION["turn right"])
+        return np.where(np.abs(bearing) < 0.15, ahead, turn)

@@ -1,0 +1,140 @@
+"""Training and evaluating on Godot levels, through the command line."""
+
+import shutil
+from pathlib import Path
+
+import psutil
+import pytest
+import torch
+from PIL import Image
+
+import anna
+from anna.godot.engines import NoEngineError, find_engine
+from anna.plugins.godot import placement
+from anna.plugins.godot.source import LEVELS, PROJECT_FILES
+from anna.training.model_file import read_model
+from benchmarks.level_writer import LevelWriter
+
+MOVER = """extends Node
+func _physics_process(delta):
+	get_node("../Door").translate(Vector3(0, delta, 0))
+"""
+
+
+@pytest.fixture(autouse=True)
+def _lean(monkeypatch):
+    monkeypatch.setenv("ANNA_DISABLE_PLUGINS", "tensorboard")
+    yield
+    assert not [child for child in psutil.Process().children(recursive=True) if "--path" in child.cmdline()]
+
+
+def remove_engines(monkeypatch):
+    def none(*args, **kwargs):
+        raise NoEngineError("No Godot was found.", "Install it.")
+
+    monkeypatch.setattr(placement, "find_engine", none)
+
+
+@pytest.fixture
+def project(godot_bin, tmp_path, monkeypatch):
+    root = tmp_path / "my gäme"
+    root.mkdir()
+    (root / "project.godot").write_text(PROJECT_FILES[find_engine(None, godot_bin).major])
+    monkeypatch.setenv("GODOT_BIN", godot_bin)
+    return root
+
+
+def files(root):
+    return {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+
+def test_an_agent_learns_in_godot_and_beats_the_baselines(cli, godot_bin):
+    trained = cli("train --scene arena --engine godot --timesteps 80k --json --godot-bin", godot_bin).json
+    assert trained["engine"] == "godot"
+    assert trained["verification"] is None
+    played = cli(
+        "eval --episodes 20 --max-steps 150 --json --model", trained["model"], "--godot-bin", godot_bin
+    )
+    assert played.json["engine"] == "godot"
+    assert played.json["success_rate"] >= 0.9
+    assert max(baseline["success_rate"] for baseline in played.json["baselines"].values()) <= 0.3
+
+
+def test_a_model_from_the_twin_is_verified_in_godot_and_the_project_is_left_alone(cli, project):
+    level = shutil.copy(LEVELS / "pillars.tscn", project)
+    before = files(project)
+    trained = cli("train --timesteps 200k --set verify_episodes=40 --json --scene", level)
+    twin, real = (trained.json["verification"][side] for side in ("stand_in", "real"))
+    assert (trained.json["engine"], twin["engine"], real["engine"]) == ("twin", "twin", "godot")
+    assert "Playing in the twin, since" in trained.err
+    assert real["success_rate"] >= 0.9
+    assert real["mean_return"] == pytest.approx(twin["mean_return"], abs=0.3)
+    assert files(project) == before
+
+
+def test_without_an_engine_the_result_is_unverified_and_render_is_an_animation(cli, monkeypatch):
+    remove_engines(monkeypatch)
+    trained = cli("train --timesteps 8000 --set verify_episodes=4")
+    assert "unverified" in trained.out
+    assert 8000 <= read_model(Path("agents/models/anna_ppo.zip")).manifest.timesteps < 8100
+    played = cli("eval --model agents/models/anna_ppo.zip --render --episodes 2 --max-steps 30 --json").json
+    assert played["engine"] == "twin"
+    assert Image.open(played["picture"]).n_frames > 10
+    assert "No Godot" in cli("train --engine godot", code=2).err
+
+
+def test_a_level_baked_once_needs_no_engine_until_it_changes(cli, project, monkeypatch):
+    level = Path(shutil.copy(LEVELS / "arena.tscn", project))
+    cli("probe --steps 100 --scene", level)
+    remove_engines(monkeypatch)
+    assert cli("probe --steps 100 --json --scene", level).json["engine"] == "twin"
+    level.write_text(level.read_text().replace("22", "23"))
+    assert "has to read arena once" in cli("probe --scene", level, code=2).err
+
+
+def test_auto_takes_godot_when_a_collider_moves(cli, project):
+    writer = LevelWriter("Level")
+    writer.yard(20)
+    writer.box("Door", (0, 1, 0), (2, 2, 2))
+    level = writer.save(project / "level.tscn")
+    (project / "mover.gd").write_text(MOVER)
+    header, rest = level.read_text().split("\n", 1)
+    script = '[ext_resource path="res://mover.gd" type="Script" id=1]'
+    mover = '[node name="Mover" type="Node" parent="."]\nscript = ExtResource( 1 )\n'
+    level.write_text("\n".join([header, script, rest, mover]))
+
+    probed = cli("probe --steps 100 --json --scene", level)
+    assert probed.json["engine"] == "godot"
+    assert "would not be faithful" in probed.err
+    assert "Door" in probed.err
+    assert "not faithful" in cli("probe --steps 100 --engine twin --scene", level).err
+    assert cli("probe --steps 100 --json --ignore Mov* --scene", level).json["engine"] == "twin"
+
+
+def test_a_level_with_no_floor_is_bad_input(cli, project):
+    assert "no floor" in cli("train --scene", LevelWriter("Void").save(project / "void.tscn"), code=2).err
+
+
+@pytest.mark.parametrize("engine", ["godot", "twin"])
+def test_the_same_seed_gives_the_same_model(godot_bin, engine):
+    def weights(seed):
+        settings = {"engine": engine, "godot_bin": godot_bin, "seed": seed, "verify": False, "cpu_threads": 2}
+        trained = anna.train("pillars", timesteps=6000 if engine == "godot" else 60_000, **settings)
+        return torch.cat([tensor.flatten() for tensor in read_model(trained.model).weights.values()])
+
+    first = weights(1)
+    assert torch.equal(first, weights(1))
+    assert not torch.equal(first, weights(2))
+
+
+def test_a_model_keeps_its_pilot_and_continuous_algorithms_fit_that_pilot(cli, monkeypatch):
+    remove_engines(monkeypatch)
+    assert "ppo" in cli("train --algo sac", code=2).err
+    cli("train --algo sac --timesteps 150 --no-verify --action-repeat 6 --set controls=continuous")
+    played = cli("eval --model agents/models/anna_sac.zip --episodes 2 --no-baselines --json").json
+    assert played["mean_length"] <= 30 * 60 / 6
+
+
+def test_doctor_names_the_engine_or_the_mend(cli, godot_bin):
+    assert godot_bin in cli("doctor --json --godot-bin", godot_bin).out
+    assert "nowhere" in cli("doctor --json --godot-bin nowhere", code=None).out

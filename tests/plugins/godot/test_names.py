@@ -1,0 +1,77 @@
+import logging
+from pathlib import Path
+
+import pytest
+
+from anna.core.errors import InputError
+from anna.plugins.godot.names import find_spec
+
+
+@pytest.fixture
+def project(tmp_path):
+    (tmp_path / "project.godot").write_text(
+        'config_version=5\n[application]\nrun/main_scene="res://main.tscn"\n'
+    )
+    for name in ("main.tscn", "levels/cave é.tscn", "a/twin.tscn", "b/twin.tscn"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("name", "level"),
+    [
+        ("TestScene_RL", "arena"),
+        ("TestScene_RL_2.tscn", "pillars"),
+        ("core_v2/tests/TestScene_RL_3.tscn", "maze"),
+        ("res://core_v2/tests/TestScene_RL_BaseTerrace", "terrace"),
+    ],
+)
+def test_odiseas_names_are_bundled_levels_outside_a_project(name, level, caplog):
+    with caplog.at_level(logging.INFO, "anna"):
+        assert find_spec(name).name == level
+    assert len(caplog.messages) == 1
+
+
+def test_odiseas_names_are_not_bundled_levels_in_a_project(project):
+    with pytest.raises(InputError, match="no scene at"):
+        find_spec("TestScene_RL_2.tscn")
+
+
+def test_the_default_outside_a_project_is_the_arena():
+    assert find_spec(None).name == "arena"
+
+
+def test_the_default_in_a_project_is_its_rl_scene_or_else_its_main_scene(project):
+    assert Path(find_spec(None).name) == project / "main.tscn"
+    (project / "a/TestScene_RL.tscn").touch()
+    assert Path(find_spec(None).name) == project / "a/TestScene_RL.tscn"
+
+
+@pytest.mark.parametrize(
+    "name", ["levels/cave é.tscn", "res://levels/cave é.tscn", "levels/cave é", "cave é"]
+)
+def test_a_level_has_many_spellings(project, name, monkeypatch):
+    monkeypatch.chdir(project / "a")
+    assert Path(find_spec(name).name) == project / "levels/cave é.tscn"
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("mian.tscn", "Did you mean .*main.tscn"),
+        ("twin", "res://a/twin.tscn, res://b"),
+        (r"C:\x\y.tscn", "no scene"),
+    ],
+)
+def test_wrong_names_say_how_to_mend_them(project, name, message):
+    with pytest.raises(InputError, match=message):
+        find_spec(name)
+
+
+def test_a_scene_needs_a_project():
+    Path("lone.tscn").touch()
+    with pytest.raises(InputError, match="not in a Godot project"):
+        find_spec("lone.tscn")
+    with pytest.raises(InputError, match="needs a Godot project"):
+        find_spec("res://lone.tscn")
