@@ -73,7 +73,8 @@ class Request:
         return run.model_copy(update={"cpu_threads": run.cpu_threads or usable_cores()})
 
     def resolve(self) -> Config:
-        scene = self.registry.find_scene(self.run_settings().scene)
+        asked = self.run_settings()
+        scene = self.registry.find_scene(asked.scene, asked)
         run = self.run_settings(scene.recommends).model_copy(update={"scene": scene.name})
         algorithm = self.registry.algorithms[run.algo]
         sections = [

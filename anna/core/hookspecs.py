@@ -1,6 +1,7 @@
 """The hooks that a plugin may implement. Keep them light: they run before every command."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import pluggy
 
@@ -13,6 +14,9 @@ from anna.core.specs import (
     SceneSpec,
     SchemeSpec,
 )
+
+if TYPE_CHECKING:
+    from anna.core.settings import RunSettings
 
 hookspec = pluggy.HookspecMarker("anna")
 hookimpl = pluggy.HookimplMarker("anna")
@@ -57,9 +61,10 @@ def anna_checks() -> Iterable[CheckSpec]:
 
 
 @hookspec(firstresult=True)
-def anna_find_scene(name: str | None) -> SceneSpec | None:
+def anna_find_scene(name: str | None, settings: "RunSettings") -> SceneSpec | None:
     """Claim a name that is neither a registered scene nor of a registered scheme, such as a path.
 
     `name` is None when the user gave no scene. Return None to pass, or raise `InputError` for a name
     that is yours but wrong. A model stores the returned record's `name`, and asks for it again later.
+    `settings` are the run's, before any scene's recommendations.
     """

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic.fields import FieldInfo
 
 from anna.core.errors import InputError
 from anna.core.sections import Section, flatten, parse_text
@@ -25,9 +26,8 @@ class Layer:
 
 
 def environment_layers(environ: Mapping[str, str], sections: Sequence[Section]) -> list[Layer]:
-    keys = {_variable(key): key for section in sections for key in section.fields} | {
-        "GODOT_BIN": "godot_bin"
-    }
+    fields = {key: info for section in sections for key, info in section.fields.items()}
+    keys = {name: key for key, info in fields.items() for name in (_variable(key), *_other_variables(info))}
     for section in sections:
         if section.model is None:
             start = _variable(section.prefix)
@@ -38,6 +38,10 @@ def environment_layers(environ: Mapping[str, str], sections: Sequence[Section]) 
 
 def _variable(key: str) -> str:
     return "ANNA_" + key.upper().replace(".", "_").replace("-", "_")
+
+
+def _other_variables(info: FieldInfo) -> Any:
+    return info.json_schema_extra.get("variables", ()) if isinstance(info.json_schema_extra, dict) else ()
 
 
 class Merged:

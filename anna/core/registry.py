@@ -6,12 +6,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.metadata import entry_points
-from typing import Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 import pluggy
 
 from anna.core import hookspecs, specs
 from anna.core.errors import InputError, unknown_name
+
+if TYPE_CHECKING:
+    from anna.core.settings import RunSettings
 
 _SCHEME = re.compile(r"([A-Za-z][\w-]+):(?![/\\])(.*)", re.DOTALL)  # not a drive letter, nor res://
 
@@ -110,14 +113,14 @@ class Registry:
         scenes = {spec.section or spec.name for spec in self.scenes.specs}
         return {*scenes, *self.schemes.claims, *self.algorithms.claims}
 
-    def find_scene(self, name: str | None) -> specs.SceneSpec:
+    def find_scene(self, name: str | None, settings: "RunSettings") -> specs.SceneSpec:
         """The scene that a user means by `name`, or the default one for None."""
         if name is not None and name in self.scenes:
             return self.scenes[name]
         parts = _SCHEME.fullmatch(name or "")
         if parts and parts[1] in self.schemes:
             return _scene_of(self.schemes[parts[1]], parts[2])
-        if found := self._manager.hook.anna_find_scene(name=name):
+        if found := self._manager.hook.anna_find_scene(name=name, settings=settings):
             return found
         if name is None:
             raise InputError("No scene is chosen.", "Pass --scene. `anna plugins` lists them.")

@@ -178,6 +178,13 @@ class Scene(ABC):
         """Play the scene's own evaluation. None asks for the standard one."""
         return None
 
+    def summarise(self, episodes: Episodes, common: Mapping[str, float]) -> Mapping[str, float]:
+        """Figures of the scene's own over a whole evaluation, `score` among them if it ranks models itself.
+
+        `common` holds those that every scene has. Metrics whose names begin with _ are for this alone.
+        """
+        return {}
+
     @property
     def unwrapped(self) -> Scene:
         """The scene itself, for a learner that needs more of it than this protocol."""

@@ -21,6 +21,11 @@ Count = Annotated[int, BeforeValidator(_expand_count)]
 """A whole number that may also be written as `200k` or `1.5M`."""
 
 
+def also_from(*variables: str) -> dict[str, Any]:
+    """For a field's `json_schema_extra`: environment variables that set it, besides its own ANNA_ name."""
+    return {"variables": list(variables)}
+
+
 class Settings(BaseModel):
     """A section of `anna.toml`. Give each field a type, a default and a description."""
 
@@ -44,8 +49,14 @@ class RunSettings(Settings):
     render: bool = Field(False, description="Show the scene while it plays.")
 
     engine: Literal["auto", "godot", "twin"] = Field("auto", description="Where a Godot level is simulated.")
-    bridge: Literal["auto", "anna"] = Field("auto", description="The protocol that the game speaks.")
-    godot_bin: str | None = Field(None, description="The Godot executable. Also read from GODOT_BIN.")
+    bridge: Literal["auto", "anna", "odisea"] = Field(
+        "auto", description="The protocol that the game speaks."
+    )
+    godot_bin: str | None = Field(
+        None,
+        description="The Godot executable. Also read from GODOT_BIN.",
+        json_schema_extra=also_from("GODOT_BIN"),
+    )
     ignore: tuple[str, ...] = Field((), description="Names or paths of nodes to remove; * and ? match.")
     launch: bool = Field(True, description="Start the game. If false, wait for one on `port`.")
     port: int | None = Field(None, ge=1, le=65535, description="The loopback port. Unset: any free one.")

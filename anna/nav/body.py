@@ -10,6 +10,7 @@ from anna.nav.settings import PilotSettings
 EYE_RAYS = (0, 25, -25, 60, -60, 110, -110)  # see walls, and over what can be jumped
 KNEE_RAYS = (0, 35, -35)  # see hurdles and ramps
 FLOOR_RAYS = (25, -25)  # see edges
+EYE_REACH = 12.0
 RAY_COUNT = len(EYE_RAYS) + len(KNEE_RAYS) + len(FLOOR_RAYS)
 
 _STOCK = Player(feet=(0, 0, 0), radius=0.4, height=1.8, collision_mask=1)
@@ -30,7 +31,7 @@ def make_body(settings: PilotSettings, player: Player | None = None) -> Body:
         max_fall_speed=50.0,
         collision_mask=settings.collision_mask or model.collision_mask or _STOCK.collision_mask,
         rays=(
-            *(_ray(eye, angle, ahead=12.0) for angle in EYE_RAYS),
+            *(_ray(eye, angle, ahead=EYE_REACH) for angle in EYE_RAYS),
             *(_ray(knee, angle, ahead=4.0) for angle in KNEE_RAYS),
             *(_ray(eye, angle, ahead=4.0, down=2 * eye) for angle in FLOOR_RAYS),
         ),

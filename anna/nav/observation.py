@@ -28,13 +28,19 @@ def observation_space() -> spaces.Box:
     return spaces.Box(-1.0, 1.0, (WIDTH,), np.float32)
 
 
+def bearing(senses: np.ndarray, goals: np.ndarray) -> np.ndarray:
+    """Radians to the left of forward, give or take whole turns."""
+    return np.arctan2(senses[:, X] - goals[:, X], senses[:, Z] - goals[:, Z]) - senses[:, YAW]
+
+
 def observe(senses: np.ndarray, goals: np.ndarray, velocity: np.ndarray) -> np.ndarray:
     """One row for each pilot. `velocity` is what it really made good, as a share of its sprint."""
     own, goal = senses.T, goals.T
     to_goal = goal - own[:3]
     yaw = own[YAW]
-    bearing = np.arctan2(-to_goal[X], -to_goal[Z]) - yaw
-    angles = np.vstack((bearing, yaw, own[_OWN_AXES] * _OWN_RATES, goal[_GOAL_AXES] * _GOAL_RATES))
+    angles = np.vstack(
+        (bearing(senses, goals), yaw, own[_OWN_AXES] * _OWN_RATES, goal[_GOAL_AXES] * _GOAL_RATES)
+    )
     sines, cosines = np.sin(angles), np.cos(angles)
     sin_yaw, cos_yaw = sines[1], cosines[1]
     features = np.vstack(

@@ -1,10 +1,12 @@
 """The navigation task as a scene, whatever moves the pilots."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 
 import numpy as np
 
-from anna.core.scene import Recording, Scene, Step, join_steps
+from anna.core.scene import Episodes, Recording, Scene, Step, join_steps
+from anna.nav.conduct import Conduct, summarise
 from anna.nav.controls import Controls
 from anna.nav.observation import observation_space
 from anna.nav.settings import PilotSettings
@@ -15,8 +17,9 @@ from anna.nav.trails import Trails
 class NavigationScene(Scene):
     """Reach a goal. A subclass opens one `Task` for each group of pilots, and keeps them in `tasks`."""
 
-    def __init__(self, name: str, pilot: PilotSettings) -> None:
+    def __init__(self, name: str, pilot: PilotSettings, *, judged: bool = False) -> None:
         self.name = name
+        self._judged = judged
         self.tasks: list[Task] = []
         self._controls = Controls(pilot)
         self._trails: Trails | None = None
@@ -28,6 +31,8 @@ class NavigationScene(Scene):
 
     def start(self) -> None:
         self.open_tasks()
+        for task in self.tasks:
+            task.conduct = Conduct(task.pilots.count) if self._judged else None
         self.group_count = len(self.tasks)
         self.games = sum(task.pilots.count for task in self.tasks)
         self.episode_limit = self.tasks[0].rules.episode_limit
@@ -50,6 +55,9 @@ class NavigationScene(Scene):
     def retire(self, games: np.ndarray) -> None:
         for task, rows in zip(self.tasks, self.groups, strict=True):
             task.active &= ~games[rows]
+
+    def summarise(self, episodes: Episodes, common: Mapping[str, float]) -> Mapping[str, float]:
+        return summarise(episodes, common)
 
     def record(self) -> Recording:
         self._trails = Trails(f"{self.name}, in {self.engine}", self.tasks[0].rules)

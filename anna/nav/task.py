@@ -7,10 +7,25 @@ from typing import Self
 import numpy as np
 
 from anna.core.scene import Step
-from anna.nav.body import make_body
+from anna.nav.body import EYE_RAYS, EYE_REACH, make_body
+from anna.nav.conduct import Conduct
 from anna.nav.level import Level
-from anna.nav.observation import observe
-from anna.nav.pilot import GROUNDED, HAZARD, JUMP, Body, Pilots, X, Y, Z
+from anna.nav.observation import bearing, observe
+from anna.nav.pilot import (
+    CONTROL_WIDTH,
+    FORWARD,
+    GROUNDED,
+    HAZARD,
+    JUMP,
+    RAYS,
+    RIGHT,
+    TURN,
+    Body,
+    Pilots,
+    X,
+    Y,
+    Z,
+)
 from anna.nav.routes import Routes
 from anna.nav.settings import PilotSettings, TaskSettings
 from anna.nav.surface import walkable_surface
@@ -56,6 +71,7 @@ class Task:
         self.goals = np.zeros((count, 3), np.float32)
         self.feet = np.zeros((count, 3), np.float32)
         self.final_feet = self.feet  # where the last step ended, before any restart
+        self.conduct: Conduct | None = None  # set for an evaluation, since it costs time
         self._show_goals = show_goals
         self._seeds = np.zeros(count, np.int64)
         self._episodes = np.zeros(count, np.int64)
@@ -63,7 +79,7 @@ class Task:
         self._goal_numbers = np.zeros(count, np.intp)
         self._distances = np.zeros(count, np.float32)
         self._grounded = np.ones(count, bool)
-        self._jumped = np.zeros(count, bool)
+        self._controls = np.zeros((count, CONTROL_WIDTH), np.float32)
 
     def reset(self, seed: int) -> Step:
         rows = np.arange(self.pilots.count)
@@ -73,7 +89,7 @@ class Task:
         return Step.first(self._begin(rows), len(rows))
 
     def send(self, controls: np.ndarray) -> None:
-        self._jumped = self._grounded & (controls[:, JUMP] > 0)
+        self._controls = controls
         self.pilots.drive(controls, self.active)
 
     def receive(self) -> Step:
@@ -82,6 +98,7 @@ class Task:
         feet = self.final_feet = senses[:, :3]
         velocity = (feet - self.feet) / np.float32(rules.step_seconds * rules.sprint_speed)
         self.feet = feet.copy()
+        jumped = self._grounded & (self._controls[:, JUMP] > 0)
         self._grounded = senses[:, GROUNDED] > 0
         self._ages += 1
 
@@ -99,18 +116,30 @@ class Task:
             settings.progress_reward * progress
             + settings.goal_reward * arrived
             - settings.fail_penalty * (fell | burnt)
-            - settings.jump_penalty * self._jumped
+            - settings.jump_penalty * jumped
             - settings.time_penalty * rules.step_seconds
         )
 
         step = Step(observe(senses, self.goals, velocity), reward.astype(np.float32), terminated, truncated)
         step.success = arrived
+        step.metrics = {"fall_rate": fell, "hazard_rate": burnt, **self._watch(senses, velocity)}
         ended = np.flatnonzero(terminated | truncated)
         if len(ended):
-            step.metrics = {"fall_rate": fell, "hazard_rate": burnt, "timeout_rate": truncated}
             step.final_obs = step.obs.copy()
             step.obs[ended] = self._begin(ended)
         return step
+
+    def _watch(self, senses: np.ndarray, velocity: np.ndarray) -> dict[str, np.ndarray]:
+        if self.conduct is None:
+            return {}
+        controls = self._controls
+        return self.conduct.add(
+            wall=EYE_REACH * senses[:, RAYS : RAYS + len(EYE_RAYS)].min(axis=1),
+            speed=self.rules.sprint_speed * np.hypot(velocity[:, X], velocity[:, Z]),
+            distance=np.linalg.norm(self.goals - self.feet, axis=1),
+            bearing=_in_half_turns(bearing(senses, self.goals)),
+            forward=(controls[:, FORWARD] > 0) & (controls[:, RIGHT] == 0) & (controls[:, TURN] == 0),
+        )
 
     def _at_goal(self, feet: np.ndarray, path: np.ndarray) -> np.ndarray:
         """Near it, on its floor, and not beyond a wall. A pilot may jump through it."""
@@ -133,6 +162,12 @@ class Task:
         self._distances[rows] = routes.distance(numbers, poses)
         self.goals[rows] = goals
         self.feet[rows] = poses[:, :3]
+        if self.conduct:
+            self.conduct.begin(rows, _in_half_turns(bearing(senses, goals)))
         if self._show_goals:
             self._show_goals(rows, goals)
         return observe(senses, goals, np.zeros_like(goals))
+
+
+def _in_half_turns(radians: np.ndarray) -> np.ndarray:
+    return (radians / np.pi + 1) % 2 - 1

@@ -120,7 +120,7 @@ def _resumed(request: Request, folder: RunFolder | None) -> tuple[Request, RunFo
     """The run to continue, and the request with that run's settings under the new overrides."""
     wanted = {key: str(request.overrides[key]) for key in ("scene", "algo") if key in request.overrides}
     if "scene" in wanted:
-        wanted["scene"] = request.registry.find_scene(wanted["scene"]).name
+        wanted["scene"] = request.registry.find_scene(wanted["scene"], request.run_settings()).name
     folder = folder or RunFolder.latest(request.run_settings().runs_dir, **wanted)
     record = folder.read_record()
     own = {key: record[key] for key in ("scene", "algo")}

@@ -5,6 +5,7 @@ import pytest
 import anna
 from anna.core.loading import load_object
 from anna.core.registry import Registry
+from anna.core.settings import RunSettings
 from tests.toys import Toys
 
 
@@ -38,8 +39,8 @@ class WrongRecords:
 def test_a_contested_name_is_an_error_that_names_both_plugins():
     registry = Registry([Toys(), Rival()])
     with pytest.raises(anna.InputError, match="Toys and Rival"):
-        registry.find_scene("cues")
-    assert registry.find_scene("mirage").name == "mirage"
+        registry.find_scene("cues", RunSettings())
+    assert registry.find_scene("mirage", RunSettings()).name == "mirage"
 
 
 def test_broken_plugins_are_reported_and_the_rest_work(monkeypatch):
@@ -59,19 +60,19 @@ def test_a_plugin_can_be_turned_off(monkeypatch):
 
 
 def test_a_scheme_passes_on_the_rest_of_the_name():
-    spec = Registry([Finder()]).find_scene("res:pkg:Name-v1")
+    spec = Registry([Finder()]).find_scene("res:pkg:Name-v1", RunSettings())
     assert (spec.section, spec.options) == ("res", {"name": "pkg:Name-v1"})
 
 
 @pytest.mark.parametrize("name", ["res://level.tscn", r"C:\game\level.tscn", "C:/level.tscn", None])
 def test_paths_are_not_schemes(name):
-    assert Registry([Finder()]).find_scene(name).name == f"found {name}"
+    assert Registry([Finder()]).find_scene(name, RunSettings()).name == f"found {name}"
 
 
 @pytest.mark.parametrize(("name", "nearest"), [("mirag", "mirage"), ("gim:CartPole-v1", "gym")])
 def test_a_misspelt_scene_suggests_the_nearest(name, nearest):
     with pytest.raises(anna.InputError, match=f"Did you mean '{nearest}'"):
-        Registry([Toys()]).find_scene(name)
+        Registry([Toys()]).find_scene(name, RunSettings())
 
 
 @pytest.mark.parametrize(

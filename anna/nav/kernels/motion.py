@@ -51,8 +51,8 @@ def _substeps(world: World, distance: float) -> int:
 def push_from_walls(world: World, feet: wp.vec3, limit: float) -> wp.vec4:
     """Move sideways out of whatever the capsule overlaps. The fourth value is the overlap that remains."""
     free = feet
-    depth = float(0.0)
-    attempts = int(0)
+    depth = 0.0
+    attempts = 0
     while True:
         contact = touch(world.solids, free, world.step_height, world.height, world.radius)
         depth = contact.depth

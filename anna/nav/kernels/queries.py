@@ -25,7 +25,7 @@ class Contact:
 def cast(triangles: Triangles, start: wp.vec3, direction: wp.vec3, reach: float) -> Contact:
     """The first face that the engine's ray would hit, with `depth` as the reach that was left."""
     found = Contact()
-    travelled = float(0.0)
+    travelled = 0.0
     for _ in range(32):
         hit = wp.mesh_query_ray(triangles.mesh, start + direction * travelled, direction, reach - travelled)
         if not hit.result:
@@ -106,7 +106,7 @@ def touch(triangles: Triangles, feet: wp.vec3, bottom: float, top: float, radius
     low = feet + UP * (bottom + radius)
     high = feet + UP * (top - radius)
     query = wp.mesh_query_aabb(triangles.mesh, low - wp.vec3(radius), high + wp.vec3(radius))
-    face = int(0)
+    face = 0
     while wp.mesh_query_next(query, face):
         a = wp.mesh_get_point(triangles.mesh, 3 * face)
         b = wp.mesh_get_point(triangles.mesh, 3 * face + 1)

@@ -24,7 +24,7 @@ class LevelScene(NavigationScene):
         self._settings: GodotSettings = context.settings
         self._source = LevelSource(context.name)
         self._threads: ThreadPoolExecutor | None = None
-        super().__init__(self._source.title, self._settings.pilot)
+        super().__init__(self._source.title, self._settings.pilot, judged=context.purpose == "eval")
         pilot = self._settings.pilot.model_dump(exclude_none=True)
         self.pinned = {
             "action_repeat": context.run.action_repeat,

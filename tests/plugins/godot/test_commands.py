@@ -85,9 +85,9 @@ def test_without_an_engine_the_result_is_unverified_and_render_is_an_animation(c
 
 def test_a_level_baked_once_needs_no_engine_until_it_changes(cli, project, monkeypatch):
     level = Path(shutil.copy(LEVELS / "arena.tscn", project))
-    cli("probe --steps 100 --scene", level)
+    cli("probe --seconds 0.1 --scene", level)
     remove_engines(monkeypatch)
-    assert cli("probe --steps 100 --json --scene", level).json["engine"] == "twin"
+    assert cli("probe --seconds 0.1 --json --scene", level).json["engine"] == "twin"
     level.write_text(level.read_text().replace("22", "23"))
     assert "has to read arena once" in cli("probe --scene", level, code=2).err
 
@@ -103,12 +103,12 @@ def test_auto_takes_godot_when_a_collider_moves(cli, project):
     mover = '[node name="Mover" type="Node" parent="."]\nscript = ExtResource( 1 )\n'
     level.write_text("\n".join([header, script, rest, mover]))
 
-    probed = cli("probe --steps 100 --json --scene", level)
+    probed = cli("probe --seconds 0.1 --json --scene", level)
     assert probed.json["engine"] == "godot"
     assert "would not be faithful" in probed.err
     assert "Door" in probed.err
-    assert "not faithful" in cli("probe --steps 100 --engine twin --scene", level).err
-    assert cli("probe --steps 100 --json --ignore Mov* --scene", level).json["engine"] == "twin"
+    assert "not faithful" in cli("probe --seconds 0.1 --engine twin --scene", level).err
+    assert cli("probe --seconds 0.1 --json --ignore Mov* --scene", level).json["engine"] == "twin"
 
 
 def test_a_level_with_no_floor_is_bad_input(cli, project):

@@ -1,0 +1,85 @@
+"""How an agent got about, beyond whether it arrived: walls, speed and aim, and the score made of them."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from anna.core.scene import Episodes
+
+WALL_DISTANCE = 0.8  # metres from the agent's middle that count as touching
+_ALIGNED = 0.10  # bearings are shares of a half turn
+_NOTICEABLE_TURN = 0.01
+_SHARES = ("wall", "speed", "distance", "aligned", "turn", "improving", "worsening", "forward")
+
+
+class Conduct:
+    """Running figures for each row's episode. Every argument has one entry for each row."""
+
+    def __init__(self, rows: int) -> None:
+        self._sums = np.zeros((len(_SHARES), rows))
+        self._steps = np.zeros(rows)
+        self._nearest = np.zeros(rows)
+        self._bearing = np.zeros(rows)
+
+    def begin(self, rows: np.ndarray, bearing: np.ndarray) -> None:
+        """Start anew for some rows. `bearing` has one entry for each of those."""
+        self._sums[:, rows] = self._steps[rows] = 0
+        self._nearest[rows] = np.inf
+        self._bearing[rows] = np.abs(bearing)
+
+    def add(
+        self,
+        *,
+        wall: np.ndarray,  # metres to the nearest one
+        speed: np.ndarray,  # metres a second over the ground
+        distance: np.ndarray,  # metres to the goal, in a straight line
+        bearing: np.ndarray,  # of the goal, from -1 to 1
+        forward: np.ndarray,  # whether the action was to go straight ahead
+    ) -> dict[str, np.ndarray]:
+        """Count one step, and return the metrics of each episode so far."""
+        bearing = np.abs(bearing)
+        gain, self._bearing = self._bearing - bearing, bearing
+        turns = np.abs(gain), gain > _NOTICEABLE_TURN, gain < -_NOTICEABLE_TURN
+        self._sums += (wall < WALL_DISTANCE, speed, distance, bearing < _ALIGNED, *turns, forward)
+        self._steps += 1
+        self._nearest = np.minimum(self._nearest, distance)
+        means = {f"_{name}": mean for name, mean in zip(_SHARES, self._sums / self._steps, strict=True)}
+        return means | {"_nearest": self._nearest.copy()}
+
+
+def summarise(episodes: Episodes, common: Mapping[str, float]) -> dict[str, float]:
+    """Figures over all steps of all episodes, for `Scene.summarise`."""
+    mean = {
+        name: float(np.average(episodes.metrics[f"_{name}"], weights=episodes.lengths)) for name in _SHARES
+    }
+    improve_ratio = mean["improving"] / max(mean["improving"] + mean["worsening"], 1 / episodes.lengths.sum())
+    commonest = common.get("max_action_fraction", 0.0)
+    direction_score = (
+        0.45 * improve_ratio
+        + 0.25 * mean["aligned"]
+        + 0.20 * (1 - commonest)
+        + 0.10 * min(1, mean["turn"] / 0.03)
+    )
+    speed_score = min(1.0, mean["speed"] / 7)
+    return {
+        "wall_touch_ratio": mean["wall"],
+        "wall_clear_ratio": 1 - mean["wall"],
+        "avg_speed": mean["speed"],
+        "speed_score": speed_score,
+        "avg_target_dist": mean["distance"],
+        "min_target_dist": float(episodes.metrics["_nearest"].min()),
+        "aligned_ratio": mean["aligned"],
+        "turn_activity": mean["turn"],
+        "improve_ratio": float(improve_ratio),
+        "forward_fraction": mean["forward"],
+        "direction_score": float(direction_score),
+        "collapse_forward": float(mean["forward"] > 0.92 and commonest > 0.88 and improve_ratio < 0.52),
+        "score": float(
+            2.3 * common["success_rate"]
+            + 1.2 * common["fast_success_score"]
+            + (1 - mean["wall"])
+            + 0.9 * direction_score
+            + 0.35 * speed_score
+            + 0.15 * np.clip(common["avg_reward"] / 250, -1, 1)
+        ),
+    }

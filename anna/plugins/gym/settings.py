@@ -1,0 +1,11 @@
+"""The `[gym]` table."""
+
+from typing import Any
+
+from pydantic import Field
+
+import anna
+
+
+class GymSettings(anna.Settings):
+    kwargs: dict[str, Any] = Field({}, description="Keyword arguments for gymnasium.make.")
