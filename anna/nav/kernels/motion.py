@@ -1,5 +1,8 @@
 """One physics tick of the stock pilot. It mirrors the pilot's GDScript: change both together."""
 
+# Warp takes a bare literal for a constant, so a variable starts as float(0.0).
+# ruff: noqa: UP018
+
 import warp as wp
 
 from anna.nav.kernels.queries import UP, Triangles, cast, inside_solid, touch
@@ -51,8 +54,8 @@ def _substeps(world: World, distance: float) -> int:
 def push_from_walls(world: World, feet: wp.vec3, limit: float) -> wp.vec4:
     """Move sideways out of whatever the capsule overlaps. The fourth value is the overlap that remains."""
     free = feet
-    depth = 0.0
-    attempts = 0
+    depth = float(0.0)
+    attempts = int(0)
     while True:
         contact = touch(world.solids, free, world.step_height, world.height, world.radius)
         depth = contact.depth

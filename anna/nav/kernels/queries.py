@@ -1,5 +1,8 @@
 """Rays and upright capsules against a level's triangles."""
 
+# Warp takes a bare literal for a constant, so a variable starts as float(0.0).
+# ruff: noqa: UP018
+
 import warp as wp
 
 from anna.nav.level import Surface
@@ -25,7 +28,7 @@ class Contact:
 def cast(triangles: Triangles, start: wp.vec3, direction: wp.vec3, reach: float) -> Contact:
     """The first face that the engine's ray would hit, with `depth` as the reach that was left."""
     found = Contact()
-    travelled = 0.0
+    travelled = float(0.0)
     for _ in range(32):
         hit = wp.mesh_query_ray(triangles.mesh, start + direction * travelled, direction, reach - travelled)
         if not hit.result:
@@ -106,7 +109,7 @@ def touch(triangles: Triangles, feet: wp.vec3, bottom: float, top: float, radius
     low = feet + UP * (bottom + radius)
     high = feet + UP * (top - radius)
     query = wp.mesh_query_aabb(triangles.mesh, low - wp.vec3(radius), high + wp.vec3(radius))
-    face = 0
+    face = int(0)
     while wp.mesh_query_next(query, face):
         a = wp.mesh_get_point(triangles.mesh, 3 * face)
         b = wp.mesh_get_point(triangles.mesh, 3 * face + 1)

@@ -1,5 +1,8 @@
 """Kernels that find where the pilot can stand and go, by moving the pilot itself."""
 
+# Warp takes a bare literal for a constant, so a variable starts as float(0.0).
+# ruff: noqa: UP018
+
 import warp as wp
 
 from anna.nav.kernels.motion import MARGIN, World, find_ground, in_hazard, push_from_walls, standing, tick
@@ -19,7 +22,7 @@ def find_floors(
     """Each place to stand below a column's top, highest first."""
     i = wp.tid()
     start = tops[i]
-    count = 0
+    count = int(0)
     while count < floors.shape[1]:
         hit = wp.mesh_query_ray(world.solids.mesh, start, -UP, 1.0e6)
         if not hit.result:
@@ -79,7 +82,7 @@ def try_leaps(
     if cast(world.solids, summit, wp.normalize(velocity), 2.0 * world.radius).depth > 0.0:
         return  # a wall too high to top, which is what most edges of a floor are
     pilot = standing(starts[i])
-    flown = False
+    flown = bool(False)
     for k in range(int(10.0 / world.dt)):
         pushing = float(k) * world.dt < seconds
         pilot = tick(world, pilot, wp.where(pushing, velocity, wp.vec3()), jump and k == 0)
