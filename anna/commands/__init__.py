@@ -11,6 +11,14 @@ COMMANDS = (
         name="probe", factory="anna.commands.probe:probe", summary="Measure a scene's speed, with no learner."
     ),
     CommandSpec(
+        name="smoke",
+        factory="anna.commands.smoke:smoke",
+        summary="Check that a scene loads, resets and steps.",
+    ),
+    CommandSpec(
+        name="preimport", factory="anna.commands.preimport:preimport", summary="Import a project's resources."
+    ),
+    CommandSpec(
         name="config", factory="anna.commands.config:config", summary="Show each setting and its source."
     ),
     CommandSpec(

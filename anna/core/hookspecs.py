@@ -1,6 +1,6 @@
 """The hooks that a plugin may implement. Keep them light: they run before every command."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import pluggy
@@ -68,3 +68,8 @@ def anna_find_scene(name: str | None, settings: "RunSettings") -> SceneSpec | No
     that is yours but wrong. A model stores the returned record's `name`, and asks for it again later.
     `settings` are the run's, before any scene's recommendations.
     """
+
+
+@hookspec(firstresult=True)
+def anna_default_stages() -> Sequence[str] | None:
+    """The scenes of a curriculum, easiest first, for a user who names no stages. Return None to pass."""

@@ -128,6 +128,9 @@ class Registry:
             raise unknown_name("scheme", parts[1], self.schemes.claims)
         raise unknown_name("scene", name, [*self.scenes.claims, *(f"{s}:NAME" for s in self.schemes.claims)])
 
+    def default_stages(self) -> list[str]:
+        return list(self._manager.hook.anna_default_stages() or ())
+
     def _add(self, name: str, origin: str, load: Any) -> None:
         if name in self.origins or name in self.failures:
             name = f"{name} ({origin})"

@@ -69,6 +69,7 @@ class RunSettings(Settings):
     checkpoint_every: Count | None = Field(
         None, ge=1, description="Steps between checkpoints. Unset: a minute."
     )
+    max_restarts: int = Field(5, ge=0, description="Times in a row that a lost game is restarted.")
     verify: bool = Field(True, description="After training in a stand-in, check the model in the real scene.")
     verify_episodes: Count = Field(200, ge=2, description="Episodes of that check.")
     fine_tune_seconds: float = Field(

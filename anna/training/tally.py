@@ -54,6 +54,7 @@ def join_episodes(parts: Sequence[Episodes], order: np.ndarray | slice = slice(N
 
 
 def metric_means(episodes: Episodes) -> dict[str, float]:
-    """Each of the scene's metrics, over the episodes that reported it."""
-    reported = {name: values[np.isfinite(values)] for name, values in episodes.metrics.items()}
+    """Each of the scene's metrics, over the episodes that reported it. Those named _* are the scene's own."""
+    public = {name: values for name, values in episodes.metrics.items() if not name.startswith("_")}
+    reported = {name: values[np.isfinite(values)] for name, values in public.items()}
     return {name: float(values.mean()) for name, values in reported.items() if len(values)}
