@@ -23,6 +23,10 @@ class RunError(AnnaError):
     """The input was sound, but the run failed."""
 
 
+class SceneLostError(RunError):
+    """A game crashed or stalled in mid-play. `close` and then `start` on the scene may bring it back."""
+
+
 class InputError(AnnaError):
     """A name, file or setting is wrong."""
 

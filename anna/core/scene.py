@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     from anna.core.learner import Policy
     from anna.core.settings import RunSettings
+    from anna.core.specs import Finding
 
 Observation = Any
 """An array with one row per agent, or a dict of such arrays."""
@@ -165,7 +166,18 @@ class Scene(ABC):
         """Wait for the step that the group's last `send` began."""
 
     def close(self) -> None:  # noqa: B027
-        """Release everything. It may be called more than once."""
+        """Release everything. It may be called more than once.
+
+        A scene that raises `SceneLostError` is closed and started again, and must come back the same size.
+        """
+
+    def preimport(self) -> Sequence[Finding]:
+        """Import the resources that the scene is built from, if it has any. It need not be started."""
+        return ()
+
+    def check_resources(self) -> Sequence[Finding]:
+        """Load each of those resources, and say which fail. It need not be started."""
+        return ()
 
     def retire(self, games: np.ndarray) -> None:  # noqa: B027
         """A hint, by game: what these return no longer matters until the next reset."""

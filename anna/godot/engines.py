@@ -13,6 +13,7 @@ from functools import cache
 from pathlib import Path
 
 from anna.core.errors import InputError
+from anna.godot import virtual_display
 from anna.godot.project import Project
 
 _OLDEST = (3, 2)
@@ -48,8 +49,21 @@ class Engine:
     def dotnet(self) -> bool:
         return ".mono" in self.version
 
+    @property
+    def lacks_display(self) -> bool:
+        """The ordinary build of Godot 3 needs one even to run without a window."""
+        return self.major == 3 and not self.server and not _has_display()
 
-def find_engine(project: Project | None, godot_bin: str | None, *, window: bool = False) -> Engine:
+    @property
+    def command(self) -> list[str]:
+        """How a command line for this engine begins: under Xvfb, if it cannot do without."""
+        wrapper = [sys.executable, "-I", "-S", virtual_display.__file__] if self.lacks_display else []
+        return [*wrapper, str(self.path)]
+
+
+def find_engine(
+    project: Project | None, godot_bin: str | None, *, window: bool = False, prefer_server: bool = True
+) -> Engine:
     """The engine that `godot_bin` names, or else the best installed one for the project."""
     if godot_bin:
         engine = _named_engine(godot_bin)
@@ -59,7 +73,7 @@ def find_engine(project: Project | None, godot_bin: str | None, *, window: bool 
 
     misfits = {engine: _misfit(engine, project, window) for engine in installed_engines()}
     if fitting := [engine for engine, misfit in misfits.items() if not misfit]:
-        return max(fitting, key=lambda engine: (engine.major, engine.server, engine.numbers))
+        return max(fitting, key=lambda each: (each.major, each.server == prefer_server, each.numbers))
     raise NoEngineError(
         f"No engine was found: this needs {_wanted(project, window)}.",
         f"Install it from https://godotengine.org/download. {_HOW_TO_NAME}",
@@ -105,9 +119,10 @@ def _misfit(engine: Engine, project: Project | None, window: bool) -> str:
         return f"is not a .NET build, but {project.root} is a C# project"
     if window and engine.server:
         return "is a server build, which cannot open a window"
-    needs_display = window or (engine.major == 3 and not engine.server)
-    if needs_display and not _has_display():
+    if window and not _has_display():
         return "needs a display, and DISPLAY is not set (xvfb-run provides one)"
+    if engine.lacks_display and not shutil.which("Xvfb"):
+        return "needs a display, and DISPLAY is not set (install Xvfb, and anna provides one)"
     return ""
 
 

@@ -37,7 +37,7 @@ class Launch:
         else:
             display = ["--headless"]
         return [
-            *(str(self.engine.path), "--path", str(self.project.root.absolute()), *display),
+            *(*self.engine.command, "--path", str(self.project.root.absolute()), *display),
             *("--fixed-fps", str(self.project.tick_rate), "-s", (SCRIPTS / "main.gd").as_posix()),
         ]
 

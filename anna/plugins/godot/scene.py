@@ -67,7 +67,7 @@ class LevelScene(NavigationScene):
             real_time=self.shows_window and context.purpose == "eval",
             port=run.port,
             attach=not run.launch,
-            connect_timeout=self._settings.connect_timeout,
+            connect_timeout=self._settings.ready_timeout_sec,
             step_timeout=self._settings.step_timeout,
         )
         games, count = placement.godot_batch(context, rules.episode_limit)

@@ -2,14 +2,71 @@
 
 from pydantic import Field
 
-from anna.core.settings import Settings
+from anna.core.settings import Settings, also_from
 from anna.nav.settings import PilotSettings, TaskSettings
+from anna.plugins.godot.odisea.settings import OdiseaSettings
+
+
+class PreimportSettings(Settings):
+    before_train: bool = Field(
+        True,
+        description="Import the project and load its resources before a run.",
+        json_schema_extra=also_from("ANNA_PREIMPORT_BEFORE_TRAIN"),
+    )
+    required: bool = Field(
+        True,
+        description="A failure stops the run. If false, it is a warning.",
+        json_schema_extra=also_from("ANNA_PREIMPORT_REQUIRED"),
+    )
+    skip_if_unchanged: bool = Field(
+        True,
+        description="Do neither again while the project is as it was when they last passed.",
+        json_schema_extra=also_from("ANNA_SKIP_PY_PREWARM_AFTER_PREIMPORT"),
+    )
+    resources: tuple[str, ...] = Field((), description="res:// paths to load besides the scene's own.")
+    editor_bin: str | None = Field(
+        None,
+        description="The Godot executable that imports. Unset: the one that plays.",
+        json_schema_extra=also_from("ANNA_IMPORT_GODOT_BIN"),
+    )
+    disable_editor_plugins: bool = Field(
+        True,
+        description="Import without the project's editor plugins.",
+        json_schema_extra=also_from("ANNA_PREIMPORT_DISABLE_EDITOR_PLUGINS"),
+    )
+    force_software: bool = Field(
+        True,
+        description="Import with software OpenGL.",
+        json_schema_extra=also_from("ANNA_IMPORT_FORCE_SOFTWARE"),
+    )
+    timeout_sec: float = Field(
+        600.0,
+        gt=0,
+        description="Seconds that an import may take.",
+        json_schema_extra=also_from("ANNA_PREIMPORT_TIMEOUT_SEC"),
+    )
+    smoke_timeout_sec: float = Field(
+        180.0,
+        gt=0,
+        description="Seconds that loading the resources may take.",
+        json_schema_extra=also_from("ANNA_PREIMPORT_SMOKE_TIMEOUT_SEC"),
+    )
 
 
 class GodotSettings(Settings):
     agents_per_game: int = Field(64, ge=1, le=4096, description="Pilots in each Godot process.")
     twin_agents: int = Field(1024, ge=1, le=2**20, description="Pilots in the twin.")
-    connect_timeout: float = Field(60.0, gt=0, description="Seconds for a game to load and connect.")
+    ready_timeout_sec: float = Field(60.0, gt=0, description="Seconds for a game to load and connect.")
+    connect_max_retries: int = Field(
+        0,
+        ge=0,
+        description="Further attempts to start a game that dies or hangs before it is ready.",
+        json_schema_extra=also_from("ANNA_CONNECT_MAX_RETRIES"),
+    )
     step_timeout: float = Field(30.0, gt=0, description="Seconds of silence after which a game has stalled.")
+    prefer_server: bool = Field(True, description="Choose Godot 3's server build, unless one is named.")
+    server_fallback: bool = Field(False, description="If that build cannot start the game, try the other.")
     pilot: PilotSettings = PilotSettings()
     task: TaskSettings = TaskSettings()
+    preimport: PreimportSettings = PreimportSettings()
+    odisea: OdiseaSettings = OdiseaSettings()

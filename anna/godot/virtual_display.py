@@ -1,0 +1,25 @@
+"""Runs a command on an X display of its own. Unlike `xvfb-run -a`, several can start at once.
+
+This file is run as a script, and imports nothing of anna.
+"""
+
+import os
+import subprocess
+import sys
+
+_XVFB = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1024x768x24"]
+
+
+def _run(command: list[str]) -> int:
+    with subprocess.Popen(_XVFB, stdout=subprocess.PIPE, text=True) as server:
+        assert server.stdout
+        try:
+            if not (number := server.stdout.readline().strip()):
+                sys.exit("[Xvfb could not open a display]")
+            return subprocess.call(command, env={**os.environ, "DISPLAY": f":{number}"})
+        finally:
+            server.terminate()
+
+
+if __name__ == "__main__":
+    sys.exit(_run(sys.argv[1:]))
