@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +75,7 @@ class JsonGame(gymnasium.Env):
 
 def steps_per_second(godot_bin: str, level: str) -> float:
     torch.set_num_threads(1)  # its small batches are fastest so, and the game has a core to itself
-    with gymnasium.wrappers.TimeLimit(JsonGame(godot_bin, level), 1800) as game:
+    with closing(gymnasium.wrappers.TimeLimit(JsonGame(godot_bin, level), 1800)) as game:
         model = PPO("MlpPolicy", game, seed=0, device="cpu")
         began = time.perf_counter()
         model.learn(STEPS)

@@ -39,12 +39,13 @@ class Routes:
         goals = random.permutation(targets if len(targets) else places)[:count]
         starts = spawns if len(spawns) else places
         fixed = bool(len(spawns) and len(targets))
-        separation = 0.0 if fixed else self._separation(starts, goals, task.min_separation)
         reach = (1 - _SPARE_TIME) * task.episode_seconds * speed
+        separation = 0.0 if fixed else self._separation(starts, goals, task.min_separation, reach)
         reverse = walkable.moves.T.tocsr().astype(np.float64)
 
         self._distances = np.empty((len(goals), len(self._grid.points)), np.float32)
-        kept, drawn = [], []
+        kept: list[int] = []
+        drawn = []
         for goal in goals:
             # The search runs past the farthest start, so that a detour still has a distance.
             distances = dijkstra(reverse, indices=goal, limit=1.25 * reach)
@@ -96,7 +97,7 @@ class Routes:
         if (nodes < 0).any():
             x, y, z = markers[nodes.argmin()]
             raise InputError(
-                f"The {group} node at ({x:.1f}, {y:.1f}, {z:.1f}) has no floor under it that the pilot fits on.",
+                f"The {group} node at ({x:.1f}, {y:.1f}, {z:.1f}) has no floor with room under it.",
                 "Move it over open floor.",
             )
         return np.unique(nodes)
@@ -123,11 +124,11 @@ class Routes:
         lowest = large[heights[large] < heights[large].min() + self._tolerance]
         return np.flatnonzero(labels == lowest[sizes[lowest].argmax()])
 
-    def _separation(self, starts: np.ndarray, goals: np.ndarray, wanted: float) -> float:
+    def _separation(self, starts: np.ndarray, goals: np.ndarray, wanted: float, reach: float) -> float:
         plan = self._grid.points[np.concatenate((starts, goals))][:, [X, Z]]
-        possible = 0.5 * float(np.hypot(*np.ptp(plan, axis=0)))
+        possible = 0.5 * min(float(np.hypot(*np.ptp(plan, axis=0))), reach)
         if possible < wanted:
-            log.info("The level is small, so starts and goals are at least %.1f m apart.", possible)
+            log.info("The level or the episode is short, so goals may be only %.1f m away.", possible)
         return min(wanted, possible)
 
 

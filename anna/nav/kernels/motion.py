@@ -1,7 +1,7 @@
 """One physics tick of the stock pilot. It mirrors the pilot's GDScript: change both together."""
 
 # Warp takes a bare literal for a constant, so a variable starts as float(0.0).
-# ruff: noqa: UP018
+# ruff: noqa: RUF046, UP018
 
 import warp as wp
 
@@ -134,9 +134,9 @@ def tick(world: World, before: Pilot, velocity: wp.vec3, jump: bool) -> Pilot:
     pilot.feet = _walk(world, pilot.feet, velocity * world.dt)
 
     snap = wp.where(pilot.grounded, world.step_height, 0.0)
-    if pilot.grounded:
-        pilot.grounded = False
-    else:
+    airborne = not pilot.grounded
+    pilot.grounded = False
+    if airborne:
         pilot = _fall(world, pilot)
     if pilot.fall_speed >= 0.0:
         ground = find_ground(world, pilot.feet, snap)

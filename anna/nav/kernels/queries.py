@@ -1,7 +1,7 @@
 """Rays and upright capsules against a level's triangles."""
 
 # Warp takes a bare literal for a constant, so a variable starts as float(0.0).
-# ruff: noqa: UP018
+# ruff: noqa: RUF046, UP018
 
 import warp as wp
 
@@ -63,7 +63,7 @@ def _over_face(point: wp.vec3, a: wp.vec3, b: wp.vec3, c: wp.vec3, normal: wp.ve
 @wp.func
 def _gap_to_edge(low: wp.vec3, high: wp.vec3, a: wp.vec3, b: wp.vec3) -> wp.vec3:
     along = wp.closest_point_edge_edge(low, high, a, b, 1.0e-9)
-    return wp.lerp(low, high, along[0]) - wp.lerp(a, b, along[1])
+    return wp.lerp(low, high, along[0]) - wp.lerp(a, b, along[1])  # type: ignore[index, operator]
 
 
 @wp.func

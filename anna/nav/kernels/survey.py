@@ -1,7 +1,7 @@
 """Kernels that find where the pilot can stand and go, by moving the pilot itself."""
 
 # Warp takes a bare literal for a constant, so a variable starts as float(0.0).
-# ruff: noqa: UP018
+# ruff: noqa: RUF046, UP018
 
 import warp as wp
 

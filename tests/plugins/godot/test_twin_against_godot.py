@@ -49,8 +49,8 @@ def obstacle_course():
     level.box("Thin", (LANES["at a thin wall"], 2, -5), (8, 4, 0.02))
     level.ramp((LANES["up a ramp"], 0, -2), (LANES["up a ramp"], 3, -10), 4)
     level.ramp((LANES["at a steep slope"], 0, -3), (LANES["at a steep slope"], 6, -6), 4)
-    for step in range(1, 6):
-        level.box("Stair", (LANES["up stairs"], 0.1 * step, -7.04 - 0.4 * step), (4, 0.2 * step, 10))
+    for step in range(1, 6):  # each edge lies between two ticks: on one, either height would be right
+        level.box("Stair", (LANES["up stairs"], 0.1 * step, -7.04 - 5 / 12 * step), (4, 0.2 * step, 10))
     for name in ("over a hurdle", "into a hurdle"):
         level.box("Hurdle", (LANES[name], 0.4, -5), (8, 0.8, 0.5))
     level.box("Ledge", (LANES["off an edge"], 1.5, 0), (4, 3, 4.1))
@@ -102,5 +102,5 @@ def test_rays_agree(name, godot_bin, tmp_path):
     with game as real:
         expected, got = (pilots.place(np.arange(count), poses)[:, RAYS:] for pilots in (real, twin))
     metres = np.abs(expected - got) * np.linalg.norm(np.array(BODY.rays)[:, 1:], axis=1)
-    assert (expected < 1).mean() > 0.3
+    assert (expected < 1).sum() > 3000
     assert (metres[(expected < 1) | (got < 1)] <= 0.02).mean() >= 0.99
