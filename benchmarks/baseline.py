@@ -83,4 +83,4 @@ def steps_per_second(godot_bin: str, level: str) -> float:
 
 
 if __name__ == "__main__":
-    print(steps_per_second(*sys.argv[1:]))
+    print(json.dumps({"steps_per_second": steps_per_second(*sys.argv[1:])}))

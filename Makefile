@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: setup demo test engines bench
+
+setup: $(READY)
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[tensorboard,dev]"
+	touch $@
+
+demo: setup
+	$(BIN)/anna train --scene maze --model-out agents/models/maze.zip
+	$(BIN)/anna eval --model agents/models/maze.zip --picture agents/maze.png
+
+test: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4
+
+engines:
+	scripts/install-engines
+
+# One or more of them: make bench ONLY="speed twin"
+bench: setup engines
+	$(BIN)/python -m benchmarks $(ONLY)

@@ -1,0 +1,74 @@
+"""Speed and success: in Godot, in the twin, and on levels that no default was tuned on."""
+
+from anna.plugins.godot.source import PROJECT_FILES
+from benchmarks.measure import ENGINES, SEEDS, Bench
+from benchmarks.unseen_levels import UNSEEN
+
+
+def speed(bench: Bench) -> None:
+    """Training on pillars at repeat 1, against baseline A. The same run must also succeed."""
+    train = "train --scene pillars --action-repeat 1 --no-verify"
+    baselines = {version: bench.baseline(godot) for version, godot in ENGINES.items()}
+    for version, godot in ENGINES.items():
+        bench.note(f"baseline A, Godot {version}", steps_per_second=baselines[version])
+        run = bench.anna(f"{train} --engine godot --godot-bin", godot)
+        ratio, success = run["steps_per_second"] / baselines[version], bench.success(run["model"], godot)
+        met = ratio >= 15 and success >= 0.95 and run.megabytes < 1500
+        figures = {"steps_per_second": run["steps_per_second"], "ratio": ratio, "megabytes": run.megabytes}
+        bench.note(f"Godot {version}", met=met, **figures, success=success)
+    for seed in SEEDS:
+        run = bench.anna(f"{train} --engine twin --timesteps 1.5M --seed {seed}")
+        ratio = run["steps_per_second"] / max(baselines.values())
+        successes = _in_each_engine(bench, run["model"])
+        figures = {"steps_per_second": run["steps_per_second"], "ratio": ratio, "megabytes": run.megabytes}
+        bench.note(f"twin, seed {seed}", met=ratio >= 80 and min(successes.values()) >= 0.95, **figures, **successes)
+
+
+def godot(bench: Bench) -> None:
+    """Default settings with --engine godot. The time is the whole command's."""
+    for level, limit in (("arena", 60), ("pillars", 180)):
+        for version, engine in ENGINES.items():
+            run = bench.anna(f"train --scene {level} --engine godot --godot-bin", engine)
+            success = bench.success(run["model"], engine)
+            met = success >= 0.95 and run.seconds <= limit
+            bench.note(f"{level}, Godot {version}", met=met, seconds=run.seconds, success=success)
+
+
+def twin(bench: Bench) -> None:
+    """Default settings in the twin, judged in both engines with no fine-tuning."""
+    for level, limit, target in (("pillars", 15, 0.95), ("maze", 60, 0.90), ("terrace", 180, 0.85)):
+        for seed in SEEDS:
+            run = bench.anna(f"train --scene {level} --no-verify --seed {seed}")
+            own = bench.anna("eval --engine twin --no-baselines --model", run["model"])["success_rate"]
+            real = _in_each_engine(bench, run["model"])
+            met = run["seconds"] <= limit and all(s >= target and abs(s - own) <= 0.05 for s in real.values())
+            bench.note(f"{level}, seed {seed}", met=met, seconds=run["seconds"], twin=own, **real)
+
+
+def unseen(bench: Bench) -> None:
+    """Default settings on three other levels, baked by Godot 4 and judged in both engines."""
+    for name, write in UNSEEN.items():
+        level, files = write(), {}
+        for version in ENGINES:
+            project = bench.folder / f"{name}-{version}"
+            project.mkdir()
+            (project / "project.godot").write_text(PROJECT_FILES[int(version[0])])
+            files[version] = level.save(project / f"{name}.tscn")
+        for seed in SEEDS:
+            run = bench.anna(f"train --no-verify --seed {seed} --scene", files["4"], "--godot-bin", ENGINES["4"])
+            own = bench.anna("eval --engine twin --no-baselines --model", run["model"])["success_rate"]
+            real = {
+                f"godot_{version}": bench.success(run["model"], engine, "--scene", files[version])
+                for version, engine in ENGINES.items()
+            }
+            bench.note(f"{name}, seed {seed}", engine=run["engine"], seconds=run["seconds"], twin=own, **real)
+
+
+def cartpole(bench: Bench) -> None:
+    run = bench.anna("train --scene gym:CartPole-v1")
+    score = bench.anna("eval --no-baselines --model", run["model"])["mean_return"]
+    bench.note("CartPole-v1", met=score >= 475, seconds=run["seconds"], mean_return=score)
+
+
+def _in_each_engine(bench: Bench, model: str) -> dict[str, float]:
+    return {f"godot_{version}": bench.success(model, engine) for version, engine in ENGINES.items()}
