@@ -1,7 +1,8 @@
 """Godot levels as scenes: the stock pilot learns to reach goals, in the engine or in its twin."""
 
 import anna
-from anna.plugins.godot.names import BUNDLED, bundled_spec, find_spec
+from anna.core.settings import RunSettings
+from anna.plugins.godot.names import BUNDLED, bundled_spec, default_stages, find_spec
 
 
 @anna.hookimpl
@@ -10,8 +11,13 @@ def anna_scenes() -> list[anna.SceneSpec]:
 
 
 @anna.hookimpl(trylast=True)
-def anna_find_scene(name: str | None) -> anna.SceneSpec | None:
-    return find_spec(name)
+def anna_find_scene(name: str | None, settings: RunSettings) -> anna.SceneSpec | None:
+    return find_spec(name, settings)
+
+
+@anna.hookimpl(trylast=True)
+def anna_default_stages() -> list[str] | None:
+    return default_stages()
 
 
 @anna.hookimpl

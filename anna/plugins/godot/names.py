@@ -1,12 +1,15 @@
 """From what a user types after `--scene` to a level."""
 
 import logging
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path, PureWindowsPath
 
 from anna.core.errors import InputError
+from anna.core.settings import RunSettings
 from anna.core.specs import SceneSpec
 from anna.godot.project import Project, find_project
+from anna.plugins.godot.odisea.layout import FIRST_SCENE, has_bridge, rl_scenes
 
 log = logging.getLogger(__name__)
 
@@ -17,6 +20,7 @@ BUNDLED = {
     "maze": ("Dead ends, and hurdles to jump.", 4_000_000),
     "terrace": ("Two floors, ramps, and edges to fall from.", 8_000_000),
 }
+_BUNDLED_CURRICULUM = ("arena", "pillars", "maze")
 _OWN_LEVEL_STEPS = 8_000_000
 _ODISEA_NAMES = {
     "TestScene_RL": "arena",
@@ -34,37 +38,69 @@ _RECOMMENDED = {
     "ppo.learning_rate": 3e-3,
     "ppo.ent_coef": 0.01,
 }
+_RECOMMENDED_FOR_ODISEA = {
+    "timesteps": 200_000,
+    "action_repeat": 1,
+    "sample_actions": False,  # as the game's own policy runner plays
+    "ppo.rollout": 2048,
+    "ppo.minibatches": 4,
+    "ppo.n_epochs": 4,
+    "ppo.learning_rate": 2e-3,
+    "ppo.ent_coef": 0.01,
+}
 
 
 def bundled_spec(name: str) -> SceneSpec:
     return _spec(name, *BUNDLED[name])
 
 
-def find_spec(name: str | None) -> SceneSpec | None:
+def find_spec(name: str | None, settings: RunSettings) -> SceneSpec | None:
     """The level that a path, a `res://` path or a bare scene name stands for. None if it is not one."""
     project = find_project(Path.cwd())
-    if name is None:
-        return _own_spec(_default_level(project)) if project else bundled_spec("arena")
-    if name.endswith(_SUFFIXES) and Path(name).expanduser().is_file():
-        return _own_spec(Path(name).expanduser())
+    if name and name.endswith(_SUFFIXES) and Path(name).expanduser().is_file():
+        return _own_spec(Path(name).expanduser(), settings)
 
-    stem = PureWindowsPath(name).stem  # which splits at either kind of slash
+    stem = PureWindowsPath(name or "").stem  # which splits at either kind of slash
+    if project is None and _means_odisea(stem, settings):
+        return _with_odisea(_spec(stem or FIRST_SCENE, "A game of Odisea.", _OWN_LEVEL_STEPS), settings)
+    if name is None:
+        return _own_spec(_default_level(project), settings) if project else bundled_spec("arena")
     if project is None and stem in _ODISEA_NAMES:
         log.info(
             "%s is not in a Godot project here, so using the bundled level %s.", stem, _ODISEA_NAMES[stem]
         )
         return bundled_spec(_ODISEA_NAMES[stem])
     if project and (found := _in_project(project, name)):
-        return _own_spec(found)
+        return _own_spec(found, settings)
     if name.endswith(_SUFFIXES) or name.startswith("res://"):
         raise _missing(name, project)
     return None
 
 
+def default_stages() -> list[str] | None:
+    """The project's RL scenes, or outside a project the bundled levels."""
+    project = find_project(Path.cwd())
+    if project is None:
+        return list(_BUNDLED_CURRICULUM)
+    return [str(file) for file in rl_scenes(project)] or None
+
+
+def _means_odisea(stem: str, settings: RunSettings) -> bool:
+    """With no project to look at, a scene's name is only a label for a game that runs already."""
+    if settings.bridge == "auto":
+        return not settings.launch and stem.startswith(FIRST_SCENE)
+    return settings.bridge == "odisea"
+
+
+def _with_odisea(spec: SceneSpec, settings: RunSettings) -> SceneSpec:
+    recommends = spec.recommends if settings.bridge == "anna" else _RECOMMENDED_FOR_ODISEA
+    return replace(spec, options={"is_odisea": True}, recommends=recommends)
+
+
 def _spec(name: str, summary: str, timesteps: int) -> SceneSpec:
     return SceneSpec(
         name=name,
-        factory="anna.plugins.godot.scene:LevelScene",
+        factory="anna.plugins.godot.odisea.choice:open_level",
         summary=summary,
         settings="anna.plugins.godot.settings:GodotSettings",
         section="godot",
@@ -72,12 +108,14 @@ def _spec(name: str, summary: str, timesteps: int) -> SceneSpec:
     )
 
 
-def _own_spec(file: Path) -> SceneSpec:
-    if find_project(file.resolve().parent) is None:
+def _own_spec(file: Path, settings: RunSettings) -> SceneSpec:
+    project = find_project(file.resolve().parent)
+    if project is None:
         raise InputError(
             f"{file} is not in a Godot project.", "Put it in a folder that has a project.godot, or below one."
         )
-    return _spec(str(file.resolve()), "A level of your own.", _OWN_LEVEL_STEPS)
+    spec = _spec(str(file.resolve()), "A level of your own.", _OWN_LEVEL_STEPS)
+    return _with_odisea(spec, settings) if settings.bridge == "odisea" or has_bridge(project, file) else spec
 
 
 def _levels(project: Project) -> list[Path]:
@@ -99,7 +137,7 @@ def _in_project(project: Project, name: str) -> Path | None:
 
 
 def _default_level(project: Project) -> Path:
-    if found := _in_project(project, "TestScene_RL"):
+    if found := _in_project(project, FIRST_SCENE):
         return found
     if project.main_scene and project.file(project.main_scene).is_file():
         return project.file(project.main_scene)

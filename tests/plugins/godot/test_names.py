@@ -4,7 +4,23 @@ from pathlib import Path
 import pytest
 
 from anna.core.errors import InputError
-from anna.plugins.godot.names import find_spec
+from anna.core.registry import Registry
+from anna.core.settings import RunSettings
+from anna.plugins.godot import names
+
+
+def find_spec(name, **settings):
+    return names.find_spec(name, RunSettings(**settings))
+
+
+@pytest.fixture
+def odisea(tmp_path):
+    (tmp_path / "project.godot").write_text("config_version=4\n")
+    (tmp_path / "core_v2/tests").mkdir(parents=True)
+    for end in ("_BaseTerrace", "_3_Door", "_2", "", "_RingHubRing"):
+        (tmp_path / f"core_v2/tests/TestScene_RL{end}.tscn").write_text('[node name="AnnaBridge" parent="."]')
+    (tmp_path / "hangar.tscn").touch()
+    return tmp_path
 
 
 @pytest.fixture
@@ -75,3 +91,37 @@ def test_a_scene_needs_a_project():
         find_spec("lone.tscn")
     with pytest.raises(InputError, match="needs a Godot project"):
         find_spec("res://lone.tscn")
+
+
+@pytest.mark.parametrize("name", [None, "TestScene_RL_2", "hangar"])
+def test_odisea_is_detected_for_any_level_of_its_project(odisea, name):
+    spec = find_spec(name)
+    assert spec.options == {"is_odisea": True}
+    assert (spec.recommends["action_repeat"], spec.recommends["timesteps"]) == (1, 200_000)
+    assert not spec.recommends["sample_actions"]
+    assert find_spec(name, bridge="anna").recommends["action_repeat"] == 4
+
+
+def test_a_scene_name_alone_does_not_make_a_project_odisea(project):
+    (project / "a/TestScene_RL.tscn").touch()
+    assert not find_spec(None).options
+    assert find_spec(None, bridge="odisea").options
+
+
+def test_a_running_game_of_odisea_needs_no_project():
+    assert find_spec(None, bridge="odisea", launch=False).name == "TestScene_RL"
+    assert find_spec("res://core_v2/tests/TestScene_RL_2.tscn", launch=False).options
+    assert find_spec(None, launch=False).name == "arena"
+
+
+def test_the_default_stages_are_the_projects_rl_scenes_easiest_first(odisea):
+    ends = [Path(stage).stem.removeprefix("TestScene_RL") for stage in Registry().default_stages()]
+    assert ends == ["", "_2", "_3_Door", "_BaseTerrace"]
+
+
+def test_the_default_stages_outside_a_project_are_bundled():
+    assert Registry().default_stages() == ["arena", "pillars", "maze"]
+
+
+def test_another_project_has_no_default_stages(project):
+    assert Registry().default_stages() == []

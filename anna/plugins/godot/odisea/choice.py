@@ -1,0 +1,28 @@
+"""The factory of every Godot level: it opens the level through the bridge that the run calls for."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from anna.core.scene import Scene, SceneContext
+from anna.plugins.godot.odisea import notices
+from anna.plugins.godot.odisea.layout import BRIDGE_NODE, TARGET_NODE
+from anna.plugins.godot.odisea.scene import OdiseaScene
+from anna.plugins.godot.scene import LevelScene
+
+
+def open_level(context: SceneContext, is_odisea: bool = False) -> Scene:
+    """`is_odisea` says that the game has Odisea's bridge. --bridge overrules that, and so does a model."""
+    run, in_model = context.run, context.settings.odisea.in_model
+    if run.bridge == "odisea" or (run.bridge == "auto" and (is_odisea if in_model is None else in_model)):
+        if run.bridge == "auto":
+            notices.detected()
+        level = Path(context.name)
+        return OdiseaScene(context, level if level.is_absolute() else None)
+    if not is_odisea:
+        return LevelScene(context)
+
+    # The game's bridge would open a port, and its target stands wherever the editor left it.
+    ignore = (*run.ignore, BRIDGE_NODE, TARGET_NODE)
+    scene = LevelScene(replace(context, run=run.model_copy(update={"ignore": ignore})))
+    scene.pinned = {**scene.pinned, "godot.odisea.in_model": False}
+    return scene

@@ -1,0 +1,173 @@
+"""One game, started by anna or by the user. Whatever goes wrong raises with the game's last output."""
+
+import socket
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from time import monotonic, sleep
+
+from anna.core.errors import InputError, RunError, SceneLostError
+from anna.godot.process import GameProcess
+from anna.godot.wire import ProtocolError
+from anna.plugins.godot.odisea import notices
+from anna.plugins.godot.odisea.frames import Ending, Frame
+from anna.plugins.godot.odisea.launch import Launch
+from anna.plugins.godot.odisea.link import Link
+from anna.plugins.godot.odisea.ports import LOOPBACK
+from anna.plugins.godot.settings import GodotSettings
+
+_FAULTS = (OSError, EOFError, ProtocolError)
+_POLL_SECONDS = 0.02
+_SAFE_SILENCE_SECONDS = 0.5  # no game drops a client for less than a second of silence
+_CANNOT_LISTEN = "[ANNA] Failed to listen"
+
+
+class Game:
+    width: int  # the values that it observes, without padding; known once it is greeted
+
+    def __init__(self, port: int, settings: GodotSettings) -> None:
+        self.port = port
+        self._settings = settings
+        self._title = f"The game on port {port}"
+        self._link: Link
+        self._greeted = False
+        self._process: GameProcess | None = None
+        self._log: Path | None = None
+        self._cannot_listen = False
+        self._delays = settings.odisea.one_step_delay
+        self._held: Frame | None = None
+        self._sent_at = monotonic()
+
+    def spawn(self, launch: Launch) -> None:
+        self._title = f"The game of {launch.scene}"
+        self._log = launch.log_dir / f"odisea-{self.port}.log"
+        try:
+            launch.log_dir.mkdir(parents=True, exist_ok=True)
+            self._process = GameProcess(launch.command(), launch.variables(self.port), self._log, self._read)
+        except OSError as error:
+            raise RunError(f"The game could not be started: {error}") from error
+
+    def greet(self) -> None:
+        """Wait for the game to listen, and find out how it speaks."""
+        connection = self._wait_for_port()
+        self._link, self._greeted = Link(connection), True
+        connection.settimeout(self._settings.ready_timeout_sec)  # it may listen before its level is ready
+        try:
+            first = self._link.greet()
+        except _FAULTS as error:
+            mend = "" if self._process else "Start it with ANNA_RL_MODE=1, and check --port."
+            what = _describe(error, self._settings.ready_timeout_sec)
+            raise self._failure(RunError, f"{what}, before it had sent a frame", mend) from error
+        connection.settimeout(self._settings.step_timeout)
+        if not any(first.obs):
+            raise self._no_player()
+        padded = self._link.layout is not None and not any(first.obs[12:])
+        self.width = 12 if padded else len(first.obs)
+
+    def send(self, command: int) -> None:
+        now = monotonic()
+        try:
+            if now - self._sent_at > _SAFE_SILENCE_SECONDS and self._link.was_dropped():
+                self._link.resume(self._connect())
+                notices.reconnected()
+            self._link.send(command)
+        except _FAULTS as error:
+            raise self._failure(SceneLostError, _describe(error, self._settings.step_timeout)) from error
+        self._sent_at = now
+
+    def receive(self) -> Frame:
+        try:
+            frame = self._link.receive()
+        except _FAULTS as error:
+            raise self._failure(SceneLostError, _describe(error, self._settings.step_timeout)) from error
+        if not frame.is_finite:
+            raise self._failure(SceneLostError, f"sent values that are not finite: {frame}")
+        if frame.done and frame.ending is Ending.NO_PLAYER:
+            raise self._no_player()
+        if self._delays:
+            frame, self._held = self._held or frame, frame
+        return frame
+
+    def close(self) -> None:
+        if self._greeted:
+            self._link.close()
+        if self._process:
+            self._process.stop()
+
+    def _wait_for_port(self) -> socket.socket:
+        seconds = self._settings.ready_timeout_sec
+        deadline = monotonic() + seconds
+        while not (self._process and self._process.ended):
+            if self._cannot_listen:
+                raise self._failure(RunError, f"could not listen on port {self.port}")
+            try:
+                return self._connect()
+            except OSError:
+                if monotonic() > deadline:
+                    raise self._never_listened(seconds) from None
+            if not self._process:
+                notices.waiting(self.port)
+            sleep(_POLL_SECONDS)
+        raise self._failure(RunError, "ended before it listened")
+
+    def _connect(self) -> socket.socket:
+        connection = socket.create_connection((LOOPBACK, self.port), self._settings.step_timeout)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return connection
+
+    def _read(self, line: str) -> None:
+        self._cannot_listen |= line.startswith(_CANNOT_LISTEN)
+
+    def _never_listened(self, seconds: float) -> RunError:
+        if not self._process:
+            return RunError(
+                f"No game listened on port {self.port} within {seconds:g} s.",
+                f"Start it with ANNA_RL_MODE=1 ANNA_PORT={self.port}, or leave out --no-launch.",
+            )
+        mend = (
+            "If it is only slow, raise godot.ready_timeout_sec. If it has no AnnaBridge, use --bridge anna."
+        )
+        return self._failure(RunError, f"did not listen within {seconds:g} s", mend)
+
+    def _no_player(self) -> InputError:
+        return InputError(
+            f"{self._title} has no player (invalid_player).",
+            "Add the game's player to the scene, or train the stock pilot with --bridge anna.",
+        )
+
+    def _failure(self, kind: type[RunError], what: str, mend: str = "") -> RunError:
+        self.close()
+        return kind(
+            f"{self._title} {what}.",
+            f"{mend} Its log is {self._log}.".strip() if self._log else mend,
+            output=self._process.last_output() if self._process else "",
+        )
+
+
+def open_games(ports: Sequence[int], settings: GodotSettings, launch: Launch | None) -> list[Game]:
+    """Start a game on each port, all at once, or with no `launch` attach to those that are there."""
+    games = [Game(port, settings) for port in ports]
+    try:
+        for game in games:
+            if launch:
+                game.spawn(launch)
+        for game in games:
+            game.greet()
+    except BaseException:
+        close_games(games)
+        raise
+    return games
+
+
+def close_games(games: Sequence[Game]) -> None:
+    """Side by side: these games outlive their client, so each sits out the supervisor's grace."""
+    with ThreadPoolExecutor(max(len(games), 1)) as threads:
+        list(threads.map(Game.close, games))
+
+
+def _describe(error: Exception, seconds: float) -> str:
+    if isinstance(error, TimeoutError):
+        return f"stalled: it did not answer within {seconds:g} s"
+    if isinstance(error, ProtocolError):
+        return f"broke Odisea's protocol: {error}"
+    return "quit or crashed"

@@ -1,0 +1,91 @@
+"""The command line and the variables that put a game into true lock-step."""
+
+import math
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from anna.core.errors import InputError
+from anna.godot.engines import Engine
+from anna.godot.project import Project
+
+USUAL_RATE = 60
+
+_FORCED = {
+    "ANNA_RL_MODE": "1",
+    "ANNA_RL_BLOCKING_SYNC": "1",
+    "ANNA_RL_READ_TIMEOUT_MS": str(2**31 - 1),  # it cannot be switched off, and an update may take long
+}
+_PREFERRED = {
+    "ANNA_ENABLED": "1",
+    "ANNA_RL_BINARY_PROTOCOL": "1",
+    "ANNA_RL_DISABLE_CPU_SLEEP": "1",
+    # A game polls while it waits, on cores that the other games need.
+    "ANNA_RL_BLOCKING_POLL_USEC": "200",
+    "ANNA_RL_POLL_SLEEP_USEC": "200",
+}
+_UNSEEN = dict.fromkeys(
+    (
+        *("ODISEA_DISABLE_FAKE_SHADOW", "ODISEA_DISABLE_SHADER_WARMUP", "ODISEA_DISABLE_SHADER_WARMUP_IN_RL"),
+        *("ODISEA_DISABLE_PERFMON_IN_RL", "ODISEA_QUIET_PERFMON", "ANNA_RL_DISABLE_QODOT"),
+    ),
+    "1",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Launch:
+    engine: Engine
+    project: Project
+    scene: str  # a res:// path
+    log_dir: Path
+    tick_rate: int = USUAL_RATE
+    window: bool = False
+    real_time: bool = False
+
+    def command(self) -> list[str]:
+        """With no --max-fps or --threads: Godot 3 would take their number for the scene."""
+        unseen = ["--no-window", "--disable-render-loop", "--audio-driver", "Dummy"]
+        if not self.engine.server:
+            unseen += ["--video-driver", "GLES2"]
+        return [
+            *(*self.engine.command, "--path", str(self.project.root.absolute())),
+            *(["--windowed"] if self.window else unseen),
+            *([] if self.real_time else ["--fixed-fps", str(self.tick_rate)]),
+            self.scene,
+        ]
+
+    def variables(self, port: int) -> dict[str, str]:
+        """What the game gets on top of anna's own environment."""
+        preferred = _PREFERRED | ({} if self.window else _UNSEEN)
+        pace = {
+            "ANNA_RL_PHYSICS_FPS": self.tick_rate,
+            "ANNA_RL_PHYSICS_FPS_CAP": max(self.tick_rate, USUAL_RATE),
+            "ANNA_RL_TARGET_FPS": USUAL_RATE if self.real_time else 0,
+        }
+        return {
+            **{name: value for name, value in preferred.items() if not os.environ.get(name)},
+            **{name: str(value) for name, value in pace.items()},
+            **_FORCED,
+            "ANNA_PORT": str(port),
+        }
+
+
+def asked_tick_rate() -> int:
+    """The physics rate that the user's variables stand for, held to the game's own bounds."""
+    cap = min(max(_variable("ANNA_RL_PHYSICS_FPS_CAP", 6000), 60), 10_000)
+    rate = _variable("ANNA_RL_PHYSICS_FPS", USUAL_RATE)
+    return cap if rate <= 0 else min(max(rate, 30), cap)
+
+
+def episode_limit(action_repeat: int) -> int:
+    """In steps. The game's own limit, if it has one, comes a tick earlier."""
+    return math.ceil(max(_variable("ANNA_RL_MAX_STEPS", 1500), 100) / action_repeat)
+
+
+def _variable(name: str, default: int) -> int:
+    text = os.environ.get(name)
+    try:
+        return int(text) if text else default
+    except ValueError:
+        raise InputError(f"{name} is '{text}'.", "Set it to a whole number, or unset it.") from None

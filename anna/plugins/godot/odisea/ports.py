@@ -1,0 +1,41 @@
+"""Loopback ports for games that open them themselves."""
+
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from anna.core.errors import InputError
+
+LOOPBACK = "127.0.0.1"
+USUAL_PORT = 5000
+LAST_PORT = 65535
+_SEARCHED = 200
+
+
+@contextmanager
+def reserved_ports(count: int, first: int | None) -> Iterator[list[int]]:
+    """Free ports, from `first` upwards or anywhere. Start the games inside this."""
+    candidates = iter(range(first, min(first + _SEARCHED + count, LAST_PORT + 1)) if first else [0] * count)
+    with ExitStack() as held:
+        ports = [held.enter_context(_bind_next(candidates, first)).getsockname()[1] for _ in range(count)]
+        # Linux lets a game listen on a port that is held like this, and offers it to no other run.
+        if sys.platform != "linux":
+            held.close()
+        yield ports
+
+
+def _bind_next(candidates: Iterator[int], first: int | None) -> socket.socket:
+    for port in candidates:
+        holder = socket.socket()
+        if sys.platform == "linux":
+            holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            holder.bind((LOOPBACK, port))
+        except OSError:
+            holder.close()
+        else:
+            return holder
+    raise InputError(
+        f"Too few ports are free{f' from {first} upwards' if first else ''}.", "Choose another with --port."
+    )

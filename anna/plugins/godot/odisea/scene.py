@@ -1,0 +1,157 @@
+"""A level of Odisea as a scene: the game's own player, task and reward."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from gymnasium import spaces
+
+from anna.core.errors import InputError
+from anna.core.scene import Episodes, SceneContext, Step, join_steps
+from anna.godot.engines import Engine
+from anna.godot.launch import without_stray_logs
+from anna.nav.conduct import summarise
+from anna.plugins.godot.odisea import notices
+from anna.plugins.godot.odisea.game import Game, close_games, open_games
+from anna.plugins.godot.odisea.group import Group
+from anna.plugins.godot.odisea.launch import USUAL_RATE, Launch, asked_tick_rate, episode_limit
+from anna.plugins.godot.odisea.link import ACTIONS
+from anna.plugins.godot.odisea.ports import LAST_PORT, USUAL_PORT, reserved_ports
+from anna.plugins.godot.placement import wants_window
+from anna.plugins.godot.preflight import ProjectScene
+from anna.plugins.godot.settings import GodotSettings
+
+_GAMES_PER_CORE = 4  # one call of the policy then serves several
+_MAX_DEFAULT_GAMES = 16
+
+
+class OdiseaScene(ProjectScene):
+    engine = "godot"
+    action_space = spaces.Discrete(ACTIONS)
+
+    def __init__(self, context: SceneContext, level_file: Path | None) -> None:
+        self.context = context
+        self.level_file = level_file
+        self._settings: GodotSettings = context.settings
+        self._games: list[Game] = []
+        self._groups: list[Group] = []
+        self._check_request()
+
+        run = context.run
+        self.tick_rate = self._rate = asked_tick_rate()
+        asked_limit = run.max_steps if context.purpose == "eval" else None
+        self.episode_limit = self._limit = asked_limit or episode_limit(run.action_repeat)
+        self.shows_window = run.launch and wants_window(context)
+        self.games = self._game_count()
+        self.group_count = 2 if self.games % 2 == 0 else 1
+
+    @cached_property
+    def observation_space(self) -> spaces.Box:  # type: ignore[override]
+        """Unless a model or the user gives its width, only a game knows it. `start` keeps that game."""
+        width = self._settings.odisea.observations
+        if width is None:
+            self._open(1)
+            width = self._games[0].width
+        return spaces.Box(-1, 1, (width,), np.float32)
+
+    def start(self) -> None:
+        context, odisea = self.context, self._settings.odisea
+        judged = context.purpose == "eval"
+        if judged and not odisea.in_model and "one_step_delay" not in odisea.model_fields_set:
+            notices.undelayed()
+        self._open(self.games)
+        (width,) = self.observation_space.shape
+        repeat = context.run.action_repeat
+        self._groups = [
+            Group(self._games[rows], width=width, repeat=repeat, limit=self._limit, judged=judged)
+            for rows in self.groups
+        ]
+        self.pinned = {
+            "action_repeat": repeat,
+            "godot.odisea.in_model": True,
+            "godot.odisea.observations": width,
+            "godot.odisea.one_step_delay": odisea.one_step_delay,
+        }
+
+    def reset(self, seed: int) -> Step:
+        return join_steps([group.reset() for group in self._groups])
+
+    def send(self, actions: np.ndarray, group: int) -> None:
+        self._groups[group].send(actions)
+
+    def receive(self, group: int) -> Step:
+        return self._groups[group].receive()
+
+    def retire(self, games: np.ndarray) -> None:
+        for group, rows in zip(self._groups, self.groups, strict=True):
+            group.retire(games[rows])
+
+    def summarise(self, episodes: Episodes, common: Mapping[str, float]) -> Mapping[str, float]:
+        return summarise(episodes, common)
+
+    def close(self) -> None:
+        games, self._games, self._groups = self._games, [], []
+        close_games(games)
+
+    def _check_request(self) -> None:
+        run, project = self.context.run, self.project
+        if run.engine == "twin":
+            raise InputError(
+                "Odisea's bridge plays in the game itself, which has no twin.",
+                "Add --bridge anna for the stock pilot on this level in the twin, or leave out --engine.",
+            )
+        if run.launch and not (project and project.major == 3):
+            raise InputError(
+                f"Odisea's bridge needs a scene of its Godot 3 project, and {self.context.name} is not one.",
+                "Run anna in the game's folder, or attach to a running game with --no-launch --port N.",
+            )
+
+    def _game_count(self) -> int:
+        context, run = self.context, self.context.run
+        if run.render or not run.launch:
+            wanted = 1 if run.launch else run.num_envs or 1
+        elif run.num_envs:
+            wanted = run.num_envs
+        else:
+            wanted = min(_GAMES_PER_CORE * run.threads, _MAX_DEFAULT_GAMES)
+            if context.purpose == "train":  # a short budget still holds whole episodes, in two groups
+                wanted = min(wanted, run.timesteps // self._limit // 2 * 2 or 1)
+        return min(wanted, context.episodes or wanted)
+
+    def _open(self, count: int) -> None:
+        """Bring the games up to `count`."""
+        run, have = self.context.run, len(self._games)
+        if have >= count:
+            return
+        notices.unseeded()
+        if self._rate != USUAL_RATE:
+            notices.changed_rate(self._rate)
+        if run.ignore:
+            notices.nothing_ignored()
+        if run.launch:
+            engine = self.choose_engine(window=self.shows_window)
+            self.prepare()
+            notices.launching()
+            self._games += self.start_patiently(engine, lambda chosen: self._launch(chosen, count - have))
+        else:
+            ports = range(run.port or USUAL_PORT, LAST_PORT + 1)[have:count]
+            if len(ports) < count - have:
+                raise InputError(f"{count} games do not fit from port {run.port} upwards.", "Lower --port.")
+            notices.attaching()
+            self._games += open_games(ports, self._settings, None)
+
+    def _launch(self, engine: Engine, count: int) -> list[Game]:
+        context, project = self.context, self.project
+        assert project and self.level_file
+        launch = Launch(
+            engine=engine,
+            project=project,
+            scene=project.res_path(self.level_file),
+            log_dir=context.log_dir,
+            tick_rate=self._rate,
+            window=self.shows_window,
+            real_time=self.shows_window and context.purpose == "eval",
+        )
+        with without_stray_logs(project), reserved_ports(count, context.run.port) as ports:
+            return open_games(ports, self._settings, launch)
