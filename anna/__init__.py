@@ -34,7 +34,9 @@ if TYPE_CHECKING:
     from anna.core.specs import ProfileSpec as ProfileSpec
     from anna.core.specs import SceneSpec as SceneSpec
     from anna.core.specs import SchemeSpec as SchemeSpec
+    from anna.training.api import curriculum as curriculum
     from anna.training.api import evaluate as evaluate
+    from anna.training.api import harness as harness
     from anna.training.api import load as load
     from anna.training.api import train as train
 
@@ -46,7 +48,7 @@ _NAMES_BY_MODULE = {
     "core.scene": "Episodes Scene SceneContext SimpleScene StandIn Step",
     "core.settings": "Count RunSettings Settings",
     "core.specs": "AlgorithmSpec CheckSpec CommandSpec Finding ListenerSpec ProfileSpec SceneSpec SchemeSpec",
-    "training.api": "evaluate load train",
+    "training.api": "curriculum evaluate harness load train",
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 

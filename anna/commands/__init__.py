@@ -5,6 +5,16 @@ from anna.core.specs import CommandSpec
 COMMANDS = (
     CommandSpec(name="train", factory="anna.commands.train:train", summary="Train a model on a scene."),
     CommandSpec(
+        name="curriculum",
+        factory="anna.commands.curriculum:curriculum",
+        summary="Train one model through several stages.",
+    ),
+    CommandSpec(
+        name="harness",
+        factory="anna.commands.harness:harness",
+        summary="Train in rounds until targets are met.",
+    ),
+    CommandSpec(
         name="eval", factory="anna.commands.evaluate:evaluate", summary="Score a model, or watch it play."
     ),
     CommandSpec(

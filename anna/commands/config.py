@@ -4,12 +4,12 @@ from typing import Annotated
 import typer
 
 from anna.commands.figures import short_path
-from anna.commands.options import EVALUATION_FLAGS, SCENE_FLAGS, TRAINING_FLAGS, command
+from anna.commands.options import EVALUATION_FLAGS, SCENE_FLAGS, STAGE_FLAGS, TRAINING_FLAGS, command
 from anna.commands.terminal import Terminal, plain_table
 from anna.core.config import DEFAULT, Request
 
 
-@command(*TRAINING_FLAGS, *EVALUATION_FLAGS, *SCENE_FLAGS)
+@command(*TRAINING_FLAGS, *STAGE_FLAGS, *EVALUATION_FLAGS, *SCENE_FLAGS)
 def config(
     terminal: Terminal,
     request: Request,

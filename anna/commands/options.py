@@ -1,56 +1,18 @@
-"""The options that commands share. A flag for a setting takes its help from the setting itself."""
+"""The options that commands share."""
 
 import functools
 import inspect
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any
 
 import typer
 
+from anna.commands.flags import Flag, keyword
 from anna.commands.terminal import stdout_reserved
 from anna.core.errors import InterruptError
-from anna.core.registry import Registry
 from anna.core.sections import parse_assignment
-from anna.core.settings import RunSettings
 from anna.training.api import make_request
-
-
-@dataclass(frozen=True)
-class Flag:
-    """A top-level setting, as an option."""
-
-    key: str
-    panel: str
-    metavar: str = "N"
-    spelling: str | None = None
-    names: Callable[[Registry], Any] | None = None  # what the shell completes it with
-
-    def parameter(self) -> inspect.Parameter:
-        field = RunSettings.model_fields[self.key]
-        name = self.key.replace("_", "-")
-        choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
-        kind: Any = {bool: bool, tuple: list[str]}.get(get_origin(field.annotation) or field.annotation, str)  # type: ignore[arg-type]
-        has_default = kind is str and field.default is not None
-
-        def complete(incomplete: str) -> list[str]:
-            return [
-                each
-                for each in (self.names(Registry()) if self.names else choices)
-                if each.startswith(incomplete)
-            ]
-
-        option = typer.Option(
-            self.spelling or (f"--{name}/--no-{name}" if kind is bool else f"--{name}"),
-            help=" ".join([field.description or "", f"One of {', '.join(choices)}." if choices else ""]),
-            metavar=None if kind is bool else self.metavar,
-            show_default=str(field.default) if has_default else False,
-            rich_help_panel=self.panel,
-            autocompletion=complete if choices or self.names else None,
-        )
-        return _keyword(self.key, Annotated[kind | None, option], None)
-
 
 SCENE_FLAGS = (
     Flag("scene", "Scene", "SCENE", names=lambda registry: registry.scenes.claims),
@@ -76,6 +38,39 @@ TRAINING_FLAGS = (
     Flag("checkpoint_every", "Training"),
     Flag("verify", "Training"),
 )
+RUN_FLAGS = (
+    Flag("init_model", "Run", "FILE"),
+    Flag("run_dir", "Run", "DIR"),
+    Flag("resume", "Run", help="Continue --run-dir, or the latest matching run.", kind=bool),
+    Flag("max_hours", "Run", "HOURS"),
+)
+STAGE_FLAGS = (
+    Flag(
+        "stages",
+        "Stages",
+        "SCENE:STEPS",
+        "--stage",
+        help="A stage; repeat it for more. With no steps, it takes --timesteps or what the scene recommends.",
+        kind=list[str],
+    ),
+    Flag("until_success", "Stages", "RATE"),
+    *(
+        Flag(
+            f"stages.{n}.{key}", "Stages", metavar, f"--{key.replace('_', '-')}-stage{n}", help=text.format(n)
+        )
+        for key, metavar, text in (
+            ("scene", "SCENE", "The scene of stage {}."),
+            ("timesteps", "N", "The steps of stage {}. 0 leaves it out."),
+            ("num_envs", "N", "--num-envs for stage {}."),
+        )
+        for n in (1, 2, 3)
+    ),
+)
+JUDGING_FLAGS = (
+    Flag("episodes", "Evaluation", spelling="--eval-episodes"),
+    Flag("max_steps", "Evaluation", spelling="--eval-max-steps"),
+    Flag("sample_actions", "Evaluation", spelling="--stochastic/--greedy"),
+)
 EVALUATION_FLAGS = (
     Flag("episodes", "Evaluation"),
     Flag("max_steps", "Evaluation"),
@@ -86,6 +81,7 @@ TrustModel = Annotated[
     bool,
     typer.Option("--trust-model", help="Unpickle a foreign Stable-Baselines3 zip. This runs any code in it."),
 ]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the plan, and start and write nothing.")]
 _Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and all else to stderr.")]
 _Assignments = Annotated[
     list[str] | None,
@@ -111,8 +107,8 @@ def command(*flags: Flag) -> Callable[[Callable[..., None]], Callable[..., None]
                         overrides: dict[str, Any] = dict(
                             map(parse_assignment, options.pop("assignments") or ())
                         )
-                        given = {flag.key: options.pop(flag.key) for flag in flags}
-                        overrides |= {key: value for key, value in given.items() if value not in (None, [])}
+                        for flag in flags:
+                            overrides |= flag.overrides(options.pop(flag.name))
                         options["request"] = make_request(terminal.registry, overrides)
                     function(terminal, **options)
             except KeyboardInterrupt as error:
@@ -122,18 +118,14 @@ def command(*flags: Flag) -> Callable[[Callable[..., None]], Callable[..., None]
 
         own = list(inspect.signature(function).parameters.values())[2 if flags else 1 :]
         parameters = [
-            _keyword("context", typer.Context, inspect.Parameter.empty),
+            keyword("context", typer.Context, inspect.Parameter.empty),
             *(each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in own),
             *(flag.parameter() for flag in flags),
-            *([_keyword("assignments", _Assignments, None)] if flags else []),
-            _keyword("as_json", _Json, False),
+            *([keyword("assignments", _Assignments, None)] if flags else []),
+            keyword("as_json", _Json, False),
         ]
         vars(run)["__signature__"] = inspect.Signature(parameters)
         run.__annotations__ = {each.name: each.annotation for each in parameters}
         return run
 
     return decorate
-
-
-def _keyword(name: str, annotation: Any, default: Any) -> inspect.Parameter:
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)

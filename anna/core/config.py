@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
@@ -11,13 +10,13 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from anna.core.config_file import ConfigFile, find_config_file
 from anna.core.errors import InputError, unknown_name
-from anna.core.layers import Layer, Merged, environment_layers
+from anna.core.layers import Layer, Merged, environment_layers, launcher_layers
 from anna.core.loading import load_object
 from anna.core.machine import usable_cores
 from anna.core.registry import Registry
 from anna.core.sections import Section, flatten
 from anna.core.settings import RunSettings
-from anna.core.specs import AlgorithmSpec, SceneSpec
+from anna.core.specs import AlgorithmSpec, ProfileSpec, SceneSpec
 
 DEFAULT = "default"
 RECOMMENDED = "recommended by the scene"
@@ -64,6 +63,7 @@ class Request:
     inherited: Layer = field(default_factory=Layer)  # from a model, where anna.toml says nothing else
     pinned: Layer = field(default_factory=Layer)  # from a model, whatever anna.toml says
     resumed: Layer = field(default_factory=Layer)  # from the run that is being continued
+    stage: Layer = field(default_factory=Layer)  # a stage's own settings
     forced: Mapping[str, Any] = field(default_factory=dict)  # by anna itself
 
     def run_settings(self, recommended: Mapping[str, Any] | None = None) -> RunSettings:
@@ -82,10 +82,20 @@ class Request:
             Section(scene.section or scene.name, settings_model(scene.settings)),
             Section(algorithm.name, settings_model(algorithm.settings)),
         ]
-        # A scene may recommend settings for an algorithm that is not installed, and so may a model hold some.
-        foreign = flatten({**scene.recommends, **self.inherited.values, **self.pinned.values})
-        tables = self.registry.sections | {key.partition(".")[0] for key in foreign if "." in key}
-        idle = tables - {section.name for section in sections}
+        # A scene, a profile or a model may hold settings for an algorithm that is not installed.
+        profile = self._profile()
+        given = (
+            scene.recommends,
+            profile.recommends,
+            profile.settings,
+            self.inherited.values,
+            self.pinned.values,
+        )
+        foreign = {key.partition(".")[0] for values in given for key in flatten(values) if "." in key}
+        idle = (self.registry.sections | foreign) - {
+            *(each.name for each in sections),
+            *RunSettings.model_fields,
+        }
         merged = Merged(self._layers(sections, scene.recommends), sections, idle)
         built = [run, *(merged.build(section) for section in sections[1:])]
         return Config(
@@ -103,31 +113,40 @@ class Request:
         )
 
     def _layers(self, sections: Sequence[Section], recommended: Mapping[str, Any]) -> list[Layer]:
-        folder = self.file.path.parent if self.file.path else None
-        below = [
+        profile = self._profile()
+        source = f"profile {profile.name}"
+        return [
             Layer(RECOMMENDED, recommended),
+            Layer(source, profile.recommends),
             self.inherited,
-            Layer(str(self.file.path), self.file.settings, folder),
+            self._from_file(str(self.file.path), self.file.settings),
             self.pinned,
-        ]
-        above = [
+            Layer(source, profile.settings),
+            self._from_file(source, self.file.profiles.get(profile.name, {})),
             self.resumed,
-            *environment_layers(os.environ, sections),
-            Layer("flag", self.overrides, typed=True),
+            *launcher_layers(os.environ, profile.variables, sections),
+            *self._spoken(sections),
+            self.stage,
             Layer("anna", self.forced),
         ]
-        name = Merged([*below, *above], sections[:1], idle=None).values.get("profile")
-        return [*below, *(self._profile(str(name), folder) if name else []), *above]
 
-    def _profile(self, name: str, folder: Path | None) -> list[Layer]:
-        """A table in anna.toml adds to a plugin's profile of the same name."""
+    def _from_file(self, source: str, values: Mapping[str, Any]) -> Layer:
+        return Layer(source, values, self.file.path.parent if self.file.path else None)
+
+    def _spoken(self, sections: Sequence[Section]) -> list[Layer]:
+        return [*environment_layers(os.environ, sections), Layer("flag", self.overrides, typed=True)]
+
+    def _profile(self) -> ProfileSpec:
+        """The chosen profile as a plugin gives it, which is empty if only anna.toml has it."""
+        top = [Section("", RunSettings)]
+        layers = [self._from_file(str(self.file.path), self.file.settings), self.resumed, *self._spoken(top)]
+        name = str(Merged(layers, top, idle=None).values.get("profile") or "")
         installed = self.registry.profiles
-        if name not in installed and name not in self.file.profiles:
+        if name in installed:
+            return installed[name]
+        if name and name not in self.file.profiles:
             raise unknown_name("profile", name, [*installed.claims, *self.file.profiles])
-        return [
-            Layer(f"profile {name}", installed[name].settings if name in installed else {}),
-            Layer(f"profile {name}", self.file.profiles.get(name, {}), folder),
-        ]
+        return ProfileSpec(name=name, settings={})
 
 
 def settings_model(reference: str | None) -> type[BaseModel] | None:

@@ -11,6 +11,7 @@ from pydantic.fields import FieldInfo
 
 from anna.core.errors import InputError
 from anna.core.sections import Section, flatten, parse_text
+from anna.core.stage_keys import split_key, stage_keys
 
 _NAME_OR_PATH = ("scene", "godot_bin")
 
@@ -36,6 +37,19 @@ def environment_layers(environ: Mapping[str, str], sections: Sequence[Section]) 
     return [Layer(name, {key: environ[name]}, typed=True) for name, key in keys.items() if environ.get(name)]
 
 
+def launcher_layers(
+    environ: Mapping[str, str], variables: Mapping[str, Any], sections: Sequence[Section]
+) -> list[Layer]:
+    """What a profile's own variables set. Those for a scene or an algorithm not in use are passed over."""
+    layers = []
+    for name, meaning in variables.items():
+        if text := environ.get(name):
+            values = {meaning: text} if isinstance(meaning, str) else meaning.get(text, {})
+            in_use = {key: each for key, each in values.items() if any(s.accepts(key) for s in sections)}
+            layers.append(Layer(name, in_use, typed=True))
+    return layers
+
+
 def _variable(key: str) -> str:
     return "ANNA_" + key.upper().replace(".", "_").replace("-", "_")
 
@@ -58,8 +72,9 @@ class Merged:
         self.values: dict[str, Any] = {}
         self.sources: dict[str, str] = {}
         self._idle = idle
+        self._listed: Collection[str] = ()  # the keys of the latest list of stages
         for layer in layers:
-            for written, value in flatten(layer.values).items():
+            for written, value in self._flat(layer).items():
                 if key := self._full_key(written, layer):
                     for leaf, each in flatten({key: self._value(key, value, layer)}).items():
                         self.values.pop(leaf, None)  # keep the keys in order of precedence
@@ -70,6 +85,18 @@ class Merged:
             return section.build(self.values)
         except ValidationError as error:
             raise InputError("\n".join(self._complaints(section, error))) from error
+
+    def _flat(self, layer: Layer) -> dict[str, Any]:
+        """A list of stages replaces any earlier list, and whatever was said about stages past its end."""
+        values = flatten(layer.values)
+        if "stages" not in values:
+            return values
+        listed = stage_keys(values.pop("stages"), layer.source)
+        count = max((split_key(key)[0] for key in listed), default=0)
+        for key in [key for key in self.values if key in self._listed or split_key(key)[0] > count]:
+            del self.values[key], self.sources[key]
+        self._listed = listed
+        return listed | values
 
     def _full_key(self, key: str, layer: Layer) -> str | None:
         if any(section.accepts(key) for section in self.sections):
@@ -118,9 +145,9 @@ class Merged:
             return value
         if any(section.is_path(key) for section in self.sections):
             return (layer.folder or Path()) / _from_home(value)
-        if key in _NAME_OR_PATH:
+        if split_key(key)[1] in _NAME_OR_PATH:
             return _beside(layer.folder, value)
-        if layer.typed:
+        if layer.typed and not split_key(key)[1].startswith("environment."):
             return parse_text(value, self.fields[key].annotation if key in self.fields else Any)
         return value
 

@@ -32,6 +32,10 @@ class Run(Protocol):
         """The budget of the whole run."""
 
     @property
+    def stage_steps(self) -> int:
+        """The budget of the current stage. Size rollouts by this, so that it holds several updates."""
+
+    @property
     def progress(self) -> float:
         """From 0 to 1 over the whole run. Schedules follow this."""
 

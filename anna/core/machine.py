@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
@@ -43,6 +44,17 @@ def _read(path: Path) -> str:
 def limit_threads(count: int) -> None:
     """Bound the thread pools of numeric libraries. They read these variables once, when imported."""
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(count)))
+
+
+def lower_priority(niceness: int) -> None:
+    """Yield to other programs. Threads and games that start later inherit it."""
+    import psutil
+
+    process = psutil.Process()
+    if sys.platform == "win32":
+        process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        process.nice(max(niceness, process.nice()))
 
 
 def accelerators() -> list[str]:

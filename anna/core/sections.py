@@ -35,10 +35,10 @@ def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
     return root
 
 
-def parse_assignment(text: str) -> tuple[str, str]:
+def parse_assignment(text: str, flag: str = "--set", example: str = "learning_rate=1e-3") -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not equals or not key.strip():
-        raise InputError(f"--set needs KEY=VALUE, not '{text}'.", "For example: --set learning_rate=1e-3")
+        raise InputError(f"{flag} needs KEY=VALUE, not '{text}'.", f"For example: {flag} {example}")
     return key.strip(), value.strip()
 
 

@@ -49,11 +49,17 @@ class AlgorithmSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class ProfileSpec:
-    """A named set of settings, chosen with `--profile`."""
+    """A named set of settings, chosen with `--profile`.
+
+    `variables` maps an environment variable to the key that it sets. For a switch, it maps the variable
+    to the settings that each of its values stands for.
+    """
 
     name: str
     settings: Mapping[str, Any]
     summary: str = ""
+    recommends: Mapping[str, Any] = field(default_factory=dict)  # settings that yield to anna.toml
+    variables: Mapping[str, str | Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

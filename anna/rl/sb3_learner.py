@@ -2,13 +2,15 @@
 
 import math
 import warnings
-from collections.abc import Mapping
+import weakref
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from copy import deepcopy
 from typing import Any
 
 import numpy as np
 import torch
+from stable_baselines3.common.buffers import DictReplayBuffer, ReplayBuffer
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
@@ -43,13 +45,21 @@ class SB3Learner(Learner):
         self._arguments = checked_arguments(algorithm, context)
         self._arguments.setdefault("policy", policy_name(algorithm, context.observation_space))
         self.model = self._build(SpacesOnly(context), context.seed, {"buffer_size": 1})
+        self._last_run: Callable[[], Run | None] = lambda: None
 
     def learn(self, scene: Scene, run: Run) -> None:
         if not run.remaining:
             return
         callback = RunCallback(scene, run)
         weights, state = self.weights(), self.state_dict()
-        self.model = self._build(callback.env, run.seed, self._sizes(scene.rows, run))
+        earlier, self.model = self.model, self._build(callback.env, run.seed, self._sizes(scene.rows, run))
+        if self._last_run() is run and _has_separate_transitions(earlier):  # its scene was restarted
+            self.model.replay_buffer, self.model.learning_starts = (
+                earlier.replay_buffer,
+                earlier.learning_starts,
+            )
+        self._last_run = weakref.ref(run)
+        del earlier  # its buffer may be large
         self.load_weights(weights)
         self.load_state_dict(state)
         self.model.num_timesteps = run.steps
@@ -74,7 +84,7 @@ class SB3Learner(Learner):
             }
         # Rollouts shrink just enough that whole ones make up the budget.
         for_each_row = math.ceil(run.remaining / rows)
-        longest = min(wanted.get("n_steps", math.inf), math.ceil(run.total_steps / rows / _FEWEST_UPDATES))
+        longest = min(wanted.get("n_steps", math.inf), math.ceil(run.stage_steps / rows / _FEWEST_UPDATES))
         n_steps = math.ceil(for_each_row / math.ceil(for_each_row / longest))
         leaves_one_over = n_steps * rows % wanted.get("batch_size", math.inf) == 1  # whose spread is NaN
         return {"n_steps": n_steps + leaves_one_over}
@@ -126,6 +136,12 @@ class SB3Learner(Learner):
 
     def extra_files(self) -> dict[str, bytes]:
         return zip_members(self.model)
+
+
+def _has_separate_transitions(model: Any) -> bool:
+    """Other replays read neighbouring entries as one episode, and would join those across a cut."""
+    replay: Any = getattr(model, "replay_buffer", None)
+    return type(replay) in (ReplayBuffer, DictReplayBuffer) and not replay.optimize_memory_usage
 
 
 class _SB3Policy:

@@ -1,11 +1,11 @@
-"""`anna.train`, `anna.evaluate` and `anna.load`: the command line's jobs, from Python.
+"""`anna.train`, `anna.evaluate` and the rest: the command line's jobs, from Python.
 
 Each bounds the threads before it imports numpy and torch, which read the bound only once.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,10 +18,14 @@ from anna.core.settings import RunSettings
 
 if TYPE_CHECKING:
     from anna.training.evaluation import EvalResult
+    from anna.training.harness.rounds import HarnessResult
     from anna.training.model import Model
+    from anna.training.plan import Plan
+    from anna.training.stages import Job
     from anna.training.train import TrainResult
 
 AnyPath = str | PathLike[str]
+Stages = Sequence[str | Mapping[str, Any]]  # each is SCENE:STEPS, or a table of settings
 
 
 def make_request(registry: Registry, overrides: Mapping[str, Any]) -> Request:
@@ -37,10 +41,7 @@ def make_request(registry: Registry, overrides: Mapping[str, Any]) -> Request:
 def train(
     scene: AnyPath | None = None,
     *,
-    init_model: AnyPath | None = None,
     trust_model: bool = False,
-    run_dir: AnyPath | None = None,
-    resume: bool = False,
     listeners: Iterable[Listener] = (),
     plugins: Iterable[object] = (),
     **settings: Any,
@@ -49,17 +50,55 @@ def train(
 
     anna.train("gym:CartPole-v1", timesteps="50k", learning_rate=1e-3)
     """
-    request = make_request(Registry(plugins), {"scene": scene, **settings})
+    plan = _plan("train", plugins, {"scene": scene, **settings}, trust_model)
     from anna.training.train import train
 
-    return train(
-        request,
-        init_model=Path(init_model) if init_model else None,
-        trust_model=trust_model,
-        run_dir=Path(run_dir) if run_dir else None,
-        resume=resume,
-        listeners=listeners,
-    )
+    return train(plan, listeners)
+
+
+def curriculum(
+    stages: Stages | None = None,
+    *,
+    trust_model: bool = False,
+    listeners: Iterable[Listener] = (),
+    plugins: Iterable[object] = (),
+    **settings: Any,
+) -> TrainResult:
+    """Train one model through stages, as `anna curriculum` does.
+
+    anna.curriculum(["arena:200k", {"scene": "maze", "until_success": 0.9}])
+    """
+    plan = _plan("curriculum", plugins, {"stages": stages, **settings}, trust_model)
+    from anna.training.train import train
+
+    return train(plan, listeners)
+
+
+def harness(
+    stages: Stages | None = None,
+    *,
+    trust_model: bool = False,
+    listeners: Iterable[Listener] = (),
+    plugins: Iterable[object] = (),
+    **settings: Any,
+) -> HarnessResult:
+    """Train in rounds until the targets are met, as `anna harness` does.
+
+    anna.harness(["gym:CartPole-v1:20k"], rounds=5, min={"avg_reward": 450})
+    """
+    plan = _plan("harness", plugins, {"stages": stages, **settings}, trust_model)
+    from anna.training.harness.rounds import harness
+
+    result = harness(plan, listeners)
+    result.enforce_targets()
+    return result
+
+
+def _plan(job: Job, plugins: Iterable[object], settings: Mapping[str, Any], trust_model: bool) -> Plan:
+    request = make_request(Registry(plugins), settings)
+    from anna.training.plan import make_plan
+
+    return make_plan(request, job, trust_model=trust_model)
 
 
 def evaluate(

@@ -8,8 +8,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from anna.core.config import Config, Request
 from anna.core.errors import InputError
 from anna.core.learner import Policy
@@ -124,9 +122,7 @@ def _playing(config: Config, file: ModelFile, episodes: int) -> Iterator[tuple[S
 def _score(config: Config, file: ModelFile, scene: Scene, policy: Policy) -> Score:
     run = config.run
     episodes = play(scene, policy, run.episodes, stream_seed(run.seed, Stream.EVALUATE), run.max_steps)
-    if episodes.success is None and scene.success_name in file.manifest.training_means:
-        episodes = replace(episodes, success=np.zeros(len(episodes.returns), bool))  # all were cut short
-    return Score.of(episodes, scene.engine, scene.success_name)
+    return Score.of(file.manifest.with_success(episodes, scene), scene.engine, scene.success_name)
 
 
 def _with_baselines(result: EvalResult, config: Config, file: ModelFile, scene: Scene) -> EvalResult:

@@ -1,10 +1,12 @@
 """A model in memory: a learner, with the manifest that can rebuild it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import torch
 from pydantic import ValidationError
 
 from anna.core.config import Config, settings_model, settings_to_json
@@ -18,11 +20,13 @@ from anna.core.settings import RunSettings
 from anna.core.spaces import describe_space, space_from_json, space_to_json
 from anna.core.specs import AlgorithmSpec
 from anna.training.adapters import fits, make_learner
-from anna.training.model_file import Manifest, ModelFile, all_finite, write_model
+from anna.training.model_file import Manifest, ModelFile, all_finite, model_bytes, write_model
+from anna.training.position import Position
 from anna.training.provenance import package_versions
 
 # The top-level settings that a model may carry. Others, such as godot_bin, would let a file run programs.
 _HANDED_ON = {"scene", "algo", "action_repeat", "sample_actions", "ignore", "opponent", "max_steps"}
+_WEIGHT_FAULTS = (RuntimeError, LookupError, ValueError, TypeError)
 
 
 class Model:
@@ -32,7 +36,9 @@ class Model:
         self.manifest = manifest
         self.observation_space = space_from_json(manifest.observation_space)
         self.action_space = space_from_json(manifest.action_space)
-        context = LearnerContext(
+        self.position = Position()
+        self._algorithm = registry.algorithms[manifest.algo]
+        self._context = LearnerContext(
             observation_space=self.observation_space,
             action_space=self.action_space,
             state_space=space_from_json(manifest.state_space) if manifest.state_space else None,
@@ -42,8 +48,7 @@ class Model:
             device=run.device,
             cpu_threads=run.threads,
         )
-        self.learner = make_learner(registry.algorithms[manifest.algo], context)
-        self._seed = run.seed
+        self.learner = make_learner(self._algorithm, self._context)
         self._playing: tuple[Policy, int] | None = None  # the policy behind `predict`, and its batch size
 
     @classmethod
@@ -97,12 +102,41 @@ class Model:
                 self.learner.load_state_dict(file.state["learner"])
         except AnnaError:
             raise
-        except (RuntimeError, LookupError, ValueError, TypeError) as error:
+        except _WEIGHT_FAULTS as error:
             raise MisfitError(
                 f"The weights in {file.path} do not fit this {self.manifest.algo} network.",
                 f"Keep the algorithm ({file.manifest.algo}) and network settings that it was trained with.",
                 output="\n".join(line.strip()[:200] for line in str(error).splitlines()[:3]),
             ) from error
+
+    def restore(self, file: ModelFile) -> None:
+        """Become a model that the same run saved earlier."""
+        self.take_weights(file)
+        self.manifest = file.manifest
+
+    def take_settings(self, config: Config) -> None:
+        """Go on with another stage's algorithm settings, in a new learner with the same weights and state."""
+        settings = settings_to_json(config.algorithm_settings)
+        old, new = (flatten({self.manifest.algo: each}) for each in (self.manifest.algo_settings, settings))
+        if not (changed := sorted(key for key in old | new if old.get(key) != new.get(key))):
+            return
+        context = replace(self._context, settings=config.algorithm_settings)
+        learner = make_learner(self._algorithm, context)
+        try:
+            learner.load_weights(self.learner.weights())
+            learner.load_state_dict(self.learner.state_dict())
+        except _WEIGHT_FAULTS as error:
+            raise InputError(
+                f"The stage on {config.scene.name} changes {', '.join(changed)}, and the weights do not fit.",
+                "Keep whatever shapes the network the same in every stage.",
+            ) from error
+        self.learner, self._context = learner, context
+        self.note(algo_settings=settings)
+
+    def loosen(self, seed: int) -> None:
+        """Move the weights halfway to untrained ones, which makes a policy less sure of itself."""
+        fresh = make_learner(self._algorithm, replace(self._context, seed=seed)).weights()
+        self.learner.load_weights(_halfway(self.learner.weights(), fresh))
 
     def note(self, **facts: Any) -> None:
         """Update the manifest."""
@@ -128,10 +162,15 @@ class Model:
                 "Lower the learning rate, and check the scene's rewards and observations for NaN.",
             )
 
-    def save(self, path: Path, *, with_state: bool = False) -> None:
+    def to_bytes(self, *, with_state: bool = False) -> bytes:
         self.check_finite()
-        state = {"learner": self.learner.state_dict()} if with_state else {}
-        write_model(ModelFile(path, self.manifest, self.learner.weights(), state), self.learner.extra_files())
+        state = (
+            {"learner": self.learner.state_dict(), "position": self.position.to_json()} if with_state else {}
+        )
+        return model_bytes(self.manifest, self.learner.weights(), state, self.learner.extra_files())
+
+    def save(self, path: Path, *, with_state: bool = False) -> None:
+        write_model(path, self.to_bytes(with_state=with_state))
 
     def predict(self, obs: Observation, starts: Any = None) -> np.ndarray:
         """The action for one observation, or the actions for a batch of them.
@@ -143,7 +182,8 @@ class Model:
         batch = map_arrays(lambda array: array[None], obs) if single else obs
         rows = len(next(iter(batch.values())) if isinstance(batch, Mapping) else batch)
         if self._playing is None or self._playing[1] != rows:
-            self._playing = self.learner.policy(sample=self.manifest.sample_actions, seed=self._seed), rows
+            policy = self.learner.policy(sample=self.manifest.sample_actions, seed=self._context.seed)
+            self._playing = policy, rows
             starts = True
         actions = self._playing[0].act(batch, np.full(rows, False if starts is None else starts, bool))
         return actions[0] if single else actions
@@ -165,6 +205,13 @@ class Model:
         )
 
 
+def _halfway(own: Any, other: Any) -> Any:
+    if isinstance(own, Mapping):
+        return {key: _halfway(value, other.get(key)) for key, value in own.items()}
+    alike = isinstance(own, torch.Tensor) and isinstance(other, torch.Tensor) and own.shape == other.shape
+    return (own + other) / 2 if alike and own.is_floating_point() else own
+
+
 def algorithm_of(file: ModelFile, registry: Registry) -> AlgorithmSpec:
     algo = file.manifest.algo
     if algo not in registry.algorithms:
@@ -174,20 +221,12 @@ def algorithm_of(file: ModelFile, registry: Registry) -> AlgorithmSpec:
 
 def check_fit(file: ModelFile, scene: Scene, scene_name: str) -> None:
     """Refuse a model whose spaces are not the scene's."""
-    observed, acted = (
-        space_from_json(each) for each in (file.manifest.observation_space, file.manifest.action_space)
-    )
-    pairs = {
-        "observations": (describe_space(observed), describe_space(scene.observation_space)),
-        "actions": (str(acted), str(space_from_json(space_to_json(scene.action_space)))),
-    }
-    for what, (own, offered) in pairs.items():
-        if own != offered:
-            trained_on = f" It was trained on {file.manifest.scene}." if file.manifest.scene else ""
-            raise MisfitError(
-                f"{file.path} does not fit {scene_name}: its {what} are {own}, the scene's {offered}.",
-                f"Use the scene and the settings that it was made for.{trained_on}",
-            )
+    if misfit := file.manifest.misfit(scene):
+        trained_on = f" It was trained on {file.manifest.scene}." if file.manifest.scene else ""
+        raise MisfitError(
+            f"{file.path} does not fit {scene_name}: {misfit}.",
+            f"Use the scene and the settings that it was made for.{trained_on}",
+        )
 
 
 def model_layers(file: ModelFile) -> tuple[Layer, Layer]:

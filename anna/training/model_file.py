@@ -6,16 +6,18 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from pydantic import BaseModel, ValidationError, field_validator
 
 from anna.core.errors import AnnaError, InputError, RunError
 from anna.core.files import atomic_write, write_json
-from anna.core.spaces import space_from_json, space_to_json
+from anna.core.scene import Episodes, Scene
+from anna.core.spaces import describe_space, space_from_json, space_to_json
 
 VERSION = 1
 MANIFEST, WEIGHTS = "anna.json", "policy.pth"
@@ -57,6 +59,24 @@ class Manifest(BaseModel):
             raise ValueError("not a space") from error
         return data
 
+    def misfit(self, scene: Scene) -> str | None:
+        """How the model's spaces differ from a scene's, if they do."""
+        observed, acted = space_from_json(self.observation_space), space_from_json(self.action_space)
+        pairs = {
+            "observations": (describe_space(observed), describe_space(scene.observation_space)),
+            "actions": (str(acted), str(space_from_json(space_to_json(scene.action_space)))),
+        }
+        for what, (own, offered) in pairs.items():
+            if own != offered:
+                return f"its {what} are {own}, the scene's {offered}"
+        return None
+
+    def with_success(self, episodes: Episodes, scene: Scene) -> Episodes:
+        """Episodes that were all cut short report no success. If training saw any, they are failures."""
+        if episodes.success is None and scene.success_name in self.training_means:
+            return replace(episodes, success=np.zeros(len(episodes.returns), bool))
+        return episodes
+
 
 @dataclass(frozen=True)
 class ModelFile:
@@ -66,19 +86,29 @@ class ModelFile:
     state: Mapping[str, Any] = field(default_factory=dict)  # only a checkpoint has one
 
 
-def write_model(model: ModelFile, extra_files: Mapping[str, bytes]) -> None:
-    members = {**extra_files, MANIFEST: model.manifest.model_dump_json(indent=2).encode()}
-    members[WEIGHTS] = _packed(model.weights)
-    if model.state:
-        members[STATE] = _packed(model.state)
+def model_bytes(
+    manifest: Manifest, weights: Mapping[str, Any], state: Mapping[str, Any], extra_files: Mapping[str, bytes]
+) -> bytes:
+    members = {
+        **extra_files,
+        MANIFEST: manifest.model_dump_json(indent=2).encode(),
+        WEIGHTS: _packed(weights),
+    }
+    if state:
+        members[STATE] = _packed(state)
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in members.items():
+            archive.writestr(zipfile.ZipInfo(name), data)  # undated, so equal models are equal files
+    return buffer.getvalue()
+
+
+def write_model(path: Path, data: bytes) -> None:
     try:
-        with atomic_write(model.path) as file, zipfile.ZipFile(file, "w") as archive:
-            for name, data in members.items():
-                archive.writestr(zipfile.ZipInfo(name), data)  # undated, so equal models are equal files
+        with atomic_write(path) as file:
+            file.write(data)
     except OSError as error:
-        raise RunError(
-            f"Cannot write {model.path}: {error.strerror}.", "Earlier files are intact."
-        ) from error
+        raise RunError(f"Cannot write {path}: {error.strerror}.", "Earlier files are intact.") from error
 
 
 def write_meta(path: Path, manifest: Manifest) -> None:
@@ -93,9 +123,9 @@ def keep_previous(path: Path) -> None:
                 shutil.copyfileobj(source, copy)
 
 
-def writable_model_path(path: Path) -> Path:
+def writable_model_path(path: Path, flag: str = "--model-out") -> Path:
     """`path` with its .zip, checked now so that no training is spent on a model with nowhere to go."""
-    mend = "Give --model-out a file in a folder that you can write to, such as agents/models/agent.zip."
+    mend = f"Give {flag} a name in a folder that you can write to, such as agents/models/agent."
     try:
         named = path if path.suffix == ".zip" or path.is_dir() else path.with_name(f"{path.name}.zip")
         if named.is_dir():

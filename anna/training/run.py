@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from time import perf_counter
+from time import monotonic, perf_counter
+from typing import Any
 
 from anna.core.listener import Progress
 from anna.training.monitor import Monitor
@@ -20,6 +21,7 @@ class TrainingRun:
         self.seed = seed
         self.steps = steps
         self.total_steps = total_steps
+        self.stage_steps = total_steps
         self.at_safe_point: Callable[[], None] = lambda: None
         self._first_steps = steps
         self._until = total_steps if until is None else until
@@ -71,6 +73,40 @@ class TrainingRun:
             episode_means=self.scene.recent_means(),
             learner_metrics={name: float(value) for name, value in self._metrics.items()},
         )
+
+
+class StageRun(TrainingRun):
+    """Ends early at a `deadline` on the monotonic clock, or once recent episodes reach `success_target`."""
+
+    def __init__(
+        self,
+        scene: Monitor,
+        *,
+        stage_steps: int,
+        success_target: float | None,
+        deadline: float,
+        **counts: Any,
+    ) -> None:
+        super().__init__(scene, **counts)
+        self.stage_steps = stage_steps
+        self.seems_to_succeed = False
+        self._success_target = success_target
+        self._deadline = deadline
+        self._out_of_time = False
+        # Sooner, only short episodes have ended; and a false alarm must not come again at once.
+        self._look_at = self.steps + max(stage_steps // 20, scene.rows * (scene.episode_limit or 0))
+
+    @property
+    def remaining(self) -> int:
+        return 0 if self.seems_to_succeed or self._out_of_time else super().remaining
+
+    def tick(self, steps: int, metrics: Mapping[str, float] | None = None) -> None:
+        self._out_of_time = monotonic() >= self._deadline
+        if self._success_target and self.steps >= self._look_at and self.remaining:
+            self._look_at = self.steps + self.stage_steps // 100
+            success = self.scene.recent_means().get(self.scene.success_name, 0)
+            self.seems_to_succeed = success >= self._success_target
+        super().tick(steps, metrics)
 
 
 class FineTuningRun(TrainingRun):

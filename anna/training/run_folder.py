@@ -1,12 +1,16 @@
 """The folder of one run: its record, its lock and its checkpoints."""
 
+import hashlib
 import json
 import logging
+import os
 import platform
 import re
 import secrets
+import shlex
+import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -19,7 +23,7 @@ from anna.core.config import Config
 from anna.core.errors import InputError, InterruptError
 from anna.core.files import write_json
 from anna.training.model import Model
-from anna.training.model_file import ModelFile, read_model
+from anna.training.model_file import Manifest, ModelFile, keep_previous, read_model, write_meta, write_model
 from anna.training.provenance import git_state, package_versions
 
 log = logging.getLogger(__name__)
@@ -33,27 +37,26 @@ class RunFolder:
     path: Path
 
     @classmethod
-    def fresh(cls, config: Config) -> Self:
-        """A name that no other run has, even one that starts in the same second. Nothing is created yet."""
-        scene = re.split(r"[/\\:]", config.scene.name)[-1].removesuffix(".tscn")
-        words = re.sub(r"[^\w-]+", "_", f"{scene[:40]}-{config.algorithm.name}")
-        return cls(config.run.runs_dir / f"{datetime.now():%Y%m%d-%H%M%S}-{words}-{secrets.token_hex(2)}")
+    def fresh(cls, config: Config, subject: str) -> Self:
+        """`run_dir`, or a name that no other run has, even in the same second. Nothing is created yet."""
+        subject = re.split(r"[/\\:]", subject)[-1].removesuffix(".tscn")
+        words = re.sub(r"[^\w-]+", "_", f"{subject[:40]}-{config.algorithm.name}")
+        name = f"{datetime.now():%Y%m%d-%H%M%S}-{words}-{secrets.token_hex(2)}"
+        return cls(config.run.run_dir or config.run.runs_dir / name)
 
     @classmethod
-    def latest(cls, runs_dir: Path, **wanted: str) -> Self:
-        """The run last worked on whose record has the `wanted` values. One with a checkpoint comes first."""
+    def latest(cls, runs_dir: Path, matches: Callable[[dict[str, Any]], bool]) -> Self | None:
+        """The run last worked on whose record matches. One with a checkpoint comes first."""
         matching = []
         for path in runs_dir.glob("*/run.json"):
             with suppress(InputError):
-                if wanted.items() <= cls(path.parent).read_record().items():
+                if not path.parent.is_symlink() and matches(cls(path.parent).read_record()):
                     matching.append(cls(path.parent))
-        if not matching:
-            of = f" of {' with '.join(wanted.values())}" if wanted else ""
-            raise InputError(
-                f"There is no run{of} to resume in {runs_dir}.",
-                "Name its folder with --run-dir, or leave out --resume to start one.",
-            )
-        return max(matching, key=lambda run: (bool(run.checkpoints), run.record_path.stat().st_mtime_ns))
+        return max(
+            matching,
+            key=lambda run: (bool(run.checkpoints), run.record_path.stat().st_mtime_ns),
+            default=None,
+        )
 
     @property
     def record_path(self) -> Path:
@@ -81,12 +84,22 @@ class RunFolder:
             raise InputError(f"{self.record_path} is damaged: {error}.", mend) from error
         if newer:
             raise InputError(f"{self.path} was written by a newer anna.", "Upgrade anna.")
-        if not {"scene", "algo", "chosen"} <= record.keys():
+        if not {"job", "scene", "algo", "chosen"} <= record.keys():
             raise InputError(f"{self.record_path} is incomplete.", mend)
         return record
 
+    def finished_model(self) -> Path | None:
+        """The model that the run wrote, if it has finished."""
+        result = self.read_record().get("result")
+        return Path(result["model"]) if result else None
+
+    def resume_command(self) -> str:
+        return shlex.join(["anna", self.read_record()["job"], "--resume", "--run-dir", str(self.path)])
+
     @contextmanager
-    def occupied(self, config: Config, *, resume: bool) -> Iterator[dict[str, Any]]:
+    def occupied(
+        self, job: str, config: Config, stages: Sequence[Config], *, resume: bool
+    ) -> Iterator[dict[str, Any]]:
         """Create and lock the folder. Its record is written now, and again with whatever the block adds."""
         with self._locked(config.run.runs_dir):
             if not resume and self.checkpoints:
@@ -95,11 +108,14 @@ class RunFolder:
                 )
             for draft in (self.path / "checkpoints").glob(".step_*.tmp"):  # left by a killed run
                 draft.unlink()
-            record = _describe(config)
+            record = _describe(job, config, stages)
             write_json(self.record_path, record)
+            if config.run.latest_link:
+                self._link_as(config.run.runs_dir / "latest")
             try:
                 yield record
                 record["status"] = "finished"
+                shutil.rmtree(self._receipts, ignore_errors=True)
             except BaseException as error:
                 interrupted = isinstance(error, InterruptError | KeyboardInterrupt)
                 record |= (
@@ -117,6 +133,15 @@ class RunFolder:
             old.unlink()
         return path
 
+    def deliver(self, path: Path, model: bytes, manifest: Manifest) -> None:
+        """Write a model outside the folder. What it replaces is kept, unless that is this run's own draft."""
+        if path.is_file() and not self._receipt(path.read_bytes()).exists():
+            keep_previous(path)
+        self._receipts.mkdir(exist_ok=True)
+        self._receipt(model).touch()
+        write_model(path, model)
+        write_meta(path, manifest)
+
     def read_checkpoint(self) -> ModelFile | None:
         """The newest checkpoint that can be read, or None if the run never wrote one."""
         newest_first = self.checkpoints[::-1]
@@ -128,6 +153,23 @@ class RunFolder:
                     raise
                 log.warning("%s Trying the checkpoint before it.", error.cause)
         return None
+
+    @property
+    def _receipts(self) -> Path:
+        return self.path / ".delivered"
+
+    def _receipt(self, model: bytes) -> Path:
+        return self._receipts / hashlib.sha256(model).hexdigest()
+
+    def _link_as(self, link: Path) -> None:
+        draft = link.with_name(f".{link.name}.{secrets.token_hex(4)}.tmp")
+        try:
+            link.parent.mkdir(parents=True, exist_ok=True)
+            draft.symlink_to(os.path.relpath(self.path.resolve(), link.parent.resolve()), True)
+            draft.replace(link)
+        except (OSError, ValueError) as error:  # Windows keeps links for administrators
+            draft.unlink(missing_ok=True)
+            log.warning("Cannot make the link %s: %s", link, error)
 
     @contextmanager
     def _locked(self, runs_dir: Path) -> Iterator[None]:
@@ -153,11 +195,16 @@ class RunFolder:
             lock.release()
 
 
-def _describe(config: Config) -> dict[str, Any]:
+def scene_names(stages: Sequence[Config]) -> str:
+    return ", ".join(stage.scene.name for stage in stages)
+
+
+def _describe(job: str, config: Config, stages: Sequence[Config]) -> dict[str, Any]:
     return {
         "version": VERSION,
         "status": "running",
-        "scene": config.scene.name,
+        "job": job,
+        "scene": scene_names(stages),
         "algo": config.algorithm.name,
         "started": datetime.now().astimezone().isoformat(timespec="seconds"),
         "command": sys.argv,

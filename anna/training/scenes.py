@@ -3,8 +3,8 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -16,6 +16,7 @@ from anna.core.errors import InputError
 from anna.core.files import cache_dir
 from anna.core.machine import choose_device, limit_threads
 from anna.core.scene import Scene, SceneContext
+from anna.core.settings import RunSettings
 from anna.training.adapters import make_scene
 
 
@@ -24,7 +25,17 @@ def configure(request: Request) -> Config:
     config = request.resolve()
     limit_threads(config.run.threads)
     torch.set_num_threads(config.run.threads)
+    _tune_torch(config.run)
     return replace(config, run=config.run.model_copy(update={"device": choose_device(config.run.device)}))
+
+
+def _tune_torch(run: RunSettings) -> None:
+    if run.torch_matmul_precision:
+        torch.set_float32_matmul_precision(run.torch_matmul_precision)
+    if run.cuda_tf32 is not None:
+        torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = run.cuda_tf32
+    if run.cudnn_benchmark is not None:
+        torch.backends.cudnn.benchmark = run.cudnn_benchmark
 
 
 @contextmanager
@@ -45,15 +56,27 @@ def open_scene(
         episodes=episodes,
         log_dir=log_dir.absolute(),
     )
-    scene = make_scene(config.scene, context)
-    try:
+    with _exported(config.run.environment), closing(make_scene(config.scene, context)) as scene:
         if config.run.opponent and not scene.has_opponent:
             raise InputError(
                 f"{config.scene.name} has one team, so it takes no opponent.", "Leave out --opponent."
             )
         yield scene
+
+
+@contextmanager
+def _exported(defaults: Mapping[str, str]) -> Iterator[None]:
+    """Set the variables that are not set yet, so that any process that a scene starts inherits them."""
+    added = {name: value for name, value in defaults.items() if name not in os.environ}
+    try:
+        try:
+            os.environ.update(added)
+        except (ValueError, OSError) as error:
+            raise InputError(f"Bad setting environment: {error}.", "Use plain names and values.") from error
+        yield
     finally:
-        scene.close()
+        for name in added.keys() & os.environ.keys():
+            del os.environ[name]
 
 
 @contextmanager

@@ -29,7 +29,10 @@ class Tally:
             returns=by_game[places].mean(axis=1),
             lengths=self._lengths[places],
             success=None if step.success is None else np.logical_and(step.success[games], ended),
-            metrics={name: np.where(ended, values[games], np.nan) for name, values in step.metrics.items()},
+            metrics={  # those named _* are running figures, which hold for an episode that is cut too
+                name: np.where(ended | name.startswith("_"), values[games], np.nan)
+                for name, values in step.metrics.items()
+            },
         )
         by_game[places] = 0
         self._lengths[places] = 0

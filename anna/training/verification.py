@@ -55,7 +55,10 @@ def verify(trainer: Trainer, config: Config, stand_in: StandIn) -> Verification:
     result = Verification()
     try:
         config = config.with_settings({**trainer.model.manifest.pinned, "render": False})
-        with _judging(trainer, config.with_settings(_same_engine(trainer))) as (scene, judge):
+        with _judging(trainer, config.with_settings(in_engine(trainer.model.manifest.engine))) as (
+            scene,
+            judge,
+        ):
             imitated = judge(Stream.EVALUATE)
             result = Verification(stand_in=Score.of(imitated, scene.engine, scene.success_name))
         if stand_in.real is None:
@@ -81,9 +84,8 @@ def verify(trainer: Trainer, config: Config, stand_in: StandIn) -> Verification:
         return replace(result, reason="\n".join(filter(None, (known.cause, known.output))), mend=known.mend)
 
 
-def _same_engine(trainer: Trainer) -> dict[str, Any]:
-    """Left on "auto", a scene that is opened for evaluation would choose the real engine."""
-    engine = trainer.model.manifest.engine
+def in_engine(engine: str | None) -> dict[str, Any]:
+    """The settings that keep to an engine. Left on "auto", an evaluation would choose the real one."""
     return {"engine": engine} if engine in get_args(RunSettings.model_fields["engine"].annotation) else {}
 
 

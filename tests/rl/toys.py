@@ -15,6 +15,7 @@ from anna.core.scene import Scene, Step, map_arrays
 class CountingRun:
     def __init__(self, total_steps, *, steps=0, stop_at=None, seed=1):
         self.total_steps, self.steps, self.seed = total_steps, steps, seed
+        self.stage_steps = total_steps
         self.stop_at = stop_at or total_steps
         self.metrics = []
         self.phases = set()

@@ -154,7 +154,7 @@ def test_the_scene_is_closed_when_it_fails_to_start(toy_cli, monkeypatch):
     closed = []
     monkeypatch.setattr(Cues, "close", lambda self: closed.append(self))
     toy_cli("train --scene mirage --engine godot --godot-bin broken", code=1)
-    assert len(closed) == 1
+    assert len(closed) == 2  # it is opened once before that, for its spaces
 
 
 def test_the_same_jobs_from_python(caplog):

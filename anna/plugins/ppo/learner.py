@@ -33,7 +33,7 @@ class PPOLearner(Learner):
 
     def learn(self, scene: Scene, run: Run) -> None:
         settings = self.settings
-        n_steps, batch_size = settings.sizes(scene.rows, run.total_steps)
+        n_steps, batch_size = settings.sizes(scene.rows, run.stage_steps)
         scale = self._reward_scale if settings.normalize_reward else None
         rng = np.random.default_rng([self._seed, run.seed, run.steps])
         first = scene.reset(run.seed)

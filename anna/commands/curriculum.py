@@ -1,0 +1,24 @@
+from anna.commands.options import (
+    JUDGING_FLAGS,
+    RUN_FLAGS,
+    SCENE_FLAGS,
+    STAGE_FLAGS,
+    TRAINING_FLAGS,
+    DryRun,
+    TrustModel,
+    command,
+)
+from anna.commands.terminal import Terminal
+from anna.commands.train import train_or_plan
+from anna.core.config import Request
+
+
+@command(*STAGE_FLAGS, *TRAINING_FLAGS, *RUN_FLAGS, *JUDGING_FLAGS, *SCENE_FLAGS)
+def curriculum(
+    terminal: Terminal, request: Request, dry_run: DryRun = False, trust_model: TrustModel = False
+) -> None:
+    """Train one model through several stages, and then score it on each of them.
+
+    With no stages given, it takes those of anna.toml, else the project's RL scenes, else the bundled levels.
+    """
+    train_or_plan(terminal, request, "curriculum", dry_run=dry_run, trust_model=trust_model)

@@ -1,0 +1,102 @@
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from anna.commands.display import progress_display
+from anna.commands.figures import number, short_path
+from anna.commands.flags import Flag
+from anna.commands.options import (
+    JUDGING_FLAGS,
+    RUN_FLAGS,
+    SCENE_FLAGS,
+    STAGE_FLAGS,
+    TRAINING_FLAGS,
+    DryRun,
+    TrustModel,
+    command,
+)
+from anna.commands.results import show_plan, show_result
+from anna.commands.terminal import Terminal
+from anna.core.config import Request
+
+if TYPE_CHECKING:
+    from anna.training.harness.rounds import HarnessResult
+    from anna.training.harness.standings import Standings
+
+_ROUND_FLAGS = (
+    Flag("harness.rounds", "Rounds"),
+    Flag("harness.min_rounds", "Rounds"),
+    Flag("harness.output_prefix", "Rounds", "PATH"),
+    Flag("harness.max_model_mb", "Rounds", "MB"),
+    Flag("harness.min", "Targets", "NAME=VALUE", "--min", kind=list[str]),
+    Flag("harness.max", "Targets", "NAME=VALUE", "--max", kind=list[str]),
+    *(
+        Flag(f"harness.{kind}.{metric}", "Targets", "X", spelling, help=f"The same as --{kind} {metric}=X.")
+        for spelling, kind, metric in (
+            ("--success-target", "min", "success_rate"),
+            ("--direction-target", "min", "direction_score"),
+            ("--fast-success-target", "min", "fast_success_score"),
+            ("--wall-contact-max", "max", "wall_touch_ratio"),
+        )
+    ),
+    Flag("harness.strict", "Targets"),
+)
+_TRAINING_FLAGS = (
+    replace(flag, spelling="--timesteps --timesteps-per-round") if flag.key == "timesteps" else flag
+    for flag in TRAINING_FLAGS
+    if flag.key != "model_out"
+)
+
+
+@command(*STAGE_FLAGS, *_ROUND_FLAGS, *_TRAINING_FLAGS, *RUN_FLAGS, *JUDGING_FLAGS, *SCENE_FLAGS)
+def harness(
+    terminal: Terminal, request: Request, dry_run: DryRun = False, trust_model: TrustModel = False
+) -> None:
+    """Train through the stages, evaluate on the last, and repeat until the targets are met.
+
+    With no stages given, it takes those of anna.toml, else the project's RL scenes, else the bundled levels.
+    """
+    from anna.training.harness.rounds import harness
+    from anna.training.plan import make_plan
+
+    plan = make_plan(request, "harness", trust_model=trust_model)
+    if dry_run:
+        show_plan(terminal, plan)
+        return
+    result = harness(plan, [progress_display(terminal.err)], partial(_show_round, terminal))
+    _show_verdict(terminal, result)
+    show_result(terminal, result)
+    result.enforce_targets()
+
+
+def _show_round(terminal: Terminal, standings: "Standings") -> None:
+    played = standings.rounds[-1]
+    terminal.say(
+        (f"Round {played.number} of {standings.settings.rounds}: ", "bold"),
+        f"score {number(played.metrics.get('score', 0))}",
+        ", the best so far" if played is standings.best else "",
+    )
+    _show_targets(terminal, standings, played.metrics)
+
+
+def _show_verdict(terminal: Terminal, result: "HarnessResult") -> None:
+    standings = result.standings
+    if best := standings.best:
+        missed = ", ".join(standings.shortfalls(best))
+        met = "It meets every target." if standings.targets else "No targets are set."
+        verdict = (f"It misses: {missed}.", "bold yellow") if missed else (met, "bold green")
+        terminal.say(f"The best model is from round {best.number}. ", verdict)
+        terminal.say("Summary: ", short_path(result.summary))
+    if result.final_metrics and standings.targets:
+        terminal.say("On episodes that played no part in choosing it:")
+        _show_targets(terminal, standings, result.final_metrics)
+
+
+def _show_targets(terminal: Terminal, standings: "Standings", metrics: Mapping[str, float]) -> None:
+    width = max((len(target.metric) for target in standings.targets), default=0)
+    for target in standings.targets:
+        value = number(metrics[target.metric]) if target.metric in metrics else "-"
+        wanted = f"at {'least' if target.kind == 'min' else 'most'} {target.bound:g}"
+        mark = ("met", "green") if target.is_met(metrics) else ("missed", "bold yellow")
+        terminal.say(f"  {target.metric:<{width}}  {value:>8}  {wanted:<15}", mark)

@@ -1,0 +1,36 @@
+"""Stages as settings: a list of them becomes keys such as `stages.2.scene`, which later layers may amend."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from anna.core.errors import InputError
+from anna.core.sections import flatten
+
+_STEPS = re.compile(r"-?\d[\d_.,]*(e\d+)?\s*[kKmM]?")
+_KEY = re.compile(r"stages\.(\d+)\.(.+)")
+
+
+def stage_keys(stages: Any, source: str) -> dict[str, Any]:
+    """Each stage is a table of settings, or the text SCENE:STEPS."""
+    if isinstance(stages, str):
+        stages = [part.strip() for part in stages.split(",")]
+    if not isinstance(stages, list | tuple) or not all(isinstance(each, str | Mapping) for each in stages):
+        raise InputError(
+            f"Bad setting stages = {stages!r} (from {source}).",
+            'Start each stage with [[stages]], or write stages = ["arena:200k", "maze:2M"].',
+        )
+    return flatten({f"stages.{number}": _table(stage) for number, stage in enumerate(stages, 1)})
+
+
+def split_key(key: str) -> tuple[int, str]:
+    """The number of the stage that a key belongs to, or 0, and the key within it."""
+    parts = _KEY.fullmatch(key)
+    return (int(parts[1]), parts[2]) if parts else (0, key)
+
+
+def _table(stage: str | Mapping[str, Any]) -> dict[str, Any]:
+    if isinstance(stage, Mapping):
+        return {"scene": None} | {"timesteps" if key == "steps" else key: each for key, each in stage.items()}
+    scene, _, steps = stage.rpartition(":")
+    return {"scene": scene, "timesteps": steps} if scene and _STEPS.fullmatch(steps) else {"scene": stage}

@@ -1,0 +1,1 @@
+"""`harness`: rounds of a curriculum, each evaluated and set against targets."""

@@ -1,0 +1,84 @@
+"""The figures that a round is judged by."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+from gymnasium import spaces
+
+from anna.core.learner import Policy
+from anna.core.scene import Episodes, Observation, Scene
+from anna.training.episodes import DEFAULT_MAX_STEPS
+from anna.training.tally import metric_means
+
+_ONE_ACTION = 0.97
+_MASTERED = 0.9
+
+
+class CountingPolicy:
+    """Counts a discrete policy's actions, over the first episode of each game after a reset."""
+
+    def __init__(self, policy: Policy, scene: Scene) -> None:
+        self.counts: Counter[bytes] = Counter()
+        self._policy = policy
+        self._discrete = not isinstance(scene.action_space, spaces.Box)
+        self._playing = np.zeros(0, bool)
+
+    def act(self, obs: Observation, starts: np.ndarray) -> np.ndarray:
+        actions = self._policy.act(obs, starts)
+        if self._discrete:
+            going_on = self._playing & ~starts if len(self._playing) == len(starts) else starts
+            self._playing = going_on if going_on.any() else starts.copy()
+            taken, counts = np.unique(actions[self._playing], axis=0, return_counts=True)
+            self.counts.update({a.tobytes(): int(n) for a, n in zip(taken, counts, strict=True)})
+        return actions
+
+
+def measure(
+    scene: Scene, episodes: Episodes, actions: Counter[bytes], max_steps: int | None
+) -> dict[str, float]:
+    """The figures that every scene has, and then the scene's own, which may replace them."""
+    reward = float(episodes.returns.mean())
+    common = metric_means(episodes) | {
+        "avg_reward": reward,
+        "avg_len": float(episodes.lengths.mean()),
+        "steps": float(episodes.lengths.sum()),
+        "score": reward,
+    }
+    if episodes.success is not None:
+        limit = max_steps or scene.episode_limit or DEFAULT_MAX_STEPS
+        rate = float(episodes.success.mean())
+        length = float(episodes.lengths[episodes.success].mean() if rate else limit)
+        fast = 1 - min(1, length / limit)
+        score = 2.3 * rate + 1.2 * fast + 0.15 * min(max(reward / 250, -1), 1)
+        common |= {
+            "success_rate": rate,
+            "avg_success_len": length,
+            "fast_success_score": fast,
+            "score": score,
+        }
+    if actions:
+        common["max_action_fraction"] = max(actions.values()) / actions.total()
+    figures = {**common, **scene.summarise(episodes, common)}
+    return {name: float(value) for name, value in figures.items() if math.isfinite(value)}
+
+
+def rank(metrics: Mapping[str, float]) -> tuple[float, float]:
+    return metrics.get("success_rate", 0), metrics.get("score", -math.inf)
+
+
+def has_collapsed(metrics: Mapping[str, float]) -> bool:
+    """Whether the policy has settled on one action, in a scene where that does not work."""
+    monotonous = metrics.get("max_action_fraction", 0) > _ONE_ACTION
+    return bool(metrics.get("collapse_forward")) or (
+        monotonous and metrics.get("success_rate", 0) < _MASTERED
+    )
+
+
+def has_regressed(metrics: Mapping[str, float], best: Mapping[str, float]) -> bool:
+    """Whether a round is worse than the best by more than a tenth."""
+    (success, score), (best_success, best_score) = rank(metrics), rank(best)
+    return success < best_success - 0.1 or (
+        success <= best_success and score < best_score - abs(best_score) / 10
+    )

@@ -1,0 +1,34 @@
+"""How far a run has come. It is stored inside each checkpoint, so the two never disagree."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from anna.core.scene import StandIn
+
+
+class Round(BaseModel, ser_json_inf_nan="constants"):
+    """A finished round of the harness."""
+
+    number: int
+    seed: int
+    timesteps: int
+    timesteps_total: int
+    size_bytes: int
+    metrics: dict[str, float]
+
+
+class Position(BaseModel):
+    rounds: list[Round] = []
+    stage_starts: list[int] = []  # the step at which each stage of the current round began
+    stage_passed: bool = False  # the current stage met its `until_success`
+    engines: dict[int, str] = {}  # by the index of a stage: what it was trained in
+    stand_in: StandIn | None = None  # if the latest stage was trained in one
+
+    @property
+    def stage(self) -> int:
+        """The index of the current stage."""
+        return max(0, len(self.stage_starts) - 1)
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")

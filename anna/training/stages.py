@@ -1,0 +1,83 @@
+"""From the `stages` setting to the resolved settings of each stage."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Literal
+
+from anna.core.config import DEFAULT, RECOMMENDED, Config, Request
+from anna.core.errors import InputError
+from anna.core.layers import Layer
+from anna.core.sections import flatten
+from anna.core.settings import RunSettings
+
+Job = Literal["train", "curriculum", "harness"]
+
+_BY_STAGE = {
+    *("scene", "timesteps", "until_success", "num_envs", "workers", "action_repeat", "environment"),
+    *("engine", "bridge", "godot_bin", "ignore", "launch", "port", "render", "opponent"),
+    *("checkpoint_every", "max_steps", "sample_actions"),
+}
+
+
+def with_named_stages(request: Request) -> Request:
+    """The request with the scene of every stage settled, so that a resumed run has the same ones."""
+    if "scene" in request.overrides:
+        if any(key == "stages" or key.endswith(".scene") for key in request.overrides):
+            raise InputError("--scene makes one stage, so it cannot go with others.", "Give it as a --stage.")
+        request = replace(request, overrides={**request.overrides, "stages": [{}]})
+    run = request.run_settings()
+    defaults = [run.scene] if run.scene else None
+    tables = run.stages
+    count = max((number for number in tables if {"scene", "timesteps"} & tables[number].keys()), default=0)
+    if not count or not all(tables.get(number, {}).get("scene") for number in range(1, count + 1)):
+        defaults = defaults or request.registry.default_stages()
+    names = {}
+    for number in range(1, (count or len(defaults or ())) + 1):
+        if not _is_skipped(table := tables.get(number, {})):
+            name = table.get("scene") or _default_scene(defaults or [], number)
+            names[f"stages.{number}.scene"] = _full_name(request, run, str(name))
+    if not names:
+        raise InputError("There is no stage to train on.", "Add one with --stage SCENE:STEPS.")
+    return replace(request, forced={**request.forced, **names})
+
+
+def resolve_stages(request: Request, job: Job) -> list[Config]:
+    """One model goes through them all, so the first stage decides the algorithm."""
+    if job == "train":
+        return [request.resolve()]
+    stages: list[Config] = []
+    for number, table in sorted(request.run_settings().stages.items()):
+        if table.get("scene") and not _is_skipped(table):
+            stage = replace(request, stage=Layer(f"stage {number}", _own_settings(number, table)))
+            config = stage.resolve()
+            if job == "harness" and config.entries["timesteps"].source in (DEFAULT, RECOMMENDED):
+                config = config.with_settings({"timesteps": max(1, config.run.timesteps // 2)})
+            stages.append(config)
+            request = replace(request, forced={**request.forced, "algo": config.algorithm.name})
+    return stages
+
+
+def _is_skipped(table: Mapping[str, Any]) -> bool:
+    return table.get("timesteps") in (0, "0")
+
+
+def _default_scene(defaults: list[str], number: int) -> str:
+    if number > len(defaults):
+        raise InputError(f"Stage {number} has no scene.", "Name one, as in --stage SCENE:STEPS.")
+    return defaults[number - 1]
+
+
+def _full_name(request: Request, run: RunSettings, name: str) -> str:
+    scene, _, steps = name.rpartition(":")
+    if scene in request.registry.scenes or scene.endswith(".tscn"):
+        raise InputError(f"The stage '{name}' has '{steps}' for its steps.", f"Write it as {scene}:200k.")
+    return request.registry.find_scene(name, run).name
+
+
+def _own_settings(number: int, table: Mapping[str, Any]) -> dict[str, Any]:
+    if shared := sorted(table.keys() & RunSettings.model_fields.keys() - _BY_STAGE):
+        raise InputError(
+            f"Stage {number} sets {' and '.join(shared)}, which must be the same for the whole run.",
+            "In anna.toml, move it above the first [table].",
+        )
+    return flatten(table)
