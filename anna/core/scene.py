@@ -147,7 +147,9 @@ class Scene(ABC):
     episode_limit: int | None = None  # the most steps that an episode lasts, if there is a limit
     success_name: str = "success_rate"  # or "win_rate"
     shows_window: bool = False
+    repeatable: bool = True  # the same seed and actions give the same episodes
     stand_in: StandIn | None = None
+    max_restarts: int = 0  # after `SceneLostError`; anna sets it from the run's settings
     pinned: Mapping[str, Any] = {}  # settings by dotted key that a model trained here is played with
 
     def start(self) -> None:  # noqa: B027
@@ -172,11 +174,7 @@ class Scene(ABC):
         """
 
     def preimport(self) -> Sequence[Finding]:
-        """Import the resources that the scene is built from, if it has any. It need not be started."""
-        return ()
-
-    def check_resources(self) -> Sequence[Finding]:
-        """Load each of those resources, and say which fail. It need not be started."""
+        """Before `start`: import the resources that the scene is built from, if any, and try each."""
         return ()
 
     def retire(self, games: np.ndarray) -> None:  # noqa: B027

@@ -4,6 +4,7 @@ import numpy as np
 
 from anna.core.learner import Policy
 from anna.core.scene import Episodes, Scene
+from anna.training.restarts import with_restarts
 from anna.training.tally import Tally, join_episodes
 
 DEFAULT_MAX_STEPS = 10_000  # for a scene that declares no limit, and may never end
@@ -11,7 +12,7 @@ DEFAULT_MAX_STEPS = 10_000  # for a scene that declares no limit, and may never 
 
 def play(scene: Scene, policy: Policy, episodes: int, seed: int, max_steps: int | None = None) -> Episodes:
     """Episode i has the seed `seed + i`, however many games the scene plays at once."""
-    if (own := scene.evaluate(policy, episodes, seed, max_steps)) is not None:
+    if (own := with_restarts(scene, lambda: scene.evaluate(policy, episodes, seed, max_steps))) is not None:
         return own
     return join_episodes(
         [
@@ -25,7 +26,12 @@ def play_wave(scene: Scene, policy: Policy, count: int, seed: int, max_steps: in
     """The first episode of each of the first `count` games.
 
     Taking whichever episodes end first would favour short ones, so a game that is done waits for the rest.
+    If a game is lost, the whole wave is played again.
     """
+    return with_restarts(scene, lambda: _play_wave(scene, policy, count, seed, max_steps))
+
+
+def _play_wave(scene: Scene, policy: Policy, count: int, seed: int, max_steps: int | None) -> Episodes:
     cap = max_steps or scene.episode_limit or DEFAULT_MAX_STEPS
     agents = len(scene.teams)
     tally = Tally(scene.games, agents)

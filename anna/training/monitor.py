@@ -13,7 +13,7 @@ RECENT_EPISODES = 200
 
 
 class Monitor(Scene):
-    """Wraps a started scene, which stays its opener's to close."""
+    """Wraps a started scene, which its opener closes in the end. `close` and `start` are for restarts."""
 
     def __init__(self, scene: Scene) -> None:
         for name in Scene.__annotations__:
@@ -29,6 +29,12 @@ class Monitor(Scene):
     @property
     def unwrapped(self) -> Scene:
         return self._scene.unwrapped
+
+    def start(self) -> None:
+        self._scene.start()
+
+    def close(self) -> None:
+        self._scene.close()
 
     def reset(self, seed: int) -> Step:
         self._tally = Tally(self.games, len(self.teams))

@@ -1,19 +1,26 @@
 """Supervising a learner: checkpoints, reports and signals, at the safe points that it offers."""
 
 import math
+from collections.abc import Mapping
 from contextlib import suppress
 from threading import Event
 from time import monotonic
+from typing import Any
 
-from anna.core.errors import AnnaError, InterruptError, RunError
+import torch
+
+from anna.core.errors import AnnaError, InterruptError, RunError, SceneLostError
 from anna.core.listener import Listener, Progress
-from anna.training.interrupts import deferred_signals
+from anna.core.seeds import Stream, stream_seed
+from anna.training.interrupts import deferred_signals, stop_on_signals
 from anna.training.model import Model
+from anna.training.restarts import Restarts
 from anna.training.run import TrainingRun
 from anna.training.run_folder import RunFolder
 
 CHECKPOINT_SECONDS = 60
 FINITE_CHECK_SECONDS = 5
+PROGRESS_STEPS = 1000  # a game that lasts fewer has not really come back
 
 
 class Trainer:
@@ -35,7 +42,7 @@ class Trainer:
         with deferred_signals() as signalled:
             run.at_safe_point = lambda: self._at_safe_point(run, signalled, checkpoints)
             try:
-                self.model.learner.learn(run.scene, run)
+                self._learn_through_losses(run, signalled, checkpoints)
                 if run.remaining:
                     raise RunError(f"{self.model.manifest.algo} returned with {run.remaining:,} steps to go.")
             except Exception as error:
@@ -45,9 +52,10 @@ class Trainer:
                 if checkpoints and run.steps > self._saved_steps:
                     with suppress(RunError):  # the first cause is the one to report
                         self._checkpoint(run)
-                if (
-                    not signalled.is_set()
-                ):  # Ctrl-C reaches the scene's processes too, and they may fail first
+                if isinstance(error, SceneLostError) and checkpoints and self.folder.checkpoints:
+                    error.mend = f"{error.mend} The model is saved in {self.folder.checkpoints[-1]}.".strip()
+                # Ctrl-C reaches the scene's processes too, and they may fail first.
+                if not signalled.is_set():
                     raise
             else:
                 self.model.check_finite()
@@ -58,6 +66,31 @@ class Trainer:
         if signalled.is_set():
             raise InterruptError(f"Interrupted at step {run.steps:,}.")
         return progress
+
+    def _learn_through_losses(self, run: TrainingRun, signalled: Event, checkpoints: bool) -> None:
+        """A learner begins with a reset, so calling it again cuts the lost episodes and invents nothing."""
+        restarts = Restarts(run.scene)
+        steps, weights = run.steps, None
+        while True:
+            try:
+                return self.model.learner.learn(run.scene, run)
+            except SceneLostError as error:
+                if signalled.is_set():
+                    raise
+                self.model.check_finite()
+                if checkpoints:
+                    self._checkpoint(run)
+                # Steps alone prove nothing: a game may always die before the first update.
+                earlier, weights = weights, _checksum(self.model.learner.weights())
+                if run.steps - steps >= PROGRESS_STEPS and weights != earlier:
+                    restarts.forgive()
+                try:
+                    with stop_on_signals():  # a start may take minutes, and has no safe points
+                        restarts.recover(error)
+                except KeyboardInterrupt:
+                    signalled.set()
+                    raise error from None
+            steps, run.seed = run.steps, stream_seed(run.seed, Stream.TRAIN, part=run.steps)
 
     def _at_safe_point(self, run: TrainingRun, signalled: Event, checkpoints: bool) -> None:
         if signalled.is_set():
@@ -84,3 +117,9 @@ class Trainer:
         self.model.note(timesteps=run.steps, training_means=means)
         self.folder.save_checkpoint(self.model)
         self._saved_steps, self._saved_at = run.steps, monotonic()
+
+
+def _checksum(weights: Any) -> float:
+    if isinstance(weights, Mapping):
+        return sum(map(_checksum, weights.values()))
+    return float(weights.detach().abs().sum()) if isinstance(weights, torch.Tensor) else 0.0

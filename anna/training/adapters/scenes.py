@@ -26,6 +26,7 @@ def make_scene(spec: SceneSpec, context: SceneContext) -> Scene:
     """The scene with its spaces known, and not yet started."""
     made = call_factory(spec, context, _copies(context))
     scene = made if isinstance(made, Scene) else _adapt(made, spec, context)
+    scene.max_restarts = context.run.max_restarts
     if not scene.pinned:
         scene.pinned = pinned_settings(spec, context)
     return scene

@@ -20,7 +20,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from anna.core.errors import AnnaError, RunError
+from anna.core.errors import AnnaError, SceneLostError
 from anna.core.scene import Scene, Step, join_steps
 
 _GRACE_SECONDS = 2.0  # for a worker to close its environments
@@ -92,7 +92,7 @@ class _Worker:
             fate = f"was killed by signal {-code}" if code < 0 else f"stopped with exit code {code}"
             output = "\n".join(self._log.read_text(errors="replace").splitlines()[-_LOG_LINES:])
             mend = f"Its log is {self._log}. With workers=0 the scene runs in the trainer's own process."
-            raise RunError(f"A worker of the scene {fate}.", mend, output=output) from None
+            raise SceneLostError(f"A worker of the scene {fate}.", mend, output=output) from None
         self.busy = False
         if isinstance(reply, AnnaError):
             raise reply
