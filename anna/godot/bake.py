@@ -31,6 +31,7 @@ def bake(
     log_dir: Path,
     *,
     refresh: bool = False,
+    ready_timeout: float = _PATIENCE_SECONDS,
 ) -> Level:
     """The level as this engine sees it, from the cache if it is there."""
     path = _cache_folder(project, scene, ignore) / f"{_short_hash(engine.version)}.npz"
@@ -47,7 +48,7 @@ def bake(
         ignore=ignore,
         log_dir=log_dir,
         seed=BAKE_SEED,
-        connect_timeout=_PATIENCE_SECONDS,
+        connect_timeout=ready_timeout,
         step_timeout=_PATIENCE_SECONDS,
     )
     level = survey(launch)

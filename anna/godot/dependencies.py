@@ -26,25 +26,25 @@ _OPAQUE = {".scn", ".res", ".meshlib", ".gdc"}  # these can name any file, perha
 
 _RES_PATH = re.compile(r"""res://([^"\n\\]*)""")
 _SHORT_STRING = re.compile(r""""([^"\n]{1,200})"|'([^'\n]{1,200})'""")
-_CLASS_NAME = re.compile(r"\bclass_name\s+(\w+)")
+CLASS_NAME = re.compile(r"\bclass_name\s+(\w+)")
 _WORD = re.compile(r"[^\W\d]\w*")
 _RELATIVE_RESOURCE = re.compile(r'^\[ext_resource .*?\bpath="([^":]+)"', re.MULTILINE)
 
 
-def content_hash(project: Project, scene: str) -> str:
+def content_hash(project: Project, *scenes: str) -> str:
     """A hash that changes whenever a file that could change the level does."""
     digest = hashlib.sha256()
-    for name, file in sorted((project.res_path(file), file) for file in dependencies(project, scene)):
+    for name, file in sorted((project.res_path(file), file) for file in dependencies(project, *scenes)):
         with file.open("rb") as stream:
             digest.update(os.fsencode(name) + b"\0" + hashlib.file_digest(stream, "sha256").digest())
     return digest.hexdigest()
 
 
-def dependencies(project: Project, scene: str) -> set[Path]:
-    """The scene, the project's settings, its autoloads, and all that they lead to."""
+def dependencies(project: Project, *scenes: str) -> set[Path]:
+    """The scenes, the project's settings, its autoloads, and all that they lead to."""
     references = _References(project)
     autoloads = [value for key, value in project.settings.items() if key.startswith("autoload/")]
-    pending = [project.file(scene), *references.in_text("\n".join(autoloads))]
+    pending = [*map(project.file, scenes), *references.in_text("\n".join(autoloads))]
     # The settings are not followed: they name the main scene, and so the whole game.
     pending += [project.root / name for name in SETTINGS_FILES]
     root = Path(os.path.abspath(project.root))  # noqa: PTH100
@@ -112,7 +112,7 @@ class _References:
     @cached_property
     def _classes(self) -> dict[str, Path]:
         scripts = (file for file in self._project.files() if file.suffix == ".gd")
-        return {name: file for file in scripts for name in _CLASS_NAME.findall(_read(file))}
+        return {name: file for file in scripts for name in CLASS_NAME.findall(_read(file))}
 
 
 def _is_readable(file: Path) -> bool:

@@ -50,6 +50,11 @@ class Engine:
         return ".mono" in self.version
 
     @property
+    def can_import(self) -> bool:
+        """Export templates cannot, and the official server build is one."""
+        return "--editor" in _answer(self.path, "--help")
+
+    @property
     def lacks_display(self) -> bool:
         """The ordinary build of Godot 3 needs one even to run without a window."""
         return self.major == 3 and not self.server and not _has_display()
@@ -78,6 +83,20 @@ def find_engine(
         f"No engine was found: this needs {_wanted(project, window)}.",
         f"Install it from https://godotengine.org/download. {_HOW_TO_NAME}",
         output="\n".join(f"{engine.path} {misfit}." for engine, misfit in misfits.items()),
+    )
+
+
+def find_editor(project: Project, godot_bin: str | None, player: Engine) -> Engine:
+    """The engine that imports: the one named, else the one that plays, else any other that can."""
+    if not godot_bin and player.can_import:
+        return player
+    others = [find_engine(project, godot_bin)] if godot_bin else installed_engines()
+    for engine in others:
+        if engine.can_import and not _misfit(engine, project, window=False):
+            return engine
+    raise InputError(
+        f"{godot_bin or player.path} has no editor in it, so it cannot import {project.root}.",
+        f"Name an editor or headless build of Godot {project.major} with ANNA_IMPORT_GODOT_BIN.",
     )
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from anna.core.errors import InputError, RunError
+from anna.core.errors import InputError, RunError, SceneLostError
 from anna.godot.launch import Launch, shell_line, without_stray_logs
 from anna.godot.output import OutputWatcher, load_failure
 from anna.godot.process import GameProcess
@@ -83,7 +83,7 @@ class Game:
         if self._process and self._process.ended:
             raise self._failure("ended before it connected")
         if waited > self.launch.connect_timeout:
-            raise self._failure(f"did not connect within {self.launch.connect_timeout:g} s")
+            raise self._failure(f"did not connect within {self.launch.connect_timeout:g} s", hung=True)
 
     def welcome(self, wire: Wire, hello: dict[str, Any], mode: dict[str, Any]) -> None:
         """Answer the game's hello with what to load."""
@@ -115,18 +115,23 @@ class Game:
             yield self._wire
         except TimeoutError as error:
             seconds = self.launch.step_timeout if self.facts else self.launch.connect_timeout
-            raise self._failure(f"stalled: it did not answer within {seconds:g} s") from error
+            raise self._failure(f"stalled: it did not answer within {seconds:g} s", hung=True) from error
         except (EOFError, OSError) as error:
             raise self._failure("quit or crashed") from error
         except ProtocolError as error:
             raise self._failure(f"broke the bridge's protocol: {error}") from error
 
-    def _failure(self, what: str) -> RunError:
+    def _failure(self, what: str, *, hung: bool = False) -> RunError:
         self.close()
-        return RunError(
+        process = self._process
+        if self.facts:
+            lost = not (self.launch.window and process and process.succeeded)  # a window closed by hand
+        else:
+            lost = bool(process and process.was_killed and not hung)  # from outside: the level may be sound
+        return (SceneLostError if lost else RunError)(
             f"The game of {self.launch.scene} {what}.",
             f"Its log is {self.log}." if self.log else "",
-            output=self._process.last_output() if self._process else "",
+            output=process.last_output() if process else "",
         )
 
 

@@ -13,6 +13,7 @@ from anna.nav.level import MAX_TRIANGLES, Surface
 
 PLANE_REACH = 30.0  # how far an endless plane is baked beyond all else, in metres
 
+_EVEN_SCALE_TOLERANCE = 0.01
 _OPEN_KINDS = ("concave", "heightmap")
 # The axes along which a round shape cannot be scaled apart, where Godot's own physics would stretch it.
 _TIED_AXES = {"sphere": [0, 1, 2], "capsule": [0, 1, 2], "cylinder": [0, 2]}
@@ -62,6 +63,14 @@ def triangulate(geometry: Geometry) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     flags = np.array([_surface(shape, geometry) for shape in geometry.shapes], np.uint8)
     surfaces = flags[geometry.part_shapes[parts]] | geometry.hazards[colliders] * np.uint8(Surface.HAZARD)
     return triangles, geometry.layers[colliders], surfaces
+
+
+def distorted_colliders(geometry: Geometry) -> np.ndarray:
+    """Those that the triangles will not match: Bullet warps a convex shape that is scaled unevenly."""
+    scales, _, _ = _placements(geometry)
+    is_convex = np.array([shape.kind == "convex" for shape in geometry.shapes], bool)[geometry.part_shapes]
+    uneven = np.ptp(scales, axis=1) > _EVEN_SCALE_TOLERANCE * scales.max(axis=1)
+    return geometry.part_colliders[is_convex & uneven & (geometry.physics is Physics.BULLET)]
 
 
 def _finite_pieces(geometry: Geometry) -> Iterator[tuple[np.ndarray, np.ndarray]]:

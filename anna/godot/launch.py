@@ -30,16 +30,21 @@ class Launch:
     step_timeout: float = 30
 
     def command(self) -> list[str]:
-        if self.window:
-            display = ["--windowed"]
-        elif self.engine.major == 3:
-            display = ["--no-window", "--disable-render-loop", "--audio-driver", "Dummy"]
-        else:
-            display = ["--headless"]
         return [
-            *(*self.engine.command, "--path", str(self.project.root.absolute()), *display),
+            *project_command(self.engine, self.project.root, window=self.window),
             *("--fixed-fps", str(self.project.tick_rate), "-s", (SCRIPTS / "main.gd").as_posix()),
         ]
+
+
+def project_command(engine: Engine, root: Path, *, window: bool = False) -> list[str]:
+    """How any command line that opens a project begins."""
+    if window:
+        display = ["--windowed"]
+    elif engine.major == 3:
+        display = ["--no-window", "--disable-render-loop", "--audio-driver", "Dummy"]
+    else:
+        display = ["--headless"]
+    return [*engine.command, "--path", str(root.absolute()), *display]
 
 
 @contextmanager

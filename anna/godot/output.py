@@ -6,7 +6,9 @@ import threading
 from pathlib import Path
 
 from anna.core.errors import InputError
-from anna.godot.launch import Launch, shell_line
+from anna.godot.dependencies import dependencies
+from anna.godot.import_state import unimported, unregistered_classes
+from anna.godot.launch import Launch
 
 logger = logging.getLogger(__name__)
 
@@ -59,20 +61,8 @@ class OutputWatcher:
 
 
 def load_failure(launch: Launch, reason: str, output: str) -> InputError:
-    engine, project = launch.engine, launch.project
-    if project.major == 3:
-        imported = (project.root / ".import").is_dir() or not any(
-            file.suffix == ".import" for file in project.files()
-        )
-        flags = ["--editor", "--quit"]
-    else:
-        imported = (project.root / ".godot" / "global_script_class_cache.cfg").is_file()
-        flags = ["--headless", "--import"]
     mend = "Mend what the engine reports above."
-    if not imported:
-        command = shell_line([str(engine.path), "--path", str(project.root), *flags])
-        mend += (
-            " If it misses a class or an asset, that is because the project has never been imported:"
-            f" open it once in the editor, or run: {command}"
-        )
+    files = dependencies(launch.project, launch.scene)
+    if unimported(launch.project, files) or unregistered_classes(launch.project, files):
+        mend += " If it misses a class or an asset, open the project in the editor, or run `anna preimport`."
     return InputError(f"The level {launch.scene} {reason}.", mend, output=output)

@@ -14,6 +14,7 @@ from anna.godot import supervisor
 MAX_LOG_BYTES = 256 * 1024
 _TAIL_BYTES = 16 * 1024
 _SHOWN_LINES = 15
+_SIGKILL = 9  # Windows has no name for it
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 # The game must not share the terminal's Ctrl-C: the trainer saves first, and then closes it.
@@ -48,8 +49,22 @@ class GameProcess:
     def ended(self) -> bool:
         return not self._reader.is_alive()
 
+    @property
+    def succeeded(self) -> bool:
+        """Whether it has left by itself, with status 0."""
+        return self.last_output().endswith(supervisor.epitaph(0))
+
+    @property
+    def was_killed(self) -> bool:
+        return self.last_output().endswith(supervisor.epitaph(-_SIGKILL))
+
+    def wait(self, seconds: float) -> bool:
+        """Whether it ended in time."""
+        self._reader.join(seconds)
+        return self.ended
+
     def last_output(self) -> str:
-        return "\n".join(_text(self._tail).splitlines()[-_SHOWN_LINES:])
+        return "\n".join(plain_text(self._tail).splitlines()[-_SHOWN_LINES:])
 
     def stop(self) -> None:
         """End the game, and return once it is gone and its log is whole."""
@@ -73,7 +88,7 @@ class GameProcess:
                 room -= len(line)
                 self._tail = (self._tail + line)[-_TAIL_BYTES:]
                 self._write(line)
-                on_line(_text(line))
+                on_line(plain_text(line))
             if room <= 0:
                 self.log_is_full = True
                 while chunk := output.read(1024):
@@ -85,5 +100,5 @@ class GameProcess:
             self._log.write(data)
 
 
-def _text(output: bytes) -> str:
+def plain_text(output: bytes) -> str:
     return _COLOUR.sub("", output.decode(errors="replace")).rstrip()

@@ -42,6 +42,10 @@ class Project:
         return int(rate)
 
     @property
+    def import_cache(self) -> Path:
+        return self.root / (".import" if self.major == 3 else ".godot")
+
+    @property
     def uses_csharp(self) -> bool:
         # The .NET editor writes a [dotnet] section into every project, so that proves nothing.
         return any(self.root.glob("*.csproj")) and any(file.suffix == ".cs" for file in self.files())

@@ -20,6 +20,12 @@ def kill_tree(leader: int) -> None:
         os.killpg(leader, signal.SIGKILL)
 
 
+def epitaph(status: int) -> str:
+    """The last line of a game's output."""
+    ending = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+    return f"[the game {ending}]"
+
+
 def _end_with_trainer(game: subprocess.Popen[bytes]) -> None:
     os.read(sys.stdin.fileno(), 1)
     try:
@@ -34,9 +40,7 @@ def _supervise(command: list[str]) -> None:
     try:
         game = subprocess.Popen(command, stdin=subprocess.DEVNULL)
         threading.Thread(target=_end_with_trainer, args=(game,), daemon=True).start()
-        status = game.wait()
-        ending = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
-        print(f"[the game {ending}]", flush=True)
+        print(epitaph(game.wait()), flush=True)
     except OSError as error:
         print(f"[the game could not be started: {error}]", flush=True)
     finally:

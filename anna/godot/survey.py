@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from anna.godot.game import Game, Launch, start_games
-from anna.godot.geometry import Geometry, Physics, check_triangle_count, triangulate
+from anna.godot.geometry import Geometry, Physics, check_triangle_count, distorted_colliders, triangulate
 from anna.godot.shapes import Shape
 from anna.nav.level import Level, Player
 
@@ -38,6 +38,9 @@ def survey(launch: Launch) -> Level:
     loose = {collider["path"] for collider in outline["colliders"] if collider["loose"]}
     unfaithful = {
         "rigid bodies": loose,
+        "convex shapes that are scaled unevenly": {
+            outline["colliders"][index]["path"] for index in distorted_colliders(geometry)
+        },
         "colliders that move or change": {p for n in later for p in first if n.get(p, first[p]) != first[p]},
         "colliders that appear": {path for now in later for path in now.keys() - first.keys()},
         "colliders that vanish": {path for now in later for path in first.keys() - now.keys()},

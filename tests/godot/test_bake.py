@@ -95,6 +95,15 @@ def test_what_does_not_keep_still_is_named(sketch):
     )
 
 
+def test_a_convex_shape_that_bullet_distorts_is_named(sketch):
+    kind = "PoolVector3Array" if sketch.engine.major == 3 else "PackedVector3Array"
+    wedge = sketch.shape("ConvexPolygonShape", points=f"{kind}( 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 1 )")
+    sketch.body("Even", wedge, basis=2 * np.eye(3))
+    sketch.body("Stretched", wedge, basis=np.diag([3, 1, 1]))
+    named = ("convex shapes that are scaled unevenly: Stretched",)
+    assert sketch.bake().unfaithful == (named if sketch.engine.major == 3 else ())
+
+
 def test_a_bake_is_kept_until_something_that_it_depends_on_changes(sketch, tmp_path):
     sketch.script(BUILDER % "preload('plan.gd').X")
     sketch.write("plan.gd", "const X = 10\n")

@@ -59,8 +59,8 @@ def fake_launch(sketch, script, **options):
     return sketch.launch(engine=replace(sketch.engine, path=fake), **options)
 
 
-def wait_until(condition):
-    for _ in range(400):
+def wait_until(condition, seconds=20):
+    for _ in range(20 * seconds):
         if condition():
             return
         time.sleep(0.05)

@@ -147,7 +147,6 @@ def test_a_missing_or_mistaken_scene_is_bad_input(sketch):
 
 def test_a_project_that_was_never_imported_says_how_to_import_it(sketch):
     sketch.write("rules.gd", "class_name Rules\nconst GAP = 4\n")
-    sketch.write("icon.png.import", "")
     sketch.script("var gap = Rules.GAP")
-    with pytest.raises(InputError, match=r"never been imported.*(--import|--editor)"):
+    with pytest.raises(InputError, match="anna preimport"):
         sketch.pilots()

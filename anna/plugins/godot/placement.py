@@ -8,8 +8,8 @@ import sys
 from anna.core.errors import InputError
 from anna.core.scene import SceneContext
 from anna.godot.engines import Engine, NoEngineError, find_engine
+from anna.godot.project import Project
 from anna.nav.level import Level
-from anna.plugins.godot.source import LevelSource
 
 log = logging.getLogger(__name__)
 
@@ -18,11 +18,24 @@ _MAX_TWIN_THREADS = 4
 _MIN_TWIN_GROUP = 64  # fewer pilots do not repay a thread
 
 
-def engine_for(source: LevelSource, context: SceneContext) -> Engine | None:
+def preferred_engine(project: Project | None, context: SceneContext, *, window: bool) -> Engine:
+    prefer_server = context.settings.prefer_server
+    return find_engine(project, context.run.godot_bin, window=window, prefer_server=prefer_server)
+
+
+def fallback_engine(failed: Engine, project: Project | None, context: SceneContext) -> Engine | None:
+    """The ordinary build, for when a server build that anna chose could not start the game."""
+    if failed.server and context.settings.server_fallback and not context.run.godot_bin:
+        other = find_engine(project, None, prefer_server=False)
+        return None if other.server else other
+    return None
+
+
+def engine_for(project: Project | None, context: SceneContext) -> Engine | None:
     """The engine for a level, or None if there is none and the run can do without."""
     run = context.run
     try:
-        return find_engine(source.own_project, run.godot_bin, window=wants_window(context))
+        return preferred_engine(project, context, window=wants_window(context))
     except NoEngineError:
         if run.engine == "godot" or not run.launch or (run.render and context.purpose != "eval"):
             raise

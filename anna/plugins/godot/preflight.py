@@ -2,21 +2,27 @@
 
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from time import sleep
 from typing import TypeVar
 
-from anna.core.errors import RunError
+from anna.core.errors import RunError, SceneLostError
 from anna.core.scene import Scene, SceneContext
-from anna.godot.engines import Engine, find_engine
+from anna.core.specs import Finding
+from anna.godot.engines import Engine, NoEngineError
 from anna.godot.project import Project, find_project
+from anna.plugins.godot import placement
+from anna.plugins.godot.preimport import Preimport
 from anna.plugins.godot.settings import GodotSettings
 
 log = logging.getLogger(__name__)
 
 _Started = TypeVar("_Started")
 _RETRY_PAUSE_SECONDS = 1.0
+_SECOND_CHANCES = 2  # for a game that was lost while it started, rather than one that cannot start
+_SECONDS_FOR_A_PERSON = 1800.0
 
 
 class ProjectScene(Scene):
@@ -24,30 +30,66 @@ class ProjectScene(Scene):
 
     context: SceneContext  # its settings are `GodotSettings`
     level_file: Path | None  # None for a bundled level
+    repeatable = False  # a reset leaves the level's scripts, and the physics engine's caches, as they are
+    _prepared = False
+    _fallback: Engine | None = None
 
     @property
     def project(self) -> Project | None:
         return find_project(self.level_file.parent) if self.level_file else None
 
+    @property
+    def ready_timeout(self) -> float:
+        """Seconds to wait for a game. One that a person starts gets longer, unless a limit was set."""
+        settings: GodotSettings = self.context.settings
+        is_set = "ready_timeout_sec" in settings.model_fields_set
+        return settings.ready_timeout_sec if self.context.run.launch or is_set else _SECONDS_FOR_A_PERSON
+
     def choose_engine(self, *, window: bool = False) -> Engine:
         """Begin its command lines with `Engine.command`. Raises `NoEngineError` if none fits."""
-        prefer_server = self.context.settings.prefer_server
-        return find_engine(
-            self.project, self.context.run.godot_bin, window=window, prefer_server=prefer_server
-        )
+        return placement.preferred_engine(self.project, self.context, window=window)
+
+    def preimport(self) -> Sequence[Finding]:
+        if not (preimport := self._preimport()):
+            return ()
+        self._prepared = True
+        return preimport.in_full()
 
     def prepare(self) -> None:
         """Whatever must come before the first game. Calling it again, after a restart, costs nothing."""
-        if os.environ.pop("ANNA_GODOT_MAX_FPS", ""):
+        if os.environ.pop("ANNA_GODOT_MAX_FPS", ""):  # so that no game sees it, and it is said once
             log.warning("ANNA_GODOT_MAX_FPS is ignored: given --max-fps, Godot 3 runs the wrong scene.")
+        if not self._prepared and self.context.settings.preimport.before_train:
+            with suppress(NoEngineError):
+                if preimport := self._preimport():
+                    preimport.before_run(training=self.context.purpose == "train")
+        self._prepared = True
 
     def start_patiently(self, engine: Engine, start: Callable[[Engine], _Started]) -> _Started:
-        """Call `start` again while it raises `RunError`, as far as the settings allow. It cleans up itself."""
-        settings: GodotSettings = self.context.settings
-        for _ in range(settings.connect_max_retries):
+        """Call `start`, which cleans up after itself, again on a `RunError`, as the settings allow."""
+        retries, tried = self.context.settings.connect_max_retries, 0
+        engine = self._fallback or engine
+        while True:
             try:
                 return start(engine)
             except RunError as error:
-                log.warning("%s Trying again.", error.cause)
-                sleep(_RETRY_PAUSE_SECONDS)
-        return start(engine)
+                if not self.context.run.launch:
+                    raise
+                unlucky = isinstance(error, SceneLostError) and tried < min(
+                    self.max_restarts, _SECOND_CHANCES
+                )
+                if other := placement.fallback_engine(engine, self.project, self.context):
+                    log.warning("%s Trying %s instead of the server build.", error.cause, other.path)
+                    engine = self._fallback = other
+                elif unlucky or tried < retries:
+                    log.warning("%s Trying again.", error.cause)
+                    tried += 1
+                    sleep(_RETRY_PAUSE_SECONDS)
+                else:
+                    raise
+
+    def _preimport(self) -> Preimport | None:
+        if not (self.level_file and (project := self.project)):
+            return None
+        scene = project.res_path(self.level_file)
+        return Preimport(self.choose_engine(), project, scene, self.context.settings.preimport)

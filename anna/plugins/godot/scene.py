@@ -2,6 +2,7 @@
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 
 from anna.core.scene import SceneContext, StandIn
 from anna.godot.bake import BAKE_SEED
@@ -12,17 +13,19 @@ from anna.nav.level import Level
 from anna.nav.scene import NavigationScene
 from anna.nav.task import Rules, Task
 from anna.plugins.godot import placement
+from anna.plugins.godot.preflight import ProjectScene
 from anna.plugins.godot.settings import GodotSettings
 from anna.plugins.godot.source import LevelSource
 
 log = logging.getLogger(__name__)
 
 
-class LevelScene(NavigationScene):
+class LevelScene(NavigationScene, ProjectScene):
     def __init__(self, context: SceneContext) -> None:
-        self._context = context
+        self.context = context
         self._settings: GodotSettings = context.settings
         self._source = LevelSource(context.name)
+        self.level_file = self._source.file
         self._threads: ThreadPoolExecutor | None = None
         super().__init__(self._source.title, self._settings.pilot, judged=context.purpose == "eval")
         pilot = self._settings.pilot.model_dump(exclude_none=True)
@@ -32,19 +35,32 @@ class LevelScene(NavigationScene):
         }
 
     def open_tasks(self) -> None:
-        context, settings = self._context, self._settings
-        found = placement.engine_for(self._source, context)
-        level = self._source.level(found, context.run.ignore, context.log_dir)
+        engine, level, rules = self._plan
+        self.repeatable = not engine
+        if engine:
+            self.start_patiently(engine, lambda each: self._open_games(each, rules))
+        else:
+            self._open_twin(level, rules)
+
+    @cached_property
+    def _plan(self) -> tuple[Engine | None, Level, Rules]:
+        """Where to play what. A restart keeps it, so that the task stays the same."""
+        context, settings = self.context, self._settings
+        found = placement.engine_for(self.project, context)
+        self.prepare()
+        level = self.start_patiently(found, self._read_level) if found else self._read_level(None)
         if level.removed:
             log.info("Removed from the level: %s.", ", ".join(level.removed))
         self.tick_rate = level.tick_rate
         rules = Rules.for_level(level, settings.pilot, settings.task, context.run.action_repeat, context.seed)
-        if engine := placement.choose_place(found, level, context):
-            self._open_games(engine, rules)
-        else:
-            self._open_twin(level, rules)
+        if not (engine := placement.choose_place(found, level, context)):
             mend = "Install Godot, or name it with --godot-bin, and run `anna eval`."
             self.stand_in = StandIn({"engine": "godot"}) if found else StandIn(None, mend)
+        return engine, level, rules
+
+    def _read_level(self, engine: Engine | None) -> Level:
+        context, seconds = self.context, self._settings.ready_timeout_sec
+        return self._source.level(engine, context.run.ignore, context.log_dir, ready_timeout=seconds)
 
     def close(self) -> None:
         super().close()
@@ -52,7 +68,7 @@ class LevelScene(NavigationScene):
             self._threads.shutdown()
 
     def _open_games(self, engine: Engine, rules: Rules) -> None:
-        context, run = self._context, self._context.run
+        context, run = self.context, self.context.run
         self.engine = "godot"
         self.shows_window = placement.wants_window(context)
         project, scene = self._source.locate(engine)
@@ -67,7 +83,7 @@ class LevelScene(NavigationScene):
             real_time=self.shows_window and context.purpose == "eval",
             port=run.port,
             attach=not run.launch,
-            connect_timeout=self._settings.ready_timeout_sec,
+            connect_timeout=self.ready_timeout,
             step_timeout=self._settings.step_timeout,
         )
         games, count = placement.godot_batch(context, rules.episode_limit)
@@ -80,10 +96,10 @@ class LevelScene(NavigationScene):
         from anna.nav.twin import TwinPilots  # these start Warp, which a run in Godot can do without
         from anna.nav.world import DeviceWorld
 
-        run = self._context.run
+        run = self.context.run
         self.engine = "twin"
         world = DeviceWorld(level, rules.body, "cuda" if run.device == "cuda" else "cpu")
-        groups, count = placement.twin_batch(self._context, rules.episode_limit)
+        groups, count = placement.twin_batch(self.context, rules.episode_limit)
         if groups > 1:
             self._threads = ThreadPoolExecutor(groups, "twin")
         self.tasks = [

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from anna.core.errors import InputError
 from anna.core.files import atomic_write, cache_dir
@@ -29,9 +30,13 @@ class LevelSource:
         return Path(self.name).stem
 
     @property
-    def own_project(self) -> Project | None:
+    def file(self) -> Path | None:
         """None for a bundled level, which runs in either generation of the engine."""
-        return None if self.name in BUNDLED else find_project(Path(self.name).parent)
+        return None if self.name in BUNDLED else Path(self.name)
+
+    @property
+    def own_project(self) -> Project | None:
+        return find_project(self.file.parent) if self.file else None
 
     def locate(self, engine: Engine) -> tuple[Project, str]:
         """The project to start and the scene to load."""
@@ -39,17 +44,18 @@ class LevelSource:
             return project, project.res_path(Path(self.name))
         return _bundled_project(engine.major), f"res://{self.name}.tscn"
 
-    def level(self, engine: Engine | None, ignore: Sequence[str], log_dir: Path) -> Level:
+    def level(self, engine: Engine | None, ignore: Sequence[str], log_dir: Path, **baking: Any) -> Level:
         project = self.own_project
         if project is None and not ignore:
             return Level.load(LEVELS / f"{self.name}.npz")
         if engine:
-            return bake(engine, *self.locate(engine), ignore, log_dir)
+            return bake(engine, *self.locate(engine), ignore, log_dir, **baking)
         if project and (level := cached_bake(project, project.res_path(Path(self.name)), ignore)):
             return level
+        wanted = f"Godot {project.major}" if project else "Godot"
         raise InputError(
             f"Godot has to read {self.title} once, and no engine for it was found.",
-            f"Install Godot{f' {project.major}' if project else ''}, or name it with --godot-bin or GODOT_BIN.",
+            f"Install {wanted}, or name it with --godot-bin or GODOT_BIN.",
         )
 
 

@@ -1,0 +1,77 @@
+"""Which of a project's files still wait for the editor, found without starting it."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from anna.godot.dependencies import CLASS_NAME
+from anna.godot.project import PROJECT_FILE, UID, Project
+
+_ASSETS = {
+    *(".png", ".jpg", ".jpeg", ".webp", ".svg", ".bmp", ".tga", ".exr", ".hdr"),
+    *(".glb", ".gltf", ".dae", ".obj", ".fbx", ".blend", ".escn", ".wav", ".ogg", ".mp3"),
+}
+_FONTS = {".ttf", ".otf", ".woff", ".woff2"}  # Godot 3 reads these as they are
+_DESTINATIONS = re.compile(r"^dest_files=(.*)$", re.MULTILINE)
+_QUOTED = re.compile(r'"([^"]+)"')
+
+
+def sidecar(file: Path) -> Path:
+    return file.with_name(f"{file.name}.import")
+
+
+def unimported(project: Project, files: Iterable[Path]) -> list[Path]:
+    """Those of `files` that the engine cannot use, or would see as they used to be."""
+    outside_cache = (file for file in files if project.import_cache not in file.parents)
+    return sorted(file for file in outside_cache if _waits(project, file))
+
+
+def lacks_imported_copy(project: Project, file: Path) -> bool:
+    """Whether the file's `.import` names a copy that is not there."""
+    listed = _DESTINATIONS.search(_read(sidecar(file)))
+    return not all(project.file(path).exists() for path in _QUOTED.findall(listed[1] if listed else ""))
+
+
+def unregistered_classes(project: Project, files: Iterable[Path]) -> list[str]:
+    """Each `class_name` that other scripts cannot use yet. Godot 3 lists them in the project file."""
+    names = [name for file in files if file.suffix == ".gd" for name in CLASS_NAME.findall(_code(file))]
+    register = PROJECT_FILE if project.major == 3 else ".godot/global_script_class_cache.cfg"
+    registered = _read(project.root / register) if names else ""
+    return sorted(name for name in names if f'"{name}"' not in registered)
+
+
+def _waits(project: Project, file: Path) -> bool:
+    if sidecar(file).exists():
+        return lacks_imported_copy(project, file) or _changed_since_import(project, file)
+    if project.major == 3 or file.suffix.lower() in _ASSETS:
+        return file.suffix.lower() in _ASSETS
+    if file.suffix == ".gdextension":
+        return project.res_path(file) not in _read(project.import_cache / "extension_list.cfg")
+    if file.suffix == ".gd" or file.name == PROJECT_FILE:  # unlike a scene, these give no path with a uid
+        needs_uids = UID.search(_read(file)) and not (project.import_cache / "uid_cache.bin").exists()
+        return bool(needs_uids or unregistered_classes(project, [file]))
+    return file.suffix.lower() in _FONTS
+
+
+def _changed_since_import(project: Project, file: Path) -> bool:
+    folder = project.import_cache if project.major == 3 else project.import_cache / "imported"
+    record = folder / f"{file.name}-{_md5(project.res_path(file).encode())}.md5"
+    if not record.exists() or record.stat().st_mtime_ns > file.stat().st_mtime_ns:
+        return False
+    return f'source_md5="{_md5(file.read_bytes())}"' not in _read(record)
+
+
+def _md5(content: bytes) -> str:
+    return hashlib.md5(content, usedforsecurity=False).hexdigest()
+
+
+def _code(script: Path) -> str:
+    return re.sub(r"#.*", "", _read(script))
+
+
+def _read(file: Path) -> str:
+    try:
+        return file.read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return ""

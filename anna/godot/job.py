@@ -1,0 +1,36 @@
+"""Running the engine for a task that ends by itself."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from anna.godot.launch import shell_line
+from anna.godot.process import GameProcess, plain_text
+
+_DONE = "[anna] done"  # anna's scripts print this, since the engine may crash on its way out
+
+
+@dataclass(frozen=True)
+class Job:
+    command: Sequence[str]
+    output: str
+    failure: str  # what went wrong, as the rest of a sentence; empty if nothing did
+
+    @property
+    def transcript(self) -> str:
+        return f"$ {shell_line(self.command)}\n{self.output}\n"
+
+
+def run_job(command: Sequence[str], env: Mapping[str, str], seconds: float) -> Job:
+    with TemporaryDirectory() as folder:
+        log = Path(folder, "output.log")
+        process = GameProcess(command, env, log, lambda _line: None)
+        try:
+            in_time = process.wait(seconds)
+        finally:
+            process.stop()
+        output = plain_text(log.read_bytes())
+    if not in_time:
+        return Job(command, output, f"did not finish within {seconds:g} s")
+    return Job(command, output, "" if process.succeeded or _DONE in output else "failed")

@@ -1,0 +1,48 @@
+"""Loading resources in the engine, to find the broken ones before a run does."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from anna.godot.engines import Engine
+from anna.godot.job import run_job
+from anna.godot.launch import SCRIPTS, project_command, without_stray_logs
+from anna.godot.project import Project
+
+OWN_SCRIPT = "res://tests/ci_resource_smoke.gd"
+
+_LOADING = (
+    r"Parse Error:|Compile Error:|Failed loading resource:|Failed to load script|No loader found for resource"
+    r"|referenced non-?existent resource"
+)
+_LOAD_ERROR = re.compile(rf"^.*(?:{_LOADING}).*(?:\n\s+at: .*res://.*)?", re.MULTILINE | re.IGNORECASE)
+_OWN_ERROR = re.compile(rf"^.*(?:{_LOADING}|SCRIPT ERROR:|Missing resources count).*", re.MULTILINE)
+_FAILED = re.compile(r"^\[anna\] failed: (.*)", re.MULTILINE)
+_COUNT = re.compile(r"^\[anna\] done: (\d+)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Loading:
+    count: int
+    faults: list[str]
+    transcript: str
+
+
+def load_resources(engine: Engine, project: Project, paths: Sequence[str], seconds: float) -> Loading:
+    """Load `paths` with all that they depend on, and then run the project's own check, if it has one."""
+    start = [*project_command(engine, project.root), "-s"]
+    with without_stray_logs(project):
+        ours = run_job(
+            [*start, (SCRIPTS / "load_all.gd").as_posix()], {"ANNA_RESOURCES": "\n".join(paths)}, seconds
+        )
+        own = run_job([*start, OWN_SCRIPT], {}, seconds) if project.file(OWN_SCRIPT).is_file() else None
+
+    faults = [f"{path} cannot be loaded." for path in _FAILED.findall(ours.output)]
+    faults += _LOAD_ERROR.findall(ours.output)
+    if ours.failure:
+        faults.append(f"Loading the resources {ours.failure}.")
+    if own and ((errors := _OWN_ERROR.findall(own.output)) or own.failure):
+        faults += [f"{OWN_SCRIPT} {own.failure or 'reported errors'}.", *errors]
+    count = _COUNT.search(ours.output)
+    transcript = ours.transcript + (own.transcript if own else "")
+    return Loading(int(count[1]) if count else 0, list(dict.fromkeys(faults)), transcript)
