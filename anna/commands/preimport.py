@@ -1,0 +1,13 @@
+from anna.commands.findings import report_findings
+from anna.commands.options import SCENE_FLAGS, command
+from anna.commands.terminal import Terminal
+from anna.core.config import Request
+
+
+@command(*(flag for flag in SCENE_FLAGS if flag.key in ("scene", "bridge", "godot_bin", "profile")))
+def preimport(terminal: Terminal, request: Request) -> None:
+    """Import a project's resources, and load each one that the scene depends on."""
+    from anna.training.preimport import preimport
+
+    scene, findings = preimport(request)
+    report_findings(terminal, findings, scene=scene)

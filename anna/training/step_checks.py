@@ -1,0 +1,95 @@
+"""What can be wrong with one step of a scene. Each check gives a clause that names the fault, or nothing."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from gymnasium import Space, spaces
+
+from anna.core.scene import Observation, Scene, Step
+
+_TOLERANCE = 1e-4  # a physics engine need not round the same way twice
+
+
+def misfit(step: Step, scene: Scene) -> str:
+    for name in ("reward", "terminated", "truncated"):
+        if (shape := np.shape(getattr(step, name))) != (scene.rows,):
+            return f"{name} has the shape {shape} instead of {(scene.rows,)}"
+    living = np.ones(scene.rows, bool) if step.alive is None else step.alive
+    fault = _outside("observation", step.obs, scene.observation_space, living)
+    if not fault and step.final_obs is not None:
+        cut_short = living & np.asarray(step.truncated, bool)  # no other last observation is ever used
+        fault = _outside("last observation", step.final_obs, scene.observation_space, cut_short)
+    if not fault and step.final_obs is None and np.any(step.truncated):
+        fault = "an episode was truncated with no final_obs to bootstrap from"
+    if not fault and scene.state_space is not None:
+        fault = _outside("state", step.state, scene.state_space, np.ones(scene.games, bool))
+    return fault
+
+
+def not_finite(step: Step) -> str:
+    for name, array in _arrays(step).items():
+        if array.dtype.kind == "f" and (bad := ~np.isfinite(array)).any():
+            return _first(name, array, bad)
+    return ""
+
+
+def difference(first: Step, second: Step) -> str:
+    """The name of a part in which two steps differ."""
+    others = _arrays(second)
+    for name, array in _arrays(first).items():
+        other = others.get(name, np.zeros(0))
+        if array.shape != other.shape or not np.allclose(array, other, atol=_TOLERANCE, equal_nan=True):
+            return name
+    return ""
+
+
+def _outside(name: str, value: Observation, space: Space, counted: np.ndarray) -> str:
+    """Only the `counted` rows must lie within the bounds."""
+    if isinstance(space, spaces.Dict):
+        if not isinstance(value, Mapping) or set(value) != set(space):
+            return f"the {name} does not have just the keys {', '.join(space)}"
+        faults = (_outside(f"{name} '{key}'", value[key], space[key], counted) for key in space)
+        return next(filter(None, faults), "")
+    if not isinstance(value, np.ndarray):
+        return f"the {name} is a {type(value).__name__} instead of an array"
+    if value.shape != (shape := (len(counted), *(space.shape or ()))):
+        return f"the {name} has the shape {value.shape} instead of {shape}"
+    if not np.can_cast(value.dtype, space.dtype):
+        return f"the {name} has the type {value.dtype} instead of {space.dtype}"
+    low, high = _bounds(space)
+    beyond = (value < low - _TOLERANCE) | (value > high + _TOLERANCE)
+    beyond[~counted] = False
+    return f"{_first(name, value, beyond)}, outside {space}" if beyond.any() else ""
+
+
+def _bounds(space: Space) -> tuple[np.ndarray, np.ndarray]:
+    match space:
+        case spaces.Box():
+            return space.low.astype(float), space.high.astype(float)
+        case spaces.Discrete():
+            return np.array(space.start), np.array(space.start + space.n - 1)
+        case spaces.MultiDiscrete():
+            return space.start, space.start + space.nvec - 1
+    return np.array(0), np.array(1)
+
+
+def _arrays(step: Step) -> dict[str, np.ndarray]:
+    parts = {
+        "observation": step.obs,
+        "reward": step.reward,
+        "last observation": step.final_obs,
+        "state": step.state,
+    }
+    return dict(leaf for name, value in parts.items() for leaf in _leaves(name, value))
+
+
+def _leaves(name: str, value: Observation | None) -> Iterator[tuple[str, np.ndarray]]:
+    if isinstance(value, Mapping):
+        yield from ((f"{name} '{key}'", np.asarray(each)) for key, each in value.items())
+    elif value is not None:
+        yield name, np.asarray(value)
+
+
+def _first(name: str, array: np.ndarray, marked: np.ndarray) -> str:
+    row, *within = np.argwhere(np.atleast_1d(marked))[0].tolist()
+    return f"{name}{within or ''} of row {row} is {np.atleast_1d(array)[row, *within]:g}"
