@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from anna.core.errors import InterruptError as InterruptError
     from anna.core.errors import MisfitError as MisfitError
     from anna.core.errors import RunError as RunError
+    from anna.core.errors import SceneLostError as SceneLostError
     from anna.core.hookspecs import hookimpl as hookimpl
     from anna.core.learner import Learner as Learner
     from anna.core.learner import LearnerContext as LearnerContext
@@ -41,7 +42,7 @@ if TYPE_CHECKING:
     from anna.training.api import train as train
 
 _NAMES_BY_MODULE = {
-    "core.errors": "AnnaError GateError InputError InterruptError MisfitError RunError",
+    "core.errors": "AnnaError GateError InputError InterruptError MisfitError RunError SceneLostError",
     "core.hookspecs": "hookimpl",
     "core.learner": "Learner LearnerContext Policy Run",
     "core.listener": "Listener Progress",

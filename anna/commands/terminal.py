@@ -99,8 +99,13 @@ class _Notices(logging.Handler):
     def __init__(self, console: Console) -> None:
         super().__init__()
         self._console = console
+        self._said: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno < logging.WARNING:  # a scene repeats itself each time that it is opened
+            if record.getMessage() in self._said:
+                return
+            self._said.add(record.getMessage())
         label = "Warning: " if record.levelno >= logging.WARNING else ""
         with suppress(OSError):
             self._console.print(Text.assemble((label, "bold yellow"), record.getMessage()), soft_wrap=True)

@@ -101,11 +101,11 @@ class Merged:
     def _full_key(self, key: str, layer: Layer) -> str | None:
         if any(section.accepts(key) for section in self.sections):
             return key
+        if layer.typed and (whole := self._with_tail(key)):
+            return whole
         if self._idle is None:
             return None
         table = key.partition(".")[0]
-        if layer.typed and (whole := self._with_tail(key)):
-            return whole
         if table in self._idle and table != key:
             if not layer.typed:
                 return None
@@ -120,7 +120,10 @@ class Merged:
         matches = [key for key in self.fields if key.endswith(f".{tail}")]
         if len(matches) > 1:
             raise InputError(f"The setting '{tail}' is ambiguous.", f"Write {' or '.join(matches)}.")
-        inside_tables = (s.prefix + tail for s in self.sections if s.model and s.accepts(s.prefix + tail))
+        head, _, rest = tail.partition(".")
+        wholes = [s.prefix + tail for s in self.sections]
+        wholes += [f"{key}.{rest}" for key in self.fields if rest and key.endswith(f".{head}")]
+        inside_tables = (key for key in wholes if any(s.model and s.accepts(key) for s in self.sections))
         return matches[0] if matches else next(inside_tables, None)
 
     def _suggestion(self, key: str) -> str:

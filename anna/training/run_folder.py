@@ -108,6 +108,8 @@ class RunFolder:
                 )
             for draft in (self.path / "checkpoints").glob(".step_*.tmp"):  # left by a killed run
                 draft.unlink()
+            if resume and self.finished_model():  # whose model is no longer a draft
+                shutil.rmtree(self._receipts, ignore_errors=True)
             record = _describe(job, config, stages)
             write_json(self.record_path, record)
             if config.run.latest_link:
@@ -115,7 +117,6 @@ class RunFolder:
             try:
                 yield record
                 record["status"] = "finished"
-                shutil.rmtree(self._receipts, ignore_errors=True)
             except BaseException as error:
                 interrupted = isinstance(error, InterruptError | KeyboardInterrupt)
                 record |= (
