@@ -68,5 +68,11 @@ class Bench:
     def note(self, what: str, *, met: bool | None = None, **figures: Any) -> None:
         """Keep and print one row. `met` says whether it meets its target, if it has one."""
         self.rows.append({"what": what, "met": met, **figures})
-        shown = (f"{name} {value:,.3f}".rstrip("0").rstrip(".") if isinstance(value, float) else f"{name} {value}" for name, value in figures.items())
-        print(f"{ {True: 'met   ', False: 'MISSED', None: '      '}[met]} {what}: {', '.join(shown)}", flush=True)
+        shown = (
+            f"{name} {value:,.3f}".rstrip("0").rstrip(".") if isinstance(value, float) else f"{name} {value}"
+            for name, value in figures.items()
+        )
+        print(
+            f"{ {True: 'met   ', False: 'MISSED', None: '      '}[met] } {what}: {', '.join(shown)}",
+            flush=True,
+        )

@@ -21,7 +21,9 @@ def speed(bench: Bench) -> None:
         ratio = run["steps_per_second"] / max(baselines.values())
         successes = _in_each_engine(bench, run["model"])
         figures = {"steps_per_second": run["steps_per_second"], "ratio": ratio, "megabytes": run.megabytes}
-        bench.note(f"twin, seed {seed}", met=ratio >= 80 and min(successes.values()) >= 0.95, **figures, **successes)
+        bench.note(
+            f"twin, seed {seed}", met=ratio >= 80 and min(successes.values()) >= 0.95, **figures, **successes
+        )
 
 
 def godot(bench: Bench) -> None:
@@ -55,7 +57,9 @@ def unseen(bench: Bench) -> None:
             (project / "project.godot").write_text(PROJECT_FILES[int(version[0])])
             files[version] = level.save(project / f"{name}.tscn")
         for seed in SEEDS:
-            run = bench.anna(f"train --no-verify --seed {seed} --scene", files["4"], "--godot-bin", ENGINES["4"])
+            run = bench.anna(
+                f"train --no-verify --seed {seed} --scene", files["4"], "--godot-bin", ENGINES["4"]
+            )
             own = bench.anna("eval --engine twin --no-baselines --model", run["model"])["success_rate"]
             real = {
                 f"godot_{version}": bench.success(run["model"], engine, "--scene", files[version])

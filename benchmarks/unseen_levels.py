@@ -10,7 +10,11 @@ from benchmarks.level_writer import LevelWriter
 def terrain(side: float, squares: int) -> np.ndarray:
     """Rolling ground with some slopes too steep to climb, as 2 × squares² triangles."""
     x, z = np.meshgrid(*[np.linspace(-side / 2, side / 2, squares + 1)] * 2, indexing="ij")
-    y = 3 * np.sin(x / 9) * np.cos(z / 11) + 1.2 * np.sin(x / 3.7 + z / 5) + 0.15 * np.sin(1.9 * x) * np.sin(2.3 * z)
+    y = (
+        3 * np.sin(x / 9) * np.cos(z / 11)
+        + 1.2 * np.sin(x / 3.7 + z / 5)
+        + 0.15 * np.sin(1.9 * x) * np.sin(2.3 * z)
+    )
     y += 5 / (1 + np.exp(2 * (np.hypot(x % 90 - 20, z % 90 - 70) - 7)))  # a mesa
     points = np.stack((x, y, z), axis=-1)
     a, b, c, d = points[:-1, :-1], points[:-1, 1:], points[1:, 1:], points[1:, :-1]
@@ -44,7 +48,9 @@ def offices() -> LevelWriter:
                     level.wall(*(((low, line), (high, line)) if along_x else ((line, low), (line, high))))
     for x in (-18, -6, 6, 18):
         for z in (-18, -6, 6, 18):
-            level.box("Desk", (x + random.uniform(-2, 2), 0.4, z), (3, 0.8, 1.5), "accent", random.uniform(0, 180))
+            level.box(
+                "Desk", (x + random.uniform(-2, 2), 0.4, z), (3, 0.8, 1.5), "accent", random.uniform(0, 180)
+            )
     return level
 
 

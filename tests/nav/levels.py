@@ -46,8 +46,8 @@ def rules_for(baked, *, repeat=4, seed=0, task=None, **pilot):
 
 
 class TwinScene(NavigationScene):
-    def __init__(self, baked, count, *, groups=1, repeat=4, **settings):
-        super().__init__("test", PilotSettings())
+    def __init__(self, baked, count, *, groups=1, repeat=4, judged=False, **settings):
+        super().__init__("test", PilotSettings(), judged=judged)
         self.rules = rules_for(baked, repeat=repeat, **settings)
         self._world = DeviceWorld(baked, self.rules.body)
         self._sizes = groups, count // groups, repeat

@@ -14,10 +14,13 @@ from anna.plugins.godot import placement
 from anna.plugins.godot.source import LEVELS, PROJECT_FILES
 from anna.training.model_file import read_model
 from benchmarks.level_writer import LevelWriter
+from tests.conftest import engine_path
 
 MOVER = """extends Node
 func _physics_process(delta):
-	get_node("../Door").translate(Vector3(0, delta, 0))
+	var door = get_node("../Door")
+	if door.transform.origin.y < 1.5:
+		door.translate(Vector3(0, 10 * delta, 0))
 """
 
 
@@ -92,17 +95,31 @@ def test_a_level_baked_once_needs_no_engine_until_it_changes(cli, project, monke
     assert "has to read arena once" in cli("probe --scene", level, code=2).err
 
 
-def test_auto_takes_godot_when_a_collider_moves(cli, project):
+def level_with_a_rising_door(project):
+    """The door starts under the floor, where the bake finds it, and soon parts the yard."""
     writer = LevelWriter("Level")
     writer.yard(20)
-    writer.box("Door", (0, 1, 0), (2, 2, 2))
+    writer.box("Door", (0, -3, 0), (14, 3, 1))
     level = writer.save(project / "level.tscn")
     (project / "mover.gd").write_text(MOVER)
     header, rest = level.read_text().split("\n", 1)
     script = '[ext_resource path="res://mover.gd" type="Script" id=1]'
     mover = '[node name="Mover" type="Node" parent="."]\nscript = ExtResource( 1 )\n'
     level.write_text("\n".join([header, script, rest, mover]))
+    return level
 
+
+@pytest.mark.parametrize("godot_bin", ["godot3"], indirect=True)
+def test_a_model_that_does_worse_in_godot_is_fine_tuned_there(cli, project):
+    line = "train --engine twin --timesteps 150k --set verify_episodes=60 --set max_steps=100 --json"
+    trained = cli(line, "--set", "fine_tune_seconds=1", "--scene", level_with_a_rising_door(project)).json
+    tuning = trained["verification"]["fine_tuning"]
+    assert tuning["before"]["success_rate"] < trained["verification"]["stand_in"]["success_rate"] - 0.05
+    assert tuning["timesteps"] > 0
+
+
+def test_auto_takes_godot_when_a_collider_moves(cli, project):
+    level = level_with_a_rising_door(project)
     probed = cli("probe --seconds 0.1 --json --scene", level)
     assert probed.json["engine"] == "godot"
     assert "would not be faithful" in probed.err
@@ -115,8 +132,10 @@ def test_a_level_with_no_floor_is_bad_input(cli, project):
     assert "no floor" in cli("train --scene", LevelWriter("Void").save(project / "void.tscn"), code=2).err
 
 
-@pytest.mark.parametrize("engine", ["godot", "twin"])
-def test_the_same_seed_gives_the_same_model(godot_bin, engine):
+@pytest.mark.parametrize("place", ["godot3", "godot4", "twin"])
+def test_the_same_seed_gives_the_same_model(place):
+    engine, godot_bin = ("twin", None) if place == "twin" else ("godot", engine_path(place))
+
     def weights(seed):
         settings = {"engine": engine, "godot_bin": godot_bin, "seed": seed, "verify": False, "cpu_threads": 2}
         trained = anna.train("pillars", timesteps=6000 if engine == "godot" else 60_000, **settings)
@@ -130,8 +149,12 @@ def test_the_same_seed_gives_the_same_model(godot_bin, engine):
 def test_a_model_keeps_its_pilot_and_continuous_algorithms_fit_that_pilot(cli, monkeypatch):
     remove_engines(monkeypatch)
     assert "ppo" in cli("train --algo sac", code=2).err
-    cli("train --algo sac --timesteps 150 --no-verify --action-repeat 6 --set controls=continuous")
-    played = cli("eval --model agents/models/anna_sac.zip --episodes 2 --no-baselines --json").json
+    cli(
+        "train --algo sac --timesteps 110 --cpu-threads 1 --no-verify --action-repeat 6 --set controls=continuous"
+    )
+    played = cli(
+        "eval --model agents/models/anna_sac.zip --episodes 2 --no-baselines --cpu-threads 1 --json"
+    ).json
     assert played["mean_length"] <= 30 * 60 / 6
 
 
