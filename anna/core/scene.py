@@ -100,7 +100,7 @@ class SceneContext:
     settings: Any = None  # an instance of the scene's own settings model
     purpose: Literal["train", "eval", "probe"] = "train"
     seed: int = 0  # for whatever is drawn once rather than at each reset; differs by purpose
-    episodes: int | None = None  # when evaluating: more games than this would stand idle
+    episodes: int | None = None  # when evaluating or checking: more games than this would stand idle
     log_dir: Path  # for the logs of child processes; whoever writes there creates it
 
 

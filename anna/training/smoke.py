@@ -24,11 +24,10 @@ def smoke(request: Request, steps: int) -> tuple[str, list[Finding]]:
     config = configure(request)
     seed = stream_seed(config.run.seed, Stream.EVALUATE)
     findings: list[Finding] = []
-    # Opened as for an evaluation, which takes the real scene rather than a stand-in.
     with (
         suppress(_PlayFailedError),
         passing_log_dir() as logs,
-        open_scene(config, "eval", seed, logs, _GAMES) as scene,
+        open_scene(config, "probe", seed, logs, _GAMES) as scene,
     ):
         findings += scene.preimport()
         if all(finding.status != "problem" for finding in findings):

@@ -54,7 +54,7 @@ def _outside(name: str, value: Observation, space: Space, counted: np.ndarray) -
         return f"the {name} is a {type(value).__name__} instead of an array"
     if value.shape != (shape := (len(counted), *(space.shape or ()))):
         return f"the {name} has the shape {value.shape} instead of {shape}"
-    if not np.can_cast(value.dtype, space.dtype):
+    if not np.can_cast(value.dtype, np.dtype(space.dtype)):
         return f"the {name} has the type {value.dtype} instead of {space.dtype}"
     low, high = _bounds(space)
     beyond = (value < low - _TOLERANCE) | (value > high + _TOLERANCE)

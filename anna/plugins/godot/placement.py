@@ -74,7 +74,7 @@ def choose_place(engine: Engine | None, level: Level, context: SceneContext) -> 
     reasons = {
         "to show a window": wants_window(context),
         "in a game that you start": not run.launch,
-        "which is the judge": context.purpose == "eval",
+        "which is the judge": context.purpose == "eval" or context.episodes is not None,
         f"since the twin would not be faithful: {flaws}": bool(flaws),
     }
     for why, applies in reasons.items():
