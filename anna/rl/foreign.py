@@ -24,6 +24,7 @@ from anna.rl.actor_critic import ACTIVATIONS
 _STOCK_WEIGHT = re.compile(
     r"log_std|(mlp_extractor\.(policy|value)_net\.\d+|action_net|value_net)\.(weight|bias)"
 )
+_TOWER_WEIGHT = re.compile(r"mlp_extractor\.(shared|policy|value)_net\.(\d+)\.(weight|bias)")
 _ONLY_FOR_TRAINING = {"optimizer_class", "optimizer_kwargs", "ortho_init", "log_std_init"}
 _ACTIVATION_NAMES = {str(layer): name for name, layer in ACTIVATIONS.items()}
 
@@ -47,7 +48,7 @@ def read_foreign(path: Path) -> ForeignModel:
         with zipfile.ZipFile(path) as archive:
             data = json.loads(archive.read("data"))
             tensors = io.BytesIO(archive.read("policy.pth"))
-        weights = torch.load(tensors, map_location="cpu", weights_only=True)
+        weights = _unshared(torch.load(tensors, map_location="cpu", weights_only=True))
         if not _is_stock_actor_critic(data, weights):
             raise _NeedsPickleError("it is not a PPO or A2C model with stock dense layers")
         observations, actions = (_space_from_text(data[key]) for key in ("observation_space", "action_space"))
@@ -68,7 +69,7 @@ def read_trusted(path: Path) -> ForeignModel:
     try:
         data: Any
         data, parameters, _ = load_from_zip_file(path, device="cpu")
-        weights: Any = parameters["policy"]
+        weights = _unshared(parameters["policy"])
         observations, actions = data["observation_space"], data["action_space"]
         policy_class, policy = data["policy_class"], dict(data["policy_kwargs"])
     except Exception as error:
@@ -79,6 +80,20 @@ def read_trusted(path: Path) -> ForeignModel:
     if data.get("use_sde"):
         settings["use_sde"] = True
     return ForeignModel(_stock_algorithm(path, data), settings, observations, actions, weights)
+
+
+def _unshared(weights: Mapping[str, Any]) -> dict[str, Any]:
+    """Before SB3 1.8 the two towers could stand on shared layers. Each gets a copy, and acts the same."""
+    shared = sum(name.startswith("mlp_extractor.shared_net.") for name in weights)  # as many as its modules
+    renamed = {}
+    for name, tensor in weights.items():
+        if not (parts := _TOWER_WEIGHT.fullmatch(name)):
+            renamed[name] = tensor
+        elif parts[1] == "shared":
+            renamed |= {name.replace("shared", tower): tensor for tower in ("policy", "value")}
+        else:
+            renamed[f"mlp_extractor.{parts[1]}_net.{int(parts[2]) + shared}.{parts[3]}"] = tensor
+    return renamed
 
 
 def _stock_algorithm(path: Path, data: Mapping[str, Any]) -> str:

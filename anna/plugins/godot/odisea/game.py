@@ -47,17 +47,16 @@ class Game:
         except OSError as error:
             raise RunError(f"The game could not be started: {error}") from error
 
-    def greet(self) -> None:
+    def greet(self, seconds: float) -> None:
         """Wait for the game to listen, and find out how it speaks."""
-        connection = self._wait_for_port()
+        connection = self._wait_for_port(seconds)
         self._link, self._greeted = Link(connection), True
-        connection.settimeout(self._settings.ready_timeout_sec)  # it may listen before its level is ready
+        connection.settimeout(seconds)  # it may listen before its level is ready
         try:
             first = self._link.greet()
         except _FAULTS as error:
             mend = "" if self._process else "Start it with ANNA_RL_MODE=1, and check --port."
-            what = _describe(error, self._settings.ready_timeout_sec)
-            raise self._failure(RunError, f"{what}, before it had sent a frame", mend) from error
+            raise self._failure(RunError, _describe(error, seconds), mend) from error
         connection.settimeout(self._settings.step_timeout)
         if not any(first.obs):
             raise self._no_player()
@@ -94,8 +93,7 @@ class Game:
         if self._process:
             self._process.stop()
 
-    def _wait_for_port(self) -> socket.socket:
-        seconds = self._settings.ready_timeout_sec
+    def _wait_for_port(self, seconds: float) -> socket.socket:
         deadline = monotonic() + seconds
         while not (self._process and self._process.ended):
             if self._cannot_listen:
@@ -144,7 +142,9 @@ class Game:
         )
 
 
-def open_games(ports: Sequence[int], settings: GodotSettings, launch: Launch | None) -> list[Game]:
+def open_games(
+    ports: Sequence[int], settings: GodotSettings, seconds: float, launch: Launch | None
+) -> list[Game]:
     """Start a game on each port, all at once, or with no `launch` attach to those that are there."""
     games = [Game(port, settings) for port in ports]
     try:
@@ -152,7 +152,7 @@ def open_games(ports: Sequence[int], settings: GodotSettings, launch: Launch | N
             if launch:
                 game.spawn(launch)
         for game in games:
-            game.greet()
+            game.greet(seconds)
     except BaseException:
         close_games(games)
         raise

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from anna.core.errors import InputError
 from anna.godot.engines import Engine
+from anna.godot.launch import project_command
 from anna.godot.project import Project
 
 USUAL_RATE = 60
@@ -20,10 +21,8 @@ _PREFERRED = {
     "ANNA_ENABLED": "1",
     "ANNA_RL_BINARY_PROTOCOL": "1",
     "ANNA_RL_DISABLE_CPU_SLEEP": "1",
-    # A game polls while it waits, on cores that the other games need.
-    "ANNA_RL_BLOCKING_POLL_USEC": "200",
-    "ANNA_RL_POLL_SLEEP_USEC": "200",
 }
+_POLL_VARIABLES = ("ANNA_RL_BLOCKING_POLL_USEC", "ANNA_RL_POLL_SLEEP_USEC")
 _UNSEEN = dict.fromkeys(
     (
         *("ODISEA_DISABLE_FAKE_SHADOW", "ODISEA_DISABLE_SHADER_WARMUP", "ODISEA_DISABLE_SHADER_WARMUP_IN_RL"),
@@ -39,25 +38,25 @@ class Launch:
     project: Project
     scene: str  # a res:// path
     log_dir: Path
+    games: int = 1  # that play side by side
     tick_rate: int = USUAL_RATE
     window: bool = False
     real_time: bool = False
 
     def command(self) -> list[str]:
         """With no --max-fps or --threads: Godot 3 would take their number for the scene."""
-        unseen = ["--no-window", "--disable-render-loop", "--audio-driver", "Dummy"]
-        if not self.engine.server:
-            unseen += ["--video-driver", "GLES2"]
         return [
-            *(*self.engine.command, "--path", str(self.project.root.absolute())),
-            *(["--windowed"] if self.window else unseen),
+            *project_command(self.engine, self.project.root, window=self.window),
+            *([] if self.window or self.engine.server else ["--video-driver", "GLES2"]),
             *([] if self.real_time else ["--fixed-fps", str(self.tick_rate)]),
             self.scene,
         ]
 
     def variables(self, port: int) -> dict[str, str]:
         """What the game gets on top of anna's own environment."""
-        preferred = _PREFERRED | ({} if self.window else _UNSEEN)
+        # A game polls while it waits, on cores that the others need. The more games, the longer each waits.
+        polling = dict.fromkeys(_POLL_VARIABLES, str(min(10 + 100 * (self.games - 1), 2000)))
+        preferred = _PREFERRED | polling | ({} if self.window else _UNSEEN)
         pace = {
             "ANNA_RL_PHYSICS_FPS": self.tick_rate,
             "ANNA_RL_PHYSICS_FPS_CAP": max(self.tick_rate, USUAL_RATE),

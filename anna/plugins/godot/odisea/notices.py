@@ -1,48 +1,55 @@
 """What a user should know about this bridge. A job opens many scenes, so each thing is said once."""
 
 import logging
-from functools import cache
 
 log = logging.getLogger(__name__)
 
+said: set[str] = set()
 
-@cache
-def say_once(level: int, message: str) -> None:
-    log.log(level, "%s", message)
+_UNDELAYED = (
+    "If Odisea's own scripts trained this model, it learned with each frame one step late, "
+    "and now plays without that delay. `--set one_step_delay=true` restores it."
+)
+
+
+def _say_once(level: int, message: str) -> None:
+    if message not in said:
+        said.add(message)
+        log.log(level, "%s", message)
 
 
 def detected() -> None:
-    say_once(logging.INFO, "Using Odisea's own bridge. `--bridge anna` trains the stock pilot instead.")
+    _say_once(logging.INFO, "Using Odisea's own bridge. `--bridge anna` trains the stock pilot instead.")
 
 
 def launching() -> None:
-    say_once(
+    _say_once(
         logging.WARNING,
         "Odisea's bridge listens on all interfaces with no password: keep this machine behind a firewall.",
     )
 
 
 def attaching() -> None:
-    say_once(
+    _say_once(
         logging.INFO,
         "A game that you start runs on while anna thinks, unless it has ANNA_RL_BLOCKING_SYNC=1.",
     )
 
 
 def waiting(port: int) -> None:
-    say_once(logging.INFO, f"Waiting for a game on port {port}.")
+    _say_once(logging.INFO, f"Waiting for a game on port {port}.")
 
 
 def unseeded() -> None:
-    say_once(logging.INFO, "The game cannot be seeded: --seed fixes the model's draws, not the episodes.")
+    _say_once(logging.INFO, "The game cannot be seeded: --seed fixes the model's draws, not the episodes.")
 
 
 def nothing_ignored() -> None:
-    say_once(logging.WARNING, "--ignore does nothing with Odisea's bridge: the game loads its own scene.")
+    _say_once(logging.WARNING, "--ignore does nothing with Odisea's bridge: the game loads its own scene.")
 
 
 def changed_rate(rate: int) -> None:
-    say_once(
+    _say_once(
         logging.WARNING,
         f"ANNA_RL_PHYSICS_FPS gives {rate} ticks a second. That changes the task, and is no faster: "
         "the model may fail at the game's own 60. Unset it.",
@@ -50,15 +57,16 @@ def changed_rate(rate: int) -> None:
 
 
 def undelayed() -> None:
-    say_once(
-        logging.WARNING,
-        "This model did not learn through anna's Odisea bridge. If Odisea's own scripts trained it, it saw "
-        "each frame one step late: `--set one_step_delay=true` plays it so.",
-    )
+    _say_once(logging.WARNING, _UNDELAYED)
+
+
+def model_is_ours() -> None:
+    """The evaluations that follow a stage play a model that has just learned here."""
+    said.add(_UNDELAYED)
 
 
 def reconnected() -> None:
-    say_once(
+    _say_once(
         logging.WARNING,
         "The game hung up during a pause, so anna connected again. "
         "Start it with a larger ANNA_RL_READ_TIMEOUT_MS to avoid that.",

@@ -1,6 +1,7 @@
 """A level of Odisea as a scene: the game's own player, task and reward."""
 
 from collections.abc import Mapping
+from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from anna.plugins.godot.odisea.ports import LAST_PORT, USUAL_PORT, reserved_port
 from anna.plugins.godot.placement import wants_window
 from anna.plugins.godot.preflight import ProjectScene
 from anna.plugins.godot.settings import GodotSettings
+from anna.training.scenes import passing_log_dir
 
 _GAMES_PER_CORE = 4  # one call of the policy then serves several
 _MAX_DEFAULT_GAMES = 16
@@ -36,31 +38,35 @@ class OdiseaScene(ProjectScene):
         self._settings: GodotSettings = context.settings
         self._games: list[Game] = []
         self._groups: list[Group] = []
-        self._check_request()
 
         run = context.run
         self.tick_rate = self._rate = asked_tick_rate()
         asked_limit = run.max_steps if context.purpose == "eval" else None
         self.episode_limit = self._limit = asked_limit or episode_limit(run.action_repeat)
-        self.shows_window = run.launch and wants_window(context)
         self.games = self._game_count()
         self.group_count = 2 if self.games % 2 == 0 else 1
+        self._check_request()
+        self.shows_window = run.launch and wants_window(context)
 
     @cached_property
     def observation_space(self) -> spaces.Box:  # type: ignore[override]
-        """Unless a model or the user gives its width, only a game knows it. `start` keeps that game."""
+        """Unless a model or the user gives its width, only a game knows it: one is asked, on first use."""
         width = self._settings.odisea.observations
-        if width is None:
-            self._open(1)
+        if width is None and self._games:
             width = self._games[0].width
+        elif width is None:
+            with passing_log_dir() as log_dir, closing(self._open(1, log_dir)[0]) as game:
+                width = game.width
         return spaces.Box(-1, 1, (width,), np.float32)
 
     def start(self) -> None:
         context, odisea = self.context, self._settings.odisea
         judged = context.purpose == "eval"
-        if judged and not odisea.in_model and "one_step_delay" not in odisea.model_fields_set:
+        if context.purpose == "train":
+            notices.model_is_ours()
+        elif judged and not odisea.in_model and "one_step_delay" not in odisea.model_fields_set:
             notices.undelayed()
-        self._open(self.games)
+        self._games = self._open(self.games, context.log_dir)
         (width,) = self.observation_space.shape
         repeat = context.run.action_repeat
         self._groups = [
@@ -106,6 +112,8 @@ class OdiseaScene(ProjectScene):
                 f"Odisea's bridge needs a scene of its Godot 3 project, and {self.context.name} is not one.",
                 "Run anna in the game's folder, or attach to a running game with --no-launch --port N.",
             )
+        if not run.launch and (run.port or USUAL_PORT) + self.games - 1 > LAST_PORT:
+            raise InputError(f"{self.games} games do not fit from port {run.port} upwards.", "Lower --port.")
 
     def _game_count(self) -> int:
         context, run = self.context, self.context.run
@@ -119,39 +127,34 @@ class OdiseaScene(ProjectScene):
                 wanted = min(wanted, run.timesteps // self._limit // 2 * 2 or 1)
         return min(wanted, context.episodes or wanted)
 
-    def _open(self, count: int) -> None:
-        """Bring the games up to `count`."""
-        run, have = self.context.run, len(self._games)
-        if have >= count:
-            return
+    def _open(self, count: int, log_dir: Path) -> list[Game]:
+        run = self.context.run
         notices.unseeded()
         if self._rate != USUAL_RATE:
             notices.changed_rate(self._rate)
         if run.ignore:
             notices.nothing_ignored()
-        if run.launch:
-            engine = self.choose_engine(window=self.shows_window)
-            self.prepare()
-            notices.launching()
-            self._games += self.start_patiently(engine, lambda chosen: self._launch(chosen, count - have))
-        else:
-            ports = range(run.port or USUAL_PORT, LAST_PORT + 1)[have:count]
-            if len(ports) < count - have:
-                raise InputError(f"{count} games do not fit from port {run.port} upwards.", "Lower --port.")
+        if not run.launch:
             notices.attaching()
-            self._games += open_games(ports, self._settings, None)
+            first = run.port or USUAL_PORT
+            return open_games(range(first, first + count), self._settings, self.ready_timeout, None)
+        engine = self.choose_engine(window=self.shows_window)
+        self.prepare()
+        notices.launching()
+        return self.start_patiently(engine, lambda chosen: self._launch(chosen, count, log_dir))
 
-    def _launch(self, engine: Engine, count: int) -> list[Game]:
+    def _launch(self, engine: Engine, count: int, log_dir: Path) -> list[Game]:
         context, project = self.context, self.project
         assert project and self.level_file
         launch = Launch(
             engine=engine,
             project=project,
             scene=project.res_path(self.level_file),
-            log_dir=context.log_dir,
+            log_dir=log_dir,
+            games=count,
             tick_rate=self._rate,
             window=self.shows_window,
             real_time=self.shows_window and context.purpose == "eval",
         )
         with without_stray_logs(project), reserved_ports(count, context.run.port) as ports:
-            return open_games(ports, self._settings, launch)
+            return open_games(ports, self._settings, self.ready_timeout, launch)

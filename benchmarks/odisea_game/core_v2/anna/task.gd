@@ -94,7 +94,7 @@ func _observe():
 		var hit = _cast(eye, eye - basis.z.rotated(Vector3.UP, ray * PI / 4) * RAY_LENGTH)
 		obs.append(eye.distance_to(hit.position) / RAY_LENGTH if hit else 1.0)
 	var velocity = basis.xform_inv(_player.velocity) / 20
-	obs.append_array([min(1, _distance / 50), _bearing(), clamp(velocity.x, -1, 1), clamp(velocity.z, -1, 1)])
+	obs += [min(1, _distance / 50), _bearing(), clamp(velocity.x, -1, 1), clamp(velocity.z, -1, 1)]
 	if _reports_height:
 		obs.append(clamp(_player.translation.y / 10, 0, 1))
 	return obs
