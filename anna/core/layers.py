@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 
 from anna.core.errors import InputError
 from anna.core.sections import Section, flatten, parse_text
-from anna.core.stage_keys import split_key, stage_keys
+from anna.core.stage_keys import bad_stages, split_key, stage_keys
 
 _NAME_OR_PATH = ("scene", "godot_bin")
 
@@ -89,6 +89,8 @@ class Merged:
     def _flat(self, layer: Layer) -> dict[str, Any]:
         """A list of stages replaces any earlier list, and whatever was said about stages past its end."""
         values = flatten(layer.values)
+        if "stages.scene" in values:  # [stages], where [[stages]] was meant
+            raise bad_stages({"scene": values["stages.scene"]}, layer.source)
         if "stages" not in values:
             return values
         listed = stage_keys(values.pop("stages"), layer.source)

@@ -16,11 +16,15 @@ def stage_keys(stages: Any, source: str) -> dict[str, Any]:
     if isinstance(stages, str):
         stages = [part.strip() for part in stages.split(",")]
     if not isinstance(stages, list | tuple) or not all(isinstance(each, str | Mapping) for each in stages):
-        raise InputError(
-            f"Bad setting stages = {stages!r} (from {source}).",
-            'Start each stage with [[stages]], or write stages = ["arena:200k", "maze:2M"].',
-        )
+        raise bad_stages(stages, source)
     return flatten({f"stages.{number}": _table(stage) for number, stage in enumerate(stages, 1)})
+
+
+def bad_stages(stages: Any, source: str) -> InputError:
+    return InputError(
+        f"Bad setting stages = {stages!r} (from {source}).",
+        'Start each stage with [[stages]], or write stages = ["arena:200k", "maze:2M"].',
+    )
 
 
 def split_key(key: str) -> tuple[int, str]:

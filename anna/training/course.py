@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic
 
-from anna.core.config import Config
+from anna.core.config import Config, settings_to_json
 from anna.core.learner import Policy
 from anna.core.listener import Listener
 from anna.core.scene import Scene
@@ -80,12 +80,13 @@ class Course:
     @contextmanager
     def judging(self, index: int, stream: Stream) -> Iterator[tuple[Scene, Policy, int]]:
         """A stage's started scene, in the engine that it trains in, with the model's policy and a seed."""
+        config, log_dir = self.stages[index], self.plan.folder.log_dir / "eval"
+        with open_scene(config, "train", 0, log_dir) as unstarted:
+            pinned = settings_to_json(dict(unstarted.pinned))
         engine = in_engine(self.position.engines.get(index, self.model.manifest.engine))
-        config = self.stages[index].with_settings({**engine, "render": False})
+        config = config.with_settings({**pinned, **engine, "render": False})
         seed = stream_seed(config.run.seed, stream)
-        with open_scene(
-            config, "eval", seed, self.plan.folder.log_dir / "eval", config.run.episodes
-        ) as scene:
+        with open_scene(config, "eval", seed, log_dir, config.run.episodes) as scene:
             scene.start()
             yield scene, self.model.learner.policy(sample=config.run.sample_actions, seed=seed), seed
 

@@ -93,8 +93,8 @@ class StageRun(TrainingRun):
         self._success_target = success_target
         self._deadline = deadline
         self._out_of_time = False
-        # Sooner, only short episodes have ended; and a false alarm must not come again at once.
-        self._look_at = self.steps + max(stage_steps // 20, scene.rows * (scene.episode_limit or 0))
+        # A false alarm cuts the episodes in play, so the wait after one grows with the steps done.
+        self._look_at = self.steps + max(stage_steps // 20, (stage_steps - self.remaining) // 2)
 
     @property
     def remaining(self) -> int:

@@ -110,6 +110,7 @@ def test_a_short_stage_of_a_long_run_holds_several_updates(toy_cli, monkeypatch)
         ("--stage cues:lots", "has 'lots' for its steps"),
         ("--stage cues:-5", "greater than or equal to 1"),
         ("--stage cuse", "Did you mean 'cues'"),
+        ("--set stages.scene=cues", "with [[stages]]"),
         ("--scene cues", "cannot go with others"),
         ("--timesteps-stage1 0", "no stage to train on"),
     ],
