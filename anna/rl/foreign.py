@@ -82,7 +82,7 @@ def read_trusted(path: Path) -> ForeignModel:
     return ForeignModel(_stock_algorithm(path, data), settings, observations, actions, weights)
 
 
-def _unshared(weights: Mapping[str, Any]) -> dict[str, Any]:
+def _unshared(weights: Any) -> dict[str, Any]:
     """Before SB3 1.8 the two towers could stand on shared layers. Each gets a copy, and acts the same."""
     shared = sum(name.startswith("mlp_extractor.shared_net.") for name in weights)  # as many as its modules
     renamed = {}

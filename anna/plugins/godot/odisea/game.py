@@ -4,7 +4,7 @@ import socket
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from time import monotonic, sleep
+from time import monotonic, sleep, strftime
 
 from anna.core.errors import InputError, RunError, SceneLostError
 from anna.godot.process import GameProcess
@@ -40,7 +40,7 @@ class Game:
 
     def spawn(self, launch: Launch) -> None:
         self._title = f"The game of {launch.scene}"
-        self._log = launch.log_dir / f"odisea-{self.port}.log"
+        self._log = launch.log_dir / f"odisea-{strftime('%H%M%S')}-{self.port}.log"
         try:
             launch.log_dir.mkdir(parents=True, exist_ok=True)
             self._process = GameProcess(launch.command(), launch.variables(self.port), self._log, self._read)

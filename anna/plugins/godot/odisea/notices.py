@@ -56,6 +56,13 @@ def changed_rate(rate: int) -> None:
     )
 
 
+def filled(width: int) -> None:
+    other = 12 if width == 13 else 13
+    _say_once(
+        logging.INFO, f"The game fills {width} values. A model of {other} needs `--set observations={other}`."
+    )
+
+
 def undelayed() -> None:
     _say_once(logging.WARNING, _UNDELAYED)
 

@@ -57,6 +57,8 @@ class OdiseaScene(ProjectScene):
         elif width is None:
             with passing_log_dir() as log_dir, closing(self._open(1, log_dir)[0]) as game:
                 width = game.width
+            if self.context.purpose == "eval" or self.context.run.init_model:
+                notices.filled(width)
         return spaces.Box(-1, 1, (width,), np.float32)
 
     def start(self) -> None:

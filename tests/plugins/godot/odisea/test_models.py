@@ -56,6 +56,7 @@ def test_a_model_of_12_inputs_plays_on_wide_frames_and_is_told_of_the_delay(game
 def test_a_model_of_13_inputs_plays_on_narrow_frames_with_the_delay(game, cli, monkeypatch):
     monkeypatch.setenv("STAND_IN_GENERATION", "middle")
     save_sprinter(13, net_arch=[32, 32, 16], activation_fn=nn.ReLU, ortho_init=False)
+    assert "--set observations=13" in cli(EVAL, code=2).err
     outcome = cli(EVAL, "--set", "observations=13", "--set", "one_step_delay=true")
     assert outcome.json["success_rate"] == 1
     assert "one step late" not in outcome.err
