@@ -55,7 +55,7 @@ def test_the_manual_covers_every_job():
     assert jobs == {"train", "eval", "curriculum", "harness", "preimport", "smoke", "probe"}
 
 
-def test_the_short_curriculum_beats_the_random_policy(game, cli, monkeypatch):
+def test_a_short_curriculum_outruns_the_random_policy(game, cli, monkeypatch):
     monkeypatch.setenv("ANNA_MAX_STEPS", "400")
     stages = "--stage TestScene_RL:4000 --stage TestScene_RL_2:4000"
     cli(f"curriculum {stages} --eval-episodes 1 --model-out model.zip")
