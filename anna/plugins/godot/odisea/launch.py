@@ -55,7 +55,7 @@ class Launch:
     def variables(self, port: int) -> dict[str, str]:
         """What the game gets on top of anna's own environment."""
         # A game polls while it waits, on cores that the others need. The more games, the longer each waits.
-        polling = dict.fromkeys(_POLL_VARIABLES, str(min(10 + 100 * (self.games - 1), 2000)))
+        polling = dict.fromkeys(_POLL_VARIABLES, str(10 + 30 * (self.games - 1)))
         preferred = _PREFERRED | polling | ({} if self.window else _UNSEEN)
         pace = {
             "ANNA_RL_PHYSICS_FPS": self.tick_rate,
