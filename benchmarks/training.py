@@ -65,7 +65,14 @@ def unseen(bench: Bench) -> None:
                 f"godot_{version}": bench.success(run["model"], engine, "--scene", files[version])
                 for version, engine in ENGINES.items()
             }
-            bench.note(f"{name}, seed {seed}", engine=run["engine"], seconds=run["seconds"], twin=own, **real)
+            bench.note(
+                f"{name}, seed {seed}",
+                met=None,
+                engine=run["engine"],
+                seconds=run["seconds"],
+                twin=own,
+                **real,
+            )
 
 
 def cartpole(bench: Bench) -> None:

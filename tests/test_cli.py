@@ -51,6 +51,7 @@ def in_new_python(code, **environ):
 def test_help_imports_nothing_heavy():
     code = """
 main(["--help"])
+assert "pydantic" not in sys.modules
 main(["train", "--help"])
 print({"torch", "numpy", "gymnasium"} & set(sys.modules))
 """

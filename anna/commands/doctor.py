@@ -2,21 +2,19 @@ from collections.abc import Iterator
 from typing import Annotated
 
 import typer
-from rich.text import Text
 
 from anna.commands.figures import short_path
+from anna.commands.findings import report_findings
 from anna.commands.options import command
-from anna.commands.terminal import Terminal, plain_table
+from anna.commands.terminal import Terminal
 from anna.core.config import Request
-from anna.core.errors import AnnaError, RunError
+from anna.core.errors import AnnaError
 from anna.core.loading import load_object
 from anna.core.machine import accelerators, choose_device, usable_cores
 from anna.core.registry import Registry
 from anna.core.settings import RunSettings
 from anna.core.specs import Finding
 from anna.training.provenance import package_versions
-
-_STYLES = {"ok": "green", "note": "yellow", "problem": "bold red"}
 
 
 @command()
@@ -30,17 +28,7 @@ def doctor(
     registry = terminal.registry
     run, settings = _check_settings(registry, {"godot_bin": godot_bin} if godot_bin else {})
     findings = [settings, *_check_machine(run), *_check_plugins(registry), *_plugin_checks(registry, run)]
-    problems = sum(finding.status == "problem" for finding in findings)
-    terminal.report = {"ok": not problems, "findings": [vars(finding) for finding in findings]}
-
-    table = plain_table("", "", "")
-    for finding in findings:
-        table.add_row(Text(finding.status, _STYLES[finding.status]), finding.subject, finding.detail)
-        if finding.mend:
-            table.add_row("", "", Text(finding.mend, "italic"))
-    terminal.show(table)
-    if problems:
-        raise RunError(f"Found {problems} problem{'s' if problems > 1 else ''}.")
+    report_findings(terminal, findings)
 
 
 def _check_settings(registry: Registry, overrides: dict[str, str]) -> tuple[RunSettings, Finding]:

@@ -102,7 +102,8 @@ class _Notices(logging.Handler):
         self._said: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.levelno < logging.WARNING:  # a scene repeats itself each time that it is opened
+        # A scene repeats itself each time that it is opened.
+        if record.levelno < logging.WARNING or getattr(record, "once", False):
             if record.getMessage() in self._said:
                 return
             self._said.add(record.getMessage())

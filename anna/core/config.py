@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_jsonable_python
@@ -17,6 +17,9 @@ from anna.core.registry import Registry
 from anna.core.sections import Section, flatten
 from anna.core.settings import RunSettings
 from anna.core.specs import AlgorithmSpec, ProfileSpec, SceneSpec
+
+if TYPE_CHECKING:
+    from anna.core.scene import GivenModel
 
 DEFAULT = "default"
 RECOMMENDED = "recommended by the scene"
@@ -62,6 +65,7 @@ class Request:
     file: ConfigFile = field(default_factory=find_config_file)
     inherited: Layer = field(default_factory=Layer)  # from a model, where anna.toml says nothing else
     pinned: Layer = field(default_factory=Layer)  # from a model, whatever anna.toml says
+    model: "GivenModel | None" = None  # the one that those come from
     resumed: Layer = field(default_factory=Layer)  # from the run that is being continued
     stage: Layer = field(default_factory=Layer)  # a stage's own settings
     forced: Mapping[str, Any] = field(default_factory=dict)  # by anna itself

@@ -91,6 +91,14 @@ def join_steps(steps: Sequence[Step]) -> Step:
     )
 
 
+@dataclass(frozen=True)
+class GivenModel:
+    """The model that a job evaluates, or starts from."""
+
+    observation_space: Space
+    foreign: bool  # another program trained it
+
+
 @dataclass(frozen=True, kw_only=True)
 class SceneContext:
     """What a scene is opened for."""
@@ -101,6 +109,7 @@ class SceneContext:
     purpose: Literal["train", "eval", "probe"] = "train"
     seed: int = 0  # for whatever is drawn once rather than at each reset; differs by purpose
     episodes: int | None = None  # when evaluating or checking: more games than this would stand idle
+    model: GivenModel | None = None
     log_dir: Path  # for the logs of child processes; whoever writes there creates it
 
 

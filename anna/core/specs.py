@@ -23,6 +23,7 @@ class SceneSpec:
     section: str | None = None  # its table in anna.toml, if that is not `name`
     options: Mapping[str, Any] = field(default_factory=dict)
     recommends: Mapping[str, Any] = field(default_factory=dict)  # settings by dotted key, below anna.toml
+    recommends_in_harness: Mapping[str, Any] = field(default_factory=dict)  # further ones, for its targets
 
 
 @dataclass(frozen=True, kw_only=True)

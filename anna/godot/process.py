@@ -66,13 +66,13 @@ class GameProcess:
     def last_output(self) -> str:
         return "\n".join(plain_text(self._tail).splitlines()[-_SHOWN_LINES:])
 
-    def stop(self) -> None:
-        """End the game, and return once it is gone and its log is whole."""
+    def stop(self, *, at_once: bool = False) -> None:
+        """End the game, after giving it a moment to leave, and return once its log is whole."""
         assert self._supervisor.stdin
         if self._supervisor.returncode is not None:
             return
         self._supervisor.stdin.close()
-        self._reader.join(supervisor.GRACE_SECONDS + 1)
+        self._reader.join(0.05 if at_once else supervisor.GRACE_SECONDS + 1)
         # The supervisor may itself have been killed. Until it is waited for, its id cannot be reused.
         with suppress(ProcessLookupError, PermissionError):
             supervisor.kill_tree(self._supervisor.pid)

@@ -7,7 +7,7 @@ import numpy as np
 from anna.core.scene import Episodes
 
 WALL_DISTANCE = 0.8  # metres from the agent's middle that count as touching
-_ALIGNED = 0.10  # bearings are shares of a half turn
+ALIGNED = 0.10  # bearings are shares of a half turn
 _NOTICEABLE_TURN = 0.01
 _SHARES = ("wall", "speed", "distance", "aligned", "turn", "improving", "worsening", "forward")
 
@@ -40,7 +40,7 @@ class Conduct:
         bearing = np.abs(bearing)
         gain, self._bearing = self._bearing - bearing, bearing
         turns = np.abs(gain), gain > _NOTICEABLE_TURN, gain < -_NOTICEABLE_TURN
-        self._sums += (wall < WALL_DISTANCE, speed, distance, bearing < _ALIGNED, *turns, forward)
+        self._sums += (wall < WALL_DISTANCE, speed, distance, bearing < ALIGNED, *turns, forward)
         self._steps += 1
         self._nearest = np.minimum(self._nearest, distance)
         means = {f"_{name}": mean for name, mean in zip(_SHARES, self._sums / self._steps, strict=True)}

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse.csgraph import breadth_first_order, connected_components, dijkstra
 
 from anna.core.errors import InputError
+from anna.core.notices import ONCE
 from anna.nav.level import Level
 from anna.nav.pilot import Body, X, Y, Z
 from anna.nav.settings import TaskSettings
@@ -59,7 +60,9 @@ class Routes:
         if not kept:
             raise _no_route(marked=bool(len(spawns) or len(targets)), reach=reach)
         if len(targets) and len(kept) < len(goals):
-            log.warning("No start has a path to %d of the anna_target nodes.", len(goals) - len(kept))
+            log.warning(
+                "No start has a path to %d of the anna_target nodes.", len(goals) - len(kept), extra=ONCE
+            )
         self.goals = self._grid.points[kept]
         self._starts = np.array(drawn)
         # Below this, a pilot has left the level. A dip that a path crosses is still part of it.

@@ -33,4 +33,6 @@ class TaskSettings(Settings):
     goal_reward: float = Field(1.0, description="For reaching the goal.")
     fail_penalty: float = Field(1.0, description="For falling out of the level or touching a hazard.")
     time_penalty: float = Field(0.1, description="For each second.")
+    wall_penalty: float = Field(0.3, description="For each second within 0.8 m of a wall.")
+    aim_penalty: float = Field(0.0, description="For each second of not facing the goal, within 18 degrees.")
     jump_penalty: float = Field(0.02, description="For each jump.")

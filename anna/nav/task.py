@@ -8,7 +8,7 @@ import numpy as np
 
 from anna.core.scene import Step
 from anna.nav.body import EYE_RAYS, EYE_REACH, make_body
-from anna.nav.conduct import Conduct
+from anna.nav.conduct import ALIGNED, WALL_DISTANCE, Conduct
 from anna.nav.level import Level
 from anna.nav.observation import bearing, observe
 from anna.nav.pilot import (
@@ -112,32 +112,39 @@ class Task:
         arrived = self._at_goal(feet, measured) & self.active & ~burnt
         terminated = arrived | fell | burnt
         truncated = (self._ages >= rules.episode_limit) & self.active & ~terminated
+        wall = EYE_REACH * senses[:, RAYS : RAYS + len(EYE_RAYS)].T.min(axis=0)
+        aim = _in_half_turns(bearing(senses, self.goals))
+        cost_of_time = (
+            settings.time_penalty
+            + settings.wall_penalty * (wall < WALL_DISTANCE)
+            + settings.aim_penalty * (np.abs(aim) >= ALIGNED)
+        )
         reward = (
             settings.progress_reward * progress
             + settings.goal_reward * arrived
             - settings.fail_penalty * (fell | burnt)
             - settings.jump_penalty * jumped
-            - settings.time_penalty * rules.step_seconds
+            - cost_of_time * rules.step_seconds
         )
 
         step = Step(observe(senses, self.goals, velocity), reward.astype(np.float32), terminated, truncated)
         step.success = arrived
-        step.metrics = {"fall_rate": fell, "hazard_rate": burnt, **self._watch(senses, velocity)}
+        step.metrics = {"fall_rate": fell, "hazard_rate": burnt, **self._watch(wall, aim, velocity)}
         ended = np.flatnonzero(terminated | truncated)
         if len(ended):
             step.final_obs = step.obs.copy()
             step.obs[ended] = self._begin(ended)
         return step
 
-    def _watch(self, senses: np.ndarray, velocity: np.ndarray) -> dict[str, np.ndarray]:
+    def _watch(self, wall: np.ndarray, aim: np.ndarray, velocity: np.ndarray) -> dict[str, np.ndarray]:
         if self.conduct is None:
             return {}
         controls = self._controls
         return self.conduct.add(
-            wall=EYE_REACH * senses[:, RAYS : RAYS + len(EYE_RAYS)].min(axis=1),
+            wall=wall,
             speed=self.rules.sprint_speed * np.hypot(velocity[:, X], velocity[:, Z]),
             distance=np.linalg.norm(self.goals - self.feet, axis=1),
-            bearing=_in_half_turns(bearing(senses, self.goals)),
+            bearing=aim,
             forward=(controls[:, FORWARD] > 0) & (controls[:, RIGHT] == 0) & (controls[:, TURN] == 0),
         )
 

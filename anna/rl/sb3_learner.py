@@ -53,7 +53,8 @@ class SB3Learner(Learner):
         callback = RunCallback(scene, run)
         weights, state = self.weights(), self.state_dict()
         earlier, self.model = self.model, self._build(callback.env, run.seed, self._sizes(scene.rows, run))
-        if self._last_run() is run and _has_separate_transitions(earlier):  # its scene was restarted
+        restarted = self._last_run() is run and earlier.n_envs == scene.rows
+        if restarted and _has_separate_transitions(earlier):
             self.model.replay_buffer, self.model.learning_starts = (
                 earlier.replay_buffer,
                 earlier.learning_starts,

@@ -15,7 +15,7 @@ from anna.core.scene import Recording, Scene
 from anna.core.seeds import Stream, stream_seed
 from anna.training.baselines import ConstantPolicy, RandomPolicy, best_constant_action
 from anna.training.episodes import play
-from anna.training.model import Model, algorithm_of, check_fit, model_layers
+from anna.training.model import Model, algorithm_of, check_fit, with_model
 from anna.training.model_file import ModelFile, read_model
 from anna.training.scenes import configure, open_scene, passing_log_dir
 from anna.training.scores import Score
@@ -97,11 +97,12 @@ def watch(request: Request, path: Path, *, trust_model: bool = False) -> Generat
 
 
 def _configure_for(file: ModelFile, request: Request) -> Config:
-    inherited, pinned = model_layers(file)
+    request = with_model(request, file)
+    pinned = request.pinned
     if file.manifest.scene:
         pinned = replace(pinned, values={**pinned.values, "scene": file.manifest.scene})
     forced = {**request.forced, "algo": algorithm_of(file, request.registry).name}
-    return configure(replace(request, inherited=inherited, pinned=pinned, forced=forced))
+    return configure(replace(request, pinned=pinned, forced=forced))
 
 
 @contextmanager

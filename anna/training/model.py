@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from pydantic import ValidationError
 
-from anna.core.config import Config, settings_model, settings_to_json
+from anna.core.config import Config, Request, settings_model, settings_to_json
 from anna.core.errors import AnnaError, InputError, MisfitError, RunError
 from anna.core.layers import Layer
 from anna.core.learner import LearnerContext, Policy
 from anna.core.registry import Registry
-from anna.core.scene import Observation, Scene, map_arrays
+from anna.core.scene import GivenModel, Observation, Scene, map_arrays
 from anna.core.sections import flatten
 from anna.core.settings import RunSettings
 from anna.core.spaces import describe_space, space_from_json, space_to_json
@@ -25,7 +25,7 @@ from anna.training.position import Position
 from anna.training.provenance import package_versions
 
 # The top-level settings that a model may carry. Others, such as godot_bin, would let a file run programs.
-_HANDED_ON = {"scene", "algo", "action_repeat", "sample_actions", "ignore", "opponent", "max_steps"}
+_HANDED_ON = {"scene", "algo", "action_repeat", "sample_actions", "ignore", "opponent", "max_steps", "bridge"}
 _WEIGHT_FAULTS = (RuntimeError, LookupError, ValueError, TypeError)
 
 
@@ -229,8 +229,8 @@ def check_fit(file: ModelFile, scene: Scene, scene_name: str) -> None:
         )
 
 
-def model_layers(file: ModelFile) -> tuple[Layer, Layer]:
-    """The settings that a model hands on: those that yield to anna.toml, and those that overrule it."""
+def with_model(request: Request, file: ModelFile) -> Request:
+    """Add the settings that a model hands on: those that yield to anna.toml, and those that overrule it."""
     manifest, source = file.manifest, f"model {file.path}"
     inherited = flatten({**manifest.scene_settings, manifest.algo: manifest.algo_settings})
     pinned = {"algo": manifest.algo}
@@ -239,4 +239,5 @@ def model_layers(file: ModelFile) -> tuple[Layer, Layer]:
         pinned |= manifest.model_dump(include={"action_repeat", "sample_actions"}) | flatten(manifest.pinned)
     if forbidden := {key for key in (*inherited, *pinned) if "." not in key} - _HANDED_ON:
         raise InputError(f"{file.path} tries to set {', '.join(sorted(forbidden))}, which no model may.")
-    return Layer(source, inherited), Layer(source, pinned)
+    given = GivenModel(space_from_json(manifest.observation_space), foreign=manifest.scene is None)
+    return replace(request, inherited=Layer(source, inherited), pinned=Layer(source, pinned), model=given)

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from anna.core.config import DEFAULT, Config, Request
 from anna.core.errors import InputError, MisfitError
 from anna.core.machine import accelerators
-from anna.training.model import Model, check_fit, model_layers
+from anna.training.model import Model, check_fit, with_model
 from anna.training.model_file import ModelFile, read_model, writable_model_path
 from anna.training.position import Position
 from anna.training.resuming import resumed, run_to_resume
@@ -122,8 +122,7 @@ def make_plan(request: Request, job: Job, *, trust_model: bool = False) -> Plan:
     init_model = request.run_settings().init_model
     start = checkpoint or (read_model(init_model, trust=trust_model) if init_model else None)
     if start and not (checkpoint and job != "train"):  # one stage's settings must not reach the next
-        inherited, pinned = model_layers(start)
-        request = replace(request, inherited=inherited, pinned=pinned)
+        request = with_model(request, start)
 
     stages = resolve_stages(request, job)
     config = stages[0]

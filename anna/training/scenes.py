@@ -54,6 +54,7 @@ def open_scene(
         purpose=purpose,
         seed=seed,
         episodes=episodes,
+        model=config.request.model,
         log_dir=log_dir.absolute(),
     )
     with _exported(config.run.environment), closing(make_scene(config.scene, context)) as scene:

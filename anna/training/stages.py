@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
-from anna.core.config import DEFAULT, RECOMMENDED, Config, Request
+from anna.core.config import Config, Request
 from anna.core.errors import InputError
 from anna.core.layers import Layer
 from anna.core.sections import flatten
@@ -50,11 +50,17 @@ def resolve_stages(request: Request, job: Job) -> list[Config]:
         if table.get("scene") and not _is_skipped(table):
             stage = replace(request, stage=Layer(f"stage {number}", _own_settings(number, table)))
             config = stage.resolve()
-            if job == "harness" and config.entries["timesteps"].source in (DEFAULT, RECOMMENDED):
-                config = config.with_settings({"timesteps": max(1, config.run.timesteps // 2)})
+            if job == "harness":
+                config = _for_a_round(config)
             stages.append(config)
             request = replace(request, forced={**request.forced, "algo": config.algorithm.name})
     return stages
+
+
+def _for_a_round(config: Config) -> Config:
+    """Whatever the user chose stands."""
+    suggested = {"timesteps": max(1, config.run.timesteps // 2), **config.scene.recommends_in_harness}
+    return config.with_settings({key: value for key, value in suggested.items() if key not in config.chosen})
 
 
 def _is_skipped(table: Mapping[str, Any]) -> bool:

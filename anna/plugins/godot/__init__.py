@@ -1,8 +1,12 @@
 """Godot levels as scenes: the stock pilot learns to reach goals, in the engine or in its twin."""
 
+from typing import TYPE_CHECKING
+
 import anna
-from anna.core.settings import RunSettings
 from anna.plugins.godot.names import BUNDLED, bundled_spec, default_stages, find_spec
+
+if TYPE_CHECKING:
+    from anna.core.settings import RunSettings
 
 
 @anna.hookimpl
@@ -11,12 +15,12 @@ def anna_scenes() -> list[anna.SceneSpec]:
 
 
 @anna.hookimpl(trylast=True)
-def anna_find_scene(name: str | None, settings: RunSettings) -> anna.SceneSpec | None:
+def anna_find_scene(name: str | None, settings: "RunSettings") -> anna.SceneSpec | None:
     return find_spec(name, settings)
 
 
 @anna.hookimpl(trylast=True)
-def anna_default_stages() -> list[str] | None:
+def anna_default_stages() -> list[str]:
     return default_stages()
 
 

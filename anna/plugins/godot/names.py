@@ -1,24 +1,29 @@
 """From what a user types after `--scene` to a level."""
 
+from __future__ import annotations
+
 import logging
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path, PureWindowsPath
+from typing import TYPE_CHECKING
 
 from anna.core.errors import InputError
-from anna.core.settings import RunSettings
 from anna.core.specs import SceneSpec
 from anna.godot.project import Project, find_project
 from anna.plugins.godot.odisea.layout import FIRST_SCENE, has_bridge, rl_scenes
+
+if TYPE_CHECKING:
+    from anna.core.settings import RunSettings
 
 log = logging.getLogger(__name__)
 
 # name: (summary, steps to train for)
 BUNDLED = {
     "arena": ("An open yard.", 200_000),
-    "pillars": ("A yard with obstacles and corridors.", 800_000),
-    "maze": ("Dead ends, and hurdles to jump.", 4_000_000),
-    "terrace": ("Two floors, ramps, and edges to fall from.", 8_000_000),
+    "pillars": ("A yard with obstacles and corridors.", 600_000),
+    "maze": ("Dead ends, and hurdles to jump.", 3_000_000),
+    "terrace": ("Two floors, ramps, and edges to fall from.", 6_000_000),
 }
 _BUNDLED_CURRICULUM = ("arena", "pillars", "maze")
 _OWN_LEVEL_STEPS = 8_000_000
@@ -33,9 +38,11 @@ _RECOMMENDED = {
     "action_repeat": 4,
     "sample_actions": True,  # a greedy agent can press against the same corner for ever
     "ppo.rollout": 16_384,
-    "ppo.minibatches": 8,
-    "ppo.n_epochs": 2,
-    "ppo.learning_rate": 3e-3,
+    "ppo.minibatches": 16,
+    "ppo.n_epochs": 1,  # fresh steps teach more than a second pass, for their cost
+    "ppo.activation": "relu",
+    "ppo.gamma": 0.98,  # enough, since progress is rewarded at once
+    "ppo.learning_rate": 5e-3,
     "ppo.ent_coef": 0.01,
 }
 _RECOMMENDED_FOR_ODISEA = {
@@ -51,7 +58,8 @@ _RECOMMENDED_FOR_ODISEA = {
 
 
 def bundled_spec(name: str) -> SceneSpec:
-    return _spec(name, *BUNDLED[name])
+    # The harness's default targets ask for facing the goal. That slows the agent, so only it pays for it.
+    return replace(_spec(name, *BUNDLED[name]), recommends_in_harness={"godot.task.aim_penalty": 0.4})
 
 
 def find_spec(name: str | None, settings: RunSettings) -> SceneSpec | None:
@@ -77,12 +85,11 @@ def find_spec(name: str | None, settings: RunSettings) -> SceneSpec | None:
     return None
 
 
-def default_stages() -> list[str] | None:
-    """The project's RL scenes, or outside a project the bundled levels."""
+def default_stages() -> list[str]:
+    """The project's RL scenes, else the bundled levels."""
     project = find_project(Path.cwd())
-    if project is None:
-        return list(_BUNDLED_CURRICULUM)
-    return [str(file) for file in rl_scenes(project)] or None
+    own = [str(file) for file in rl_scenes(project)] if project else []
+    return own or list(_BUNDLED_CURRICULUM)
 
 
 def _means_odisea(stem: str, settings: RunSettings) -> bool:
@@ -100,7 +107,7 @@ def _with_odisea(spec: SceneSpec, settings: RunSettings) -> SceneSpec:
 def _spec(name: str, summary: str, timesteps: int) -> SceneSpec:
     return SceneSpec(
         name=name,
-        factory="anna.plugins.godot.odisea.choice:open_level",
+        factory="anna.plugins.godot.bridges:open_level",
         summary=summary,
         settings="anna.plugins.godot.settings:GodotSettings",
         section="godot",

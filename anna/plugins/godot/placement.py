@@ -6,6 +6,7 @@ import os
 import sys
 
 from anna.core.errors import InputError
+from anna.core.notices import ONCE
 from anna.core.scene import SceneContext
 from anna.godot.engines import Engine, NoEngineError, find_engine
 from anna.godot.project import Project
@@ -69,7 +70,7 @@ def choose_place(engine: Engine | None, level: Level, context: SceneContext) -> 
                 "Playing in the twin, since no Godot was found%s.", " that can open a window" * run.render
             )
         if flaws:
-            log.warning("The twin is not faithful to this level: %s.", flaws)
+            log.warning("The twin is not faithful to this level: %s.", flaws, extra=ONCE)
         return None
     reasons = {
         "to show a window": wants_window(context),

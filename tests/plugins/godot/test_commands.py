@@ -150,7 +150,9 @@ def test_a_model_keeps_its_pilot_and_continuous_algorithms_fit_that_pilot(cli, m
     remove_engines(monkeypatch)
     assert "ppo" in cli("train --algo sac", code=2).err
     cli(
-        "train --algo sac --timesteps 110 --cpu-threads 1 --no-verify --action-repeat 6 --set controls=continuous"
+        "train --algo sac --timesteps 110 --cpu-threads 1 --no-verify --action-repeat 6",
+        "--set",
+        "controls=continuous",
     )
     played = cli(
         "eval --model agents/models/anna_sac.zip --episodes 2 --no-baselines --cpu-threads 1 --json"

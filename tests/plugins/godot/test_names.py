@@ -123,5 +123,5 @@ def test_the_default_stages_outside_a_project_are_bundled():
     assert Registry().default_stages() == ["arena", "pillars", "maze"]
 
 
-def test_another_project_has_no_default_stages(project):
-    assert Registry().default_stages() == []
+def test_the_default_stages_of_a_project_without_rl_scenes_are_bundled(project):
+    assert Registry().default_stages() == ["arena", "pillars", "maze"]

@@ -2,7 +2,6 @@
 
 import socket
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from time import monotonic, sleep, strftime
 
@@ -91,7 +90,7 @@ class Game:
         if self._greeted:
             self._link.close()
         if self._process:
-            self._process.stop()
+            self._process.stop(at_once=True)  # this game never leaves by itself
 
     def _wait_for_port(self, seconds: float) -> socket.socket:
         deadline = monotonic() + seconds
@@ -160,9 +159,8 @@ def open_games(
 
 
 def close_games(games: Sequence[Game]) -> None:
-    """Side by side: these games outlive their client, so each sits out the supervisor's grace."""
-    with ThreadPoolExecutor(max(len(games), 1)) as threads:
-        list(threads.map(Game.close, games))
+    for game in games:
+        game.close()
 
 
 def _describe(error: Exception, seconds: float) -> str:

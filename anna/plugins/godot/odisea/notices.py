@@ -2,20 +2,13 @@
 
 import logging
 
+from anna.core.notices import ONCE
+
 log = logging.getLogger(__name__)
-
-said: set[str] = set()
-
-_UNDELAYED = (
-    "If Odisea's own scripts trained this model, it learned with each frame one step late, "
-    "and now plays without that delay. `--set one_step_delay=true` restores it."
-)
 
 
 def _say_once(level: int, message: str) -> None:
-    if message not in said:
-        said.add(message)
-        log.log(level, "%s", message)
+    log.log(level, "%s", message, extra=ONCE)
 
 
 def detected() -> None:
@@ -56,20 +49,12 @@ def changed_rate(rate: int) -> None:
     )
 
 
-def filled(width: int) -> None:
-    other = 12 if width == 13 else 13
-    _say_once(
-        logging.INFO, f"The game fills {width} values. A model of {other} needs `--set observations={other}`."
-    )
-
-
 def undelayed() -> None:
-    _say_once(logging.WARNING, _UNDELAYED)
-
-
-def model_is_ours() -> None:
-    """The evaluations that follow a stage play a model that has just learned here."""
-    said.add(_UNDELAYED)
+    _say_once(
+        logging.WARNING,
+        "If Odisea's own scripts trained this model, it learned with each frame one step late, "
+        "and now plays without that delay. `--set one_step_delay=true` restores it.",
+    )
 
 
 def reconnected() -> None:

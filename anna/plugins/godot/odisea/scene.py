@@ -50,23 +50,21 @@ class OdiseaScene(ProjectScene):
 
     @cached_property
     def observation_space(self) -> spaces.Box:  # type: ignore[override]
-        """Unless a model or the user gives its width, only a game knows it: one is asked, on first use."""
-        width = self._settings.odisea.observations
-        if width is None and self._games:
+        """Unless a model gives its width, only a game knows it: one is asked, on first use."""
+        model = self.context.model
+        if model and model.observation_space.shape in ((12,), (13,)):
+            width = model.observation_space.shape[0]
+        elif self._games:
             width = self._games[0].width
-        elif width is None:
+        else:
             with passing_log_dir() as log_dir, closing(self._open(1, log_dir)[0]) as game:
                 width = game.width
-            if self.context.purpose == "eval" or self.context.run.init_model:
-                notices.filled(width)
         return spaces.Box(-1, 1, (width,), np.float32)
 
     def start(self) -> None:
         context, odisea = self.context, self._settings.odisea
         judged = context.purpose == "eval"
-        if context.purpose == "train":
-            notices.model_is_ours()
-        elif judged and not odisea.in_model and "one_step_delay" not in odisea.model_fields_set:
+        if context.model and context.model.foreign and "one_step_delay" not in odisea.model_fields_set:
             notices.undelayed()
         self._games = self._open(self.games, context.log_dir)
         (width,) = self.observation_space.shape
@@ -77,8 +75,7 @@ class OdiseaScene(ProjectScene):
         ]
         self.pinned = {
             "action_repeat": repeat,
-            "godot.odisea.in_model": True,
-            "godot.odisea.observations": width,
+            "bridge": "odisea",
             "godot.odisea.one_step_delay": odisea.one_step_delay,
         }
 

@@ -4,8 +4,6 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from anna.godot import supervisor
-from anna.plugins.godot.odisea import notices
 from tests.conftest import engine_path
 from tests.godot.levels import descendants
 from tests.plugins.godot.odisea.games import GAME
@@ -13,8 +11,6 @@ from tests.plugins.godot.odisea.games import GAME
 
 @pytest.fixture(autouse=True)
 def _own_world(tmp_path_factory, monkeypatch):
-    notices.said.clear()
-    monkeypatch.setattr(supervisor, "GRACE_SECONDS", -0.95)  # this game never leaves by itself: do not wait
     monkeypatch.setenv("ANNA_PREIMPORT_BEFORE_TRAIN", "0")
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
     monkeypatch.setenv("ANNA_DISABLE_PLUGINS", "tensorboard")

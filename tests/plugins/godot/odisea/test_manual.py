@@ -47,7 +47,7 @@ def test_a_command_of_the_manual_runs(command, game, cli, monkeypatch):
         outcome = cli(command)
     if command.startswith(("train", "curriculum", "harness")):
         assert list(Path("agents/models").glob("*.zip"))
-        assert "one_step_delay" not in outcome.err
+        assert ("one_step_delay" in outcome.err) == bool(given)
 
 
 def test_the_manual_covers_every_job():

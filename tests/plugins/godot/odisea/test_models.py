@@ -9,7 +9,6 @@ import torch
 from torch import nn
 
 import anna
-from anna.plugins.godot.odisea import notices
 from anna.plugins.godot.odisea.ports import LOOPBACK
 from anna.training.baselines import ConstantPolicy
 from anna.training.episodes import play as play_episodes
@@ -31,7 +30,6 @@ def test_a_trained_model_remembers_its_bridge(game, cli):
     assert (trained["engine"], trained["timesteps"]) == ("godot", 6000)
     for level in game.glob("core_v2/tests/*.tscn"):  # so that nothing but the model tells
         level.write_text(level.read_text().replace("AnnaBridge", "Server"))
-    notices.said.clear()
     outcome = cli("eval --model model.zip --episodes 4 --max-steps 300 --no-baselines --json")
     assert outcome.json["success_rate"] == 1
     assert "one_step_delay" not in outcome.err
@@ -56,8 +54,7 @@ def test_a_model_of_12_inputs_plays_on_wide_frames_and_is_told_of_the_delay(game
 def test_a_model_of_13_inputs_plays_on_narrow_frames_with_the_delay(game, cli, monkeypatch):
     monkeypatch.setenv("STAND_IN_GENERATION", "middle")
     save_sprinter(13, net_arch=[32, 32, 16], activation_fn=nn.ReLU, ortho_init=False)
-    assert "--set observations=13" in cli(EVAL, code=2).err
-    outcome = cli(EVAL, "--set", "observations=13", "--set", "one_step_delay=true")
+    outcome = cli(EVAL, "--set", "one_step_delay=true")
     assert outcome.json["success_rate"] == 1
     assert "one step late" not in outcome.err
 

@@ -1,4 +1,3 @@
-import logging
 import socket
 import time
 
@@ -81,8 +80,8 @@ def test_a_game_with_a_height_and_no_limit_is_13_wide_and_cut_by_anna(game, monk
         assert (len(steps), steps[-1].truncated[0], steps[-1].terminated[0]) == (100, True, False)
 
 
-def test_games_play_side_by_side_and_come_back_after_a_close(game, caplog):
-    with caplog.at_level(logging.INFO, "anna"), started(num_envs=4) as scene:
+def test_games_play_side_by_side_and_come_back_after_a_close(game):
+    with started(num_envs=4) as scene:
         assert (scene.games, scene.group_count, len(engines())) == (4, 2, 4)
         scene.close()
         assert not engines()
@@ -94,8 +93,14 @@ def test_games_play_side_by_side_and_come_back_after_a_close(game, caplog):
 
         scene.send(np.array([SPRINT, SPRINT]), 0)  # and never received
         assert not speed(scene.reset(0).obs).any()
+
+
+def test_a_command_gives_each_notice_once_however_many_scenes_it_opens(game, cli):
+    outcome = cli(
+        "curriculum --stage TestScene_RL:64 --stage TestScene_RL_2:64 --eval-episodes 1 --set max_steps=5"
+    )
     for words in ("all interfaces", "cannot be seeded", "--bridge anna"):
-        assert caplog.text.count(words) == 1
+        assert outcome.err.count(words) == 1
 
 
 def test_the_game_gets_the_users_variables_and_no_flag_that_hides_its_scene(game, monkeypatch, caplog):
@@ -165,8 +170,7 @@ def test_render_opens_one_window(game, monkeypatch):
     [
         ({"engine": "twin"}, {}, "--bridge anna"),
         ({"scene": "arena", "bridge": "odisea"}, {}, "arena is not one"),
-        ({"launch": False, "port": 65535, "num_envs": 2, "observations": 12}, {}, "Lower --port"),
-        ({"observations": 14}, {}, "observations"),
+        ({"launch": False, "port": 65535, "num_envs": 2}, {}, "Lower --port"),
         ({}, {"ANNA_RL_PHYSICS_FPS": "fast"}, "ANNA_RL_PHYSICS_FPS is 'fast'"),
     ],
 )

@@ -11,9 +11,9 @@ from anna.plugins.godot.scene import LevelScene
 
 
 def open_level(context: SceneContext, is_odisea: bool = False) -> Scene:
-    """`is_odisea` says that the game has Odisea's bridge. --bridge overrules that, and so does a model."""
-    run, in_model = context.run, context.settings.odisea.in_model
-    if run.bridge == "odisea" or (run.bridge == "auto" and (is_odisea if in_model is None else in_model)):
+    """`is_odisea` says that the game has Odisea's bridge, which --bridge may overrule."""
+    run = context.run
+    if run.bridge == "odisea" or (run.bridge == "auto" and is_odisea):
         if run.bridge == "auto":
             notices.detected()
         level = Path(context.name)
@@ -24,5 +24,5 @@ def open_level(context: SceneContext, is_odisea: bool = False) -> Scene:
     # The game's bridge would open a port, and its target stands wherever the editor left it.
     ignore = (*run.ignore, BRIDGE_NODE, TARGET_NODE)
     scene = LevelScene(replace(context, run=run.model_copy(update={"ignore": ignore})))
-    scene.pinned = {**scene.pinned, "godot.odisea.in_model": False}
+    scene.pinned = {**scene.pinned, "bridge": "anna"}
     return scene
