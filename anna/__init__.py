@@ -19,11 +19,14 @@ if TYPE_CHECKING:
     from anna.core.listener import Listener as Listener
     from anna.core.listener import Progress as Progress
     from anna.core.scene import Episodes as Episodes
+    from anna.core.scene import GivenModel as GivenModel
+    from anna.core.scene import Recording as Recording
     from anna.core.scene import Scene as Scene
     from anna.core.scene import SceneContext as SceneContext
     from anna.core.scene import SimpleScene as SimpleScene
     from anna.core.scene import StandIn as StandIn
     from anna.core.scene import Step as Step
+    from anna.core.scene import join_steps as join_steps
     from anna.core.settings import Count as Count
     from anna.core.settings import RunSettings as RunSettings
     from anna.core.settings import Settings as Settings
@@ -35,21 +38,31 @@ if TYPE_CHECKING:
     from anna.core.specs import ProfileSpec as ProfileSpec
     from anna.core.specs import SceneSpec as SceneSpec
     from anna.core.specs import SchemeSpec as SchemeSpec
+    from anna.training.agent import Agent as Agent
     from anna.training.api import curriculum as curriculum
     from anna.training.api import evaluate as evaluate
     from anna.training.api import harness as harness
     from anna.training.api import load as load
     from anna.training.api import train as train
+    from anna.training.evaluation import EvalResult as EvalResult
+    from anna.training.harness.rounds import HarnessResult as HarnessResult
+    from anna.training.scores import Score as Score
+    from anna.training.train import TrainResult as TrainResult
 
 _NAMES_BY_MODULE = {
     "core.errors": "AnnaError GateError InputError InterruptError MisfitError RunError SceneLostError",
     "core.hookspecs": "hookimpl",
     "core.learner": "Learner LearnerContext Policy Run",
     "core.listener": "Listener Progress",
-    "core.scene": "Episodes Scene SceneContext SimpleScene StandIn Step",
+    "core.scene": "Episodes GivenModel Recording Scene SceneContext SimpleScene StandIn Step join_steps",
     "core.settings": "Count RunSettings Settings",
     "core.specs": "AlgorithmSpec CheckSpec CommandSpec Finding ListenerSpec ProfileSpec SceneSpec SchemeSpec",
     "training.api": "curriculum evaluate harness load train",
+    "training.agent": "Agent",
+    "training.evaluation": "EvalResult",
+    "training.harness.rounds": "HarnessResult",
+    "training.scores": "Score",
+    "training.train": "TrainResult",
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 

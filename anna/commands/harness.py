@@ -83,7 +83,7 @@ def _show_round(terminal: Terminal, standings: "Standings") -> None:
 def _show_verdict(terminal: Terminal, result: "HarnessResult") -> None:
     standings = result.standings
     if best := standings.best:
-        missed = ", ".join(standings.shortfalls(best))
+        missed = ", ".join(result.shortfalls)
         met = "It meets every target." if standings.targets else "No targets are set."
         verdict = (f"It misses: {missed}.", "bold yellow") if missed else (met, "bold green")
         terminal.say(f"The best model is from round {best.number}. ", verdict)

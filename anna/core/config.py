@@ -76,6 +76,11 @@ class Request:
         run = Merged(self._layers([top], recommended or {}), [top], idle=None).build(top)
         return run.model_copy(update={"cpu_threads": run.cpu_threads or usable_cores()})
 
+    def source_of(self, key: str) -> str:
+        """Where a top-level setting comes from."""
+        top = [Section("", RunSettings)]
+        return Merged(self._layers(top, {}), top, idle=None).sources.get(key, DEFAULT)
+
     def resolve(self) -> Config:
         asked = self.run_settings()
         scene = self.registry.find_scene(asked.scene, asked)
@@ -122,9 +127,9 @@ class Request:
         return [
             Layer(RECOMMENDED, recommended),
             Layer(source, profile.recommends),
-            self.inherited,
+            _portable(self.inherited, sections),
             self._from_file(str(self.file.path), self.file.settings),
-            self.pinned,
+            _portable(self.pinned, sections),
             Layer(source, profile.settings),
             self._from_file(source, self.file.profiles.get(profile.name, {})),
             self.resumed,
@@ -151,6 +156,11 @@ class Request:
         if name and name not in self.file.profiles:
             raise unknown_name("profile", name, [*installed.claims, *self.file.profiles])
         return ProfileSpec(name=name, settings={})
+
+
+def _portable(layer: Layer, sections: Sequence[Section]) -> Layer:
+    kept = {k: v for k, v in flatten(layer.values).items() if not any(each.is_local(k) for each in sections)}
+    return replace(layer, values=kept)
 
 
 def settings_model(reference: str | None) -> type[BaseModel] | None:

@@ -106,7 +106,7 @@ class SceneContext:
     name: str
     run: RunSettings  # with `cpu_threads` filled in
     settings: Any = None  # an instance of the scene's own settings model
-    purpose: Literal["train", "eval", "probe"] = "train"
+    purpose: Literal["train", "eval", "probe", "plan"] = "train"  # for a plan it is never started
     seed: int = 0  # for whatever is drawn once rather than at each reset; differs by purpose
     episodes: int | None = None  # when evaluating or checking: more games than this would stand idle
     model: GivenModel | None = None

@@ -85,6 +85,12 @@ class Section:
         tables = (name for name, field in self.fields.items() if _may_be_table(field))
         return key in self.fields or any(key.startswith(f"{name}.") for name in tables)
 
+    def is_local(self, key: str) -> bool:
+        """Whether a key of this section is about the machine, so that no model may carry it."""
+        portable = getattr(self.model, "portable", None)
+        table = key.removeprefix(self.prefix).partition(".")[0]
+        return portable is not None and key.startswith(self.prefix) and table not in portable
+
     def is_path(self, key: str) -> bool:
         return key in self.fields and Path in _kinds(self.fields[key])
 

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt
 
@@ -39,6 +39,9 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
+    portable: ClassVar[tuple[str, ...] | None] = None
+    """Of a scene's settings, the fields that a model carries to other machines. None: all of them."""
+
 
 class HarnessSettings(Settings):
     """The `[harness]` table."""
@@ -73,6 +76,9 @@ class RunSettings(Settings):
     cpu_threads: int | None = Field(None, ge=1, description="Cores to use. Unset: all that anna may use.")
     num_envs: int | None = Field(None, ge=1, description="Copies of the scene; for Godot, game processes.")
     workers: int = Field(0, ge=0, description="Processes that share the copies of a Python scene. 0: none.")
+    worker_timeout_sec: float = Field(
+        120, gt=0, description="Seconds of silence after which a worker has stalled."
+    )
     device: Literal["auto", "cpu", "cuda", "mps"] = Field("auto", description="Where the learner runs.")
     niceness: int = Field(0, ge=0, le=19, description="How far training yields to other programs, up to 19.")
     cuda_tf32: bool | None = Field(None, description="Multiply in TF32 on CUDA. Unset: as PyTorch does.")

@@ -63,3 +63,17 @@ def _bound_to_json(bound: np.ndarray) -> Any:
 def _bound_from_json(bound: Any, shape: list[int], dtype: str) -> np.ndarray:
     values = np.array(bound, object).astype(dtype)
     return values.reshape(shape) if values.ndim else np.full(shape, values)
+
+
+def bounds_of(space: Space) -> tuple[np.ndarray, np.ndarray]:
+    """The least and the greatest value."""
+    match space:
+        case spaces.Box():
+            return space.low, space.high
+        case spaces.Discrete():
+            return np.asarray(space.start), np.asarray(space.start + space.n - 1)
+        case spaces.MultiDiscrete():
+            return space.start, space.start + space.nvec - 1
+        case spaces.MultiBinary():
+            return np.zeros(space.shape, int), np.ones(space.shape, int)
+    raise MisfitError(f"anna does not know the bounds of {space}.", "Use a Box or a discrete space.")

@@ -51,7 +51,7 @@ def dependencies(project: Project, *scenes: str) -> set[Path]:
     found: set[Path] = set()
     while pending:
         file = Path(os.path.abspath(pending.pop()))  # noqa: PTH100
-        if file not in found and file.is_relative_to(root) and _is_readable(file):
+        if file not in found and file.is_relative_to(root) and _is_readable(file) and not _is_annas(file):
             found.add(file)
             is_imported_copy = file.relative_to(root).parts[0] in (".import", ".godot")
             if file.name not in SETTINGS_FILES and not is_imported_copy:
@@ -113,6 +113,12 @@ class _References:
     def _classes(self) -> dict[str, Path]:
         scripts = (file for file in self._project.files() if file.suffix == ".gd")
         return {name: file for file in scripts for name in CLASS_NAME.findall(_read(file))}
+
+
+def _is_annas(file: Path) -> bool:
+    """Models and their notes change with every run, and no level is made of them."""
+    is_model = file.suffix == ".zip" and file.with_suffix(".meta.json").exists()
+    return is_model or file.name.endswith((".meta.json", "_summary.json"))
 
 
 def _is_readable(file: Path) -> bool:

@@ -74,12 +74,5 @@ def summarise(episodes: Episodes, common: Mapping[str, float]) -> dict[str, floa
         "forward_fraction": mean["forward"],
         "direction_score": float(direction_score),
         "collapse_forward": float(mean["forward"] > 0.92 and commonest > 0.88 and improve_ratio < 0.52),
-        "score": float(
-            2.3 * common["success_rate"]
-            + 1.2 * common["fast_success_score"]
-            + (1 - mean["wall"])
-            + 0.9 * direction_score
-            + 0.35 * speed_score
-            + 0.15 * np.clip(common["avg_reward"] / 250, -1, 1)
-        ),
+        "score": float(common["score"] + (1 - mean["wall"]) + 0.9 * direction_score + 0.35 * speed_score),
     }

@@ -76,10 +76,21 @@ def read_trusted(path: Path) -> ForeignModel:
         raise _damaged(path, error) from error
     if _is_stock_actor_critic(data, weights):
         return _actor_critic(data, observations, actions, weights)
-    settings = {"policy": policy_class, "policy_kwargs": policy}
+    policy = {key: value for key, value in policy.items() if key not in _ONLY_FOR_TRAINING}
+    if name := _ACTIVATION_NAMES.get(str(policy.get("activation_fn"))):
+        policy["activation_fn"] = name
+    settings = {"policy": _alias(policy_class), "policy_kwargs": policy}
     if data.get("use_sde"):
         settings["use_sde"] = True
     return ForeignModel(_stock_algorithm(path, data), settings, observations, actions, weights)
+
+
+def _alias(policy: type) -> str | type:
+    """The name that SB3 knows a stock policy by, which unlike its class can be stored as a setting."""
+    if not policy.__module__.startswith(("stable_baselines3.", "sb3_contrib.")):
+        return policy
+    kind = next((each for each in ("MultiInput", "Cnn") if each in policy.__name__), "Mlp")
+    return f"{kind}{'Lstm' if 'Recurrent' in policy.__name__ else ''}Policy"
 
 
 def _unshared(weights: Any) -> dict[str, Any]:

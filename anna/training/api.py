@@ -17,9 +17,9 @@ from anna.core.registry import Registry
 from anna.core.settings import RunSettings
 
 if TYPE_CHECKING:
+    from anna.training.agent import Agent
     from anna.training.evaluation import EvalResult
     from anna.training.harness.rounds import HarnessResult
-    from anna.training.model import Model
     from anna.training.plan import Plan
     from anna.training.stages import Job
     from anna.training.train import TrainResult
@@ -127,8 +127,9 @@ def load(
     sample_actions: bool | None = None,
     trust_model: bool = False,
     plugins: Iterable[object] = (),
-) -> Model:
+) -> Agent:
     """A model to call `predict` on. It needs no scene, and reads no anna.toml."""
+    from anna.training.agent import Agent
     from anna.training.model import Model
     from anna.training.model_file import read_model
 
@@ -136,4 +137,4 @@ def load(
     loaded = Model.from_file(read_model(Path(model), trust=trust_model), Registry(plugins), run)
     if sample_actions is not None:
         loaded.note(sample_actions=sample_actions)
-    return loaded
+    return Agent(loaded, seed)

@@ -5,10 +5,10 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from gymnasium import Space, spaces
+from gymnasium import Space
 
-from anna.core.errors import MisfitError
 from anna.core.scene import Observation, Scene
+from anna.core.spaces import bounds_of
 from anna.training.episodes import play_wave
 from anna.training.scores import merit
 from anna.training.tally import join_episodes
@@ -22,7 +22,7 @@ class RandomPolicy:
 
     def __init__(self, space: Space, seed: int) -> None:
         self._space = space
-        self._low, self._high = _bounds(space)
+        self._low, self._high = bounds_of(space)
         self._random = np.random.default_rng(seed)
 
     def act(self, obs: Observation, starts: np.ndarray) -> np.ndarray:
@@ -64,7 +64,7 @@ def best_constant_action(scene: Scene, budget: int, seed: int, max_steps: int | 
 
 def candidate_actions(space: Space, limit: int, seed: int) -> np.ndarray:
     """Every discrete action, or a grid of continuous ones. If those are too many: the middle and a sample."""
-    low, high = _bounds(space)
+    low, high = bounds_of(space)
     ends = list(zip(low.ravel().tolist(), high.ravel().tolist(), strict=True))
     axes: list[Sequence[float]]
     if np.issubdtype(low.dtype, np.floating):
@@ -99,20 +99,6 @@ def _merits(
         waves.append(play_wave(scene, policy, len(wave), seed + done, max_steps))
     played = join_episodes(waves)
     return [merit(played, owners == index) for index in range(len(candidates))]
-
-
-def _bounds(space: Space) -> tuple[np.ndarray, np.ndarray]:
-    """The least and the greatest action."""
-    match space:
-        case spaces.Box():
-            return space.low, space.high
-        case spaces.Discrete():
-            return np.asarray(space.start), np.asarray(space.start + space.n - 1)
-        case spaces.MultiDiscrete():
-            return space.start, space.start + space.nvec - 1
-        case spaces.MultiBinary():
-            return np.zeros(space.shape, int), np.ones(space.shape, int)
-    raise MisfitError(f"anna cannot draw actions from {space}.", "Use a Box or a discrete action space.")
 
 
 def _finite(low: float, high: float) -> tuple[float, float]:

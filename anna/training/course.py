@@ -49,6 +49,14 @@ class Course:
     def round_seed(self) -> int:
         return self.plan.config.run.seed + len(self.position.rounds)
 
+    @property
+    def has_nothing_new(self) -> bool:
+        """Whether the run had finished already. Writing its model again might displace a newer one."""
+        model_out = self.plan.model_out
+        return (
+            not self.trained_steps and self.plan.finished_model == model_out.absolute() and model_out.exists()
+        )
+
     def train_stages(self) -> None:
         """Go on from the position to the end of the last stage, or until time is up."""
         for index in range(self.position.stage, len(self.stages)):

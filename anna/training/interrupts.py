@@ -16,11 +16,11 @@ def stop_on_signals() -> Iterator[None]:
 
 @contextmanager
 def deferred_signals() -> Iterator[threading.Event]:
-    """Note a signal in the yielded event, to be acted on at a safe point. A second Ctrl-C does not wait."""
+    """Note a signal in the yielded event, to be acted on at a safe point. A second one does not wait."""
     received = threading.Event()
 
     def note(number: int, _frame: Any) -> None:
-        if received.is_set() and number == signal.SIGINT:
+        if received.is_set() and number in (signal.SIGINT, signal.SIGTERM):  # a hang-up often comes twice
             raise KeyboardInterrupt
         received.set()
 

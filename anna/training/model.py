@@ -5,19 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import torch
 from pydantic import ValidationError
 
 from anna.core.config import Config, Request, settings_model, settings_to_json
 from anna.core.errors import AnnaError, InputError, MisfitError, RunError
 from anna.core.layers import Layer
-from anna.core.learner import LearnerContext, Policy
+from anna.core.learner import LearnerContext
 from anna.core.registry import Registry
-from anna.core.scene import GivenModel, Observation, Scene, map_arrays
-from anna.core.sections import flatten
+from anna.core.scene import GivenModel, Scene
+from anna.core.sections import Section, flatten
 from anna.core.settings import RunSettings
-from anna.core.spaces import describe_space, space_from_json, space_to_json
+from anna.core.spaces import space_from_json, space_to_json
 from anna.core.specs import AlgorithmSpec
 from anna.training.adapters import fits, make_learner
 from anna.training.model_file import Manifest, ModelFile, all_finite, model_bytes, write_model
@@ -30,8 +29,6 @@ _WEIGHT_FAULTS = (RuntimeError, LookupError, ValueError, TypeError)
 
 
 class Model:
-    """A trained agent. `predict` plays it."""
-
     def __init__(self, manifest: Manifest, registry: Registry, run: RunSettings, settings: Any) -> None:
         self.manifest = manifest
         self.observation_space = space_from_json(manifest.observation_space)
@@ -49,7 +46,6 @@ class Model:
             cpu_threads=run.threads,
         )
         self.learner = make_learner(self._algorithm, self._context)
-        self._playing: tuple[Policy, int] | None = None  # the policy behind `predict`, and its batch size
 
     @classmethod
     def untrained(cls, config: Config, scene: Scene) -> Self:
@@ -144,10 +140,13 @@ class Model:
 
     def note_scene(self, config: Config, scene: Scene) -> None:
         """Record the started scene that the model is about to train on."""
-        own = (f"{config.scene.section or config.scene.name}.", "ignore")
+        section = Section(config.scene.section or config.scene.name, settings_model(config.scene.settings))
+        own = {
+            key: value for key, value in config.chosen.items() if key.startswith((section.prefix, "ignore"))
+        }
         self.note(
             scene=config.scene.name,
-            scene_settings={key: value for key, value in config.chosen.items() if key.startswith(own)},
+            scene_settings={key: value for key, value in own.items() if not section.is_local(key)},
             pinned=settings_to_json(dict(scene.pinned)),
             engine=scene.engine,
             tick_rate=scene.tick_rate,
@@ -155,54 +154,22 @@ class Model:
             sample_actions=config.run.sample_actions,
         )
 
-    def check_finite(self) -> None:
-        if not all_finite(self.learner.weights()):
+    def check_finite(self, state: Any = ()) -> None:
+        if not all_finite([self.learner.weights(), state]):
             raise RunError(
                 "Training diverged: the weights are not finite. Earlier checkpoints and models are intact.",
                 "Lower the learning rate, and check the scene's rewards and observations for NaN.",
             )
 
     def to_bytes(self, *, with_state: bool = False) -> bytes:
-        self.check_finite()
         state = (
             {"learner": self.learner.state_dict(), "position": self.position.to_json()} if with_state else {}
         )
+        self.check_finite(state.get("learner"))
         return model_bytes(self.manifest, self.learner.weights(), state, self.learner.extra_files())
 
     def save(self, path: Path, *, with_state: bool = False) -> None:
         write_model(path, self.to_bytes(with_state=with_state))
-
-    def predict(self, obs: Observation, starts: Any = None) -> np.ndarray:
-        """The action for one observation, or the actions for a batch of them.
-
-        For a model with memory, `starts` marks the observations that open an episode.
-        """
-        obs = map_arrays(np.asarray, obs)
-        single = self._is_single(obs)
-        batch = map_arrays(lambda array: array[None], obs) if single else obs
-        rows = len(next(iter(batch.values())) if isinstance(batch, Mapping) else batch)
-        if self._playing is None or self._playing[1] != rows:
-            policy = self.learner.policy(sample=self.manifest.sample_actions, seed=self._context.seed)
-            self._playing = policy, rows
-            starts = True
-        actions = self._playing[0].act(batch, np.full(rows, False if starts is None else starts, bool))
-        return actions[0] if single else actions
-
-    def _is_single(self, obs: Observation) -> bool:
-        parts = obs if isinstance(obs, Mapping) else {"": obs}
-        spaces = (
-            self.observation_space
-            if isinstance(self.observation_space, Mapping)
-            else {"": self.observation_space}
-        )
-        if parts.keys() == spaces.keys():
-            for batch_axes in (0, 1):
-                if all(parts[key].shape[batch_axes:] == spaces[key].shape for key in parts):
-                    return batch_axes == 0
-        raise MisfitError(
-            f"The model observes {describe_space(self.observation_space)}, "
-            f"but was given the shape {map_arrays(np.shape, obs)}."
-        )
 
 
 def _halfway(own: Any, other: Any) -> Any:
@@ -237,7 +204,11 @@ def with_model(request: Request, file: ModelFile) -> Request:
     if manifest.scene:  # a foreign model knows none of these
         inherited["scene"] = manifest.scene
         pinned |= manifest.model_dump(include={"action_repeat", "sample_actions"}) | flatten(manifest.pinned)
-    if forbidden := {key for key in (*inherited, *pinned) if "." not in key} - _HANDED_ON:
+    if forbidden := {key for key in (*inherited, *pinned) if _is_top_level(key)} - _HANDED_ON:
         raise InputError(f"{file.path} tries to set {', '.join(sorted(forbidden))}, which no model may.")
     given = GivenModel(space_from_json(manifest.observation_space), foreign=manifest.scene is None)
     return replace(request, inherited=Layer(source, inherited), pinned=Layer(source, pinned), model=given)
+
+
+def _is_top_level(key: str) -> bool:
+    return "." not in key or key.partition(".")[0] in RunSettings.model_fields

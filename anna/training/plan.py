@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
@@ -30,6 +30,7 @@ class Plan:
     resumed_from: int
     position: Position
     finished_model: Path | None  # the model that the resumed run wrote, if it had finished
+    tag: str = ""  # added to the default names of its files while another run is writing those
 
     @property
     def rounds(self) -> int:
@@ -40,14 +41,16 @@ class Plan:
         run = self.config.run
         if self.job == "harness":
             return self.with_prefix("best.zip")
-        return writable_model_path(self._named(run.model_out or Path(f"agents/models/anna_{run.algo}.zip")))
+        return writable_model_path(
+            self._named(run.model_out or Path(f"agents/models/anna_{run.algo}{self.tag}.zip"))
+        )
 
     def with_prefix(self, ending: str) -> Path:
-        return self._named(Path(f"{self.config.run.harness.output_prefix}_{ending}"))
+        return self._named(Path(f"{self.config.run.harness.output_prefix}{self.tag}_{ending}"))
 
-    def starting_model(self, stages: list[Config]) -> Model:
+    def starting_model(self, stages: list[Config], purpose: Literal["train", "plan"] = "train") -> Model:
         """The model that the run begins with, once it is known to fit each of the stages."""
-        with open_scene(stages[0], "train", 0, self.folder.log_dir) as scene:
+        with open_scene(stages[0], purpose, 0, self.folder.log_dir) as scene:
             if self.start:
                 check_fit(self.start, scene, stages[0].scene.name)
             model = Model.untrained(stages[0], scene)
@@ -56,7 +59,7 @@ class Plan:
         if self.start and self.resumed_from:
             model.note(**self.start.manifest.model_dump(exclude={"algo_settings", "versions"}))
         for number, stage in enumerate(stages[1:], 2):
-            with open_scene(stage, "train", 0, self.folder.log_dir) as scene:
+            with open_scene(stage, purpose, 0, self.folder.log_dir) as scene:
                 if misfit := model.manifest.misfit(scene):
                     raise MisfitError(
                         f"The model of stage 1 does not fit stage {number}, {stage.scene.name}: {misfit}.",
@@ -68,7 +71,7 @@ class Plan:
 
     def check(self) -> None:
         """Refuse what the run would refuse, short of an absent device."""
-        self.starting_model([stage.with_settings({"device": "cpu"}) for stage in self.stages])
+        self.starting_model([stage.with_settings({"device": "cpu"}) for stage in self.stages], "plan")
 
     def to_json(self) -> dict[str, Any]:
         run, shared = self.config.run, self.config.entries
@@ -121,7 +124,9 @@ def make_plan(request: Request, job: Job, *, trust_model: bool = False) -> Plan:
         request = with_named_stages(request)
     init_model = request.run_settings().init_model
     start = checkpoint or (read_model(init_model, trust=trust_model) if init_model else None)
-    if start and not (checkpoint and job != "train"):  # one stage's settings must not reach the next
+    if start and checkpoint and job != "train":  # one stage's settings must not reach the next
+        request = replace(request, model=with_model(request, start).model)
+    elif start:
         request = with_model(request, start)
 
     stages = resolve_stages(request, job)
@@ -138,7 +143,9 @@ def make_plan(request: Request, job: Job, *, trust_model: bool = False) -> Plan:
         start=start,
         resumed_from=checkpoint.manifest.timesteps if checkpoint else 0,
         position=_position_of(checkpoint) if checkpoint else Position(),
-        finished_model=folder.finished_model() if folder else None,
+        finished_model=folder.finished_model(checkpoint.manifest.timesteps)
+        if folder and checkpoint
+        else None,
     )
     writable_model_path(plan.model_out, "--output-prefix" if job == "harness" else "--model-out")
     return plan

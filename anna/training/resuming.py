@@ -65,12 +65,13 @@ def _scenes(request: Request, job: Job) -> str:
 
 
 def _unfinished_like(request: Request, job: Job) -> RunFolder | None:
-    """The latest run of these scenes with this profile and model, unless it has finished."""
+    """The latest run of these scenes with this profile, seed and models, unless it has finished."""
     run, wanted = request.run_settings(), _asked_for(request, job, always=True)
-    same = run.model_dump(mode="json", include={"profile", "model_out"})
+    same = run.model_dump(mode="json", include={"profile", "seed", "init_model", "model_out"})
 
     def is_like(record: dict[str, Any]) -> bool:
-        return wanted.items() <= record.items() and all(record["chosen"].get(k) == same[k] for k in same)
+        had = {"seed": 0, "profile": None, "init_model": None, "model_out": None} | record["chosen"]
+        return wanted.items() <= record.items() and same.items() <= had.items()
 
     folder = RunFolder.latest(run.runs_dir, is_like)
     return folder if folder and folder.read_record().get("status") != "finished" else None

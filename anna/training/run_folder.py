@@ -46,17 +46,14 @@ class RunFolder:
 
     @classmethod
     def latest(cls, runs_dir: Path, matches: Callable[[dict[str, Any]], bool]) -> Self | None:
-        """The run last worked on whose record matches. One with a checkpoint comes first."""
+        """The run last worked on whose record matches, but for one that failed with nothing saved."""
         matching = []
-        for path in runs_dir.glob("*/run.json"):
+        for run in (cls(path.parent) for path in runs_dir.glob("*/run.json") if not path.parent.is_symlink()):
             with suppress(InputError):
-                if not path.parent.is_symlink() and matches(cls(path.parent).read_record()):
-                    matching.append(cls(path.parent))
-        return max(
-            matching,
-            key=lambda run: (bool(run.checkpoints), run.record_path.stat().st_mtime_ns),
-            default=None,
-        )
+                record = run.read_record()
+                if matches(record) and (run.checkpoints or record.get("status") != "failed"):
+                    matching.append(run)
+        return max(matching, key=lambda run: run.record_path.stat().st_mtime_ns, default=None)
 
     @property
     def record_path(self) -> Path:
@@ -88,10 +85,10 @@ class RunFolder:
             raise InputError(f"{self.record_path} is incomplete.", mend)
         return record
 
-    def finished_model(self) -> Path | None:
-        """The model that the run wrote, if it has finished."""
+    def finished_model(self, steps: int) -> Path | None:
+        """The model that the run wrote, if it finished at this step."""
         result = self.read_record().get("result")
-        return Path(result["model"]) if result else None
+        return Path(result["model"]) if result and result["timesteps"] == steps else None
 
     def resume_command(self) -> str:
         return shlex.join(["anna", self.read_record()["job"], "--resume", "--run-dir", str(self.path)])
@@ -108,15 +105,16 @@ class RunFolder:
                 )
             for draft in (self.path / "checkpoints").glob(".step_*.tmp"):  # left by a killed run
                 draft.unlink()
-            if resume and self.finished_model():  # whose model is no longer a draft
-                shutil.rmtree(self._receipts, ignore_errors=True)
             record = _describe(job, config, stages)
+            if resume and (result := self.read_record().get("result")):
+                record["result"] = result  # it stands until there is a newer one
+                shutil.rmtree(self._receipts, ignore_errors=True)  # its model is no longer a draft
             write_json(self.record_path, record)
             if config.run.latest_link:
                 self._link_as(config.run.runs_dir / "latest")
             try:
                 yield record
-                record["status"] = "finished"
+                record["status"] = "out_of_time" if record["result"].get("out_of_time") else "finished"
             except BaseException as error:
                 interrupted = isinstance(error, InterruptError | KeyboardInterrupt)
                 record |= (

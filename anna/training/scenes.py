@@ -41,7 +41,7 @@ def _tune_torch(run: RunSettings) -> None:
 @contextmanager
 def open_scene(
     config: Config,
-    purpose: Literal["train", "eval", "probe"],
+    purpose: Literal["train", "eval", "probe", "plan"],
     seed: int,
     log_dir: Path,
     episodes: int | None = None,

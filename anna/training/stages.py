@@ -31,11 +31,14 @@ def with_named_stages(request: Request) -> Request:
     count = max((number for number in tables if {"scene", "timesteps"} & tables[number].keys()), default=0)
     if not count or not all(tables.get(number, {}).get("scene") for number in range(1, count + 1)):
         defaults = defaults or request.registry.default_stages()
-    names = {}
+    names: dict[str, Any] = {}
     for number in range(1, (count or len(defaults or ())) + 1):
         if not _is_skipped(table := tables.get(number, {})):
             name = table.get("scene") or _default_scene(defaults or [], number)
             names[f"stages.{number}.scene"] = _full_name(request, run, str(name))
+            steps = f"stages.{number}.timesteps"
+            if "timesteps" in request.overrides and request.source_of(steps).startswith("profile"):
+                names[steps] = run.timesteps  # a count that was typed wins
     if not names:
         raise InputError("There is no stage to train on.", "Add one with --stage SCENE:STEPS.")
     return replace(request, forced={**request.forced, **names})

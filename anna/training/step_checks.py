@@ -6,6 +6,7 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from anna.core.scene import Observation, Scene, Step
+from anna.core.spaces import bounds_of
 
 _TOLERANCE = 1e-4  # a physics engine need not round the same way twice
 
@@ -56,21 +57,10 @@ def _outside(name: str, value: Observation, space: Space, counted: np.ndarray) -
         return f"the {name} has the shape {value.shape} instead of {shape}"
     if not np.can_cast(value.dtype, np.dtype(space.dtype)):
         return f"the {name} has the type {value.dtype} instead of {space.dtype}"
-    low, high = _bounds(space)
+    low, high = (bound.astype(float) for bound in bounds_of(space))
     beyond = (value < low - _TOLERANCE) | (value > high + _TOLERANCE)
     beyond[~counted] = False
     return f"{_first(name, value, beyond)}, outside {space}" if beyond.any() else ""
-
-
-def _bounds(space: Space) -> tuple[np.ndarray, np.ndarray]:
-    match space:
-        case spaces.Box():
-            return space.low.astype(float), space.high.astype(float)
-        case spaces.Discrete():
-            return np.array(space.start), np.array(space.start + space.n - 1)
-        case spaces.MultiDiscrete():
-            return space.start, space.start + space.nvec - 1
-    return np.array(0), np.array(1)
 
 
 def _arrays(step: Step) -> dict[str, np.ndarray]:

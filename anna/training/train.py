@@ -78,7 +78,7 @@ def train(plan: Plan, listeners: Iterable[Listener] = ()) -> TrainResult:
 def _train(course: Course) -> TrainResult:
     plan = course.plan
     course.train_stages()
-    if has_nothing_new(course):
+    if course.has_nothing_new:
         log.info(
             "%s has done its %s steps. Raise --timesteps to go on.", plan.folder.path, f"{course.steps:,}"
         )
@@ -88,14 +88,6 @@ def _train(course: Course) -> TrainResult:
         course.publish(plan.model_out)
     stages = score_stages(course) if plan.job == "curriculum" else []
     return TrainResult.of(course, verification=verification, stages=stages)
-
-
-def has_nothing_new(course: Course) -> bool:
-    """Whether the run had finished already. Writing its model again might displace a newer one."""
-    model_out = course.plan.model_out
-    return (
-        not course.trained_steps and course.plan.finished_model == model_out.absolute() and model_out.exists()
-    )
 
 
 def score_stages(course: Course) -> list[StageResult]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from anna.core.errors import AnnaError, InterruptError, RunError, SceneLostError
+from anna.core.errors import InterruptError, RunError, SceneLostError
 from anna.core.listener import Listener, Progress
 from anna.core.seeds import Stream, stream_seed
 from anna.training.interrupts import deferred_signals, stop_on_signals
@@ -47,8 +47,6 @@ class Trainer:
                     raise RunError(f"{self.model.manifest.algo} returned with {run.remaining:,} steps to go.")
             except Exception as error:
                 self.model.check_finite()  # divergence is the cause of whatever it broke
-                if not isinstance(error, AnnaError) and not signalled.is_set():
-                    raise
                 if checkpoints and run.steps > self._saved_steps:
                     with suppress(RunError):  # the first cause is the one to report
                         self._checkpoint(run)

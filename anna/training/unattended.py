@@ -2,15 +2,17 @@
 
 import logging
 import math
-from collections.abc import Callable, Iterable
-from contextlib import closing, suppress
+import secrets
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from time import monotonic
 from typing import Any, Protocol, TypeVar
 
-from anna.core.errors import AnnaError, GateError, InterruptError, RunError
+from anna.core.errors import AnnaError, GateError, InputError, InterruptError, RunError
 from anna.core.files import write_json
 from anna.core.listener import Listener
+from anna.core.locks import try_lock
 from anna.core.machine import lower_priority
 from anna.training.course import Course
 from anna.training.listeners import Audience
@@ -37,6 +39,32 @@ def carry_out(plan: Plan, work: Callable[[Course], Result], listeners: Iterable[
     deadline = monotonic() + 3600 * (run.max_hours or math.inf)
     if run.niceness:
         lower_priority(run.niceness)
+    with _owning_outputs(plan) as own:
+        return _with_retries(own, work, listeners, deadline)
+
+
+@contextmanager
+def _owning_outputs(plan: Plan) -> Iterator[Plan]:
+    """Two runs at once never write one model: the second takes another name, or is refused."""
+    with try_lock(f"model {plan.model_out.resolve()}") as is_free:
+        if is_free:
+            yield plan
+            return
+    key = "harness.output_prefix" if plan.job == "harness" else "model_out"
+    if key in plan.config.chosen:
+        flag = key.rpartition(".")[2].replace("_", "-")
+        raise InputError(
+            f"Another anna is training {plan.model_out}.", f"Stop it, or choose another --{flag}."
+        )
+    tagged = replace(plan, tag=f"_{secrets.token_hex(2)}")
+    log.warning("Another anna is training %s, so this one writes %s.", plan.model_out, tagged.model_out.name)
+    yield tagged
+
+
+def _with_retries(
+    plan: Plan, work: Callable[[Course], Result], listeners: list[Listener], deadline: float
+) -> Result:
+    run = plan.config.run
     for retry in range(1, run.retries + 1):
         try:
             return _attempt(plan, work, listeners, deadline)
@@ -47,7 +75,7 @@ def carry_out(plan: Plan, work: Callable[[Course], Result], listeners: Iterable[
                 raise
             log.warning("%s\nGoing on from the last checkpoint: retry %d of %d.", error, retry, run.retries)
         again = {**plan.request.overrides, "resume": "always", "run_dir": plan.folder.path, "min_sps": 0}
-        plan = make_plan(replace(plan.request, overrides=again), plan.job)
+        plan = replace(make_plan(replace(plan.request, overrides=again), plan.job), tag=plan.tag)
     return _attempt(plan, work, listeners, deadline)
 
 
@@ -64,7 +92,7 @@ def _attempt(
             log.info("Resuming %s at step %s.", plan.folder.path, f"{plan.resumed_from:,}")
         try:
             _check_speed(plan)
-            result = work(Course(plan, stages, model, audience, deadline))
+            result = work(course := Course(plan, stages, model, audience, deadline))
         except (InterruptError, KeyboardInterrupt) as error:
             if not plan.folder.checkpoints:
                 raise
@@ -73,7 +101,8 @@ def _attempt(
             if plan.folder.checkpoints and "--resume" not in error.mend:
                 error.mend = f"{error.mend}\nContinue with: {plan.folder.resume_command()}".strip()
             raise
-        record["result"] = result.to_json()
+        if not course.has_nothing_new:
+            record["result"] = result.to_json()
     return result
 
 

@@ -121,7 +121,8 @@ def _judging(
     def judge(stream: Stream) -> Episodes:
         seed = stream_seed(run.seed, stream)
         policy = trainer.model.learner.policy(sample=run.sample_actions, seed=seed)
-        return play(scene, policy, run.verify_episodes, seed, run.max_steps)
+        episodes = play(scene, policy, run.verify_episodes, seed, run.max_steps)
+        return trainer.model.manifest.with_success(episodes, scene)
 
     seed = stream_seed(run.seed, Stream.EVALUATE)
     with open_scene(config, "eval", seed, trainer.folder.log_dir / logs, run.verify_episodes) as scene:

@@ -6,7 +6,7 @@ from anna.nav.conduct import Conduct, summarise
 from anna.training.episodes import play
 from tests.nav.levels import StraightAtTheGoal, TwinScene, floor, level
 
-COMMON = {"success_rate": 0.5, "fast_success_score": 0.25, "avg_reward": 125, "max_action_fraction": 0.75}
+COMMON = {"score": 1.5, "max_action_fraction": 0.75}
 
 
 def test_figures_count_steps_and_not_episodes():
@@ -31,7 +31,7 @@ def test_figures_count_steps_and_not_episodes():
         "improve_ratio": 2 / 3,
         "direction_score": direction,
         "collapse_forward": 0,
-        "score": 2.3 * 0.5 + 1.2 * 0.25 + 0.75 + 0.9 * direction + 0.35 * 0.5 + 0.15 * 0.5,
+        "score": 1.5 + 0.75 + 0.9 * direction + 0.35 * 0.5,
     }
     assert {name: figures[name] for name in expected} == pytest.approx(expected)
 

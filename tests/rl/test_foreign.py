@@ -113,3 +113,10 @@ def test_a_damaged_zip_is_called_so(read):
         archive.writestr("policy.pth", "not tensors")
     with pytest.raises(InputError, match="is damaged"):
         read(PATH)
+
+
+def test_a_trusted_model_of_another_algorithm_is_evaluated(cli):
+    SAC("MlpPolicy", "Pendulum-v1", buffer_size=1, policy_kwargs={"activation_fn": nn.Tanh}).save("sac.zip")
+    line = "eval --model sac.zip --scene gym:Pendulum-v1 --episodes 1 --no-baselines --json"
+    assert "--trust-model" in cli(line, code=2).err
+    assert cli(line, "--trust-model").json["mean_length"] == 200

@@ -121,3 +121,16 @@ def test_bad_input_is_refused_before_any_training(toy_cli, scripted, flags, mess
     scripted()
     assert message in toy_cli(f"{RUN} {flags}", code=2).err
     assert not Path("out").exists()
+
+
+def test_metrics_leave_out_idle_games_and_steps_that_no_episode_has(toy_cli):
+    line = "harness --stage cues:400 --rounds 1 --eval-episodes 1 --eval-max-steps 900 --set length=3 --json"
+    metrics = toy_cli(line).json["best_metrics"]
+    assert metrics["max_action_fraction"] == pytest.approx(1 / 3)
+    assert (metrics["success_rate"], metrics["fast_success_score"]) == (1, 0)
+
+
+def test_a_model_that_fails_in_the_real_scene_misses_its_target(toy_cli):
+    line = "harness --stage mirage:400 --rounds 1 --fast-success-target 0 --set fine_tune_seconds=0 --strict"
+    toy_cli(line)
+    assert "in godot" in toy_cli(line, "--set", "shift=1", code=3).err

@@ -7,10 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from anna.core.locks import try_lock
 from anna.training.model_file import read_model
-from tests.toys import TableLearner
+from tests.toys import Cues, TableLearner
 
 HARNESS = "harness --stage cues:80 --stage cues:160 --rounds 2 --output-prefix out/a --eval-episodes 8"
 
@@ -117,3 +119,62 @@ def test_the_time_limit_ends_a_run_with_a_model_and_it_can_go_on(toy_cli):
     assert (result["out_of_time"], read_model(Path(result["model"])).manifest.timesteps) == (True, 8)
     result = toy_cli("curriculum --resume --max-hours 1 --json").json
     assert (result["out_of_time"], result["resumed_from"], result["timesteps"]) == (False, 8, 160)
+
+
+def test_a_reward_that_is_not_finite_leaves_a_checkpoint_that_resumes(toy_cli, monkeypatch):
+    receive, calls = Cues.receive, itertools.count()
+
+    def once_nan(self, group):
+        step = receive(self, group)
+        step.reward[0] = np.nan if next(calls) == 40 else step.reward[0]
+        return step
+
+    monkeypatch.setattr(Cues, "receive", once_nan)
+    assert "not finite" in toy_cli("train --scene cues --algo ppo --timesteps 800", code=1).err
+    assert toy_cli("train --resume --json").json["timesteps"] == 800
+
+
+def test_a_fault_in_a_scene_keeps_its_traceback_and_the_steps_so_far(toy_cli, monkeypatch):
+    with monkeypatch.context() as faulty:
+        faulty.setattr(TableLearner, "misbehave", lambda self: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            toy_cli("train --scene cues --set fault=crash --set fault_at=80")
+    assert toy_cli("train --resume --set fault_at=1 --json").json["resumed_from"] == 80
+
+
+def test_auto_resumes_a_run_that_ran_out_of_time_but_not_one_of_another_seed(toy_cli):
+    line = "train --scene cues --timesteps 100M --max-hours 0.00002 --set resume=auto --json"
+    first = toy_cli(line).json
+    assert first["out_of_time"]
+    assert toy_cli(line, "--seed", 2).json["resumed_from"] == 0
+    assert toy_cli(line).json["resumed_from"] == first["timesteps"]
+
+
+def test_resume_takes_the_newest_run_even_before_its_first_checkpoint(toy_cli, monkeypatch):
+    toy_cli("train --scene cues")
+    with monkeypatch.context() as killing:
+        killing.setattr(TableLearner, "learn", lambda *_: signal.default_int_handler(2, None))
+        toy_cli("train --scene cues --timesteps 160", code=130)
+    resumed = toy_cli("train --resume --json").json
+    assert (resumed["resumed_from"], resumed["timesteps"]) == (0, 160)
+
+
+def test_resuming_a_finished_run_keeps_its_result(toy_cli):
+    first = toy_cli("train --scene mirage --run-dir run --json").json
+    toy_cli("train --resume --run-dir run")
+    assert first["verification"]["verified"]
+    assert json.loads(Path("run/run.json").read_text())["result"] == first
+
+
+def test_two_runs_at_once_never_write_one_model(toy_cli):
+    taken = Path("agents/models/anna_table.zip")
+    with try_lock(f"model {taken.resolve()}"):
+        second = Path(toy_cli("train --scene cues --json").json["model"])
+        assert "--model-out" in toy_cli("train --scene cues --model-out", taken, code=2).err
+    assert second.is_file()
+    assert not taken.exists()
+
+
+def test_typed_steps_win_over_those_that_a_profile_brings(cli):
+    plan = cli("curriculum --profile overnight --timesteps 8k --timesteps-stage2 5k --dry-run --json").json
+    assert [stage["timesteps"] for stage in plan["stages"]] == [8000, 5000, 8000]

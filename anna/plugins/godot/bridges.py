@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from anna.core.scene import Scene, SceneContext
+from anna.plugins.godot.names import warn_if_shadowing
 from anna.plugins.godot.odisea import notices
 from anna.plugins.godot.odisea.layout import BRIDGE_NODE, TARGET_NODE
 from anna.plugins.godot.odisea.scene import OdiseaScene
@@ -19,6 +20,7 @@ def open_level(context: SceneContext, is_odisea: bool = False) -> Scene:
         level = Path(context.name)
         return OdiseaScene(context, level if level.is_absolute() else None)
     if not is_odisea:
+        warn_if_shadowing(context.name)
         return LevelScene(context)
 
     # The game's bridge would open a port, and its target stands wherever the editor left it.

@@ -9,9 +9,10 @@ from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING
 
 from anna.core.errors import InputError
+from anna.core.notices import ONCE
 from anna.core.specs import SceneSpec
 from anna.godot.project import Project, find_project
-from anna.plugins.godot.odisea.layout import FIRST_SCENE, has_bridge, rl_scenes
+from anna.plugins.godot.odisea.layout import FIRST_SCENE, RL_SCENES, has_bridge
 
 if TYPE_CHECKING:
     from anna.core.settings import RunSettings
@@ -59,7 +60,7 @@ _RECOMMENDED_FOR_ODISEA = {
 
 def bundled_spec(name: str) -> SceneSpec:
     # The harness's default targets ask for facing the goal. That slows the agent, so only it pays for it.
-    return replace(_spec(name, *BUNDLED[name]), recommends_in_harness={"godot.task.aim_penalty": 0.4})
+    return replace(_spec(name, *BUNDLED[name]), recommends_in_harness={"godot.task.aim_penalty": 0.6})
 
 
 def find_spec(name: str | None, settings: RunSettings) -> SceneSpec | None:
@@ -78,7 +79,7 @@ def find_spec(name: str | None, settings: RunSettings) -> SceneSpec | None:
             "%s is not in a Godot project here, so using the bundled level %s.", stem, _ODISEA_NAMES[stem]
         )
         return bundled_spec(_ODISEA_NAMES[stem])
-    if project and (found := _in_project(project, name)):
+    if project and (found := _in_project(project, name) or _moved(project, name)):
         return _own_spec(found, settings)
     if name.endswith(_SUFFIXES) or name.startswith("res://"):
         raise _missing(name, project)
@@ -88,8 +89,16 @@ def find_spec(name: str | None, settings: RunSettings) -> SceneSpec | None:
 def default_stages() -> list[str]:
     """The project's RL scenes, else the bundled levels."""
     project = find_project(Path.cwd())
-    own = [str(file) for file in rl_scenes(project)] if project else []
-    return own or list(_BUNDLED_CURRICULUM)
+    own = [_in_project(project, name) for name in RL_SCENES] if project else []
+    return [str(file) for file in own if file] or list(_BUNDLED_CURRICULUM)
+
+
+def warn_if_shadowing(name: str) -> None:
+    """A bundled name wins over a scene of the user's that is called the same."""
+    project = find_project(Path.cwd()) if name in BUNDLED else None
+    if project and (own := [file for file in _levels(project) if file.stem == name]):
+        path = project.res_path(own[0])
+        log.warning("%s is anna's bundled level. For your own, use --scene %s.", name, path, extra=ONCE)
 
 
 def _means_odisea(stem: str, settings: RunSettings) -> bool:
@@ -141,6 +150,17 @@ def _in_project(project: Project, name: str) -> Path | None:
         choices = ", ".join(project.res_path(file) for file in matches)
         raise InputError(f"Several scenes are called {name}.", f"Name one of: {choices}.")
     return matches[0] if matches else None
+
+
+def _moved(project: Project, name: str) -> Path | None:
+    """A model names its level by a whole path, which is another once the project is on another machine."""
+    path = PureWindowsPath(name)
+    if path.root and path.suffix in _SUFFIXES:
+        for start in range(1, len(path.parts)):
+            if (file := project.root.joinpath(*path.parts[start:])).is_file():
+                log.warning("There is no %s, so using %s.", name, project.res_path(file), extra=ONCE)
+                return file
+    return None
 
 
 def _default_level(project: Project) -> Path:

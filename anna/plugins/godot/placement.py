@@ -93,7 +93,7 @@ def godot_batch(context: SceneContext, episode_limit: int) -> tuple[int, int]:
         return 1, 1
     cores = run.threads
     games = run.num_envs or min(cores, _MAX_DEFAULT_GAMES)
-    if run.render or run.port or not run.launch:
+    if run.render or not run.launch:
         games = 1
     elif games > cores:
         log.info("Starting %d games rather than %d: one for each of the run's cores.", cores, games)

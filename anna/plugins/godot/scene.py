@@ -84,7 +84,7 @@ class LevelScene(NavigationScene, ProjectScene):
             port=run.port,
             attach=not run.launch,
             connect_timeout=self.ready_timeout,
-            step_timeout=self._settings.step_timeout,
+            step_timeout=self._settings.step_timeout_sec,
         )
         games, count = placement.godot_batch(context, rules.episode_limit)
         groups = launch_pilots(launch, rules.body, games=games, count=count, repeat=run.action_repeat)

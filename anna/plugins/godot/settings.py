@@ -54,6 +54,8 @@ class PreimportSettings(Settings):
 
 
 class GodotSettings(Settings):
+    portable = ("pilot", "task", "odisea")
+
     agents_per_game: int = Field(64, ge=1, le=4096, description="Pilots in each Godot process.")
     twin_agents: int = Field(1024, ge=1, le=2**20, description="Pilots in the twin.")
     ready_timeout_sec: float = Field(60.0, gt=0, description="Seconds for a game to load and connect.")
@@ -63,7 +65,9 @@ class GodotSettings(Settings):
         description="Further attempts to start a game that dies or hangs before it is ready.",
         json_schema_extra=also_from("ANNA_CONNECT_MAX_RETRIES"),
     )
-    step_timeout: float = Field(30.0, gt=0, description="Seconds of silence after which a game has stalled.")
+    step_timeout_sec: float = Field(
+        30.0, gt=0, description="Seconds of silence after which a game has stalled."
+    )
     prefer_server: bool = Field(True, description="Choose Godot 3's server build, unless one is named.")
     server_fallback: bool = Field(False, description="If that build cannot start the game, try the other.")
     pilot: PilotSettings = PilotSettings()

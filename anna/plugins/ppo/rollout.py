@@ -49,7 +49,8 @@ class RewardScale:
         for t, carried in enumerate(self._gamma * ~ended):
             returns[t] = self._returns + rewards[t]
             self._returns = returns[t] * carried
-        self._spread.update(returns[alive].astype(np.float64))
+        if np.isfinite(returns).all():  # the update refuses the rest, and a checkpoint must not keep them
+            self._spread.update(returns[alive].astype(np.float64))
         # The mean's share keeps the scale sane where returns hardly vary.
         scale = np.sqrt(self._spread.var + 0.01 * self._spread.mean**2)
         return rewards / np.float32(scale + 1e-8)

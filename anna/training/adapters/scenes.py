@@ -55,7 +55,11 @@ def _adapt(env: Any, spec: SceneSpec, context: SceneContext) -> Scene:
     scene.close()  # it has told its spaces; each worker makes its own
     share = context.run.model_copy(update={"num_envs": copies // workers, "workers": 0})
     return WorkerScene(
-        scene, partial(make_scene, spec, replace(context, run=share)), workers, context.log_dir
+        scene,
+        partial(make_scene, spec, replace(context, run=share)),
+        workers,
+        context.log_dir,
+        context.run.worker_timeout_sec,
     )
 
 

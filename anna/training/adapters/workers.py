@@ -4,6 +4,7 @@ A worker is a fresh interpreter that takes pickled calls on its standard input. 
 the trainer dies, and the worker then exits.
 """
 
+import math
 import os
 import pickle
 import signal
@@ -30,18 +31,21 @@ _LOG_LINES = 12
 class WorkerScene(Scene):
     """`like` is a scene with the same spaces; `make` can be pickled, and gives one worker's share."""
 
-    def __init__(self, like: Scene, make: Callable[[], Scene], workers: int, log_dir: Path) -> None:
+    def __init__(
+        self, like: Scene, make: Callable[[], Scene], workers: int, log_dir: Path, timeout: float
+    ) -> None:
         self.observation_space, self.action_space = like.observation_space, like.action_space
         self.state_space, self.teams, self.episode_limit = like.state_space, like.teams, like.episode_limit
         self.group_count = workers
         self._make = make
         self._log_dir = log_dir
+        self._timeout = timeout
         self._workers: list[_Worker] = []
 
     def start(self) -> None:
         self._log_dir.mkdir(parents=True, exist_ok=True)
         for index in range(self.group_count):
-            self._workers.append(_Worker(self._log_dir / f"worker-{index}.log"))
+            self._workers.append(_Worker(self._log_dir / f"worker-{index}.log", self._timeout))
             self._workers[-1].send(self._make)
         self.games = sum(worker.receive() for worker in self._workers)
 
@@ -66,8 +70,10 @@ class WorkerScene(Scene):
 
 
 class _Worker:
-    def __init__(self, log: Path) -> None:
+    def __init__(self, log: Path, timeout: float) -> None:
         self.busy = False
+        self._awaited_since = math.inf
+        self._stalled = ""
         self._log = log
         with log.open("ab") as output:
             self._process: Any = subprocess.Popen(
@@ -78,6 +84,16 @@ class _Worker:
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
                 start_new_session=True,  # Ctrl-C is the trainer's, which saves before it closes the scene
             )
+        threading.Thread(target=self._watch, args=(timeout,), daemon=True).start()
+
+    def _watch(self, timeout: float) -> None:
+        """A read from a pipe has no time limit, so end a worker that keeps the trainer waiting."""
+        while self._process.returncode is None:
+            time.sleep(min(1, timeout / 2))
+            if time.monotonic() - self._awaited_since > timeout:
+                self._stalled = f"stalled: it did not answer within {timeout:g} s (worker_timeout_sec)"
+                self._process.kill()
+                return
 
     def send(self, message: object) -> None:
         self.busy = True
@@ -85,6 +101,7 @@ class _Worker:
             _write(self._process.stdin, message)
 
     def receive(self) -> Any:
+        self._awaited_since = time.monotonic()
         try:
             reply = pickle.load(self._process.stdout)
         except (EOFError, pickle.UnpicklingError):
@@ -92,7 +109,11 @@ class _Worker:
             fate = f"was killed by signal {-code}" if code < 0 else f"stopped with exit code {code}"
             output = "\n".join(self._log.read_text(errors="replace").splitlines()[-_LOG_LINES:])
             mend = f"Its log is {self._log}. With workers=0 the scene runs in the trainer's own process."
-            raise SceneLostError(f"A worker of the scene {fate}.", mend, output=output) from None
+            raise SceneLostError(
+                f"A worker of the scene {self._stalled or fate}.", mend, output=output
+            ) from None
+        finally:
+            self._awaited_since = math.inf
         self.busy = False
         if isinstance(reply, AnnaError):
             raise reply

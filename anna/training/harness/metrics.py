@@ -5,10 +5,8 @@ from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
-from gymnasium import spaces
 
-from anna.core.learner import Policy
-from anna.core.scene import Episodes, Observation, Scene
+from anna.core.scene import Episodes, Scene
 from anna.training.episodes import DEFAULT_MAX_STEPS
 from anna.training.tally import metric_means
 
@@ -16,23 +14,11 @@ _ONE_ACTION = 0.97
 _MASTERED = 0.9
 
 
-class CountingPolicy:
-    """Counts a discrete policy's actions, over the first episode of each game after a reset."""
-
-    def __init__(self, policy: Policy, scene: Scene) -> None:
-        self.counts: Counter[bytes] = Counter()
-        self._policy = policy
-        self._discrete = not isinstance(scene.action_space, spaces.Box)
-        self._playing = np.zeros(0, bool)
-
-    def act(self, obs: Observation, starts: np.ndarray) -> np.ndarray:
-        actions = self._policy.act(obs, starts)
-        if self._discrete:
-            going_on = self._playing & ~starts if len(self._playing) == len(starts) else starts
-            self._playing = going_on if going_on.any() else starts.copy()
-            taken, counts = np.unique(actions[self._playing], axis=0, return_counts=True)
-            self.counts.update({a.tobytes(): int(n) for a, n in zip(taken, counts, strict=True)})
-        return actions
+def count_actions(counts: Counter[bytes], actions: np.ndarray) -> None:
+    """Add one step's actions, unless they are continuous."""
+    if not np.issubdtype(actions.dtype, np.floating):
+        taken, times = np.unique(actions, axis=0, return_counts=True)
+        counts.update({action.tobytes(): int(n) for action, n in zip(taken, times, strict=True)})
 
 
 def measure(
@@ -47,7 +33,7 @@ def measure(
         "score": reward,
     }
     if episodes.success is not None:
-        limit = max_steps or scene.episode_limit or DEFAULT_MAX_STEPS
+        limit = min(filter(None, (max_steps, scene.episode_limit)), default=DEFAULT_MAX_STEPS)
         rate = float(episodes.success.mean())
         length = float(episodes.lengths[episodes.success].mean() if rate else limit)
         fast = 1 - min(1, length / limit)

@@ -1,8 +1,10 @@
 """Train, evaluate, score, repeat."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -13,13 +15,13 @@ from anna.core.listener import Listener
 from anna.core.seeds import Stream
 from anna.training.course import Course
 from anna.training.episodes import play
-from anna.training.harness.metrics import CountingPolicy, has_collapsed, has_regressed, measure
+from anna.training.harness.metrics import count_actions, has_collapsed, has_regressed, measure
 from anna.training.harness.standings import Standings
 from anna.training.harness.targets import refuse_unknown
 from anna.training.model_file import read_model
 from anna.training.plan import Plan
 from anna.training.position import Round
-from anna.training.train import TrainResult, has_nothing_new, score_stages
+from anna.training.train import TrainResult, score_stages
 from anna.training.unattended import carry_out
 
 log = logging.getLogger(__name__)
@@ -34,8 +36,20 @@ class HarnessResult(TrainResult):
     final_metrics: dict[str, float]
 
     @property
+    def shortfalls(self) -> list[str]:
+        """The targets that the best model misses: in its round, or for success, in the real scene."""
+        standings, real = self.standings, self.verification.real if self.verification else None
+        missed = standings.shortfalls(standings.best) if standings.best else []
+        if real and real.success_rate is not None:
+            targets = (target for target in standings.targets if target.metric == "success_rate")
+            missed += [
+                f"{t} in {real.engine}" for t in targets if not t.is_met({t.metric: real.success_rate})
+            ]
+        return missed
+
+    @property
     def targets_met(self) -> bool:
-        return self.standings.targets_met
+        return not self.shortfalls
 
     def to_json(self) -> dict[str, Any]:
         report = super().to_json() | {"summary": str(self.summary), "targets_met": self.targets_met}
@@ -49,9 +63,9 @@ class HarnessResult(TrainResult):
 
     def enforce_targets(self) -> None:
         """Under `strict`, raise if the best model falls short."""
-        if self.standings.settings.strict and (best := self.standings.best) and not self.targets_met:
+        if self.standings.settings.strict and not self.targets_met:
             raise GateError(
-                f"The best model misses these targets: {', '.join(self.standings.shortfalls(best))}.",
+                f"The best model misses these targets: {', '.join(self.shortfalls)}.",
                 "Go on with --resume and more --rounds, or lengthen the stages.",
             )
 
@@ -105,11 +119,11 @@ class _Harness:
         run = self._course.stages[last].run
         count, max_steps = (min(run.episodes, 8), None) if trial else (run.episodes, run.max_steps)
         with self._course.judging(last, stream) as (scene, policy, seed):
-            counting = CountingPolicy(policy, scene)
-            episodes = play(scene, counting, count, seed, max_steps)
+            actions: Counter[bytes] = Counter()
+            episodes = play(scene, policy, count, seed, max_steps, partial(count_actions, actions))
             episodes = self._course.model.manifest.with_success(episodes, scene)
             unreported = {name: 0.0 for name in episodes.metrics if trial and not name.startswith("_")}
-            return unreported | measure(scene, episodes, counting.counts, max_steps)
+            return unreported | measure(scene, episodes, actions, max_steps)
 
     def _react(self) -> None:
         last, best, model = self._rounds[-1], self._standings.best, self._course.model
@@ -161,7 +175,7 @@ class _Harness:
         if best is None:
             raise GateError("No round's model fits --max-model-mb.", "Raise it, or choose a smaller network.")
         outcome = {"summary": self._summary_path.absolute(), "standings": self._standings}
-        if has_nothing_new(course):
+        if course.has_nothing_new:
             log.info("%s has finished. Raise --rounds or the targets to go on.", self._plan.folder.path)
             return HarnessResult.of(course, final_metrics={}, **outcome)
         course.model.restore(read_model(self._kept(best.number)))
@@ -173,7 +187,10 @@ class _Harness:
         )
         report = result.to_json()
         self._write_summary(
-            final_metrics=final, final_stages=report["stages"], verification=report["verification"]
+            targets_met=result.targets_met,
+            final_metrics=final,
+            final_stages=report["stages"],
+            verification=report["verification"],
         )
         return result
 

@@ -1,6 +1,7 @@
 """Training and evaluating on Godot levels, through the command line."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -9,9 +10,12 @@ import torch
 from PIL import Image
 
 import anna
+from anna.core.config import Request
+from anna.core.registry import Registry
 from anna.godot.engines import NoEngineError, find_engine
 from anna.plugins.godot import placement
 from anna.plugins.godot.source import LEVELS, PROJECT_FILES
+from anna.training.model import with_model
 from anna.training.model_file import read_model
 from benchmarks.level_writer import LevelWriter
 from tests.conftest import engine_path
@@ -163,3 +167,27 @@ def test_a_model_keeps_its_pilot_and_continuous_algorithms_fit_that_pilot(cli, m
 def test_doctor_names_the_engine_or_the_mend(cli, godot_bin):
     assert godot_bin in cli("doctor --json --godot-bin", godot_bin).out
     assert "nowhere" in cli("doctor --json --godot-bin nowhere", code=None).out
+
+
+def test_a_model_carries_the_task_but_nothing_about_the_machine(cli, monkeypatch):
+    remove_engines(monkeypatch)
+    cli("train --timesteps 50 --no-verify --model-out a.zip --set editor_bin=/opt/x --set goal_radius=2")
+    file = read_model(Path("a.zip"))
+    assert file.manifest.scene_settings == {"godot.task.goal_radius": 2}
+
+    def claiming(key):
+        manifest = file.manifest.model_copy(update={"pinned": {key: "/opt/x"}})
+        return with_model(Request(Registry()), replace(file, manifest=manifest)).resolve()
+
+    assert claiming("godot.preimport.editor_bin").scene_settings.preimport.editor_bin is None
+    with pytest.raises(anna.InputError, match="which no model may"):
+        claiming("environment.PATH")
+
+
+def test_a_model_follows_its_project(cli, project, monkeypatch):
+    shutil.copy(LEVELS / "arena.tscn", project)
+    monkeypatch.chdir(project)
+    assert "--scene res://arena.tscn" in cli("probe --seconds 0.1 --scene arena").err
+    cli("train --scene arena.tscn --timesteps 50 --no-verify --model-out a.zip")
+    monkeypatch.chdir(project.rename(project.with_name("moved")))
+    assert "using res://arena.tscn" in cli("eval --model a.zip --episodes 1 --max-steps 5 --no-baselines").err

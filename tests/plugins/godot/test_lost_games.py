@@ -45,7 +45,7 @@ def test_training_outlives_a_killed_game_and_a_frozen_one(cli, godot_bin, monkey
             next(game for game in games if "--fixed-fps" in game.cmdline()).send_signal(blows.pop(0)[1])
 
     monkeypatch.setattr(TrainingRun, "tick", tick_and_strike)
-    line = "train --scene arena --engine godot --timesteps 5000 --set step_timeout=2 --json --godot-bin"
+    line = "train --scene arena --engine godot --timesteps 5000 --set step_timeout_sec=2 --json --godot-bin"
     trained = cli(line, godot_bin)
     assert "quit or crashed. Restarting" in trained.err
     assert "did not answer within 2 s. Restarting" in trained.err

@@ -10,8 +10,8 @@ import numpy as np
 import psutil
 import pytest
 
-from anna.core.errors import InputError, RunError
-from tests.training.adapters.envs import CRASH, DIE, QUIT, REFUSE, WAIT, started
+from anna.core.errors import InputError, RunError, SceneLostError
+from tests.training.adapters.envs import CRASH, DIE, HANG, QUIT, REFUSE, WAIT, started
 
 HANGING_TRAINER = """
 import numpy as np
@@ -78,3 +78,10 @@ def test_a_stuck_worker_dies_with_a_killed_trainer():
         finally:
             trainer.kill()
     assert eventually(lambda: is_gone(worker))
+
+
+def test_a_worker_that_hangs_is_a_lost_game():
+    with closing(started("Clock", num_envs=1, workers=1, worker_timeout_sec=5)) as scene:
+        scene.reset(0)
+        with pytest.raises(SceneLostError, match="stalled"):
+            scene.step(np.array([HANG]))

@@ -56,7 +56,7 @@ class Game:
         except _FAULTS as error:
             mend = "" if self._process else "Start it with ANNA_RL_MODE=1, and check --port."
             raise self._failure(RunError, _describe(error, seconds), mend) from error
-        connection.settimeout(self._settings.step_timeout)
+        connection.settimeout(self._settings.step_timeout_sec)
         if not any(first.obs):
             raise self._no_player()
         padded = self._link.layout is not None and not any(first.obs[12:])
@@ -70,14 +70,14 @@ class Game:
                 notices.reconnected()
             self._link.send(command)
         except _FAULTS as error:
-            raise self._failure(SceneLostError, _describe(error, self._settings.step_timeout)) from error
+            raise self._failure(SceneLostError, _describe(error, self._settings.step_timeout_sec)) from error
         self._sent_at = now
 
     def receive(self) -> Frame:
         try:
             frame = self._link.receive()
         except _FAULTS as error:
-            raise self._failure(SceneLostError, _describe(error, self._settings.step_timeout)) from error
+            raise self._failure(SceneLostError, _describe(error, self._settings.step_timeout_sec)) from error
         if not frame.is_finite:
             raise self._failure(SceneLostError, f"sent values that are not finite: {frame}")
         if frame.done and frame.ending is Ending.NO_PLAYER:
@@ -108,7 +108,7 @@ class Game:
         raise self._failure(RunError, "ended before it listened")
 
     def _connect(self) -> socket.socket:
-        connection = socket.create_connection((LOOPBACK, self.port), self._settings.step_timeout)
+        connection = socket.create_connection((LOOPBACK, self.port), self._settings.step_timeout_sec)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return connection
 

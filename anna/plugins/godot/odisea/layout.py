@@ -9,19 +9,14 @@ BRIDGE_NODE = "AnnaBridge"
 TARGET_NODE = "RL_Target"
 
 _FOLDER = Path("core_v2", "tests")
-_CURRICULUM = [FIRST_SCENE + end for end in ("", "_2", "_3", "_3_Door", "_4_TwoFloorRoom", "_BaseTerrace")]
+# Easiest first.
+RL_SCENES = [FIRST_SCENE + end for end in ("", "_2", "_3", "_3_Door", "_4_TwoFloorRoom", "_BaseTerrace")]
 
 
 def has_bridge(project: Project, level: Path) -> bool:
     """Whether the level holds Odisea's bridge, or the game does: it then adds one to any level."""
     candidates = (level, project.root / _FOLDER / f"{FIRST_SCENE}.tscn")
     return project.major == 3 and any(map(_holds_bridge, candidates))
-
-
-def rl_scenes(project: Project) -> list[Path]:
-    """Those that the project has, easiest first."""
-    files = (project.root / _FOLDER / f"{name}.tscn" for name in _CURRICULUM)
-    return [file for file in files if file.is_file()]
 
 
 def _holds_bridge(scene: Path) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from anna.core.errors import InputError
+from anna.core.locks import try_lock
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 5000
@@ -16,8 +17,11 @@ _SEARCHED = 200
 @contextmanager
 def reserved_ports(count: int, first: int | None) -> Iterator[list[int]]:
     """Free ports, from `first` upwards or anywhere. Start the games inside this."""
-    candidates = iter(range(first, min(first + _SEARCHED + count, LAST_PORT + 1)) if first else [0] * count)
-    with ExitStack() as held:
+    with ExitStack() as claims, ExitStack() as held:
+        candidates = iter([0] * count)
+        if first:  # two sockets that do not listen can be bound to one port, so a claim decides
+            wanted = range(first, min(first + _SEARCHED + count, LAST_PORT + 1))
+            candidates = (port for port in wanted if claims.enter_context(try_lock(f"port {port}")))
         ports = [held.enter_context(_bind_next(candidates, first)).getsockname()[1] for _ in range(count)]
         # Linux lets a game listen on a port that is held like this, and offers it to no other run.
         if sys.platform != "linux":

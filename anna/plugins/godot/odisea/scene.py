@@ -45,6 +45,12 @@ class OdiseaScene(ProjectScene):
         self.episode_limit = self._limit = asked_limit or episode_limit(run.action_repeat)
         self.games = self._game_count()
         self.group_count = 2 if self.games % 2 == 0 else 1
+        delay = self._settings.odisea.one_step_delay
+        self.pinned = {
+            "action_repeat": run.action_repeat,
+            "bridge": "odisea",
+            "godot.odisea.one_step_delay": delay,
+        }
         self._check_request()
         self.shows_window = run.launch and wants_window(context)
 
@@ -54,6 +60,8 @@ class OdiseaScene(ProjectScene):
         model = self.context.model
         if model and model.observation_space.shape in ((12,), (13,)):
             width = model.observation_space.shape[0]
+        elif self.context.purpose == "plan":  # which starts nothing, and whose stages all have one width
+            width = 12
         elif self._games:
             width = self._games[0].width
         else:
@@ -73,11 +81,6 @@ class OdiseaScene(ProjectScene):
             Group(self._games[rows], width=width, repeat=repeat, limit=self._limit, judged=judged)
             for rows in self.groups
         ]
-        self.pinned = {
-            "action_repeat": repeat,
-            "bridge": "odisea",
-            "godot.odisea.one_step_delay": odisea.one_step_delay,
-        }
 
     def reset(self, seed: int) -> Step:
         return join_steps([group.reset() for group in self._groups])

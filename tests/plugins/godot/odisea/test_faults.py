@@ -27,7 +27,7 @@ def attached(port, **settings):
     ("stop", "cause"), [(signal.SIGKILL, "quit or crashed"), (signal.SIGSTOP, "did not answer within 1 s")]
 )
 def test_a_lost_game_raises_and_no_frame_is_invented(game, stop, cause):
-    with started(step_timeout=1) as scene:
+    with started(step_timeout_sec=1) as scene:
         scene.reset(0)
         engines()[0].send_signal(stop)
         with pytest.raises(SceneLostError, match=cause):
@@ -112,7 +112,7 @@ def test_a_port_that_serves_something_else_is_refused(greeting):
     ],
 )
 def test_a_broken_frame_loses_the_game(sound, broken, cause):
-    with scripted(sound, sound, sound, broken) as port, attached(port, step_timeout=0.5) as scene:
+    with scripted(sound, sound, sound, broken) as port, attached(port, step_timeout_sec=0.5) as scene:
         scene.reset(0)
         with pytest.raises(SceneLostError, match=cause):
             play(scene, SPRINT, 1)

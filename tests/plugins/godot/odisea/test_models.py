@@ -123,7 +123,7 @@ def test_the_delay_shows_what_a_client_sees_that_never_reads_the_greeting(game, 
 def test_an_evaluation_gives_the_harness_its_metrics(game):
     with started("eval", num_envs=2, max_steps=40) as scene:
         episodes = play_episodes(scene, ConstantPolicy([SPRINT]), 3, 0, 40)
-        common = {"success_rate": 0, "fast_success_score": 0, "avg_reward": 0, "max_action_fraction": 1}
+        common = {"score": 0, "max_action_fraction": 1}
         figures = scene.summarise(episodes, common)
     assert np.isfinite(list(figures.values())).all()  # even for episodes that were cut short
     assert (figures["forward_fraction"], figures["wall_touch_ratio"], figures["improve_ratio"]) == (1, 0, 1)
