@@ -79,7 +79,7 @@ def read_trusted(path: Path) -> ForeignModel:
     policy = {key: value for key, value in policy.items() if key not in _ONLY_FOR_TRAINING}
     if name := _ACTIVATION_NAMES.get(str(policy.get("activation_fn"))):
         policy["activation_fn"] = name
-    settings = {"policy": _alias(policy_class), "policy_kwargs": policy}
+    settings: dict[str, Any] = {"policy": _alias(policy_class), "policy_kwargs": policy}
     if data.get("use_sde"):
         settings["use_sde"] = True
     return ForeignModel(_stock_algorithm(path, data), settings, observations, actions, weights)
