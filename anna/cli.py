@@ -61,7 +61,9 @@ def _root(
 def build_command(registry: Registry) -> Any:
     for spec in COMMANDS:
         registry.commands.add("anna", spec)
-    app = typer.Typer(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+    # Rich's help would take a quarter of the start-up time, for a plain list of commands.
+    help_names = {"help_option_names": ["-h", "--help"]}
+    app = typer.Typer(cls=LazyGroup, context_settings=help_names, rich_markup_mode=None)
     app.callback(invoke_without_command=True)(_root)
     group: Any = typer.main.get_command(app)
     for spec in sorted(registry.commands.specs, key=lambda spec: spec not in COMMANDS):

@@ -22,7 +22,7 @@ def startup(bench: Bench) -> None:
 
     own, libraries = (
         statistics.median(seconds(*arguments) for _ in range(9))
-        for arguments in (("-m", "anna", "--help"), ("-c", "import typer.rich_utils, pluggy"))
+        for arguments in (("-m", "anna", "--help"), ("-c", "import typer, pluggy"))
     )
     bench.note("anna --help", seconds=own, importing_typer_alone=libraries, ratio=own / libraries)
 

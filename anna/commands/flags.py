@@ -13,6 +13,8 @@ from anna.core.settings import RunSettings
 
 _FIELDS = Section("", RunSettings).fields
 
+_OFTEN_RECOMMENDED = ("algo", "timesteps", "action_repeat")
+
 
 @dataclass(frozen=True)
 class Flag:
@@ -48,11 +50,14 @@ class Flag:
             known = self.names(Registry()) if self.names else choices
             return [each for each in known if each.startswith(incomplete)]
 
+        fallback = "the scene's, else " if self.key in _OFTEN_RECOMMENDED else ""
         option = typer.Option(
             *(self.spelling or (f"--{word}/--no-{word}" if kind is bool else f"--{word}")).split(),
             help=" ".join([about, f"One of {', '.join(choices)}." if choices else ""]),
             metavar=None if kind is bool else self.metavar,
-            show_default=str(field.default) if field and kind is str and field.default is not None else False,
+            show_default=f"{fallback}{field.default}"
+            if field and kind is str and field.default is not None
+            else False,
             rich_help_panel=self.panel,
             autocompletion=complete if choices or self.names else None,
         )

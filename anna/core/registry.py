@@ -126,7 +126,9 @@ class Registry:
             raise InputError("No scene is chosen.", "Pass --scene. `anna plugins` lists them.")
         if parts:
             raise unknown_name("scheme", parts[1], self.schemes.claims)
-        raise unknown_name("scene", name, [*self.scenes.claims, *(f"{s}:NAME" for s in self.schemes.claims)])
+        raise unknown_name(
+            "scene", name, [*self.scenes.claims, *(f"{s}:NAME" for s in self.schemes.claims), "a path"]
+        )
 
     def default_stages(self) -> list[str]:
         return list(self._manager.hook.anna_default_stages() or ())

@@ -128,9 +128,12 @@ class Game:
             lost = not (self.launch.window and process and process.succeeded)  # a window closed by hand
         else:
             lost = bool(process and process.was_killed and not hung)  # from outside: the level may be sound
+        mend = f"Its log is {self.log}." if self.log else ""
+        if lost and not hung and process and process.succeeded:
+            mend += " It exited cleanly: if a script of the level calls quit(), --ignore that script's node."
         return (SceneLostError if lost else RunError)(
             f"The game of {self.launch.scene} {what}.",
-            f"Its log is {self.log}." if self.log else "",
+            mend,
             output=process.last_output() if process else "",
         )
 

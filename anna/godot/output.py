@@ -15,6 +15,7 @@ logger = logging.getLogger(__name__)
 _LOADED = "[anna] loaded"
 _NOTICE = "[anna] notice: "
 _LOAD_ERROR = re.compile(r"(?:SCRIPT )?ERROR: .*(?:Parse Error|Compile Error|Failed to load script)")
+_PLACE = re.compile(r"res://.*:\d+")
 _MARK_SECONDS = 2  # a project may have switched its output off
 _SHOWN_LINES = 12
 
@@ -28,7 +29,7 @@ class OutputWatcher:
         self._log = log
         self._loaded = threading.Event()
         self._load_errors: list[str] = []
-        self._first_script_error = ""
+        self._first_script_error = self._place = ""
 
     def read(self, line: str) -> None:
         loading = not self._loaded.is_set()
@@ -40,11 +41,14 @@ class OutputWatcher:
             self._load_errors.append(line)
         elif line.startswith("SCRIPT ERROR") and not self._first_script_error:
             self._first_script_error = line.removeprefix("SCRIPT ERROR: ")
+            return  # the next line says where
+        elif self._first_script_error and not self._place:
+            self._place = place[0] if (place := _PLACE.search(line)) else self._launch.scene
         if self._first_script_error and self._loaded.is_set() and not self._load_errors:
             self._warn_once(
                 "script error",
-                f"A script of {self._launch.scene} failed, and the game goes on: {self._first_script_error} "
-                f"(see {self._log}). If it misses a node that anna removed, --ignore its own node too.",
+                f"A script of {self._launch.scene} failed at {self._place}, and the game goes on: "
+                f"{self._first_script_error} (see {self._log}). It may miss a node that anna removed.",
             )
 
     def load_errors(self) -> str:

@@ -8,12 +8,15 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from anna.godot import supervisor
 
 MAX_LOG_BYTES = 256 * 1024
 _TAIL_BYTES = 16 * 1024
 _SHOWN_LINES = 15
+# What an engine says as it exits, of nodes that anna took out of the level. It explains no failure.
+_LEAK = re.compile(r"^(?:ERROR|WARNING): .*(?:leaked|in use) .*at exit.*\n(?:\s+[aA]t: .*\n)?", re.MULTILINE)
 _SIGKILL = 9  # Windows has no name for it
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
@@ -33,9 +36,12 @@ class GameProcess:
         self.log_is_full = False
         self._tail = b""
         self._log = log.open("wb", buffering=0)
+        # A level that saves must not overwrite the developer's own saves in user://.
+        self._user_data = TemporaryDirectory(prefix="anna-user-", ignore_cleanup_errors=True)
+        scratch = dict.fromkeys(("XDG_DATA_HOME", "APPDATA"), self._user_data.name)
         self._supervisor = subprocess.Popen(
             [sys.executable, "-I", "-S", supervisor.__file__, *command],
-            env={**os.environ, **env},
+            env={**os.environ, **scratch, **env},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -64,7 +70,7 @@ class GameProcess:
         return self.ended
 
     def last_output(self) -> str:
-        return "\n".join(plain_text(self._tail).splitlines()[-_SHOWN_LINES:])
+        return "\n".join(_LEAK.sub("", plain_text(self._tail)).splitlines()[-_SHOWN_LINES:])
 
     def stop(self, *, at_once: bool = False) -> None:
         """End the game, after giving it a moment to leave, and return once its log is whole."""
@@ -78,6 +84,7 @@ class GameProcess:
             supervisor.kill_tree(self._supervisor.pid)
         self._supervisor.wait()
         self._reader.join(1)
+        self._user_data.cleanup()
 
     def _read(self, on_line: Callable[[str], None]) -> None:
         output = self._supervisor.stdout

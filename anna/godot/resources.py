@@ -1,6 +1,7 @@
 """Loading resources in the engine, to find the broken ones before a run does."""
 
 import re
+from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -31,10 +32,9 @@ class Loading:
 def load_resources(engine: Engine, project: Project, paths: Sequence[str], seconds: float) -> Loading:
     """Load `paths` with all that they depend on, and then run the project's own check, if it has one."""
     start = [*project_command(engine, project.root), "-s"]
+    listed = b64encode("\n".join(paths).encode()).decode()  # Godot 3 reads only ASCII from its environment
     with without_stray_logs(project):
-        ours = run_job(
-            [*start, (SCRIPTS / "load_all.gd").as_posix()], {"ANNA_RESOURCES": "\n".join(paths)}, seconds
-        )
+        ours = run_job([*start, (SCRIPTS / "load_all.gd").as_posix()], {"ANNA_RESOURCES": listed}, seconds)
         own = run_job([*start, OWN_SCRIPT], {}, seconds) if project.file(OWN_SCRIPT).is_file() else None
 
     faults = [f"{path} cannot be loaded." for path in _FAILED.findall(ours.output)]

@@ -58,8 +58,8 @@ def survey(level: Level, body: Body, speed: float) -> tuple[Grid, csr_array, np.
 def _no_floor(problem: str) -> InputError:
     return InputError(
         f"The level {problem}.",
-        "Give the ground a collision shape (for CSG, turn on use_collision) on a layer in "
-        "godot.pilot.collision_mask, and check godot.pilot.radius and godot.pilot.height.",
+        "If this scene is a menu, name a level with --scene. Otherwise give the ground a collision shape "
+        "(for CSG, turn on use_collision) on a layer in godot.pilot.collision_mask.",
     )
 
 

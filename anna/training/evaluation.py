@@ -145,6 +145,8 @@ def _start_recording(
     if not picture and (scene.shows_window or not config.run.render):
         return None, None
     if recording := scene.record():
+        if not picture:
+            log.info("There is no window here, so writing an animation.")
         return recording, picture or model.with_suffix(".gif")
     if picture:
         raise InputError(f"{config.scene.name} cannot draw itself ({scene.engine}).", "Leave out --picture.")

@@ -133,6 +133,8 @@ def make_plan(request: Request, job: Job, *, trust_model: bool = False) -> Plan:
     config = stages[0]
     if job != "train":
         config = replace(request, forced={**request.forced, "scene": config.scene.name}).resolve()
+    if folder and checkpoint and job == "train":
+        _check_budget(config.run.timesteps, checkpoint.manifest.timesteps, folder)
     plan = Plan(
         job=job,
         request=asked,
@@ -149,6 +151,15 @@ def make_plan(request: Request, job: Job, *, trust_model: bool = False) -> Plan:
     )
     writable_model_path(plan.model_out, "--output-prefix" if job == "harness" else "--model-out")
     return plan
+
+
+def _check_budget(wanted: int, done: int, folder: RunFolder) -> None:
+    """A budget that is lowered below the steps so far would end the run for good."""
+    if wanted < min(done, folder.read_record()["settings"]["timesteps"]["value"]):
+        raise InputError(
+            f"{folder.path} has done {done:,} steps already, which is more than {wanted:,}.",
+            "--timesteps counts the whole run. Raise it, or leave it out.",
+        )
 
 
 def _position_of(checkpoint: ModelFile) -> Position:

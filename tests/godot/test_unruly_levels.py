@@ -56,7 +56,7 @@ def test_a_script_that_misses_the_player_warns_once_and_cannot_fill_the_disk(ske
         place(pilots, (0, 0, 0, 0))
         assert play(pilots, STAND, 12)[-1, 0, GROUNDED]
     (warning,) = caplog.messages
-    assert "failed, and the game goes on" in warning
+    assert "failed at res://level.gd:3, and the game goes on" in warning
     (log,) = (sketch.root.parent / "logs").iterdir()
     assert MAX_LOG_BYTES < log.stat().st_size < 1.1 * MAX_LOG_BYTES
 

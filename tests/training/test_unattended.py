@@ -178,3 +178,9 @@ def test_two_runs_at_once_never_write_one_model(toy_cli):
 def test_typed_steps_win_over_those_that_a_profile_brings(cli):
     plan = cli("curriculum --profile overnight --timesteps 8k --timesteps-stage2 5k --dry-run --json").json
     assert [stage["timesteps"] for stage in plan["stages"]] == [8000, 5000, 8000]
+
+
+def test_a_resumed_run_is_not_ended_by_a_budget_below_its_steps(toy_cli):
+    toy_cli("train --scene cues --set fault=SIGINT --set fault_at=80", code=130)
+    assert "counts the whole run" in toy_cli("train --resume --timesteps 40", code=2).err
+    assert toy_cli("train --resume --json").json["timesteps"] == 400

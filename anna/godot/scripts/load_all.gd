@@ -7,7 +7,7 @@ var _kept: Array = []  # so that each is loaded only once
 
 
 func _initialize() -> void:
-	var paths: Array = Array(OS.get_environment("ANNA_RESOURCES").split("\n"))
+	var paths: Array = Array(Marshalls.base64_to_utf8(OS.get_environment("ANNA_RESOURCES")).split("\n"))
 	for index in range(paths.size()):
 		_visit(str(paths[index]))
 	print("[anna] done: ", _seen.size())

@@ -1,6 +1,5 @@
 """The factory of every Godot level: it opens the level through the bridge that the run calls for."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from anna.core.scene import Scene, SceneContext
@@ -24,7 +23,6 @@ def open_level(context: SceneContext, is_odisea: bool = False) -> Scene:
         return LevelScene(context)
 
     # The game's bridge would open a port, and its target stands wherever the editor left it.
-    ignore = (*run.ignore, BRIDGE_NODE, TARGET_NODE)
-    scene = LevelScene(replace(context, run=run.model_copy(update={"ignore": ignore})))
+    scene = LevelScene(context, also_ignore=(BRIDGE_NODE, TARGET_NODE))
     scene.pinned = {**scene.pinned, "bridge": "anna"}
     return scene

@@ -94,11 +94,14 @@ def default_stages() -> list[str]:
 
 
 def warn_if_shadowing(name: str) -> None:
-    """A bundled name wins over a scene of the user's that is called the same."""
-    project = find_project(Path.cwd()) if name in BUNDLED else None
-    if project and (own := [file for file in _levels(project) if file.stem == name]):
+    """A bundled name, or the path that a model remembers, wins over a scene of the project at hand."""
+    project = find_project(Path.cwd())
+    if project is None or Path(name).is_relative_to(project.root.resolve()):
+        return
+    if own := [file for file in _levels(project) if file.stem == Path(name).stem]:
+        what = "anna's bundled level" if name in BUNDLED else "in another project"
         path = project.res_path(own[0])
-        log.warning("%s is anna's bundled level. For your own, use --scene %s.", name, path, extra=ONCE)
+        log.warning("%s is %s. For this project's, use --scene %s.", name, what, path, extra=ONCE)
 
 
 def _means_odisea(stem: str, settings: RunSettings) -> bool:

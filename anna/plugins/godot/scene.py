@@ -2,8 +2,10 @@
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from fnmatch import fnmatchcase
 from functools import cached_property
 
+from anna.core.notices import ONCE
 from anna.core.scene import SceneContext, StandIn
 from anna.godot.bake import BAKE_SEED
 from anna.godot.engines import Engine
@@ -21,8 +23,9 @@ log = logging.getLogger(__name__)
 
 
 class LevelScene(NavigationScene, ProjectScene):
-    def __init__(self, context: SceneContext) -> None:
+    def __init__(self, context: SceneContext, also_ignore: tuple[str, ...] = ()) -> None:
         self.context = context
+        self._ignore = (*context.run.ignore, *also_ignore)
         self._settings: GodotSettings = context.settings
         self._source = LevelSource(context.name)
         self.level_file = self._source.file
@@ -51,6 +54,10 @@ class LevelScene(NavigationScene, ProjectScene):
         level = self.start_patiently(found, self._read_level) if found else self._read_level(None)
         if level.removed:
             log.info("Removed from the level: %s.", ", ".join(level.removed))
+        names = {name for path in level.removed for name in (path, path.rpartition("/")[2])}
+        for pattern in context.run.ignore:
+            if not any(fnmatchcase(name, pattern.replace("[", "[[]")) for name in names):
+                log.warning("No node matched --ignore %s when the level loaded.", pattern, extra=ONCE)
         self.tick_rate = level.tick_rate
         rules = Rules.for_level(level, settings.pilot, settings.task, context.run.action_repeat, context.seed)
         if not (engine := placement.choose_place(found, level, context)):
@@ -60,7 +67,7 @@ class LevelScene(NavigationScene, ProjectScene):
 
     def _read_level(self, engine: Engine | None) -> Level:
         context, seconds = self.context, self._settings.ready_timeout_sec
-        return self._source.level(engine, context.run.ignore, context.log_dir, ready_timeout=seconds)
+        return self._source.level(engine, self._ignore, context.log_dir, ready_timeout=seconds)
 
     def close(self) -> None:
         super().close()
@@ -76,7 +83,7 @@ class LevelScene(NavigationScene, ProjectScene):
             engine=engine,
             project=project,
             scene=scene,
-            ignore=run.ignore,
+            ignore=self._ignore,
             log_dir=context.log_dir,
             seed=BAKE_SEED,  # a level that is generated at load must come out as it was baked
             window=self.shows_window,

@@ -191,3 +191,20 @@ def test_a_model_follows_its_project(cli, project, monkeypatch):
     cli("train --scene arena.tscn --timesteps 50 --no-verify --model-out a.zip")
     monkeypatch.chdir(project.rename(project.with_name("moved")))
     assert "using res://arena.tscn" in cli("eval --model a.zip --episodes 1 --max-steps 5 --no-baselines").err
+
+
+def test_an_accent_in_a_levels_path_and_a_misspelt_ignore(cli, project):
+    level = shutil.copy(LEVELS / "arena.tscn", project / "forêt 1.tscn")
+    cli("preimport --scene", level)
+    probed = cli("probe --seconds 0.1 --ignore Wall2 --ignore Wal --scene", level)
+    assert probed.err.count("No node matched") == probed.err.count("--ignore Wal when") == 1
+
+
+def test_a_level_that_saves_leaves_the_developers_saves_alone(cli, project, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    level = level_with_a_rising_door(project)
+    (project / "mover.gd").write_text(
+        'extends Node\nfunc _ready():\n\tassert(ConfigFile.new().save("user://save") == OK)\n'
+    )
+    assert "failed" not in cli("probe --seconds 0.1 --scene", level).err
+    assert not list((tmp_path / "data").rglob("save"))
