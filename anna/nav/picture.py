@@ -20,6 +20,7 @@ _ARRIVED, _FAILED, _NO_FLOOR = "#1668b8", "#d62828", "#30343b"
 _HEIGHTS = LinearSegmentedColormap.from_list("heights", ["#f4f1ea", "#e0a458"]).with_extremes(bad=_NO_FLOOR)
 _FRAME_SECONDS = 0.1
 _MAX_FRAMES = 300
+_HURDLE_HEIGHT = 1.4
 
 
 @dataclass(frozen=True)
@@ -29,13 +30,21 @@ class Walk:
     arrived: bool
 
 
+def _floor_nodes(routes: Routes) -> np.ndarray:
+    """Where episodes play, and the tops of hurdles there, which would otherwise look like walls."""
+    heights, moves = routes.walkable.grid.points[:, Y], routes.walkable.moves.tocoo()
+    is_low = np.abs(heights[moves.row] - heights[moves.col]) < _HURDLE_HEIGHT
+    return np.union1d(routes.region, moves.row[is_low & np.isin(moves.col, routes.region)])
+
+
 class Picture:
     """One panel, or two where floors lie over each other: the lower ones, and the view from above."""
 
     def __init__(self, title: str, routes: Routes, walks: list[Walk]) -> None:
         self._grid = grid = routes.walkable.grid
         self._walks = walks
-        columns, heights = grid.columns[routes.region], grid.points[routes.region, Y]
+        shown = _floor_nodes(routes)
+        columns, heights = grid.columns[shown], grid.points[shown, Y]
         lowest, highest = np.full((2, grid.shape[0] * grid.shape[1]), np.nan)
         np.fmin.at(lowest, columns, heights)
         np.fmax.at(highest, columns, heights)
@@ -54,7 +63,7 @@ class Picture:
             f"{title}: {arrived} of the first {len(walks)} episodes arrive", parse_math=False
         )
         for panel, (name, floor) in zip(self._panels, floors.items(), strict=True):
-            self._draw_floor(panel, name, floor, grid.points[routes.region])
+            self._draw_floor(panel, name, floor, grid.points[shown])
         self._lines: list[tuple[Line2D, np.ndarray]] = []
         for walk in walks:
             self._draw_walk(walk)
