@@ -122,7 +122,7 @@ def test_sigkill_in_mid_import_leaves_the_project_file_and_no_editor(furnished):
 
 
 def test_an_editor_that_needs_a_display_gets_xvfb(cli, furnished, monkeypatch):
-    windowed = Path(engine_path("godot3")).with_name("godot3.2-window")
+    windowed = Path(engine_path("godot3")).with_name("godot3-window")
     if not windowed.exists() or not shutil.which("Xvfb"):
         pytest.skip("needs the windowed Godot 3 and Xvfb")
     monkeypatch.setattr(engines, "_has_display", lambda: False)

@@ -158,7 +158,7 @@ def test_an_attached_game_that_hangs_up_in_a_pause_is_joined_again(game, caplog)
 
 @pytest.mark.usefixtures("display")
 def test_render_opens_one_window(game, monkeypatch):
-    monkeypatch.setenv("GODOT_BIN", engine_path("godot3.2-window"))
+    monkeypatch.setenv("GODOT_BIN", engine_path("godot3-window"))
     with started("eval", render=True, num_envs=4) as scene:
         assert (scene.games, scene.shows_window) == (1, True)
         scene.reset(0)
