@@ -8,7 +8,7 @@ setup: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[tensorboard,dev]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[atari,onnx,tensorboard,dev]"
 	touch $@
 
 demo: setup

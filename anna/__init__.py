@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from anna.core.errors import MisfitError as MisfitError
     from anna.core.errors import RunError as RunError
     from anna.core.errors import SceneLostError as SceneLostError
+    from anna.core.film import Film as Film
     from anna.core.hookspecs import hookimpl as hookimpl
     from anna.core.learner import Learner as Learner
     from anna.core.learner import LearnerContext as LearnerContext
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from anna.core.specs import AlgorithmSpec as AlgorithmSpec
     from anna.core.specs import CheckSpec as CheckSpec
     from anna.core.specs import CommandSpec as CommandSpec
+    from anna.core.specs import ExporterSpec as ExporterSpec
     from anna.core.specs import Finding as Finding
     from anna.core.specs import ListenerSpec as ListenerSpec
     from anna.core.specs import ProfileSpec as ProfileSpec
@@ -51,12 +53,14 @@ if TYPE_CHECKING:
 
 _NAMES_BY_MODULE = {
     "core.errors": "AnnaError GateError InputError InterruptError MisfitError RunError SceneLostError",
+    "core.film": "Film",
     "core.hookspecs": "hookimpl",
     "core.learner": "Learner LearnerContext Policy Run",
     "core.listener": "Listener Progress",
     "core.scene": "Episodes GivenModel Recording Scene SceneContext SimpleScene StandIn Step join_steps",
     "core.settings": "Count RunSettings Settings",
-    "core.specs": "AlgorithmSpec CheckSpec CommandSpec Finding ListenerSpec ProfileSpec SceneSpec SchemeSpec",
+    "core.specs": "AlgorithmSpec CheckSpec CommandSpec ExporterSpec Finding ListenerSpec ProfileSpec "
+    "SceneSpec SchemeSpec",
     "training.api": "curriculum evaluate harness load train",
     "training.agent": "Agent",
     "training.evaluation": "EvalResult",

@@ -11,7 +11,7 @@ from typer.core import TyperCommand, TyperGroup
 
 import anna
 from anna.commands import COMMANDS
-from anna.commands.terminal import Terminal
+from anna.console.terminal import Terminal
 from anna.core.errors import AnnaError, InputError, InterruptError, RunError
 from anna.core.loading import load_object
 from anna.core.registry import Registry

@@ -3,9 +3,9 @@ from typing import Annotated
 
 import typer
 
-from anna.commands.figures import short_path
-from anna.commands.options import EVALUATION_FLAGS, SCENE_FLAGS, STAGE_FLAGS, TRAINING_FLAGS, command
-from anna.commands.terminal import Terminal, plain_table
+from anna.console.figures import short_path
+from anna.console.options import EVALUATION_FLAGS, SCENE_FLAGS, STAGE_FLAGS, TRAINING_FLAGS, command
+from anna.console.terminal import Terminal, plain_table
 from anna.core.config import DEFAULT, Request
 
 

@@ -1,4 +1,5 @@
-from anna.commands.options import (
+from anna.commands.train import train_or_plan
+from anna.console.options import (
     JUDGING_FLAGS,
     RUN_FLAGS,
     SCENE_FLAGS,
@@ -8,8 +9,7 @@ from anna.commands.options import (
     TrustModel,
     command,
 )
-from anna.commands.terminal import Terminal
-from anna.commands.train import train_or_plan
+from anna.console.terminal import Terminal
 from anna.core.config import Request
 
 

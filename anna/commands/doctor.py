@@ -3,10 +3,10 @@ from typing import Annotated
 
 import typer
 
-from anna.commands.figures import short_path
-from anna.commands.findings import report_findings
-from anna.commands.options import command
-from anna.commands.terminal import Terminal
+from anna.console.figures import short_path
+from anna.console.findings import report_findings
+from anna.console.options import command
+from anna.console.terminal import Terminal
 from anna.core.config import Request
 from anna.core.errors import AnnaError
 from anna.core.loading import load_object

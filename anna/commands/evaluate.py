@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from anna.commands.figures import number, score_table, short_path
-from anna.commands.options import EVALUATION_FLAGS, SCENE_FLAGS, TrustModel, command
-from anna.commands.terminal import Terminal
+from anna.console.figures import number, score_table, short_path
+from anna.console.options import EVALUATION_FLAGS, SCENE_FLAGS, TrustModel, command
+from anna.console.terminal import Terminal
 from anna.core.config import Request
 from anna.core.errors import InputError
 
@@ -22,18 +22,24 @@ def evaluate(
     picture: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the episodes: .png or .gif.")
     ] = None,
+    video: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Record the play: .mp4, .webm or .gif.")
+    ] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Play in a window until Ctrl-C.")] = False,
     trust_model: TrustModel = False,
 ) -> None:
     """Score a model on episodes that training never saw. The scene defaults to the model's own."""
-    if watch and picture:
-        raise InputError("--watch never ends, so it cannot finish a --picture.", "Leave out one of them.")
+    if watch and (picture or video):
+        drawn = "--picture" if picture else "--video"
+        raise InputError(f"--watch never ends, so it cannot finish a {drawn}.", "Leave out one of them.")
     if watch:
         _watch(terminal, request, model, trust_model)
         return
     from anna.training.evaluation import evaluate
 
-    result = evaluate(request, model, trust_model=trust_model, baselines=baselines, picture=picture)
+    result = evaluate(
+        request, model, trust_model=trust_model, baselines=baselines, picture=picture, video=video
+    )
     terminal.report = result.to_json()
     manner = "sampled" if result.sample_actions else "greedy"
     names = {"random": "random", "constant": f"constant {result.constant_action}"[:40]}
@@ -46,8 +52,9 @@ def evaluate(
         terminal.say(
             "Model's means: ", ", ".join(f"{name} {number(mean)}" for name, mean in result.metrics.items())
         )
-    if result.picture:
-        terminal.say("Picture: ", (short_path(result.picture), "bold"))
+    for label, path in (("Picture: ", result.picture), ("Video: ", result.video)):
+        if path:
+            terminal.say(label, (short_path(path), "bold"))
 
 
 def _watch(terminal: Terminal, request: Request, model: Path, trust_model: bool) -> None:

@@ -3,10 +3,10 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from anna.commands.display import progress_display
-from anna.commands.figures import number, short_path
-from anna.commands.flags import Flag
-from anna.commands.options import (
+from anna.console.display import progress_display
+from anna.console.figures import number, short_path
+from anna.console.flags import Flag
+from anna.console.options import (
     JUDGING_FLAGS,
     RUN_FLAGS,
     SCENE_FLAGS,
@@ -16,8 +16,8 @@ from anna.commands.options import (
     TrustModel,
     command,
 )
-from anna.commands.results import show_plan, show_result
-from anna.commands.terminal import Terminal
+from anna.console.results import show_plan, show_result
+from anna.console.terminal import Terminal
 from anna.core.config import Request
 
 if TYPE_CHECKING:

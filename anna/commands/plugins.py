@@ -1,5 +1,5 @@
-from anna.commands.options import command
-from anna.commands.terminal import Terminal, plain_table
+from anna.console.options import command
+from anna.console.terminal import Terminal, plain_table
 
 
 @command()

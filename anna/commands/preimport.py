@@ -1,6 +1,6 @@
-from anna.commands.findings import report_findings
-from anna.commands.options import SCENE_FLAGS, command
-from anna.commands.terminal import Terminal
+from anna.console.findings import report_findings
+from anna.console.options import SCENE_FLAGS, command
+from anna.console.terminal import Terminal
 from anna.core.config import Request
 
 

@@ -2,9 +2,9 @@ from typing import Annotated
 
 import typer
 
-from anna.commands.figures import duration
-from anna.commands.options import SCENE_FLAGS, command
-from anna.commands.terminal import Terminal
+from anna.console.figures import duration
+from anna.console.options import SCENE_FLAGS, command
+from anna.console.terminal import Terminal
 from anna.core.config import Request
 from anna.core.errors import GateError, InputError
 

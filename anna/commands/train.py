@@ -1,9 +1,9 @@
 from typing import TYPE_CHECKING
 
-from anna.commands.display import progress_display
-from anna.commands.options import RUN_FLAGS, SCENE_FLAGS, TRAINING_FLAGS, DryRun, TrustModel, command
-from anna.commands.results import show_plan, show_result
-from anna.commands.terminal import Terminal
+from anna.console.display import progress_display
+from anna.console.options import RUN_FLAGS, SCENE_FLAGS, TRAINING_FLAGS, DryRun, TrustModel, command
+from anna.console.results import show_plan, show_result
+from anna.console.terminal import Terminal
 from anna.core.config import Request
 
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ from anna.core.specs import (
     AlgorithmSpec,
     CheckSpec,
     CommandSpec,
+    ExporterSpec,
     ListenerSpec,
     ProfileSpec,
     SceneSpec,
@@ -48,6 +49,11 @@ def anna_profiles() -> Iterable[ProfileSpec]:
 @hookspec
 def anna_commands() -> Iterable[CommandSpec]:
     """Further subcommands."""
+
+
+@hookspec
+def anna_exporters() -> Iterable[ExporterSpec]:
+    """Formats for `anna export`."""
 
 
 @hookspec

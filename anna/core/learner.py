@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import numpy as np
     from gymnasium import Space
 
+    from anna.core.feed_forward import FeedForward
     from anna.core.scene import Observation, Scene
 
 
@@ -96,6 +97,10 @@ class Learner(ABC):
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:  # noqa: B027
         """Called after `load_weights`."""
+
+    def feed_forward(self) -> FeedForward | None:
+        """The policy as exporters take it. None if it has memory, or any other shape."""
+        return None
 
     def extra_files(self) -> dict[str, bytes]:
         """Further members of the model's zip, for other programs. anna never reads them."""

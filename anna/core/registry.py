@@ -80,6 +80,7 @@ class Registry:
         self.algorithms = Catalog("algorithm", specs.AlgorithmSpec)
         self.profiles = Catalog("profile", specs.ProfileSpec)
         self.commands = Catalog("command", specs.CommandSpec)
+        self.exporters = Catalog("exporter", specs.ExporterSpec)
         self.listeners = Catalog("listener", specs.ListenerSpec)
         self.checks = Catalog("check", specs.CheckSpec)
         self.origins: dict[str, str] = {}  # by plugin: the package that it came with

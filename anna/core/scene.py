@@ -109,6 +109,7 @@ class SceneContext:
     purpose: Literal["train", "eval", "probe", "plan"] = "train"  # for a plan it is never started
     seed: int = 0  # for whatever is drawn once rather than at each reset; differs by purpose
     episodes: int | None = None  # when evaluating or checking: more games than this would stand idle
+    records: bool = False  # `record` may be called, for a scene that must know before it starts
     model: GivenModel | None = None
     log_dir: Path  # for the logs of child processes; whoever writes there creates it
 
@@ -133,7 +134,7 @@ class StandIn:
 
 class Recording(Protocol):
     def save(self, path: Path) -> None:
-        """Stop recording, and write a still (`.png`) or an animation (`.gif`)."""
+        """Stop recording, and write a still (`.png`) or a video (`.gif`, `.mp4`, `.webm`)."""
 
 
 class Scene(ABC):
@@ -155,11 +156,13 @@ class Scene(ABC):
     tick_rate: float | None = None
     episode_limit: int | None = None  # the most steps that an episode lasts, if there is a limit
     success_name: str = "success_rate"  # or "win_rate"
+    headline_metrics: Sequence[str] = ()  # those that `anna eval --json` also gives at its top level
     shows_window: bool = False
     repeatable: bool = True  # the same seed and actions give the same episodes
     stand_in: StandIn | None = None
     max_restarts: int = 0  # after `SceneLostError`; anna sets it from the run's settings
     pinned: Mapping[str, Any] = {}  # settings by dotted key that a model trained here is played with
+    about: Mapping[str, Any] = {}  # JSON that a model trained here carries, for exporters
 
     def start(self) -> None:  # noqa: B027
         """Launch engines and load data. `close` is called even if this fails."""

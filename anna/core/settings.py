@@ -93,13 +93,16 @@ class RunSettings(Settings):
     render: bool = Field(False, description="Show the scene while it plays.")
 
     engine: Literal["auto", "godot", "twin"] = Field("auto", description="Where a Godot level is simulated.")
-    bridge: Literal["auto", "anna", "odisea"] = Field(
+    bridge: Literal["auto", "anna", "odisea", "godot-rl"] = Field(
         "auto", description="The protocol that the game speaks."
     )
     godot_bin: str | None = Field(
         None,
         description="The Godot executable. Also read from GODOT_BIN.",
         json_schema_extra=also_from("GODOT_BIN"),
+    )
+    character: str | None = Field(
+        None, description="A scene of the game's own character, to navigate with in place of the stock pilot."
     )
     ignore: tuple[str, ...] = Field((), description="Names or paths of nodes to remove; * and ? match.")
     launch: bool = Field(True, description="Start the game. If false, wait for one on `port`.")

@@ -73,6 +73,15 @@ class CommandSpec:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ExporterSpec:
+    """A format of `anna export`. The factory takes an `anna.ExportJob` and returns an `anna.Exported`."""
+
+    name: str
+    factory: str
+    summary: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
 class ListenerSpec:
     """An observer of training runs. The factory takes the run folder and returns an `anna.Listener`."""
 

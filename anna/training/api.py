@@ -108,6 +108,7 @@ def evaluate(
     trust_model: bool = False,
     baselines: bool = True,
     picture: AnyPath | None = None,
+    video: AnyPath | None = None,
     plugins: Iterable[object] = (),
     **settings: Any,
 ) -> EvalResult:
@@ -115,8 +116,8 @@ def evaluate(
     request = make_request(Registry(plugins), {"scene": scene, **settings})
     from anna.training.evaluation import evaluate
 
-    drawn_to = Path(picture) if picture else None
-    return evaluate(request, Path(model), trust_model=trust_model, baselines=baselines, picture=drawn_to)
+    drawn = {name: Path(path) for name, path in (("picture", picture), ("video", video)) if path}
+    return evaluate(request, Path(model), trust_model=trust_model, baselines=baselines, **drawn)
 
 
 def load(

@@ -10,6 +10,7 @@ from typing import Any
 
 from anna.core.config import Config, Request
 from anna.core.errors import InputError
+from anna.core.film import check_video_path
 from anna.core.learner import Policy
 from anna.core.scene import Recording, Scene
 from anna.core.seeds import Stream, stream_seed
@@ -31,17 +32,15 @@ class EvalResult(Score):
     baselines: dict[str, Score] = field(default_factory=dict)  # "random" and "constant"
     constant_action: Any = None
     picture: Path | None = None
+    video: Path | None = None
 
     def to_json(self) -> dict[str, Any]:
         baselines = {name: score.to_json() for name, score in self.baselines.items()}
         if baselines:
             baselines["constant"]["action"] = self.constant_action
         about = {"model": str(self.model), "scene": self.scene, "sample_actions": self.sample_actions}
-        return (
-            about
-            | super().to_json()
-            | {"baselines": baselines, "picture": self.picture and str(self.picture)}
-        )
+        drawn = {"picture": self.picture and str(self.picture), "video": self.video and str(self.video)}
+        return about | super().to_json() | {"baselines": baselines} | drawn
 
 
 def evaluate(
@@ -51,14 +50,20 @@ def evaluate(
     trust_model: bool = False,
     baselines: bool = True,
     picture: Path | None = None,
+    video: Path | None = None,
 ) -> EvalResult:
     if picture and picture.suffix.lower() not in (".png", ".gif"):
         raise InputError(f"Cannot draw a picture as {picture.name}.", "End its name with .png or .gif.")
+    if video:
+        check_video_path(video)
     file = read_model(path, trust=trust_model)
     config = _configure_for(file, request)
     run = config.run
-    with _playing(config, file, run.episodes) as (scene, policy):
-        recording, picture = _start_recording(config, scene, picture, file.path)
+    with _playing(config, file, run.episodes, records=bool(picture or video or run.render)) as (
+        scene,
+        policy,
+    ):
+        recording, picture = _start_recording(config, scene, picture, video, file.path)
         log.info("Evaluating %s on %s (%s).", file.path, config.scene.name, scene.engine)
         result = EvalResult(
             **vars(_score(config, file, scene, policy)),
@@ -66,9 +71,11 @@ def evaluate(
             scene=config.scene.name,
             sample_actions=run.sample_actions,
             picture=picture and picture.absolute(),
+            video=video and video.absolute(),
         )
-        if recording and picture:
-            _save_picture(recording, picture)
+        for drawn in (picture, video):
+            if recording and drawn:
+                _save_recording(recording, drawn)
         if not baselines:
             return result
         if not scene.shows_window:
@@ -106,9 +113,14 @@ def _configure_for(file: ModelFile, request: Request) -> Config:
 
 
 @contextmanager
-def _playing(config: Config, file: ModelFile, episodes: int) -> Iterator[tuple[Scene, Policy]]:
+def _playing(
+    config: Config, file: ModelFile, episodes: int, *, records: bool = False
+) -> Iterator[tuple[Scene, Policy]]:
     seed = stream_seed(config.run.seed, Stream.EVALUATE)
-    with passing_log_dir() as log_dir, open_scene(config, "eval", seed, log_dir, episodes) as scene:
+    with (
+        passing_log_dir() as log_dir,
+        open_scene(config, "eval", seed, log_dir, episodes, records=records) as scene,
+    ):
         check_fit(file, scene, config.scene.name)
         model = Model.from_file(file, config.request.registry, config.run)
         scene.start()
@@ -123,7 +135,8 @@ def _playing(config: Config, file: ModelFile, episodes: int) -> Iterator[tuple[S
 def _score(config: Config, file: ModelFile, scene: Scene, policy: Policy) -> Score:
     run = config.run
     episodes = play(scene, policy, run.episodes, stream_seed(run.seed, Stream.EVALUATE), run.max_steps)
-    return Score.of(file.manifest.with_success(episodes, scene), scene.engine, scene.success_name)
+    episodes = file.manifest.with_success(episodes, scene)
+    return Score.of(episodes, scene.engine, scene.success_name, scene.headline_metrics)
 
 
 def _with_baselines(result: EvalResult, config: Config, file: ModelFile, scene: Scene) -> EvalResult:
@@ -139,24 +152,25 @@ def _with_baselines(result: EvalResult, config: Config, file: ModelFile, scene: 
 
 
 def _start_recording(
-    config: Config, scene: Scene, picture: Path | None, model: Path
+    config: Config, scene: Scene, picture: Path | None, video: Path | None, model: Path
 ) -> tuple[Recording | None, Path | None]:
     """With no window to show, `render` falls back on an animation beside the model."""
-    if not picture and (scene.shows_window or not config.run.render):
+    asked = "--video" if video else "--picture" if picture else None
+    if not asked and (scene.shows_window or not config.run.render):
         return None, None
     if recording := scene.record():
-        if not picture:
+        if not asked:
             log.info("There is no window here, so writing an animation.")
-        return recording, picture or model.with_suffix(".gif")
-    if picture:
-        raise InputError(f"{config.scene.name} cannot draw itself ({scene.engine}).", "Leave out --picture.")
+        return recording, picture if asked else model.with_suffix(".gif")
+    if asked:
+        raise InputError(f"{config.scene.name} cannot draw itself ({scene.engine}).", f"Leave out {asked}.")
     log.warning("%s has no window and cannot draw itself, so --render shows nothing.", config.scene.name)
     return None, None
 
 
-def _save_picture(recording: Recording, path: Path) -> None:
+def _save_recording(recording: Recording, path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         recording.save(path)
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.", "Choose another --picture.") from error
+        raise InputError(f"Cannot write {path}: {error.strerror}.", "Choose another name.") from error

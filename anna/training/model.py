@@ -24,7 +24,10 @@ from anna.training.position import Position
 from anna.training.provenance import package_versions
 
 # The top-level settings that a model may carry. Others, such as godot_bin, would let a file run programs.
-_HANDED_ON = {"scene", "algo", "action_repeat", "sample_actions", "ignore", "opponent", "max_steps", "bridge"}
+_HANDED_ON = {
+    *("scene", "algo", "action_repeat", "sample_actions", "ignore", "opponent", "max_steps"),
+    *("bridge", "character"),
+}
 _WEIGHT_FAULTS = (RuntimeError, LookupError, ValueError, TypeError)
 
 
@@ -148,6 +151,7 @@ class Model:
             scene=config.scene.name,
             scene_settings={key: value for key, value in own.items() if not section.is_local(key)},
             pinned=settings_to_json(dict(scene.pinned)),
+            about=dict(scene.about),
             engine=scene.engine,
             tick_rate=scene.tick_rate,
             action_repeat=config.run.action_repeat,

@@ -38,6 +38,7 @@ class Manifest(BaseModel):
     scene: str | None = None
     scene_settings: dict[str, Any] = {}  # those that were chosen, by dotted key
     pinned: dict[str, Any] = {}  # what the scene says that the model must be played with
+    about: dict[str, Any] = {}  # what the scene tells exporters
     engine: str | None = None
     tick_rate: float | None = None
     action_repeat: int = 1

@@ -45,6 +45,8 @@ def open_scene(
     seed: int,
     log_dir: Path,
     episodes: int | None = None,
+    *,
+    records: bool = False,
 ) -> Iterator[Scene]:
     """A scene that has its spaces, and is yet to start."""
     context = SceneContext(
@@ -54,6 +56,7 @@ def open_scene(
         purpose=purpose,
         seed=seed,
         episodes=episodes,
+        records=records,
         model=config.request.model,
         log_dir=log_dir.absolute(),
     )

@@ -1,6 +1,7 @@
 """What a set of episodes says about a policy, and how sure that is. Intervals are 95%."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -59,9 +60,10 @@ class Score:
     success_rate: float | None  # None if the scene has no notion of success
     success_interval: Interval | None
     metrics: dict[str, float]
+    headline_metrics: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, episodes: Episodes, engine: str, success_name: str) -> Self:
+    def of(cls, episodes: Episodes, engine: str, success_name: str, headline: Sequence[str] = ()) -> Self:
         count = len(episodes.returns)
         successes = None if episodes.success is None else int(episodes.success.sum())
         return cls(
@@ -74,6 +76,7 @@ class Score:
             success_rate=None if successes is None else successes / count,
             success_interval=None if successes is None else wilson_interval(successes, count),
             metrics=metric_means(episodes),
+            headline_metrics=tuple(headline),
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -83,4 +86,10 @@ class Score:
             f"{self.success_name}_interval": self.success_interval,
         }
         figures = {name: getattr(self, name) for name in names}
-        return figures | (success if self.success_rate is not None else {}) | {"metrics": self.metrics}
+        headline = {name: self.metrics[name] for name in self.headline_metrics if name in self.metrics}
+        return (
+            figures
+            | (success if self.success_rate is not None else {})
+            | headline
+            | {"metrics": self.metrics}
+        )

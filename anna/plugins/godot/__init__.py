@@ -27,3 +27,35 @@ def anna_default_stages() -> list[str]:
 @anna.hookimpl
 def anna_checks() -> list[anna.CheckSpec]:
     return [anna.CheckSpec(name="godot", factory="anna.plugins.godot.checks:check", summary="Godot engines.")]
+
+
+@anna.hookimpl
+def anna_commands() -> list[anna.CommandSpec]:
+    return [
+        anna.CommandSpec(
+            name="init",
+            factory="anna.plugins.godot.init.command:init",
+            summary="Add anna to a Godot project.",
+        ),
+        anna.CommandSpec(
+            name="playtest",
+            factory="anna.plugins.godot.playtest.command:playtest",
+            summary="Find a level's holes, traps and sealed rooms.",
+        ),
+    ]
+
+
+@anna.hookimpl
+def anna_exporters() -> list[anna.ExporterSpec]:
+    return [
+        anna.ExporterSpec(
+            name="gdscript",
+            factory="anna.plugins.godot.shipping.exporter:export",
+            summary="A policy and a node for stock Godot 3 and 4.",
+        ),
+        anna.ExporterSpec(
+            name="odisea",
+            factory="anna.plugins.godot.odisea.exporter:export",
+            summary="Odisea's weights and golden files.",
+        ),
+    ]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from anna.commands.terminal import Terminal, plain_table
+from anna.console.terminal import Terminal, plain_table
 from anna.core.errors import RunError
 from anna.core.specs import Finding
 

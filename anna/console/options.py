@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from anna.commands.flags import Flag, keyword
-from anna.commands.terminal import stdout_reserved
+from anna.console.flags import Flag, keyword
+from anna.console.terminal import stdout_reserved
 from anna.core.errors import InterruptError
 from anna.core.sections import parse_assignment
 from anna.training.api import make_request
@@ -23,6 +23,7 @@ SCENE_FLAGS = (
     Flag("engine", "Godot", "NAME"),
     Flag("bridge", "Godot", "NAME"),
     Flag("godot_bin", "Godot", "FILE"),
+    Flag("character", "Godot", "SCENE"),
     Flag("ignore", "Godot", "PATTERN"),
     Flag("launch", "Godot"),
     Flag("port", "Godot"),

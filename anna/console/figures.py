@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from rich.table import Table
 
-from anna.commands.terminal import plain_table
+from anna.console.terminal import plain_table
 
 if TYPE_CHECKING:
     from anna.training.scores import Score

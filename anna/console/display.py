@@ -6,7 +6,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from anna.commands.figures import duration, number
+from anna.console.figures import duration, number
 from anna.core.listener import Listener, Progress
 
 

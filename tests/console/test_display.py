@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from rich.console import Console
 
-from anna.commands.display import progress_display
+from anna.console.display import progress_display
 from anna.core.listener import Progress
 
 HALFWAY = Progress(

@@ -7,8 +7,8 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from anna.commands.figures import duration, score_table, short_path
-from anna.commands.terminal import Terminal, plain_table
+from anna.console.figures import duration, score_table, short_path
+from anna.console.terminal import Terminal, plain_table
 
 if TYPE_CHECKING:
     from anna.training.plan import Plan

@@ -1,0 +1,89 @@
+"""Frames as a video. A GIF needs nothing more; .mp4 and .webm need ffmpeg."""
+
+import shutil
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from PIL import Image
+
+from anna.core.errors import InputError, RunError
+from anna.core.files import atomic_write
+
+_CODECS = {".mp4": ("libx264", "-movflags", "+faststart"), ".webm": ("libvpx-vp9", "-cpu-used", "8")}
+_MOST_BYTES = 400_000_000
+_GIF_FRAMES_PER_SECOND = 50  # viewers slow down anything faster
+_LAST_FRAME_SECONDS = 1
+
+
+def check_video_path(path: Path) -> None:
+    """Refuse now what could not be written after playing."""
+    suffix = path.suffix.lower()
+    if suffix not in (".gif", *_CODECS):
+        raise InputError(f"Cannot write a video as {path.name}.", "End its name with .mp4, .webm or .gif.")
+    if suffix in _CODECS and not shutil.which("ffmpeg"):
+        raise InputError(
+            f"Writing {path.name} takes ffmpeg, which is not on PATH.",
+            "Install it, or end the name with .gif.",
+        )
+
+
+class Film:
+    """A `Recording` of RGB frames. When they would fill too much memory, every other one is dropped."""
+
+    def __init__(self, frames_per_second: float) -> None:
+        self.saved = False
+        self._frames_per_second = frames_per_second
+        self._frames: list[np.ndarray] = []
+        self._offered = 0
+        self._stride = 1
+
+    def add(self, frame: np.ndarray) -> None:
+        """`frame` is uint8, (height, width, 3)."""
+        if not self.saved and self._offered % self._stride == 0:
+            self._frames.append(np.array(frame[..., :3], np.uint8))
+            if len(self._frames) * self._frames[0].nbytes > _MOST_BYTES:
+                self._frames, self._stride = self._frames[::2], 2 * self._stride
+        self._offered += 1
+
+    def save(self, path: Path) -> None:
+        """A .png gets the last frame."""
+        self.saved = True
+        if not self._frames:
+            raise RunError(f"The scene drew no frame for {path.name}.")
+        if path.suffix.lower() == ".png":
+            with atomic_write(path) as file:
+                Image.fromarray(self._frames[-1]).save(file, "PNG")
+            return
+        check_video_path(path)
+        write = _write_gif if path.suffix.lower() == ".gif" else _write_with_ffmpeg
+        write(path, self._frames, self._frames_per_second / self._stride)
+
+
+def _write_gif(path: Path, frames: list[np.ndarray], rate: float) -> None:
+    stride = int(np.ceil(rate / _GIF_FRAMES_PER_SECOND))
+    shown = [*frames[:-1:stride], frames[-1]]
+    images = [Image.fromarray(frame).quantize(128, Image.Quantize.FASTOCTREE) for frame in shown]
+    durations = [round(1000 * stride / rate)] * (len(images) - 1) + [1000 * _LAST_FRAME_SECONDS]
+    with atomic_write(path) as file:
+        images[0].save(file, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0)
+
+
+def _write_with_ffmpeg(path: Path, frames: list[np.ndarray], rate: float) -> None:
+    height, width, _ = frames[0].shape
+    suffix = path.suffix.lower()
+    with TemporaryDirectory() as folder:
+        draft = Path(folder) / f"video{suffix}"
+        command = [
+            *("ffmpeg", "-loglevel", "error", "-f", "rawvideo", "-pix_fmt", "rgb24"),
+            *("-s", f"{width}x{height}", "-r", f"{rate:g}", "-i", "-"),
+            *("-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p"),  # what every player takes
+            *("-c:v", *_CODECS[suffix], str(draft)),
+        ]
+        done = subprocess.run(command, input=b"".join(map(bytes, frames)), capture_output=True)
+        if done.returncode:
+            output = done.stderr.decode(errors="replace")[-1000:]
+            raise RunError(f"ffmpeg could not write {path.name}.", "End its name with .gif.", output=output)
+        with draft.open("rb") as source, atomic_write(path) as file:
+            shutil.copyfileobj(source, file)

@@ -1,0 +1,87 @@
+"""What a game's own agent senses and does, by name, and the plain spaces that learners see for it."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from gymnasium import Space, spaces
+from pydantic import BaseModel, ConfigDict, PositiveInt
+
+from anna.core.scene import Observation
+
+
+class Sense(BaseModel):
+    """A float32 vector, a uint8 image with its channels first, or one of `shape[0]` choices."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    kind: Literal["vector", "image", "choice"]
+    shape: tuple[PositiveInt, ...]
+
+
+class Action(BaseModel):
+    """One of `size` options, or `size` numbers from -1 to 1."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    kind: Literal["discrete", "continuous"]
+    size: PositiveInt
+
+
+class Interface(BaseModel):
+    """Both lists keep the order in which the game declared them."""
+
+    model_config = ConfigDict(frozen=True)
+
+    senses: tuple[Sense, ...]
+    actions: tuple[Action, ...]
+
+    @cached_property
+    def observation_space(self) -> Space:
+        """One vector of all but the images, choices one-hot. With images, a dict that has it as "vector"."""
+        width = sum(int(np.prod(sense.shape)) for sense in self.senses if sense.kind != "image")
+        vector = spaces.Box(-np.inf, np.inf, (width,), np.float32)
+        images: dict[str, Space] = {
+            sense.name: spaces.Box(0, 255, sense.shape, np.uint8)
+            for sense in self.senses
+            if sense.kind == "image"
+        }
+        return spaces.Dict(images | ({"vector": vector} if width else {})) if images else vector
+
+    @cached_property
+    def action_space(self) -> Space:
+        """Mixed actions are one box, in which a discrete action scores each option and plays the highest.
+
+        Every continuous algorithm can learn that, and plain Stable-Baselines3 can open the model.
+        """
+        sizes = [action.size for action in self.actions]
+        if any(action.kind == "continuous" for action in self.actions):
+            return spaces.Box(-1, 1, (sum(sizes),), np.float32)
+        return spaces.Discrete(sizes[0]) if len(sizes) == 1 else spaces.MultiDiscrete(sizes)
+
+    def observation(self, values: Mapping[str, np.ndarray]) -> Observation:
+        """A batch in `observation_space`, from one for each sense."""
+        images = {sense.name: values[sense.name] for sense in self.senses if sense.kind == "image"}
+        parts = [_as_vector(sense, values[sense.name]) for sense in self.senses if sense.kind != "image"]
+        vector = {"vector": np.concatenate(parts, axis=1, dtype=np.float32)} if parts else {}
+        return images | vector if images else vector["vector"]
+
+    def named_actions(self, actions: np.ndarray) -> dict[str, np.ndarray]:
+        """From a batch in `action_space`: an integer for each row, or `size` floats."""
+        columns = actions.reshape(len(actions), -1)
+        if not isinstance(self.action_space, spaces.Box):
+            return {action.name: columns[:, index] for index, action in enumerate(self.actions)}
+        parts = np.split(columns, np.cumsum([action.size for action in self.actions])[:-1], axis=1)
+        return {
+            action.name: part.argmax(axis=1) if action.kind == "discrete" else part.clip(-1, 1)
+            for action, part in zip(self.actions, parts, strict=True)
+        }
+
+
+def _as_vector(sense: Sense, values: np.ndarray) -> np.ndarray:
+    if sense.kind == "choice":
+        return values.reshape(-1, 1) == np.arange(sense.shape[0])
+    return values.reshape(len(values), -1)

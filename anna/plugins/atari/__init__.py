@@ -1,0 +1,1 @@
+"""Atari games, as `atari:GAME`."""

@@ -1,0 +1,1 @@
+"""MAgent2's battle."""

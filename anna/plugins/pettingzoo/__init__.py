@@ -1,0 +1,1 @@
+"""PettingZoo's parallel environments, as `pettingzoo:MODULE`."""

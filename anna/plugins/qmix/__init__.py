@@ -1,0 +1,1 @@
+"""Teams that share one value."""
