@@ -11,7 +11,19 @@ if TYPE_CHECKING:
     from anna.core.errors import MisfitError as MisfitError
     from anna.core.errors import RunError as RunError
     from anna.core.errors import SceneLostError as SceneLostError
+    from anna.core.export import Exported as Exported
+    from anna.core.export import ExportJob as ExportJob
+    from anna.core.export import Shipped as Shipped
+    from anna.core.export import Trial as Trial
+    from anna.core.feed_forward import Choices as Choices
+    from anna.core.feed_forward import FeedForward as FeedForward
+    from anna.core.feed_forward import Layer as Layer
+    from anna.core.feed_forward import Nearest as Nearest
+    from anna.core.feed_forward import Part as Part
+    from anna.core.feed_forward import Switches as Switches
+    from anna.core.feed_forward import Values as Values
     from anna.core.film import Film as Film
+    from anna.core.forward_pass import FeedForwardPolicy as FeedForwardPolicy
     from anna.core.hookspecs import hookimpl as hookimpl
     from anna.core.learner import Learner as Learner
     from anna.core.learner import LearnerContext as LearnerContext
@@ -43,17 +55,22 @@ if TYPE_CHECKING:
     from anna.training.agent import Agent as Agent
     from anna.training.api import curriculum as curriculum
     from anna.training.api import evaluate as evaluate
+    from anna.training.api import export as export
     from anna.training.api import harness as harness
     from anna.training.api import load as load
     from anna.training.api import train as train
     from anna.training.evaluation import EvalResult as EvalResult
+    from anna.training.exporting import ExportResult as ExportResult
     from anna.training.harness.rounds import HarnessResult as HarnessResult
     from anna.training.scores import Score as Score
     from anna.training.train import TrainResult as TrainResult
 
 _NAMES_BY_MODULE = {
     "core.errors": "AnnaError GateError InputError InterruptError MisfitError RunError SceneLostError",
+    "core.export": "Exported ExportJob Shipped Trial",
+    "core.feed_forward": "Choices FeedForward Layer Nearest Part Switches Values",
     "core.film": "Film",
+    "core.forward_pass": "FeedForwardPolicy",
     "core.hookspecs": "hookimpl",
     "core.learner": "Learner LearnerContext Policy Run",
     "core.listener": "Listener Progress",
@@ -61,9 +78,10 @@ _NAMES_BY_MODULE = {
     "core.settings": "Count RunSettings Settings",
     "core.specs": "AlgorithmSpec CheckSpec CommandSpec ExporterSpec Finding ListenerSpec ProfileSpec "
     "SceneSpec SchemeSpec",
-    "training.api": "curriculum evaluate harness load train",
+    "training.api": "curriculum evaluate export harness load train",
     "training.agent": "Agent",
     "training.evaluation": "EvalResult",
+    "training.exporting": "ExportResult",
     "training.harness.rounds": "HarnessResult",
     "training.scores": "Score",
     "training.train": "TrainResult",

@@ -79,6 +79,8 @@ class ExporterSpec:
     name: str
     factory: str
     summary: str = ""
+    layouts: tuple[str, ...] = ()  # its variants, for `--layout`
+    reader: str | None = None  # for `anna eval`: from a path to an `anna.Shipped`, or None if it is not one
 
 
 @dataclass(frozen=True, kw_only=True)

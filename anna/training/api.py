@@ -19,6 +19,7 @@ from anna.core.settings import RunSettings
 if TYPE_CHECKING:
     from anna.training.agent import Agent
     from anna.training.evaluation import EvalResult
+    from anna.training.exporting import ExportResult
     from anna.training.harness.rounds import HarnessResult
     from anna.training.plan import Plan
     from anna.training.stages import Job
@@ -118,6 +119,26 @@ def evaluate(
 
     drawn = {name: Path(path) for name, path in (("picture", picture), ("video", video)) if path}
     return evaluate(request, Path(model), trust_model=trust_model, baselines=baselines, **drawn)
+
+
+def export(
+    model: AnyPath,
+    format: str,
+    out: AnyPath,
+    *,
+    layout: str | None = None,
+    trust_model: bool = False,
+    plugins: Iterable[object] = (),
+    **settings: Any,
+) -> ExportResult:
+    """Write a model for a game, as `anna export` does. Further keywords are settings, such as `godot_bin`.
+
+    anna.export("agents/models/anna_ppo.zip", "gdscript", "game/guard")
+    """
+    request = make_request(Registry(plugins), settings)
+    from anna.training.exporting import export
+
+    return export(request, Path(model), format, Path(out), layout=layout, trust_model=trust_model)
 
 
 def load(

@@ -57,9 +57,9 @@ def evaluate(
     if video:
         check_video_path(video)
     file = read_model(path, trust=trust_model)
-    config = _configure_for(file, request)
+    config = configure_for(file, request)
     run = config.run
-    with _playing(config, file, run.episodes, records=bool(picture or video or run.render)) as (
+    with playing(config, file, run.episodes, records=bool(picture or video or run.render)) as (
         scene,
         policy,
     ):
@@ -83,15 +83,15 @@ def evaluate(
     if not run.launch:
         log.info("No baselines: they would play in the window of the attached game.")
         return result
-    with _playing(config.with_settings({"render": False}), file, run.episodes) as (unseen, _):
+    with playing(config.with_settings({"render": False}), file, run.episodes) as (unseen, _):
         return _with_baselines(result, config, file, unseen)
 
 
 def watch(request: Request, path: Path, *, trust_model: bool = False) -> Generator[Score, None, None]:
     """Play in a window for as long as the caller takes episodes."""
     file = read_model(path, trust=trust_model)
-    config = _configure_for(file, replace(request, forced={"render": True}))
-    with _playing(config, file, episodes=1) as (scene, policy):
+    config = configure_for(file, replace(request, forced={"render": True}))
+    with playing(config, file, episodes=1) as (scene, policy):
         if not scene.shows_window:
             raise InputError(
                 f"{config.scene.name} has no window to watch ({scene.engine}).",
@@ -103,7 +103,7 @@ def watch(request: Request, path: Path, *, trust_model: bool = False) -> Generat
             )
 
 
-def _configure_for(file: ModelFile, request: Request) -> Config:
+def configure_for(file: ModelFile, request: Request) -> Config:
     request = with_model(request, file)
     pinned = request.pinned
     if file.manifest.scene:
@@ -113,7 +113,7 @@ def _configure_for(file: ModelFile, request: Request) -> Config:
 
 
 @contextmanager
-def _playing(
+def playing(
     config: Config, file: ModelFile, episodes: int, *, records: bool = False
 ) -> Iterator[tuple[Scene, Policy]]:
     seed = stream_seed(config.run.seed, Stream.EVALUATE)

@@ -1,0 +1,56 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from anna.console.figures import short_path
+from anna.console.options import EVALUATION_FLAGS, SCENE_FLAGS, TrustModel, command
+from anna.console.terminal import Terminal
+from anna.core.config import Request
+from anna.core.registry import Registry
+
+_KEYS = ("sample_actions", "scene", "engine", "godot_bin", "character", "seed", "cpu_threads", "profile")
+
+
+def _formats(incomplete: str) -> list[str]:
+    return [name for name in Registry().exporters.claims if name.startswith(incomplete)]
+
+
+@command(*(flag for flag in (*EVALUATION_FLAGS, *SCENE_FLAGS) if flag.key in _KEYS))
+def export(
+    terminal: Terminal,
+    request: Request,
+    model: Annotated[Path, typer.Option(metavar="FILE", help="The model, or a checkpoint.")],
+    name: Annotated[
+        str,
+        typer.Option(
+            "--format",
+            metavar="NAME",
+            help="Such as gdscript or onnx. `anna plugins` lists them.",
+            autocompletion=_formats,
+        ),
+    ],
+    out: Annotated[Path, typer.Option(metavar="PATH", help="The file or the folder to write.")],
+    layout: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A variant of the format, such as godot-rl for onnx.")
+    ] = None,
+    trust_model: TrustModel = False,
+) -> None:
+    """Write a model for a game, after checking that it acts there as it does in Python."""
+    from anna.training.exporting import export
+
+    result = export(request, model, name, out, layout=layout, trust_model=trust_model)
+    terminal.report = result.to_json()
+    for check in result.checks:
+        ties = f" ({check.ties:,} ties aside)" if check.ties else ""
+        cost = f", at {check.seconds_per_decision * 1000:.2g} ms each" if check.seconds_per_decision else ""
+        terminal.say(
+            f"In {check.target} it takes Python's action on {check.same:,} of {check.observations:,} "
+            f"{'recorded' if result.recorded_on else 'random'} observations{ties}{cost}."
+        )
+    if result.unchecked:
+        terminal.say(("The export could not be checked. ", "bold yellow"), result.unchecked)
+    for index, file in enumerate(result.files):
+        terminal.say("       " if index else "Wrote: ", (short_path(file), "bold"))
+    if result.usage:
+        terminal.say("Next:  ", result.usage)

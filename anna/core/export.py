@@ -1,0 +1,87 @@
+"""The export contract: an exporter makes files, and anna tries them before it writes any."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from anna.core.errors import MisfitError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from gymnasium import Space
+
+    from anna.core.feed_forward import FeedForward
+    from anna.core.learner import Learner, Policy
+    from anna.core.scene import Observation, Scene
+    from anna.core.settings import RunSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportJob:
+    """A model to export. The exporter writes nothing to `out` itself."""
+
+    model: Path
+    out: Path  # as the user gave it; the format says whether it is a file or a folder
+    format: str
+    layout: str | None  # one of the record's `layouts`, if the user chose one
+    manifest: Mapping[str, Any]  # what the model says about itself, as in NAME.meta.json
+    learner: Learner
+    observation_space: Space
+    action_space: Space
+    run: RunSettings
+    observations: Callable[[], Observation]  # the batch that the export is tried on; slow at the first call
+
+    def feed_forward(self) -> FeedForward:
+        """The policy as plain arrays. One that has no such form is refused by name."""
+        if network := self.learner.feed_forward():
+            return network
+        raise MisfitError(
+            f"The {self.manifest['algo']} policy in {self.model} cannot be exported as {self.format}: "
+            "it has memory, or layers other than dense and convolutional ones.",
+            "Train one with stock layers and no memory, such as ppo.",
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """What an export did in its target, with one row for each observation. Give what the target shows."""
+
+    target: str  # such as "Godot 4.6.3"
+    actions: np.ndarray | None = None  # greedy ones
+    outputs: np.ndarray | None = None  # of the trunk of the `FeedForward`
+    seconds_per_decision: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exported:
+    """The files to write, once the trials agree with the Python policy."""
+
+    files: Mapping[Path, bytes]
+    is_earlier: Callable[
+        [Path], bool
+    ]  # whether a file in the way is an earlier export's, and may be replaced
+    try_out: Callable[[Observation], Sequence[Trial]] | None = None  # runs the files in their target
+    unchecked: str = ""  # without `try_out`: why not, and how to mend that
+    usage: str = ""  # a sentence on what to do with the files
+
+
+class Shipped(ABC):
+    """An export that `anna eval` can play, as the record's `reader` finds it."""
+
+    manifest: Mapping[str, Any]  # that of the job which wrote it
+
+    def settings(self, run: RunSettings) -> Mapping[str, Any]:
+        """Settings, by dotted key, that it can only be played with."""
+        return {}
+
+    @abstractmethod
+    def playing(self, scene: Scene, run: RunSettings, seed: int) -> AbstractContextManager[Policy]:
+        """Start `scene`, and give the policy to play it with.
+
+        An export that acts from inside the game gives a policy whose actions the scene passes over.
+        """

@@ -1,0 +1,171 @@
+"""Playing a `FeedForward` in NumPy: the reference for learners that give one, and exporters that take one."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from gymnasium import Space, spaces
+from numpy.lib.stride_tricks import sliding_window_view
+
+from anna.core.feed_forward import Activation, Choices, FeedForward, Layer, Nearest, Part, Switches, Values
+from anna.core.scene import Observation
+
+LEAKY_SLOPE = 0.01
+LOG_STD_RANGE = (-20.0, 2.0)
+
+_ACTIVATIONS: dict[Activation, Callable[[np.ndarray], np.ndarray]] = {
+    "linear": lambda x: x,
+    "relu": lambda x: np.maximum(x, 0),
+    "tanh": np.tanh,
+    "elu": lambda x: np.where(x > 0, x, np.expm1(np.minimum(x, 0))),
+    "leaky_relu": lambda x: np.where(x > 0, x, LEAKY_SLOPE * x),
+    "gelu": lambda x: x * (1 + np.vectorize(math.erf)(x / math.sqrt(2))) / 2,
+    "silu": lambda x: x * (1 + np.tanh(x / 2)) / 2,
+    "softplus": lambda x: np.logaddexp(x, 0),
+    "sigmoid": lambda x: (1 + np.tanh(x / 2)) / 2,
+}
+
+
+def space_of(part: Part, observations: Space) -> Space:
+    if part.key is None:
+        return observations
+    assert isinstance(observations, spaces.Dict)
+    return observations[part.key]
+
+
+def one_hot_sizes(space: Space) -> list[int]:
+    """The options of each value that enters one-hot. Empty for a space of plain numbers."""
+    if isinstance(space, spaces.Discrete):
+        return [int(space.n)]
+    return space.nvec.ravel().tolist() if isinstance(space, spaces.MultiDiscrete) else []
+
+
+def run_layers(layers: Sequence[Layer], x: np.ndarray) -> np.ndarray:
+    """A batch through some layers, flattened."""
+    for layer in layers:
+        if layer.weight.ndim == 2:
+            x = x.reshape(len(x), -1) @ layer.weight.T + layer.bias
+        else:
+            windows = sliding_window_view(x, layer.weight.shape[2:], (2, 3))
+            windows = windows[:, :, :: layer.stride, :: layer.stride]
+            x = (np.tensordot(windows, layer.weight, ((1, 4, 5), (1, 2, 3))) + layer.bias).transpose(
+                0, 3, 1, 2
+            )
+        x = _ACTIVATIONS[layer.activation](x)
+    return x.reshape(len(x), -1)
+
+
+class FeedForwardPolicy:
+    """Acts greedily, or by sampling if it is given a generator."""
+
+    def __init__(
+        self,
+        network: FeedForward,
+        observation_space: Space,
+        action_space: Space,
+        rng: np.random.Generator | None = None,
+    ) -> None:
+        self.network = network
+        self._observations = observation_space
+        self._actions = action_space
+        self._rng = rng
+
+    def features(self, obs: Observation) -> np.ndarray:
+        """The parts' results, joined."""
+        return np.concatenate([self._run_part(part, obs) for part in self.network.parts], axis=1)
+
+    def outputs(self, obs: Observation) -> np.ndarray:
+        return run_layers(self.network.trunk, self.features(obs))
+
+    def act(self, obs: Observation, starts: np.ndarray | None = None) -> np.ndarray:
+        return self.decide(self.outputs(obs), obs)
+
+    def decide(self, outputs: np.ndarray, obs: Observation) -> np.ndarray:
+        """The head alone: actions from the trunk's outputs for `obs`."""
+        match head := self.network.head:
+            case Choices():
+                actions = np.stack([self._choose(head, each) for each in _by_choice(head, outputs)], axis=1)
+            case Switches():
+                actions = outputs + (self._rng.logistic(size=outputs.shape) if self._rng else 0) > 0
+            case Values():
+                actions = self._values(head, outputs, obs)
+            case Nearest():
+                proposals = self._values(head.proposal, outputs, obs)
+                near = np.stack(
+                    [np.argsort(_gaps(head, each), kind="stable")[: head.count] for each in proposals]
+                )
+                best = near[np.arange(len(near)), _scores(head, self.features(obs), near).argmax(1)]
+                actions = best if head.plays_index else head.points[best]
+        actions = actions.reshape(len(actions), *self._actions.shape or ())
+        return (actions + getattr(self._actions, "start", 0)).astype(self._actions.dtype)
+
+    def margins(self, obs: Observation) -> np.ndarray:
+        """How far each row's greedy action is from a tie, as a share of the numbers that decide it."""
+        features = self.features(obs)
+        outputs = run_layers(self.network.trunk, features)
+        match head := self.network.head:
+            case Choices():
+                return np.min([_lead(each) for each in _by_choice(head, outputs)], axis=0)
+            case Switches():
+                return np.abs(outputs).min(1)
+            case Nearest():
+                margins = []
+                for seen, proposal in zip(features, _bounded(head.proposal, outputs), strict=True):
+                    gaps = _gaps(head, proposal)
+                    near = np.argsort(gaps, kind="stable")[None, : head.count + 1]
+                    edge = _lead(gaps[near]) if head.count < len(gaps) else [np.inf]
+                    margins.append(min(edge[0], _lead(_scores(head, seen[None], near[:, : head.count]))[0]))
+                return np.array(margins)
+        return np.full(len(outputs), np.inf)
+
+    def _run_part(self, part: Part, obs: Observation) -> np.ndarray:
+        space = space_of(part, self._observations)
+        x = np.asarray(obs if part.key is None else obs[part.key])
+        if sizes := one_hot_sizes(space):
+            columns = (x - getattr(space, "start", 0)).reshape(len(x), -1).T
+            x = np.hstack([each[:, None] == np.arange(n) for each, n in zip(columns, sizes, strict=True)])
+        x = x.astype(np.float32) * np.float32(part.scale)
+        return run_layers(part.layers, x.transpose(0, 3, 1, 2) if part.channels_last else x)
+
+    def _choose(self, head: Choices, scores: np.ndarray) -> np.ndarray:
+        rng, (rows, options) = self._rng, scores.shape
+        if rng is None:
+            return scores.argmax(1)
+        if head.epsilon is None:
+            return (scores + rng.gumbel(size=scores.shape)).argmax(1)
+        return np.where(rng.random(rows) < head.epsilon, rng.integers(options, size=rows), scores.argmax(1))
+
+    def _values(self, head: Values, outputs: np.ndarray, obs: Observation) -> np.ndarray:
+        if self._rng is None:
+            return _bounded(head, outputs)
+        std = np.ravel(0 if head.std is None else head.std)
+        if head.log_std:
+            log_std = run_layers([*self.network.trunk[:-1], head.log_std], self.features(obs))
+            std = np.exp(log_std.clip(*LOG_STD_RANGE))
+        return _bounded(head, outputs + std * self._rng.standard_normal(outputs.shape))
+
+
+def _by_choice(head: Choices, outputs: np.ndarray) -> list[np.ndarray]:
+    return np.split(outputs, np.cumsum(head.sizes)[:-1], axis=1)
+
+
+def _bounded(head: Values, outputs: np.ndarray) -> np.ndarray:
+    low, high = np.ravel(head.low), np.ravel(head.high)
+    return low + (np.tanh(outputs) + 1) / 2 * (high - low) if head.squash else outputs.clip(low, high)
+
+
+def _gaps(head: Nearest, proposal: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(head.points - proposal, axis=1)
+
+
+def _scores(head: Nearest, features: np.ndarray, near: np.ndarray) -> np.ndarray:
+    observed = np.repeat(run_layers(head.observing, features), near.shape[1], axis=0)
+    return run_layers(head.judging, np.hstack([observed, head.points[near.ravel()]])).reshape(near.shape)
+
+
+def _lead(values: np.ndarray) -> np.ndarray:
+    """By row: how far the highest value is above the next."""
+    if values.shape[1] < 2:
+        return np.full(len(values), np.inf)
+    second, first = np.sort(values, axis=1)[:, -2:].T
+    return (first - second) / np.maximum(1, np.abs(first))
