@@ -50,7 +50,7 @@ class Trails:
         self._saved, self._open = True, []
         walks = [Walk(np.array(t.points), t.goal, t.arrived) for t in self._trails if len(t.points) > 1]
         picture = Picture(self._title, self._rules.routes, walks)
-        if path.suffix.lower() == ".gif":
-            picture.save_animation(path, self._rules.step_seconds)
-        else:
+        if path.suffix.lower() == ".png":
             picture.save_still(path)
+        else:
+            picture.save_animation(path, self._rules.step_seconds)

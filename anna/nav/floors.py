@@ -1,0 +1,106 @@
+"""A level from above, as one plan for each floor."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+
+from anna.core.files import atomic_write
+from anna.nav.grid import Grid
+from anna.nav.pilot import X, Y, Z
+
+_NO_FLOOR, _FLOOR_BELOW = "#30343b", "#4c525c"
+_HEIGHTS = LinearSegmentedColormap.from_list("heights", ["#f4f1ea", "#e0a458"])
+_GHOST = LinearSegmentedColormap.from_list("below", [_FLOOR_BELOW] * 2)
+_LEAST_OVERLAP = 12.0  # square metres; a ramp's foot or a plank does not make a floor
+_MOST_ACROSS = 3
+
+
+class Floors:
+    """Some nodes of a grid, cut at the fewest heights that part those which lie over each other."""
+
+    def __init__(self, grid: Grid, nodes: np.ndarray) -> None:
+        self.grid = grid
+        self.nodes = nodes[np.lexsort((grid.points[nodes, Y], grid.columns[nodes]))]
+        heights = grid.points[self.nodes, Y]
+        stacked = np.diff(grid.columns[self.nodes]) == 0
+        self._cuts = _cuts(heights[:-1][stacked], heights[1:][stacked], _LEAST_OVERLAP / grid.cell**2)
+
+    def __len__(self) -> int:
+        return len(self._cuts) + 1
+
+    def number(self, points: np.ndarray) -> np.ndarray:
+        """The floor of each point, from 0 for the lowest."""
+        return np.searchsorted(self._cuts, points[..., Y])
+
+    def nodes_of(self, floor: int) -> np.ndarray:
+        return self.nodes[self.number(self.grid.points[self.nodes]) == floor]
+
+    def name(self, floor: int) -> str:
+        height = np.median(self.grid.points[self.nodes_of(floor), Y])
+        return f"floor {floor + 1}, at about {round(height, 1) + 0:g} m"
+
+
+def _cuts(below: np.ndarray, above: np.ndarray, least: float) -> np.ndarray:
+    """Heights between pairs of nodes, each time the one that parts the most pairs."""
+    cuts = []
+    while len(above) >= least:
+        tried = np.unique(above)
+        parted = np.searchsorted(np.sort(below), tried) - np.searchsorted(np.sort(above), tried)
+        if parted.max() < least:
+            break
+        top = tried[parted.argmax()]
+        is_parted = (below < top) & (above >= top)
+        # Nearer the upper floor, since whoever jumps is still on the lower one.
+        cuts.append(0.75 * top + 0.25 * below[is_parted].max())
+        below, above = below[~is_parted], above[~is_parted]
+    return np.sort(cuts)
+
+
+class FloorPlans:
+    """A figure with a panel for each floor, to draw on in world x and z. Lower floors show through dimly."""
+
+    def __init__(self, title: str, floors: Floors, *, shade_heights: bool = True) -> None:
+        self.floors = floors
+        across = min(len(floors), _MOST_ACROSS)
+        down = math.ceil(len(floors) / across)
+        self.figure = Figure(figsize=(5.6 * across + 0.8, 5.4 * down + 0.8), dpi=100, layout="constrained")
+        self.canvas = FigureCanvasAgg(self.figure)
+        self.figure.suptitle(title, parse_math=False)
+        self.panels: list[Axes] = [self.figure.add_subplot(down, across, n + 1) for n in range(len(floors))]
+
+        points = floors.grid.points[floors.nodes]
+        low, high = points.min(axis=0), points.max(axis=0)
+        shades = {"vmin": low[Y], "vmax": max(high[Y], low[Y] + (1 if shade_heights else 1e6))}
+        for floor, panel in enumerate(self.panels):
+            lower, own = floors.nodes[floors.number(points) < floor], floors.nodes_of(floor)
+            self.paint(floor, lower, np.zeros(len(lower)), cmap=_GHOST)
+            image = self.paint(floor, own, floors.grid.points[own, Y], cmap=_HEIGHTS, **shades)
+            panel.set(xlim=(low[X] - 1.5, high[X] + 1.5), ylim=(high[Z] + 1.5, low[Z] - 1.5))
+            panel.set(xlabel="x (m)", ylabel="z (m)", facecolor=_NO_FLOOR)
+            panel.set_title(floors.name(floor) if len(floors) > 1 else "")
+        if shade_heights:
+            self.figure.colorbar(image, ax=self.panels, shrink=0.6, label="floor height (m)")
+
+    def paint(self, floor: int, nodes: np.ndarray, values: np.ndarray, **style: object) -> AxesImage:
+        """Colour the cells of some nodes on one panel. `style` is for `imshow`."""
+        grid = self.floors.grid
+        cells = np.full(grid.shape[0] * grid.shape[1], np.nan)
+        np.fmax.at(cells, grid.columns[nodes], values)
+        left, top = grid.origin - grid.cell / 2
+        extent = (left, left + grid.shape[0] * grid.cell, top + grid.shape[1] * grid.cell, top)
+        panel = self.panels[floor]
+        limits = panel.axis() if panel.images else None
+        image = panel.imshow(cells.reshape(grid.shape).T, extent=extent, **style)  # type: ignore[arg-type]
+        if limits:
+            panel.axis(limits)
+        return image
+
+    def save(self, path: Path) -> None:
+        with atomic_write(path) as file:
+            self.figure.savefig(file, format="png")
