@@ -7,6 +7,8 @@ import gymnasium as gym
 
 from anna.core.errors import InputError, unknown_name
 
+_FLAGS = {"human": "--render", "rgb_array": "--video and --picture"}
+
 
 def make_env(name: str, kwargs: dict[str, Any], render_mode: str | None) -> gym.Env:
     arguments = kwargs | {"render_mode": render_mode} if render_mode else kwargs
@@ -25,18 +27,20 @@ def make_env(name: str, kwargs: dict[str, Any], render_mode: str | None) -> gym.
             "Check the spelling, or install the package that provides it.",
         ) from error
     except (gym.error.Error, ImportError, AssertionError, LookupError, TypeError, ValueError) as error:
-        mend = "Check gym.kwargs." if kwargs else "Try it without --render." if render_mode else ""
+        mend = (
+            "Check gym.kwargs." if kwargs else f"Try it without {_FLAGS[render_mode]}." if render_mode else ""
+        )
         raise InputError(f"Cannot make gym:{name}: {error}", mend) from error
     if render_mode:
-        _check_window(env, name)
+        _check_rendering(env, name, render_mode)
     return env
 
 
-def _check_window(env: gym.Env, name: str) -> None:
+def _check_rendering(env: gym.Env, name: str, mode: str) -> None:
     """Gymnasium would only warn, or fail at the first frame."""
-    if "human" not in env.metadata.get("render_modes", ()):
+    if mode not in env.metadata.get("render_modes", ()):
         env.close()
-        raise InputError(f"gym:{name} cannot show itself.", "Run it without --render.")
+        raise InputError(f"gym:{name} cannot show itself.", f"Run it without {_FLAGS[mode]}.")
     home = type(env.unwrapped).__module__
     if home.startswith("gymnasium.") and "mujoco" not in home and not find_spec("pygame"):
         env.close()

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from gymnasium import Space
 
-from anna.core.scene import SimpleScene
+from anna.core.scene import Recording, SimpleScene
+from anna.training.adapters.filming import Filmed, draws_frames
 from anna.training.adapters.spaces import Actions, Observations
 
 
@@ -29,6 +30,12 @@ class CopiesScene(SimpleScene):
     def close(self) -> None:
         while self.envs:
             self.envs.pop().close()
+
+    def record(self) -> Recording | None:
+        if not draws_frames(self.envs[0]):
+            return None
+        self.envs[0] = Filmed(self.envs[0])
+        return self.envs[0].camera.film
 
     def _describe(self, observations: Space, actions: Space, tick_limit: int | None) -> None:
         self._observations, self._actions = Observations(observations), Actions(actions)

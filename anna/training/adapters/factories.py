@@ -25,7 +25,7 @@ def call_factory(spec: SceneSpec, context: SceneContext, copies: int) -> Any:
         "context": context,
         "settings": context.settings,
         "num_envs": copies,
-        "render_mode": "human" if context.run.render else None,
+        "render_mode": "human" if context.run.render else "rgb_array" if context.records else None,
     }
     fields = dict(context.settings) if isinstance(context.settings, BaseModel) else {}
     keywords = context.settings if isinstance(context.settings, Mapping) else {}

@@ -78,7 +78,7 @@ def _copies(context: SceneContext, agents: int = 1) -> int:
 
 def _workers(context: SceneContext, copies: int) -> int:
     run = context.run
-    if run.render or not run.workers:
+    if run.render or context.records or not run.workers:
         return 0
     if run.num_envs and run.num_envs % run.workers:
         raise InputError(

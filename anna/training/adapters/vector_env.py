@@ -1,13 +1,14 @@
 """A Gymnasium vector environment as a scene, in any of its autoreset modes."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv
 from gymnasium.vector.utils import iterate
 
 from anna.core.errors import InputError
-from anna.core.scene import Observation, SimpleScene, Step, map_arrays
+from anna.core.scene import Observation, Recording, SimpleScene, Step, map_arrays
+from anna.training.adapters.filming import Camera, draws_frames
 from anna.training.adapters.spaces import Actions, Observations
 
 
@@ -34,9 +35,13 @@ class VectorScene(SimpleScene):
         self.games = env.num_envs
         self.episode_limit = env.spec.max_episode_steps if env.spec else None
         self.shows_window = env.render_mode == "human"
+        self._camera: Camera | None = None
 
     def reset(self, seed: int) -> Step:
-        return Step.first(self._batch(self._env.reset(seed=seed)[0]), self.games)
+        first = Step.first(self._batch(self._env.reset(seed=seed)[0]), self.games)
+        if self._camera:
+            self._camera.roll()
+        return first
 
     def step(self, actions: np.ndarray) -> Step:
         obs, reward, terminated, truncated, info = self._env.step(self._actions.for_env(actions))
@@ -46,7 +51,10 @@ class VectorScene(SimpleScene):
             np.array(terminated, bool),
             np.array(truncated, bool),
         )
-        if not (ended := step.ended).any():
+        ended = step.ended
+        if self._camera:
+            (self._camera.cut if ended[0] else self._camera.shoot)()
+        if not ended.any():
             return step
         if self._mode is AutoresetMode.SAME_STEP:
             last = self._observations.batch([info["final_obs"][game] for game in np.flatnonzero(ended)])
@@ -60,6 +68,12 @@ class VectorScene(SimpleScene):
         if "is_success" in info:
             step.success = np.array(info["is_success"], bool)
         return step
+
+    def record(self) -> Recording | None:
+        if not draws_frames(self._env):
+            return None
+        self._camera = Camera(self._env, lambda: cast(tuple, self._env.render())[0])
+        return self._camera.film
 
     def close(self) -> None:
         self._env.close()

@@ -1,0 +1,60 @@
+"""Recording an environment that renders its own frames."""
+
+from collections.abc import Callable
+from typing import Any
+
+from anna.core.film import Film
+
+_USUAL_FRAME_RATE = 30
+_ENOUGH_SECONDS = 20  # after which no further episode is begun
+
+
+class Camera:
+    """Films whole episodes, from `roll` to `cut`, until there are enough."""
+
+    def __init__(self, env: Any, draw: Callable[[], Any]) -> None:
+        self._rate = env.metadata.get("render_fps") or _USUAL_FRAME_RATE
+        self.film = Film(self._rate)
+        self._draw = draw
+        self._frames = 0
+        self._rolling = False
+
+    def roll(self) -> None:
+        self._rolling = self._frames < _ENOUGH_SECONDS * self._rate
+        self.shoot()
+
+    def shoot(self) -> None:
+        if self._rolling and not self.film.saved:
+            self.film.add(self._draw())
+            self._frames += 1
+
+    def cut(self) -> None:
+        self._rolling = False
+
+
+class Filmed:
+    """A Gymnasium or PettingZoo environment, filmed from each seeded reset to the end of that episode."""
+
+    def __init__(self, env: Any) -> None:
+        self.camera = Camera(env, env.render)
+        self._env = env
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._env, name)
+
+    def reset(self, seed: int | None = None) -> Any:
+        opening = self._env.reset(seed=seed)
+        if seed is None:
+            self.camera.cut()
+        else:
+            self.camera.roll()
+        return opening
+
+    def step(self, action: Any) -> Any:
+        outcome = self._env.step(action)
+        self.camera.shoot()
+        return outcome
+
+
+def draws_frames(env: Any) -> bool:
+    return getattr(env, "render_mode", None) == "rgb_array"
