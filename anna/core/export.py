@@ -55,6 +55,7 @@ class Trial:
     actions: np.ndarray | None = None  # greedy ones
     outputs: np.ndarray | None = None  # of the trunk of the `FeedForward`
     seconds_per_decision: float | None = None
+    observations: Observation | None = None  # those that it ran on, if it had to alter the given ones
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -31,7 +31,7 @@ class Part:
 
     key: str | None = None
     scale: float = 1.0  # multiplies the values first, as 1/255 does an image's
-    channels_last: bool = False  # the scene gives (height, width, channels), and the first layer convolves
+    channels_last: bool = False  # the scene gives (height, width, channels), which is transposed first
     layers: tuple[Layer, ...] = ()
 
 
@@ -62,9 +62,7 @@ class Values:
     high: np.ndarray
     squash: bool = False
     std: np.ndarray | None = None  # None: it acts the same when asked to sample
-    log_std: Layer | None = (
-        None  # in place of `std`: from the input of the trunk's last layer, within -20 to 2
-    )
+    log_std: Layer | None = None  # in place of `std`: beside the trunk's last layer, within -20 to 2
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,11 +19,13 @@ from stable_baselines3.common.save_util import recursive_getattr
 from stable_baselines3.common.type_aliases import GymEnv
 
 from anna.core.errors import InputError, MisfitError
+from anna.core.feed_forward import FeedForward
 from anna.core.learner import Learner, LearnerContext, Policy, Run
 from anna.core.scene import Observation, Scene
 from anna.rl.errors import NotFiniteError
 from anna.rl.sb3_arguments import checked_arguments, constructor_parameters
 from anna.rl.sb3_callback import BudgetSpent, RunCallback
+from anna.rl.sb3_feed_forward import feed_forward_of
 from anna.rl.sb3_model import SpacesOnly, check_spaces, choose_device, policy_name, weights_of, zip_members
 
 _FEWEST_UPDATES = 4
@@ -134,6 +136,9 @@ class SB3Learner(Learner):
         for name, value in state["variables"].items():
             recursive_getattr(self.model, name).data.copy_(value)
         vars(self.model).update(state["counters"])
+
+    def feed_forward(self) -> FeedForward | None:
+        return feed_forward_of(self.model.policy, self._context.observation_space)
 
     def extra_files(self) -> dict[str, bytes]:
         return zip_members(self.model)

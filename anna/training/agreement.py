@@ -60,6 +60,7 @@ def observations_for(file: ModelFile, request: Request, model: Model) -> tuple[O
 
 
 def compare(trial: Trial, model: Model, obs: Observation) -> Agreement:
+    obs = obs if trial.observations is None else trial.observations
     count = len(next(iter(obs.values())) if isinstance(obs, dict) else obs)
     network = model.learner.feed_forward()
     reference = network and FeedForwardPolicy(network, model.observation_space, model.action_space)

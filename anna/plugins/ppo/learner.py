@@ -7,12 +7,14 @@ import numpy as np
 import torch
 from stable_baselines3 import PPO
 
+from anna.core.feed_forward import FeedForward
 from anna.core.learner import Learner, LearnerContext, Policy, Run
 from anna.core.scene import Scene, Step, map_arrays
 from anna.plugins.ppo.rollout import Decision, RewardScale, Rollout
 from anna.plugins.ppo.settings import PPOSettings, Towers
 from anna.plugins.ppo.update import Updater
 from anna.rl.actor_critic import ACTIVATIONS, ActorCritic, ActorPolicy, torch_threads
+from anna.rl.sb3_feed_forward import feed_forward_of
 from anna.rl.sb3_model import SpacesOnly, check_spaces, choose_device, policy_name, weights_of, zip_members
 
 _SHARED_WITH_SB3 = {
@@ -30,6 +32,7 @@ class PPOLearner(Learner):
         self.model.policy.optimizer = self.updater.optimizer  # type: ignore[assignment]
         self._reward_scale = RewardScale(self.settings.gamma)
         self._seed = context.seed
+        self._observations = context.observation_space
 
     def learn(self, scene: Scene, run: Run) -> None:
         settings = self.settings
@@ -97,6 +100,9 @@ class PPOLearner(Learner):
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         self.updater.optimizer.load_state_dict(state["optimizer"])
         self._reward_scale.load_state_dict(state["reward_scale"])
+
+    def feed_forward(self) -> FeedForward | None:
+        return feed_forward_of(self.model.policy, self._observations)
 
     def extra_files(self) -> dict[str, bytes]:
         return zip_members(self.model)
