@@ -1,0 +1,90 @@
+"""Guessing how a character is steered, from its scene and its scripts."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from anna.core.errors import InputError
+from anna.godot.project import Project
+from anna.plugins.godot.character.actions import guess_actions
+from anna.plugins.godot.character.outline import Node, outline
+
+VIEWPORT_CAMERA = ":camera"  # no node's path can be this
+
+_BODIES = ("CharacterBody3D", "KinematicBody", "RigidBody3D", "RigidBody")
+_CAMERAS = ("Camera3D", "Camera", "ClippedCamera", "InterpolatedCamera")
+_MOUSE_TURN = re.compile(
+    r"^\s*(?:(\S+?)\.)?(?:rotate_y\(|rotate\(Vector3\.UP|rotation(?:_degrees)?\.y\s*[-+]=).*relative\.x",
+    re.MULTILINE,
+)
+_OWN_BASIS = re.compile(r"(?<![\w.])(?:self\.)?(?:(?:global_)?transform\.basis|(?:global_)?basis)\b(?!\s*=)")
+_OWN_YAW = re.compile(r"rotated\(.*,\s*(?:self\.)?(?:global_)?rotation\.y")
+_ANY_FRAME = re.compile(r"\.(?:global_)?basis\b(?!\s*=)|\.rotated\(|Basis\(", re.IGNORECASE)
+_ASKS_VIEWPORT = re.compile(r"get_?camera(?:_?3d)?\(\)", re.IGNORECASE)
+_ANALOGUE = re.compile(r"get_?vector\(|get_?axis\(|get_?action_?(?:raw_?)?strength\(", re.IGNORECASE)
+_NODE_PATH = re.compile(r'(?:\$"?|get_node\("|(?=%))([^"\s):]+)')
+
+
+@dataclass(frozen=True)
+class Guess:
+    """Nodes are paths from the body, which is "."."""
+
+    actions: dict[str, str]  # by role
+    turned: str | None  # the node that the agent turns, as the mouse would
+    frame: str | None  # the node that movement is relative to; None for the world
+    analogue: bool
+
+    @property
+    def turns_with_keys(self) -> bool:
+        return self.turned is None and {"turn left", "turn right"} <= self.actions.keys()
+
+
+def guess(project: Project, character: Path) -> Guess:
+    nodes = outline(project, character)
+    body = next((path for path, node in nodes.items() if node.kind in _BODIES), None)
+    if body is None and nodes and all(node.kind for node in nodes.values()):
+        raise InputError(
+            f"{project.res_path(character)} has no 3D character body or rigid body.",
+            "Name the scene of the character itself.",
+        )
+    body = body or "."
+    code = "\n".join(node.code for node in nodes.values())
+    actions = guess_actions(project, code)
+    turned = _turned_by_mouse(nodes)
+    camera = next((path for path, node in nodes.items() if node.kind in _CAMERAS), None)
+    own_code = nodes[body].code if nodes else ""
+
+    frame: str | None = None
+    if turned == body or (turned is None and (_OWN_BASIS.search(own_code) or _OWN_YAW.search(own_code))):
+        frame = body
+        turned = turned or (None if "turn left" in actions else body)
+    elif _ASKS_VIEWPORT.search(code):
+        frame = VIEWPORT_CAMERA
+    elif _ANY_FRAME.search(code):
+        frame = camera or turned or VIEWPORT_CAMERA  # forward leads away from the camera, in any game
+    return Guess(actions, _from(body, turned), _from(body, frame), bool(_ANALOGUE.search(code)))
+
+
+def _turned_by_mouse(nodes: dict[str, Node]) -> str | None:
+    """Only a node that the mouse turns outright: an angle that a script keeps would undo the agent's turn."""
+    for path, node in nodes.items():
+        for name in _MOUSE_TURN.findall(node.code):
+            if name in ("", "self"):
+                return path
+            declared = re.search(rf"var {re.escape(name)}\b[^=\n]*=(.*)", node.code)
+            if found := _NODE_PATH.search(declared[1] if declared else name):
+                if target := _resolve(nodes, path, found[1]):
+                    return target
+    return None
+
+
+def _resolve(nodes: dict[str, Node], start: str, path: str) -> str | None:
+    if path.startswith("%"):
+        return next((each for each in nodes if f"/{each}".endswith(f"/{path[1:]}")), None)
+    target = posixpath.normpath(f"{start}/{path}")
+    return target if target in nodes else None
+
+
+def _from(body: str, path: str | None) -> str | None:
+    return path if path in (None, VIEWPORT_CAMERA) else posixpath.relpath(f"/{path}", f"/{body}")
