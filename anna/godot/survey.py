@@ -54,6 +54,7 @@ def survey(launch: Launch) -> Level:
         surfaces=surfaces,
         spawns=_points(outline["spawns"]),
         targets=_points(outline["targets"]),
+        marker_names=tuple(outline["marker_names"]),
         tick_rate=launch.project.tick_rate,
         engine=f"{launch.engine.version} ({geometry.physics.value})",
         player=player and _player(player),

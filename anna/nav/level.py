@@ -40,6 +40,7 @@ class Level:
     surfaces: np.ndarray  # (n,) uint8 `Surface` flags
     spawns: np.ndarray = field(default_factory=lambda: np.zeros((0, 3), np.float32))
     targets: np.ndarray = field(default_factory=lambda: np.zeros((0, 3), np.float32))
+    marker_names: tuple[str, ...] = ()  # the node paths of the spawns, then of the targets, where known
     tick_rate: int = 60
     engine: str = ""  # the version and physics engine that baked it
     player: Player | None = None
@@ -61,6 +62,7 @@ class Level:
             "tick_rate": self.tick_rate,
             "engine": self.engine,
             "player": self.player and asdict(self.player),
+            "marker_names": self.marker_names,
             "removed": self.removed,
             "unfaithful": self.unfaithful,
         }
@@ -80,6 +82,7 @@ class Level:
                     tick_rate=facts["tick_rate"],
                     engine=facts["engine"],
                     player=player and Player(**{**player, "feet": tuple(player["feet"])}),
+                    marker_names=tuple(facts.get("marker_names", ())),
                     removed=tuple(facts["removed"]),
                     unfaithful=tuple(facts["unfaithful"]),
                 )

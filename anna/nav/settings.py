@@ -28,6 +28,9 @@ class PilotSettings(Settings):
 class TaskSettings(Settings):
     episode_seconds: float = Field(30.0, gt=0, description="Game time allowed to reach the goal.")
     min_separation: float = Field(10.0, ge=0, description="Least metres between a drawn start and goal.")
+    tour: bool = Field(
+        False, description="Play all over the level, even if it has markers, as `anna playtest` does."
+    )
     goal_radius: float = Field(1.0, gt=0, description="Metres from the goal that count as reaching it.")
     progress_reward: float = Field(0.1, description="For each metre gained along the walkable path.")
     goal_reward: float = Field(1.0, description="For reaching the goal.")

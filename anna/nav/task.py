@@ -33,6 +33,7 @@ from anna.nav.surface import walkable_surface
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
+    level: Level
     routes: Routes
     body: Body
     settings: TaskSettings
@@ -46,6 +47,7 @@ class Rules:
         body = make_body(pilot, level.player)
         walkable = walkable_surface(level, body, pilot.sprint_speed)
         return cls(
+            level=level,
             routes=Routes(level, walkable, body, task, pilot.sprint_speed, seed),
             body=body,
             settings=task,
@@ -78,12 +80,16 @@ class Task:
         self._ages = np.zeros(count, np.int64)
         self._goal_numbers = np.zeros(count, np.intp)
         self._distances = np.zeros(count, np.float32)
-        self._grounded = np.ones(count, bool)
+        self.grounded = np.ones(count, bool)
         self._controls = np.zeros((count, CONTROL_WIDTH), np.float32)
 
     def reset(self, seed: int) -> Step:
+        return self.reset_to(seed + np.arange(self.pilots.count))
+
+    def reset_to(self, seeds: np.ndarray) -> Step:
+        """Start afresh, with a seed for each pilot."""
         rows = np.arange(self.pilots.count)
-        self._seeds = seed + rows
+        self._seeds = seeds
         self._episodes[:] = 0
         self.active[:] = True
         return Step.first(self._begin(rows), len(rows))
@@ -98,13 +104,13 @@ class Task:
         feet = self.final_feet = senses[:, :3]
         velocity = (feet - self.feet) / np.float32(rules.step_seconds * rules.sprint_speed)
         self.feet = feet.copy()
-        jumped = self._grounded & (self._controls[:, JUMP] > 0)
-        self._grounded = senses[:, GROUNDED] > 0
+        jumped = self.grounded & (self._controls[:, JUMP] > 0)
+        self.grounded = senses[:, GROUNDED] > 0
         self._ages += 1
 
         # In the air, or off the known surface, the last distance stands.
         measured = rules.routes.distance(self._goal_numbers, feet)
-        distances = np.where(self._grounded & ~np.isnan(measured), measured, self._distances)
+        distances = np.where(self.grounded & ~np.isnan(measured), measured, self._distances)
         progress, self._distances = self._distances - distances, distances
 
         burnt = (senses[:, HAZARD] > 0) & self.active
@@ -164,7 +170,7 @@ class Task:
         goals = routes.goals[numbers]
         self._episodes[rows] += 1
         self._ages[rows] = 0
-        self._grounded[rows] = True
+        self.grounded[rows] = True
         self._goal_numbers[rows] = numbers
         self._distances[rows] = routes.distance(numbers, poses)
         self.goals[rows] = goals

@@ -55,6 +55,7 @@ func _send_geometry():
 			_append_pose(parts, part[1])
 			_append_pose(parts, part[2])
 		colliders.append(_outline_collider(collider))
+	var marker_names = []
 	var outlines = []
 	for shape in shapes:
 		outlines.append(_outline_shape(shape))
@@ -62,8 +63,9 @@ func _send_geometry():
 		"colliders": colliders,
 		"shapes": outlines,
 		"part_numbers": 3 * parts.size(),
-		"spawns": _markers("anna_spawn"),
-		"targets": _markers("anna_target"),
+		"spawns": _markers("anna_spawn", marker_names),
+		"targets": _markers("anna_target", marker_names),
+		"marker_names": marker_names,
 	})
 	_wire.send_numbers(_godot.pack_vectors(parts))
 	for shape in shapes:
@@ -91,10 +93,11 @@ func _outline_shape(shape):
 	return outline
 
 
-func _markers(group):
+func _markers(group, names):
 	var points = []
 	for node in _level.descendants(_level.tree.root):
 		if node.is_in_group(group) and _godot.is_a(node, "Node3D"):
 			var point = node.global_transform.origin
 			points.append([point.x, point.y, point.z])
+			names.append(_level.path_of(node))
 	return points

@@ -1,0 +1,40 @@
+"""Kernels that look at what lies around and under a floor."""
+
+import warp as wp
+
+from anna.nav.kernels.motion import World, in_hazard
+from anna.nav.kernels.queries import UP, cast, touch
+
+wp.set_module_options({"enable_backward": False, "max_unroll": 0})
+
+
+@wp.kernel
+def look(
+    world: World, starts: wp.array[wp.vec3], spans: wp.array[wp.vec3], facings: wp.array[wp.int32]
+) -> None:
+    """1 where the first face along a span is seen from its front, -1 from its back, and 0 with none."""
+    i = wp.tid()
+    hit = wp.mesh_query_ray(world.solids.mesh, starts[i], wp.normalize(spans[i]), wp.length(spans[i]))
+    facings[i] = 0
+    if hit.result:
+        facings[i] = wp.where(wp.dot(hit.normal, spans[i]) < 0.0, 1, -1)
+
+
+@wp.kernel
+def sound(world: World, feet: wp.array[wp.vec3], depths: wp.array[wp.vec2]) -> None:
+    """Metres down to the first solid and to the first hazard: 0 if the pilot is in one, `wp.inf` with none."""
+    i = wp.tid()
+    above = world.step_height + world.radius
+    start = feet[i] + UP * above
+    reach = 1000.0
+    solid = cast(world.solids, start, -UP, reach).depth
+    found = wp.vec2(wp.where(solid > 0.0, wp.max(0.0, reach - solid - above), wp.inf), wp.inf)
+    if touch(world.solids, feet[i], world.step_height, world.height, world.radius).depth > 0.0:
+        found[0] = 0.0
+    if world.has_hazards:
+        hazard = wp.mesh_query_ray(world.hazards.mesh, start, -UP, reach)
+        if hazard.result:
+            found[1] = wp.max(0.0, hazard.t - above)
+        if in_hazard(world, feet[i]):
+            found[1] = 0.0
+    depths[i] = found
