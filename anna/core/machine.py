@@ -18,10 +18,22 @@ def usable_cores(root: Path = Path("/")) -> int:
     return max(1, math.floor(min([allowed, *quotas])))
 
 
-def _control_groups(root: Path) -> Iterator[Path]:
-    for line in ["0::/", "0:cpu:/", *_read(root / "proc/self/cgroup").splitlines()]:
+def free_memory(root: Path = Path("/")) -> int:
+    """The bytes that the machine, and every enclosing container limit, still leave to this process."""
+    import psutil
+
+    groups = _control_groups(root, "memory")
+    limits = [
+        _read(each / name).strip() for each in groups for name in ("memory.max", "memory.limit_in_bytes")
+    ]
+    own = psutil.Process().memory_info().rss
+    return min([psutil.virtual_memory().available, *(int(each) - own for each in limits if each.isdigit())])
+
+
+def _control_groups(root: Path, controller: str = "cpu") -> Iterator[Path]:
+    for line in ["0::/", f"0:{controller}:/", *_read(root / "proc/self/cgroup").splitlines()]:
         _, controllers, path = line.split(":", 2)
-        if not controllers or "cpu" in controllers.split(","):
+        if not controllers or controller in controllers.split(","):
             group = PurePosixPath(path.lstrip("/"))
             yield from (root / "sys/fs/cgroup" / controllers / each for each in (group, *group.parents))
 

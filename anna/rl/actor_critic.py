@@ -1,7 +1,5 @@
 """A stock SB3 actor-critic policy, run by the shortest path: the same weights and the same numbers."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from operator import itemgetter
 from typing import Any
 
@@ -26,16 +24,6 @@ ACTIVATIONS = {
 
 _MINUS_ONE = torch.tensor(-1.0)
 _VALUES_AT_ONCE = 2**17  # observed numbers in one pass of the critic, so that its layers stay in cache
-
-
-@contextmanager
-def torch_threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 def _dense_tanh(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
@@ -124,6 +112,8 @@ class ActorCritic:
 
 class ActorPolicy:
     """Plays the actor: greedily, or by sampling if it is given a generator."""
+
+    needs = "observation"
 
     def __init__(self, network: ActorCritic, rng: np.random.Generator | None) -> None:
         self._network = network

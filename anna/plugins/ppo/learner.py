@@ -13,9 +13,10 @@ from anna.core.scene import Scene, Step, map_arrays
 from anna.plugins.ppo.rollout import Decision, RewardScale, Rollout
 from anna.plugins.ppo.settings import PPOSettings, Towers
 from anna.plugins.ppo.update import Updater
-from anna.rl.actor_critic import ACTIVATIONS, ActorCritic, ActorPolicy, torch_threads
+from anna.rl.actor_critic import ACTIVATIONS, ActorCritic, ActorPolicy
 from anna.rl.sb3_feed_forward import feed_forward_of
 from anna.rl.sb3_model import SpacesOnly, check_spaces, choose_device, policy_name, weights_of, zip_members
+from anna.rl.threads import torch_threads
 
 _SHARED_WITH_SB3 = {
     *("learning_rate", "n_epochs", "gamma", "gae_lambda", "clip_range", "ent_coef", "vf_coef"),

@@ -14,9 +14,10 @@ from torch.nn import functional
 from anna.core.scene import map_arrays
 from anna.plugins.ppo.rollout import Experience
 from anna.plugins.ppo.settings import PPOSettings
-from anna.rl.actor_critic import ActorCritic, torch_threads
+from anna.rl.actor_critic import ActorCritic
 from anna.rl.errors import NotFiniteError
 from anna.rl.flat_adam import FlatAdam
+from anna.rl.threads import torch_threads
 
 # In multiplications for a minibatch's forward pass: where a second thread pays, and where many do.
 _WORK_FOR_TWO_THREADS = 10**7

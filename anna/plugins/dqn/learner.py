@@ -1,0 +1,95 @@
+"""DQN. All agents share one network, and each step of a living agent is one transition."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+
+from anna.core.errors import MisfitError
+from anna.core.feed_forward import FeedForward
+from anna.core.learner import LearnerContext, Policy, Run
+from anna.core.scene import Step
+from anna.plugins.dqn.settings import DQNSettings
+from anna.rl.fused_adam import FusedAdam
+from anna.rl.off_policy import OffPolicyLearner, living_rows, placed, replay_for, seeded
+from anna.rl.q_learning import QLearning
+from anna.rl.q_network import QNetwork, QPolicy, epsilon_greedy
+from anna.rl.replay import Replay
+from anna.rl.schedules import linear
+
+_STANDARDIZING_SAMPLE = 256
+
+
+class DQNLearner(OffPolicyLearner[Replay]):
+    network: QNetwork
+
+    def __init__(self, context: LearnerContext) -> None:
+        self.settings = settings = context.settings or DQNSettings()
+        super().__init__(context, settings)
+        actions = context.action_space
+        if not isinstance(actions, spaces.Discrete) or actions.start:
+            raise MisfitError(f"dqn needs one choice that counts from 0, but the actions are {actions}.")
+        with seeded(context.seed):
+            network = QNetwork(
+                context.observation_space,
+                int(actions.n),
+                convolutions=settings.convolutions,
+                hidden=settings.net_arch,
+                activation=settings.activation,
+                dueling=settings.dueling,
+            )
+        self.network = placed(network, context.device)
+        adam = FusedAdam(
+            network.parameters(), settings.learning_rate, settings.adam_eps, settings.max_grad_norm
+        )
+        self.learning = QLearning(
+            network, adam, double=settings.double, loss=settings.loss, phases=self.phases
+        )
+
+    def make_memory(self) -> Replay:
+        return replay_for(self.context.observation_space, self.context.action_space, self.settings)
+
+    def explore(self, seen: Step, rows: slice, run: Run) -> tuple[np.ndarray, np.ndarray]:
+        epsilon = 1.0
+        if not self.warming_up:
+            epsilon = self.settings.epsilon(self.progress_since_warm_up(run), self.steps - self.warm_up)
+        self.note({"train/epsilon": epsilon})
+        actions = epsilon_greedy(self.network, seen.obs, living_rows(seen), epsilon, self.rng)
+        return actions, actions
+
+    def update(self, progress: float) -> None:
+        settings = self.settings
+        if settings.standardize_images and not self.updates:
+            self.network.encoder.standardize(self.memory.sample(_STANDARDIZING_SAMPLE, self.rng).obs)
+            self.move_targets(1.0)
+        self.learning.optimizer.lr = settings.learning_rate * settings.rate_share(progress)
+        beta = linear(settings.priority_beta, 1, progress)
+        batch = self.memory.sample(settings.batch_size, self.rng, beta)
+        self.phases.lap("sample")
+        errors, metrics = self.learning.update(batch)
+        self.memory.reprioritize(batch, errors)
+        self.phases.lap("priorities")
+        self.note(metrics | {"train/learning_rate": self.learning.optimizer.lr, "replay/beta": beta})
+        if settings.diagnostics:
+            with torch.no_grad():
+                values = self.network(batch.obs).mean(0).tolist()
+            self.note({f"outputs/q_{action}": value for action, value in enumerate(values[:32])})
+            self.phases.lap("diagnostics")
+
+    def move_targets(self, tau: float) -> None:
+        self.learning.target.follow(tau)
+
+    def policy(self, *, sample: bool, seed: int) -> Policy:
+        return QPolicy(self.network, self.settings.play_eps if sample else 0.0, seed)
+
+    def feed_forward(self) -> FeedForward:
+        return self.network.feed_forward(self.settings.play_eps)
+
+    def state_dict(self) -> dict[str, Any]:
+        return super().state_dict() | self.learning.state_dict()
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        super().load_state_dict(state)
+        self.learning.load_state_dict(state)

@@ -1,0 +1,160 @@
+"""From any observation to a flat vector: convolutions for images, one-hot for choices."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import Space, spaces
+from torch import Tensor, nn
+from torch.nn import functional
+
+from anna.core.errors import MisfitError
+from anna.core.feed_forward import Layer, Part
+from anna.core.scene import Observation
+from anna.rl.dense import as_array
+from anna.rl.spaces import is_plain
+
+Convolutions = Sequence[tuple[int, int, int]]
+"""The channels, kernel size and stride of each. They are unpadded, and followed by ReLU."""
+
+# By the smallest side that they leave something of.
+_USUAL_CONVOLUTIONS: dict[int, Convolutions] = {
+    36: ((32, 8, 4), (64, 4, 2), (64, 3, 1)),
+    7: ((16, 3, 1), (32, 3, 2)),
+}
+
+
+class Encoder(nn.Module):
+    """Takes the scene's own arrays. An image is a box of bytes with three axes, and is scaled here alone.
+
+    `convolutions` left at None suit the images' size. Given, they run on every box with three axes.
+    """
+
+    def __init__(self, space: Space, convolutions: Convolutions | None = None) -> None:
+        super().__init__()
+        named: dict[Any, Space] = dict(space.items()) if isinstance(space, spaces.Dict) else {None: space}
+        self._parts = {key: _part_for(each, convolutions) for key, each in named.items()}
+        self._images = {key: each for key, each in self._parts.items() if isinstance(each, _Image)}
+        self.images = nn.ModuleList(self._images.values())
+        self.outputs = sum(each.outputs for each in self._parts.values())
+        self.convolves = bool(self._images)
+        if convolutions and not self.convolves:
+            raise MisfitError(
+                "There are convolutions, but the observation has no box with three axes.",
+                "Leave the setting convolutions out.",
+            )
+        self.register_buffer("_place", torch.zeros(0), persistent=False)
+
+    def forward(self, obs: Observation) -> Tensor:
+        device = self._buffers["_place"].device  # type: ignore[union-attr]
+        features = [
+            part(torch.as_tensor(obs if key is None else obs[key], device=device))
+            for key, part in self._parts.items()
+        ]
+        return features[0] if len(features) == 1 else torch.cat(features, 1)
+
+    __call__ = forward
+
+    def standardize(self, obs: Observation) -> None:
+        """From now on, centre images on the median pixel of these and divide by their spread.
+
+        A small sprite on a plain ground is otherwise a faint signal on a strong constant.
+        """
+        for key, image in self._images.items():
+            pixels = obs if key is None else obs[key]
+            if pixels.dtype == np.uint8 and image.levels.tolist() == [0, 255]:
+                image.levels.copy_(torch.tensor([int(np.median(pixels)), max(16, round(pixels.std()))]))
+
+    def plain(self) -> tuple[Part, ...]:
+        return tuple(part.plain(key) for key, part in self._parts.items())
+
+
+class _Flat:
+    def __init__(self, space: Space) -> None:
+        self.outputs = spaces.flatdim(space)
+        self._scale = 1 / 255 if _is_image(space) else 1.0
+        self._choices = None
+        if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+            sizes = np.atleast_1d(space.n if isinstance(space, spaces.Discrete) else space.nvec)
+            self._choices = torch.as_tensor(sizes.cumsum() - sizes)  # where each one's one-hot begins
+
+    def __call__(self, x: Tensor) -> Tensor:
+        x = x if x.ndim == 2 else x.reshape(len(x), -1)
+        if self._choices is not None:
+            hot = x.long() + self._choices.to(x.device)
+            return torch.zeros(len(x), self.outputs, device=x.device).scatter_(1, hot, 1.0)
+        return x.float() if self._scale == 1 else x * self._scale
+
+    def plain(self, key: str | None) -> Part:
+        return Part(key=key, scale=self._scale)
+
+
+class _Image(nn.Module):
+    levels: Tensor  # the value that enters as 0, and the difference that enters as 1
+
+    def __init__(self, space: Space, convolutions: Convolutions) -> None:
+        super().__init__()
+        shape = space.shape or ()
+        self._channels_last = _has_channels_last(shape)
+        channels, *sides = (shape[2], *shape[:2]) if self._channels_last else shape
+        self._layers = []
+        for outputs, kernel, stride in convolutions:
+            if min(sides) < kernel:
+                raise MisfitError(
+                    f"The convolutions leave nothing of an image of {'×'.join(map(str, shape))}.",
+                    "Give the setting convolutions fewer layers, or smaller kernels and strides.",
+                )
+            self._layers.append(nn.Conv2d(channels, outputs, kernel, stride))
+            channels, sides = outputs, [(side - kernel) // stride + 1 for side in sides]
+        self.convolutions = nn.ModuleList(self._layers).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.outputs = channels * sides[0] * sides[1]
+        self.register_buffer("levels", torch.tensor([0, 255 if _is_image(space) else 1]))
+
+    def forward(self, x: Tensor) -> Tensor:
+        zero, unit = self.levels.tolist()
+        x = x.permute(0, 3, 1, 2) if self._channels_last else x
+        x = x.to(torch.float32, memory_format=torch.channels_last)
+        for index, layer in enumerate(self._layers):
+            weight, bias = self._scaled(zero, unit) if index == 0 else (layer.weight, layer.bias)
+            x = functional.conv2d(x, weight, bias, layer.stride).relu_()
+        return x.flatten(1)
+
+    def plain(self, key: str | None) -> Part:
+        zero, unit = self.levels.tolist()
+        pairs = [(layer.weight, layer.bias) for layer in self._layers]
+        pairs[0] = pairs[0][0], self._scaled(zero, unit)[1]
+        layers = tuple(
+            Layer(as_array(weight), as_array(bias), "relu", layer.stride[0])
+            for (weight, bias), layer in zip(pairs, self._layers, strict=True)
+            if bias is not None
+        )
+        return Part(key=key, scale=1 / unit, channels_last=self._channels_last, layers=layers)
+
+    def _scaled(self, zero: int, unit: int) -> tuple[Tensor, Any]:
+        """The first layer as it applies to raw values: it has far fewer weights than a batch has pixels."""
+        first: Any = self._layers[0]
+        weight = first.weight if unit == 1 else first.weight / unit
+        return weight, first.bias - zero * weight.sum((1, 2, 3)) if zero else first.bias
+
+
+def _part_for(space: Space, convolutions: Convolutions | None) -> _Flat | _Image:
+    if not is_plain(space):
+        raise MisfitError(f"The observation {space} is neither an array nor a flat dict of arrays.")
+    shape = space.shape or ()
+    if convolutions is None and _is_image(space):
+        side = min(shape[:2] if _has_channels_last(shape) else shape[1:])
+        convolutions = next((each for least, each in _USUAL_CONVOLUTIONS.items() if side >= least), None)
+    return _Image(space, convolutions) if convolutions and len(shape) == 3 else _Flat(space)
+
+
+def _is_image(space: Space) -> bool:
+    is_bytes = isinstance(space, spaces.Box) and space.dtype == np.uint8 and space.high.max() == 255
+    return is_bytes and len(space.shape or ()) == 3
+
+
+def _has_channels_last(shape: tuple[int, ...]) -> bool:
+    """Two equal axes side by side are the picture's. Failing that, the channels are the shorter end."""
+    if shape[0] == shape[1] or shape[1] == shape[2]:
+        return shape[1] != shape[2]
+    return shape[2] < shape[0]

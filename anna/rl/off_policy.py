@@ -1,0 +1,230 @@
+"""The loop that off-policy learners share: play, remember, and update while the games play on."""
+
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from operator import itemgetter
+from time import monotonic
+from typing import Any, Generic, Protocol, TypeVar
+
+import numpy as np
+import torch
+from gymnasium import Space
+from torch import nn
+
+from anna.core.learner import Learner, LearnerContext, Run
+from anna.core.scene import Scene, Step, map_arrays
+from anna.rl.off_policy_settings import OffPolicySettings, ReplaySettings
+from anna.rl.phases import Phases
+from anna.rl.replay import Replay
+from anna.rl.threads import torch_threads
+
+_REPORT_SECONDS = 0.25
+_WORK_FOR_EACH_THREAD = 2 * 10**7  # weights times batch size: smaller products split badly among threads
+
+
+class Memory(Protocol):
+    def __len__(self) -> int: ...
+    def begin(self, first: Step) -> None: ...
+    def add(self, actions: np.ndarray, step: Step, rows: slice) -> None: ...
+    def state_dict(self) -> dict[str, Any]: ...
+    def load_state_dict(self, state: Mapping[str, Any]) -> None: ...
+
+
+Kept = TypeVar("Kept", bound=Memory)
+
+
+class OffPolicyLearner(Learner, Generic[Kept]):
+    """A subclass sets `network` with `placed`, and says how to remember, explore and update."""
+
+    network: nn.Module  # whose state is the model's weights
+
+    def __init__(self, context: LearnerContext, settings: OffPolicySettings) -> None:
+        self.context = context
+        self.phases = Phases(settings.diagnostics)
+        self.rng = np.random.default_rng(context.seed)
+        self.steps = 0  # remembered so far
+        self.updates = 0
+        self.warm_up = settings.learning_starts
+        self._pace = settings
+        self._owed = 0  # updates
+        self._noted: dict[str, list[float]] = defaultdict(list)
+        self._report_at = 0.0
+
+    @abstractmethod
+    def make_memory(self) -> Kept: ...
+
+    @abstractmethod
+    def explore(self, seen: Step, rows: slice, run: Run) -> tuple[np.ndarray, np.ndarray]:
+        """For the rows of one group: the actions to play, and the form in which they are remembered."""
+
+    @abstractmethod
+    def update(self, progress: float) -> None:
+        """Learn from one batch."""
+
+    @abstractmethod
+    def move_targets(self, tau: float) -> None: ...
+
+    def begin(self, scene: Scene) -> None:
+        """Called at each reset of the scene, whose rows may be more or fewer than the last one's."""
+
+    @cached_property
+    def memory(self) -> Kept:
+        """Made at first use, so that a model which only plays needs no room for it."""
+        return self.make_memory()
+
+    @property
+    def warming_up(self) -> bool:
+        return self.steps < self.warm_up
+
+    def progress_since_warm_up(self, run: Run) -> float:
+        spent = self.warm_up / run.total_steps
+        return (run.progress - spent) / (1 - spent)
+
+    def note(self, metrics: Mapping[str, float]) -> None:
+        """Have the means of these logged."""
+        for name, value in metrics.items():
+            self._noted[name].append(value)
+
+    def learn(self, scene: Scene, run: Run) -> None:
+        memory = self.memory
+        self.rng = np.random.default_rng([self.context.seed, run.seed, run.steps])
+        if not self.updates:
+            self.warm_up = min(self._pace.learning_starts, run.total_steps // 2)
+        first = scene.reset(run.seed)
+        memory.begin(first)
+        self.begin(scene)
+        groups = scene.groups
+
+        def decide(group: int, seen: Step) -> tuple[np.ndarray, int]:
+            with run.timed("inference"):
+                played, remembered = self.explore(seen, groups[group], run)
+            scene.send(played, group)
+            return remembered, len(played) if seen.alive is None else int(np.count_nonzero(seen.alive))
+
+        with torch_threads(self._threads()):
+            in_play = [decide(group, _rows_of(first, rows)) for group, rows in enumerate(groups)]
+            while in_play:
+                steps = sum(count for _, count in in_play)
+                goes_on, decided, in_play = steps < run.remaining, in_play, []
+                for group, (actions, _) in enumerate(decided):
+                    step = scene.receive(group)
+                    with run.timed("learning"):
+                        memory.add(actions, step, groups[group])
+                    if goes_on:
+                        in_play.append(decide(group, step))
+                self._count(steps)
+                run.tick(steps, self._report())
+                self._catch_up(run)
+        run.tick(0, self._report(now=True))
+
+    def weights(self) -> dict[str, Any]:
+        return {name: tensor.clone() for name, tensor in self.network.state_dict().items()}
+
+    def load_weights(self, weights: Mapping[str, Any]) -> None:
+        self.network.load_state_dict(weights)
+        self.move_targets(1.0)
+
+    def state_dict(self) -> dict[str, Any]:
+        counts = {"steps": self.steps, "updates": self.updates, "warm_up": self.warm_up, "owed": self._owed}
+        return counts | ({"memory": self.memory.state_dict()} if self.steps else {})
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        self.steps, self.updates = state["steps"], state["updates"]
+        self.warm_up, self._owed = state["warm_up"], state["owed"]
+        if "memory" in state:
+            vars(self).pop("memory", None)
+            self.memory.load_state_dict(state["memory"])
+
+    def _count(self, steps: int) -> None:
+        every = self._pace.train_freq
+        before = max(0, self.steps - self.warm_up) // every
+        self.steps += steps
+        if len(self.memory):
+            self._owed += (max(0, self.steps - self.warm_up) // every - before) * self._pace.gradient_steps
+
+    def _catch_up(self, run: Run) -> None:
+        while self._owed:
+            with run.timed("learning"), _without_denormals():
+                self.phases.start()
+                self.update(run.progress)
+                self.updates += 1
+                if self.updates % self._pace.updates_between_targets == 0:
+                    self.move_targets(self._pace.tau)
+                self.phases.lap("target_networks")
+            self._owed -= 1
+            run.tick(0, self._report())
+
+    def _report(self, *, now: bool = False) -> dict[str, float] | None:
+        if not now and monotonic() < self._report_at:
+            return None
+        self._report_at = monotonic() + _REPORT_SECONDS
+        means = {name: sum(values) / len(values) for name, values in self._noted.items()}
+        self._noted.clear()
+        return (
+            means | self.phases.metrics() | {"train/updates": self.updates, "replay/size": len(self.memory)}
+        )
+
+    def _threads(self) -> int:
+        """One for small networks: idle threads spin, on cores that the games need."""
+        if _convolves(self.network):
+            return self.context.cpu_threads
+        work = self._pace.batch_size * sum(each.numel() for each in self.network.parameters())
+        return max(1, min(self.context.cpu_threads, work // _WORK_FOR_EACH_THREAD))
+
+
+Network = TypeVar("Network", bound=nn.Module)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """For making networks: the same weights for the same seed, and torch's own generator left alone."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        yield
+
+
+def placed(network: Network, device: str) -> Network:
+    """Left to choose, take the accelerator for images only: small dense networks are faster without."""
+    if device == "auto":
+        accelerator = torch.accelerator.current_accelerator(check_available=True)
+        device = accelerator.type if accelerator and _convolves(network) else "cpu"
+    return network.to(device)
+
+
+def replay_for(observations: Space, actions: Space, settings: ReplaySettings) -> Replay:
+    return Replay(
+        observations,
+        actions,
+        settings.buffer_size,
+        gamma=settings.gamma,
+        n_steps=settings.n_steps,
+        alpha=settings.priority_alpha,
+        frame_stack=settings.frame_stack,
+        storage=settings.storage,
+    )
+
+
+def living_rows(step: Step) -> np.ndarray:
+    return np.ones(len(step.reward), bool) if step.alive is None else step.alive
+
+
+def _convolves(network: nn.Module) -> bool:
+    return any(isinstance(each, nn.Conv2d) for each in network.modules())
+
+
+def _rows_of(first: Step, rows: slice) -> Step:
+    alive = None if first.alive is None else first.alive[rows]
+    return Step.first(map_arrays(itemgetter(rows), first.obs), rows.stop - rows.start, alive=alive)
+
+
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Adam's averages for a silent unit decay into numbers that many processors are very slow with."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)

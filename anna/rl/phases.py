@@ -1,0 +1,37 @@
+"""Where the time of an update goes."""
+
+from collections import defaultdict
+from time import perf_counter
+
+import torch
+
+
+class Phases:
+    """A stopwatch with laps. Turned off, it costs next to nothing."""
+
+    def __init__(self, enabled: bool = False) -> None:
+        self.enabled = enabled
+        self._seconds: dict[str, float] = defaultdict(float)
+        self._rounds = 0
+        self._mark = 0.0
+
+    def start(self) -> None:
+        if self.enabled:
+            self._rounds += 1
+            self._mark = perf_counter()
+
+    def lap(self, phase: str) -> None:
+        """Count the time since `start`, or since the last lap, towards a phase."""
+        if self.enabled:
+            if torch.cuda.is_initialized():
+                torch.cuda.synchronize()
+            now = perf_counter()
+            self._seconds[phase] += now - self._mark
+            self._mark = now
+
+    def metrics(self) -> dict[str, float]:
+        """The mean milliseconds of each phase since the last call."""
+        means = {f"time/{name}_ms": 1000 * total / self._rounds for name, total in self._seconds.items()}
+        self._seconds.clear()
+        self._rounds = 0
+        return means

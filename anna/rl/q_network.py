@@ -1,0 +1,83 @@
+"""The value of each discrete action, and playing by it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from gymnasium import Space
+from torch import Tensor, nn
+
+from anna.core.feed_forward import Activation, Choices, FeedForward, Layer
+from anna.core.scene import Observation, map_arrays
+from anna.rl.dense import Dense
+from anna.rl.encoder import Convolutions, Encoder
+
+
+class QNetwork(nn.Module):
+    """With `dueling`, the last hidden layer exists twice: one stream gives V, and one the advantages."""
+
+    def __init__(
+        self,
+        observation_space: Space,
+        actions: int,
+        *,
+        convolutions: Convolutions | None = None,
+        hidden: Sequence[int] | None = None,
+        activation: Activation = "relu",
+        dueling: bool = False,
+    ) -> None:
+        super().__init__()
+        self.actions = actions
+        self.encoder = Encoder(observation_space, convolutions)
+        *shared, last = hidden or ((512,) if self.encoder.convolves else (128, 128))
+        # Side by side, the two streams are one product.
+        self.hidden = Dense((self.encoder.outputs, *shared, 2 * last if dueling else last), activation)
+        self.advantage = Dense((last, actions), "linear")
+        self.value = Dense((last, 1), "linear") if dueling else None
+
+    def forward(self, obs: Observation) -> Tensor:
+        """From the scene's own arrays, with a row for each agent."""
+        features = self.hidden(self.encoder(obs))
+        if self.value is None:
+            return self.advantage(features)
+        for_value, for_advantage = features.chunk(2, 1)
+        advantages = self.advantage(for_advantage)
+        return advantages + (self.value(for_value) - advantages.mean(1, keepdim=True))
+
+    @torch.inference_mode()
+    def greedy(self, obs: Observation) -> np.ndarray:
+        return self.forward(obs).numpy(force=True).argmax(1)
+
+    def feed_forward(self, epsilon: float | None = None) -> FeedForward:
+        (head,) = self.advantage.plain()
+        if self.value is not None:
+            (value,) = self.value.plain()
+            weight = np.hstack([value.weight.repeat(self.actions, 0), head.weight - head.weight.mean(0)])
+            head = Layer(weight, value.bias + head.bias - head.bias.mean())
+        trunk = (*self.hidden.plain(), head)
+        return FeedForward(parts=self.encoder.plain(), trunk=trunk, head=Choices((self.actions,), epsilon))
+
+
+def epsilon_greedy(
+    network: QNetwork, obs: Observation, living: np.ndarray, epsilon: float, rng: np.random.Generator
+) -> np.ndarray:
+    """An action for each row. The network runs only on the living rows that do not explore."""
+    actions = rng.integers(network.actions, size=len(living))
+    greedy = living & (rng.random(len(living)) >= epsilon)
+    if greedy.all():
+        return network.greedy(obs)
+    if greedy.any():
+        actions[greedy] = network.greedy(map_arrays(lambda array: array[greedy], obs))
+    return actions
+
+
+class QPolicy:
+    """Plays a Q-network greedily, but for a share `epsilon` of uniform draws."""
+
+    def __init__(self, network: QNetwork, epsilon: float = 0.0, seed: int = 0) -> None:
+        self._network = network
+        self._epsilon = epsilon
+        self._rng = np.random.default_rng(seed)
+
+    def act(self, obs: Observation, starts: np.ndarray) -> np.ndarray:
+        return epsilon_greedy(self._network, obs, np.ones(len(starts), bool), self._epsilon, self._rng)

@@ -1,0 +1,107 @@
+"""Columns of a fixed length, where the newest entries take the places of the oldest."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import torch
+from gymnasium import Space, spaces
+from numpy.typing import DTypeLike
+
+from anna.core.errors import InputError
+from anna.core.machine import free_memory
+from anna.core.scene import Observation
+
+Storage = Literal["float32", "float16"]
+
+_ROOM = 0.9  # the share of free memory that a buffer may take
+_BOOKKEEPING = 24  # bytes for each entry beside the columns, as in a sum tree
+
+
+class Column(NamedTuple):
+    dtype: DTypeLike
+    shape: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, space: Space, floats: Storage = "float32") -> "Column":
+        return cls(floats if np.issubdtype(space.dtype, np.floating) else space.dtype, space.shape or ())
+
+
+class Ring:
+    """Entries are numbered in order for good. Those from `oldest` up to `written` are still here."""
+
+    def __init__(self, capacity: int, columns: Mapping[str, Column], setting: str = "buffer_size") -> None:
+        self.capacity = capacity
+        self.oldest = self.written = 0
+        sizes = (np.dtype(each.dtype).itemsize * int(np.prod(each.shape)) for each in columns.values())
+        self.entry_bytes = sum(sizes) + _BOOKKEEPING
+        _check_room(capacity, self.entry_bytes, setting)
+        self._columns = {
+            name: np.zeros((capacity, *each.shape), each.dtype) for name, each in columns.items()
+        }
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        """A whole column, where the entry `n` has the place `n % capacity`."""
+        return self._columns[name]
+
+    def take(self, name: str, numbers: np.ndarray) -> np.ndarray:
+        return self._columns[name].take(numbers % self.capacity, axis=0)
+
+    def claim(self, count: int) -> np.ndarray:
+        """The numbers of new entries, whose places still hold what they replace."""
+        self.written += count
+        self.oldest = max(self.oldest, self.written - self.capacity)
+        return np.arange(self.written - count, self.written)
+
+    def numbers_at(self, places: np.ndarray) -> np.ndarray:
+        return self.oldest + (places - self.oldest) % self.capacity
+
+    def state_dict(self) -> dict[str, Any]:
+        """Views and not copies, since the columns may fill most of the memory."""
+        used = min(self.written, self.capacity)
+        columns = {name: torch.from_numpy(column[:used]) for name, column in self._columns.items()}
+        return {"capacity": self.capacity, "oldest": self.oldest, "written": self.written, "columns": columns}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """From a ring of any capacity: the newest entries that fit."""
+        self.written = state["written"]
+        self.oldest = number = max(state["oldest"], self.written - self.capacity)
+        while number < self.written:
+            source, place = number % state["capacity"], number % self.capacity
+            count = min(self.written - number, state["capacity"] - source, self.capacity - place)
+            for name, column in self._columns.items():
+                column[place : place + count] = state["columns"][name][source : source + count].numpy()
+            number += count
+
+
+class ObservationColumns:
+    """How observations lie in a ring: one column for an array, or one for each key of a dict."""
+
+    def __init__(self, space: Space, floats: Storage = "float32") -> None:
+        self._names = {key: f"obs.{key}" for key in space} if isinstance(space, spaces.Dict) else None
+        parts = (
+            {f"obs.{key}": each for key, each in space.items()} if isinstance(space, spaces.Dict) else None
+        )
+        self.columns = {name: Column.of(each, floats) for name, each in (parts or {"obs": space}).items()}
+
+    def write(self, ring: Ring, places: np.ndarray, obs: Observation, rows: Any) -> None:
+        if self._names is None:
+            ring["obs"][places] = obs[rows]
+            return
+        for key, name in self._names.items():
+            ring[name][places] = obs[key][rows]
+
+    def read(self, ring: Ring, numbers: np.ndarray) -> Observation:
+        if self._names is None:
+            return ring.take("obs", numbers)
+        return {key: ring.take(name, numbers) for key, name in self._names.items()}
+
+
+def _check_room(capacity: int, entry_bytes: int, setting: str) -> None:
+    free = free_memory()
+    if capacity * entry_bytes > _ROOM * free:
+        raise InputError(
+            f"A replay buffer of {capacity:,} steps takes {capacity * entry_bytes / 1e9:,.1f} GB "
+            f"({entry_bytes:,} bytes a step), and {free / 1e9:,.1f} GB of memory is free.",
+            f"Lower {setting} to {int(float(f'{0.8 * free / entry_bytes:.2g}')):,} or less.",
+        )
