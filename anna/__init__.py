@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from anna.core.scene import StandIn as StandIn
     from anna.core.scene import Step as Step
     from anna.core.scene import join_steps as join_steps
+    from anna.core.selves import Selves as Selves
     from anna.core.settings import Count as Count
     from anna.core.settings import RunSettings as RunSettings
     from anna.core.settings import Settings as Settings
@@ -52,6 +53,8 @@ if TYPE_CHECKING:
     from anna.core.specs import ProfileSpec as ProfileSpec
     from anna.core.specs import SceneSpec as SceneSpec
     from anna.core.specs import SchemeSpec as SchemeSpec
+    from anna.reports.api import report as report
+    from anna.reports.write import ReportResult as ReportResult
     from anna.training.agent import Agent as Agent
     from anna.training.api import curriculum as curriculum
     from anna.training.api import evaluate as evaluate
@@ -75,9 +78,12 @@ _NAMES_BY_MODULE = {
     "core.learner": "Learner LearnerContext Policy Run",
     "core.listener": "Listener Progress",
     "core.scene": "Episodes GivenModel Recording Scene SceneContext SimpleScene StandIn Step join_steps",
+    "core.selves": "Selves",
     "core.settings": "Count RunSettings Settings",
     "core.specs": "AlgorithmSpec CheckSpec CommandSpec ExporterSpec Finding ListenerSpec ProfileSpec "
     "SceneSpec SchemeSpec",
+    "reports.api": "report",
+    "reports.write": "ReportResult",
     "training.api": "curriculum evaluate export harness load train",
     "training.agent": "Agent",
     "training.evaluation": "EvalResult",

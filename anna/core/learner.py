@@ -21,6 +21,14 @@ class Policy(Protocol):
         """One action for each row. A policy with memory clears it for the rows where `starts` is true."""
 
 
+def needs_of(policy: Policy) -> Literal["nothing", "observation", "history"]:
+    """What its actions depend on, which a policy may say in an attribute `needs`.
+
+    Short of "history", it may be given any rows in any order, so a scene can leave out the dead.
+    """
+    return getattr(policy, "needs", "history")
+
+
 class Run(Protocol):
     """What a learner sees of the run. The run itself counts episodes and times the scene."""
 

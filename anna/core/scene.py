@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
 
 import numpy as np
 
+from anna.core.keeper import Keeper
+
 if TYPE_CHECKING:
     from gymnasium import Space
 
     from anna.core.learner import Policy
+    from anna.core.selves import Selves
     from anna.core.settings import RunSettings
     from anna.core.specs import Finding
 
@@ -112,6 +115,7 @@ class SceneContext:
     records: bool = False  # `record` may be called, for a scene that must know before it starts
     model: GivenModel | None = None
     log_dir: Path  # for the logs of child processes; whoever writes there creates it
+    keeper: Keeper = field(default_factory=Keeper)  # shared by all the scenes that one job opens
 
 
 @dataclass(frozen=True)
@@ -161,8 +165,12 @@ class Scene(ABC):
     repeatable: bool = True  # the same seed and actions give the same episodes
     stand_in: StandIn | None = None
     max_restarts: int = 0  # after `SceneLostError`; anna sets it from the run's settings
+    selves: Selves | None = None  # the model that plays, if any; anna sets it before `start`
     pinned: Mapping[str, Any] = {}  # settings by dotted key that a model trained here is played with
     about: Mapping[str, Any] = {}  # JSON that a model trained here carries, for exporters
+
+    def discover(self) -> None:  # noqa: B027
+        """Set the spaces here if only a running game can tell them. A dry run does without them."""
 
     def start(self) -> None:  # noqa: B027
         """Launch engines and load data. `close` is called even if this fails."""

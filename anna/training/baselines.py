@@ -20,6 +20,8 @@ FINALISTS = 4
 class RandomPolicy:
     """Uniform over the actions; a standard normal along an axis that lacks a bound."""
 
+    needs = "nothing"
+
     def __init__(self, space: Space, seed: int) -> None:
         self._space = space
         self._low, self._high = bounds_of(space)
@@ -45,6 +47,7 @@ class ConstantPolicy:
 
     def __init__(self, actions: Sequence[np.ndarray] | np.ndarray) -> None:
         self._actions = np.asarray(actions)
+        self.needs = "nothing" if len(actions) == 1 else "history"
 
     def act(self, obs: Observation, starts: np.ndarray) -> np.ndarray:
         return np.repeat(self._actions, len(starts) // len(self._actions), axis=0)

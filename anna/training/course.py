@@ -95,6 +95,7 @@ class Course:
         config = config.with_settings({**pinned, **engine, "render": False})
         seed = stream_seed(config.run.seed, stream)
         with open_scene(config, "eval", seed, log_dir, config.run.episodes) as scene:
+            scene.selves = self.model.selves
             scene.start()
             yield scene, self.model.learner.policy(sample=config.run.sample_actions, seed=seed), seed
 
@@ -116,6 +117,7 @@ class Course:
         config = self.stages[index]
         self.model.take_settings(config)
         with open_scene(config, "train", self._seed(), self.plan.folder.log_dir) as scene:
+            scene.selves = self.model.selves
             scene.start()
             self.model.note_scene(config, scene)
             self.position.engines[index], self.position.stand_in = scene.engine, scene.stand_in

@@ -123,6 +123,8 @@ def playing(
     ):
         check_fit(file, scene, config.scene.name)
         model = Model.from_file(file, config.request.registry, config.run)
+        model.selves.load_state(file.state.get("selves", ()))
+        scene.selves = model.selves
         scene.start()
         trained_at = file.manifest.tick_rate
         if trained_at and scene.tick_rate and trained_at != scene.tick_rate:

@@ -22,6 +22,7 @@ from anna.training.adapters import fits, make_learner
 from anna.training.model_file import Manifest, ModelFile, all_finite, model_bytes, write_model
 from anna.training.position import Position
 from anna.training.provenance import package_versions
+from anna.training.selves import ModelSelves
 
 # The top-level settings that a model may carry. Others, such as godot_bin, would let a file run programs.
 _HANDED_ON = {
@@ -49,6 +50,7 @@ class Model:
             cpu_threads=run.threads,
         )
         self.learner = make_learner(self._algorithm, self._context)
+        self.selves = ModelSelves(lambda: self.learner, lambda: make_learner(self._algorithm, self._context))
 
     @classmethod
     def untrained(cls, config: Config, scene: Scene) -> Self:
@@ -99,6 +101,7 @@ class Model:
             self.learner.load_weights(file.weights)
             if with_state:
                 self.learner.load_state_dict(file.state["learner"])
+                self.selves.load_state(file.state.get("selves", ()))
         except AnnaError:
             raise
         except _WEIGHT_FAULTS as error:
@@ -166,9 +169,11 @@ class Model:
             )
 
     def to_bytes(self, *, with_state: bool = False) -> bytes:
-        state = (
+        state: dict[str, Any] = (
             {"learner": self.learner.state_dict(), "position": self.position.to_json()} if with_state else {}
         )
+        if with_state and self.selves.past:
+            state["selves"] = self.selves.state()
         self.check_finite(state.get("learner"))
         return model_bytes(self.manifest, self.learner.weights(), state, self.learner.extra_files())
 

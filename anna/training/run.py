@@ -27,7 +27,7 @@ class TrainingRun:
         self._until = total_steps if until is None else until
         self._created_at = self._ticked_at = perf_counter()
         self._timed = {"inference": 0.0, "learning": 0.0}
-        self._metrics: dict[str, float] = {}
+        self.metrics: dict[str, float] = {}
 
     @property
     def progress(self) -> float:
@@ -47,7 +47,7 @@ class TrainingRun:
         self.steps += int(steps)
         self._ticked_at = perf_counter()
         if metrics:
-            self._metrics.update(metrics)
+            self.metrics.update(metrics)
         self.at_safe_point()
 
     @contextmanager
@@ -71,7 +71,7 @@ class TrainingRun:
             episodes=self.scene.episodes,
             time_shares={name: seconds / whole if whole else 0.0 for name, seconds in spent.items()},
             episode_means=self.scene.recent_means(),
-            learner_metrics={name: float(value) for name, value in self._metrics.items()},
+            learner_metrics={name: float(value) for name, value in self.metrics.items()},
         )
 
 

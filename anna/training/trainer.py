@@ -39,6 +39,7 @@ class Trainer:
 
     def learn(self, run: TrainingRun, *, checkpoints: bool = True) -> Progress:
         """Train until the run has no steps left. With `checkpoints`, any end but divergence leaves one."""
+        self.model.selves.run = run
         with deferred_signals() as signalled:
             run.at_safe_point = lambda: self._at_safe_point(run, signalled, checkpoints)
             try:
