@@ -142,7 +142,7 @@ def _score(config: Config, file: ModelFile, scene: Scene, policy: Policy) -> Sco
 
 
 def _with_baselines(result: EvalResult, config: Config, file: ModelFile, scene: Scene) -> EvalResult:
-    log.info("Playing the baselines. --no-baselines skips them.")
+    log.info("Playing the baselines.")
     run = config.run
     action = best_constant_action(scene, run.episodes, stream_seed(run.seed, Stream.SELECT), run.max_steps)
     policies: dict[str, Policy] = {

@@ -10,6 +10,7 @@ from pathlib import Path
 from anna.core.listener import Listener, Progress
 from anna.core.loading import load_object
 from anna.core.registry import Registry
+from anna.training.position import Position
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +20,8 @@ class MetricsLog(Listener):
 
     VERSION = 1
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, position: Callable[[], Position]) -> None:
+        self._position = position
         self._path = folder / "metrics.jsonl"
         if self._path.exists():  # a killed run may have left half a line
             with self._path.open("rb+") as file:
@@ -27,7 +29,9 @@ class MetricsLog(Listener):
 
     def on_progress(self, progress: Progress) -> None:
         scalars = {name: value if math.isfinite(value) else None for name, value in progress.scalars.items()}
-        line = {"version": self.VERSION, "phase": progress.phase, "steps": progress.steps, **scalars}
+        position = self._position()
+        place = {"phase": progress.phase, "round": len(position.rounds) + 1, "stage": position.stage + 1}
+        line = {"version": self.VERSION, **place, "steps": progress.steps, **scalars}
         with self._path.open("a", encoding="utf-8") as file:
             file.write(json.dumps(line) + "\n")
 
@@ -35,9 +39,11 @@ class MetricsLog(Listener):
 class Audience(Listener):
     """The metrics log, the plugins' listeners and the caller's own. One that fails is named and dropped."""
 
-    def __init__(self, folder: Path, registry: Registry, others: Iterable[Listener]) -> None:
+    def __init__(
+        self, folder: Path, registry: Registry, others: Iterable[Listener], position: Callable[[], Position]
+    ) -> None:
         self._listeners = {f"{type(each).__name__} {n}": each for n, each in enumerate(others, 1)}
-        self._listeners["metrics.jsonl"] = MetricsLog(folder)
+        self._listeners["metrics.jsonl"] = MetricsLog(folder, position)
         for name in registry.listeners.claims:
             self._guarded(name, partial(self._invite, name, registry, folder))
 

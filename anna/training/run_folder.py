@@ -60,6 +60,10 @@ class RunFolder:
         return self.path / "run.json"
 
     @property
+    def summary_path(self) -> Path:
+        return self.path / "summary.json"
+
+    @property
     def log_dir(self) -> Path:
         return self.path / "logs"
 
@@ -89,6 +93,15 @@ class RunFolder:
         """The model that the run wrote, if it finished at this step."""
         result = self.read_record().get("result")
         return Path(result["model"]) if result and result["timesteps"] == steps else None
+
+    def own_model(self) -> Path | None:
+        """The model that the run wrote, unless another run has replaced it since. Then its own best copy."""
+        if result := self.read_record().get("result"):
+            written = Path(result["model"])
+            for path in (written, written.with_suffix(".previous.zip")):
+                if path.is_file() and self._receipt(path.read_bytes()).exists():
+                    return path
+        return next(iter([*self.path.glob("rounds/r*.zip"), *self.checkpoints[::-1]]), None)
 
     def resume_command(self) -> str:
         return shlex.join(["anna", self.read_record()["job"], "--resume", "--run-dir", str(self.path)])

@@ -26,8 +26,13 @@ def t_interval(values: np.ndarray) -> Interval | None:
     """For a mean. One value gives none."""
     if len(values) < 2:
         return None
-    radius = stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / math.sqrt(len(values))
+    radius = t_radius(values)
     return float(values.mean() - radius), float(values.mean() + radius)
+
+
+def t_radius(values: np.ndarray) -> np.ndarray:
+    """Half the interval of the mean along the first axis."""
+    return stdtrit(len(values) - 1, 0.975) * values.std(axis=0, ddof=1) / math.sqrt(len(values))
 
 
 def falls_short(episodes: Episodes, reference: Episodes) -> bool:

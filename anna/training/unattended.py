@@ -19,7 +19,7 @@ from anna.training.listeners import Audience
 from anna.training.model import Model
 from anna.training.plan import Plan, make_plan
 from anna.training.probe import probe
-from anna.training.scenes import configure
+from anna.training.scenes import configure, one_job
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ def carry_out(plan: Plan, work: Callable[[Course], Result], listeners: Iterable[
     deadline = monotonic() + 3600 * (run.max_hours or math.inf)
     if run.niceness:
         lower_priority(run.niceness)
-    with _owning_outputs(plan) as own:
+    with _owning_outputs(plan) as own, one_job():
         return _with_retries(own, work, listeners, deadline)
 
 
@@ -86,7 +86,9 @@ def _attempt(
     model = plan.starting_model(stages)
     with (
         plan.folder.occupied(plan.job, plan.config, stages, resume=plan.resumes) as record,
-        closing(Audience(plan.folder.path, plan.config.request.registry, listeners)) as audience,
+        closing(
+            Audience(plan.folder.path, plan.config.request.registry, listeners, lambda: model.position)
+        ) as audience,
     ):
         if plan.resumed_from:
             log.info("Resuming %s at step %s.", plan.folder.path, f"{plan.resumed_from:,}")

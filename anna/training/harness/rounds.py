@@ -207,4 +207,5 @@ class _Harness:
 
     def _write_summary(self, **final: Any) -> None:
         summary = self._standings.summary(self._plan, monotonic() - self._began)
-        write_json(self._summary_path, summary | final)
+        for path in (self._summary_path, self._plan.folder.summary_path):
+            write_json(path, summary | final)

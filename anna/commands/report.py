@@ -1,0 +1,30 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from anna.console.figures import short_path
+from anna.console.options import EVALUATION_FLAGS, SCENE_FLAGS, command
+from anna.console.terminal import Terminal
+from anna.core.config import Request
+
+
+@command(*EVALUATION_FLAGS, *SCENE_FLAGS)
+def report(
+    terminal: Terminal,
+    request: Request,
+    runs: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[RUN]...", help="Run folders, or a folder of them. Unset: the latest run."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The page. Unset: report.html in or beside the runs.")
+    ] = None,
+    play: Annotated[bool, typer.Option(help="Score each model beside the baselines, and draw it.")] = True,
+) -> None:
+    """Write runs up as one web page: scores, curves, rounds, paths and settings. Several are compared."""
+    from anna.reports.write import write_report
+
+    result = write_report(request, runs or [], out, play=play)
+    terminal.report = result.to_json()
+    terminal.say("Report: ", (short_path(result.report), "bold"))

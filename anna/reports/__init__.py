@@ -1,0 +1,1 @@
+"""`report`: runs, written up as one web page."""

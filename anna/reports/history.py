@@ -1,0 +1,132 @@
+"""What a run folder says of its run, whether that finished, failed or still goes on."""
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from anna.core.errors import InputError
+from anna.training.listeners import MetricsLog
+from anna.training.run_folder import RunFolder
+
+_LABELS = ("version", "phase", "stage", "round", "steps")
+
+
+@dataclass(frozen=True)
+class Span:
+    """The steps of one stage, or of fine-tuning."""
+
+    name: str
+    first: int
+    last: int
+
+
+@dataclass(frozen=True)
+class History:
+    folder: RunFolder
+    record: dict[str, Any]
+    lines: list[dict[str, Any]]  # of the metrics, in the order of their steps
+    summary: dict[str, Any] | None  # of the harness's rounds
+
+    @classmethod
+    def read(cls, folder: RunFolder) -> Self:
+        summary = None
+        with suppress(OSError, ValueError):
+            summary = json.loads(folder.summary_path.read_bytes())
+        return cls(folder, folder.read_record(), _surviving(_lines(folder.path / "metrics.jsonl")), summary)
+
+    @property
+    def name(self) -> str:
+        return self.folder.path.resolve().name
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The curriculum's own top level names only its first scene."""
+        values = {key: entry["value"] for key, entry in self.record.get("settings", {}).items()}
+        return values | {"scene": self.record["scene"]}
+
+    @property
+    def steps(self) -> int:
+        return self.lines[-1]["steps"] if self.lines else 0
+
+    @property
+    def seconds(self) -> float:
+        """Spent on training. Each stage, and each resume, starts its clock again."""
+        clock = np.array([0, *(line.get("time/seconds") or 0 for line in self.lines)])
+        return float(np.where(np.diff(clock) < 0, clock[1:], np.diff(clock)).sum())
+
+    @property
+    def metrics(self) -> list[str]:
+        named = (name for line in self.lines for name, value in line.items() if _is_number(value))
+        return [name for name in dict.fromkeys(named) if name not in _LABELS]
+
+    def curve(self, metric: str) -> tuple[np.ndarray, np.ndarray]:
+        points = [(line["steps"], line[metric]) for line in self.lines if _is_number(line.get(metric))]
+        steps, values = np.array(points, float).reshape(-1, 2).T
+        return steps, values
+
+    @property
+    def spans(self) -> list[Span]:
+        scenes = [Path(scene).name for scene in self.record["scene"].split(", ")]
+        if len(set(scenes)) < len(scenes):
+            scenes = [f"{stage}. {scene}" for stage, scene in enumerate(scenes, 1)]
+        spans: list[Span] = []
+        places = groupby(
+            self.lines, lambda line: (line.get("phase"), line.get("round"), line.get("stage", 1))
+        )
+        for (phase, number, stage), lines in places:
+            name = scenes[min(stage, len(scenes)) - 1]
+            name = f"{name}, round {number}" if self.record["job"] == "harness" and number else name
+            first = spans[-1].last if spans else 0
+            spans.append(Span(phase if phase == "fine-tune" else name, first, [*lines][-1]["steps"]))
+        return spans
+
+
+def find_runs(paths: Sequence[Path], runs_dir: Path) -> list[RunFolder]:
+    """Each path is a run, its run.json, or a folder of runs. None at all means the latest run."""
+    if not paths:
+        if latest := RunFolder.latest(runs_dir, lambda record: True):
+            return [latest]
+        raise InputError(f"There is no run in {runs_dir}.", "Name a run's folder, as `anna train` prints it.")
+    found: dict[Path, RunFolder] = {}
+    for path in paths:
+        own = path.parent if path.name == "run.json" else path
+        records = [*own.glob("run.json")] or sorted(own.glob("*/run.json"))
+        if not records:
+            raise InputError(
+                f"{path} is not a run's folder.", f"`anna train` prints that as Run; look in {runs_dir}."
+            )
+        for record in records:
+            found.setdefault(record.parent.resolve(), RunFolder(record.parent))
+    return list(found.values())
+
+
+def _lines(path: Path) -> Iterator[dict[str, Any]]:
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        for text in file:
+            with suppress(ValueError, LookupError, TypeError):  # torn by a kill, or still being written
+                line = json.loads(text)
+                if line["version"] > MetricsLog.VERSION:
+                    raise InputError(f"{path} was written by a newer anna.", "Upgrade anna.")
+                if isinstance(line["steps"], int):
+                    yield line
+
+
+def _surviving(lines: Iterator[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A resumed run takes again the steps that were lost with its predecessor."""
+    kept: list[dict[str, Any]] = []
+    for line in lines:
+        while kept and kept[-1]["steps"] >= line["steps"]:
+            kept.pop()
+        kept.append(line)
+    return kept
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and math.isfinite(value)
