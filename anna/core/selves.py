@@ -38,4 +38,4 @@ class Selves(Protocol):
         """The live model's."""
 
     def remember(self, most: int) -> None:
-        """Freeze the model as it is now. Beyond `most`, the past is thinned so that it stays evenly spread."""
+        """Freeze the model as it is now. Beyond `most`, the past is thinned evenly."""

@@ -74,6 +74,8 @@ def epsilon_greedy(
 class QPolicy:
     """Plays a Q-network greedily, but for a share `epsilon` of uniform draws."""
 
+    needs = "observation"
+
     def __init__(self, network: QNetwork, epsilon: float = 0.0, seed: int = 0) -> None:
         self._network = network
         self._epsilon = epsilon
