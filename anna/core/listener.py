@@ -8,7 +8,7 @@ from dataclasses import dataclass
 class Progress:
     """A run at one moment."""
 
-    phase: str  # "train", or "fine-tune" after a check in the real scene
+    phase: str  # "train"; "warm-up" before it; or "fine-tune" after a check in the real scene
     final: bool  # the last report of its phase
     steps: int
     total_steps: int

@@ -164,6 +164,7 @@ class Scene(ABC):
     shows_window: bool = False
     repeatable: bool = True  # the same seed and actions give the same episodes
     stand_in: StandIn | None = None
+    warm_up: Mapping[str, Any] = {}  # before `start`: settings for a cheap likeness to practise in first
     max_restarts: int = 0  # after `SceneLostError`; anna sets it from the run's settings
     selves: Selves | None = None  # the model that plays, if any; anna sets it before `start`
     pinned: Mapping[str, Any] = {}  # settings by dotted key that a model trained here is played with

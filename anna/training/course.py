@@ -19,6 +19,7 @@ from anna.training.run import StageRun
 from anna.training.scenes import open_scene
 from anna.training.trainer import Trainer
 from anna.training.verification import Verification, in_engine, verify
+from anna.training.warm_up import warm_up
 
 log = logging.getLogger(__name__)
 
@@ -105,6 +106,11 @@ class Course:
     def _is_done(self, index: int) -> bool:
         return self.position.stage_passed or self.steps >= self._end_of(index)
 
+    def _is_new_to(self, index: int) -> bool:
+        """Whether the model has yet to meet a stage's scene. One that the user brought counts as having."""
+        is_brought = index == 0 and self.plan.start is not None
+        return self.steps == self.position.stage_starts[index] and not (is_brought or self.position.rounds)
+
     def _total_steps(self, index: int) -> int:
         lengths = [stage.run.timesteps for stage in self.stages]
         rounds_after = self.plan.rounds - len(self.position.rounds) - 1
@@ -115,8 +121,10 @@ class Course:
 
     def _train_stage(self, index: int) -> None:
         config = self.stages[index]
-        self.model.take_settings(config)
         with open_scene(config, "train", self._seed(), self.plan.folder.log_dir) as scene:
+            if scene.warm_up and self._is_new_to(index):
+                warm_up(self._trainer(config), config.with_settings(scene.warm_up), self._deadline)
+            self.model.take_settings(config)
             scene.selves = self.model.selves
             scene.start()
             self.model.note_scene(config, scene)

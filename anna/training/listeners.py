@@ -43,12 +43,15 @@ class Audience(Listener):
         self, folder: Path, registry: Registry, others: Iterable[Listener], position: Callable[[], Position]
     ) -> None:
         self._listeners = {f"{type(each).__name__} {n}": each for n, each in enumerate(others, 1)}
+        self._callers = set(self._listeners)
         self._listeners["metrics.jsonl"] = MetricsLog(folder, position)
         for name in registry.listeners.claims:
             self._guarded(name, partial(self._invite, name, registry, folder))
 
     def on_progress(self, progress: Progress) -> None:
         for name, listener in list(self._listeners.items()):
+            if progress.phase == "warm-up" and name not in self._callers:
+                continue  # its steps are not the run's, so they have no place on its curves
             if not self._guarded(name, partial(listener.on_progress, progress)):
                 self._guarded(name, self._listeners.pop(name).close)
 

@@ -5,7 +5,12 @@ const Level = preload("level.gd")
 const Pace = preload("pace.gd")
 
 const PROTOCOL_VERSION = 1
-const MODES = {"pilots": "pilots_mode.gd", "bake": "bake_mode.gd"}
+const MODES = {
+	"pilots": "pilots_mode.gd",
+	"character": "character_mode.gd",
+	"bake": "bake_mode.gd",
+	"policy": "policy_mode.gd",
+}
 
 var _tree
 var _folder

@@ -2,6 +2,7 @@
 
 const Players = preload("players.gd")
 
+const GUEST = "anna_guest"
 const SETTLING_TICKS = 4  # CSG, grid maps and deferred calls take a few frames to make their colliders
 
 var tree
@@ -52,6 +53,12 @@ func hold():
 		_inspect_arrivals()
 	_settling -= 1
 	return _settling < 0
+
+
+# Adds a node where the level's own player would be. It is never taken for that player, nor ignored.
+func admit(guest):
+	guest.set_meta(GUEST, true)
+	root.add_child(guest)
 
 
 func descendants(node):
@@ -121,7 +128,7 @@ func _inspect_arrivals():
 	var nodes = _arrivals
 	_arrivals = []
 	for node in nodes:
-		if not _is_alive(node) or node == root or _is_below(node, stage):
+		if not _is_alive(node) or node == root or _is_annas(node):
 			continue
 		if _players.is_player(node):
 			if player == null:
@@ -131,6 +138,12 @@ func _inspect_arrivals():
 			_remove(node)
 		elif is_collider(node) and is_hazard(node):
 			hazards.append(node)
+
+
+func _is_annas(node):
+	while node != null and node != stage and not node.has_meta(GUEST):
+		node = node.get_parent()
+	return node != null
 
 
 func _is_ignored(node):

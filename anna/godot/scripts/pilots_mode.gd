@@ -1,39 +1,41 @@
 # Serves a batch of stock pilots. Each row of a request begins with the number of its pilot.
 
 const Wire = preload("wire.gd")
+const Hazards = preload("hazards.gd")
 const Pilot = preload("pilot.gd")
 const Rig = preload("rig.gd")
+const ShippedPilot = preload("shipped_pilot.gd")
 const View = preload("view.gd")
 
 const ROW_WIDTH = 5  # the pilot, then its controls or its pose
 const GOAL_WIDTH = 4
-const HIGHEST_LAYER = 1 << 30  # Godot 3.2 keeps masks in signed integers
 
 var _wire
-var _level
+var _hazards
 var _rig
 var _view = null
 var _pilots = []
 var _repeat: int
 var _ticks_left: int = 0
 var _controls
-var _hazard_layer = 0
 
 
 func _init(godot, wire, level, setup):
 	_wire = wire
-	_level = level
 	_repeat = int(setup.repeat)
 	_rig = Rig.new(godot, level.stage, setup.body)
-	for _row in int(setup.count):
-		_pilots.append(Pilot.new(godot, _rig, setup.body, 1.0 / setup.tick_rate))
+	_hazards = Hazards.new(level, _rig)
+	for row in int(setup.count):
+		if setup.get("shipped"):
+			_pilots.append(ShippedPilot.new(godot, _rig, level, setup, row))
+		else:
+			_pilots.append(Pilot.new(godot, _rig, setup.body, 1.0 / setup.tick_rate))
 	if setup.window:
 		_view = View.new(godot, level, setup.body, _pilots)
 
 
 func tick():
-	if _level.hazards:
-		_mark_hazards()
+	_hazards.mark()
 	if _ticks_left == 0 and not _await_decision():
 		return
 	_ticks_left -= 1
@@ -79,25 +81,9 @@ func _place(poses):
 
 func _show_goals(goals):
 	for at in range(0, goals.size(), GOAL_WIDTH):
-		_view.show_goal(int(goals[at]), Vector3(goals[at + 1], goals[at + 2], goals[at + 3]))
-
-
-func _mark_hazards():
-	if _hazard_layer == 0:
-		_hazard_layer = _spare_layer()
-		_rig.watch_hazards(_hazard_layer)
-	for collider in _level.hazards:
-		if is_instance_valid(collider):
-			collider.collision_layer |= _hazard_layer
-	_level.hazards.clear()
-
-
-func _spare_layer():
-	var taken = 0
-	for node in _level.descendants(_level.tree.root):
-		if _level.is_collider(node):
-			taken |= node.collision_layer
-	var layer = HIGHEST_LAYER
-	while layer & taken:
-		layer >>= 1
-	return layer if layer else HIGHEST_LAYER
+		var row = int(goals[at])
+		var goal = Vector3(goals[at + 1], goals[at + 2], goals[at + 3])
+		if _pilots[row] is ShippedPilot:
+			_pilots[row].aim(goal)
+		if _view != null:
+			_view.show_goal(row, goal)

@@ -27,9 +27,9 @@ func is_player(node):
 func measure(body):
 	var bounds = null
 	for part in _parts_of(body):
-		var size = _size_of(part[0])
-		if size != null:
-			var part_bounds = _bounds_of(size, body.global_transform * part[1])
+		var box = _box_of(part[0])
+		if box != null:
+			var part_bounds = _bounds_of(box, body.global_transform * part[1])
 			bounds = part_bounds if bounds == null else bounds.merge(part_bounds)
 	if bounds == null:
 		return null
@@ -91,6 +91,16 @@ func _parts_of(body):
 	return parts
 
 
+func _box_of(shape):
+	if _godot.is_a(shape, "ConvexPolygonShape3D") and shape.points.size() > 0:
+		var bounds = AABB(shape.points[0], Vector3())
+		for point in shape.points:
+			bounds = bounds.expand(point)
+		return bounds
+	var size = _size_of(shape)
+	return null if size == null else AABB(-size / 2, size)
+
+
 func _size_of(shape):
 	if _godot.is_a(shape, "BoxShape3D"):
 		return _godot.box_size(shape)
@@ -107,11 +117,12 @@ func _size_of(shape):
 
 
 # Which way the player faces must not change its width, so this is not the box around the turned box.
-func _bounds_of(size, pose):
+func _bounds_of(box, pose):
+	var size = box.size
 	var width = 0.0
 	var height = 0.0
 	for edge in [pose.basis.x * size.x, pose.basis.y * size.y, pose.basis.z * size.z]:
 		width = max(width, Vector2(edge.x, edge.z).length())
 		height = max(height, abs(edge.y))
 	var extent = Vector3(width, height, width)
-	return AABB(pose.origin - extent / 2, extent)
+	return AABB(pose * (box.position + size / 2) - extent / 2, extent)

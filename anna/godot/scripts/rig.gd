@@ -6,6 +6,7 @@ const HAZARD_DEPTH = 0.05  # so that a hazard underfoot counts
 
 var mover  # the capsule that hovers above the feet
 var ground_ray
+var ground_reach: float
 var has_hazards = false
 
 var _godot
@@ -88,7 +89,8 @@ func _build_rays(parent, body):
 		_rays.append(_add_ray(_eyes, ray[0], reach))
 		_ray_origins.append(Vector3.UP * ray[0])
 		_ray_lengths.append(reach.length())
-	ground_ray = _add_ray(parent, 0.0, Vector3.DOWN * (2 * body.step_height + body.radius))
+	ground_reach = 2 * body.step_height + body.radius
+	ground_ray = _add_ray(parent, 0.0, Vector3.DOWN * ground_reach)
 
 
 func _add_ray(parent, height, reach):

@@ -53,6 +53,12 @@ func follow():
 		Input.set_mouse_mode(Input.MOUSE_MODE_VISIBLE)
 
 
+# For characters, which have a look of their own.
+func hide_figures():
+	for figure in _figures:
+		figure.hide()
+
+
 func show_goal(row, point):
 	_beacons[row].transform.origin = point + Vector3.UP * BEACON_HEIGHT * _body.height / 2
 	_beacons[row].show()

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from anna.core.scene import Scene, SceneContext
+from anna.plugins.godot.character.scene import open_character
 from anna.plugins.godot.names import warn_if_shadowing
 from anna.plugins.godot.odisea import notices
 from anna.plugins.godot.odisea.layout import BRIDGE_NODE, TARGET_NODE
@@ -13,6 +14,8 @@ from anna.plugins.godot.scene import LevelScene
 def open_level(context: SceneContext, is_odisea: bool = False) -> Scene:
     """`is_odisea` says that the game has Odisea's bridge, which --bridge may overrule."""
     run = context.run
+    if run.character:
+        return open_character(context)
     if run.bridge == "odisea" or (run.bridge == "auto" and is_odisea):
         if run.bridge == "auto":
             notices.detected()

@@ -12,6 +12,7 @@ from anna.core.errors import InputError
 from anna.core.notices import ONCE
 from anna.core.specs import SceneSpec
 from anna.godot.project import Project, find_project
+from anna.plugins.godot import character
 from anna.plugins.godot.odisea.layout import FIRST_SCENE, RL_SCENES, has_bridge
 
 if TYPE_CHECKING:
@@ -134,6 +135,12 @@ def _own_spec(file: Path, settings: RunSettings) -> SceneSpec:
             f"{file} is not in a Godot project.", "Put it in a folder that has a project.godot, or below one."
         )
     spec = _spec(str(file.resolve()), "A level of your own.", _OWN_LEVEL_STEPS)
+    if settings.character:  # its stand-in in the twin trains as any stock pilot does
+        return (
+            spec
+            if settings.engine == "twin"
+            else replace(spec, recommends={**_RECOMMENDED, **character.RECOMMENDED})
+        )
     return _with_odisea(spec, settings) if settings.bridge == "odisea" or has_bridge(project, file) else spec
 
 

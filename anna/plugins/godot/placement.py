@@ -100,17 +100,17 @@ def godot_batch(context: SceneContext, episode_limit: int) -> tuple[int, int]:
         games = cores
     # An evaluation in one wave waits for its slowest episode only once.
     each = context.settings.agents_per_game * (2 if context.purpose == "eval" else 1)
-    return _split(_useful_pilots(context, episode_limit, games * each), games)
+    return _split(useful_pilots(context, episode_limit, games * each), games)
 
 
 def twin_batch(context: SceneContext, episode_limit: int) -> tuple[int, int]:
     """Groups, and pilots in each."""
-    pilots = _useful_pilots(context, episode_limit, context.settings.twin_agents)
+    pilots = useful_pilots(context, episode_limit, context.settings.twin_agents)
     threads = min(context.run.threads, _MAX_TWIN_THREADS, max(1, pilots // _MIN_TWIN_GROUP))
     return _split(pilots, threads)
 
 
-def _useful_pilots(context: SceneContext, episode_limit: int, wanted: int) -> int:
+def useful_pilots(context: SceneContext, episode_limit: int, wanted: int) -> int:
     """No more than there are episodes to play, or than can each play a whole one within the budget."""
     if context.purpose == "train":
         return max(1, min(wanted, context.run.timesteps // episode_limit))

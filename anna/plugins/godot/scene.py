@@ -1,9 +1,12 @@
 """A Godot level as a scene."""
 
 import logging
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from fnmatch import fnmatchcase
 from functools import cached_property
+from typing import Any
 
 from anna.core.notices import ONCE
 from anna.core.scene import SceneContext, StandIn
@@ -23,6 +26,8 @@ log = logging.getLogger(__name__)
 
 
 class LevelScene(NavigationScene, ProjectScene):
+    shipped: Mapping[str, Any] | None = None  # an exported node that plays in place of the actions
+
     def __init__(self, context: SceneContext, also_ignore: tuple[str, ...] = ()) -> None:
         self.context = context
         self._ignore = (*context.run.ignore, *also_ignore)
@@ -40,6 +45,8 @@ class LevelScene(NavigationScene, ProjectScene):
     def open_tasks(self) -> None:
         engine, level, rules = self._plan
         self.repeatable = not engine
+        pilot = {"body": asdict(rules.body), "pilot": self._settings.pilot.model_dump()}
+        self.about = {"task": "navigation", **pilot, "goal_radius": rules.settings.goal_radius, **self.about}
         if engine:
             self.start_patiently(engine, lambda each: self._open_games(each, rules))
         else:
@@ -78,8 +85,17 @@ class LevelScene(NavigationScene, ProjectScene):
         context, run = self.context, self.context.run
         self.engine = "godot"
         self.shows_window = placement.wants_window(context)
+        launch = self._launch(engine)
+        games, count = placement.godot_batch(context, rules.episode_limit)
+        groups = launch_pilots(
+            launch, rules.body, games=games, count=count, repeat=run.action_repeat, shipped=self.shipped
+        )
+        self.tasks = [Task(pilots, rules, pilots.show_goals) for pilots in groups]
+
+    def _launch(self, engine: Engine) -> Launch:
+        context, run = self.context, self.context.run
         project, scene = self._source.locate(engine)
-        launch = Launch(
+        return Launch(
             engine=engine,
             project=project,
             scene=scene,
@@ -93,11 +109,6 @@ class LevelScene(NavigationScene, ProjectScene):
             connect_timeout=self.ready_timeout,
             step_timeout=self._settings.step_timeout_sec,
         )
-        games, count = placement.godot_batch(context, rules.episode_limit)
-        groups = launch_pilots(launch, rules.body, games=games, count=count, repeat=run.action_repeat)
-        self.tasks = [
-            Task(pilots, rules, pilots.show_goals if self.shows_window else None) for pilots in groups
-        ]
 
     def _open_twin(self, level: Level, rules: Rules) -> None:
         from anna.nav.twin import TwinPilots  # these start Warp, which a run in Godot can do without

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from anna.core.settings import Settings, also_from
 from anna.nav.settings import PilotSettings, TaskSettings
+from anna.plugins.godot.character.settings import CharacterSettings
 from anna.plugins.godot.odisea.settings import OdiseaSettings
 
 
@@ -72,5 +73,6 @@ class GodotSettings(Settings):
     server_fallback: bool = Field(False, description="If that build cannot start the game, try the other.")
     pilot: PilotSettings = PilotSettings()
     task: TaskSettings = TaskSettings()
+    character: CharacterSettings = CharacterSettings()
     preimport: PreimportSettings = PreimportSettings()
     odisea: OdiseaSettings = OdiseaSettings()

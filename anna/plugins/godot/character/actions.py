@@ -25,7 +25,7 @@ _KEY = re.compile(r'(?:keycode|scancode)":(\d+)')
 
 def guess_actions(project: Project, code: str) -> dict[str, str]:
     """By role: those of `_ROLES`, "turn left" and "turn right". A role that nothing fills is left out."""
-    keys = _input_map(project)
+    keys = input_map(project)
     polled = [name for name in dict.fromkeys(_STRING.findall(code)) if name in keys or name in _BUILT_IN]
     polled = sorted((name for name in polled if not _words(name) & _NOT_MOVEMENT), key=_BUILT_IN.__contains__)
     turning = [name for name in polled if _turns(name, code)]
@@ -46,7 +46,7 @@ def _fill(role: str, names: list[str], keys: dict[str, set[int]]) -> str:
 
 
 def _turns(action: str, code: str) -> bool:
-    """Whether it is named for turning, or read by a statement (with its first line, if an `if`) that turns."""
+    """Whether it is named for turning, or read by a line that turns, or by an `if` before such a line."""
     statements = re.findall(rf"""^.*["']{re.escape(action)}["'](?:.*:[ \t\r]*\n)?.*""", code, re.MULTILINE)
     is_sideways = bool(_words(action) & {"left", "right"})
     return is_sideways and any(
@@ -59,7 +59,7 @@ def _words(name: str) -> set[str]:
     return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)}
 
 
-def _input_map(project: Project) -> dict[str, set[int]]:
+def input_map(project: Project) -> dict[str, set[int]]:
     """Each action, with the keys that it is on."""
     text = (project.root / PROJECT_FILE).read_text(encoding="utf-8-sig", errors="replace")
     section = re.split(r"^\[\w+\]$", text.partition("[input]")[2], flags=re.MULTILINE)[0]

@@ -26,7 +26,7 @@ const ADAPTER_VERSION = 1
 const MANY_BODIES = false
 
 
-# Called before each physics tick.
+# Called before each physics tick. A stick is a Vector2, as Input.get_vector() gives it.
 func drive(body, controls):
 {drive}
 """
@@ -73,7 +73,7 @@ def _drive(guessed: Guess, major: int) -> list[str]:
         lines.append(f"controls.aim({_node(guessed.turned, major)})")
     frame = _node("." if guessed.turns_with_keys else guessed.frame, major)
     digital = "" if guessed.analogue else ".round()"
-    lines.append(f"var stick = controls.stick({frame}){digital}  # as Input.get_vector() gives it")
+    lines.append(f"var stick = controls.stick({frame}){digital}")
     left, right, forward, back = (actions.get(role, '""') for role in _STICK)
     if "left" in actions or "right" in actions:
         lines.append(f"controls.press_axis({left}, {right}, stick.x)")
@@ -105,7 +105,7 @@ def _in_words(guessed: Guess) -> list[str]:
 
 def _called(node: str | None) -> str:
     names = {None: "the world", ".": "the body", VIEWPORT_CAMERA: "the current camera"}
-    return names.get(node) or f"the node {_quoted(node or '')}"
+    return names.get(node) or _quoted((node or "").rpartition("/")[2])
 
 
 def _node(path: str | None, major: int) -> str:

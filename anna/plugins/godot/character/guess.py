@@ -73,9 +73,9 @@ def _turned_by_mouse(nodes: dict[str, Node]) -> str | None:
             if name in ("", "self"):
                 return path
             declared = re.search(rf"var {re.escape(name)}\b[^=\n]*=(.*)", node.code)
-            if found := _NODE_PATH.search(declared[1] if declared else name):
-                if target := _resolve(nodes, path, found[1]):
-                    return target
+            found = _NODE_PATH.search(declared[1] if declared else name)
+            if found and (target := _resolve(nodes, path, found[1])):
+                return target
     return None
 
 

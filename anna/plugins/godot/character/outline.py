@@ -19,6 +19,7 @@ _COMMENT = re.compile(r"^\s*(#|//).*$", re.MULTILINE)
 @dataclass
 class Node:
     kind: str = ""
+    scene: Path | None = None  # the one that it is an instance of
     code: str = ""  # its script and those that it extends
 
 
@@ -42,6 +43,7 @@ def outline(project: Project, scene: Path, within: tuple[Path, ...] = ()) -> dic
                 inner = outline(project, instanced, (*within, scene))
                 nodes |= {_join(path, below): node for below, node in inner.items()}
             node = nodes.setdefault(path, Node())
+            node.scene = instanced if instanced and instanced.is_file() else node.scene
             node.kind = fields.get("type", node.kind)
             if script := _SCRIPT.search(properties):
                 file = files.get(script[2]) if script[1] == "Ext" else None

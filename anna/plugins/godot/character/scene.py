@@ -1,8 +1,179 @@
 """A Godot level as a scene, with the game's own character in it."""
 
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from anna.core.errors import InputError
+from anna.core.notices import ONCE
 from anna.core.scene import Scene, SceneContext
+from anna.core.specs import Finding
+from anna.godot.characters import Character, Crew, Gait, start_character_games
+from anna.godot.engines import Engine
+from anna.godot.launch import Launch, shell_line
+from anna.godot.pilots import GodotPilots
+from anna.nav.controls import Controls
+from anna.nav.level import Level
+from anna.nav.settings import PilotSettings
+from anna.nav.task import Rules, Task
+from anna.plugins.godot import placement
+from anna.plugins.godot.character.files import adapter_of, find_character
+from anna.plugins.godot.character.outline import outline
+from anna.plugins.godot.character.trial import Measures, try_character
+from anna.plugins.godot.odisea.layout import BRIDGE_NODE, TARGET_NODE, has_bridge
+from anna.plugins.godot.preimport import Preimport
 from anna.plugins.godot.scene import LevelScene
+from anna.plugins.godot.source import LEVELS, LevelSource
+
+log = logging.getLogger(__name__)
+
+_WARM_UP_RATIO, _LONGEST_WARM_UP = 30, 8_000_000
+_GAMES_PER_CORE = 4  # with one body in each, since a turn of the trainer costs more than a game's step
+_MAX_DEFAULT_GAMES = 16
+_MOVEMENT = ("walk_speed", "sprint_speed", "jump_height")
+_TOLERANCE = 0.2
 
 
 def open_character(context: SceneContext) -> Scene:
-    return LevelScene(context)
+    return CharacterScene(context)
+
+
+class CharacterScene(LevelScene):
+    """With `--engine twin`, a stock pilot with the character's measures stands in for it."""
+
+    def __init__(self, context: SceneContext) -> None:
+        run, source = context.run, LevelSource(context.name)
+        self._project, self._file = find_character(run.character or "", source.own_project)
+        project, file = self._project, self._file
+        if not adapter_of(file).is_file():
+            raise InputError(
+                f"The character {project.res_path(file)} has no adapter.",
+                f"Write one with `{shell_line(['anna', 'init', '--character', run.character or ''])}`.",
+            )
+        if source.file and source.file.samefile(file):
+            raise InputError(f"{file.name} is the character, not a level.", "Name a level with --scene.")
+        self.character = Character(
+            scene=project.res_path(file),
+            adapter=project.res_path(adapter_of(file)),
+            level=project.res_path(source.file)
+            if source.file
+            else (LEVELS / f"{source.name}.tscn").as_posix(),
+        )
+        if run.engine == "auto":
+            context = replace(context, run=run.model_copy(update={"engine": "godot"}))
+        of_odisea = (BRIDGE_NODE, TARGET_NODE) if source.file and has_bridge(project, source.file) else ()
+        super().__init__(context, also_ignore=(*self._copies_in(source.file), *of_odisea))
+        self.level_file = source.file or file  # whose project is the one to start
+        self.pinned = {"action_repeat": run.action_repeat, "character": self.character.scene}
+        steps = self._settings.character.warm_up_steps
+        steps = min(_WARM_UP_RATIO * run.timesteps, _LONGEST_WARM_UP) if steps is None else steps
+        if run.engine == "auto" and steps:
+            self.warm_up = {"engine": "twin", "timesteps": steps, "render": False, "launch": True}
+
+    def preimport(self) -> Sequence[Finding]:
+        findings = list(super().preimport())
+        if self.context.purpose != "probe" or any(each.status == "problem" for each in findings):
+            return findings
+        try:
+            return [*findings, Finding("character", "ok", self._in_words(self.measures))]
+        except InputError as error:
+            detail = f"{error.cause}\n{error.output}".strip()
+            return [*findings, Finding("character", "problem", detail, error.mend)]
+
+    def open_tasks(self) -> None:
+        pilot = self._pilot_like(self.measures)
+        log.info("%s", self._in_words(self.measures), extra=ONCE)
+        self._settings = self._settings.model_copy(update={"pilot": pilot})
+        self._controls = Controls(pilot)
+        self.pinned = {**self.pinned, **{f"godot.pilot.{k}": v for k, v in pilot.model_dump().items()}}
+        about = {"scene": self.character.scene, "adapter": self.character.adapter, "lift": self.measures.lift}
+        self.about = {**self.about, "character": about}
+        super().open_tasks()
+
+    @cached_property
+    def measures(self) -> Measures:
+        engine = self.choose_engine()
+        self.prepare()
+        unseen = {"window": False, "real_time": False, "attach": False, "port": None}
+        return self.start_patiently(
+            engine, lambda each: try_character(replace(self._launch(each), **unseen), self.character)
+        )
+
+    def _launch(self, engine: Engine) -> Launch:
+        launch = super()._launch(engine)
+        is_bundled = self._source.file is None
+        return replace(launch, project=self._project, scene=self.character.scene) if is_bundled else launch
+
+    def _read_level(self, engine: Engine | None) -> Level:
+        return replace(super()._read_level(engine), tick_rate=self._project.tick_rate)
+
+    def _open_games(self, engine: Engine, rules: Rules) -> None:
+        self.engine = "godot"
+        self.shows_window = placement.wants_window(self.context)
+        speeds = self._settings.pilot.model_dump(include={"walk_speed", "sprint_speed", "turn_speed"})
+        crews, each, bodies = self._batch(rules.episode_limit)
+        games = start_character_games(
+            [self._launch(engine)] * (crews * each),
+            self.character,
+            rules.body,
+            Gait(**speeds, lift=self.measures.lift),
+            count=bodies,
+            repeat=self.context.run.action_repeat,
+        )
+        pilots = [GodotPilots(game, bodies, len(rules.body.rays)) for game in games]
+        groups = [Crew(pilots[index::crews]) for index in range(crews)]
+        self.tasks = [Task(crew, rules, crew.show_goals if self.shows_window else None) for crew in groups]
+
+    def _batch(self, episode_limit: int) -> tuple[int, int, int]:
+        """Groups, games in each, and bodies in each game."""
+        context, run = self.context, self.context.run
+        if self.measures.many_bodies:
+            games, bodies = placement.godot_batch(context, episode_limit)
+            return games, 1, bodies
+        wanted = run.num_envs or min(_GAMES_PER_CORE * run.threads, _MAX_DEFAULT_GAMES)
+        is_single = self.shows_window or not run.launch
+        games = 1 if is_single else placement.useful_pilots(context, episode_limit, wanted)
+        crews = 2 if games % 2 == 0 and run.threads > 1 else 1  # one plays while the other is served
+        return crews, games // crews, 1
+
+    def _preimport(self) -> Preimport | None:
+        if not (preimport := super()._preimport()):
+            return None
+        resources = (*preimport.settings.resources, self.character.scene)
+        return replace(preimport, settings=preimport.settings.model_copy(update={"resources": resources}))
+
+    def _copies_in(self, level: Path | None) -> tuple[str, ...]:
+        """The character's instances in the level, some of which may not look like players."""
+        nodes = outline(self._project, level) if level else {}
+        return tuple(path for path, node in nodes.items() if node.scene and node.scene.samefile(self._file))
+
+    def _pilot_like(self, measures: Measures) -> PilotSettings:
+        """What the user or a model has set stands, and the rest is as measured."""
+        given = self.context.settings.pilot.model_dump(exclude_unset=True, exclude_none=True)
+        for name in _MOVEMENT:
+            measured = measures.pilot[name]
+            if name in given and not math.isclose(given[name], measured, rel_tol=_TOLERANCE):
+                mend = f"Paths may not fit it: use --set godot.pilot.{name}={measured:g}."
+                log.warning("The character's %s is not %g. %s", name, given[name], mend, extra=ONCE)
+        try:
+            return PilotSettings.model_validate({**measures.pilot, **given})
+        except ValidationError as error:
+            name, value = error.errors()[0]["loc"][0], error.errors()[0]["input"]
+            raise InputError(
+                f"{self.character.scene} has a {name} of {value}, which is beyond anna's limits.",
+                f"Set godot.pilot.{name}.",
+            ) from error
+
+    def _in_words(self, measures: Measures) -> str:
+        pilot = measures.pilot
+        sprint = f", sprints at {pilot['sprint_speed']:g}" * (pilot["sprint_speed"] > pilot["walk_speed"])
+        jump = f"jumps {pilot['jump_height']:g} m" if pilot["jump_height"] else "does not jump"
+        return (
+            f"{self.character.scene} is {pilot['height']:g} m tall and {2 * pilot['radius']:g} m wide, "
+            f"walks at {pilot['walk_speed']:g} m/s{sprint} and {jump}."
+        )

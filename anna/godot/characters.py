@@ -1,0 +1,85 @@
+"""The game's own character in real Godot. See also `scripts/character_mode.gd`."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from anna.godot.game import Game, Launch, start_games
+from anna.godot.pilots import GodotPilots
+from anna.nav.pilot import Body
+
+Box = tuple[float, float, float, float, float, float]  # its size, then its centre
+
+
+@dataclass(frozen=True, kw_only=True)
+class Character:
+    scene: str  # res:// paths
+    adapter: str
+    level: str  # or the whole path of a level outside the project
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gait:
+    """What turns the stock pilot's controls into a stick and buttons."""
+
+    walk_speed: float
+    sprint_speed: float
+    turn_speed: float  # degrees a second
+    lift: float  # metres from the feet up to the body's origin
+
+
+class Crew:
+    """The bodies of several games, as one `anna.nav.pilot.Pilots`, which the trainer serves at once."""
+
+    def __init__(self, games: Sequence[GodotPilots]) -> None:
+        self._games = games
+        self._each = games[0].count
+        self.count = self._each * len(games)
+
+    def place(self, rows: np.ndarray, poses: np.ndarray) -> np.ndarray:
+        owners, own_rows = np.divmod(rows, self._each)
+        for owner in set(owners.tolist()):
+            self._games[owner].place(own_rows[owners == owner], poses[owners == owner])
+        return self.sense()[rows]
+
+    def drive(self, controls: np.ndarray, active: np.ndarray) -> None:
+        by_game = (len(self._games), self._each)
+        controls, active = controls.reshape(*by_game, -1), active.reshape(by_game)
+        for index in np.flatnonzero(active.any(axis=1)).tolist():
+            self._games[index].drive(controls[index], active[index])
+
+    def sense(self) -> np.ndarray:
+        return np.concatenate([game.sense() for game in self._games])
+
+    def show_goals(self, rows: np.ndarray, points: np.ndarray) -> None:
+        self._games[0].show_goals(rows, points)  # there is a window only where there is one game
+
+    def close(self) -> None:
+        for game in self._games:
+            game.close()
+
+
+def start_character_games(
+    launches: list[Launch],
+    character: Character,
+    body: Body,
+    gait: Gait,
+    *,
+    count: int,
+    repeat: int,
+    boxes: Sequence[Box] = (),
+) -> list[Game]:
+    """Games for `count` bodies each, which are made when they are placed. `boxes` are added to the level."""
+    mode = {
+        "mode": "character",
+        "scene": character.level,
+        "character": character.scene,
+        "adapter": character.adapter,
+        "body": asdict(body),
+        "gait": asdict(gait),
+        "count": count,
+        "repeat": repeat,
+        "boxes": boxes,
+    }
+    return start_games(launches, mode)

@@ -1,0 +1,116 @@
+# A game's own character, driven through its adapter, and what it senses. It stands where pilot.gd does,
+# and knows nothing of the bridge. Before each physics tick of the body, call feel() and then tick().
+
+const Controls = preload("character_controls.gd")
+
+const GROUND_GAP = 0.08  # a body that is this near the floor, and not rising, stands on it
+const RISING = -0.5  # as a fall speed
+const SHORTEST_PRESS = 3  # ticks: Godot 4 reports a press a tick late
+
+var body = null
+var controls
+var turns_itself: bool  # and the adapter says which way it faces
+var feet: Vector3 = Vector3()
+var yaw: float = 0.0
+var fall_speed: float = 0.0
+var grounded: bool = true
+var hazard: bool = false  # stays set until its reader clears it
+
+var _rig
+var _adapter
+var _gait
+var _dt: float
+var _knows_floor: bool
+var _ground_ray_lift: Vector3
+var _jump_ticks: int = 0  # for which the jump has been held
+
+
+# `gait` has the pilot's walk_speed, sprint_speed and turn_speed, and the `lift` of the origin over the feet.
+func _init(rig, adapter, gait, dt):
+	_rig = rig
+	_adapter = adapter
+	_gait = gait
+	_dt = dt
+	turns_itself = adapter.has_method("heading")
+	_ground_ray_lift = Vector3.UP * rig.ground_reach / 2
+	controls = Controls.new()
+
+
+# Takes over a body that is in the tree. Unless it turns itself, the agent faces `facing`.
+func take(new_body, facing: float):
+	let_go()
+	body = new_body
+	controls.attach(body)
+	_knows_floor = body.has_method("is_on_floor")
+	feet = body.global_transform.origin - Vector3.UP * _gait.lift
+	yaw = _adapter.heading(body) if turns_itself else facing
+	fall_speed = 0.0
+	grounded = true
+	hazard = false
+
+
+func let_go():
+	controls.release_all()
+	_jump_ticks = 0
+
+
+# Notes where the last tick left the body. One that has removed itself has died, as on a hazard.
+func feel():
+	if not is_present():
+		hazard = true
+		return
+	var now: Vector3 = body.global_transform.origin - Vector3.UP * _gait.lift
+	fall_speed = (feet.y - now.y) / _dt
+	feet = now
+	if turns_itself:
+		yaw = _adapter.heading(body)
+	grounded = (_knows_floor and body.is_on_floor()) or (fall_speed > RISING and _is_near_floor())
+	if grounded:
+		fall_speed = 0.0
+	if _rig.has_hazards and not hazard:
+		hazard = _rig.touches_hazard(feet)
+
+
+# Takes the stock pilot's controls: speeds in m/s along its own axes, and `turn` in rad/s to the left.
+func tick(forward: float, right: float, turn: float, jump: bool):
+	if not is_present():
+		return
+	if not turns_itself:
+		yaw += turn * _dt
+	var wish: Vector3 = Vector3(right, 0, -forward)
+	controls.sprint = wish.length() > 0.501 * (_gait.walk_speed + _gait.sprint_speed)
+	var top_speed: float = max(wish.length(), _gait.sprint_speed if controls.sprint else _gait.walk_speed)
+	controls.direction = wish.rotated(Vector3.UP, yaw) / top_speed
+	controls.yaw = yaw
+	controls.turn = clamp(turn * 180 / PI / _gait.turn_speed, -1.0, 1.0)
+	controls.jump = _holds_jump(jump)
+	_adapter.drive(body, controls)
+
+
+# Appends the same row of senses as the stock pilot.
+func sense(row: Array):
+	for value in [feet.x, feet.y, feet.z, yaw, fall_speed, float(grounded), float(hazard)]:
+		row.append(value)
+	_rig.look(feet, yaw, row)
+
+
+func is_present():
+	return is_instance_valid(body) and body.is_inside_tree()
+
+
+# A jump is held to its top, since many controllers cut it short on release, and let go before the next.
+func _holds_jump(wanted: bool) -> bool:
+	if _jump_ticks == 0:
+		_jump_ticks = int(wanted and grounded)
+	elif _jump_ticks < SHORTEST_PRESS or fall_speed < 0.0:
+		_jump_ticks += 1
+	else:
+		_jump_ticks = 0
+	return _jump_ticks > 0
+
+
+func _is_near_floor() -> bool:
+	var ray = _rig.ground_ray
+	ray.transform.origin = feet + _ground_ray_lift
+	ray.force_raycast_update()
+	return ray.is_colliding() and feet.y - ray.get_collision_point().y < GROUND_GAP

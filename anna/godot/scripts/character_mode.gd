@@ -1,0 +1,146 @@
+# Serves copies of the game's own character, with the frames of pilots_mode.gd. A body moves in its own
+# _physics_process(), which follows this tick, so a decision is answered at the start of the next.
+
+const Wire = preload("wire.gd")
+const Character = preload("character.gd")
+const Spawner = preload("character_spawner.gd")
+const Hazards = preload("hazards.gd")
+const Players = preload("players.gd")
+const Rig = preload("rig.gd")
+const View = preload("view.gd")
+
+const ROW_WIDTH = 5
+const GOAL_WIDTH = 4
+
+var _godot
+var _wire
+var _level
+var _setup
+var _script
+var _hazards
+var _spawner
+var _rig
+var _view = null
+var _characters = []
+var _driven = null  # the characters of the decision under way
+var _controls
+var _ticks_left: int = 0
+
+
+func _init(godot, wire, level, setup):
+	_godot = godot
+	_wire = wire
+	_level = level
+	_setup = setup
+	_script = load(setup.adapter)
+	_rig = Rig.new(godot, level.stage, setup.body)
+	_hazards = Hazards.new(level, _rig)
+	_spawner = Spawner.new(godot, level, load(setup.character))
+	for box in setup.boxes:
+		_add_box(Vector3(box[0], box[1], box[2]), Vector3(box[3], box[4], box[5]))
+
+
+func tick():
+	_hazards.mark()
+	if _driven != null:
+		for character in _driven:
+			character.feel()
+	if _ticks_left == 0:
+		_answer_decision()
+		if not _await_decision():
+			return
+	_ticks_left -= 1
+	if _view != null:
+		_view.follow()  # first, since a body may move relative to the camera
+	var at: int = 0
+	for character in _driven:
+		character.tick(_controls[at + 1], _controls[at + 2], _controls[at + 3], _controls[at + 4] > 0.5)
+		at += ROW_WIDTH
+
+
+func _answer_decision():
+	if _driven != null:
+		var senses: Array = []
+		for character in _driven:
+			character.sense(senses)
+			character.hazard = false
+		_wire.send_numbers(senses)
+
+
+# Answers the requests that take no time, until one begins a decision. False if the trainer has gone.
+func _await_decision():
+	var kind = _wire.receive()
+	while kind in [Wire.PLACE, Wire.GOALS, Wire.MESSAGE]:
+		if kind == Wire.PLACE:
+			_place(_wire.numbers())
+		elif kind == Wire.GOALS:
+			_show_goals(_wire.numbers())
+		else:
+			_wire.send_message(_describe())
+		kind = _wire.receive()
+	if kind != Wire.DRIVE:
+		return false
+	_controls = _wire.numbers()
+	_ticks_left = int(_setup.repeat)
+	_driven = []
+	for at in range(0, _controls.size(), ROW_WIDTH):
+		_driven.append(_characters[int(_controls[at])])
+	if _driven.size() < _characters.size():
+		for character in _characters:
+			if character.is_present() and not character in _driven:
+				_spawner.remove(character)  # its episodes are over, and it would go on costing time
+	return true
+
+
+func _place(poses):
+	if _characters.size() == 0:
+		_make_characters()
+	var senses = []
+	for at in range(0, poses.size(), ROW_WIDTH):
+		var character = _characters[int(poses[at])]
+		var origin = Vector3(poses[at + 1], poses[at + 2] + _setup.gait.lift, poses[at + 3])
+		var yaw = poses[at + 4]
+		character.take(_spawner.spawn(character, origin, yaw if character.turns_itself else 0.0), yaw)
+		character.sense(senses)
+	_wire.send_numbers(senses)
+
+
+func _show_goals(goals):
+	for at in range(0, goals.size(), GOAL_WIDTH):
+		_view.show_goal(int(goals[at]), Vector3(goals[at + 1], goals[at + 2], goals[at + 3]))
+
+
+func _make_characters():
+	for _row in int(_setup.count):
+		_characters.append(Character.new(_rig, _script.new(), _setup.gait, 1.0 / _setup.tick_rate))
+	if _setup.window:
+		_view = View.new(_godot, _level, _setup.body, _characters)
+		_view.hide_figures()
+
+
+# What the trainer must know of the adapter, and of the first body once there is one.
+func _describe():
+	var facts = {"constants": {}, "methods": {}, "has_body": _spawner.has_body()}
+	for constant in ["ADAPTER_VERSION", "MANY_BODIES"]:
+		facts.constants[constant] = _script.get_script_constant_map().get(constant)
+	for method in _script.get_script_method_list():
+		facts.methods[method.name] = true
+	if _characters.size() > 0 and _characters[0].is_present():
+		var body = _characters[0].body
+		facts["shape"] = Players.new(_godot).measure(body)
+		facts["floor_max_angle"] = body.get("floor_max_angle")
+		facts["actions"] = _characters[0].controls.strengths.keys()
+		facts["unknown_actions"] = _characters[0].controls.unknown_actions
+	return facts
+
+
+func _add_box(size, centre):
+	var collider = _godot.make("CollisionShape3D")
+	collider.shape = _godot.make("BoxShape3D")
+	collider.shape.set("size", size)  # each generation has one of these
+	collider.shape.set("extents", size / 2)
+	var box = _godot.make("StaticBody3D")
+	box.collision_layer = 0x7FFFFFFF
+	box.transform.origin = centre
+	box.add_child(collider)
+	_level.stage.add_child(box)

@@ -1,0 +1,36 @@
+# Puts the level's hazards on a collision layer of their own, where a rig can feel for them.
+
+const HIGHEST_LAYER = 1 << 30  # Godot 3.2 keeps masks in signed integers
+
+var _level
+var _rig
+var _layer = 0
+
+
+func _init(level, rig):
+	_level = level
+	_rig = rig
+
+
+# Marks those that have entered the tree since the last call.
+func mark():
+	if not _level.hazards:
+		return
+	if _layer == 0:
+		_layer = _spare_layer()
+		_rig.watch_hazards(_layer)
+	for collider in _level.hazards:
+		if is_instance_valid(collider):
+			collider.collision_layer |= _layer
+	_level.hazards.clear()
+
+
+func _spare_layer():
+	var taken = 0
+	for node in _level.descendants(_level.tree.root):
+		if _level.is_collider(node):
+			taken |= node.collision_layer
+	var layer = HIGHEST_LAYER
+	while layer & taken:
+		layer >>= 1
+	return layer if layer else HIGHEST_LAYER
