@@ -48,10 +48,7 @@ class Encoder(nn.Module):
 
     def forward(self, obs: Observation) -> Tensor:
         device = self._buffers["_place"].device  # type: ignore[union-attr]
-        features = [
-            part(torch.as_tensor(obs if key is None else obs[key], device=device))
-            for key, part in self._parts.items()
-        ]
+        features = [part(obs if key is None else obs[key], device) for key, part in self._parts.items()]
         return features[0] if len(features) == 1 else torch.cat(features, 1)
 
     __call__ = forward
@@ -79,7 +76,8 @@ class _Flat:
             sizes = np.atleast_1d(space.n if isinstance(space, spaces.Discrete) else space.nvec)
             self._choices = torch.as_tensor(sizes.cumsum() - sizes)  # where each one's one-hot begins
 
-    def __call__(self, x: Tensor) -> Tensor:
+    def __call__(self, values: np.ndarray, device: torch.device) -> Tensor:
+        x = torch.as_tensor(values, device=device)
         x = x if x.ndim == 2 else x.reshape(len(x), -1)
         if self._choices is not None:
             hot = x.long() + self._choices.to(x.device)
@@ -111,10 +109,12 @@ class _Image(nn.Module):
         self.outputs = channels * sides[0] * sides[1]
         self.register_buffer("levels", torch.tensor([0, 255 if _is_image(space) else 1]))
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, pixels: np.ndarray, device: torch.device) -> Tensor:
         zero, unit = self.levels.tolist()
-        x = x.permute(0, 3, 1, 2) if self._channels_last else x
-        x = x.to(torch.float32, memory_format=torch.channels_last)
+        # Convolutions are fastest with the channels last in memory, and numpy is fastest at moving them.
+        if not self._channels_last:
+            pixels = np.stack(list(pixels.swapaxes(0, 1)), axis=-1)
+        x = torch.as_tensor(pixels, device=device).float().permute(0, 3, 1, 2)
         for index, layer in enumerate(self._layers):
             weight, bias = self._scaled(zero, unit) if index == 0 else (layer.weight, layer.bias)
             x = functional.conv2d(x, weight, bias, layer.stride).relu_()

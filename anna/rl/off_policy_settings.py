@@ -45,7 +45,7 @@ class OffPolicySettings(Settings):
 
     convolutions: tuple[tuple[PositiveInt, PositiveInt, PositiveInt], ...] | None = Field(
         None,
-        description="[channels, kernel, stride] of each. Unset: what suits the images, if there are any.",
+        description="[channels, kernel, stride] of each. Unset: what suits any images.",
     )
     diagnostics: bool = Field(
         False, description="Log the time of each phase of an update, and the network's outputs."

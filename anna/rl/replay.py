@@ -180,7 +180,7 @@ class Replay:
         stored = self.ring.take("obs", entries)
         if not np.array_equal(stored, obs[rows, -2].astype(stored.dtype, copy=False)):
             raise InputError(
-                "frame_stack is set, but the observation's first axis is not its latest frames, oldest first.",
+                "frame_stack is set, but the observation's first axis is not its frames, oldest first.",
                 "Turn frame_stack off.",
             )
         return self._append(entries, obs[:, -1], rows)
