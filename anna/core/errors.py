@@ -37,6 +37,10 @@ class MisfitError(InputError):
     """An algorithm or a model cannot work with a scene's spaces."""
 
 
+class FaultySceneError(InputError):
+    """A scene's own script breaks its contract."""
+
+
 class GateError(AnnaError):
     """The work finished, but fell short of a threshold that the user set."""
 

@@ -3,6 +3,7 @@
 import shlex
 import subprocess
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -15,19 +16,28 @@ SCRIPTS = Path(__file__).absolute().parent / "scripts"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Launch:
-    engine: Engine
-    project: Project
-    scene: str  # a res:// path
+class BaseLaunch(ABC):
+    scene: str  # a res:// path, or the name of an exported game
     log_dir: Path
-    ignore: Sequence[str] = ()  # globs for the names or paths of nodes to remove
-    seed: int = 0  # of the engine's global random numbers, set just before the level loads
     window: bool = False
-    real_time: bool = False
     port: int | None = None  # None takes any free one
     attach: bool = False  # start nothing, and wait for the user to start the game
     connect_timeout: float = 60  # seconds for the game to connect, and again for it to load the level
     step_timeout: float = 30
+
+    @abstractmethod
+    def command(self) -> list[str]: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Launch(BaseLaunch):
+    """A level of a project, under anna's own bridge script."""
+
+    engine: Engine
+    project: Project
+    ignore: Sequence[str] = ()  # globs for the names or paths of nodes to remove
+    seed: int = 0  # of the engine's global random numbers, set just before the level loads
+    real_time: bool = False
 
     def command(self) -> list[str]:
         return [
@@ -38,13 +48,15 @@ class Launch:
 
 def project_command(engine: Engine, root: Path, *, window: bool = False) -> list[str]:
     """How any command line that opens a project begins."""
+    return [*engine.command, "--path", str(root.absolute()), *display_flags(engine.major, window=window)]
+
+
+def display_flags(major: int, *, window: bool) -> list[str]:
     if window:
-        display = ["--windowed"]
-    elif engine.major == 3:
-        display = ["--no-window", "--disable-render-loop", "--audio-driver", "Dummy"]
-    else:
-        display = ["--headless"]
-    return [*engine.command, "--path", str(root.absolute()), *display]
+        return ["--windowed"]
+    return (
+        ["--no-window", "--disable-render-loop", "--audio-driver", "Dummy"] if major == 3 else ["--headless"]
+    )
 
 
 @contextmanager

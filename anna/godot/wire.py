@@ -17,12 +17,15 @@ _FLOAT = np.dtype("<f4")
 
 
 class Kind(IntEnum):
-    MESSAGE = 1  # a JSON object; all other kinds hold float32
+    MESSAGE = 1  # a JSON object; the other kinds hold float32, and any pixels after those
     NUMBERS = 2  # an answer from the game
     PLACE = 3
     DRIVE = 4
     GOALS = 5
     HUSH = 6
+    ACTIONS = 16  # this and the next two are the addon's
+    OUTCOME = 17
+    PICTURE = 18
 
 
 class ProtocolError(Exception):
@@ -46,18 +49,16 @@ class Wire:
         self._send(kind, numbers.astype(_FLOAT, copy=False).tobytes())
 
     def receive_message(self, max_bytes: int = MAX_FRAME_BYTES) -> dict[str, Any]:
-        payload = self._read(self._announced_bytes(Kind.MESSAGE, max_bytes))
-        try:
-            message = json.loads(payload, strict=False)
-        except (ValueError, RecursionError) as error:
-            raise ProtocolError(f"a message is not JSON ({error})") from error
-        if not isinstance(message, dict):
-            raise ProtocolError("a message is not a JSON object")
-        return message
+        return _decoded(self._read(self._header(max_bytes, Kind.MESSAGE)[1]))
+
+    def receive_either(self, due: Kind) -> bytes | dict[str, Any]:
+        """The payload of a frame of the kind that is due, or a message that came in its place."""
+        kind, size = self._header(MAX_FRAME_BYTES, due, Kind.MESSAGE)
+        return self._read(size) if kind == due else _decoded(self._read(size))
 
     def receive_numbers(self, count: int) -> np.ndarray:
         """Exactly `count` numbers, as a read-only array."""
-        size = self._announced_bytes(Kind.NUMBERS, MAX_FRAME_BYTES)
+        _, size = self._header(MAX_FRAME_BYTES, Kind.NUMBERS)
         if size != count * _FLOAT.itemsize:
             raise ProtocolError(f"{size} bytes came where {count} numbers were due")
         return np.frombuffer(self._read(size), _FLOAT)
@@ -69,16 +70,26 @@ class Wire:
     def _send(self, kind: Kind, payload: bytes) -> None:
         self._connection.sendall(_HEADER.pack(kind, len(payload)) + payload)
 
-    def _announced_bytes(self, due: Kind, max_bytes: int) -> int:
+    def _header(self, max_bytes: int, *due: Kind) -> tuple[int, int]:
         kind, size = _HEADER.unpack(self._read(_HEADER.size))
-        if kind != due:
-            raise ProtocolError(f"a frame of kind {kind} came where kind {due} was due")
+        if kind not in due:
+            raise ProtocolError(f"a frame of kind {kind} came where kind {due[0]} was due")
         if size > max_bytes:
             raise ProtocolError(f"a frame of {size} bytes is over the limit of {max_bytes}")
-        return size
+        return kind, size
 
     def _read(self, size: int) -> bytes:
         data = self._incoming.read(size)
         if len(data) < size:
             raise EOFError
         return data
+
+
+def _decoded(payload: bytes) -> dict[str, Any]:
+    try:
+        message = json.loads(payload, strict=False)
+    except (ValueError, RecursionError) as error:
+        raise ProtocolError(f"a message is not JSON ({error})") from error
+    if not isinstance(message, dict):
+        raise ProtocolError("a message is not a JSON object")
+    return message

@@ -1,5 +1,7 @@
 """What a run is going to do. Making the plan checks the input, and starts and writes nothing."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -9,12 +11,13 @@ from pydantic import ValidationError
 from anna.core.config import DEFAULT, Config, Request
 from anna.core.errors import InputError, MisfitError
 from anna.core.machine import accelerators
+from anna.core.scene import Scene
 from anna.training.model import Model, check_fit, with_model
 from anna.training.model_file import ModelFile, read_model, writable_model_path
 from anna.training.position import Position
 from anna.training.resuming import resumed, run_to_resume
 from anna.training.run_folder import RunFolder
-from anna.training.scenes import open_scene
+from anna.training.scenes import open_scene, passing_log_dir
 from anna.training.stages import Job, resolve_stages, with_named_stages
 
 
@@ -50,7 +53,7 @@ class Plan:
 
     def starting_model(self, stages: list[Config], purpose: Literal["train", "plan"] = "train") -> Model:
         """The model that the run begins with, once it is known to fit each of the stages."""
-        with open_scene(stages[0], purpose, 0, self.folder.log_dir) as scene:
+        with _unstarted(stages[0], purpose) as scene:
             if self.start:
                 check_fit(self.start, scene, stages[0].scene.name)
             model = Model.untrained(stages[0], scene)
@@ -59,7 +62,7 @@ class Plan:
         if self.start and self.resumed_from:
             model.note(**self.start.manifest.model_dump(exclude={"algo_settings", "versions"}))
         for number, stage in enumerate(stages[1:], 2):
-            with open_scene(stage, purpose, 0, self.folder.log_dir) as scene:
+            with _unstarted(stage, purpose) as scene:
                 if misfit := model.manifest.misfit(scene):
                     raise MisfitError(
                         f"The model of stage 1 does not fit stage {number}, {stage.scene.name}: {misfit}.",
@@ -70,8 +73,9 @@ class Plan:
         return model
 
     def check(self) -> None:
-        """Refuse what the run would refuse, short of an absent device."""
-        self.starting_model([stage.with_settings({"device": "cpu"}) for stage in self.stages], "plan")
+        """Refuse what the run would refuse, short of an absent device and of what only a game can tell."""
+        with suppress(_UnknownSpacesError):
+            self.starting_model([stage.with_settings({"device": "cpu"}) for stage in self.stages], "plan")
 
     def to_json(self) -> dict[str, Any]:
         run, shared = self.config.run, self.config.entries
@@ -112,6 +116,19 @@ class Plan:
 
     def _named(self, path: Path) -> Path:
         return Path(str(path).replace("{run}", self.folder.path.name))
+
+
+class _UnknownSpacesError(Exception):
+    """The scene would have to start a game to learn them."""
+
+
+@contextmanager
+def _unstarted(config: Config, purpose: Literal["train", "plan"]) -> Iterator[Scene]:
+    """The run has no folder yet, and gets none if this fails."""
+    with passing_log_dir() as log_dir, open_scene(config, purpose, 0, log_dir) as scene:
+        if purpose == "plan" and not hasattr(scene, "observation_space"):
+            raise _UnknownSpacesError
+        yield scene
 
 
 def make_plan(request: Request, job: Job, *, trust_model: bool = False) -> Plan:

@@ -8,6 +8,9 @@ from anna.training.scenes import configure, open_scene, passing_log_dir
 def preimport(request: Request) -> tuple[str, list[Finding]]:
     """The scene's name, and what was found."""
     config = configure(request)
-    with passing_log_dir() as log_dir, open_scene(config, "probe", config.run.seed, log_dir) as scene:
+    with (
+        passing_log_dir() as log_dir,
+        open_scene(config, "probe", config.run.seed, log_dir, discover=False) as scene,
+    ):
         findings = list(scene.preimport())
     return config.scene.name, findings or [Finding("import", "note", "This scene has nothing to import.")]

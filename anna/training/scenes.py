@@ -5,6 +5,7 @@ import secrets
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -14,10 +15,13 @@ import torch
 from anna.core.config import Config, Request
 from anna.core.errors import InputError
 from anna.core.files import cache_dir
+from anna.core.keeper import Keeper
 from anna.core.machine import choose_device, limit_threads
 from anna.core.scene import Scene, SceneContext
 from anna.core.settings import RunSettings
 from anna.training.adapters import make_scene
+
+_keeper: ContextVar[Keeper | None] = ContextVar("keeper", default=None)
 
 
 def configure(request: Request) -> Config:
@@ -39,6 +43,17 @@ def _tune_torch(run: RunSettings) -> None:
 
 
 @contextmanager
+def one_job() -> Iterator[None]:
+    """The scenes that are opened within the block share a keeper."""
+    with closing(Keeper()) as keeper:
+        earlier = _keeper.set(keeper)
+        try:
+            yield
+        finally:
+            _keeper.reset(earlier)
+
+
+@contextmanager
 def open_scene(
     config: Config,
     purpose: Literal["train", "eval", "probe", "plan"],
@@ -47,8 +62,10 @@ def open_scene(
     episodes: int | None = None,
     *,
     records: bool = False,
+    discover: bool = True,
 ) -> Iterator[Scene]:
-    """A scene that has its spaces, and is yet to start."""
+    """A scene that has its spaces, unless it must `discover` them and may not, and is yet to start."""
+    own_keeper = Keeper()
     context = SceneContext(
         name=config.scene.name,
         run=config.run,
@@ -59,8 +76,15 @@ def open_scene(
         records=records,
         model=config.request.model,
         log_dir=log_dir.absolute(),
+        keeper=_keeper.get() or own_keeper,
     )
-    with _exported(config.run.environment), closing(make_scene(config.scene, context)) as scene:
+    with (
+        _exported(config.run.environment),
+        closing(own_keeper),
+        closing(make_scene(config.scene, context)) as scene,
+    ):
+        if discover and purpose != "plan":
+            scene.discover()
         if config.run.opponent and not scene.has_opponent:
             raise InputError(
                 f"{config.scene.name} has one team, so it takes no opponent.", "Leave out --opponent."

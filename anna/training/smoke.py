@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from anna.core.config import Request
-from anna.core.errors import AnnaError, RunError
+from anna.core.errors import AnnaError, FaultySceneError, RunError
 from anna.core.scene import Scene, Step
 from anna.core.seeds import Stream, stream_seed
 from anna.core.specs import Finding
@@ -27,7 +27,7 @@ def smoke(request: Request, steps: int) -> tuple[str, list[Finding]]:
     with (
         suppress(_PlayFailedError),
         passing_log_dir() as logs,
-        open_scene(config, "probe", seed, logs, _GAMES) as scene,
+        open_scene(config, "probe", seed, logs, _GAMES, discover=False) as scene,
     ):
         findings += scene.preimport()
         if all(finding.status != "problem" for finding in findings):
@@ -42,14 +42,25 @@ class _PlayFailedError(Exception):
 def _start_and_check(scene: Scene, seed: int, steps: int, findings: list[Finding]) -> None:
     started = False
     try:
+        scene.discover()
         scene.start()
         started = True
         findings += _checks(scene, seed, steps)
     except Exception as error:  # whatever a scene raises is what this command is there to find
-        if isinstance(error, AnnaError) and not started and not isinstance(error, RunError):
+        if (
+            isinstance(error, AnnaError)
+            and not started
+            and not isinstance(error, RunError | FaultySceneError)
+        ):
             raise
-        findings.append(_failure("play" if started else "start", error))
+        findings.append(_failure(_subject(error, started), error))
         raise _PlayFailedError from error
+
+
+def _subject(error: Exception, started: bool) -> str:
+    if isinstance(error, FaultySceneError):
+        return "script"
+    return "play" if started else "start"
 
 
 def _failure(subject: str, error: Exception) -> Finding:

@@ -44,6 +44,16 @@ func receive():
 	return kind if is_open else CLOSED
 
 
+# Whether anything comes within the time.
+func is_answered(milliseconds):
+	while milliseconds > 0 and _godot.status_of(_peer) == StreamPeerTCP.STATUS_CONNECTED:
+		if _peer.get_available_bytes() > 0:
+			return true
+		OS.delay_msec(1)
+		milliseconds -= 1
+	return false
+
+
 func message():
 	return _godot.decode_json(_payload)
 
@@ -53,12 +63,12 @@ func numbers():
 
 
 func send_message(value):
-	_send(MESSAGE, _godot.encode_json(value))
+	send(MESSAGE, _godot.encode_json(value))
 
 
 # Takes an array of numbers, or a packed array of floats or of vectors.
 func send_numbers(values):
-	_send(NUMBERS, _godot.encode_floats(values))
+	send(NUMBERS, _godot.encode_floats(values))
 
 
 func _read(size):
@@ -68,7 +78,7 @@ func _read(size):
 	return result[1]
 
 
-func _send(kind, payload):
+func send(kind, payload):
 	_buffer.clear()
 	_buffer.put_u32(kind)
 	_buffer.put_u32(payload.size())

@@ -1,0 +1,159 @@
+"""An engine at the other end of a wire. Whatever goes wrong ends it, and raises with its last output."""
+
+import itertools
+import secrets
+import socket
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from anna.core.errors import InputError, RunError, SceneLostError
+from anna.godot.launch import BaseLaunch
+from anna.godot.process import GameProcess
+from anna.godot.wire import MAX_HELLO_BYTES, Kind, ProtocolError, Wire
+
+_LOOPBACK = "127.0.0.1"
+_POLL_SECONDS = 0.05
+_HELLO_SECONDS = 2
+
+_Launch = TypeVar("_Launch", bound=BaseLaunch)
+
+
+class Peer(ABC, Generic[_Launch]):
+    """One engine process, or one that the user started."""
+
+    _IF_IT_QUIT = "if a script of the level calls quit(), --ignore that script's node."
+
+    def __init__(self, launch: _Launch, token: str) -> None:
+        self.launch = launch
+        self.token = token
+        self.facts: dict[str, Any] = {}  # what the game reports once its level is loaded
+        self.log: Path | None = None
+        self._process: GameProcess | None = None
+        self._wire: Wire | None = None
+        self._hushed = False
+
+    @property
+    def connected(self) -> bool:
+        return self._wire is not None
+
+    @abstractmethod
+    def welcome(self, wire: Wire, hello: dict[str, Any]) -> None:
+        """Take the connection on which the game has said hello."""
+
+    def send_message(self, message: dict[str, Any]) -> None:
+        with self._talking() as wire:
+            wire.send_message(message)
+
+    def send_numbers(self, kind: Kind, numbers: np.ndarray) -> None:
+        with self._talking() as wire:
+            if self._process and self._process.log_is_full and not self._hushed:
+                # An error on every tick slows the game, and fills the engine's own log file without end.
+                wire.send_numbers(Kind.HUSH, np.zeros(0))
+                self._hushed = True
+            wire.send_numbers(kind, numbers)
+
+    def receive_message(self) -> dict[str, Any]:
+        with self._talking() as wire:
+            return wire.receive_message()
+
+    def receive_numbers(self, count: int) -> np.ndarray:
+        with self._talking() as wire:
+            return wire.receive_numbers(count)
+
+    def close(self) -> None:
+        if self._wire:
+            self._wire.close()
+        if self._process:
+            self._process.stop()
+
+    def check_still_coming(self, waited: float) -> None:
+        if self._process and self._process.ended:
+            raise self._failure("ended before it connected")
+        if waited > self.launch.connect_timeout:
+            raise self._failure(f"did not connect within {self.launch.connect_timeout:g} s", hung=True)
+
+    def _run(self, name: str, env: Mapping[str, str], watch: Callable[[Path], Callable[[str], None]]) -> None:
+        """Start the process. `watch` is given its log, and returns what reads each line of output."""
+        try:
+            self.log = _new_log(self.launch.log_dir, name)
+            self._process = GameProcess(self.launch.command(), env, self.log, watch(self.log))
+        except OSError as error:
+            raise RunError(f"The game could not be started: {error}") from error
+
+    @contextmanager
+    def _talking(self) -> Iterator[Wire]:
+        assert self._wire
+        try:
+            yield self._wire
+        except TimeoutError as error:
+            seconds = self.launch.step_timeout if self.facts else self.launch.connect_timeout
+            raise self._failure(f"stalled: it did not answer within {seconds:g} s", hung=True) from error
+        except (EOFError, OSError) as error:
+            raise self._failure("quit or crashed") from error
+        except ProtocolError as error:
+            raise self._failure(f"broke the bridge's protocol: {error}") from error
+
+    def _failure(self, what: str, *, hung: bool = False) -> RunError:
+        self.close()
+        process = self._process
+        if self.facts:
+            lost = not (self.launch.window and process and process.succeeded)  # a window closed by hand
+        else:
+            lost = bool(process and process.was_killed and not hung)  # from outside: the level may be sound
+        mend = f"Its log is {self.log}." if self.log else ""
+        if lost and not hung and process and process.succeeded:
+            mend += f" It exited cleanly: {self._IF_IT_QUIT}"
+        return (SceneLostError if lost else RunError)(
+            f"The game of {self.launch.scene} {what}.",
+            mend,
+            output=process.last_output() if process else "",
+        )
+
+
+def listen(port: int | None) -> socket.socket:
+    try:
+        listener = socket.create_server((_LOOPBACK, port or 0))
+    except OSError as error:
+        raise InputError(
+            f"Port {port or 0} cannot be opened: {error.strerror}.", "Choose another with --port."
+        ) from error
+    listener.settimeout(_POLL_SECONDS)
+    return listener
+
+
+def admit(listener: socket.socket, games: Sequence[Peer]) -> None:
+    """Pair each game with its connection. One that does not open with a game's token is dropped."""
+    began = time.monotonic()
+    while awaited := [game for game in games if not game.connected]:
+        for game in awaited:
+            game.check_still_coming(time.monotonic() - began)
+        try:
+            connection, _ = listener.accept()
+        except (TimeoutError, ConnectionError):
+            continue
+        wire = Wire(connection)
+        try:
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            wire.set_timeout(_HELLO_SECONDS)
+            hello = wire.receive_message(MAX_HELLO_BYTES)
+        except (OSError, EOFError, ProtocolError):
+            hello = {}
+        token = ascii(hello.get("token"))
+        if caller := next((g for g in awaited if secrets.compare_digest(token, ascii(g.token))), None):
+            caller.welcome(wire, hello)
+        else:
+            wire.close()
+
+
+def _new_log(folder: Path, name: str) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = (folder / f"godot-{name}-{number}.log" for number in itertools.count())
+    path = next(path for path in paths if not path.exists())
+    path.touch()
+    return path
