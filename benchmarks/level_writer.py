@@ -91,6 +91,9 @@ class LevelWriter:
         shape = self._resource("BoxShape", extents=f"Vector3( {_numbers(np.divide(size, 2))} )")
         self._collider("Hazard", "Area", shape, _transform(at), group="anna_hazard")
 
+    def marker(self, name: str, group: str, at: Vector) -> None:
+        self._node(name, "Spatial", ".", group, transform=_transform(at))
+
     def save(self, path: Path) -> Path:
         header = f"[gd_scene load_steps={len(self._resources) + 1} format=2]\n"
         resources = [text.replace("#", str(number), 1) for text, number in self._resources.items()]

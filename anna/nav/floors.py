@@ -1,6 +1,7 @@
 """A level from above, as one plan for each floor."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -65,36 +66,45 @@ def _cuts(below: np.ndarray, above: np.ndarray, least: float) -> np.ndarray:
 class FloorPlans:
     """A figure with a panel for each floor, to draw on in world x and z. Lower floors show through dimly."""
 
-    def __init__(self, title: str, floors: Floors, *, shade_heights: bool = True) -> None:
+    def __init__(
+        self, title: str, floors: Floors, shown: Sequence[int] = (), *, shade_heights: bool = True
+    ) -> None:
+        """`shown` gives each panel's floor, if that is not every floor in turn."""
         self.floors = floors
-        across = min(len(floors), _MOST_ACROSS)
-        down = math.ceil(len(floors) / across)
+        shown = shown or range(len(floors))
+        across = min(len(shown), _MOST_ACROSS)
+        down = math.ceil(len(shown) / across)
         self.figure = Figure(figsize=(5.6 * across + 0.8, 5.4 * down + 0.8), dpi=100, layout="constrained")
         self.canvas = FigureCanvasAgg(self.figure)
         self.figure.suptitle(title, parse_math=False)
-        self.panels: list[Axes] = [self.figure.add_subplot(down, across, n + 1) for n in range(len(floors))]
+        self.panels: list[Axes] = [self.figure.add_subplot(down, across, n + 1) for n in range(len(shown))]
 
         points = floors.grid.points[floors.nodes]
         low, high = points.min(axis=0), points.max(axis=0)
         shades = {"vmin": low[Y], "vmax": max(high[Y], low[Y] + (1 if shade_heights else 1e6))}
-        for floor, panel in enumerate(self.panels):
+        for number, (floor, panel) in enumerate(zip(shown, self.panels, strict=True)):
             lower, own = floors.nodes[floors.number(points) < floor], floors.nodes_of(floor)
-            self.paint(floor, lower, np.zeros(len(lower)), cmap=_GHOST)
-            image = self.paint(floor, own, floors.grid.points[own, Y], cmap=_HEIGHTS, **shades)
+            self.paint(number, lower, np.zeros(len(lower)), cmap=_GHOST)
+            image = self.paint(number, own, floors.grid.points[own, Y], cmap=_HEIGHTS, **shades)
             panel.set(xlim=(low[X] - 1.5, high[X] + 1.5), ylim=(high[Z] + 1.5, low[Z] - 1.5))
             panel.set(xlabel="x (m)", ylabel="z (m)", facecolor=_NO_FLOOR)
             panel.set_title(floors.name(floor) if len(floors) > 1 else "")
         if shade_heights:
             self.figure.colorbar(image, ax=self.panels, shrink=0.6, label="floor height (m)")
 
-    def paint(self, floor: int, nodes: np.ndarray, values: np.ndarray, **style: object) -> AxesImage:
+    def paint(self, number: int, nodes: np.ndarray, values: np.ndarray, **style: object) -> AxesImage:
         """Colour the cells of some nodes on one panel. `style` is for `imshow`."""
+        return self.paint_columns(number, self.floors.grid.columns[nodes], values, **style)
+
+    def paint_columns(
+        self, number: int, columns: np.ndarray, values: np.ndarray, **style: object
+    ) -> AxesImage:
         grid = self.floors.grid
         cells = np.full(grid.shape[0] * grid.shape[1], np.nan)
-        np.fmax.at(cells, grid.columns[nodes], values)
+        np.fmax.at(cells, columns, values)
         left, top = grid.origin - grid.cell / 2
         extent = (left, left + grid.shape[0] * grid.cell, top + grid.shape[1] * grid.cell, top)
-        panel = self.panels[floor]
+        panel = self.panels[number]
         limits = panel.axis() if panel.images else None
         image = panel.imshow(cells.reshape(grid.shape).T, extent=extent, **style)  # type: ignore[arg-type]
         if limits:

@@ -18,7 +18,7 @@ class Grid:
     origin: np.ndarray  # the centre of column (0, 0), as x and z
     cell: float
     shape: tuple[int, int]  # columns along x and z
-    points: np.ndarray  # (nodes, 3), ordered by column
+    points: np.ndarray  # (nodes, 3), ordered by column, and downwards within one
     columns: np.ndarray  # (nodes,) the flat index of each node's column
 
     @cached_property
@@ -43,6 +43,21 @@ class Grid:
             nodes = np.where(gap < least, first + layer, nodes)
             least = np.minimum(least, gap)
         return nodes
+
+    def columns_of(self, points: np.ndarray) -> np.ndarray:
+        cells = ((points[:, [X, Z]] - self.origin) / self.cell).round().astype(np.intp)
+        return np.ravel_multi_index(tuple(cells.T), self.shape, mode="clip")
+
+    def centres(self, columns: np.ndarray) -> np.ndarray:
+        """Points at height 0."""
+        i, j = np.divmod(columns, self.shape[1])
+        return np.column_stack((self.origin[0] + i * self.cell, 0 * i, self.origin[1] + j * self.cell))
+
+    def below(self, points: np.ndarray) -> np.ndarray:
+        """The highest node under each point, or -1."""
+        columns = self.columns_of(points)
+        is_under = self._heights[:, columns] <= points[:, Y]
+        return np.where(is_under.any(axis=0), self._first[columns] + is_under.argmax(axis=0), -1)
 
     def around(self, feet: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
         """The four nodes around each point (-1 for none) and their bilinear weights, both as (4, points)."""

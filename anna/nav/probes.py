@@ -15,7 +15,7 @@ class Probes:
         self._world.load(kernels, "the playtest")
 
     def look(self, starts: np.ndarray, spans: np.ndarray) -> np.ndarray:
-        """1 where a line meets the front of a face first, -1 where it meets the back, and 0 where it is free."""
+        """1 where a line first meets the front of a face, -1 the back of one, and 0 where it is free."""
         world = self._world
         facings = world.array(np.zeros(len(starts)), wp.int32)
         world.run(kernels.look, world.array(starts, wp.vec3), world.array(spans, wp.vec3), facings)

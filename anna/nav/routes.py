@@ -22,6 +22,10 @@ _MARKED_SHARE = 0.25  # of a tour's episodes
 _SPARE_TIME = 0.2  # the share of an episode that the shortest path at a sprint must leave over
 
 
+class RouteError(InputError):
+    """The markers do not give a route to play."""
+
+
 class Routes:
     """A pool of goals drawn from `seed`, each with its starts and its table of path distances."""
 
@@ -106,7 +110,7 @@ class Routes:
         nodes = floor_under(self._grid, markers, body)
         if (nodes < 0).any():
             x, y, z = markers[nodes.argmin()]
-            raise InputError(
+            raise RouteError(
                 f"The {group} node at ({x:.1f}, {y:.1f}, {z:.1f}) has no floor with room under it.",
                 "Move it over open floor.",
             )
@@ -139,10 +143,10 @@ def _weighted(is_marked: np.ndarray) -> np.ndarray:
 
 def _no_route(*, marked: bool, reach: float) -> InputError:
     if marked:
-        return InputError(
+        return RouteError(
             f"No path of {reach:.0f} m or less leads from a start to a goal.",
             "Move the anna_spawn or anna_target nodes, or raise godot.pilot.jump_height or "
-            "godot.task.episode_seconds.",
+            "godot.task.episode_seconds. `anna playtest` shows what is cut off.",
         )
     return InputError(
         "The level's floor is too small to hold a start and a goal.",

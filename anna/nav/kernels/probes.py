@@ -22,7 +22,7 @@ def look(
 
 @wp.kernel
 def sound(world: World, feet: wp.array[wp.vec3], depths: wp.array[wp.vec2]) -> None:
-    """Metres down to the first solid and to the first hazard: 0 if the pilot is in one, `wp.inf` with none."""
+    """Metres down to the first solid and to the first hazard: 0 from within one, infinite with none."""
     i = wp.tid()
     above = world.step_height + world.radius
     start = feet[i] + UP * above

@@ -1,0 +1,30 @@
+"""`anna playtest`: what is wrong with a level, for its designer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from anna.core.registry import Registry
+from anna.training.api import AnyPath, make_request
+
+if TYPE_CHECKING:
+    from anna.core.listener import Listener
+    from anna.plugins.godot.playtest.result import PlaytestResult
+
+
+def playtest(
+    scene: AnyPath | None = None,
+    *,
+    model: AnyPath | None = None,
+    out: AnyPath | None = None,
+    listeners: Iterable[Listener] = (),
+    plugins: Iterable[object] = (),
+    **settings: Any,
+) -> PlaytestResult:
+    """Playtest a level, as `anna playtest` does. Further keywords are settings, named as for `--set`."""
+    request = make_request(Registry(plugins), {"scene": scene, **settings})
+    from anna.plugins.godot.playtest.job import run_playtest
+
+    return run_playtest(request, Path(model) if model else None, Path(out) if out else None, listeners)

@@ -1,0 +1,108 @@
+"""Floor that no path leads to. Most of it was never meant for walking on: this tells which was."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from anna.nav.pilot import X, Y, Z
+from anna.nav.probes import Probes
+from anna.nav.reach import ROOMY_PART, Reach
+from anna.nav.task import Rules
+from anna.plugins.godot.playtest.findings import LevelFinding, grouped
+from anna.plugins.godot.playtest.trials import no_crossing
+
+TOP, OUTSIDE, SOLID = "top", "outside", "solid"
+_WALLED_IN, _ISLAND, _CUT_OFF = "walled in", "across too wide a gap", "cut off"
+
+
+@dataclass(frozen=True)
+class PassedOver:
+    """An area with no path that is no finding: a roof or other top, outside ground, or a solid's inside."""
+
+    reason: str
+    position: np.ndarray
+    area: float
+
+
+@dataclass(frozen=True)
+class _Border:
+    """Shares of an area's border."""
+
+    wall: float
+    wall_back: float  # a wall that is seen from within
+    void: float  # nothing, or a hazard, below
+
+
+class Areas:
+    """`stood_on` says by node where play has shown a path that the survey missed."""
+
+    def __init__(self, rules: Rules, reach: Reach, probes: Probes, stood_on: np.ndarray) -> None:
+        self._body, self._reach, self._probes = rules.body, reach, probes
+        self._grid = grid = reach.grid
+        self._eye = np.float32([0, 0.75 * rules.body.height, 0])  # over a railing, and under a lintel
+        reached = np.flatnonzero(reach.reached)
+        self._near = KDTree(grid.points[reached])
+        self.findings: list[LevelFinding] = []
+        self.passed_over: list[PassedOver] = []
+
+        roomy = np.bincount(reach.parts, reach.roomy) > 0
+        visited = np.bincount(reach.parts, stood_on) > 0
+        apart = np.flatnonzero(~reach.reached & (roomy & ~visited)[reach.parts])
+        for nodes in (apart[group] for group in grouped(reach.parts[apart])):
+            verdict = self._judge(nodes)
+            position, area = grid.points[reach.middle(nodes)], len(nodes) * grid.cell**2
+            if verdict in (TOP, OUTSIDE, SOLID):
+                if not np.isin(reach.targets, nodes).any():
+                    self.passed_over.append(PassedOver(verdict, position, area))
+                    continue
+                verdict = "too high" if verdict == TOP else _CUT_OFF
+            self.findings.append(
+                LevelFinding(
+                    kind="no_path_to_area",
+                    position=position,
+                    detail=verdict,
+                    area=area,
+                    cover=grid.points[nodes],
+                    trial=no_crossing(rules, reached, nodes),
+                )
+            )
+        self.passed_over.sort(key=lambda each: -each.area)
+
+    def _judge(self, nodes: np.ndarray) -> str:
+        points, border = self._grid.points[nodes], self._border(nodes)
+        gaps, nearest = self._near.query(points)
+        here, there = self._near.data[nearest[gaps.argmin()]], points[gaps.argmin()]
+        if border.wall_back > 0.5:
+            return SOLID
+        if there[Y] - here[Y] > 0.6 * self._body.height:
+            if border.wall >= 0.8:
+                return _WALLED_IN
+            has_floor_under = (self._grid.below(points - self._eye) >= 0).mean() > 0.25
+            return _ISLAND if border.void > 0.8 and not has_floor_under else TOP
+        if self._surrounds(points) and (border.void > 0.1 or self._near.n >= ROOMY_PART):
+            return OUTSIDE
+        is_hidden = self._probes.look((here + self._eye)[None], (there - here)[None])[0] != 0
+        if border.wall >= 0.8 or (is_hidden and border.void <= 0.1):
+            return _WALLED_IN
+        if border.void <= 0.1:
+            return _CUT_OFF
+        return OUTSIDE if is_hidden else _ISLAND
+
+    def _surrounds(self, points: np.ndarray) -> bool:
+        inside = (points.min(axis=0) < self._near.mins) & (points.max(axis=0) > self._near.maxes)
+        return bool(inside[[X, Z]].all())
+
+    def _border(self, nodes: np.ndarray) -> _Border:
+        grid, parts = self._grid, self._reach.parts
+        points, ways = [], []
+        for x, z in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+            columns = grid.columns[nodes] + x * grid.shape[1] + z
+            beside = grid.node_at(columns, grid.points[nodes, Y], self._body.height)
+            points.append(grid.points[nodes[(beside < 0) | (parts[beside] != parts[nodes])]])
+            ways.append(np.tile((x, 0, z), (len(points[-1]), 1)))
+        edge, spans = np.vstack(points), np.vstack(ways) * (self._body.radius + 1.5 * grid.cell)
+        facings = self._probes.look(edge + self._eye, spans)
+        solid, hazard = self._probes.sound(edge + spans)
+        is_void = (facings == 0) & (np.isinf(solid) | ((hazard > 0) & (hazard < solid)))
+        return _Border(float((facings != 0).mean()), float((facings < 0).mean()), float(is_void.mean()))

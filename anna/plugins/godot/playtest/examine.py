@@ -1,0 +1,91 @@
+"""From a started scene and an agent to the findings."""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+
+from anna.core.learner import Policy
+from anna.nav.floors import Floors
+from anna.nav.probes import Probes
+from anna.nav.reach import Reach
+from anna.nav.scene import NavigationScene
+from anna.nav.task import Rules
+from anna.plugins.godot.playtest import paths, struggles
+from anna.plugins.godot.playtest.areas import Areas, PassedOver
+from anna.plugins.godot.playtest.drops import drops
+from anna.plugins.godot.playtest.findings import LevelFinding
+from anna.plugins.godot.playtest.play import Careless, Played, play
+from anna.plugins.godot.playtest.trials import Dashes, hold
+
+log = logging.getLogger(__name__)
+
+_CARELESS_SHARE = 0.25
+
+
+@dataclass(frozen=True, kw_only=True)
+class Examination:
+    rules: Rules
+    reach: Reach
+    floors: Floors
+    played: Played  # in earnest
+    careless: Played  # to explore; these count towards no success rate
+    findings: list[LevelFinding]  # gravest first
+    passed_over: list[PassedOver]
+
+    @property
+    def all_played(self) -> Played:
+        return Played.join([self.played, self.careless])
+
+
+def examine(scene: NavigationScene, policy: Policy, episodes: int, seed: int) -> Examination:
+    rules = scene.tasks[0].rules
+    reach, probes = Reach(rules.level, rules.routes.walkable, rules.body), Probes(rules.level, rules.body)
+    seeds = seed + np.arange(episodes + max(1, round(_CARELESS_SHARE * episodes)))
+    log.info("Playing %s episodes, and %s careless ones.", f"{episodes:,}", f"{len(seeds) - episodes:,}")
+    played = play(scene, policy, seeds[:episodes])
+    careless = play(scene, Careless(policy, scene.action_space, rules.step_seconds, seed), seeds[episodes:])
+    both = Played.join([played, careless])
+
+    from_start = both[reach.reached[reach.grid.nearest(both.starts, rules.body.height / 2)]]
+    areas = Areas(rules, reach, probes, from_start.traffic(len(reach.parts)))
+    untrapped = played[paths.trapped(reach, played) < 0]
+    suspected = [*areas.findings, *paths.traps(rules, reach, both), *drops(rules, reach, probes, both)]
+    findings = [
+        *paths.unreached_goals(rules, reach),
+        *paths.stranded_spawns(rules, reach),
+        *_borne_out(scene, policy, suspected),
+        *struggles.failed_goals(rules, reach, untrapped),
+        *struggles.stuck_places(reach, untrapped),
+    ]
+
+    cut_off = [reach.grid.nearest(f.cover, 0.1) for f in findings if f.kind == "no_path_to_area"]
+    shown = np.concatenate([np.flatnonzero(reach.reached), rules.routes.region, *cut_off])
+    floors = Floors(reach.grid, np.unique(shown[shown >= 0]))
+    for finding in findings:
+        finding.floor = int(floors.number(finding.position)) + 1
+    return Examination(
+        rules=rules,
+        reach=reach,
+        floors=floors,
+        played=played,
+        careless=careless,
+        findings=sorted(findings, key=lambda finding: finding.rank),
+        passed_over=areas.passed_over,
+    )
+
+
+def confirm(scene: NavigationScene, policy: Policy, findings: list[LevelFinding]) -> None:
+    """Put each finding to its trial in Godot, and note the verdict."""
+    trials = {finding: finding.trial for finding in findings if finding.trial}
+    for finding, holds in zip(trials, hold(scene, policy, list(trials.values())), strict=True):
+        finding.confirmed = holds
+
+
+def _borne_out(scene: NavigationScene, policy: Policy, suspected: list[LevelFinding]) -> list[LevelFinding]:
+    """The survey is coarse: drop the cracks that nobody falls through, and the pits that a leap leaves."""
+    trials = {f: f.trial for f in suspected if isinstance(f.trial, Dashes)}
+    verdicts = hold(scene, policy, list(trials.values()))
+    return [
+        f for f, holds in zip(trials, verdicts, strict=True) if holds or (f.episodes and f.kind != "trap")
+    ]

@@ -1,0 +1,102 @@
+"""What a playtest can find."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+if TYPE_CHECKING:
+    from anna.plugins.godot.playtest.trials import Trial
+
+Blame = Literal["level", "agent", "none"]
+
+# kind: (what people read, whose fault it is), gravest first
+KINDS: dict[str, tuple[str, Blame]] = {
+    "no_path_to_goal": ("no path to goal", "level"),
+    "no_path_from_spawn": ("no path from spawn", "level"),
+    "hole": ("hole", "level"),
+    "fall": ("fall", "level"),
+    "trap": ("trap", "level"),
+    "no_path_to_area": ("no path to area", "level"),
+    "agent_failed": ("agent failed", "agent"),
+    "stuck": ("stuck", "agent"),
+    "open_edge": ("open edge", "none"),
+    "hazard": ("hazard", "none"),
+}
+
+
+@dataclass(kw_only=True, eq=False)
+class LevelFinding:
+    kind: str
+    position: np.ndarray  # world x, y, z
+    detail: str = ""
+    name: str | None = None  # a marker's node path
+    area: float | None = None  # square metres
+    length: float | None = None  # metres of edge
+    episodes: int | None = None  # that came to grief here
+    floor: int = 1  # from 1 for the lowest
+    confirmed: bool | None = None  # by Godot; None if it was not asked
+    cover: np.ndarray = field(default_factory=lambda: np.zeros((0, 3)), repr=False)  # points all over it
+    trial: "Trial | None" = field(default=None, repr=False)
+
+    @property
+    def label(self) -> str:
+        return KINDS[self.kind][0]
+
+    @property
+    def blame(self) -> Blame:
+        return KINDS[self.kind][1]
+
+    @property
+    def is_fault(self) -> bool:
+        """A fault of the level that Godot has not disproved."""
+        return self.blame == "level" and self.confirmed is not False
+
+    @property
+    def rank(self) -> tuple[int, float]:
+        return list(KINDS).index(self.kind), -(self.area or self.length or self.episodes or 0)
+
+    def to_json(self) -> dict[str, Any]:
+        points = np.vstack((self.cover, self.position))
+        return {
+            "kind": self.kind,
+            "blame": self.blame,
+            "name": self.name,
+            "position": rounded(self.position),
+            "bounds": [rounded(points.min(axis=0)), rounded(points.max(axis=0))],
+            "floor": self.floor,
+            "area": self.area and round(self.area, 2),
+            "length": self.length and round(self.length, 2),
+            "episodes": self.episodes,
+            "detail": self.detail,
+            "confirmed": self.confirmed,
+        }
+
+
+def rounded(point: np.ndarray, digits: int = 2) -> list[float]:
+    return [round(float(each), digits) + 0.0 for each in point]
+
+
+def coordinates(point: np.ndarray) -> str:
+    return "({:.1f}, {:.1f}, {:.1f})".format(*rounded(point, 1))
+
+
+def grouped(labels: np.ndarray) -> list[np.ndarray]:
+    """The indices that share each label."""
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(labels) else []
+
+
+def clusters(points: np.ndarray, gap: float) -> list[np.ndarray]:
+    """The indices of each group of points that steps of at most `gap` join."""
+    pairs = KDTree(points).query_pairs(gap, output_type="ndarray")
+    links = coo_array((np.ones(len(pairs), bool), pairs.T), shape=(len(points),) * 2)
+    return grouped(connected_components(links, directed=False)[1]) if len(points) else []
+
+
+def densest(points: np.ndarray) -> np.ndarray:
+    """The point with the most others close by."""
+    return points[KDTree(points).query_ball_point(points, 1.5, return_length=True).argmax()]

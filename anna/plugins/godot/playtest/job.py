@@ -1,0 +1,152 @@
+"""A playtest from start to end: train, play, replay in Godot, and write it down."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from anna.core.config import DEFAULT, Config, Request
+from anna.core.errors import InputError, RunError
+from anna.core.files import write_json
+from anna.core.learner import Policy
+from anna.core.listener import Listener
+from anna.core.locks import try_lock
+from anna.core.scene import StandIn
+from anna.core.seeds import Stream, stream_seed
+from anna.nav.routes import RouteError
+from anna.nav.scene import NavigationScene
+from anna.plugins.godot.playtest.examine import Examination, confirm, examine
+from anna.plugins.godot.playtest.heat_maps import draw_floors
+from anna.plugins.godot.playtest.play import Played, play
+from anna.plugins.godot.playtest.result import FINDINGS_FILE, PlaytestResult
+from anna.plugins.godot.playtest.trials import ATTEMPTS
+from anna.training.evaluation import configure_for
+from anna.training.model import Model, check_fit
+from anna.training.model_file import ModelFile, read_model
+from anna.training.plan import make_plan
+from anna.training.scenes import open_scene, passing_log_dir
+from anna.training.train import train
+
+log = logging.getLogger(__name__)
+
+_TOUR = {"godot.task.tour": True}
+_GOOD_ENOUGH = 0.99  # the success rate that ends training early
+_TWIN_EPISODES = 4096
+_GODOT_EPISODES, _EPISODES_PER_PILOT = (200, 2048), 32
+
+
+def run_playtest(
+    request: Request, model: Path | None, out: Path | None, listeners: Iterable[Listener] = ()
+) -> PlaytestResult:
+    file = read_model(model) if model else None
+    config = configure_for(file, request) if file else request.resolve()
+    title = _level_name(config)
+    with _own_folder((out or Path("agents/playtests") / title).absolute()) as folder:
+        file = file or _train(request, folder, listeners)
+        config = configure_for(file, request)
+        try:
+            found, engine, stand_in = _examine(config, file)
+        except RouteError:  # the markers are at fault, which is for the report to say
+            config = config.with_settings(_TOUR)
+            found, engine, stand_in = _examine(config, file)
+        in_godot, not_replayed = _replay(config, file, found, stand_in) if stand_in else (None, "")
+
+        heat_maps = draw_floors(title, found, folder)
+        for stale in set(folder.glob("floor_[0-9]*.png")) - set(heat_maps):
+            stale.unlink()
+        result = PlaytestResult(
+            scene=config.scene.name,
+            engine=engine,
+            model=file.path.absolute(),
+            folder=folder,
+            heat_maps=heat_maps,
+            found=found,
+            in_godot=in_godot,
+            not_replayed=not_replayed,
+        )
+        write_json(folder / FINDINGS_FILE, result.to_json())
+    return result
+
+
+def _level_name(config: Config) -> str:
+    with passing_log_dir() as log_dir, open_scene(config, "plan", 0, log_dir) as scene:
+        if not isinstance(scene, NavigationScene):
+            raise InputError(
+                f"{config.scene.name} is not a Godot level for anna's pilot, so it has no playtest.",
+                "Name a level with --scene. For one with a bridge or agents of its own, add --bridge anna.",
+            )
+        return scene.name
+
+
+@contextmanager
+def _own_folder(folder: Path) -> Iterator[Path]:
+    try:
+        if not folder.is_dir():
+            folder.mkdir(parents=True)
+            (folder / ".gdignore").touch()  # or Godot would import the pictures
+    except OSError as error:
+        raise InputError(
+            f"Cannot make the folder {folder}: {error.strerror}.", "Choose another --out."
+        ) from error
+    with try_lock(f"playtest {folder.resolve()}") as is_free:
+        if not is_free:
+            raise InputError(f"Another playtest is writing to {folder}.", "Wait, or choose another --out.")
+        yield folder
+
+
+def _train(request: Request, folder: Path, listeners: Iterable[Listener]) -> ModelFile:
+    """The model and its run stay in the playtest's folder, where no other command looks for them."""
+    own = {"model_out": folder / "pilot.zip", "runs_dir": folder / "runs", "run_dir": None, "resume": "never"}
+    if request.source_of("until_success") == request.source_of("timesteps") == DEFAULT:
+        own["until_success"] = _GOOD_ENOUGH
+    forced = {**request.forced, **own, **_TOUR, "verify": False}
+    return read_model(train(make_plan(replace(request, forced=forced), "train"), listeners).model)
+
+
+@contextmanager
+def _navigating(
+    config: Config, file: ModelFile, most: int | None
+) -> Iterator[tuple[NavigationScene, Policy]]:
+    # Unlike an evaluation, a probe of no set length plays in the twin if that is faithful.
+    seed = stream_seed(config.run.seed, Stream.EVALUATE)
+    with passing_log_dir() as log_dir, open_scene(config, "probe", seed, log_dir, most) as scene:
+        assert isinstance(scene, NavigationScene)
+        check_fit(file, scene, config.scene.name)
+        learner = Model.from_file(file, config.request.registry, config.run).learner
+        scene.start()
+        yield scene, learner.policy(sample=config.run.sample_actions, seed=seed)
+
+
+def _examine(config: Config, file: ModelFile) -> tuple[Examination, str, StandIn | None]:
+    with _navigating(config, file, None) as (scene, policy):
+        episodes = config.run.episodes
+        if "episodes" not in config.chosen:
+            fewest, most = _GODOT_EPISODES
+            episodes = (
+                _TWIN_EPISODES if scene.stand_in else max(fewest, min(most, _EPISODES_PER_PILOT * scene.rows))
+            )
+        found = examine(scene, policy, episodes, stream_seed(config.run.seed, Stream.EVALUATE))
+        if not scene.stand_in:
+            confirm(scene, policy, found.findings)
+        return found, scene.engine, scene.stand_in
+
+
+def _replay(
+    config: Config, file: ModelFile, found: Examination, stand_in: StandIn
+) -> tuple[Played | None, str]:
+    """Judge the findings in Godot and play some episodes there, or say why not."""
+    if not config.run.verify:
+        return None, "--no-verify was given"
+    if stand_in.real is None:
+        return None, "no Godot was found"
+    seeds = found.played.seeds[: config.run.verify_episodes]
+    most = max(len(seeds), ATTEMPTS * len(found.findings))
+    try:
+        with _navigating(config.with_settings(stand_in.real), file, most) as (scene, policy):
+            log.info("Replaying the findings and %s episodes in Godot.", f"{len(seeds):,}")
+            confirm(scene, policy, found.findings)
+            return play(scene, policy, seeds), ""
+    except RunError as error:  # what the twin found is still worth having
+        log.warning("%s", error)
+        return None, "Godot failed"

@@ -1,0 +1,85 @@
+"""Findings about paths: markers and areas that none leads to, and traps that none leads out of."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from anna.nav.pilot import X, Y, Z
+from anna.nav.reach import ROOMY_PART, Reach, led_to
+from anna.nav.task import Rules
+from anna.plugins.godot.playtest.findings import LevelFinding, coordinates, densest, grouped
+from anna.plugins.godot.playtest.play import FELL, TIMED_OUT, Played
+from anna.plugins.godot.playtest.trials import no_crossing
+
+_NO_FLOOR = "no floor with room to stand under it"
+
+
+def marker_names(rules: Rules) -> tuple[list[str], list[str]]:
+    """Those of the spawns, and of the targets."""
+    level, count = rules.level, len(rules.level.spawns)
+    names = list(level.marker_names) or [
+        f"{group} {number + 1}"
+        for group, markers in (("anna_spawn", level.spawns), ("anna_target", level.targets))
+        for number in range(len(markers))
+    ]
+    return names[:count], names[count:]
+
+
+def unreached_goals(rules: Rules, reach: Reach) -> Iterator[LevelFinding]:
+    for name, point, node in zip(marker_names(rules)[1], rules.level.targets, reach.targets, strict=True):
+        if node < 0:
+            yield LevelFinding(kind="no_path_to_goal", position=point, name=name, detail=_NO_FLOOR)
+        elif not reach.reached[node]:
+            part = np.flatnonzero(reach.parts == reach.parts[node])
+            trial = no_crossing(rules, np.flatnonzero(reach.reached), part)
+            yield LevelFinding(kind="no_path_to_goal", position=point, name=name, trial=trial)
+
+
+def stranded_spawns(rules: Rules, reach: Reach) -> Iterator[LevelFinding]:
+    """Spawns that lead to no goal while others do. With no goals, those that alone are shut in."""
+    ends, lack = reach.targets[reach.targets >= 0], "leads to no goal"
+    ends = ends[reach.reached[ends]]
+    if not len(ends):
+        sizes = np.bincount(reach.parts)[reach.parts] * reach.homes
+        ends, lack = np.flatnonzero(sizes >= min(ROOMY_PART, sizes.max())), "cut off from the other spawns"
+    leads_on = led_to(reach.moves.T.tocsr(), ends)
+    for name, point, node in zip(marker_names(rules)[0], rules.level.spawns, reach.spawns, strict=True):
+        if node < 0:
+            yield LevelFinding(kind="no_path_from_spawn", position=point, name=name, detail=_NO_FLOOR)
+        elif not leads_on[node]:
+            own = np.flatnonzero(led_to(reach.moves, np.array([node])))
+            trial = no_crossing(rules, own, np.flatnonzero(leads_on))
+            yield LevelFinding(kind="no_path_from_spawn", position=point, name=name, detail=lack, trial=trial)
+
+
+def trapped(reach: Reach, played: Played) -> np.ndarray:
+    """By episode: the node of a trap that it ended on, or was falling to, or else -1."""
+    below = reach.grid.below(played.ends + np.float32([0, 0.5, 0]))
+    is_lost = np.isin(played.outcomes, (TIMED_OUT, FELL)) & (below >= 0)
+    return np.where(is_lost & reach.reached[below] & ~reach.playable[below], below, -1)
+
+
+def traps(rules: Rules, reach: Reach, played: Played) -> Iterator[LevelFinding]:
+    grid, playable = reach.grid, np.flatnonzero(reach.playable)
+    lost = np.flatnonzero(reach.reached & ~reach.playable)
+    if not len(lost):
+        return
+    ways_in, ended_on = reach.moves[playable].tocoo(), trapped(reach, played)
+    for group in grouped(connected_components(reach.moves[lost][:, lost], directed=False)[1]):
+        nodes = lost[group]
+        entries = grid.points[playable[np.unique(ways_in.row[np.isin(ways_in.col, nodes)])]]
+        position = grid.points[reach.middle(nodes)]
+        detail = f"no way out, {np.median(entries[:, Y]) - position[Y]:.1f} m down"
+        # Beside a small pit, the way in is plain to see.
+        if np.linalg.norm((entries - position)[:, [X, Z]], axis=1).max() > 8:
+            detail += f"; entered from {coordinates(densest(entries))}"
+        yield LevelFinding(
+            kind="trap",
+            position=position,
+            detail=detail,
+            area=len(nodes) * grid.cell**2,
+            episodes=int(np.isin(ended_on, nodes).sum()),
+            cover=grid.points[nodes],
+            trial=no_crossing(rules, nodes, playable),
+        )

@@ -1,0 +1,122 @@
+"""Playing episodes, and keeping where each one went and how it ended."""
+
+from dataclasses import dataclass, fields
+from functools import partial
+from typing import Self
+
+import numpy as np
+from gymnasium import Space
+
+from anna.core.learner import Policy
+from anna.core.scene import Episodes, join_steps
+from anna.nav.scene import NavigationScene
+from anna.training.baselines import RandomPolicy
+from anna.training.restarts import with_restarts
+
+ARRIVED, TIMED_OUT, FELL, BURNT = range(4)
+STUCK_SECONDS, STUCK_RADIUS = 5.0, 2.0
+
+
+@dataclass(frozen=True)
+class Played:
+    """Episodes, with one entry each."""
+
+    seeds: np.ndarray
+    outcomes: np.ndarray
+    starts: np.ndarray
+    goals: np.ndarray
+    ends: np.ndarray
+    footings: np.ndarray  # where it last stood
+    brinks: np.ndarray  # where it last was as high as that, which is where a fall began
+    stuck: np.ndarray  # where it first stayed put, or NaN
+    visits: np.ndarray  # the nodes that it stood on, as an array each
+
+    def __len__(self) -> int:
+        return len(self.seeds)
+
+    def __getitem__(self, chosen: np.ndarray | slice) -> Self:
+        return type(self)(*(getattr(self, each.name)[chosen] for each in fields(self)))
+
+    @classmethod
+    def join(cls, parts: list[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls)))
+
+    @property
+    def arrived(self) -> np.ndarray:
+        return self.outcomes == ARRIVED
+
+    def as_episodes(self) -> Episodes:
+        return Episodes(np.zeros(len(self)), np.zeros(len(self)), self.arrived)
+
+    def traffic(self, nodes: int) -> np.ndarray:
+        """By node: the episodes that stood there."""
+        return np.bincount(np.concatenate([np.zeros(0, int), *self.visits]), minlength=nodes)
+
+
+class Careless:
+    """A policy that now and then holds a random action, and so strays where the trained one never would."""
+
+    def __init__(self, policy: Policy, space: Space, step_seconds: float, seed: int) -> None:
+        self._policy, self._whims = policy, RandomPolicy(space, seed)
+        self._random = np.random.default_rng(seed + 1)
+        self._second = max(1, round(1 / step_seconds))  # in steps
+        self._held = self._left = np.zeros(0, int)
+
+    def act(self, obs: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        whims = self._whims.act(obs, starts)
+        if len(self._left) != len(starts):
+            self._held, self._left = whims.copy(), np.zeros(len(starts), int)
+        self._left -= 1
+        new = (self._left <= 0) & (self._random.random(len(starts)) < 2 / self._second)
+        self._held[new] = whims[new]
+        self._left[new] = self._random.integers(1, self._second + 1, new.sum())
+        actions = self._policy.act(obs, starts).reshape(whims.shape).copy()
+        actions[self._left > 0] = self._held[self._left > 0]
+        return actions
+
+
+def play(scene: NavigationScene, policy: Policy, seeds: np.ndarray) -> Played:
+    """One whole episode for each seed."""
+    waves = (seeds[first : first + scene.rows] for first in range(0, len(seeds), scene.rows))
+    return Played.join([with_restarts(scene, partial(_play_wave, scene, policy, wave)) for wave in waves])
+
+
+def _play_wave(scene: NavigationScene, policy: Policy, wanted: np.ndarray) -> Played:
+    def now(name: str) -> np.ndarray:
+        return np.concatenate([getattr(task, name) for task in scene.tasks])
+
+    rules, seeds = scene.tasks[0].rules, np.resize(wanted, scene.rows)
+    grid, step_height = rules.routes.walkable.grid, rules.body.step_height
+    step = join_steps([t.reset_to(seeds[rows]) for t, rows in zip(scene.tasks, scene.groups, strict=True)])
+    starts, goals = now("feet"), now("goals")
+    ends, footings, brinks, anchors = (starts.copy() for _ in range(4))
+    outcomes, waited = np.full(scene.rows, TIMED_OUT), np.zeros(scene.rows)
+    stuck, trail = np.full_like(starts, np.nan), []
+    playing, is_first = np.arange(scene.rows) < len(wanted), np.ones(scene.rows, bool)
+    while playing.any():
+        scene.retire(~playing)
+        step = scene.step(policy.act(step.obs, is_first))
+        is_first = step.ended
+        ends[playing] = now("final_feet")[playing]
+        standing = playing & ~step.ended & now("grounded")
+        footings[standing] = ends[standing]
+        level = playing & (ends[:, 1] > footings[:, 1] - step_height)
+        brinks[level] = ends[level]
+        trail.append(np.full(scene.rows, -1, np.int32))
+        trail[-1][standing] = grid.nearest(ends[standing], step_height)
+
+        moved = np.linalg.norm(ends - anchors, axis=1) > STUCK_RADIUS
+        anchors[moved] = ends[moved]
+        waited = np.where(moved, 0, waited + rules.step_seconds)
+        halted = playing & (waited >= STUCK_SECONDS) & np.isnan(stuck[:, 0])
+        stuck[halted] = footings[halted]
+
+        ways = {ARRIVED: step.success, FELL: step.metrics["fall_rate"], BURNT: step.metrics["hazard_rate"]}
+        for outcome, happened in ways.items():
+            outcomes[playing & happened] = outcome
+        playing &= ~step.ended
+
+    visits = np.empty(scene.rows, object)
+    for row, nodes in enumerate(np.transpose(trail)):
+        visits[row] = np.unique(nodes[nodes >= 0])
+    return Played(seeds, outcomes, starts, goals, ends, footings, brinks, stuck, visits)[: len(wanted)]

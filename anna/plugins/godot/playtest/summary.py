@@ -1,0 +1,101 @@
+"""A playtest's outcome, for the terminal."""
+
+from collections import Counter
+
+from rich.table import Table
+from rich.text import Text
+
+from anna.console.figures import number, short_path
+from anna.console.terminal import Terminal, plain_table
+from anna.plugins.godot.playtest.areas import OUTSIDE, SOLID, TOP
+from anna.plugins.godot.playtest.findings import LevelFinding, coordinates
+from anna.plugins.godot.playtest.result import FINDINGS_FILE, PlaytestResult
+
+_HEADINGS = {
+    "level": ("Faults of the level", "bold red"),
+    "agent": ("A path exists, but the agent struggles", "bold yellow"),
+    "none": ("Dangers that look intended", "bold"),
+}
+_VERDICTS = {True: "confirmed", False: "NOT confirmed", None: "not replayed"}
+_PASSED_OVER = {TOP: "on roofs and other tops", OUTSIDE: "outside the walls", SOLID: "inside solids"}
+_MOST_OF_A_KIND = 8
+_WEAK_AGENT = 0.8
+
+
+def show(terminal: Terminal, result: PlaytestResult) -> None:
+    found, again = result.found, result.in_godot
+    where = "the twin" if result.engine == "twin" else "Godot"
+    terminal.say(
+        f"{result.success_rate:.1%} of {len(found.played):,} episodes reach their goal in {where}",
+        f", and {again.arrived.mean():.1%} of {len(again):,} in Godot." if again else ".",
+    )
+    if goals := result.goals:
+        terminal.say(
+            f"Paths lead to {sum(goal['path_found'] for goal in goals)} of {len(goals)} marked goals."
+        )
+    for blame, heading in _HEADINGS.items():
+        if own := [(n, finding) for n, finding in enumerate(result.findings, 1) if finding.blame == blame]:
+            terminal.say()
+            terminal.say(heading)
+            terminal.show(_table(own))
+        elif blame == "level":
+            terminal.say()
+            terminal.say(("No faults found in the level.", "bold green"))
+    terminal.say()
+    for remark in _remarks(result):
+        terminal.say(remark)
+    terminal.say("Heat maps: ", (", ".join(map(short_path, result.heat_maps)), "bold"))
+    terminal.say("Findings:  ", short_path(result.folder / FINDINGS_FILE))
+    terminal.say("Model:     ", short_path(result.model))
+
+
+def _table(numbered: list[tuple[int, LevelFinding]]) -> Table:
+    table = plain_table("#", "what", "x, y, z", "floor", "size", "Godot", "")
+    for column in table.columns[:-1]:
+        column.no_wrap = True
+    seen: Counter[str] = Counter()
+    for place, finding in numbered:
+        seen[finding.label] += 1
+        if seen[finding.label] <= _MOST_OF_A_KIND:
+            sizes = {"m²": finding.area, "m": finding.length}
+            count = f"{finding.episodes:,} episode{'s' * (finding.episodes > 1)}" if finding.episodes else ""
+            table.add_row(
+                str(place),
+                finding.label,
+                coordinates(finding.position)[1:-1],
+                str(finding.floor),
+                "".join(f"{number(size)} {unit}" for unit, size in sizes.items() if size),
+                _VERDICTS[finding.confirmed],
+                Text("; ".join(filter(None, (finding.name, finding.detail, count)))),
+            )
+    for label, count_of_kind in seen.items():
+        if count_of_kind > _MOST_OF_A_KIND:
+            table.add_row(
+                "", label, f"{count_of_kind - _MOST_OF_A_KIND} more", "", "", "", f"in {FINDINGS_FILE}"
+            )
+    return table
+
+
+def _remarks(result: PlaytestResult) -> list[str]:
+    found, remarks = result.found, []
+    reach, level = found.reach, found.rules.level
+    if result.not_replayed:
+        remarks.append(f"Nothing was replayed in Godot, since {result.not_replayed}.")
+    if level.unfaithful:
+        remarks.append(f"Paths follow the level as it loads, and it has {'; '.join(level.unfaithful)}.")
+    if reach.origin == "floor":
+        start = coordinates(reach.grid.points[reach.starts[0]])
+        remarks.append(f"With no anna_spawn or player, paths start from the main floor, at {start}.")
+    if not found.rules.settings.tour and (len(level.spawns) or len(level.targets)):
+        remarks.append(
+            "The model played only its marked routes. Without --model, a pilot tours the whole level."
+        )
+    if result.success_rate < _WEAK_AGENT:
+        remarks.append("The agent is weak here, which says little about the level. Try more --timesteps.")
+    if found.passed_over:
+        areas: Counter[str] = Counter()
+        for each in found.passed_over:
+            areas[each.reason] += round(each.area)
+        parts = ", ".join(f"{area:,} m² {_PASSED_OVER[reason]}" for reason, area in areas.items())
+        remarks.append(f"Out of reach, but not counted: {parts}.")
+    return remarks

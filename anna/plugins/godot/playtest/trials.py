@@ -1,0 +1,120 @@
+"""Putting a finding to the test, in the twin or in Godot alike."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from anna.core.learner import Policy
+from anna.nav.grid import Grid
+from anna.nav.pilot import CONTROL_WIDTH, FORWARD, GROUNDED, HAZARD, JUMP, X, Y, Z
+from anna.nav.scene import NavigationScene
+from anna.nav.task import Rules
+from anna.plugins.godot.playtest.play import Played, play
+from anna.training.restarts import with_restarts
+
+ATTEMPTS = 16
+_SECONDS = 2.5
+
+
+@dataclass(frozen=True)
+class Dashes:
+    """Pilots are put down, and each goes straight to a point and stops there."""
+
+    starts: np.ndarray
+    aims: np.ndarray
+    leap: bool  # jump off at a sprint, rather than walk
+    holds: Callable[[np.ndarray], bool]  # judges their senses, by pilot and step
+
+
+@dataclass(frozen=True)
+class Reruns:
+    """The agent plays some episodes again."""
+
+    seeds: np.ndarray
+    holds: Callable[[Played], bool]
+
+
+Trial = Dashes | Reruns
+
+
+def spread(count: int) -> np.ndarray:
+    """`ATTEMPTS` indices, evenly among `count`."""
+    return np.linspace(0, count - 1, ATTEMPTS).round().astype(int)
+
+
+def no_crossing(rules: Rules, here: np.ndarray, there: np.ndarray) -> Dashes:
+    """Holds if no leap from some nodes gets to others, at the places where they come closest."""
+    grid = rules.routes.walkable.grid
+    gaps, nearest = KDTree(grid.points[here]).query(grid.points[there])
+    close = np.flatnonzero(gaps <= gaps.min() + 1)
+    close = close[spread(len(close))]
+    starts, ends = grid.points[here[nearest[close]]], grid.points[there[close]]
+
+    def holds(senses: np.ndarray) -> bool:
+        return not np.isin(_stood_on(grid, senses, rules.body.step_height), there).any()
+
+    return Dashes(starts, _beyond(starts, ends, 0.5), leap=True, holds=holds)
+
+
+def going_down(rules: Rules, starts: np.ndarray, ends: np.ndarray, *, leap: bool = False) -> Dashes:
+    """Holds if a pilot that goes to one of these ends, or a little further, falls or touches a hazard."""
+    chosen = spread(len(starts))
+    starts, ends = starts[chosen], ends[chosen]
+
+    def holds(senses: np.ndarray) -> bool:
+        is_falling = senses[:, :, Y] < starts[:, None, Y] - 2 * rules.body.height
+        return bool((is_falling | (senses[:, :, HAZARD] > 0)).any())
+
+    further = np.resize(rules.body.radius * np.array([0, 0.5, 1, 2, 3]), ATTEMPTS)
+    return Dashes(starts, _beyond(starts, ends, further), leap=leap, holds=holds)
+
+
+def hold(scene: NavigationScene, policy: Policy, trials: Sequence[Trial]) -> list[bool]:
+    """Whether each trial bears its finding out."""
+    dashes = [trial for trial in trials if isinstance(trial, Dashes)]
+    reruns = [trial for trial in trials if isinstance(trial, Reruns)]
+    verdicts = {}
+    if dashes:
+        rows = np.vstack([np.column_stack((d.starts, d.aims, np.full(ATTEMPTS, d.leap))) for d in dashes])
+        waves = (rows[first : first + scene.rows] for first in range(0, len(rows), scene.rows))
+        senses = np.concatenate([with_restarts(scene, partial(_dash, scene, wave)) for wave in waves])
+        verdicts |= {
+            id(d): d.holds(own) for d, own in zip(dashes, np.split(senses, len(dashes)), strict=True)
+        }
+    if reruns:
+        played = play(scene, policy, np.concatenate([r.seeds[spread(len(r.seeds))] for r in reruns]))
+        verdicts |= {id(r): r.holds(played[n * ATTEMPTS : (n + 1) * ATTEMPTS]) for n, r in enumerate(reruns)}
+    return [verdicts[id(trial)] for trial in trials]
+
+
+def _dash(scene: NavigationScene, wanted: np.ndarray) -> np.ndarray:
+    rules, rows = scene.tasks[0].rules, np.resize(wanted, (scene.rows, wanted.shape[1]))
+    starts, aims, leaps = rows[:, :3], rows[:, 3:6], rows[:, 6] > 0
+    yaws = np.arctan2(starts[:, X] - aims[:, X], starts[:, Z] - aims[:, Z])
+    poses, active = np.column_stack((starts, yaws)).astype(np.float32), np.arange(scene.rows) < len(wanted)
+    groups = [(task.pilots, rows) for task, rows in zip(scene.tasks, scene.groups, strict=True)]
+    track = [np.vstack([pilots.place(np.arange(pilots.count), poses[rows]) for pilots, rows in groups])]
+    for step in range(max(2, round(_SECONDS / rules.step_seconds))):
+        left = aims - track[-1][:, :3]
+        ahead = -np.sin(yaws) * left[:, X] - np.cos(yaws) * left[:, Z]
+        controls = np.zeros((scene.rows, CONTROL_WIDTH), np.float32)
+        speeds = np.where(ahead > 0.02, ahead / rules.step_seconds, 0)
+        controls[:, FORWARD] = np.minimum(speeds, rules.sprint_speed * np.where(leaps, 1, 0.5))
+        controls[:, JUMP] = leaps & (step == 0)
+        for pilots, rows in groups:
+            pilots.drive(controls[rows], active[rows])
+        track.append(np.vstack([pilots.sense() for pilots, _ in groups]))
+    return np.stack(track[1:], axis=1)[active]
+
+
+def _stood_on(grid: Grid, senses: np.ndarray, tolerance: float) -> np.ndarray:
+    is_alive = np.cumsum(senses[:, :, HAZARD], axis=1) == 0
+    return grid.nearest(senses[is_alive & (senses[:, :, GROUNDED] > 0)][:, :3], tolerance)
+
+
+def _beyond(starts: np.ndarray, ends: np.ndarray, metres: float | np.ndarray) -> np.ndarray:
+    way = (ends - starts) * (1, 0, 1)
+    return ends + way * (metres / np.maximum(np.linalg.norm(way, axis=1), 1e-6))[:, None]
