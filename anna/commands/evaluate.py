@@ -15,7 +15,7 @@ from anna.core.errors import InputError
 def evaluate(
     terminal: Terminal,
     request: Request,
-    model: Annotated[Path, typer.Option(metavar="FILE", help="The model, or a checkpoint.")],
+    model: Annotated[Path, typer.Option(metavar="PATH", help="A model, a checkpoint or a gdscript export.")],
     baselines: Annotated[
         bool, typer.Option(help="Also play random actions and the best constant one.")
     ] = True,

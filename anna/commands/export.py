@@ -9,6 +9,7 @@ from anna.console.terminal import Terminal
 from anna.core.config import Request
 from anna.core.registry import Registry
 
+_LISTED = 2  # files; more are counted
 _KEYS = ("sample_actions", "scene", "engine", "godot_bin", "character", "seed", "cpu_threads", "profile")
 
 
@@ -49,8 +50,11 @@ def export(
             f"{'recorded' if result.recorded_on else 'random'} observations{ties}{cost}."
         )
     if result.unchecked:
-        terminal.say(("The export could not be checked. ", "bold yellow"), result.unchecked)
-    for index, file in enumerate(result.files):
-        terminal.say("       " if index else "Wrote: ", (short_path(file), "bold"))
+        which = "Part of the export" if result.checks else "The export"
+        terminal.say((f"{which} could not be checked. ", "bold yellow"), result.unchecked)
+    if len(result.files) > _LISTED:
+        terminal.say("Wrote: ", (short_path(result.out), "bold"), f" ({len(result.files)} files)")
+    else:
+        terminal.say("Wrote: ", (", ".join(map(short_path, result.files)), "bold"))
     if result.usage:
         terminal.say("Next:  ", result.usage)

@@ -67,7 +67,8 @@ class Exported:
         [Path], bool
     ]  # whether a file in the way is an earlier export's, and may be replaced
     try_out: Callable[[Observation], Sequence[Trial]] | None = None  # runs the files in their target
-    unchecked: str = ""  # without `try_out`: why not, and how to mend that
+    unchecked: str = ""  # where it cannot be tried: why not, and how to mend that
+    obsolete: Sequence[Path] = ()  # removed, if they are an earlier export's and not among `files`
     usage: str = ""  # a sentence on what to do with the files
 
 

@@ -1,6 +1,8 @@
 """The stock pilot in real Godot: one game for each group of pilots."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
@@ -12,8 +14,9 @@ from anna.nav.pilot import RAYS, Body
 class GodotPilots:
     """The pilots of one game, as `anna.nav.pilot.Pilots`. Only the rows that matter cross the bridge."""
 
-    def __init__(self, game: Game, count: int, ray_count: int) -> None:
+    def __init__(self, game: Game, count: int, ray_count: int, *, steer_themselves: bool = False) -> None:
         self.count = count
+        self._steer_themselves = steer_themselves
         self._game = game
         self._senses = np.zeros((count, RAYS + ray_count), np.float32)
         self._driven: np.ndarray | None = None  # the rows whose senses are on their way
@@ -34,8 +37,8 @@ class GodotPilots:
         return self._senses.copy()
 
     def show_goals(self, rows: np.ndarray, points: np.ndarray) -> None:
-        """Move the goal markers of some pilots, if there is a window to see them in."""
-        if self._game.launch.window:
+        """Move the goal markers of some pilots, if there is a window to see them in, or they need them."""
+        if self._game.launch.window or self._steer_themselves:
             self._send(Kind.GOALS, rows, points)
 
     def close(self) -> None:
@@ -54,7 +57,19 @@ class GodotPilots:
         self._senses[rows] = self._game.receive_numbers(len(rows) * width).reshape(-1, width)
 
 
-def launch_pilots(launch: Launch, body: Body, *, games: int, count: int, repeat: int) -> list[GodotPilots]:
-    """Start `games` games at once, each with `count` pilots whose decisions last `repeat` ticks."""
-    mode = {"mode": "pilots", "body": asdict(body), "count": count, "repeat": repeat}
-    return [GodotPilots(game, count, len(body.rays)) for game in start_games([launch] * games, mode)]
+def launch_pilots(
+    launch: Launch,
+    body: Body,
+    *,
+    games: int,
+    count: int,
+    repeat: int,
+    shipped: Mapping[str, Any] | None = None,
+) -> list[GodotPilots]:
+    """Start `games` games at once, each with `count` pilots whose decisions last `repeat` ticks.
+
+    With `shipped`, each is an exported node that steers itself: see scripts/shipped_pilot.gd.
+    """
+    mode = {"mode": "pilots", "body": asdict(body), "count": count, "repeat": repeat, "shipped": shipped}
+    started = start_games([launch] * games, mode)
+    return [GodotPilots(game, count, len(body.rays), steer_themselves=bool(shipped)) for game in started]

@@ -3,7 +3,7 @@
 import itertools
 import logging
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,10 @@ from anna.core.seeds import Stream, stream_seed
 from anna.training.baselines import ConstantPolicy, RandomPolicy, best_constant_action
 from anna.training.episodes import play
 from anna.training.model import Model, algorithm_of, check_fit, with_model
-from anna.training.model_file import ModelFile, read_model
+from anna.training.model_file import ModelFile
 from anna.training.scenes import configure, open_scene, passing_log_dir
 from anna.training.scores import Score
+from anna.training.shipped import ShippedFile, read_playable
 
 log = logging.getLogger(__name__)
 
@@ -56,13 +57,11 @@ def evaluate(
         raise InputError(f"Cannot draw a picture as {picture.name}.", "End its name with .png or .gif.")
     if video:
         check_video_path(video)
-    file = read_model(path, trust=trust_model)
+    file = read_playable(path, request.registry, trust=trust_model)
     config = configure_for(file, request)
     run = config.run
-    with playing(config, file, run.episodes, records=bool(picture or video or run.render)) as (
-        scene,
-        policy,
-    ):
+    records = bool(picture or video or run.render)
+    with playing(config, file, run.episodes, records=records) as (scene, policy):
         recording, picture = _start_recording(config, scene, picture, video, file.path)
         log.info("Evaluating %s on %s (%s).", file.path, config.scene.name, scene.engine)
         result = EvalResult(
@@ -78,18 +77,22 @@ def evaluate(
                 _save_recording(recording, drawn)
         if not baselines:
             return result
-        if not scene.shows_window:
+        if not scene.shows_window and not isinstance(file, ShippedFile):  # which may have taken it over
             return _with_baselines(result, config, file, scene)
     if not run.launch:
-        log.info("No baselines: they would play in the window of the attached game.")
+        log.info("No baselines: they would play in the attached game.")
         return result
+    if isinstance(file, ShippedFile):
+        with _opened(config.with_settings({"render": False}), file, run.episodes) as plain:
+            plain.start()
+            return _with_baselines(result, config, file, plain)
     with playing(config.with_settings({"render": False}), file, run.episodes) as (unseen, _):
         return _with_baselines(result, config, file, unseen)
 
 
 def watch(request: Request, path: Path, *, trust_model: bool = False) -> Generator[Score, None, None]:
     """Play in a window for as long as the caller takes episodes."""
-    file = read_model(path, trust=trust_model)
+    file = read_playable(path, request.registry, trust=trust_model)
     config = configure_for(file, replace(request, forced={"render": True}))
     with playing(config, file, episodes=1) as (scene, policy):
         if not scene.shows_window:
@@ -109,6 +112,8 @@ def configure_for(file: ModelFile, request: Request) -> Config:
     if file.manifest.scene:
         pinned = replace(pinned, values={**pinned.values, "scene": file.manifest.scene})
     forced = {**request.forced, "algo": algorithm_of(file, request.registry).name}
+    if isinstance(file, ShippedFile):
+        forced |= file.shipped.settings(request.run_settings())
     return configure(replace(request, pinned=pinned, forced=forced))
 
 
@@ -116,22 +121,35 @@ def configure_for(file: ModelFile, request: Request) -> Config:
 def playing(
     config: Config, file: ModelFile, episodes: int, *, records: bool = False
 ) -> Iterator[tuple[Scene, Policy]]:
+    with _opened(config, file, episodes, records) as scene, _started(config, file, scene) as policy:
+        trained_at = file.manifest.tick_rate
+        if trained_at and scene.tick_rate and trained_at != scene.tick_rate:
+            log.warning(
+                "The model trained at %g ticks a second, and plays at %g.", trained_at, scene.tick_rate
+            )
+        yield scene, policy
+
+
+@contextmanager
+def _opened(config: Config, file: ModelFile, episodes: int, records: bool = False) -> Iterator[Scene]:
     seed = stream_seed(config.run.seed, Stream.EVALUATE)
     with (
         passing_log_dir() as log_dir,
         open_scene(config, "eval", seed, log_dir, episodes, records=records) as scene,
     ):
         check_fit(file, scene, config.scene.name)
-        model = Model.from_file(file, config.request.registry, config.run)
-        model.selves.load_state(file.state.get("selves", ()))
-        scene.selves = model.selves
-        scene.start()
-        trained_at = file.manifest.tick_rate
-        if trained_at and scene.tick_rate and trained_at != scene.tick_rate:
-            log.warning(
-                "The model trained at %g ticks a second, and plays at %g.", trained_at, scene.tick_rate
-            )
-        yield scene, model.learner.policy(sample=config.run.sample_actions, seed=seed)
+        yield scene
+
+
+def _started(config: Config, file: ModelFile, scene: Scene) -> AbstractContextManager[Policy]:
+    seed = stream_seed(config.run.seed, Stream.EVALUATE)
+    if isinstance(file, ShippedFile):
+        return file.shipped.playing(scene, config.run, seed)
+    model = Model.from_file(file, config.request.registry, config.run)
+    model.selves.load_state(file.state.get("selves", ()))
+    scene.selves = model.selves
+    scene.start()
+    return nullcontext(model.learner.policy(sample=config.run.sample_actions, seed=seed))
 
 
 def _score(config: Config, file: ModelFile, scene: Scene, policy: Policy) -> Score:

@@ -1,7 +1,5 @@
 """`export`: a model in another program's format, written once it is seen to act the same there."""
 
-import logging
-from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -16,8 +14,6 @@ from anna.core.loading import load_object
 from anna.training.agreement import Agreement, compare, observations_for
 from anna.training.model import Model, with_model
 from anna.training.model_file import read_model
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +81,7 @@ def export(
     for check in checks:
         if not check.holds:
             raise _mismatch(check)
-    _write(exported.files)
+    _write(exported)
     return ExportResult(
         model=file.path.absolute(),
         format=name,
@@ -93,7 +89,7 @@ def export(
         files=tuple(each.absolute() for each in exported.files),
         checks=checks,
         recorded_on=observed()[1] if checks else None,
-        unchecked="" if checks else exported.unchecked or f"The format {name} has no way to run its files.",
+        unchecked=exported.unchecked or ("" if checks else f"The format {name} cannot run its files."),
         usage=exported.usage,
     )
 
@@ -120,13 +116,16 @@ def _mismatch(check: Agreement) -> RunError:
     )
 
 
-def _write(files: Mapping[Path, bytes]) -> None:
+def _write(exported: Exported) -> None:
     """No file takes its place until all are written."""
     try:
         with ExitStack() as drafts:
-            for path, content in files.items():
+            for path, content in exported.files.items():
                 draft = drafts.enter_context(atomic_write(path))
                 draft.write(content)
                 draft.flush()
+        for path in exported.obsolete:
+            if path not in exported.files and path.is_file() and exported.is_earlier(path):
+                path.unlink()
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.", "Give --out another name.") from error

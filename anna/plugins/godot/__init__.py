@@ -52,6 +52,8 @@ def anna_exporters() -> list[anna.ExporterSpec]:
             name="gdscript",
             factory="anna.plugins.godot.shipping.exporter:export",
             summary="A policy and a node for stock Godot 3 and 4.",
+            layouts=("godot3", "godot4"),
+            reader="anna.plugins.godot.shipping.playing:read",
         ),
         anna.ExporterSpec(
             name="odisea",

@@ -1,0 +1,1 @@
+"""The `gdscript` format: a policy, and a node that acts on it, for stock Godot."""

@@ -1,0 +1,102 @@
+"""An exported policy, running in an engine and asked from Python."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from gymnasium import Space, spaces
+
+from anna.core.errors import InputError, RunError
+from anna.core.scene import Observation
+from anna.godot.engines import Engine, NoEngineError, find_engine
+from anna.godot.game import Game, Launch, start_games
+from anna.godot.project import Project
+from anna.godot.wire import Kind
+from anna.plugins.godot.source import PROJECT_FILES
+from anna.training.scenes import passing_log_dir
+
+_EMPTY_SCENE = '[gd_scene format=2]\n\n[node name="Empty" type="Node"]\n'
+_PATIENCE = 300  # seconds, since a large network is slow in a script
+
+
+@dataclass(frozen=True)
+class Answers:
+    actions: np.ndarray
+    outputs: np.ndarray
+    seconds: np.ndarray  # that each decision took
+
+
+class EnginePolicy:
+    def __init__(self, game: Game, actions: Space) -> None:
+        self._game = game
+        self._actions = actions
+
+    def act(self, obs: Observation, starts: np.ndarray) -> np.ndarray:
+        return self.ask(obs).actions
+
+    def ask(self, obs: Observation) -> Answers:
+        parts = [obs[key] for key in sorted(obs)] if isinstance(obs, Mapping) else [obs]
+        rows = np.hstack([np.reshape(part, (len(part), -1)) for part in parts], dtype=np.float32)
+        self._game.send_numbers(Kind.NUMBERS, rows)
+        count = self._game.receive_message()["count"]
+        answers = self._game.receive_numbers(count).reshape(len(rows), -1)
+        shape = self._actions.shape or ()
+        seconds, actions, outputs = np.split(answers, [1, 1 + int(np.prod(shape))], axis=1)
+        return Answers(actions.reshape(len(rows), *shape).astype(self._actions.dtype), outputs, seconds[:, 0])
+
+
+def engine_of(major: int, godot_bin: str | None, *, window: bool = False) -> Engine:
+    """The named engine if it is of that generation, and otherwise the best that is installed."""
+    if godot_bin and (named := find_engine(None, godot_bin)).major == major:
+        return named
+    try:
+        with TemporaryDirectory() as empty:
+            return find_engine(Project(Path(empty), major), None, window=window)
+    except NoEngineError as error:
+        raise NoEngineError(error.cause, error.mend) from None  # its details are about the empty folder
+
+
+@contextmanager
+def engine_policy(
+    engine: Engine,
+    entry: Path,
+    observations: Space,
+    actions: Space,
+    *,
+    sample: bool = False,
+    seed: int = 0,
+    outputs: bool = False,
+) -> Iterator[EnginePolicy]:
+    """Run the policy beside `entry` in an empty project. `entry` itself must at least compile."""
+    keyed = isinstance(observations, spaces.Dict)
+    parts = sorted(observations.items()) if isinstance(observations, spaces.Dict) else [("", observations)]
+    mode = {
+        "mode": "policy",
+        "entry": entry.absolute().as_posix(),
+        "parts": [[key, int(np.prod(space.shape or ()))] for key, space in parts],
+        "keyed": keyed,
+        "sample": sample,
+        "policy_seed": seed,
+        "outputs": outputs,
+    }
+    with TemporaryDirectory(prefix="anna-policy-") as scratch, passing_log_dir() as log_dir:
+        Path(scratch, "project.godot").write_text(PROJECT_FILES[engine.major])
+        Path(scratch, "empty.tscn").write_text(_EMPTY_SCENE)
+        launch = Launch(
+            engine=engine,
+            project=Project(Path(scratch), engine.major),
+            scene="res://empty.tscn",
+            log_dir=log_dir,
+            connect_timeout=_PATIENCE,
+            step_timeout=_PATIENCE,
+        )
+        try:
+            (game,) = start_games([launch], mode)
+        except InputError as error:  # which would blame the empty level
+            cause = f"Godot {engine.version} cannot load the exported {entry.name}."
+            raise RunError(cause, output=error.output) from error
+        with closing(game):
+            yield EnginePolicy(game, actions)

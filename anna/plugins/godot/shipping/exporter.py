@@ -1,0 +1,123 @@
+"""`anna export --format gdscript`."""
+
+import json
+import logging
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from anna.core.errors import InputError, MisfitError
+from anna.core.export import Exported, ExportJob, Trial
+from anna.core.scene import Observation
+from anna.godot.engines import Engine, NoEngineError
+from anna.godot.project import Project, find_project
+from anna.plugins.godot.shipping.engine_policy import engine_of, engine_policy
+from anna.plugins.godot.shipping.folder import LAYOUTS, RECORD, folder_of, is_marked, marked, record
+from anna.plugins.godot.shipping.model_script import PackedModel
+from anna.plugins.godot.shipping.nodes import NODES, Node, node_for
+
+log = logging.getLogger(__name__)
+
+_MOST_NUMBERS = 5_000_000  # a script of 27 MB
+_MOST_PRODUCTS = 25_000_000  # the stock network for images has 9 million
+_FRAME_SECONDS = 1 / 60
+
+
+def export(job: ExportJob) -> Exported:
+    node, folder = node_for(job.manifest), folder_of(job.out)
+    project = find_project(folder)
+    model_script = _model_script(job, node)
+    majors = _generations(job, project)
+    scripts = {major: _scripts(node, model_script, major, project) for major in majors}
+    places = {major: folder / LAYOUTS[major] if len(majors) > 1 else folder for major in majors}
+
+    files = {places[major] / name: text for major in majors for name, text in scripts[major].items()}
+    files |= {place / RECORD: record(job.manifest, major) for major, place in places.items()}
+    entry = places[majors[-1]] / node.entry
+    if job.out != folder:
+        inner, entry = entry.relative_to(folder.parent).as_posix(), job.out
+        files[entry] = marked(f"extends {json.dumps(inner, ensure_ascii=False)}\n", majors[-1], project)
+
+    engines, missing = {}, []
+    for major in majors:
+        try:
+            engines[major] = engine_of(major, job.run.godot_bin)
+        except NoEngineError:
+            missing.append(major)
+    names = {"model.gd", RECORD, *(name for each in NODES.values() for name in each.scripts)}
+    usage = node.usage.format(project.res_path(entry) if project else node.entry)
+    return Exported(
+        files=files,
+        is_earlier=is_marked,
+        obsolete=[folder / inner / name for inner in ("", *LAYOUTS.values()) for name in sorted(names)],
+        try_out=partial(_try_out, job, node, {engine: scripts[major] for major, engine in engines.items()})
+        if engines
+        else None,
+        unchecked=f"No Godot {' or '.join(map(str, missing))} was found. Name it with --godot-bin."
+        if missing
+        else "",
+        usage=usage if project else f"copy {' or '.join(map(str, places.values()))} into the game, {usage}",
+    )
+
+
+def _generations(job: ExportJob, project: Project | None) -> list[int]:
+    """Outside a project nothing says which it is for, so it is for both."""
+    chosen = [major for major, name in LAYOUTS.items() if job.layout in (None, name)]
+    if project and project.major not in chosen:
+        raise InputError(
+            f"{job.out} is in a Godot {project.major} project, which cannot run the layout {job.layout}.",
+            "Leave out --layout, or export to a folder outside the project.",
+        )
+    return [project.major] if project else chosen
+
+
+def _model_script(job: ExportJob, node: Node) -> str:
+    packed = PackedModel(job.feed_forward(), job.observation_space, job.action_space)
+    if packed.numbers > _MOST_NUMBERS or packed.products > _MOST_PRODUCTS:
+        raise MisfitError(
+            f"The {job.manifest['algo']} policy in {job.model} is too large for a script: it holds "
+            f"{packed.numbers:,} numbers, and a decision takes the time of {packed.products:,} products.",
+            "Export it as onnx, or train a smaller one.",
+        )
+    trained = {
+        "ACTION_REPEAT": job.manifest["action_repeat"],
+        "TICK_RATE": job.manifest["tick_rate"],
+        "SAMPLE": job.manifest["sample_actions"],
+    }
+    return packed.script({**trained, **node.constants(job)})
+
+
+def _scripts(node: Node, model_script: str, major: int, project: Project | None) -> dict[str, bytes]:
+    sources = {
+        name: source.with_name(source.name.format(major=major)).read_text("utf-8")
+        for name, source in node.scripts.items()
+    }
+    return {
+        name: marked(text, major, project) for name, text in (sources | {"model.gd": model_script}).items()
+    }
+
+
+def _try_out(
+    job: ExportJob, node: Node, scripts: Mapping[Engine, Mapping[str, bytes]], obs: Observation
+) -> list[Trial]:
+    trials = []
+    for engine, files in scripts.items():
+        with TemporaryDirectory(prefix="anna-export-") as scratch:
+            for name, text in files.items():
+                Path(scratch, name).write_bytes(text)
+            spaces = job.observation_space, job.action_space
+            with engine_policy(engine, Path(scratch, node.entry), *spaces, outputs=True) as policy:
+                answers = policy.ask(obs)
+        target = f"Godot {'.'.join(map(str, engine.numbers))}"
+        seconds = float(np.median(answers.seconds))  # the median passes over other programs' turns
+        if seconds > _FRAME_SECONDS:
+            log.warning("In %s a decision takes longer than a frame: call act() from a thread.", target)
+        trials.append(
+            Trial(
+                target=target, actions=answers.actions, outputs=answers.outputs, seconds_per_decision=seconds
+            )
+        )
+    return trials

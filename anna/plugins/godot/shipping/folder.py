@@ -1,0 +1,67 @@
+"""The files of an export: how they are marked, where they lie, and the record of what they are."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from anna.core.errors import InputError
+from anna.godot.project import Project
+
+VERSION = 1
+RECORD = "anna.export"  # not .json, which Godot 4 would pack into the game
+LAYOUTS = {3: "godot3", 4: "godot4"}
+
+_MARK = "Written by anna export, and replaced by the next one."
+_FIRST_TO_IGNORE_WARNINGS = (4, 4)
+# The scripts run in both generations, so they cannot be as strictly typed as a project may ask.
+_IGNORE_WARNINGS = """\
+@warning_ignore_start("untyped_declaration", "inferred_declaration", "shadowed_global_identifier")
+@warning_ignore_start("unsafe_property_access", "unsafe_method_access", "unsafe_cast", "unsafe_call_argument")
+@warning_ignore_start("return_value_discarded", "integer_division")
+"""
+
+
+def folder_of(out: Path) -> Path:
+    return out.with_suffix("") if out.suffix == ".gd" else out
+
+
+def marked(source: str, major: int, project: Project | None) -> bytes:
+    """A script as it is shipped: known for anna's, and exempt from the project's rules on warnings."""
+    features = project.settings.get("application/config/features", "") if project else ""
+    version = re.search(r'"(\d+)\.(\d+)"', features)
+    is_older = version and tuple(map(int, version.groups())) < _FIRST_TO_IGNORE_WARNINGS
+    exemption = "# warnings-disable\n" if major == 3 else "" if is_older else _IGNORE_WARNINGS
+    return f"# {_MARK}\n{exemption}\n{source}".encode()
+
+
+def is_marked(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _MARK.encode() in file.read(200)
+
+
+def record(manifest: Mapping[str, Any], major: int) -> bytes:
+    content = {"note": _MARK, "version": VERSION, "godot": major, "model": manifest}
+    return json.dumps(content, indent=2, ensure_ascii=False).encode() + b"\n"
+
+
+def read_records(path: Path) -> dict[int, tuple[Path, dict[str, Any]]]:
+    """By generation, the folder and the model's manifest. `path` is what --out was, or a script in it."""
+    for folder in (folder_of(path), *([path.parent] if path.suffix == ".gd" else [])):
+        for places in ([folder], [folder / name for name in LAYOUTS.values()]):
+            if found := [_read(each / RECORD) for each in places if (each / RECORD).is_file()]:
+                return dict(found)
+    return {}
+
+
+def _read(file: Path) -> tuple[int, tuple[Path, dict[str, Any]]]:
+    try:
+        content = json.loads(file.read_bytes())
+        if content["version"] > VERSION:
+            raise InputError(
+                f"{file} has format {content['version']}, and this anna reads {VERSION}.", "Upgrade anna."
+            )
+        return int(content["godot"]), (file.parent.absolute(), dict(content["model"]))
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{file} is damaged.", "Export the model again.") from error

@@ -1,0 +1,132 @@
+"""A `FeedForward` as the constants that policy.gd reads."""
+
+import base64
+import json
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import Space, spaces
+
+from anna.core.feed_forward import Choices, FeedForward, Head, Layer, Nearest, Part, Switches, Values
+from anna.core.forward_pass import one_hot_sizes, space_of
+
+_LINE = 100
+_SCALAR_COST = 30  # a step of the search for near points takes as long as this many products in a block
+
+
+class PackedModel:
+    def __init__(self, network: FeedForward, observations: Space, actions: Space) -> None:
+        self.products = 0  # in one decision
+        self._shapes: list[dict[str, Any]] = []
+        self._arrays: list[np.ndarray] = []
+        self.constants = {
+            "PARTS": [self._part(part, space_of(part, observations)) for part in network.parts],
+            "HIDDEN": self._layers(network.trunk[:-1]),
+            "LAST": self._layers(network.trunk[-1:]),
+            "HEAD": self._head(network.head, actions),
+            "SINGLE_CHOICE": isinstance(actions, spaces.Discrete),
+            "LAYERS": self._shapes,
+        }
+
+    @property
+    def numbers(self) -> int:
+        return sum(array.size for array in self._arrays)
+
+    def script(self, more: Mapping[str, Any]) -> str:
+        """The weights are text in a script, because a game's export leaves out files that are no resource."""
+        text = base64.b64encode(b"".join(array.astype("<f4").tobytes() for array in self._arrays)).decode()
+        return "\n".join(
+            [
+                "# The trained network, and what it was trained with.\n",
+                *(f"const {name} = {_literal(value)}" for name, value in {**more, **self.constants}.items()),
+                '\nconst WEIGHTS = """',
+                *(text[start : start + _LINE] for start in range(0, len(text), _LINE)),
+                '"""\n',
+            ]
+        )
+
+    def _part(self, part: Part, space: Space) -> dict[str, Any]:
+        shape = space.shape or ()
+        image = (shape[-1], *shape[:-1]) if part.channels_last else shape
+        return {
+            **({} if part.key is None else {"key": part.key}),
+            "count": math.prod(shape),
+            "options": (options := one_hot_sizes(space)),
+            "first": _firsts(space) if options else [],
+            "scale": float(part.scale),
+            "channels": shape[-1] if part.channels_last else 1,
+            "layers": self._layers(part.layers, image),
+        }
+
+    def _layers(self, layers: Sequence[Layer], image: Sequence[int] = (), times: int = 1) -> list[int]:
+        """Pack some layers, and return their numbers."""
+        for layer in layers:
+            weight = layer.weight.reshape(len(layer.weight), -1)
+            shape = {"inputs": weight.shape[1], "outputs": len(weight), "activation": layer.activation}
+            places = 1
+            if kernel := layer.weight.shape[2:]:
+                shape |= {"image": image, "kernel": kernel, "stride": layer.stride}
+                sides = [
+                    (side - reach) // layer.stride + 1 for side, reach in zip(image[1:], kernel, strict=True)
+                ]
+                image, places = (len(weight), *sides), math.prod(sides)
+            self.products += times * places * weight.size
+            self._shapes.append(shape)
+            self._arrays.append(_in_blocks(weight, layer.bias))
+        return list(range(len(self._shapes) - len(layers), len(self._shapes)))
+
+    def _head(self, head: Head, actions: Space) -> dict[str, Any]:
+        match head:
+            case Choices():
+                epsilon = {} if head.epsilon is None else {"epsilon": head.epsilon}
+                return {"kind": "choices", "sizes": head.sizes, "first": _firsts(actions), **epsilon}
+            case Switches():
+                return {"kind": "switches"}
+            case Values():
+                largest = float(np.finfo(np.float32).max)
+                low, high = (
+                    np.ravel(end).astype(float).clip(-largest, largest) for end in (head.low, head.high)
+                )
+                std = np.broadcast_to(np.ravel(0.0 if head.std is None else head.std), low.shape)
+                spread = {"std": std, "log_std": self._layers([head.log_std] if head.log_std else [])}
+                return {"kind": "values", "low": low, "high": high, "squash": bool(head.squash), **spread}
+            case Nearest():
+                count = min(head.count, len(head.points))
+                described = self._head(head.proposal, actions) | {
+                    "kind": "nearest",
+                    "points": len(head.points),
+                    "count": count,
+                    "observing": self._layers(head.observing),
+                    "judging": self._layers(head.judging, times=count),
+                    "plays_index": head.plays_index,
+                    "first": _firsts(actions),
+                }
+                self.products += _SCALAR_COST * head.points.size
+                self._arrays.append(head.points)  # last, after every layer
+                return described
+
+
+def _firsts(space: Space) -> list[int]:
+    return np.ravel(getattr(space, "start", 0)).tolist()
+
+
+def _in_blocks(weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    """For every three outputs: their biases, then their three weights for each input. Zeros fill it up."""
+    rows, columns = (-size % 3 for size in weight.shape)
+    table = np.pad(np.column_stack([bias, weight]), ((0, rows), (0, columns)))
+    return table.reshape(-1, 3, table.shape[1]).transpose(0, 2, 1)
+
+
+def _literal(value: Any) -> str:
+    """JSON is GDScript too. A long list or table gets a line for each item."""
+
+    def line(item: Any) -> str:
+        return json.dumps(item, ensure_ascii=False, allow_nan=False, default=lambda array: array.tolist())
+
+    if len(line(value)) <= _LINE:
+        return line(value)
+    if isinstance(value, Mapping):
+        return "{\n" + "".join(f"\t{line(key)}: {line(item)},\n" for key, item in value.items()) + "}"
+    return "[\n" + "".join(f"\t{line(item)},\n" for item in value) + "]"

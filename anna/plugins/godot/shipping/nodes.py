@@ -1,0 +1,69 @@
+"""The node that acts on a policy, chosen by the task that the model was trained on."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from anna.core.export import ExportJob
+from anna.godot.launch import SCRIPTS as TRAINING_SCRIPTS
+from anna.nav.controls import Controls
+from anna.nav.settings import PilotSettings
+
+SCRIPTS = Path(__file__).absolute().parent / "scripts"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Node:
+    entry: str  # the script that a game uses
+    usage: str  # what to do with it, which stands for {}
+    scripts: Mapping[str, Path]  # sources by their name in the export; {major} stands for 3 or 4
+    constants: Callable[[ExportJob], Mapping[str, Any]] = lambda job: {}  # for model.gd
+
+
+def _navigation_constants(job: ExportJob) -> dict[str, Any]:
+    about = job.manifest["about"]
+    pilot = PilotSettings.model_validate(about["pilot"])
+    controls = Controls(pilot)
+    is_discrete = isinstance(controls.space, spaces.Discrete)
+    return {
+        "BODY": about["body"],
+        "COLLISION_MASK": about["body"]["collision_mask"],
+        "GOAL_RADIUS": about["goal_radius"],
+        "WALK_SPEED": pilot.walk_speed,
+        "SPRINT_SPEED": pilot.sprint_speed,
+        "TURN_SPEED": math.radians(pilot.turn_speed),
+        "MOVES": controls(np.arange(spaces.flatdim(controls.space))) if is_discrete else [],
+    }
+
+
+POLICY_ALONE = Node(
+    entry="policy.gd",
+    usage="load {}, call new(), and give act() each observation.",
+    scripts={name: SCRIPTS / name for name in ("policy.gd", "layer.gd")},
+)
+
+NODES = {
+    "navigation": Node(
+        entry="navigator.gd",
+        usage="attach {} to a 3D node, give the node a mesh, and call set_target().",
+        scripts={
+            **POLICY_ALONE.scripts,
+            **{name: SCRIPTS / name for name in ("navigator.gd", "navigation.gd", "sight.gd")},
+            "navigator_base.gd": SCRIPTS / "navigator_base{major}.gd",
+            **{name: TRAINING_SCRIPTS / name for name in ("pilot.gd", "rig.gd")},
+            "godot.gd": TRAINING_SCRIPTS / "godot{major}.gd",
+        },
+        constants=_navigation_constants,
+    ),
+}
+
+
+def node_for(manifest: Mapping[str, Any]) -> Node:
+    about = manifest["about"]
+    task = "character" if "character" in about else about.get("task")  # not the stock pilot's to drive
+    return NODES.get(task, POLICY_ALONE)

@@ -1,0 +1,13 @@
+# What the inspector shows of a navigator.
+extends Node3D
+
+const Model = preload("model.gd")
+
+## A node to follow from the start.
+@export_node_path("Node3D") var target_path: NodePath
+## Metres from the target that count as reaching it.
+@export var arrival_radius: float = Model.GOAL_RADIUS
+## Seconds after which it drops a target that it has not reached. 0 never does.
+@export var give_up_after: float = 0.0
+## The layers that stop it and that it sees. Read when it first moves.
+@export_flags_3d_physics var collision_mask: int = Model.COLLISION_MASK

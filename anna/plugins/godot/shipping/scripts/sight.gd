@@ -1,0 +1,71 @@
+# How a navigator looks at its target, and what its pilot must not take for a wall.
+
+const CLEARANCE = 1.3  # in steps: a line this high passes over stairs, and under no hurdle
+
+var _godot
+var _stage
+var _body
+var _ray
+var _overlooked = -1  # the followed node's id, or 0
+
+
+# `stage` is the navigator's child that holds the rig.
+func _init(godot, stage, body):
+	_godot = godot
+	_stage = stage
+	_body = body
+	_ray = godot.make("RayCast3D")
+	_ray.enabled = false  # cast on demand only
+	_ray.collision_mask = int(body.collision_mask)
+	stage.add_child(_ray)
+	overlook(null)
+
+
+# In training there was neither a body of the navigator's own nor one at the goal, so no ray may see them.
+func overlook(followed):
+	var id = followed.get_instance_id() if followed else 0
+	if id == _overlooked:
+		return
+	_overlooked = id
+	var own = _below(_stage.get_parent(), "PhysicsBody3D")
+	var unseen = own + (_below(followed, "PhysicsBody3D") if followed else [])
+	for ray in _below(_stage, "RayCast3D"):
+		ray.clear_exceptions()
+		for body in unseen:
+			ray.add_exception(body)
+	for mover in _below(_stage, "PhysicsBody3D"):
+		for body in own:
+			if body != mover:
+				mover.add_collision_exception_with(body)
+
+
+# Goals lay on the floor in training, but a node's origin is often at its middle.
+func floor_below(point: Vector3) -> Vector3:
+	var lift = Vector3.UP * _body.step_height / 2.0
+	if _hits(point + lift, Vector3.DOWN * 2.0 * _body.height):
+		var ground = _ray.get_collision_point()
+		if point.y - ground.y > _body.step_height:
+			return ground
+	return point
+
+
+# Near the goal, on its floor, and not beyond a wall.
+func reaches(feet: Vector3, goal: Vector3, radius: float) -> bool:
+	var offset = goal - feet
+	if Vector2(offset.x, offset.z).length() > radius or abs(offset.y) > _body.height:
+		return false
+	return offset.length() < _body.radius or not _hits(feet + Vector3.UP * CLEARANCE * _body.step_height, offset)
+
+
+func _hits(from: Vector3, reach: Vector3) -> bool:
+	_ray.transform.origin = from
+	_ray.set(_godot.RAY_REACH, reach)
+	_ray.force_raycast_update()
+	return _ray.is_colliding()
+
+
+func _below(node, type) -> Array:
+	var found = [node] if _godot.is_a(node, type) else []
+	for child in node.get_children():
+		found += _below(child, type)
+	return found

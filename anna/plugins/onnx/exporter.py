@@ -1,0 +1,82 @@
+"""`anna export --format onnx`."""
+
+from __future__ import annotations
+
+import json
+import time
+from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from anna.core.errors import InputError, RunError
+from anna.core.export import Exported, ExportJob, Trial
+from anna.core.scene import Observation
+
+if TYPE_CHECKING:
+    from anna.plugins.onnx.plain import PlainLayout
+
+VERSION = 1
+
+_INSTALL = 'Run `pip install ".[onnx]"` in a clone of anna.'
+_CARRIED = ("algo", "observation_space", "action_space", "action_repeat", "tick_rate", "sample_actions")
+_ROWS_AT_ONCE = 8  # a search of many points takes memory for each row
+_TIMED = 20
+
+
+def export(job: ExportJob) -> Exported:
+    if not find_spec("onnx"):
+        raise InputError("The format onnx needs the package onnx.", _INSTALL)
+    from anna.plugins.onnx.godot_rl import GodotRLLayout
+    from anna.plugins.onnx.plain import PlainLayout
+
+    layout = (GodotRLLayout if job.layout == "godot-rl" else PlainLayout)(job)
+    about = {"version": VERSION, "layout": job.layout or "plain"} | {
+        key: job.manifest[key] for key in _CARRIED
+    }
+    content = layout.graph.to_bytes({"anna": json.dumps(about)})
+    runs = find_spec("onnxruntime")
+    return Exported(
+        files={job.out / f"{job.model.stem}.onnx" if job.out.is_dir() else job.out: content},
+        is_earlier=_is_ours,
+        try_out=partial(_try_out, layout, content) if runs else None,
+        unchecked="" if runs else f"onnxruntime is not installed. {_INSTALL}",
+        usage=layout.usage,
+    )
+
+
+def _is_ours(path: Path) -> bool:
+    from anna.plugins.onnx.graph import PRODUCER
+
+    with path.open("rb") as file:  # the producer's name is the second field, after a version of two bytes
+        return file.read(64)[2:].startswith(bytes([0x12, len(PRODUCER)]) + PRODUCER.encode())
+
+
+def _try_out(layout: PlainLayout, content: bytes, obs: Observation) -> list[Trial]:
+    import onnxruntime
+
+    target = f"onnxruntime {onnxruntime.__version__}"
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    try:
+        session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # its errors share no other base
+        raise RunError(
+            f"{target} cannot load the export.", "Nothing was written.", output=str(error)
+        ) from error
+    inputs = {name: np.asarray(each, np.float32) for name, each in layout.inputs(obs).items()}
+
+    def run(start: int, count: int) -> list[np.ndarray]:
+        return session.run(None, {name: each[start : start + count] for name, each in inputs.items()})
+
+    rows = len(next(iter(inputs.values())))
+    batches = [run(start, _ROWS_AT_ONCE) for start in range(0, rows, _ROWS_AT_ONCE)]
+    began = time.process_time()
+    for _ in range(_TIMED):
+        run(0, 1)
+    seconds = (time.process_time() - began) / _TIMED
+    trial = layout.trial(target, inputs, [np.concatenate(each) for each in zip(*batches, strict=True)])
+    return [replace(trial, seconds_per_decision=seconds)]

@@ -1,0 +1,112 @@
+"""The layout that the Godot RL Agents plugin loads: flat inputs by name, and the actions in one output."""
+
+import logging
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from anna.core.export import ExportJob, Trial
+from anna.core.feed_forward import Choices, Switches
+from anna.core.scene import Observation
+from anna.core.spaces import bounds_of
+from anna.godot.interface import Action, Interface
+from anna.plugins.onnx.plain import PlainLayout
+
+log = logging.getLogger(__name__)
+
+
+class GodotRLLayout(PlainLayout):
+    usage = "set it as the ONNX model path of the Sync node, in the .NET build of Godot."
+
+    def __init__(self, job: ExportJob) -> None:
+        declared = job.manifest["about"].get("interface")
+        self._interface = Interface.model_validate(declared) if declared else None
+        super().__init__(job)
+
+    def add_inputs(self) -> dict[str | None, str]:
+        graph, spaces = self.graph, self.part_spaces
+        if not self._interface:
+            shapes = {key: space.shape or (1,) for key, space in spaces.items()}
+            return {
+                key: graph.reshaped(graph.input(key or "obs", [math.prod(shape)]), shape)
+                for key, shape in shapes.items()
+            }
+        given: dict[str | None, str] = {}
+        vector = []
+        for sense in self._interface.senses:
+            value = graph.input(sense.name, [1 if sense.kind == "choice" else math.prod(sense.shape)])
+            if sense.kind == "image":
+                given[sense.name] = graph.reshaped(value, sense.shape)
+            else:
+                vector.append(graph.one_hot(value, sense.shape) if sense.kind == "choice" else value)
+        return given | ({"vector" if given else None: graph.joined(vector)} if vector else {})
+
+    def add_outputs(self, value: str) -> None:
+        graph = self.graph
+        if isinstance(self.network.head, Switches):  # the plugin has none, so each is a choice of two
+            value = graph.op("MatMul", value, np.kron(np.eye(len(self.sizes)), [0.0, 1.0]))
+        elif not self.sizes and np.abs(bounds_of(self.job.action_space)).max() > 1:
+            log.warning("The plugin clamps actions to -1 to 1, and this model's go further.")
+        graph.output("output", graph.op("Gather", value, self._columns, axis=1), [len(self._columns)])
+        graph.output("state_outs", graph.input("state_ins", []), [])
+
+    def inputs(self, obs: Observation) -> dict[str, np.ndarray]:
+        named = self._senses(obs) if self._interface else super().inputs(obs)
+        flat = {name: each.reshape(len(each), -1) for name, each in named.items()}
+        return flat | {"state_ins": np.zeros(len(next(iter(flat.values()))))}
+
+    def trial(self, target: str, inputs: Mapping[str, np.ndarray], results: Sequence[np.ndarray]) -> Trial:
+        values = results[0][:, np.unique(self._columns, return_index=True)[1]]
+        trial = Trial(
+            target=target, observations=self._interface and self._interface.observation(self._shaped(inputs))
+        )
+        if not self.sizes:
+            return replace(trial, actions=values)
+        groups = np.split(values, np.cumsum([action.size for action in self._actions])[:-1], axis=1)
+        actions = np.column_stack([group.argmax(1) for group in groups])
+        outputs = values if isinstance(self.network.head, Choices) else None
+        return replace(
+            trial, actions=actions + np.ravel(getattr(self.job.action_space, "start", 0)), outputs=outputs
+        )
+
+    @cached_property
+    def _actions(self) -> Sequence[Action]:
+        if self._interface:
+            return self._interface.actions
+        if not self.sizes:
+            return [Action(name="", kind="continuous", size=math.prod(self.job.action_space.shape or ()))]
+        is_switches = isinstance(self.network.head, Switches)
+        return [Action(name="", kind="discrete", size=2 if is_switches else size) for size in self.sizes]
+
+    @cached_property
+    def _columns(self) -> list[int]:
+        """Beside discrete actions, the plugin skips as many values again after each group of means."""
+        mixed = any(action.kind == "discrete" for action in self._actions)
+        columns, start = [], 0
+        for action in self._actions:
+            columns += list(range(start, start + action.size)) * (
+                2 if mixed and action.kind == "continuous" else 1
+            )
+            start += action.size
+        return columns
+
+    def _senses(self, obs: Observation) -> dict[str, np.ndarray]:
+        """The reverse of `Interface.observation`."""
+        assert self._interface
+        parts = obs if isinstance(obs, Mapping) else {"vector": obs}
+        senses, start = {}, 0
+        for sense in self._interface.senses:
+            if sense.kind == "image":
+                senses[sense.name] = parts[sense.name]
+                continue
+            values = parts["vector"][:, start : (start := start + math.prod(sense.shape))]
+            senses[sense.name] = values.argmax(1) if sense.kind == "choice" else values
+        return senses
+
+    def _shaped(self, inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        assert self._interface
+        images = [sense for sense in self._interface.senses if sense.kind == "image"]
+        return {**inputs, **{each.name: inputs[each.name].reshape(-1, *each.shape) for each in images}}

@@ -1,0 +1,75 @@
+"""The plain layout: observations in their own shape, then logits or continuous actions."""
+
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+
+import numpy as np
+from gymnasium import Space
+from onnx import TensorProto
+
+from anna.core.export import ExportJob, Trial
+from anna.core.feed_forward import Choices, Nearest, Switches, Values
+from anna.core.forward_pass import space_of
+from anna.core.scene import Observation
+from anna.plugins.onnx.graph import Graph
+
+
+class PlainLayout:
+    usage = "give it a float32 batch of observations."
+
+    def __init__(self, job: ExportJob) -> None:
+        self.job = job
+        self.network = job.feed_forward()
+        self.graph = Graph()
+        self.sizes: tuple[int, ...] = ()  # of the groups of logits, if the actions are discrete
+        features = self.graph.features(self.network, job.observation_space, self.add_inputs())
+        self.add_outputs(self._first_output(features))
+
+    @property
+    def part_spaces(self) -> dict[str | None, Space]:
+        return {part.key: space_of(part, self.job.observation_space) for part in self.network.parts}
+
+    def add_inputs(self) -> dict[str | None, str]:
+        return {
+            key: self.graph.input(key or "obs", each.shape or (1,)) for key, each in self.part_spaces.items()
+        }
+
+    def add_outputs(self, value: str) -> None:
+        graph, space = self.graph, self.job.action_space
+        if not self.sizes:
+            graph.output("actions", value, space.shape or ())
+            return
+        graph.output("logits", value, [sum(self.sizes)])
+        if isinstance(self.network.head, Switches):
+            actions = graph.op("Cast", graph.op("Greater", value, 0.0), to=TensorProto.INT64)
+        else:
+            groups = zip(accumulate(self.sizes, initial=0), self.sizes, strict=False)
+            best = graph.joined([graph.op("ArgMax", graph.columns(value, *each), axis=1) for each in groups])
+            actions = graph.op("Add", best, np.ravel(getattr(space, "start", 0)))
+        graph.output("actions", actions, space.shape or (), whole=True)
+
+    def inputs(self, obs: Observation) -> dict[str, np.ndarray]:
+        parts = obs if isinstance(obs, Mapping) else {"obs": obs}
+        return {name: each[:, None] if each.ndim == 1 else each for name, each in parts.items()}
+
+    def trial(self, target: str, inputs: Mapping[str, np.ndarray], results: Sequence[np.ndarray]) -> Trial:
+        gives_outputs = isinstance(self.network.head, Choices | Switches)
+        return Trial(target=target, actions=results[-1], outputs=results[0] if gives_outputs else None)
+
+    def _first_output(self, features: str) -> str:
+        graph = self.graph
+        outputs = graph.layers(self.network.trunk, features)
+        match head := self.network.head:
+            case Choices():
+                self.sizes = tuple(map(int, head.sizes))
+            case Switches():
+                self.sizes = (1,) * len(self.network.trunk[-1].bias)
+            case Values():
+                return graph.bounded(head, outputs)
+            case Nearest():
+                outputs = graph.point_scores(head, outputs, features)
+                if not head.plays_index:
+                    best = graph.op("ArgMax", outputs, axis=1, keepdims=0)
+                    return graph.op("Gather", head.points.astype(float), best)
+                self.sizes = (len(head.points),)
+        return outputs

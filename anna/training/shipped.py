@@ -1,0 +1,31 @@
+"""Taking an export where a model is expected."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from anna.core.errors import InputError
+from anna.core.export import Shipped
+from anna.core.loading import load_object
+from anna.core.registry import Registry
+from anna.training.model_file import Manifest, ModelFile, read_model
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShippedFile(ModelFile):
+    """It has a model's manifest, and in place of the weights something that plays by itself."""
+
+    shipped: Shipped
+
+
+def read_playable(path: Path, registry: Registry, *, trust: bool = False) -> ModelFile:
+    """An export that one of the formats claims, or else a model."""
+    readers = [spec.reader for spec in registry.exporters.specs if spec.reader]
+    for reader in readers if path.suffix != ".zip" and path.exists() else ():
+        if shipped := load_object(reader)(path):
+            try:
+                return ShippedFile(path, Manifest.model_validate(shipped.manifest), {}, shipped=shipped)
+            except ValidationError as error:
+                raise InputError(f"The export at {path} is damaged.", "Export the model again.") from error
+    return read_model(path, trust=trust)
