@@ -57,7 +57,7 @@ class Engine:
     @property
     def lacks_display(self) -> bool:
         """The ordinary build of Godot 3 needs one even to run without a window."""
-        return self.major == 3 and not self.server and not _has_display()
+        return self.major == 3 and not self.server and not has_display()
 
     @property
     def command(self) -> list[str]:
@@ -138,7 +138,7 @@ def _misfit(engine: Engine, project: Project | None, window: bool) -> str:
         return f"is not a .NET build, but {project.root} is a C# project"
     if window and engine.server:
         return "is a server build, which cannot open a window"
-    if window and not _has_display():
+    if window and not has_display():
         return "needs a display, and DISPLAY is not set (xvfb-run provides one)"
     if engine.lacks_display and not shutil.which("Xvfb"):
         return "needs a display, and DISPLAY is not set (install Xvfb, and anna provides one)"
@@ -152,7 +152,7 @@ def _wanted(project: Project | None, window: bool) -> str:
     return f"{name} with a window" if window else name
 
 
-def _has_display() -> bool:
+def has_display() -> bool:
     return sys.platform in ("win32", "darwin") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
 
 

@@ -60,7 +60,7 @@ def test_the_newest_engine_that_fits_is_chosen(install, tmp_path):
 def test_engines_that_do_not_fit_are_listed(install, tmp_path, monkeypatch):
     install("godot4", "4.3.stable")
     install("godot3", "3.6.stable")
-    monkeypatch.setattr(engines, "_has_display", lambda: False)
+    monkeypatch.setattr(engines, "has_display", lambda: False)
     monkeypatch.setenv("PATH", "")  # no Xvfb either
     with pytest.raises(
         NoEngineError, match=r"(?s)needs Godot 3.*godot4 is Godot 4\.3.*godot3 needs a display"

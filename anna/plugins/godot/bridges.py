@@ -2,18 +2,32 @@
 
 from pathlib import Path
 
+from anna.core.errors import InputError
 from anna.core.scene import Scene, SceneContext
+from anna.godot.exported import is_export
+from anna.plugins.godot.agents.scene import AgentScene
 from anna.plugins.godot.character.scene import open_character
-from anna.plugins.godot.names import warn_if_shadowing
+from anna.plugins.godot.names import BUNDLED, warn_if_shadowing
 from anna.plugins.godot.odisea import notices
 from anna.plugins.godot.odisea.layout import BRIDGE_NODE, TARGET_NODE
 from anna.plugins.godot.odisea.scene import OdiseaScene
 from anna.plugins.godot.scene import LevelScene
 
 
-def open_level(context: SceneContext, is_odisea: bool = False) -> Scene:
-    """`is_odisea` says that the game has Odisea's bridge, which --bridge may overrule."""
-    run = context.run
+def open_level(context: SceneContext, is_odisea: bool = False, has_agents: bool = False) -> Scene:
+    """The flags say what the game's files suggest, which --bridge and `godot.plays` may overrule."""
+    run, plays = context.run, context.settings.plays
+    if is_export(Path(context.name)) and context.name not in BUNDLED:
+        if run.character or plays == "pilot" or run.bridge not in ("auto", "anna"):
+            raise InputError(
+                "An exported game can train only agents of its own, through anna's addon.",
+                "For anything else, name a scene of its project with --scene.",
+            )
+        return AgentScene(context)
+    if plays == "agents" or (plays == "auto" and has_agents):
+        if context.name in BUNDLED:
+            raise InputError(f"{context.name} has no agents of its own.", "Leave out godot.plays.")
+        return AgentScene(context)
     if run.character:
         return open_character(context)
     if run.bridge == "odisea" or (run.bridge == "auto" and is_odisea):

@@ -11,8 +11,11 @@ from typing import TYPE_CHECKING
 from anna.core.errors import InputError
 from anna.core.notices import ONCE
 from anna.core.specs import SceneSpec
+from anna.godot.addon_files import has_agent
+from anna.godot.exported import SUFFIXES as EXPORT_SUFFIXES
+from anna.godot.exported import is_export
 from anna.godot.project import Project, find_project
-from anna.plugins.godot import character
+from anna.plugins.godot import agents, character
 from anna.plugins.godot.odisea.layout import FIRST_SCENE, RL_SCENES, has_bridge
 
 if TYPE_CHECKING:
@@ -69,6 +72,8 @@ def find_spec(name: str | None, settings: RunSettings) -> SceneSpec | None:
     project = find_project(Path.cwd())
     if name and name.endswith(_SUFFIXES) and Path(name).expanduser().is_file():
         return _own_spec(Path(name).expanduser(), settings)
+    if name and is_export(path := Path(name).expanduser()):
+        return _with_agents(_spec(str(path.absolute()), "An exported game.", _OWN_LEVEL_STEPS))
 
     stem = PureWindowsPath(name or "").stem  # which splits at either kind of slash
     if project is None and _means_odisea(stem, settings):
@@ -84,6 +89,8 @@ def find_spec(name: str | None, settings: RunSettings) -> SceneSpec | None:
         return _own_spec(found, settings)
     if name.endswith(_SUFFIXES) or name.startswith("res://"):
         raise _missing(name, project)
+    if name.lower().endswith(EXPORT_SUFFIXES):
+        raise InputError(f"There is no exported game at {name}.", "Check the path.")
     return None
 
 
@@ -117,6 +124,10 @@ def _with_odisea(spec: SceneSpec, settings: RunSettings) -> SceneSpec:
     return replace(spec, options={"is_odisea": True}, recommends=recommends)
 
 
+def _with_agents(spec: SceneSpec) -> SceneSpec:
+    return replace(spec, options={"has_agents": True}, recommends=agents.RECOMMENDED)
+
+
 def _spec(name: str, summary: str, timesteps: int) -> SceneSpec:
     return SceneSpec(
         name=name,
@@ -141,6 +152,8 @@ def _own_spec(file: Path, settings: RunSettings) -> SceneSpec:
             if settings.engine == "twin"
             else replace(spec, recommends={**_RECOMMENDED, **character.RECOMMENDED})
         )
+    if settings.bridge in ("auto", "anna") and has_agent(project, file):
+        return _with_agents(spec)
     return _with_odisea(spec, settings) if settings.bridge == "odisea" or has_bridge(project, file) else spec
 
 

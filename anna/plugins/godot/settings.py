@@ -1,6 +1,8 @@
 """The `[godot]` table."""
 
-from pydantic import Field
+from typing import Literal
+
+from pydantic import Field, JsonValue
 
 from anna.core.settings import Settings, also_from
 from anna.nav.settings import PilotSettings, TaskSettings
@@ -55,9 +57,21 @@ class PreimportSettings(Settings):
 
 
 class GodotSettings(Settings):
-    portable = ("pilot", "task", "odisea")
+    portable = ("plays", "parameters", "packed_scene", "pilot", "task", "odisea")
 
-    agents_per_game: int = Field(64, ge=1, le=4096, description="Pilots in each Godot process.")
+    plays: Literal["auto", "agents", "pilot"] = Field(
+        "auto", description="The scene's own agents or the stock pilot. auto: its agents, if it has any."
+    )
+    parameters: dict[str, JsonValue] = Field(
+        default_factory=dict, description="Values that the game's own scripts read with parameter()."
+    )
+    packed_scene: str | None = Field(
+        None, description="The res:// path of the scene to play in an exported game. Unset: its main scene."
+    )
+    allow_script_errors: bool = Field(
+        False, description="Train a game's own agents even if a script fails in the first steps."
+    )
+    agents_per_game: int = Field(64, ge=1, le=4096, description="Pilots or agents in each Godot process.")
     twin_agents: int = Field(1024, ge=1, le=2**20, description="Pilots in the twin.")
     ready_timeout_sec: float = Field(60.0, gt=0, description="Seconds for a game to load and connect.")
     connect_max_retries: int = Field(

@@ -75,7 +75,7 @@ def test_the_server_build_is_preferred_and_may_be_fallen_back_from(cli, monkeypa
     server = launcher("godot3-server", "exit 1")
     launcher("godot3", "true", disguised=True)
     monkeypatch.setattr(engines, "_usual_folders", lambda: [server.parent])
-    monkeypatch.setattr(engines, "_has_display", lambda: True)
+    monkeypatch.setattr(engines, "has_display", lambda: True)
     cli(PROBE, code=1)
     monkeypatch.setenv("ANNA_GODOT_SERVER_FALLBACK", "1")
     assert "instead of the server build" in cli(PROBE).err

@@ -125,7 +125,7 @@ def test_an_editor_that_needs_a_display_gets_xvfb(cli, furnished, monkeypatch):
     windowed = Path(engine_path("godot3")).with_name("godot3-window")
     if not windowed.exists() or not shutil.which("Xvfb"):
         pytest.skip("needs the windowed Godot 3 and Xvfb")
-    monkeypatch.setattr(engines, "_has_display", lambda: False)
+    monkeypatch.setattr(engines, "has_display", lambda: False)
     monkeypatch.setenv("ANNA_IMPORT_GODOT_BIN", str(windowed))
     assert statuses(cli("preimport --json --scene", saved(furnished))) == {"import": "ok", "resources": "ok"}
     assert str(windowed) in IMPORT_LOG.read_text()

@@ -1,0 +1,90 @@
+"""The addon's files as a project gets them, and whether a scene uses it."""
+
+import re
+from pathlib import Path
+
+from anna.godot.dependencies import CLASS_NAME
+from anna.godot.launch import SCRIPTS
+from anna.godot.project import UID, Project
+
+SOURCES = Path(__file__).absolute().parent / "addon"
+FOLDER = "res://addons/anna"
+AGENT_SCRIPT = f"{FOLDER}/agent.gd"
+AUTOLOAD_NAME = "AnnaLink"
+AUTOLOAD_SCRIPT = f"{FOLDER}/anna.gd"
+
+_SHARED_WITH_THE_BRIDGE = ("wire.gd", "pace.gd")
+# The addon is untyped, to be one source for both generations, and a project may make errors of these.
+_WARNINGS = (
+    *("untyped_declaration", "inferred_declaration", "return_value_discarded", "integer_division"),
+    *("unsafe_property_access", "unsafe_method_access", "unsafe_call_argument", "unsafe_cast"),
+    *("shadowed_variable", "shadowed_variable_base_class", "shadowed_global_identifier"),
+    *("incompatible_ternary", "narrowing_conversion", "unused_private_class_variable"),
+)
+_FIRST_WITH_REGIONS = (4, 4)  # of ignored warnings
+_FEATURE_VERSION = re.compile(r'"(\d+)\.(\d+)"')
+_USED_BY_SCENE = re.compile(r'^\[ext_resource .*?\bpath="([^"]+\.(?:gd|tscn))"', re.MULTILINE)
+_USED_BY_SCRIPT = re.compile(r"""^[^#\n]*?(?:\bextends\s+|load\(\s*)\\?["']([^"'\\]+)""", re.MULTILINE)
+_BASE_CLASS = re.compile(r"^(?:class_name\s+\w+\s+)?extends\s+(\w+)", re.MULTILINE)
+
+
+def addon_files(project: Project) -> dict[str, str]:
+    """The text of each file in the addon's folder, by name."""
+    sources = {file.name: file for file in SOURCES.glob("*.gd") if not re.fullmatch(r"godot\d", file.stem)}
+    sources |= {name: SCRIPTS / name for name in _SHARED_WITH_THE_BRIDGE}
+    generation = f"godot{project.major}.gd"
+    sources |= {"godot.gd": SOURCES / generation, "spelling.gd": SCRIPTS / generation}
+    return {name: _without_warnings(_read(sources[name]), project) for name in sorted(sources)}
+
+
+def has_autoload(project: Project) -> bool:
+    path = project.settings.get(f"autoload/{AUTOLOAD_NAME}", "").removeprefix("*")
+    return _resolved(project, path) == AUTOLOAD_SCRIPT
+
+
+def has_agent(project: Project, scene: Path) -> bool:
+    """Whether the scene's text, or that of the scenes and scripts in it, leads to the agent's base script."""
+    base = project.file(AGENT_SCRIPT).resolve()
+    classes = _classes(project) if base.exists() else {}
+    pending, seen = [scene.resolve()], set()
+    while pending and base not in seen:
+        if (file := pending.pop()) not in seen and file.suffix in (".gd", ".tscn"):
+            seen.add(file)
+            text = _read(file)
+            paths = [
+                _resolved(project, p) for p in _USED_BY_SCENE.findall(text) + _USED_BY_SCRIPT.findall(text)
+            ]
+            pending += [
+                (project.file(path) if path.startswith("res://") else file.parent / path).resolve()
+                for path in paths
+            ]
+            pending += [classes[name] for name in _BASE_CLASS.findall(text) if name in classes]
+    return base in seen
+
+
+def _classes(project: Project) -> dict[str, Path]:
+    scripts = (file for file in project.files() if file.suffix == ".gd")
+    return {name: file.resolve() for file in scripts for name in CLASS_NAME.findall(_read(file))}
+
+
+def _resolved(project: Project, path: str) -> str:
+    return project.uids.get(path, "") if UID.fullmatch(path) else path
+
+
+def _without_warnings(source: str, project: Project) -> str:
+    if project.major == 3:
+        return f"# warnings-disable\n{source}"
+    version = _FEATURE_VERSION.search(project.settings.get("application/config/features", ""))
+    if version and (int(version[1]), int(version[2])) < _FIRST_WITH_REGIONS:
+        return source
+    opening = re.match(r"(?:#.*\n)*(?:extends .*\n)?", source)
+    assert opening
+    ignored = ", ".join(f'"{name}"' for name in _WARNINGS)
+    return f"{opening[0]}@warning_ignore_start({ignored})\n{source[opening.end() :]}"
+
+
+def _read(file: Path) -> str:
+    try:
+        return file.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return ""

@@ -1,0 +1,34 @@
+"""How Play in the editor finds a waiting trainer: by a file in the project's cache, which no export holds."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from anna.core.errors import InputError
+from anna.core.locks import try_lock
+from anna.godot.project import Project
+
+VERSION = 1
+
+
+@contextmanager
+def invitation(project: Project, port: int, token: str) -> Iterator[Path]:
+    path = project.import_cache / "anna_invitation.json"
+    with try_lock(f"invitation {path.resolve()}") as is_free:
+        if not is_free:
+            raise InputError(
+                f"Another anna waits for Play in {project.root}.", "Press Play, or stop that one."
+            )
+        try:
+            path.parent.mkdir(exist_ok=True)
+            with NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:  # for its owner's eyes only
+                json.dump({"version": VERSION, "port": port, "token": token}, draft)
+            Path(draft.name).replace(path)
+        except OSError as error:
+            raise InputError(f"{path} cannot be written: {error.strerror}.") from error
+        try:
+            yield path
+        finally:
+            path.unlink(missing_ok=True)

@@ -1,0 +1,54 @@
+"""The command that runs a game as itself, with no script of anna's: from a project, a pack or an export."""
+
+import shutil
+import sys
+from typing import Literal
+
+from anna.core.errors import InputError
+from anna.godot import engines, virtual_display
+from anna.godot.engines import Engine, find_engine
+from anna.godot.exported import ExportedGame
+from anna.godot.launch import display_flags
+from anna.godot.project import Project
+
+Display = Literal["none", "hidden", "window"]  # "hidden" draws, on a virtual display if there is no other
+
+
+def game_command(
+    game: Project | ExportedGame, godot_bin: str | None, display: Display, *, prefer_server: bool = True
+) -> list[str]:
+    """Add the engine's other flags to it, such as --fixed-fps."""
+    if isinstance(game, ExportedGame) and game.executable:
+        program = [str(game.executable)]
+        # Godot 3 wants a display unless this is a server build, and nothing tells which it is.
+        needs_display = display == "hidden" or (game.major == 3 and bool(shutil.which("Xvfb")))
+    else:
+        project = game if isinstance(game, Project) else game.as_project
+        engine = _engine(project, godot_bin, display, prefer_server)
+        flag = "--path" if isinstance(game, Project) else "--main-pack"
+        program = [str(engine.path), flag, str(project.root.absolute())]
+        needs_display = display == "hidden" or engine.lacks_display
+    flags = display_flags(game.major, window=display != "none")
+    if display == "hidden":
+        flags += ["--audio-driver", "Dummy"]
+    return [*(_on_virtual_display() if needs_display and not engines.has_display() else []), *program, *flags]
+
+
+def _engine(project: Project, godot_bin: str | None, display: Display, prefer_server: bool) -> Engine:
+    engine = find_engine(
+        project, godot_bin, window=display == "window", prefer_server=prefer_server and display == "none"
+    )
+    if engine.server and display != "none":
+        raise InputError(
+            f"Cameras and videos need an engine that draws, and {engine.path} is a server build.",
+            "Name the ordinary build with --godot-bin.",
+        )
+    return engine
+
+
+def _on_virtual_display() -> list[str]:
+    if not shutil.which("Xvfb"):
+        raise InputError(
+            "Cameras and videos need a display, and there is none.", "Install Xvfb, or set DISPLAY."
+        )
+    return [sys.executable, "-I", "-S", virtual_display.__file__]

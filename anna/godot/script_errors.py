@@ -1,0 +1,46 @@
+"""The first error of a script in a game's output, with where it happened."""
+
+import re
+import threading
+from dataclasses import dataclass
+
+_MARK = "[anna] mark"
+_MARK_SECONDS = 2  # a project may have switched its output off
+_ERROR = re.compile(r"SCRIPT ERROR: (?:([a-z_]\w*): )?(.*)")  # Godot 3.2 names the function here
+_PLACE = re.compile(r"\s*[aA]t: (?:(\S+) \()?(.*?:\d+)")
+
+
+@dataclass(frozen=True)
+class ScriptError:
+    message: str
+    function: str = ""
+    place: str = ""  # a path and a line
+
+    @property
+    def file(self) -> str:
+        return self.place.rpartition(":")[0]
+
+
+class ScriptErrors:
+    """`read` is given each line, from another thread."""
+
+    def __init__(self) -> None:
+        self.first: ScriptError | None = None
+        self._opened: re.Match[str] | None = None
+        self._marks = threading.Semaphore(0)
+
+    def read(self, line: str) -> None:
+        if self._opened and not self.first:
+            function, message = self._opened.groups("")
+            place = _PLACE.match(line)
+            function = (place and place[1]) or function
+            self.first = ScriptError(
+                message, function if function.isidentifier() else "", place[2] if place else ""
+            )
+        self._opened = self._opened or _ERROR.match(line)
+        if line == _MARK:
+            self._marks.release()
+
+    def wait_for_mark(self) -> None:
+        """Return once all that the game printed before its next mark has been read."""
+        self._marks.acquire(timeout=_MARK_SECONDS)

@@ -1,0 +1,36 @@
+"""What a game says of its agents, once a scene is loaded."""
+
+import math
+from typing import Any, Self
+
+from pydantic import BaseModel, Field, NonNegativeFloat, PositiveInt, ValidationError
+
+from anna.godot.interface import Interface
+from anna.godot.wire import ProtocolError
+
+
+class Agent(BaseModel):
+    node: str  # its path in the scene
+    script: str
+
+
+class Cast(BaseModel):
+    interface: Interface
+    agents: list[Agent] = Field(min_length=1)  # by row
+    episode_seconds: NonNegativeFloat  # 0: no limit
+    tick_rate: PositiveInt
+
+    @classmethod
+    def of(cls, facts: dict[str, Any]) -> Self:
+        try:
+            return cls.model_validate(facts)
+        except ValidationError as error:
+            raise ProtocolError(f"its agents are ill described ({error.errors()[0]['msg']})") from error
+
+    @property
+    def has_cameras(self) -> bool:
+        return any(sense.kind == "image" for sense in self.interface.senses)
+
+    def episode_limit(self, repeat: int) -> int | None:
+        """In steps, rounded as the addon's driver does."""
+        return math.ceil(self.episode_seconds * self.tick_rate / repeat - 0.001) or None

@@ -1,0 +1,59 @@
+"""Naming what is wrong with an agent's script: the file, the agent, the method, and what was expected."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from anna.core.errors import FaultySceneError
+from anna.godot.addon_files import AGENT_SCRIPT
+from anna.godot.script_errors import ScriptError
+from anna.plugins.godot.agents.cast import Agent, Cast
+
+_TRY_AGAIN = "Mend the script, and try it with `anna smoke`."
+
+
+def refusal(scene: str, reason: dict[str, Any], error: ScriptError | None) -> FaultySceneError:
+    """For a game that cannot go on. An error cuts a script's function short, so it is the likely cause."""
+    if "failure" in reason:
+        mend = f'An agent is a node whose script begins with: extends "{AGENT_SCRIPT}"'
+        output = f"{error.place}: {error.message}" if error else ""
+        return FaultySceneError(f"{scene} {reason['failure']}.", _TRY_AGAIN if error else mend, output=output)
+    fault = reason["fault"]
+    agent = Agent.model_validate(fault["agent"])
+    if error and error.file == agent.script:
+        return script_failure(error, [agent])
+    breach = _breach(agent, fault["method"], fault["complaint"])
+    breach.output = f"Before that, {error.place}: {error.message}" if error else ""
+    return breach
+
+
+def script_failure(error: ScriptError, agents: Sequence[Agent]) -> FaultySceneError:
+    owner = next((f", agent '{agent.node}'" for agent in agents if agent.script == error.file), "")
+    failed = f"{error.function}() failed" if error.function else "a script failed"
+    mend = _TRY_AGAIN if owner else f"{_TRY_AGAIN} If it is harmless, set godot.allow_script_errors = true."
+    return FaultySceneError(f"{error.place or 'In the game'}{owner}: {failed}: {error.message}", mend)
+
+
+def check_finite(
+    cast: Cast, rows: Sequence[int] | np.ndarray, vectors: np.ndarray, rewards: np.ndarray
+) -> None:
+    if not np.isfinite(vectors).all():
+        row, column = np.argwhere(~np.isfinite(vectors))[0]
+        senses = (sense for sense in cast.interface.senses if sense.kind != "image")
+        name, index = [(sense.name, index) for sense in senses for index in range(sense.shape[0])][column]
+        complaint = f"returned {_named(vectors[row, column])} for '{name}'[{index}]"
+        raise _breach(cast.agents[rows[row]], "observe", f"{complaint}, where a finite number is expected")
+    if not np.isfinite(rewards).all():
+        row = np.argmin(np.isfinite(rewards))
+        complaint = f"was given {_named(rewards[row])}, where a finite number is expected"
+        raise _breach(cast.agents[rows[row]], "add_reward", complaint)
+
+
+def _named(value: float) -> str:
+    return "NaN" if np.isnan(value) else "infinity"
+
+
+def _breach(agent: Agent, method: str, complaint: str) -> FaultySceneError:
+    subject = f"{method}()" if method else "it"
+    return FaultySceneError(f"{agent.script}, agent '{agent.node}': {subject} {complaint}.", _TRY_AGAIN)

@@ -1,0 +1,150 @@
+"""Starting games that have the addon, or waiting for one, and having it load a scene."""
+
+import logging
+import secrets
+from collections.abc import Sequence
+from contextlib import ExitStack, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+from anna.core.errors import InputError, RunError
+from anna.godot.invitation import invitation
+from anna.godot.launch import BaseLaunch, shell_line, without_stray_logs
+from anna.godot.peer import Peer, admit, listen
+from anna.godot.project import Project
+from anna.godot.script_errors import ScriptErrors
+from anna.godot.wire import Kind, ProtocolError, Wire
+from anna.plugins.godot.agents import faults
+from anna.plugins.godot.agents.cast import Cast
+from anna.plugins.godot.agents.frames import Frames, Outcome
+
+log = logging.getLogger(__name__)
+
+LINK_VERSION = 1
+_RENEW = "Run `anna init` in its project, and export it again if it is an export."
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinkLaunch(BaseLaunch):
+    arguments: Sequence[str]  # none for Play in the editor
+    project: Project | None  # None for an exported game
+
+    def command(self) -> list[str]:
+        return list(self.arguments)
+
+
+class Link(Peer[LinkLaunch]):
+    """A game that plays its agents for anna. `cast` and `frames` are set by `wait_for_scene`."""
+
+    _IF_IT_QUIT = "no script may call quit() while AnnaLink.is_training()."
+
+    cast: Cast
+    frames: Frames
+
+    def __init__(self, launch: LinkLaunch, token: str) -> None:
+        super().__init__(launch, token)
+        self.errors = ScriptErrors()
+        self.is_busy = False  # an answer is on its way, or the game is lost
+        self.has_warned = False  # of its first script error
+
+    def spawn(self, port: int) -> None:
+        self._run("agents", _address(port, self.token), lambda _: self.errors.read)
+
+    def welcome(self, wire: Wire, hello: dict[str, Any]) -> None:
+        self._wire = wire
+        if hello.get("protocol") != LINK_VERSION:
+            raise InputError(
+                f"The game's addon speaks version {hello.get('protocol')} of the link, not {LINK_VERSION}.",
+                _RENEW,
+            )
+        self.send_message({"protocol": LINK_VERSION})
+
+    def check_still_coming(self, waited: float) -> None:
+        try:
+            super().check_still_coming(waited)
+        except RunError as error:
+            if not self.launch.attach:
+                error.mend = f"{error.mend} It needs anna's addon. {_RENEW}"
+            raise
+
+    def load(self, order: dict[str, Any]) -> None:
+        self.is_busy = True
+        with self._talking() as wire:
+            wire.set_timeout(self.launch.connect_timeout)
+            wire.send_message({"ask": "load", **order})
+
+    def wait_for_scene(self) -> None:
+        facts = self._marked_message()
+        if "failure" in facts or "fault" in facts:
+            raise faults.refusal(self.launch.scene, facts, self.errors.first)
+        with self._talking() as wire:
+            wire.set_timeout(self.launch.step_timeout)
+            self.cast = Cast.of(facts)
+        self.facts, self.frames, self.is_busy = facts, Frames(self.cast), False
+
+    def reset(self, seeds: Sequence[int]) -> None:
+        self.is_busy = True
+        self.send_message({"ask": "reset", "seeds": list(seeds)})
+
+    def act(self, actions: Any) -> None:
+        self.is_busy = True
+        self.send_numbers(Kind.ACTIONS, self.frames.decisions(actions))
+
+    def outcome(self) -> Outcome:
+        with self._talking() as wire:
+            while isinstance(frame := wire.receive_either(Kind.OUTCOME), dict) and "metrics" in frame:
+                self.frames.metric_names = [str(name) for name in frame["metrics"]]
+            if isinstance(frame, bytes):
+                self.is_busy = False
+                return self.frames.outcome(frame)
+            if "fault" not in frame:
+                raise ProtocolError("a message came where an outcome was due")
+        self.parameters_read()  # a script's error may be the cause, and must have been heard
+        raise faults.refusal(self.launch.scene, frame, self.errors.first)
+
+    def picture(self, most_width: int) -> Any:
+        self.send_message({"ask": "picture", "width": most_width})
+        with self._talking() as wire:
+            return self.frames.picture(wire.receive_either(Kind.PICTURE))
+
+    def parameters_read(self) -> set[str]:
+        """The names that the game has asked for. `errors` is up to date after this."""
+        self.send_message({"ask": "mark"})
+        return set(self._marked_message().get("parameters", ()))
+
+    def _marked_message(self) -> dict[str, Any]:
+        message = self.receive_message()
+        if self._process:
+            self.errors.wait_for_mark()
+        return message
+
+
+def open_links(launch: LinkLaunch, count: int) -> list[Link]:
+    """Return once every game has connected. None has loaded anything yet."""
+    links = [Link(launch, secrets.token_hex(16)) for _ in range(count)]
+    project = launch.project
+    with (
+        without_stray_logs(project) if project else nullcontext(),
+        ExitStack() as on_failure,
+        listen(launch.port) as listener,
+        ExitStack() as waiting,
+    ):
+        port = listener.getsockname()[1]
+        for link in links:
+            on_failure.callback(link.close)
+            if not launch.attach:
+                link.spawn(port)
+            elif project:
+                waiting.enter_context(invitation(project, port, link.token))
+                log.warning("Waiting for the game. Press Play in the editor of %s.", project.root)
+            else:
+                line = shell_line(launch.command(), _address(port, link.token))
+                log.warning("Waiting for the game on port %d. Start it with:\n%s", port, line)
+        admit(listener, links)
+        on_failure.pop_all()
+    return links
+
+
+def _address(port: int, token: str) -> dict[str, str]:
+    # Not the bridge's names: a game that the stock pilot plays in may have the addon too.
+    return {"ANNA_LINK_PORT": str(port), "ANNA_LINK_TOKEN": token}

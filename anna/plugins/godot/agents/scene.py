@@ -1,0 +1,229 @@
+"""A game's own agents as a scene. Each agent is a game of the batch, and each process a group."""
+
+import json
+import logging
+from collections.abc import Hashable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from anna.core.errors import FaultySceneError, InputError
+from anna.core.film import Film
+from anna.core.notices import ONCE
+from anna.core.scene import SceneContext, Step, join_steps
+from anna.core.spaces import bounds_of
+from anna.godot.addon_files import has_autoload
+from anna.godot.exported import is_export, read_export
+from anna.godot.launch import SCRIPTS
+from anna.godot.program import Display, game_command
+from anna.plugins.godot import placement
+from anna.plugins.godot.agents import faults
+from anna.plugins.godot.agents.cast import Cast
+from anna.plugins.godot.agents.link import Link, LinkLaunch, open_links
+from anna.plugins.godot.preflight import ProjectScene
+from anna.plugins.godot.settings import GodotSettings
+
+log = logging.getLogger(__name__)
+
+_USUAL_TICK_RATE = 60
+_USUAL_EPISODE_STEPS = 1000  # to size a batch by, where episodes have no limit
+_AGENTS_WITH_CAMERAS = 16
+_REHEARSED_STEPS = 32
+_STRICT_STEPS = 1000  # of each process: until then a script's error stops the run, and later it only warns
+_FILM_SECONDS = 20
+_FILM_WIDTH = 640
+
+
+class AgentScene(ProjectScene):
+    engine = "godot"
+
+    def __init__(self, context: SceneContext) -> None:
+        self.context = context
+        self._settings: GodotSettings = context.settings
+        path = Path(context.name)
+        self._export = read_export(path) if is_export(path) else None
+        self.level_file = None if self._export else path
+        self._links: list[Link] = []
+        self._steps = 0
+        self._reports_success = False
+        self._film: Film | None = None
+        self._frames_left = 0
+        self.pinned = {"action_repeat": context.run.action_repeat}
+        if context.run.engine == "twin":
+            raise InputError(
+                "The twin plays only the stock pilot, not a game's own agents.", "Leave out --engine."
+            )
+
+    def discover(self) -> None:
+        """Ask one game, once in a job. Playing may need other flags, so only an attached game is kept."""
+        context = self.context
+        told = [context.name, self._order(1, "none") | {"seed": 0}, context.run.environment]
+        self._cast = context.keeper.keep(("cast", json.dumps(told)), self._scout)
+        interface = self._cast.interface
+        self.observation_space, self.action_space = interface.observation_space, interface.action_space
+        self.tick_rate = self._cast.tick_rate
+        self.episode_limit = self._cast.episode_limit(context.run.action_repeat)
+        self.about = {"task": "agent", "interface": interface.model_dump(mode="json")}
+
+    def start(self) -> None:
+        context = self.context
+        self.shows_window = placement.wants_window(context)
+        draws = self._cast.has_cameras or context.records
+        display: Display = "window" if self.shows_window else "hidden" if draws else "none"
+        games, agents = placement.godot_batch(context, self.episode_limit or _USUAL_EPISODE_STEPS)
+        if self._cast.has_cameras and "agents_per_game" not in self._settings.model_fields_set:
+            agents = min(agents, _AGENTS_WITH_CAMERAS)
+        self._open(games, agents, display, self._cast.tick_rate)
+        casts = [link.cast for link in self._links]
+        if any((len(c.agents), c.interface) != (len(casts[0].agents), self._cast.interface) for c in casts):
+            raise FaultySceneError(
+                f"{self._title} has other agents, senses or actions each time that it loads.",
+                "Make them depend on nothing but the scene and its parameters.",
+            )
+        self.group_count, self.games = games, games * len(casts[0].agents)
+        if context.purpose != "eval" and not self._steps:
+            self._rehearse()
+
+    def reset(self, seed: int) -> Step:
+        for link, rows in zip(self._links, self.groups, strict=True):
+            if link.is_busy:
+                link.outcome()
+            link.reset([_mixed(seed + row) for row in range(rows.start, rows.stop)])
+        return join_steps([self.receive(group) for group in range(self.group_count)])
+
+    def send(self, actions: np.ndarray, group: int) -> None:
+        self._links[group].act(actions)
+
+    def receive(self, group: int) -> Step:
+        link = self._links[group]
+        outcome = link.outcome()
+        self._reports_success |= outcome.is_judged
+        if not self._reports_success:
+            outcome.step.success = None
+        self._check_scripts(link)
+        if group == 0:
+            self._steps += 1
+            if self._film and self._frames_left and not self._film.saved:
+                self._frames_left -= 1
+                self._film.add(link.picture(_FILM_WIDTH))
+        return outcome.step
+
+    def record(self) -> Film | None:
+        """The first copy of the scene, through the game's own camera."""
+        if self.context.records:
+            rate = self._cast.tick_rate / self.context.run.action_repeat
+            self._film, self._frames_left = Film(rate), round(_FILM_SECONDS * rate)
+        return self._film
+
+    def close(self) -> None:
+        links, self._links = self._links, []
+        for link in links:
+            if not link.launch.attach:
+                link.close()
+            elif link.is_busy:
+                self.context.keeper.drop(self._attachment)
+
+    @property
+    def _title(self) -> str:
+        project = self.project
+        return (
+            project.res_path(self.level_file) if project and self.level_file else Path(self.context.name).name
+        )
+
+    @property
+    def _attachment(self) -> Hashable:
+        return "attached", self._export or self.project
+
+    def _scout(self) -> Cast:
+        project = self.project
+        with closing(self):
+            self._open(1, 1, "none", project.tick_rate if project else _USUAL_TICK_RATE)
+            return self._links[0].cast
+
+    def _open(self, games: int, agents: int, display: Display, tick_rate: int) -> None:
+        launch = self._launch(display, tick_rate)
+        if launch.attach:
+            self._links = [
+                self.context.keeper.keep(self._attachment, lambda: open_links(launch, 1)[0], Link.close)
+            ]
+        else:
+            self._links = open_links(launch, games)
+        for link in self._links:
+            link.load(self._order(agents, display))
+        for link in self._links:
+            link.wait_for_scene()
+            self._check_scripts(link)
+
+    def _launch(self, display: Display, tick_rate: int) -> LinkLaunch:
+        run, project = self.context.run, self.project
+        if project and not has_autoload(project):
+            raise InputError(f"{project.root} does not start anna's addon.", "Run `anna init` there.")
+        self.prepare()
+        arguments = []
+        if game := self._export or (project if run.launch else None):
+            shown = display if run.launch else "window"
+            arguments = game_command(game, run.godot_bin, shown, prefer_server=self._settings.prefer_server)
+            arguments += ["--fixed-fps", str(tick_rate)] * run.launch
+            arguments += ["-s", (SCRIPTS / "idle.gd").as_posix()] if project else []
+        return LinkLaunch(
+            arguments=arguments,
+            project=project,
+            scene=self._title,
+            log_dir=self.context.log_dir,
+            window=display == "window",
+            port=run.port,
+            attach=not run.launch,
+            connect_timeout=self.ready_timeout,
+            # A game in the editor may stand at a breakpoint.
+            step_timeout=self._settings.step_timeout_sec if run.launch else self.ready_timeout,
+        )
+
+    def _order(self, agents: int, display: Display) -> dict[str, Any]:
+        context, run = self.context, self.context.run
+        real_time = display == "window" and context.purpose == "eval"
+        return {
+            "scene": self._settings.packed_scene or "" if self._export else self._title,
+            "agents": agents,
+            "repeat": run.action_repeat,
+            "parameters": self._settings.parameters,
+            "ignore": run.ignore,
+            "seed": context.seed % 2**31,
+            "window": display == "window" or not run.launch,
+            "films": context.records,
+            "real_time": real_time,
+            "speeds_up": not run.launch and not real_time,
+        }
+
+    def _rehearse(self) -> None:
+        """Play at random for a moment, so that a faulty script is named before any training."""
+        random, (low, high) = np.random.default_rng(self.context.seed), bounds_of(self.action_space)
+        self.reset(self.context.seed)
+        for _ in range(_REHEARSED_STEPS):
+            shape = (self.rows, *low.shape)
+            self.step(
+                random.uniform(low, high, shape)
+                if low.dtype.kind == "f"
+                else random.integers(0, high + 1, shape)
+            )
+        read = set().union(*(link.parameters_read() for link in self._links))
+        for link in self._links:
+            self._check_scripts(link)
+        for name in sorted(self._settings.parameters.keys() - read):
+            log.warning("%s has not read the parameter '%s' so far.", self._title, name, extra=ONCE)
+
+    def _check_scripts(self, link: Link) -> None:
+        if not (error := link.errors.first):
+            return
+        failure = faults.script_failure(error, link.cast.agents)
+        if self._steps < _STRICT_STEPS and not self._settings.allow_script_errors:
+            raise failure
+        if not link.has_warned:
+            link.has_warned = True
+            log.warning("%s The game goes on; see %s.", failure.cause, link.log, extra=ONCE)
+
+
+def _mixed(seed: int) -> int:
+    """Godot's generators begin alike from neighbouring seeds. JSON carries 48 bits exactly."""
+    return int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0]) >> 16

@@ -1,0 +1,1 @@
+"""`anna init`: adding the addon, a first agent and an anna.toml to a project."""

@@ -1,0 +1,137 @@
+"""The `init` command."""
+
+import json
+import logging
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from anna.console.figures import short_path
+from anna.console.options import command
+from anna.console.terminal import Terminal
+from anna.core.config_file import FILE_NAME, VERSION
+from anna.core.errors import InputError
+from anna.core.files import atomic_write
+from anna.godot.addon_files import FOLDER, has_agent
+from anna.godot.launch import shell_line
+from anna.godot.project import PROJECT_FILE, Project, find_project
+from anna.plugins.godot.init.addon import Change, install_addon
+from anna.plugins.godot.init.project_file import add_autoload, check_autoload_is_free
+
+log = logging.getLogger(__name__)
+
+_STARTER = Path(__file__).parent / "starter"
+_STARTER_FOLDER = "training"
+_STARTER_SETTINGS = """\
+timesteps = "100k"
+
+# The agent reads these with parameter(). Each of [[stages]] may set its own.
+[godot.parameters]
+goal_radius = 30.0
+"""
+
+
+@command()
+def init(
+    terminal: Terminal,
+    folder: Annotated[Path, typer.Argument(help="The project, or any folder in it.")] = Path(),
+    character: Annotated[
+        str | None,
+        typer.Option(metavar="SCENE", help="Navigate with this character, in place of a first agent."),
+    ] = None,
+) -> None:
+    """Install or update the addon, and write a first agent and an anna.toml. Your edits are kept."""
+    project = find_project(folder) if folder.is_dir() else None
+    if project is None:
+        raise InputError(
+            f"There is no Godot project at or above {folder.absolute()}.",
+            "Create one in Godot's project manager, and run `anna init` in its folder.",
+        )
+    check_autoload_is_free(project)
+    own = _for_character(project, character) if character else {}
+    addon = install_addon(project)
+    own[project.root / PROJECT_FILE] = "updated" if add_autoload(project) else "unchanged"
+    if not character:
+        own |= _for_agent(project)
+
+    steps = _next_steps(project, character, own)
+    terminal.report = {
+        "project": str(project.root),
+        "godot": project.major,
+        "files": {project.res_path(path): change for path, change in (addon | own).items()},
+        "next": steps,
+    }
+    for path in (path for path, change in addon.items() if change == "kept"):
+        log.warning(
+            "%s was edited, so it is kept. Delete it and run this again for anna's.", short_path(path)
+        )
+    counts = ", ".join(f"{count} {change}" for change, count in Counter(addon.values()).items())
+    terminal.say(f"{short_path(project.file(FOLDER))} for Godot {project.major}: {counts}")
+    for path, change in own.items():
+        terminal.say(f"{short_path(path)}: {change}")
+    if own[project.root / PROJECT_FILE] == "updated":
+        terminal.say("If the editor has the project open, reload it there.")
+    terminal.say("Next:")
+    for step in steps:
+        terminal.say("  ", (step, "bold"))
+
+
+def _for_agent(project: Project) -> dict[Path, Change]:
+    """A project that has an agent or its settings already gets no first agent."""
+    settings = project.root / FILE_NAME
+    if settings.exists():
+        return {settings: "kept"}
+    scenes = (file for file in project.files() if file.suffix == ".tscn")
+    if found := next((scene for scene in scenes if has_agent(project, scene)), None):
+        return _write_new(settings, _settings(project, scene=found))
+    folder = project.root / _STARTER_FOLDER
+    number = 1
+    while any((folder / source.name).exists() for source in _STARTER.iterdir()):
+        folder = project.root / f"{_STARTER_FOLDER}_{(number := number + 1)}"
+    changes: dict[Path, Change] = {}
+    for source in sorted(_STARTER.iterdir()):
+        text = source.read_text(encoding="utf-8").replace(
+            f"res://{_STARTER_FOLDER}/", f"res://{folder.name}/"
+        )
+        changes |= _write_new(folder / source.name, text)
+    return changes | _write_new(settings, _settings(project, scene=folder / "agent.tscn") + _STARTER_SETTINGS)
+
+
+def _for_character(project: Project, name: str) -> dict[Path, Change]:
+    from anna.plugins.godot.character.adapter import write_adapter
+    from anna.plugins.godot.character.files import adapter_of
+
+    scene = Path(name).absolute() if Path(name).is_file() else project.file(name)
+    project.res_path(scene)  # refuses one that is outside the project
+    is_new = not adapter_of(scene).exists()
+    changes: dict[Path, Change] = {write_adapter(project, scene): "written" if is_new else "kept"}
+    hint = '# scene = "levels/first.tscn"  # the level to train on; unset, it is the main scene\n'
+    return changes | _write_new(project.root / FILE_NAME, _settings(project, character=scene) + hint)
+
+
+def _settings(project: Project, **paths: Path) -> str:
+    lines = ["# `anna config` lists every setting.", f"version = {VERSION}"]
+    for key, path in paths.items():
+        relative = project.res_path(path).removeprefix("res://")
+        lines.append(f"{key} = {json.dumps(relative, ensure_ascii=False)}")
+    return "\n".join(lines) + "\n"
+
+
+def _write_new(path: Path, text: str) -> dict[Path, Change]:
+    if path.exists():
+        return {path: "kept"}
+    with atomic_write(path) as file:
+        file.write(text.encode())
+    return {path: "written"}
+
+
+def _next_steps(project: Project, character: str | None, changes: dict[Path, Change]) -> list[str]:
+    is_unset = character and changes[project.root / FILE_NAME] == "kept"
+    flags = ["--character", character] if character and is_unset else []
+    moves = [] if Path.cwd().resolve() == project.root.resolve() else [["cd", str(project.root)]]
+    watch = ["anna", "eval", "--model", "agents/models/anna_ppo.zip", "--watch"]
+    return [
+        shell_line(step) for step in (*moves, ["anna", "smoke", *flags], ["anna", "train", *flags], watch)
+    ]

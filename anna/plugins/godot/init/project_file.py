@@ -1,0 +1,41 @@
+"""Adding the addon's autoload to `project.godot`, and leaving every other byte as it is."""
+
+import re
+
+from anna.core.errors import InputError
+from anna.core.files import atomic_write
+from anna.godot.addon_files import AUTOLOAD_NAME, AUTOLOAD_SCRIPT, has_autoload
+from anna.godot.project import PROJECT_FILE, Project
+
+_SECTION = re.compile(rb"^(?:\xef\xbb\xbf)?\[autoload\][ \t]*(?:\r?\n|\Z)(?:[ \t]*\r?\n)?", re.MULTILINE)
+
+
+def check_autoload_is_free(project: Project) -> None:
+    if f"autoload/{AUTOLOAD_NAME}" in project.settings and not has_autoload(project):
+        raise InputError(
+            f"{project.root / PROJECT_FILE} has another autoload called {AUTOLOAD_NAME}.",
+            "Rename it, and run `anna init` again.",
+        )
+
+
+def add_autoload(project: Project) -> bool:
+    """False if it is there already."""
+    if has_autoload(project):
+        return False
+    path = (project.root / PROJECT_FILE).resolve()  # a link stays one
+    edited, mode = with_autoload(path.read_bytes()), path.stat().st_mode
+    with atomic_write(path) as file:
+        file.write(edited)
+    path.chmod(mode)
+    return True
+
+
+def with_autoload(text: bytes) -> bytes:
+    """It goes first, so that the game's own autoloads can ask it whether a trainer plays."""
+    newline = b"\r\n" if b"\r\n" in text else b"\n"
+    line = f'{AUTOLOAD_NAME}="*{AUTOLOAD_SCRIPT}"'.encode() + newline
+    section = _SECTION.search(text)
+    before, after = (text[: section.end()], text[section.end() :]) if section else (text, b"")
+    if before and not before.endswith(b"\n"):
+        before += newline
+    return before + (b"" if section else newline + b"[autoload]" + 2 * newline) + line + after
