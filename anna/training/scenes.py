@@ -20,6 +20,7 @@ from anna.core.machine import choose_device, limit_threads
 from anna.core.scene import Scene, SceneContext
 from anna.core.settings import RunSettings
 from anna.training.adapters import make_scene
+from anna.training.rivals import with_opponent
 
 _keeper: ContextVar[Keeper | None] = ContextVar("keeper", default=None)
 
@@ -89,7 +90,7 @@ def open_scene(
             raise InputError(
                 f"{config.scene.name} has one team, so it takes no opponent.", "Leave out --opponent."
             )
-        yield scene
+        yield with_opponent(scene, context)
 
 
 @contextmanager

@@ -11,17 +11,29 @@ from anna.core.scene import Step, join_steps
 from anna.training.adapters.copies import CopiesScene
 
 
+def agents_of(env: ParallelEnv) -> list[Any]:
+    if not (agents := getattr(env, "possible_agents", None)):
+        raise InputError(
+            f"{type(env.unwrapped).__name__} does not list its possible_agents.",
+            "List every agent that may ever play, since each keeps a row of the batch.",
+        )
+    return agents
+
+
 class ParallelScene(CopiesScene):
+    """An agent named TEAM_0 plays for TEAM, unless the environment's metadata says `one_team`."""
+
     def __init__(self, first: ParallelEnv, make: Callable[[], ParallelEnv], games: int, repeat: int) -> None:
         super().__init__(first, make, games, repeat)
-        self._slots = {agent: slot for slot, agent in enumerate(first.possible_agents)}
+        self._slots = {agent: slot for slot, agent in enumerate(agents_of(first))}
         self._describe(
             self._common_space(first.observation_space),
             self._common_space(first.action_space),
             getattr(first.unwrapped, "max_cycles", None),
         )
         self.state_space = getattr(first, "state_space", None)
-        prefixes = [str(agent).rpartition("_")[0] for agent in self._slots]
+        one_team = getattr(first, "metadata", {}).get("one_team")
+        prefixes = ["" if one_team else str(agent).rpartition("_")[0] for agent in self._slots]
         team_names = list(dict.fromkeys(prefixes))
         self.teams = tuple(team_names.index(prefix) for prefix in prefixes)
 
@@ -35,7 +47,7 @@ class ParallelScene(CopiesScene):
     def _open(self, env: ParallelEnv, seed: int | None) -> Step:
         seen, _ = env.reset(seed=seed)
         obs = self._observations.batch([seen.get(agent) for agent in self._slots])
-        extra = {"game_over": np.zeros(1, bool), "alive": self._alive(env), "state": self._state(env)}
+        extra = {"game_over": np.zeros(1, bool), "alive": self._playing(env), "state": self._state(env)}
         return Step.first(obs, len(self._slots), **extra)
 
     def _play(self, env: ParallelEnv, actions: np.ndarray) -> Step:
@@ -49,7 +61,7 @@ class ParallelScene(CopiesScene):
             for agent, slot in acting.items():
                 rewards[slot] += paid.get(agent, 0)
                 terminated[slot], truncated[slot] = ends.get(agent, False), cuts.get(agent, False)
-            if not env.agents:
+            if not (playing := self._playing(env, terminated | truncated)).any():
                 break
 
         step = Step(
@@ -58,11 +70,11 @@ class ParallelScene(CopiesScene):
             terminated,
             truncated,
         )
-        step.game_over = np.array([not env.agents])
+        step.game_over = np.array([not playing.any()])
         if (terminated | truncated).any():
             step.final_obs = step.obs
-        if env.agents:
-            step.alive, step.state = self._alive(env), self._state(env)
+        if playing.any():
+            step.alive, step.state = playing, self._state(env)
             return step
 
         said = [info["is_success"] for info in infos.values() if "is_success" in info]
@@ -73,10 +85,11 @@ class ParallelScene(CopiesScene):
         step.obs, step.alive, step.state = opening.obs, opening.alive, opening.state
         return step
 
-    def _alive(self, env: ParallelEnv) -> np.ndarray:
-        alive = np.zeros(len(self._slots), bool)
-        alive[[self._slots[agent] for agent in env.agents]] = True
-        return alive
+    def _playing(self, env: ParallelEnv, ended: np.ndarray | bool = False) -> np.ndarray:
+        """Some environments still list their agents when all have ended."""
+        listed = np.zeros(len(self._slots), bool)
+        listed[[self._slots[agent] for agent in env.agents]] = True
+        return listed & (listed > ended).any()
 
     def _state(self, env: ParallelEnv, *, blank: bool = False) -> np.ndarray | None:
         if (space := self.state_space) is None:

@@ -13,7 +13,7 @@ from anna.core.scene import Scene, SceneContext
 from anna.core.specs import SceneSpec
 from anna.training.adapters.factories import call_factory, pinned_settings
 from anna.training.adapters.gym_env import EnvScene
-from anna.training.adapters.parallel_env import ParallelScene
+from anna.training.adapters.parallel_env import ParallelScene, agents_of
 from anna.training.adapters.vector_env import VectorScene
 from anna.training.adapters.workers import WorkerScene
 
@@ -27,6 +27,8 @@ def make_scene(spec: SceneSpec, context: SceneContext) -> Scene:
     made = call_factory(spec, context, _copies(context))
     scene = made if isinstance(made, Scene) else _adapt(made, spec, context)
     scene.max_restarts = context.run.max_restarts
+    if scene is not made:
+        scene.action_embeddings = getattr(getattr(made, "unwrapped", made), "action_embeddings", None)
     if not scene.pinned:
         scene.pinned = pinned_settings(spec, context)
     return scene
@@ -40,7 +42,7 @@ def _adapt(env: Any, spec: SceneSpec, context: SceneContext) -> Scene:
         )
     repeat = context.run.action_repeat
     try:
-        copies = _copies(context, len(env.possible_agents) if isinstance(env, ParallelEnv) else 1)
+        copies = _copies(context, len(agents_of(env)) if isinstance(env, ParallelEnv) else 1)
         workers = _workers(context, copies)
         if isinstance(env, gym.vector.VectorEnv):
             scene: Scene = VectorScene(env, repeat)

@@ -1,0 +1,95 @@
+"""Who gives an army its orders: a policy, chance, or a script."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from anna.core.learner import Policy, needs_of
+from anna.plugins.battle.actions import ACTIONS, ATTACKS, CENTRE, ENEMY, ENEMY_HP, FRIEND, MOVES, VIEW, WALL
+from anna.plugins.battle.field import Army
+from anna.plugins.battle.settings import Side
+
+
+class Commander(Protocol):
+    name: str
+
+    def command(self, armies: Sequence[Army]) -> None:
+        """Give orders for the next cycle to armies on different fields."""
+
+
+class PolicyCommander:
+    """One forward pass for all its armies, which stand on some of `places` fields."""
+
+    def __init__(self, name: str, policy: Policy, places: int, trained_as: Side = "blue") -> None:
+        self.name = name
+        self._policy = policy
+        self._places = places
+        self._side: Side = trained_as
+
+    def command(self, armies: Sequence[Army]) -> None:
+        needs = needs_of(self._policy)
+        chosen = (
+            self._by_slot(armies) if needs == "history" else self._living_only(armies, needs == "nothing")
+        )
+        for army, actions in zip(armies, chosen, strict=True):
+            army.order(actions, self._side)
+
+    def _living_only(self, armies: Sequence[Army], blind: bool) -> list[np.ndarray]:
+        ends = np.cumsum([len(army.slots) for army in armies])
+        if blind:  # the views are most of the engine's work
+            views = np.broadcast_to(np.float32(0), (ends[-1], *VIEW))
+        else:
+            views = np.concatenate([army.views(self._side) for army in armies])
+        return np.split(self._policy.act(views, np.zeros(len(views), bool)), ends[:-1])
+
+    def _by_slot(self, armies: Sequence[Army]) -> list[np.ndarray]:
+        """A policy with memory must find each agent in the same row every time."""
+        views = np.zeros((self._places, armies[0].size, *VIEW), np.float32)
+        starts = np.zeros(views.shape[:2], bool)
+        for army in armies:
+            views[army.field.place, army.slots] = army.views(self._side)
+            starts[army.field.place] = army.field.cycles == 0
+        actions = self._policy.act(views.reshape(-1, *VIEW), starts.ravel()).reshape(starts.shape)
+        return [actions[army.field.place, army.slots] for army in armies]
+
+
+class RandomCommander:
+    name = "random"
+
+    def command(self, armies: Sequence[Army]) -> None:
+        for army in armies:
+            army.order(army.field.rng.integers(ACTIONS, size=len(army.slots)), army.side)
+
+
+class ScriptedFighter:
+    """Each agent strikes the weakest enemy in reach, or else closes on the nearest, seen or not."""
+
+    name = "scripted"
+
+    def command(self, armies: Sequence[Army]) -> None:
+        for army in armies:
+            views = army.views(army.side)
+            in_reach = _cells(views, ATTACKS)
+            hp = np.where(in_reach[..., ENEMY] > 0, in_reach[..., ENEMY_HP], np.inf)
+            strikes = np.isfinite(hp).any(1)
+            army.order(np.where(strikes, len(MOVES) + hp.argmin(1), self._approach(army, views)), army.side)
+
+    def _approach(self, army: Army, views: np.ndarray) -> np.ndarray:
+        enemy = army.enemy
+        offsets = enemy.positions()[enemy.alive[enemy.slots]] - army.positions()[:, None]
+        nearest = offsets[np.arange(len(offsets)), np.einsum("aek,aek->ae", offsets, offsets).argmin(1)]
+        gaps = np.square(nearest[:, None] - MOVES).sum(2)
+        taken = _cells(views, MOVES)[..., [WALL, FRIEND, ENEMY]].any(2)
+        return np.where(taken, np.inf, gaps + army.field.rng.random(gaps.shape)).argmin(1)
+
+
+def _cells(views: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """By agent, offset and channel."""
+    return views[:, CENTRE + offsets[:, 1], CENTRE + offsets[:, 0]]
+
+
+def give_orders(commanders: Sequence[Commander], armies: Sequence[Army]) -> None:
+    """Each army has its commander, who may be in charge of several."""
+    for commander in dict.fromkeys(commanders):
+        commander.command([army for army, own in zip(armies, commanders, strict=True) if own is commander])

@@ -1,0 +1,146 @@
+"""One game of `battle_v4`, played through the engine's own arrays instead of a dict for each agent."""
+
+from typing import Any
+
+import numpy as np
+from magent2.environments import battle_v4
+
+from anna.plugins.battle.actions import CENTRE, FRIEND_HP, STAY, mirror_actions, mirror_views
+from anna.plugins.battle.settings import Rewards, Side
+
+WINNING_LEAD = 5
+_KILL_THRESHOLD = 4.5  # the course takes any reward above this for a kill
+_ENGINE_SEEDS = 2**31 - 2  # the engine's generator plays the same game for 0 as for 1, so they begin at 1
+
+
+class Army:
+    """One side. Each agent keeps its slot for the whole battle."""
+
+    enemy: "Army"
+
+    def __init__(self, field: "Battlefield", side: Side, handle: Any) -> None:
+        self.field = field
+        self.side = side
+        self.size: int = field.world.get_num(handle)
+        self._world, self._handle = field.world, handle
+        self.muster()
+
+    def muster(self) -> None:
+        self.slots = np.arange(self.size)  # of those that began the last cycle, and so have a view
+        self.alive = np.ones(self.size, bool)
+        self.rewards = np.zeros(self.size, np.float32)
+        self.total_reward = 0.0
+        self.kills_by_reward = 0
+        self.losses = 0
+        self.orders = np.full(self.size, STAY, np.int32)
+        self._views: np.ndarray | None = None
+
+    def views(self, seen_as: Side) -> np.ndarray:
+        """What `slots` see, for a player who is used to one side. It is good until the next cycle."""
+        if self._views is None:
+            self._views = self._world.get_observation(self._handle)[0]
+        return self._views if seen_as == self.side else mirror_views(self._views)
+
+    def positions(self) -> np.ndarray:
+        """The (x, y) of `slots`."""
+        return self._world.get_pos(self._handle)
+
+    def order(self, actions: np.ndarray, seen_as: Side) -> None:
+        """Give `slots` their actions for the next cycle. Those of the dead are passed over."""
+        self.orders[self.slots] = actions if seen_as == self.side else mirror_actions(actions)
+
+    def send_orders(self) -> None:
+        self.slots = self.alive.nonzero()[0]
+        self._world.set_action(self._handle, self.orders[self.slots])
+
+    def take_stock(self) -> None:
+        """Deaths come from the engine. A reward cannot tell of an agent that kills and dies at once."""
+        self.alive[self.slots] = self._world.get_alive(self._handle)
+        self.losses = self.size - int(np.count_nonzero(self.alive))
+        self.rewards[:] = 0
+        self.rewards[self.slots] = self._world.get_reward(self._handle)
+        self.total_reward += float(self.rewards.sum())
+        self.kills_by_reward += int(np.count_nonzero(self.rewards > _KILL_THRESHOLD))
+        self._views = None
+
+    @property
+    def has_won(self) -> bool:
+        """By the course's rule. An army too small for that lead needs to kill all and lose none."""
+        return self.enemy.losses - self.losses >= min(WINNING_LEAD, self.size)
+
+    def figures(self) -> dict[str, float]:
+        enemy = self.enemy
+        return {
+            "draw_rate": not (self.has_won or enemy.has_won),
+            "opponent_win_rate": enemy.has_won,
+            "kills": enemy.losses,
+            "losses": self.losses,
+            "kills_by_reward": self.kills_by_reward,
+            "opponent_return": enemy.total_reward / enemy.size,
+            "reward_gap": self.total_reward / self.size - enemy.total_reward / enemy.size,
+        }
+
+
+class Battlefield:
+    """`place` is its index among those that are played together.
+
+    `battle_v4` has a slip: a reset counts the armies before it places them, so in the first cycle blue
+    carries out red's actions. Published scores include that, and `as_published` keeps it.
+    """
+
+    def __init__(
+        self, map_size: int, rewards: Rewards, place: int = 0, *, as_published: bool = False
+    ) -> None:
+        self.place = place
+        self._env = battle_v4.parallel_env(map_size=map_size, **rewards.model_dump())
+        self._env.reset()
+        self._blue_opens_as_red = as_published and not self._env.team_sizes[0]
+        self.world = self._env.env
+        self.observation_space = self._env.observation_space("blue_0")
+        self.action_space = self._env.action_space("blue_0")
+        self.state_space = self._env.state_space
+        self.red = Army(self, "red", self._env.handles[0])
+        self.blue = Army(self, "blue", self._env.handles[1])
+        self.red.enemy, self.blue.enemy = self.blue, self.red
+        self.reset(0)
+
+    def army(self, side: Side) -> Army:
+        return self.blue if side == "blue" else self.red
+
+    def reset(self, seed: int | None) -> None:
+        """Without a seed, the random numbers go on from the last battle."""
+        if seed is not None:
+            self.world.set_seed(1 + seed % _ENGINE_SEEDS)
+            self.rng = np.random.default_rng(seed)
+        self.world.reset()
+        self._env.generate_map()
+        self.red.muster()
+        self.blue.muster()
+        self.cycles = self.quiet_cycles = 0
+        self.wiped_out = False
+
+    def fight(self) -> None:
+        """Play one cycle. The newly dead stay in the engine until the next, to give their last views."""
+        losses = self.red.losses + self.blue.losses
+        self.world.clear_dead()
+        if self._blue_opens_as_red and not self.cycles:
+            self.blue.orders[:] = self.red.orders
+        self.red.send_orders()
+        self.blue.send_orders()
+        self.wiped_out = self.world.step()
+        self.red.take_stock()
+        self.blue.take_stock()
+        self.cycles += 1
+        self.quiet_cycles = self.quiet_cycles + 1 if self.red.losses + self.blue.losses == losses else 0
+
+    def state(self, side: Side = "blue") -> np.ndarray:
+        """`battle_v4`'s state, by x, y and channel. Red gets it mirrored, with itself in blue's channels."""
+        state = self._env.base_state.copy()
+        own = self.army(side)
+        for army, channel in ((own.enemy, 1), (own, 3)):
+            living = army.alive[army.slots]
+            x, y = army.positions()[living].T
+            x = x if side == "blue" else len(state) - 1 - x
+            state[x, y, channel] = 1
+            state[x, y, channel + 1] = army.views(army.side)[living, CENTRE, CENTRE, FRIEND_HP]
+        return state

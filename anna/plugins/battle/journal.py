@@ -1,0 +1,40 @@
+"""battles.jsonl: one line for each battle of a training run."""
+
+import json
+from pathlib import Path
+
+from anna.core.errors import RunError
+from anna.core.selves import Selves
+from anna.plugins.battle.field import Army
+
+VERSION = 1
+
+
+class Journal:
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / "battles.jsonl"
+        self._opened = False
+
+    def add(self, army: Army, opponent: str, selves: Selves | None) -> None:
+        line = {
+            "version": VERSION,
+            "steps": selves.steps if selves else None,
+            "opponent": opponent,
+            "cycles": army.field.cycles,
+            "result": "win" if army.has_won else "loss" if army.enemy.has_won else "draw",
+            "kills": army.enemy.losses,
+            "losses": army.losses,
+            "return": round(army.total_reward / army.size, 4),
+            "reward_gap": round(army.figures()["reward_gap"], 4),
+            "epsilon": selves.metrics.get("train/epsilon") if selves else None,
+        }
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with self._path.open("ab+") as file:
+                if not self._opened:  # a killed run may have left half a line
+                    file.seek(0)
+                    file.truncate(file.read().rfind(b"\n") + 1)
+                    self._opened = True
+                file.write(json.dumps(line).encode() + b"\n")
+        except OSError as error:
+            raise RunError(f"Cannot write {self._path}: {error.strerror}.") from error

@@ -1,0 +1,44 @@
+"""The league: past selves, the scripted fighter and random play, drawn afresh for each battle."""
+
+import numpy as np
+
+from anna.core.selves import PastSelf, Selves
+from anna.plugins.battle.commanders import Commander, PolicyCommander, RandomCommander, ScriptedFighter
+from anna.plugins.battle.settings import LeagueSettings
+
+
+class League:
+    """With `recruits`, the model joins it at intervals as it trains."""
+
+    def __init__(
+        self, settings: LeagueSettings, selves: Selves | None, places: int, *, recruits: bool, sample: bool
+    ) -> None:
+        self._settings = settings
+        self._selves = selves
+        self._places = places
+        self._recruits = recruits
+        self._sample = sample
+        self._fixed: list[Commander] = [ScriptedFighter(), RandomCommander()]
+        self._past: dict[int, Commander] = {}
+
+    def draw(self, rng: np.random.Generator) -> Commander:
+        settings = self._settings
+        past = self._past_selves()
+        odds = np.array([settings.scripted, settings.random, *(settings.past / len(past) for _ in past)])
+        members = [*self._fixed, *past]
+        return members[rng.choice(len(members), p=odds / odds.sum())] if odds.any() else self._fixed[0]
+
+    def _past_selves(self) -> list[Commander]:
+        if not (selves := self._selves):
+            return []
+        latest = selves.past[-1].steps if selves.past else 0
+        if self._recruits and selves.steps - latest >= self._settings.every:
+            selves.remember(self._settings.size)
+        # A finished model holds no past, so in evaluation it stands in for that itself.
+        members = selves.past or (() if self._recruits else (selves,))
+        self._past = {each.steps: self._past.get(each.steps) or self._commander(each) for each in members}
+        return list(self._past.values())
+
+    def _commander(self, member: PastSelf) -> Commander:
+        policy = member.policy(sample=self._sample, seed=member.steps)
+        return PolicyCommander(f"self at {member.steps}", policy, self._places)

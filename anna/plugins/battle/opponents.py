@@ -1,0 +1,65 @@
+"""From what `--opponent` says to the commander of each battle."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from anna.core.errors import InputError
+from anna.core.scene import Scene, SceneContext
+from anna.plugins.battle.commanders import Commander, PolicyCommander, RandomCommander, ScriptedFighter
+from anna.plugins.battle.league import League
+from anna.plugins.battle.state_dict import read_state_dict
+from anna.training.rivals import is_model, read_rival, unknown_opponent
+
+NAMES = ("random", "scripted", "self", "league")
+_STATE_DICTS = (".pt", ".pth")
+
+Draw = Callable[[np.random.Generator], Commander]
+
+
+class Opponent:
+    """It reads its file at once, so that a bad one is refused before anything starts."""
+
+    def __init__(self, name: str, scene: Scene, context: SceneContext) -> None:
+        self.name = name
+        self._scene = scene
+        self._context = context
+        if name in NAMES:
+            return
+        if Path(name).suffix in _STATE_DICTS:
+            network = read_state_dict(Path(name))
+            self._policy = network.policy
+            self._trained_as = context.settings.opponent_trained_as or network.trained_as
+        elif is_model(name):
+            self._policy, self._trained_as = read_rival(Path(name), scene, context), "blue"
+        else:
+            raise unknown_opponent(name, NAMES, "a model (.zip) or a state dict (.pt)")
+
+    def live_battles(self, battles: int) -> int:
+        """In how many of them the learner has both armies, and learns from both."""
+        if self._context.purpose == "eval":
+            return 0
+        share = {"self": 1, "league": self._context.settings.league.live}.get(self.name, 0)
+        return round(share * battles)
+
+    def enlist(self, places: int, seed: int) -> Draw:
+        """What picks the commander for each new battle, on any of `places` fields."""
+        selves, sample = self._scene.selves, self._context.run.sample_actions
+        commander: Commander
+        if self.name == "league":
+            recruits = self._context.purpose == "train"
+            return League(
+                self._context.settings.league, selves, places, recruits=recruits, sample=sample
+            ).draw
+        if self.name == "random":
+            commander = RandomCommander()
+        elif self.name == "scripted":
+            commander = ScriptedFighter()
+        elif self.name != "self":
+            commander = PolicyCommander(Path(self.name).name, self._policy(seed), places, self._trained_as)
+        elif selves:
+            commander = PolicyCommander("self", selves.policy(sample=sample, seed=seed + 1), places)
+        else:
+            raise InputError("There is no model here to play itself.", "Name another --opponent.")
+        return lambda rng: commander

@@ -1,0 +1,56 @@
+"""A module's `parallel_env`, with its failures put in plain words."""
+
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+from pettingzoo import ParallelEnv
+
+from anna.core.errors import InputError
+
+_EXAMPLE = "pettingzoo:magent2.environments.battle_v4"
+_FAMILIES = ("atari", "butterfly", "classic", "sisl")
+_FLAGS = {"human": "--render", "rgb_array": "--video and --picture"}
+
+
+def make_env(name: str, kwargs: dict[str, Any], one_team: bool, render_mode: str | None) -> ParallelEnv:
+    """Only `parallel_env` is ever called: a model names its scene, and must not get to name a function."""
+    module = _import(name)
+    if not callable(make := getattr(module, "parallel_env", None)):
+        turn_based = "Its agents take turns, and anna plays those that act at once."
+        raise InputError(
+            f"The module {name} has no parallel_env.",
+            turn_based if hasattr(module, "env") else f"Name an environment's own module, as in {_EXAMPLE}.",
+        )
+    try:
+        env = make(**kwargs | ({"render_mode": render_mode} if render_mode else {}))
+    except (ImportError, AssertionError, LookupError, TypeError, ValueError) as error:
+        mend = f"Try it without {_FLAGS[render_mode]}." if render_mode else ""
+        mend = f"Check pettingzoo.kwargs. {mend}".strip() if kwargs else mend
+        raise InputError(f"Cannot make pettingzoo:{name}: {error}", mend) from error
+    if not isinstance(env, ParallelEnv):
+        raise InputError(
+            f"{name}.parallel_env made a {type(env).__name__}.", "It must return a pettingzoo.ParallelEnv."
+        )
+    metadata = getattr(env, "metadata", {})
+    if render_mode and render_mode not in metadata.get("render_modes", ()):
+        env.close()
+        raise InputError(f"pettingzoo:{name} cannot show itself.", f"Run it without {_FLAGS[render_mode]}.")
+    if one_team:
+        env.metadata = metadata | {"one_team": True}
+    return env
+
+
+def _import(name: str) -> ModuleType:
+    if not all(part.isidentifier() for part in name.split(".")):
+        raise InputError(f"'{name}' is not the name of a module.", f"Write it as in {_EXAMPLE}.")
+    whole = f"pettingzoo.{name}" if name.partition(".")[0] in _FAMILIES and "." in name else name
+    try:
+        return import_module(whole)
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"pettingzoo:{name} needs the module '{error.name}', which is not installed.",
+            "Check the spelling, and install its package or add its folder to PYTHONPATH.",
+        ) from error
+    except (ImportError, SyntaxError) as error:
+        raise InputError(f"Cannot import {whole}: {error}") from error

@@ -1,0 +1,149 @@
+"""QMIX and VDN: one Q-network for all agents, trained through a mixer on the team's reward."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import Space, spaces
+from torch import Tensor, nn
+from torch.nn import functional
+
+from anna.core.errors import MisfitError
+from anna.core.feed_forward import FeedForward
+from anna.core.learner import LearnerContext, Policy, Run
+from anna.core.scene import Scene, Step
+from anna.plugins.qmix.mixers import MonotonicMixer, Sum
+from anna.plugins.qmix.replay import Cycles, TeamReplay, TeamTransitions
+from anna.plugins.qmix.settings import QMIXSettings, VDNSettings
+from anna.rl.fused_adam import FusedAdam
+from anna.rl.off_policy import OffPolicyLearner, living_rows, placed, seeded
+from anna.rl.q_network import QNetwork, QPolicy, epsilon_greedy
+from anna.rl.targets import Target
+
+
+class Team(nn.Module):
+    def __init__(self, agent: QNetwork, mixer: nn.Module) -> None:
+        super().__init__()
+        self.agent = agent
+        self.mixer = mixer
+
+    def forward(self, cycles: Cycles, actions: Tensor) -> Tensor:
+        """The team's value in each row, given the action of each living agent.
+
+        An agent's q is its share of the network's output. So outputs have the size of one agent's rewards
+        in any team, where those of a large one would drown in the optimiser's noise.
+        """
+        chosen = self.agent(cycles.obs).gather(1, actions[:, None])[:, 0]
+        alive, sizes = (torch.as_tensor(each, device=chosen.device) for each in (cycles.alive, cycles.sizes))
+        values = chosen.new_zeros(alive.shape).masked_scatter(alive, chosen) / sizes[:, None]
+        return self.mixer(values, cycles.state, cycles.teams)
+
+
+class VDNLearner(OffPolicyLearner[TeamReplay]):
+    network: Team
+    settings: Any
+    default_settings: type[VDNSettings] = VDNSettings
+
+    def __init__(self, context: LearnerContext) -> None:
+        self.settings = settings = context.settings or self.default_settings()
+        super().__init__(context, settings)
+        actions = context.action_space
+        if not isinstance(actions, spaces.Discrete) or actions.start:
+            raise MisfitError(f"A team's agents need one choice that counts from 0, and not {actions}.")
+        with seeded(context.seed):
+            agent = QNetwork(
+                context.observation_space,
+                int(actions.n),
+                convolutions=settings.convolutions,
+                hidden=settings.net_arch,
+                activation=settings.activation,
+            )
+            self.network = placed(Team(agent, self.make_mixer()), context.device)
+        self.target = Target(self.network)
+        self.optimizer = FusedAdam(
+            self.network.parameters(), settings.learning_rate, max_grad_norm=settings.max_grad_norm
+        )
+
+    def make_mixer(self) -> nn.Module:
+        return Sum()
+
+    def state_to_mix(self, offered: Space | None) -> Space | None:
+        return None
+
+    def make_memory(self) -> TeamReplay:
+        return TeamReplay(self.context.observation_space, self.settings.buffer_size, self.settings.storage)
+
+    def learn(self, scene: Scene, run: Run) -> None:
+        self.memory.fit(scene.teams, self.state_to_mix(scene.state_space))
+        self._pace = self.settings.for_team(max(Counter(scene.teams).values()))
+        super().learn(scene, run)
+
+    def explore(self, seen: Step, rows: slice, run: Run) -> tuple[np.ndarray, np.ndarray]:
+        epsilon = 1.0
+        if not self.warming_up:
+            epsilon = self.settings.epsilon(self.progress_since_warm_up(run), self.steps - self.warm_up)
+        self.note({"train/epsilon": epsilon})
+        actions = epsilon_greedy(self.network.agent, seen.obs, living_rows(seen), epsilon, self.rng)
+        return actions, actions
+
+    @torch.no_grad()
+    def targets(self, batch: TeamTransitions) -> Tensor:
+        """The online agents pick the next actions. The target copies of both networks value them."""
+        device = next(self.network.parameters()).device
+        targets = torch.tensor(batch.rewards, device=device)
+        if batch.goes_on.any():
+            picks = self.network.agent(batch.following.obs).argmax(1)
+            ahead = self.target.network(batch.following, picks)
+            targets[torch.as_tensor(batch.goes_on, device=device)] += self.settings.gamma * ahead
+        return targets
+
+    def update(self, progress: float) -> None:
+        settings = self.settings
+        batch = self.memory.sample(settings.batch_size, self.rng)
+        self.phases.lap("sample")
+        targets = self.targets(batch)
+        self.phases.lap("targets")
+        values = self.network(batch.now, torch.as_tensor(batch.actions, device=targets.device))
+        loss = functional.mse_loss(values, targets)
+        self.phases.lap("forward")
+        self.optimizer.lr = settings.learning_rate * settings.rate_share(progress)
+        self.optimizer.descend(loss)
+        self.phases.lap("descent")
+        figures = {"loss": loss.item(), "q": values.mean().item(), "learning_rate": self.optimizer.lr}
+        self.note({f"train/{name}": value for name, value in figures.items()})
+
+    def move_targets(self, tau: float) -> None:
+        self.target.follow(tau)
+
+    def policy(self, *, sample: bool, seed: int) -> Policy:
+        return QPolicy(self.network.agent, self.settings.play_eps if sample else 0.0, seed)
+
+    def feed_forward(self) -> FeedForward:
+        return self.network.agent.feed_forward(self.settings.play_eps)
+
+    def state_dict(self) -> dict[str, Any]:
+        own = {"target": self.target.network.state_dict(), "optimizer": self.optimizer.state_dict()}
+        return super().state_dict() | own
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        super().load_state_dict(state)
+        self.target.network.load_state_dict(state["target"])
+        self.optimizer.load_state_dict(state["optimizer"])
+
+
+class QMIXLearner(VDNLearner):
+    default_settings = QMIXSettings
+
+    def make_mixer(self) -> nn.Module:
+        state_space = self.state_to_mix(self.context.state_space)
+        return MonotonicMixer(state_space, self.settings.mixer_width, self.settings.hypernet_width)
+
+    def state_to_mix(self, offered: Space | None) -> Space:
+        if offered is None:
+            raise MisfitError(
+                "qmix needs a global state, and this scene has none.",
+                "Give it a `state_space` and a state, or use vdn, which needs neither.",
+            )
+        return offered

@@ -1,0 +1,156 @@
+"""Replay for teams. A row is one cycle of one team, with each agent in a fixed slot."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import Space
+
+from anna.core.errors import InputError
+from anna.core.scene import Observation, Step
+from anna.core.spaces import space_from_json, space_to_json
+from anna.rl.off_policy import living_rows
+from anna.rl.ring import Column, ObservationColumns, Ring, Storage
+
+_NOBODY = -1
+
+
+class Cycles(NamedTuple):
+    """What some teams saw at one moment."""
+
+    obs: Observation  # of the living alone, in the order of `alive`
+    alive: np.ndarray  # by row and slot
+    state: Observation | None
+    teams: np.ndarray  # the index of each row's team
+    sizes: np.ndarray  # how many it began with
+
+
+class TeamTransitions(NamedTuple):
+    now: Cycles
+    actions: np.ndarray  # of the living
+    rewards: np.ndarray  # by row: the team's sum, over its starting size
+    goes_on: np.ndarray  # by row: false where the team's episode truly ended
+    following: Cycles  # only for the rows that go on
+
+
+class TeamReplay:
+    """Holds `capacity` steps of single agents. Call `fit` with the scene's teams before anything else."""
+
+    def __init__(self, observation_space: Space, capacity: int, storage: Storage = "float32") -> None:
+        self._capacity, self._storage = capacity, storage
+        self._observations = ObservationColumns(observation_space, storage)
+        self._layout: dict[str, Any] = {}
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(self._cycles["stepped"]))
+
+    def fit(self, teams: Sequence[int], state_space: Space | None) -> None:
+        """Rows of other teams or another map cannot share a batch with these, and are forgotten."""
+        state = None if state_space is None else space_to_json(state_space)
+        layout = {"teams": list(map(int, teams)), "state": state}
+        if layout == self._layout:
+            return
+        self._layout, self._agents = layout, len(teams)
+        members = [np.flatnonzero(np.equal(teams, team)) for team in dict.fromkeys(teams)]
+        self._sizes = np.array([len(each) for each in members])
+        slots = int(self._sizes.max())
+        self._filled = np.arange(slots) < self._sizes[:, None]
+        self._members = np.stack([np.resize(each, slots) for each in members])
+        self._states = None if state_space is None else ObservationColumns(state_space, self._storage)
+        columns = {
+            "seen": Column(np.int64, (slots,)),  # entries of `_seen`, or _NOBODY for the dead
+            "actions": Column(np.int64, (slots,)),
+            "team": Column(np.int64),
+            "reward": Column(np.float32),
+            "following": Column(np.int64),  # _NOBODY after a true end
+            "stepped": Column(bool),
+            **(self._states.columns if self._states else {}),
+        }
+        # No cycle outlives its observations, since each has `slots` of them at most.
+        self._seen = Ring(self._capacity, self._observations.columns)
+        self._cycles = Ring(max(1, self._capacity // slots), columns)
+
+    def begin(self, first: Step) -> None:
+        self._latest = np.full((len(first.reward) // self._agents, len(self._sizes)), _NOBODY)
+        if self._cycles.capacity < 4 * self._latest.size:
+            raise InputError(
+                f"A replay buffer of {self._capacity:,} steps is too small for {len(first.reward):,} agents.",
+                f"Raise buffer_size to {4 * len(self._latest) * self._members.size:,} or more.",
+            )
+        self._latest[:] = self._append(first.obs, first.state, self._by_slot(living_rows(first)))
+
+    def add(self, actions: np.ndarray, step: Step, rows: slice = slice(None)) -> None:
+        """What came of the actions of some games, such as one group's."""
+        first = (rows.start or 0) // self._agents
+        latest = self._latest[first : first + len(step.ended)]
+        acted, over = latest != _NOBODY, step.ended[:, None, None]
+        alive = self._by_slot(living_rows(step))
+        following = self._append(step.obs, step.state, alive)
+        bootstraps = following
+        if over.any():  # those are a new episode's. The old one goes on only for whom a limit cut short.
+            cut = self._by_slot(step.truncated & ~step.terminated) & over
+            bootstraps = np.where(
+                over[..., 0], self._append(step.final_obs, step.final_state, cut), following
+            )
+
+        cycles, places = self._cycles, latest[acted] % self._cycles.capacity
+        cycles["actions"][places] = self._by_slot(actions)[acted]
+        cycles["reward"][places] = (self._by_slot(step.reward).sum(2) / self._sizes)[acted]
+        cycles["following"][places] = bootstraps[acted]
+        cycles["stepped"][places] = True
+        latest[:] = following
+
+    def sample(self, count: int, rng: np.random.Generator) -> TeamTransitions:
+        return self.transitions(rng.choice(self.numbers(), count))
+
+    def numbers(self) -> np.ndarray:
+        """The rows that can be drawn."""
+        return self._cycles.numbers_at(np.flatnonzero(self._cycles["stepped"]))
+
+    def transitions(self, numbers: np.ndarray) -> TeamTransitions:
+        now, following = self._read(numbers), self._cycles.take("following", numbers)
+        goes_on = following != _NOBODY
+        actions = self._cycles.take("actions", numbers)[now.alive]
+        rewards = self._cycles.take("reward", numbers)
+        return TeamTransitions(now, actions, rewards, goes_on, self._read(following[goes_on]))
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"layout": self._layout, "seen": self._seen.state_dict(), "cycles": self._cycles.state_dict()}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        layout = state["layout"]
+        self.fit(layout["teams"], layout["state"] and space_from_json(layout["state"]))
+        self._seen.load_state_dict(state["seen"])
+        self._cycles.load_state_dict(state["cycles"])
+
+    def _by_slot(self, by_row: np.ndarray) -> np.ndarray:
+        """By game, team and slot, with zeros beyond the end of a smaller team."""
+        return by_row.reshape(-1, self._agents)[:, self._members] * self._filled
+
+    def _append(self, obs: Observation, state: Observation | None, alive: np.ndarray) -> np.ndarray:
+        """By game and team: the number of its new row, or _NOBODY if none of it is alive."""
+        numbers = np.full(alive.shape[:2], _NOBODY)
+        games, teams = alive.any(2).nonzero()
+        if not len(games):
+            return numbers
+        living = alive[games, teams]
+        rows = (games[:, None] * self._agents + self._members[teams])[living]
+        seen = np.full(living.shape, _NOBODY)
+        seen[living] = self._seen.claim(len(rows))
+        self._observations.write(self._seen, seen[living] % self._seen.capacity, obs, rows)
+
+        cycles = self._cycles
+        numbers[games, teams] = cycles.claim(len(games))
+        places = numbers[games, teams] % cycles.capacity
+        cycles["seen"][places], cycles["team"][places], cycles["stepped"][places] = seen, teams, False
+        if self._states:
+            self._states.write(cycles, places, state, games)
+        return numbers
+
+    def _read(self, numbers: np.ndarray) -> Cycles:
+        seen, teams = self._cycles.take("seen", numbers), self._cycles.take("team", numbers)
+        alive = seen != _NOBODY
+        state = self._states.read(self._cycles, numbers) if self._states else None
+        return Cycles(
+            self._observations.read(self._seen, seen[alive]), alive, state, teams, self._sizes[teams]
+        )
