@@ -15,7 +15,7 @@ _BY_FIELDS = {
         'Input.is_action_pressed("sprint")': "sprints",
         'Input.is_action_just_pressed("jump")': "jumps",
         'Input.is_action_just_released("jump")': "false",
-        "func _ready": "var stick = Vector2()\nvar sprints = false\nvar jumps = false\n\n\nfunc _ready",
+        "func _ready": "var stick := Vector2()\nvar sprints = false\nvar jumps = false\n\n\nfunc _ready",
     },
     "third_person_anna.gd": {
         "MANY_BODIES = false": "MANY_BODIES = true",

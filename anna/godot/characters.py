@@ -27,6 +27,7 @@ class Gait:
     sprint_speed: float
     turn_speed: float  # degrees a second
     lift: float  # metres from the feet up to the body's origin
+    dead_zone: float = 0.0  # the tilt of the stick at which it begins to move
 
 
 class Crew:

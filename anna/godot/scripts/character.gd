@@ -25,7 +25,7 @@ var _ground_ray_lift: Vector3
 var _jump_ticks: int = 0  # for which the jump has been held
 
 
-# `gait` has the pilot's walk_speed, sprint_speed and turn_speed, and the `lift` of the origin over the feet.
+# `gait` has the fields of Gait in characters.py.
 func _init(rig, adapter, gait, dt):
 	_rig = rig
 	_adapter = adapter
@@ -79,8 +79,8 @@ func tick(forward: float, right: float, turn: float, jump: bool):
 		yaw += turn * _dt
 	var wish: Vector3 = Vector3(right, 0, -forward)
 	controls.sprint = wish.length() > 0.501 * (_gait.walk_speed + _gait.sprint_speed)
-	var top_speed: float = max(wish.length(), _gait.sprint_speed if controls.sprint else _gait.walk_speed)
-	controls.direction = wish.rotated(Vector3.UP, yaw) / top_speed
+	var share: float = min(wish.length() / (_gait.sprint_speed if controls.sprint else _gait.walk_speed), 1.0)
+	controls.direction = wish.normalized().rotated(Vector3.UP, yaw) * lerp(_gait.dead_zone, 1.0, share)
 	controls.yaw = yaw
 	controls.turn = clamp(turn * 180 / PI / _gait.turn_speed, -1.0, 1.0)
 	controls.jump = _holds_jump(jump)

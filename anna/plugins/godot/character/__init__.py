@@ -2,7 +2,7 @@
 
 # For the steps on the real body, which are few and dear. Most are spent after a warm-up in the twin.
 RECOMMENDED = {
-    "timesteps": 200_000,
+    "timesteps": 100_000,
     "ppo.rollout": 4096,
     "ppo.minibatches": 8,
     "ppo.n_epochs": 2,

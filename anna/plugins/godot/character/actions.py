@@ -16,7 +16,7 @@ _ROLES = {
 }
 _DIRECTIONS = ("left", "right", "forward", "back")  # in the order that `Input.get_vector` takes them
 _NOT_MOVEMENT = {"look", "cam", "camera", "view", "aim", "lean", "peek", "zoom", "mouse", "click", "pick"}
-_TURNING = re.compile(r"turn|rotat|steer|yaw", re.IGNORECASE)
+_TURNING = re.compile(r"(?<!re)turn|steer|yaw|rotate(?!d)|rotation[\w.]*\s*[-+]=", re.IGNORECASE)
 _STRING = re.compile(r"""["']([^"'\n]+)["']""")
 _VECTOR = re.compile(r"get_?vector\(([^)]*)\)", re.IGNORECASE)
 _ACTION = re.compile(r'^"?([^"=\n]+)"?=\{(.*?)^\}', re.MULTILINE | re.DOTALL)
@@ -49,10 +49,7 @@ def _turns(action: str, code: str) -> bool:
     """Whether it is named for turning, or read by a line that turns, or by an `if` before such a line."""
     statements = re.findall(rf"""^.*["']{re.escape(action)}["'](?:.*:[ \t\r]*\n)?.*""", code, re.MULTILINE)
     is_sideways = bool(_words(action) & {"left", "right"})
-    return is_sideways and any(
-        _TURNING.search(each.replace("return", "").replace("rotated", "")) and not _VECTOR.search(each)
-        for each in statements
-    )
+    return is_sideways and any(_TURNING.search(each) and not _VECTOR.search(each) for each in statements)
 
 
 def _words(name: str) -> set[str]:

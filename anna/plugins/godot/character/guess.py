@@ -20,7 +20,7 @@ _MOUSE_TURN = re.compile(
 )
 _OWN_BASIS = re.compile(r"(?<![\w.])(?:self\.)?(?:(?:global_)?transform\.basis|(?:global_)?basis)\b(?!\s*=)")
 _OWN_YAW = re.compile(r"rotated\(.*,\s*(?:self\.)?(?:global_)?rotation\.y")
-_ANY_FRAME = re.compile(r"\.(?:global_)?basis\b(?!\s*=)|\.rotated\(|Basis\(", re.IGNORECASE)
+_ANY_FRAME = re.compile(r"[._]basis\b(?!\s*=)|\.rotated\(|\bBasis\(", re.IGNORECASE)
 _ASKS_VIEWPORT = re.compile(r"get_?camera(?:_?3d)?\(\)", re.IGNORECASE)
 _ANALOGUE = re.compile(r"get_?vector\(|get_?axis\(|get_?action_?(?:raw_?)?strength\(", re.IGNORECASE)
 _NODE_PATH = re.compile(r'(?:\$"?|get_node\("|(?=%))([^"\s):]+)')

@@ -18,6 +18,7 @@ _RISERS = (0.1, 0.2, 0.3, 0.4, 0.5)
 _LANE = 10.0  # each step has a lane of its own beside the open floor, and faces +Z
 _DROP = 2.0
 _HEADING = 1.0  # along no axis, so that movement in the wrong frame shows
+_TILT = 0.75
 _STILL = 1e-3
 
 
@@ -62,6 +63,11 @@ class ProvingGround:
         x, z = strides[-1]
         veer = math.remainder(math.atan2(-x, -z) - track[-1, YAW], math.tau)
         return float(np.hypot(*strides.T).max()) * self._rate / span, veer
+
+    def dead_zone(self, speed: float) -> float:
+        """From how much less than its share of the walking speed a tilted stick gives."""
+        share = self.run((_TILT, 0, 0, 0))[0] / speed
+        return round((_TILT - share) / (1 - share), 2) if share < _TILT else 0.0
 
     def turn(self) -> float:
         """Degrees a second to the left."""

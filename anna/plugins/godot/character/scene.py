@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -32,8 +32,8 @@ from anna.plugins.godot.source import LEVELS, LevelSource
 
 log = logging.getLogger(__name__)
 
-_WARM_UP_RATIO, _LONGEST_WARM_UP = 30, 8_000_000
-_GAMES_PER_CORE = 4  # with one body in each, since a turn of the trainer costs more than a game's step
+_WARM_UP_RATIO, _LONGEST_WARM_UP = 80, 8_000_000
+_GAMES_PER_CORE = 2  # with one body in each: one plays while the other waits for its actions
 _MAX_DEFAULT_GAMES = 16
 _MOVEMENT = ("walk_speed", "sprint_speed", "jump_height")
 _TOLERANCE = 0.2
@@ -91,7 +91,7 @@ class CharacterScene(LevelScene):
         self._settings = self._settings.model_copy(update={"pilot": pilot})
         self._controls = Controls(pilot)
         self.pinned = {**self.pinned, **{f"godot.pilot.{k}": v for k, v in pilot.model_dump().items()}}
-        about = {"scene": self.character.scene, "adapter": self.character.adapter, "lift": self.measures.lift}
+        about = {"scene": self.character.scene, "adapter": self.character.adapter, "gait": asdict(self.gait)}
         self.about = {**self.about, "character": about}
         super().open_tasks()
 
@@ -104,6 +104,11 @@ class CharacterScene(LevelScene):
             engine, lambda each: try_character(replace(self._launch(each), **unseen), self.character)
         )
 
+    @property
+    def gait(self) -> Gait:
+        speeds = self._settings.pilot.model_dump(include={"walk_speed", "sprint_speed", "turn_speed"})
+        return Gait(**speeds, lift=self.measures.lift, dead_zone=self.measures.dead_zone)
+
     def _launch(self, engine: Engine) -> Launch:
         launch = super()._launch(engine)
         is_bundled = self._source.file is None
@@ -115,13 +120,12 @@ class CharacterScene(LevelScene):
     def _open_games(self, engine: Engine, rules: Rules) -> None:
         self.engine = "godot"
         self.shows_window = placement.wants_window(self.context)
-        speeds = self._settings.pilot.model_dump(include={"walk_speed", "sprint_speed", "turn_speed"})
         crews, each, bodies = self._batch(rules.episode_limit)
         games = start_character_games(
             [self._launch(engine)] * (crews * each),
             self.character,
             rules.body,
-            Gait(**speeds, lift=self.measures.lift),
+            self.gait,
             count=bodies,
             repeat=self.context.run.action_repeat,
         )

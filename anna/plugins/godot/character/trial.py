@@ -27,7 +27,8 @@ _SCRIPT_ERROR = re.compile(r"^SCRIPT ERROR.*\n.*", re.MULTILINE)
 @dataclass(frozen=True)
 class Measures:
     pilot: dict[str, float]  # the settings of a stock pilot that is like it
-    lift: float  # metres from its feet up to its origin
+    lift: float  # these two are a `Gait`'s
+    dead_zone: float
     many_bodies: bool
 
 
@@ -36,10 +37,11 @@ def try_character(launch: Launch, character: Character) -> Measures:
     try:
         (game,) = start_character_games([launch], character, body, GAIT, count=1, repeat=1, boxes=BOXES)
     except InputError as error:
-        if character.adapter not in error.output:
-            raise
-        cause = f"The adapter {character.adapter} has errors."
-        raise InputError(cause, "Mend what the engine reports above.", output=error.output) from error
+        if character.adapter in error.output:
+            error.cause = f"The adapter {character.adapter} has errors."
+        elif "character_mode.gd" in error.output or character.scene in error.output:
+            error.cause = f"The character {character.scene} has errors."
+        raise
     trial = _Trial(game, GodotPilots(game, 1, len(body.rays)), character)
     try:
         with closing(game):
@@ -75,7 +77,8 @@ class _Trial:
         # A stock pilot must hover this high to climb the slopes that the character can.
         for_slopes = size["radius"] * (1 / math.cos(math.radians(size["max_slope"])) - 1)
         pilot["step_height"] = max(self._ground.step_height(walk), for_slopes, 0.05)
-        return Measures({k: round(value, 2) for k, value in pilot.items()}, self._ground.lift, many_bodies)
+        rounded = {name: round(value, 2) for name, value in pilot.items()}
+        return Measures(rounded, self._ground.lift, self._ground.dead_zone(walk), many_bodies)
 
     def script_error(self, script: str = "") -> str:
         """The first error in the closed game's log that lies in a script."""
