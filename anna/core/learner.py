@@ -75,6 +75,7 @@ class LearnerContext:
     action_space: Space
     state_space: Space | None = None
     teams: tuple[int, ...] = (0,)
+    action_embeddings: np.ndarray | None = None  # if it uses them, `weights` must hold them by this name
     settings: Any = None  # an instance of the algorithm's own settings model
     seed: int = 0
     device: str = "cpu"  # "auto" only if there is an accelerator and the choice is the learner's

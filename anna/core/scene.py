@@ -151,6 +151,7 @@ class Scene(ABC):
     observation_space: Space  # of one agent
     action_space: Space
     state_space: Space | None = None  # of one game's global state
+    action_embeddings: np.ndarray | None = None  # a point for each discrete action; like ones lie close
 
     games: int = 1
     teams: Sequence[int] = (0,)  # the team of each agent in a game

@@ -16,7 +16,7 @@ from anna.core.scene import Observation, Step
 from anna.rl.ring import Column, ObservationColumns, Ring, Storage
 from anna.rl.sum_tree import SumTree
 
-_NOBODY = -1
+NOBODY = -1
 _LEAST_PRIORITY = 1e-6
 _LINKS = {
     "reward": Column(np.float32),
@@ -69,7 +69,7 @@ class Replay:
         self._tree = SumTree(capacity) if alpha else None
         self._top_priority = 1.0
         self._size = 0
-        self._latest = np.zeros(0, np.int64)  # by row: the entry that awaits its action
+        self.latest = np.zeros(0, np.int64)  # by row: the entry that awaits its action
 
     def __len__(self) -> int:
         """The transitions that can be drawn."""
@@ -84,15 +84,15 @@ class Replay:
                 f"A replay buffer of {self.ring.capacity:,} steps is too small for {rows:,} agents at once.",
                 f"Raise {self._setting} to {least:,} or more, or play fewer games at once.",
             )
-        self._admit_tails(self._latest[self._latest >= self.ring.oldest])
-        self._latest = np.full(rows, _NOBODY)
+        self._admit_tails(self.latest[self.latest >= self.ring.oldest])
+        self.latest = np.full(rows, NOBODY)
         living = np.arange(rows) if first.alive is None else np.flatnonzero(first.alive)
-        self._latest[living] = self._open(first.obs, living)
+        self.latest[living] = self._open(first.obs, living)
 
     def add(self, actions: np.ndarray, step: Step, rows: slice = slice(None)) -> None:
         """What came of the actions of some rows, such as one group's. Dead rows store nothing."""
-        ring, latest = self.ring, self._latest[rows]
-        acted = latest != _NOBODY
+        ring, latest = self.ring, self.latest[rows]
+        acted = latest != NOBODY
         entries = latest[acted]
         places = entries % ring.capacity
         ring["action"][places] = actions[acted]
@@ -133,7 +133,16 @@ class Replay:
             discounts[ring["terminated"][places]] = 0
             at = following
         actions = ring.take("action", numbers)
-        return Transitions(self._read(numbers), actions, returns, discounts, self._read(at), None, numbers)
+        return Transitions(self.read(numbers), actions, returns, discounts, self.read(at), None, numbers)
+
+    def read(self, numbers: np.ndarray) -> Observation:
+        """The observations of some entries."""
+        if self._frames:
+            stack = [numbers]
+            for _ in range(1, self._frames):
+                stack.append(self.ring.take("preceding", stack[-1]))
+            numbers = np.stack(stack[::-1], axis=1)
+        return self._observations.read(self.ring, numbers)
 
     def reprioritize(self, batch: Transitions, errors: np.ndarray) -> None:
         """Give the batch that was just drawn its TD errors. A uniform replay takes no notice."""
@@ -143,17 +152,17 @@ class Replay:
             self._set_priority(batch.numbers % self.ring.capacity, priorities)
 
     def state_dict(self) -> dict[str, Any]:
-        latest = torch.from_numpy(self._latest.copy())
+        latest = torch.from_numpy(self.latest.copy())
         return {"ring": self.ring.state_dict(), "latest": latest, "top_priority": self._top_priority}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Into an empty replay. Its capacity may differ from the saved one's."""
         ring = self.ring
         ring.load_state_dict(state["ring"])
-        self._latest, self._top_priority = state["latest"].numpy().copy(), state["top_priority"]
+        self.latest, self._top_priority = state["latest"].numpy().copy(), state["top_priority"]
         numbers = np.arange(ring.oldest, ring.written)
         if self._frames:
-            ring["priority"][numbers[self._back(numbers, self._frames - 1) == _NOBODY] % ring.capacity] = 0
+            ring["priority"][numbers[self._back(numbers, self._frames - 1) == NOBODY] % ring.capacity] = 0
         places = np.flatnonzero(ring["priority"])
         self._set_priority(places, ring["priority"][places])
         self._size = len(places)
@@ -164,7 +173,7 @@ class Replay:
         if len(cut := np.flatnonzero(ended & ~step.terminated)):
             self._follow(latest[cut], step.obs if step.final_obs is None else step.final_obs, cut)
         self._admit_tails(entries)
-        latest[ended] = _NOBODY
+        latest[ended] = NOBODY
 
     def _open(self, obs: Observation, rows: np.ndarray) -> np.ndarray:
         if not self._frames:
@@ -194,7 +203,7 @@ class Replay:
         self._observations.write(ring, places, obs, rows)
         ring["reward"][places] = ring["terminated"][places] = 0
         ring["following"][places] = numbers
-        ring["preceding"][places] = _NOBODY if preceding is None else preceding
+        ring["preceding"][places] = NOBODY if preceding is None else preceding
         if preceding is not None:
             ring["following"][preceding % ring.capacity] = numbers
         return numbers
@@ -208,10 +217,10 @@ class Replay:
             numbers = self.ring["following"][places]
 
     def _back(self, numbers: np.ndarray, steps: int) -> np.ndarray:
-        """The same agent's entries so many steps earlier, or _NOBODY where they are not here."""
+        """The same agent's entries so many steps earlier, or NOBODY where they are not here."""
         for _ in range(steps):
             earlier = self.ring.take("preceding", numbers)
-            numbers = np.where((numbers == _NOBODY) | (earlier < self.ring.oldest), _NOBODY, earlier)
+            numbers = np.where((numbers == NOBODY) | (earlier < self.ring.oldest), NOBODY, earlier)
         return numbers
 
     def _admit_tails(self, numbers: np.ndarray) -> None:
@@ -223,7 +232,7 @@ class Replay:
         """Let entries be drawn, if a step was taken from them and their whole stack is here."""
         ring = self.ring
         if self._frames:
-            numbers = numbers[self._back(numbers, self._frames - 1) != _NOBODY]
+            numbers = numbers[self._back(numbers, self._frames - 1) != NOBODY]
         numbers = numbers[numbers >= ring.oldest]
         places = numbers % ring.capacity
         stepped = (ring["following"][places] != numbers) | ring["terminated"][places]
@@ -242,14 +251,6 @@ class Replay:
         while len(again := np.flatnonzero(ring.take("priority", numbers) == 0)):
             numbers[again] = rng.integers(ring.oldest, ring.written, len(again))
         return numbers
-
-    def _read(self, numbers: np.ndarray) -> Observation:
-        if self._frames:
-            stack = [numbers]
-            for _ in range(1, self._frames):
-                stack.append(self.ring.take("preceding", stack[-1]))
-            numbers = np.stack(stack[::-1], axis=1)
-        return self._observations.read(self.ring, numbers)
 
 
 def _split_stack(space: Space) -> tuple[int, Space]:

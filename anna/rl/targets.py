@@ -14,7 +14,7 @@ class Target(Generic[Network]):
 
     def __init__(self, online: Network) -> None:
         self.network = deepcopy(online).requires_grad_(False)
-        pairs = list(zip(self.network.state_dict().values(), online.state_dict().values(), strict=True))
+        pairs = list(zip(_tensors(self.network), _tensors(online), strict=True))
         self._own = [own for own, _ in pairs if own.is_floating_point()]
         self._online = [other for own, other in pairs if own.is_floating_point()]
         self._whole_numbers = [(own, other) for own, other in pairs if not own.is_floating_point()]
@@ -27,3 +27,8 @@ class Target(Generic[Network]):
             torch._foreach_lerp_(self._own, self._online, tau)
         for own, other in self._whole_numbers:
             own.copy_(other)
+
+
+def _tensors(network: nn.Module) -> list[torch.Tensor]:
+    """Each once, even where parts of the network share it."""
+    return [each.detach() for each in dict.fromkeys(network.state_dict(keep_vars=True).values())]

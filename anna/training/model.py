@@ -1,5 +1,6 @@
 """A model in memory: a learner, with the manifest that can rebuild it."""
 
+import io
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +20,7 @@ from anna.core.settings import RunSettings
 from anna.core.spaces import space_from_json, space_to_json
 from anna.core.specs import AlgorithmSpec
 from anna.training.adapters import fits, make_learner
-from anna.training.model_file import Manifest, ModelFile, all_finite, model_bytes, write_model
+from anna.training.model_file import Manifest, ModelFile, all_finite, pack_model, writing_model
 from anna.training.position import Position
 from anna.training.provenance import package_versions
 from anna.training.selves import ModelSelves
@@ -33,7 +34,9 @@ _WEIGHT_FAULTS = (RuntimeError, LookupError, ValueError, TypeError)
 
 
 class Model:
-    def __init__(self, manifest: Manifest, registry: Registry, run: RunSettings, settings: Any) -> None:
+    def __init__(
+        self, manifest: Manifest, registry: Registry, run: RunSettings, settings: Any, embeddings: Any = None
+    ) -> None:
         self.manifest = manifest
         self.observation_space = space_from_json(manifest.observation_space)
         self.action_space = space_from_json(manifest.action_space)
@@ -44,6 +47,7 @@ class Model:
             action_space=self.action_space,
             state_space=space_from_json(manifest.state_space) if manifest.state_space else None,
             teams=manifest.teams,
+            action_embeddings=embeddings,
             settings=settings,
             seed=run.seed,
             device=run.device,
@@ -67,7 +71,7 @@ class Model:
             versions=package_versions(),
         )
         try:
-            return cls(manifest, registry, config.run, config.algorithm_settings)
+            return cls(manifest, registry, config.run, config.algorithm_settings, scene.action_embeddings)
         except MisfitError as error:
             shape = (scene.observation_space, scene.action_space, manifest.teams)
             names = sorted(
@@ -90,7 +94,7 @@ class Model:
                 f"{file.path} has a setting '{key}' that the installed {algo} does not accept.",
                 "Use the version of anna and its plugins that trained it.",
             ) from error
-        model = cls(file.manifest, registry, run, settings)
+        model = cls(file.manifest, registry, run, settings, file.weights.get("action_embeddings"))
         model.take_weights(file)
         return model
 
@@ -168,17 +172,23 @@ class Model:
                 "Lower the learning rate, and check the scene's rewards and observations for NaN.",
             )
 
-    def to_bytes(self, *, with_state: bool = False) -> bytes:
+    def to_bytes(self) -> bytes:
+        """The model alone, without what resuming needs."""
+        self.check_finite()
+        file = io.BytesIO()
+        pack_model(file, self.manifest, self.learner.weights(), {}, self.learner.extra_files())
+        return file.getvalue()
+
+    def save(self, path: Path, *, with_state: bool = False) -> None:
+        """Straight to the file, since the state may fill most of the memory."""
         state: dict[str, Any] = (
             {"learner": self.learner.state_dict(), "position": self.position.to_json()} if with_state else {}
         )
         if with_state and self.selves.past:
             state["selves"] = self.selves.state()
         self.check_finite(state.get("learner"))
-        return model_bytes(self.manifest, self.learner.weights(), state, self.learner.extra_files())
-
-    def save(self, path: Path, *, with_state: bool = False) -> None:
-        write_model(path, self.to_bytes(with_state=with_state))
+        with writing_model(path) as file:
+            pack_model(file, self.manifest, self.learner.weights(), state, self.learner.extra_files())
 
 
 def _halfway(own: Any, other: Any) -> Any:

@@ -2,13 +2,15 @@
 
 import io
 import json
+import math
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import torch
@@ -18,6 +20,7 @@ from anna.core.errors import AnnaError, InputError, RunError
 from anna.core.files import atomic_write, write_json
 from anna.core.scene import Episodes, Scene
 from anna.core.spaces import describe_space, space_from_json, space_to_json
+from anna.training import bulk
 
 VERSION = 1
 MANIFEST, WEIGHTS = "anna.json", "policy.pth"
@@ -84,32 +87,48 @@ class ModelFile:
     path: Path
     manifest: Manifest
     weights: Mapping[str, Any]
-    state: Mapping[str, Any] = field(default_factory=dict)  # only a checkpoint has one
+    stored_state: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def state(self) -> Mapping[str, Any]:
+        """Only a checkpoint has one. Large tensors are mapped anew each time, so that none is held here."""
+        try:
+            return bulk.mapped(self.stored_state, self.path)
+        except OSError as error:
+            raise InputError(f"Cannot read {self.path}: {error.strerror}.") from error
 
 
-def model_bytes(
-    manifest: Manifest, weights: Mapping[str, Any], state: Mapping[str, Any], extra_files: Mapping[str, bytes]
-) -> bytes:
+def pack_model(
+    file: BinaryIO,
+    manifest: Manifest,
+    weights: Mapping[str, Any],
+    state: Mapping[str, Any],
+    extra_files: Mapping[str, bytes],
+) -> None:
     members = {
         **extra_files,
         MANIFEST: manifest.model_dump_json(indent=2).encode(),
         WEIGHTS: _packed(weights),
     }
-    if state:
-        members[STATE] = _packed(state)
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
+    with zipfile.ZipFile(file, "w") as archive:
+        if state:
+            members[STATE] = _packed(bulk.set_aside(state, archive, file))
         for name, data in members.items():
             archive.writestr(zipfile.ZipInfo(name), data)  # undated, so equal models are equal files
-    return buffer.getvalue()
+
+
+@contextmanager
+def writing_model(path: Path) -> Iterator[BinaryIO]:
+    try:
+        with atomic_write(path) as file:
+            yield file
+    except OSError as error:
+        raise RunError(f"Cannot write {path}: {error.strerror}.", "Earlier files are intact.") from error
 
 
 def write_model(path: Path, data: bytes) -> None:
-    try:
-        with atomic_write(path) as file:
-            file.write(data)
-    except OSError as error:
-        raise RunError(f"Cannot write {path}: {error.strerror}.", "Earlier files are intact.") from error
+    with writing_model(path) as file:
+        file.write(data)
 
 
 def write_meta(path: Path, manifest: Manifest) -> None:
@@ -150,7 +169,7 @@ def read_model(path: Path, *, trust: bool = False) -> ModelFile:
             names = archive.namelist()
             if MANIFEST in names:
                 manifest = _parse_manifest(path, archive.read(MANIFEST))
-                state = _unpacked(path, archive, STATE) if STATE in names else {}
+                state = bulk.locate(_unpacked(path, archive, STATE), archive, path) if STATE in names else {}
                 return ModelFile(path, manifest, _unpacked(path, archive, WEIGHTS), state)
     except AnnaError:
         raise
@@ -168,7 +187,9 @@ def all_finite(value: Any) -> bool:
         return all(map(all_finite, value.values()))
     if isinstance(value, list | tuple):
         return all(map(all_finite, value))
-    return bool(torch.as_tensor(value).isfinite().all()) if isinstance(value, torch.Tensor | float) else True
+    if isinstance(value, torch.Tensor) and value.is_floating_point() and value.numel():
+        return all(map(math.isfinite, value.detach().aminmax()))  # which needs no memory of its own
+    return not isinstance(value, float) or math.isfinite(value)
 
 
 def _parse_manifest(path: Path, text: bytes) -> Manifest:

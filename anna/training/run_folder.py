@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 
 VERSION = 1
 KEPT_CHECKPOINTS = 3
+KEPT_BYTES = 10**9  # earlier checkpoints go sooner than exceed this, as they would with a large replay
 
 
 @dataclass(frozen=True)
@@ -141,7 +142,8 @@ class RunFolder:
     def save_checkpoint(self, model: Model) -> Path:
         path = self.path / "checkpoints" / f"step_{model.manifest.timesteps:012d}.zip"
         model.save(path, with_state=True)
-        for old in [each for each in self.checkpoints if each <= path][:-KEPT_CHECKPOINTS]:
+        kept = min(KEPT_CHECKPOINTS, max(1, KEPT_BYTES // path.stat().st_size))
+        for old in [each for each in self.checkpoints if each <= path][:-kept]:
             old.unlink()
         return path
 

@@ -19,6 +19,7 @@ from anna.training.run import TrainingRun
 from anna.training.run_folder import RunFolder
 
 CHECKPOINT_SECONDS = 60
+CHECKPOINT_SHARE = 0.03  # of the run's time at most, so slow ones come less often
 FINITE_CHECK_SECONDS = 5
 PROGRESS_STEPS = 1000  # a game that lasts fewer has not really come back
 
@@ -36,6 +37,7 @@ class Trainer:
         self._saved_steps = model.manifest.timesteps
         self._saved_at = self._checked_at = monotonic()
         self._next_report_at = 0.0
+        self._saving_seconds = 0.0
 
     def learn(self, run: TrainingRun, *, checkpoints: bool = True) -> Progress:
         """Train until the run has no steps left. With `checkpoints`, any end but divergence leaves one."""
@@ -108,14 +110,16 @@ class Trainer:
 
     def _checkpoint_is_due(self, steps: int, now: float) -> bool:
         if self._checkpoint_every is None:
-            return now - self._saved_at >= CHECKPOINT_SECONDS
+            return now - self._saved_at >= max(CHECKPOINT_SECONDS, self._saving_seconds / CHECKPOINT_SHARE)
         return steps // self._checkpoint_every > self._saved_steps // self._checkpoint_every
 
     def _checkpoint(self, run: TrainingRun) -> None:
         means = {name: mean for name, mean in run.scene.recent_means().items() if math.isfinite(mean)}
         self.model.note(timesteps=run.steps, training_means=means)
+        began = monotonic()
         self.folder.save_checkpoint(self.model)
         self._saved_steps, self._saved_at = run.steps, monotonic()
+        self._saving_seconds = self._saved_at - began
 
 
 def _checksum(weights: Any) -> float:

@@ -13,3 +13,15 @@ def anna_schemes() -> list[anna.SchemeSpec]:
             settings="anna.plugins.gym.settings:GymSettings",
         )
     ]
+
+
+@anna.hookimpl
+def anna_scenes() -> list[anna.SceneSpec]:
+    return [
+        anna.SceneSpec(
+            name="pendulum-no-velocity",
+            factory="anna.plugins.gym.pendulum:without_velocity",
+            summary="Gymnasium's Pendulum-v1 with its velocity hidden: a test of memory.",
+            recommends={"algo": "rdpg", "timesteps": 50_000},
+        )
+    ]

@@ -1,0 +1,11 @@
+"""Gymnasium's pendulum with its velocity hidden, which only an agent with memory can tell."""
+
+import gymnasium as gym
+from gymnasium.wrappers import TransformObservation
+
+from anna.plugins.gym.make import make_env
+
+
+def without_velocity(render_mode: str | None) -> gym.Env:
+    env = make_env("Pendulum-v1", {}, render_mode)
+    return TransformObservation(env, lambda obs: obs[:2], gym.spaces.Box(-1, 1, (2,)))

@@ -1,0 +1,113 @@
+"""Replay of whole episodes, for learners with memory."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from gymnasium import Space
+
+from anna.core.errors import InputError
+from anna.core.scene import Observation, Step
+from anna.rl.replay import NOBODY, Replay, Transitions
+from anna.rl.ring import Storage
+
+
+class Histories(NamedTuple):
+    """Some moments of some episodes, with all that led up to them."""
+
+    obs: Observation  # flat, by time and then by episode, to the final observation of the longest
+    actions: np.ndarray  # (time, episode, ...): the one after each observation
+    moments: np.ndarray  # the rows of `obs` that are meant. None is padding.
+
+
+class EpisodeReplay:
+    """Used as `Replay` is. An episode can be drawn once it has ended, and until its start is overwritten.
+
+    One that outlasts `longest` steps is kept as several, so a scene that never ends is learnt from too.
+    """
+
+    def __init__(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        capacity: int,
+        *,
+        gamma: float,
+        n_steps: int = 1,
+        longest: int = 1000,
+        storage: Storage = "float32",
+    ) -> None:
+        self._replay = Replay(observation_space, action_space, capacity, gamma=gamma, storage=storage)
+        self._gamma, self._n_steps, self._longest = gamma, n_steps, longest
+        self._episodes = np.zeros((0, 2), np.int64)  # the first entry and the length of each
+        self._in_play = np.zeros((0, 2), np.int64)  # the same, by row
+
+    def __len__(self) -> int:
+        """The episodes that can be drawn."""
+        return int(np.count_nonzero(self._episodes[:, 0] >= self._replay.ring.oldest))
+
+    def check_room(self, rows: int, episode_limit: int | None) -> None:
+        """Refuse a buffer that would lose the start of an episode before its end."""
+        length = min(self._longest, episode_limit or self._longest)
+        if (capacity := self._replay.ring.capacity) < (least := 2 * rows * (length + 1)):
+            raise InputError(
+                f"A replay buffer of {capacity:,} steps is too small for {rows:,} episodes at once, "
+                f"of up to {length:,} steps.",
+                f"Raise buffer_size to {least:,} or more, lower longest_episode, or play fewer games.",
+            )
+
+    def begin(self, first: Step) -> None:
+        self._keep(self._in_play)
+        self._replay.begin(first)
+        self._in_play = np.zeros((len(first.reward), 2), np.int64)
+
+    def add(self, actions: np.ndarray, step: Step, rows: slice = slice(None)) -> None:
+        in_play, entries = self._in_play[rows], self._replay.latest[rows]
+        opening = in_play[:, 1] == 0
+        in_play[opening, 0] = entries[opening]
+        in_play[:, 1] += entries != NOBODY
+        self._replay.add(actions, step, rows)
+        over = step.terminated | step.truncated | (in_play[:, 1] == self._longest)
+        if (over := over if step.alive is None else over | ~step.alive).any():
+            self._keep(in_play[over])
+            in_play[over] = 0
+
+    def sample(self, count: int, rng: np.random.Generator) -> Transitions:
+        """A row for each real step of `count` episodes, whose observations are `Histories`."""
+        ring = self._replay.ring
+        self._keep(self._in_play[:0])
+        firsts, lengths = self._episodes[rng.integers(len(self._episodes), size=count)].T
+        numbers = np.empty((lengths.max() + 1, count), np.int64)
+        numbers[0] = firsts
+        following = ring["following"]
+        for time in range(1, len(numbers)):
+            numbers[time] = following[numbers[time - 1] % ring.capacity]
+        rewards, terminated, actions = (
+            ring.take(name, numbers) for name in ("reward", "terminated", "action")
+        )
+
+        times, episodes = np.nonzero(np.arange(len(numbers))[:, None] < lengths)
+        ahead = times.copy()
+        returns, discounts = np.zeros(len(times), np.float32), np.ones(len(times), np.float32)
+        for _ in range(self._n_steps):
+            is_real = ahead < lengths[episodes]
+            returns += is_real * discounts * rewards[ahead, episodes]
+            discounts[is_real] *= self._gamma * ~terminated[ahead, episodes][is_real]
+            ahead += is_real
+        obs = self._replay.read(numbers.ravel())
+        now, later = (Histories(obs, actions, each * count + episodes) for each in (times, ahead))
+        return Transitions(now, actions[times, episodes], returns, discounts, later)
+
+    def state_dict(self) -> dict[str, Any]:
+        episodes = torch.from_numpy(np.concatenate([self._episodes, self._in_play]))
+        return {"steps": self._replay.state_dict(), "episodes": episodes}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Episodes that were in play count as cut short."""
+        self._replay.load_state_dict(state["steps"])
+        self._keep(state["episodes"].numpy())
+
+    def _keep(self, more: np.ndarray) -> None:
+        episodes = np.concatenate([self._episodes, more])
+        self._episodes = episodes[(episodes[:, 1] > 0) & (episodes[:, 0] >= self._replay.ring.oldest)]
