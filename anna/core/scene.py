@@ -162,6 +162,7 @@ class Scene(ABC):
     episode_limit: int | None = None  # the most steps that an episode lasts, if there is a limit
     success_name: str = "success_rate"  # or "win_rate"
     headline_metrics: Sequence[str] = ()  # those that `anna eval --json` also gives at its top level
+    baseline_episodes: int | None = None  # at most, for a scene in which aimless play takes long
     shows_window: bool = False
     repeatable: bool = True  # the same seed and actions give the same episodes
     stand_in: StandIn | None = None

@@ -160,7 +160,9 @@ def _score(config: Config, file: ModelFile, scene: Scene, policy: Policy) -> Sco
 
 
 def _with_baselines(result: EvalResult, config: Config, file: ModelFile, scene: Scene) -> EvalResult:
-    log.info("Playing the baselines.")
+    if scene.baseline_episodes and scene.baseline_episodes < config.run.episodes:
+        config = config.with_settings({"episodes": scene.baseline_episodes})
+    log.info("Playing the baselines, for %s episodes each.", f"{config.run.episodes:,}")
     run = config.run
     action = best_constant_action(scene, run.episodes, stream_seed(run.seed, Stream.SELECT), run.max_steps)
     policies: dict[str, Policy] = {

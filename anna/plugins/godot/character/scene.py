@@ -35,6 +35,7 @@ log = logging.getLogger(__name__)
 _WARM_UP_RATIO, _LONGEST_WARM_UP = 80, 8_000_000
 _GAMES_PER_CORE = 2  # with one body in each: one plays while the other waits for its actions
 _MAX_DEFAULT_GAMES = 16
+_BASELINE_EPISODES = 20  # with one body a game
 _MOVEMENT = ("walk_speed", "sprint_speed", "jump_height")
 _TOLERANCE = 0.2
 
@@ -120,6 +121,7 @@ class CharacterScene(LevelScene):
     def _open_games(self, engine: Engine, rules: Rules) -> None:
         self.engine = "godot"
         self.shows_window = placement.wants_window(self.context)
+        self.baseline_episodes = None if self.measures.many_bodies else _BASELINE_EPISODES
         crews, each, bodies = self._batch(rules.episode_limit)
         games = start_character_games(
             [self._launch(engine)] * (crews * each),
