@@ -25,12 +25,12 @@ _MOST_ACROSS = 3
 class Floors:
     """Some nodes of a grid, cut at the fewest heights that part those which lie over each other."""
 
-    def __init__(self, grid: Grid, nodes: np.ndarray) -> None:
+    def __init__(self, grid: Grid, nodes: np.ndarray, least_overlap: float = _LEAST_OVERLAP) -> None:
         self.grid = grid
         self.nodes = nodes[np.lexsort((grid.points[nodes, Y], grid.columns[nodes]))]
         heights = grid.points[self.nodes, Y]
         stacked = np.diff(grid.columns[self.nodes]) == 0
-        self._cuts = _cuts(heights[:-1][stacked], heights[1:][stacked], _LEAST_OVERLAP / grid.cell**2)
+        self._cuts = _cuts(heights[:-1][stacked], heights[1:][stacked], least_overlap / grid.cell**2)
 
     def __len__(self) -> int:
         return len(self._cuts) + 1

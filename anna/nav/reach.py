@@ -86,7 +86,8 @@ class Reach:
         return playable if len(playable) >= _LEAST_TOUR else self._ground
 
     def middle(self, nodes: np.ndarray) -> int:
-        """Of some nodes, the one nearest to their mean."""
+        """Of some nodes, the one nearest to their mean that has room around it."""
+        nodes = nodes[self.roomy[nodes]] if self.roomy[nodes].any() else nodes
         points = self.grid.points[nodes]
         return int(nodes[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()])
 

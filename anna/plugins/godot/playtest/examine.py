@@ -21,6 +21,7 @@ from anna.plugins.godot.playtest.trials import Dashes, hold
 log = logging.getLogger(__name__)
 
 _CARELESS_SHARE = 0.25
+_UNDENIABLE = 3  # falls in play, after which a finding stands even if its trial fails
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,5 +88,7 @@ def _borne_out(scene: NavigationScene, policy: Policy, suspected: list[LevelFind
     trials = {f: f.trial for f in suspected if isinstance(f.trial, Dashes)}
     verdicts = hold(scene, policy, list(trials.values()))
     return [
-        f for f, holds in zip(trials, verdicts, strict=True) if holds or (f.episodes and f.kind != "trap")
+        finding
+        for finding, holds in zip(trials, verdicts, strict=True)
+        if holds or (finding.kind != "trap" and (finding.episodes or 0) >= _UNDENIABLE)
     ]
