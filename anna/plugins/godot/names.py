@@ -147,11 +147,8 @@ def _own_spec(file: Path, settings: RunSettings) -> SceneSpec:
         )
     spec = _spec(str(file.resolve()), "A level of your own.", _OWN_LEVEL_STEPS)
     if settings.character:  # its stand-in in the twin trains as any stock pilot does
-        return (
-            spec
-            if settings.engine == "twin"
-            else replace(spec, recommends={**_RECOMMENDED, **character.RECOMMENDED})
-        )
+        own = {} if settings.engine == "twin" else character.RECOMMENDED
+        return replace(spec, recommends={**spec.recommends, **own})
     if settings.bridge in ("auto", "anna") and has_agent(project, file):
         return _with_agents(spec)
     return _with_odisea(spec, settings) if settings.bridge == "odisea" or has_bridge(project, file) else spec
