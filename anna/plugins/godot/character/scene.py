@@ -100,15 +100,16 @@ class CharacterScene(LevelScene):
     def measures(self) -> Measures:
         engine = self.choose_engine()
         self.prepare()
-        unseen = {"window": False, "real_time": False, "attach": False, "port": None}
-        return self.start_patiently(
-            engine, lambda each: try_character(replace(self._launch(each), **unseen), self.character)
-        )
+        return self.start_patiently(engine, self._try_character)
 
     @property
     def gait(self) -> Gait:
         speeds = self._settings.pilot.model_dump(include={"walk_speed", "sprint_speed", "turn_speed"})
         return Gait(**speeds, lift=self.measures.lift, dead_zone=self.measures.dead_zone)
+
+    def _try_character(self, engine: Engine) -> Measures:
+        unseen = replace(self._launch(engine), window=False, real_time=False, attach=False, port=None)
+        return try_character(unseen, self.character)
 
     def _launch(self, engine: Engine) -> Launch:
         launch = super()._launch(engine)
@@ -169,7 +170,7 @@ class CharacterScene(LevelScene):
         try:
             return PilotSettings.model_validate({**measures.pilot, **given})
         except ValidationError as error:
-            name, value = error.errors()[0]["loc"][0], error.errors()[0]["input"]
+            name, value = str(error.errors()[0]["loc"][0]), error.errors()[0]["input"]
             raise InputError(
                 f"{self.character.scene} has a {name} of {value}, which is beyond anna's limits.",
                 f"Set godot.pilot.{name}.",

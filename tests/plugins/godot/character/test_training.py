@@ -29,6 +29,8 @@ def test_a_controller_that_reads_input_learns_after_a_warm_up(make, cli, monkeyp
     assert (trained["engine"], trained["timesteps"]) == ("godot", 2000)
     lines = Path(trained["run_dir"], "metrics.jsonl").read_text().splitlines()
     assert {json.loads(line)["phase"] for line in lines} == {"train"}
+    more = cli(train, "--timesteps", 100, "--init-model", trained["model"], "--model-out", "more.zip")
+    assert "Warming up" not in more.err
 
     monkeypatch.chdir(game.root.parent)
     judge = "eval --no-baselines --episodes 20 --num-envs 2 --picture paths.png --json --model"
