@@ -1,7 +1,7 @@
 """Whether an export acts as the Python policy does, and the observations that this is judged on."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import itemgetter
 
 import numpy as np
@@ -49,14 +49,14 @@ def observations_for(file: ModelFile, request: Request, model: Model) -> tuple[O
     count = int(np.clip(_MOST_NUMBERS // spaces.flatdim(space), _FEWEST, OBSERVATIONS))
     if not (file.manifest.scene or request.source_of("scene") == "flag"):
         log.warning("%s names no scene, so the export is tried on random observations.", file.path)
-        return _sampled(space, count), None
+        return random_observations(space, count), None
     try:
         return _recorded(file, request, count)
     except (InputError, RunError) as error:
         if request.source_of("scene") == "flag":
             raise
         log.warning("The export is tried on random observations, as its scene did not open. %s", error.cause)
-        return _sampled(space, count), None
+        return random_observations(space, count), None
 
 
 def compare(trial: Trial, model: Model, obs: Observation) -> Agreement:
@@ -102,7 +102,7 @@ def _errors(got: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 
 def _recorded(file: ModelFile, request: Request, count: int) -> tuple[Observation, str]:
-    config = configure_for(file, request)
+    config = configure_for(file, replace(request, forced={"render": False}))
     log.info("Recording %s observations on %s.", f"{count:,}", config.scene.name)
     seen, rows = [], 0
     with playing(config, file, min(_GAMES, count // _FEWEST)) as (scene, policy):
@@ -117,9 +117,9 @@ def _recorded(file: ModelFile, request: Request, count: int) -> tuple[Observatio
     return map_arrays(lambda *arrays: np.concatenate(arrays)[:count], *seen), config.scene.name
 
 
-def _sampled(space: Space, count: int) -> Observation:
+def random_observations(space: Space, count: int) -> Observation:
     if isinstance(space, spaces.Dict):
-        return {key: _sampled(each, count) for key, each in space.items()}
+        return {key: random_observations(each, count) for key, each in space.items()}
     if isinstance(space, spaces.Box) and space.dtype is not None and space.dtype.kind == "f":
         # Bounds are often as wide as a float, and say nothing of the values.
         values = np.random.default_rng(0).normal(scale=0.5, size=(count, *space.shape))

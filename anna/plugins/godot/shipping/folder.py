@@ -19,7 +19,7 @@ _FIRST_TO_IGNORE_WARNINGS = (4, 4)
 _IGNORE_WARNINGS = """\
 @warning_ignore_start("untyped_declaration", "inferred_declaration", "shadowed_global_identifier")
 @warning_ignore_start("unsafe_property_access", "unsafe_method_access", "unsafe_cast", "unsafe_call_argument")
-@warning_ignore_start("return_value_discarded", "integer_division")
+@warning_ignore_start("return_value_discarded", "integer_division", "unused_signal", "incompatible_ternary")
 """
 
 

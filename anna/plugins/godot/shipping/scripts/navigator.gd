@@ -73,7 +73,7 @@ func advance(delta: float):
 	_build()
 	_take_pose()
 	_ticks_owed += delta * Model.TICK_RATE
-	while _ticks_owed > 0.5:
+	while _ticks_owed > 0.5 and is_inside_tree():
 		_ticks_owed -= 1.0
 		_tick()
 	_rig.park()
@@ -95,6 +95,8 @@ func _tick():
 		_ticks_left = Model.ACTION_REPEAT
 		if event:
 			emit_signal(event)
+			if not is_inside_tree():
+				return
 			_take_pose()  # a listener may have moved it, or set the next target
 			_ticks_left = 1
 	_ticks_left -= 1

@@ -1,0 +1,179 @@
+"""The navigator as a developer uses it: in a strict project's own scene, run from an exported pack."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gymnasium import spaces
+
+import anna
+from anna.godot.job import run_job
+from anna.godot.launch import display_flags, project_command
+from anna.nav.body import RAY_COUNT
+from anna.nav.controls import MOVES, Controls
+from anna.nav.observation import WIDTH, observation_space, observe
+from anna.nav.settings import PilotSettings
+from anna.plugins.godot.shipping import exporter
+from anna.plugins.godot.shipping.folder import marked
+from tests.conftest import engine_path
+from tests.godot.levels import Sketch
+from tests.networks import Case, write
+
+FOLDER = "my ai/żołnierz"
+STRICT_3 = (
+    "unsafe_property_access unsafe_method_access unsafe_cast unsafe_call_argument treat_warnings_as_errors"
+)
+STRICT_4 = """unassigned_variable unused_variable unused_local_constant unused_private_class_variable
+    unused_parameter unused_signal shadowed_variable shadowed_variable_base_class shadowed_global_identifier
+    unreachable_code standalone_expression standalone_ternary incompatible_ternary untyped_declaration
+    inferred_declaration unsafe_property_access unsafe_method_access unsafe_cast unsafe_call_argument
+    unsafe_void_return return_value_discarded static_called_on_instance integer_division narrowing_conversion
+    int_as_enum_without_cast confusable_identifier confusable_local_declaration confusable_local_usage"""
+DIALECT = {
+    3: 'func listen(node, event, binds): node.connect(event, self, "_on_event", binds)\n'
+    "func json(value): return to_json(value)\n",
+    4: "func listen(node, event, binds): node.connect(event, _on_event.bindv(binds))\n"
+    "func json(value): return JSON.stringify(value)\n",
+}
+PRESET = """[preset.0]
+name="Game"
+platform="{}"
+runnable=true
+export_filter="all_resources"
+include_filter=""
+exclude_filter=""
+export_path=""
+custom_features=""
+patch_list=[]
+[preset.0.options]
+"""
+
+_random = np.random.default_rng(0)
+SENSES = np.hstack([_random.normal(size=(50, 5)) * [40, 3, 40, 9, 8], _random.random((50, 2 + RAY_COUNT))])
+GOALS, VELOCITIES = _random.normal(size=(50, 3)) * [40, 3, 40], _random.normal(size=(50, 3)) / 2
+AXES = _random.uniform(-1, 1, (20, 4))
+
+
+def steering():
+    """Faces its goal and sprints, unless its knee ray sees something near."""
+    moves, weight = list(MOVES), np.zeros((len(MOVES), WIDTH), np.float32)
+    sine, cosine, knee = RAY_COUNT, RAY_COUNT + (WIDTH - RAY_COUNT - 6) // 2, 7
+    weight[moves.index("sprint"), cosine] = 1
+    weight[moves.index("turn left"), [sine, cosine]] = 4, -0.1
+    weight[moves.index("turn right"), [sine, cosine]] = -4, -0.1
+    bias = np.zeros(len(MOVES), np.float32)
+    weight[moves.index("stand"), knee], bias[moves.index("stand")] = -20, -11  # within 0.9 m
+    network = anna.FeedForward(trunk=(anna.Layer(weight, bias),), head=anna.Choices((len(MOVES),)))
+    return Case(observation_space(), spaces.Discrete(len(MOVES)), network)
+
+
+def build_level(sketch):
+    def navigator(path, at, script=f"{FOLDER}.gd", **properties):
+        sketch.node(path, at=at, group="navigators", script=sketch._refer(script, "Script"), **properties)
+
+    sketch.floor()
+    sketch.box("Safe", (2, 4, 2), (15, 2, 15))
+    sketch.node("Tilted", at=(1, 2, 3), basis=[[0, 0, 1], [0, 1, 0], [-1, 0, 0]])
+    sketch.node("Flag", at=(-18, 2.5, 18))
+    sketch.node("Doomed", at=(18, 0, -18))
+    sketch.character("Prey", (5, 0, 8))
+    navigator("Patrol", (0, 0, 0))
+    navigator("Tilted/Nested", (0, -2, 0))
+    navigator("Hunter", (-5, 0, 12), basis=np.eye(3) * 1.25)
+    sketch.character("Hunter/Body", (0, 0, 0))
+    navigator("Walled", (15, 0, 10))
+    navigator("Orphan", (18, 0, 5))
+    navigator("Stopped", (0, 0, -2))
+    navigator("Nagged", (-15, 0, -15))
+    navigator("Subclassed", (-18, 0, 8), "guard.gd", target_path='NodePath("../Flag")')
+
+
+@pytest.fixture(scope="module", params=["godot3.2", "godot3", "godot4"])
+def report(request, tmp_path_factory, arena_model):
+    folder = tmp_path_factory.mktemp("game")
+    sketch = Sketch(folder / "mój projekt's", engine_path(request.param))
+    major = sketch.engine.major
+    strict, level, rate = (STRICT_3, "true", "fps") if major == 3 else (STRICT_4, "2", "ticks_per_second")
+    sketch.settings += f"common/physics_{rate}={45 if request.param == 'godot3' else 60}\n[debug]\n"
+    sketch.settings += "".join(f"gdscript/warnings/{name}={level}\n" for name in strict.split())
+    sketch.settings += '[application]\nconfig/name="Game"\nrun/main_scene="res://level.tscn"\n'
+    build_level(sketch)
+    sketch.script("")
+    project = sketch.save()
+
+    asked = {"rows": [[each.tolist() for each in row] for row in zip(SENSES, GOALS, VELOCITIES, strict=True)]}
+    asked["actions"] = [*range(len(MOVES)), *AXES.tolist()]
+    scripts = {
+        "level.gd": f"extends Node\nconst ASKED = {json.dumps(asked)}\n"
+        f"{Path(__file__).with_name('game.gd').read_text('utf-8')}\n{DIALECT[major]}",
+        "guard.gd": f'extends "{FOLDER}.gd"\nvar ticks = 0\nfunc _ready(): pass\n'
+        "func _physics_process(_delta): ticks += 1\n",
+        "namesake.gd": "extends Node\nclass_name Pilot\n",
+    }
+    for name, text in scripts.items():
+        (project.root / name).write_bytes(marked(text, major, project))
+    manifest = anna.load(arena_model).manifest.model_dump(mode="json") | {"sample_actions": False}
+    write(exporter.export(steering().job(project.root / f"{FOLDER}.gd", **manifest)))
+
+    sketch.write("export_presets.cfg", PRESET.format("Linux/X11" if major == 3 else "Linux"))
+    pack, home = folder / "game.pck", {"XDG_CONFIG_HOME": str(folder), "XDG_CACHE_HOME": str(folder)}
+    packing = run_job(
+        [*project_command(sketch.engine, project.root), "--export-pack", "Game", str(pack)], home, 200
+    )
+    assert pack.exists(), packing.output
+    assert str(arena_model.parent).encode() not in pack.read_bytes()
+    project.root.rename(folder / "gone")
+    flags = ["--main-pack", str(pack), *display_flags(major, window=False), "--fixed-fps", "60"]
+    flags += ["--quit-after", "1000"] * (major == 4)  # should a script fail
+    output = run_job([*sketch.engine.command, *flags], home, 100).output
+    assert "SCRIPT ERROR" not in packing.output + output
+    assert "the observation must hold 46 numbers, not 2" in output
+    return json.loads(re.search("REPORT (.*)", output)[1])
+
+
+def is_near(report, name, x, z, within=1.0):
+    feet = report["feet"][name]
+    return np.hypot(feet[0] - x, feet[2] - z) <= within and abs(feet[1]) < 0.06
+
+
+def test_the_observation_and_the_controls_are_those_of_training(report):
+    np.testing.assert_allclose(report["observations"], observe(SENSES, GOALS, VELOCITIES), atol=2e-5)
+    moves = Controls(PilotSettings())(np.arange(len(MOVES)))
+    axes = Controls(PilotSettings(controls="continuous"))(AXES)
+    np.testing.assert_allclose(report["controls"], np.vstack([moves, axes]), atol=2e-5)
+
+
+def test_it_goes_from_point_to_point_at_its_trained_speed(report):
+    assert report["events"]["Patrol"] == ["target_reached"] * 2
+    assert is_near(report, "Patrol", 10, 0)
+    assert report["speed"] == pytest.approx(9, abs=0.1)
+    assert is_near(report, "Nested", 10, -12)
+    assert is_near(report, "Nagged", -15, -5, 1.2)
+
+
+def test_it_follows_a_moving_body_without_tripping_over_its_own(report):
+    assert report["events"]["Hunter"][:2] == ["target_reached"] * 2
+    assert is_near(report, "Hunter", 5, -4, 1.6)
+    assert report["scale"] == pytest.approx(1.25)
+
+
+def test_it_gives_up_on_a_target_beyond_a_wall_and_on_one_that_is_freed(report):
+    assert report["events"]["Walled"] == report["events"]["Orphan"] == ["gave_up"]
+    assert is_near(report, "Walled", 15, 15, 2)
+
+
+def test_a_stopped_one_goes_on_from_where_the_game_puts_it(report):
+    assert report["events"]["Stopped"] == []
+    assert is_near(report, "Stopped", 3, 0, 0.01)
+
+
+def test_a_script_that_extends_it_keeps_it_going_to_the_floor_below_its_target(report):
+    assert report["events"]["Subclassed"] == ["target_reached"]
+    assert is_near(report, "Subclassed", -18, 18)
+    assert report["own"] > 500
+
+
+def test_an_observation_that_does_not_fit_gives_no_action(report):
+    assert report["misfit"] is None
