@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from anna.core.scene import SimpleScene as SimpleScene
     from anna.core.scene import StandIn as StandIn
     from anna.core.scene import Step as Step
+    from anna.core.scene import Symmetry as Symmetry
     from anna.core.scene import join_steps as join_steps
     from anna.core.selves import Selves as Selves
     from anna.core.settings import Count as Count
@@ -77,7 +78,8 @@ _NAMES_BY_MODULE = {
     "core.hookspecs": "hookimpl",
     "core.learner": "Learner LearnerContext Policy Run",
     "core.listener": "Listener Progress",
-    "core.scene": "Episodes GivenModel Recording Scene SceneContext SimpleScene StandIn Step join_steps",
+    "core.scene": "Episodes GivenModel Recording Scene SceneContext SimpleScene StandIn Step Symmetry "
+    "join_steps",
     "core.selves": "Selves",
     "core.settings": "Count RunSettings Settings",
     "core.specs": "AlgorithmSpec CheckSpec CommandSpec ExporterSpec Finding ListenerSpec ProfileSpec "

@@ -136,6 +136,14 @@ class StandIn:
     mend: str = ""  # how to get it
 
 
+@dataclass(frozen=True)
+class Symmetry:
+    """A turn or a reflection that leaves a scene's rules as they are. Both arrays are permutations."""
+
+    observation: np.ndarray  # where each value of a flattened observation goes
+    actions: np.ndarray  # what each action becomes
+
+
 class Recording(Protocol):
     def save(self, path: Path) -> None:
         """Stop recording, and write a still (`.png`) or a video (`.gif`, `.mp4`, `.webm`)."""
@@ -153,6 +161,7 @@ class Scene(ABC):
     state_space: Space | None = None  # of one game's global state
     action_embeddings: np.ndarray | None = None  # a point for each discrete action; like ones lie close
 
+    symmetries: Sequence[Symmetry] = ()  # a whole group, with the one that changes nothing
     games: int = 1
     teams: Sequence[int] = (0,)  # the team of each agent in a game
     group_count: int = 1  # equal, consecutive parts of the batch that can play at the same time

@@ -1,12 +1,7 @@
 """MAgent2's battle: two armies on a grid, with self-play, a league and the course's evaluation."""
 
 import anna
-
-_RECOMMENDS = {
-    "algo": "ppo",
-    "timesteps": 2_000_000,
-    "episodes": 30,
-}
+from anna.plugins.battle.defaults import COURSE, COURSE_RUN, RECOMMENDS
 
 
 @anna.hookimpl
@@ -17,8 +12,20 @@ def anna_scenes() -> list[anna.SceneSpec]:
             factory="anna.plugins.battle.scene:BattleScene",
             summary="MAgent2's battle_v4: 81 agents against 81.",
             settings="anna.plugins.battle.settings:BattleSettings",
-            recommends=_RECOMMENDS,
+            recommends=RECOMMENDS,
             recommends_in_harness={"battle.judge": "scripted"},
+        )
+    ]
+
+
+@anna.hookimpl
+def anna_profiles() -> list[anna.ProfileSpec]:
+    return [
+        anna.ProfileSpec(
+            name="battle-course",
+            summary="battle with the course's own network and DQN settings, against random.",
+            settings=COURSE,
+            recommends=COURSE_RUN,
         )
     ]
 

@@ -1,6 +1,8 @@
-"""What the 21 actions do, and how a view and an action look in a mirror that swaps the sides."""
+"""What the 21 actions do, and how views and actions look when the field is turned or mirrored."""
 
 import numpy as np
+
+from anna.core.scene import Symmetry
 
 VIEW = (13, 13, 5)  # by y, x and channel
 CENTRE = 6
@@ -13,18 +15,25 @@ ACTIONS = len(MOVES) + len(ATTACKS)
 STAY = len(MOVES) // 2
 
 
-def _reflections(offsets: np.ndarray) -> np.ndarray:
-    return (offsets[:, None] == offsets * (-1, 1)).all(2).argmax(1)
+def _symmetry(matrix: np.ndarray) -> Symmetry:
+    def images(offsets: np.ndarray) -> np.ndarray:
+        return ((offsets @ matrix)[:, None] == offsets).all(2).argmax(1)
+
+    cells = images(np.array([(x, y) for y, x in np.ndindex(VIEW[:2])]) - CENTRE)
+    values = cells[:, None] * VIEW[2] + np.arange(VIEW[2])
+    return Symmetry(values.ravel(), np.concatenate([images(MOVES), len(MOVES) + images(ATTACKS)]))
 
 
-_MIRRORED_ACTIONS = np.concatenate([_reflections(MOVES), len(MOVES) + _reflections(ATTACKS)])
-_MIRRORED_VALUES = np.arange(np.prod(VIEW)).reshape(VIEW)[:, ::-1].ravel()
+SYMMETRIES = tuple(
+    _symmetry(np.diag((x, y))[::swap]) for swap in (1, -1) for y in (1, -1) for x in (1, -1)
+)  # those of a square
+_MIRROR = _symmetry(np.diag((-1, 1)))
 
 
 def mirror_actions(actions: np.ndarray) -> np.ndarray:
-    return _MIRRORED_ACTIONS[actions]
+    return _MIRROR.actions[actions]
 
 
 def mirror_views(views: np.ndarray) -> np.ndarray:
     """A gather is several times faster than copying a reversed slice, whose runs are five values long."""
-    return views.reshape(len(views), -1).take(_MIRRORED_VALUES, axis=1).reshape(views.shape)
+    return views.reshape(len(views), -1).take(_MIRROR.observation, axis=1).reshape(views.shape)

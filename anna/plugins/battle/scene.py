@@ -10,7 +10,7 @@ import numpy as np
 from anna.core.errors import InputError
 from anna.core.learner import Policy
 from anna.core.scene import Episodes, Recording, SceneContext, SimpleScene, Step
-from anna.plugins.battle.actions import VIEW
+from anna.plugins.battle.actions import SYMMETRIES, VIEW
 from anna.plugins.battle.commanders import Commander, PolicyCommander, give_orders
 from anna.plugins.battle.field import Army, Battlefield
 from anna.plugins.battle.journal import Journal
@@ -27,6 +27,7 @@ _STEPS_FOR_EACH_ROW = 500  # so that a short budget still holds whole battles
 
 class BattleScene(SimpleScene):
     engine = "magent2"
+    symmetries = SYMMETRIES
     success_name = "win_rate"
     headline_metrics = ("draw_rate", "kills", "losses")
     pinned: Mapping[str, int] = {"action_repeat": 1}

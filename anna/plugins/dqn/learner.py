@@ -10,7 +10,7 @@ from gymnasium import spaces
 from anna.core.errors import MisfitError
 from anna.core.feed_forward import FeedForward
 from anna.core.learner import LearnerContext, Policy, Run
-from anna.core.scene import Step
+from anna.core.scene import Scene, Step
 from anna.plugins.dqn.settings import DQNSettings
 from anna.rl.fused_adam import FusedAdam
 from anna.rl.off_policy import OffPolicyLearner, living_rows, placed, replay_for, seeded
@@ -18,6 +18,7 @@ from anna.rl.q_learning import QLearning
 from anna.rl.q_network import QNetwork, QPolicy, epsilon_greedy
 from anna.rl.replay import Replay
 from anna.rl.schedules import linear
+from anna.rl.symmetry import Ties
 
 _STANDARDIZING_SAMPLE = 256
 
@@ -41,12 +42,17 @@ class DQNLearner(OffPolicyLearner[Replay]):
                 dueling=settings.dueling,
             )
         self.network = placed(network, context.device)
+        self._ties = Ties(network)
         adam = FusedAdam(
             network.parameters(), settings.learning_rate, settings.adam_eps, settings.max_grad_norm
         )
         self.learning = QLearning(
             network, adam, double=settings.double, loss=settings.loss, phases=self.phases
         )
+
+    def begin(self, scene: Scene) -> None:
+        if self.settings.symmetric and self._ties.follow(scene.symmetries):
+            self.move_targets(1.0)
 
     def make_memory(self) -> Replay:
         return replay_for(self.context.observation_space, self.context.action_space, self.settings)

@@ -22,6 +22,7 @@ class DQNSettings(EpsilonSettings, ReplaySettings):
         None, description="Hidden layers. Unset: [512] after convolutions, else [128, 128]."
     )
     activation: HiddenActivation = Field("relu", description="What follows each hidden layer.")
+    symmetric: bool = Field(False, description="Share dense weights among the scene's symmetries.")
     standardize_images: bool = Field(
         False, description="Centre and scale pixels by those of the warm-up, in place of dividing by 255."
     )

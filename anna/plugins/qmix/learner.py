@@ -20,6 +20,7 @@ from anna.plugins.qmix.settings import QMIXSettings, VDNSettings
 from anna.rl.fused_adam import FusedAdam
 from anna.rl.off_policy import OffPolicyLearner, living_rows, placed, seeded
 from anna.rl.q_network import QNetwork, QPolicy, epsilon_greedy
+from anna.rl.symmetry import Ties
 from anna.rl.targets import Target
 
 
@@ -62,6 +63,7 @@ class VDNLearner(OffPolicyLearner[TeamReplay]):
             )
             self.network = placed(Team(agent, self.make_mixer()), context.device)
         self.target = Target(self.network)
+        self._ties = Ties(self.network.agent)
         self.optimizer = FusedAdam(
             self.network.parameters(), settings.learning_rate, max_grad_norm=settings.max_grad_norm
         )
@@ -79,6 +81,10 @@ class VDNLearner(OffPolicyLearner[TeamReplay]):
         self.memory.fit(scene.teams, self.state_to_mix(scene.state_space))
         self._pace = self.settings.for_team(max(Counter(scene.teams).values()))
         super().learn(scene, run)
+
+    def begin(self, scene: Scene) -> None:
+        if self.settings.symmetric and self._ties.follow(scene.symmetries):
+            self.move_targets(1.0)
 
     def explore(self, seen: Step, rows: slice, run: Run) -> tuple[np.ndarray, np.ndarray]:
         epsilon = 1.0

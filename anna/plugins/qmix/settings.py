@@ -29,6 +29,7 @@ class VDNSettings(EpsilonSettings, OffPolicySettings):
 
     net_arch: Sizes = Field((64, 64), description="Hidden layers of the network that the agents share.")
     activation: HiddenActivation = Field("relu", description="What follows each of them.")
+    symmetric: bool = Field(False, description="Share its weights among the scene's symmetries.")
 
     def for_team(self, size: int) -> Self:
         return self.model_copy(update={"train_freq": self.train_freq or _CYCLES_BETWEEN_UPDATES * size})

@@ -1,0 +1,80 @@
+"""Sharing a dense network's weights among a scene's symmetries, so that one lesson teaches all its turns.
+
+Hidden units come in blocks with one unit for each symmetry, which the symmetries permute as they permute one
+another. Weights that this maps onto each other start equal and are given equal gradients, so the network stays
+a plain one that costs no more to run. Biases are left free: it can still prefer a direction.
+"""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from anna.core.scene import Symmetry
+from anna.rl.q_network import QNetwork
+
+log = logging.getLogger(__name__)
+
+
+class Ties:
+    def __init__(self, network: QNetwork) -> None:
+        self._network = network
+        self._hooks: list[torch.utils.hooks.RemovableHandle] = []
+
+    def follow(self, symmetries: Sequence[Symmetry]) -> bool:
+        """Keep to these from now on. Returns whether any weight had to change."""
+        while self._hooks:
+            self._hooks.pop().remove()
+        network, count = self._network, len(symmetries)
+        if count < 2:
+            return False
+        last = network.advantage.linears[0]
+        if network.encoder.convolves or any(width % count for width in self._widths()):
+            log.info("No weights are shared: that takes dense layers whose widths divide by %d.", count)
+            return False
+        products = _products(symmetries)
+        inputs = np.stack([each.observation for each in symmetries])
+        changed = False
+        for layer in network.hidden.linears:
+            outputs = _in_blocks(products, layer.out_features)
+            changed |= self._tie(layer, outputs, inputs)
+            inputs = outputs
+        inputs = _in_blocks(products, last.in_features)
+        changed |= self._tie(last, np.stack([each.actions for each in symmetries]), inputs)
+        if network.value is not None:
+            changed |= self._tie(network.value.linears[0], np.zeros((count, 1), int), inputs)
+        return changed
+
+    def _widths(self) -> list[int]:
+        network = self._network
+        return [each.in_features for each in (*network.hidden.linears[1:], *network.advantage.linears)]
+
+    def _tie(self, layer: nn.Module, outputs: np.ndarray, inputs: np.ndarray) -> bool:
+        """Both are by symmetry and unit."""
+        weight: Tensor = layer.weight
+        images = outputs[:, :, None] * inputs.shape[1] + inputs[:, None]
+        leaders = torch.as_tensor(images.min(0).ravel(), device=weight.device)
+
+        def pool(gradient: Tensor) -> Tensor:
+            sums = gradient.new_zeros(len(leaders)).index_add_(0, leaders, gradient.flatten())
+            return sums.index_select(0, leaders).view_as(weight) / len(outputs)
+
+        self._hooks.append(weight.register_hook(pool))
+        tied = weight.data.flatten()[leaders].view_as(weight)
+        changed = not torch.equal(tied, weight)
+        weight.data.copy_(tied)
+        return changed
+
+
+def _products(symmetries: Sequence[Symmetry]) -> np.ndarray:
+    """By pair: the index of the symmetry that does the two in turn."""
+    places = {each.observation.tobytes(): index for index, each in enumerate(symmetries)}
+    return np.array([[places[a.observation[b.observation].tobytes()] for b in symmetries] for a in symmetries])
+
+
+def _in_blocks(products: np.ndarray, width: int) -> np.ndarray:
+    units = np.arange(width)
+    within = units % len(products)
+    return units - within + products[:, within]
