@@ -64,7 +64,11 @@ class PackedModel:
         """Pack some layers, and return their numbers."""
         for layer in layers:
             weight = layer.weight.reshape(len(layer.weight), -1)
-            shape = {"inputs": weight.shape[1], "outputs": len(weight), "activation": layer.activation}
+            shape: dict[str, Any] = {
+                "inputs": weight.shape[1],
+                "outputs": len(weight),
+                "activation": layer.activation,
+            }
             places = 1
             if kernel := layer.weight.shape[2:]:
                 shape |= {"image": image, "kernel": kernel, "stride": layer.stride}
