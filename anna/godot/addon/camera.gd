@@ -44,7 +44,7 @@ func aim():
 	else:
 		_camera.global_transform = _origin.global_transform
 		_camera.force_update_transform()
-	_viewport.render_target_update_mode = _viewport.UPDATE_ONCE
+	_godot.draw_once(_viewport)
 
 
 # Appends the pixels: row by row from the top, with the channels of each together.

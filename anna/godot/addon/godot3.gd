@@ -8,8 +8,10 @@ func tick_rate():
 	return Engine.iterations_per_second
 
 
-func allow_ticks_per_frame(_count):
-	pass  # always eight
+# Frames come as fast as they can. Here each holds up to eight ticks.
+func unthrottle():
+	Engine.target_fps = 0
+	OS.low_processor_usage_mode_sleep_usec = 0
 
 
 func process_always(node, priority):
@@ -47,6 +49,10 @@ func make_world(window):
 
 func set_shown(window, shown):
 	VisualServer.viewport_set_active(window.get_viewport_rid(), shown)
+
+
+func draw_once(viewport):
+	viewport.render_target_update_mode = Viewport.UPDATE_ONCE
 
 
 func draw_now():

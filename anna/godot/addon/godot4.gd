@@ -8,8 +8,11 @@ func tick_rate():
 	return Engine.physics_ticks_per_second
 
 
-func allow_ticks_per_frame(count):
-	Engine.max_physics_steps_per_frame = count
+# Frames come as fast as they can, each with one tick at most, as in a game that anna starts.
+func unthrottle():
+	Engine.max_fps = 0
+	Engine.max_physics_steps_per_frame = 1
+	OS.low_processor_usage_mode_sleep_usec = 0
 
 
 func process_always(node, priority):
@@ -44,6 +47,12 @@ func make_world(window):
 
 func set_shown(window, shown):
 	RenderingServer.viewport_set_active(window.get_viewport_rid(), shown)
+
+
+func draw_once(viewport):
+	# Below a window that is not shown, it would not be drawn either.
+	RenderingServer.viewport_set_parent_viewport(viewport.get_viewport_rid(), RID())
+	viewport.render_target_update_mode = SubViewport.UPDATE_ONCE
 
 
 func draw_now():

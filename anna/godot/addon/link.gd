@@ -111,6 +111,8 @@ func _clear(order):
 	order["tick_rate"] = _tick_rate
 	_pace = Pace.new(_godot, order)
 	_godot.disable_vsync()
+	if order.speeds_up:
+		_godot.unthrottle()
 	_godot.set_drawing(order.window)
 	_godot.set_shown(get_tree().root, order.window or order.films)
 	for node in [_driver, get_tree().current_scene]:
@@ -153,7 +155,6 @@ func _introduce():
 	if _enrol(copies):
 		var facts = _reporter.describe(_driver)
 		facts["tick_rate"] = _tick_rate
-		facts["copies"] = _stage.roots.size()
 		_mark(facts)
 
 
@@ -189,7 +190,6 @@ func _hold_the_clock():
 		get_tree().paused = false
 	Engine.time_scale = factor
 	_godot.set_tick_rate(_tick_rate * factor)
-	_godot.allow_ticks_per_frame(SPEED_UP)
 
 
 func _then(method, ticks):

@@ -16,9 +16,12 @@ _TRY_AGAIN = "Mend the script, and try it with `anna smoke`."
 def refusal(scene: str, reason: dict[str, Any], error: ScriptError | None) -> FaultySceneError:
     """For a game that cannot go on. An error cuts a script's function short, so it is the likely cause."""
     if "failure" in reason:
-        mend = f'An agent is a node whose script begins with: extends "{AGENT_SCRIPT}"'
-        output = f"{error.place}: {error.message}" if error else ""
-        return FaultySceneError(f"{scene} {reason['failure']}.", _TRY_AGAIN if error else mend, output=output)
+        if error:
+            return FaultySceneError(
+                f"{scene} cannot play, since {error.place} failed: {error.message}", _TRY_AGAIN
+            )
+        mend = f'Name a scene that stays, with a node whose script extends "{AGENT_SCRIPT}".'
+        return FaultySceneError(f"{scene} {reason['failure']}.", mend)
     fault = reason["fault"]
     agent = Agent.model_validate(fault["agent"])
     if error and error.file == agent.script:

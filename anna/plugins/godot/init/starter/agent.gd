@@ -19,6 +19,7 @@ func declare() -> void:
 	action_continuous("down")
 	episode_seconds = 5.0
 	independent = true  # so anna may train on many copies of the scene at once
+	copy_spacing = 2000.0  # side by side in one world; without this, each has a world of its own
 
 
 func reset() -> void:
