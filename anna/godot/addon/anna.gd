@@ -45,4 +45,5 @@ func _accept_invitation():
 # Neither an export, nor a game that anna or another tool runs under a script of its own.
 func _is_play_in_editor():
 	var is_pack = ProjectSettings.globalize_path("res://") == ""
-	return OS.has_feature("editor") and not is_pack and get_tree().get_script() == null
+	var arguments = Array(OS.get_cmdline_args())
+	return OS.has_feature("editor") and not (is_pack or "-s" in arguments or "--script" in arguments)

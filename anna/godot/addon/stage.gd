@@ -65,7 +65,7 @@ func _is_ignored(node, root):
 	return node.is_in_group("anna_ignore")
 
 
-# One world needs only one camera, sky and sun.
+# One world needs only one camera, sun and HUD.
 func _yield_the_view(root):
 	for node in _godot.family(root):
 		if node is Camera2D or _godot.is_a(node, "Camera3D"):

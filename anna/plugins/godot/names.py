@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path, PureWindowsPath
@@ -73,7 +74,7 @@ def find_spec(name: str | None, settings: RunSettings) -> SceneSpec | None:
     if name and name.endswith(_SUFFIXES) and Path(name).expanduser().is_file():
         return _own_spec(Path(name).expanduser(), settings)
     if name and is_export(path := Path(name).expanduser()):
-        return _with_agents(_spec(str(path.absolute()), "An exported game.", _OWN_LEVEL_STEPS))
+        return _with_agents(_spec(os.path.normpath(path.absolute()), "An exported game.", _OWN_LEVEL_STEPS))
 
     stem = PureWindowsPath(name or "").stem  # which splits at either kind of slash
     if project is None and _means_odisea(stem, settings):

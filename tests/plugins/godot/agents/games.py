@@ -56,9 +56,10 @@ class Game:
 
     def write(self, script, nodes="", resources="", root="Node2D"):
         (self.root / "agent.gd").write_text(EXTENDS + textwrap.dedent(script))
+        nodes = nodes or AGENT.format(name="Agent", parent=".")
         self.scene.write_text(
             '[gd_scene format=2]\n[ext_resource path="res://agent.gd" type="Script" id=1]\n'
-            f'{resources}\n[node name="Game" type="{root}"]\n{nodes or AGENT.format(name="Agent", parent=".")}'
+            f'{resources}\n[node name="Game" type="{root}"]\n{nodes}'
         )
         return self
 
