@@ -12,6 +12,8 @@ CONTROL_WIDTH = 4
 # Columns of a sense row. From RAYS on: each ray's free length, as a share of its reach.
 X, Y, Z, YAW, FALL_SPEED, GROUNDED, HAZARD, RAYS = range(8)
 
+UP = np.array([0, 1, 0], np.float32)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Body:

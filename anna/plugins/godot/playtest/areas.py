@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from anna.nav.pilot import X, Y, Z
+from anna.nav.pilot import UP, X, Y, Z
 from anna.nav.probes import Probes
 from anna.nav.reach import ROOMY_PART, Reach
 from anna.nav.task import Rules
@@ -40,7 +40,7 @@ class Areas:
     def __init__(self, rules: Rules, reach: Reach, probes: Probes, stood_on: np.ndarray) -> None:
         self._body, self._reach, self._probes = rules.body, reach, probes
         self._grid = grid = reach.grid
-        self._eye = np.float32([0, 0.75 * rules.body.height, 0])  # over a railing, and under a lintel
+        self._eye = 0.75 * rules.body.height * UP  # over a railing, and under a lintel
         reached = np.flatnonzero(reach.reached)
         self._near = KDTree(grid.points[reached])
         self.findings: list[LevelFinding] = []

@@ -5,30 +5,30 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial import KDTree
 
-from anna.nav.grid import Grid
-from anna.nav.pilot import X, Y, Z
+from anna.nav.pilot import UP, X, Y, Z
 from anna.nav.probes import Probes
 from anna.nav.reach import Reach
 from anna.nav.task import Rules
 from anna.plugins.godot.playtest.findings import LevelFinding, clusters, densest
 from anna.plugins.godot.playtest.play import BURNT, FELL, Played
 from anna.plugins.godot.playtest.trials import going_down
-from anna.plugins.godot.playtest.voids import Void, find_voids
+from anna.plugins.godot.playtest.voids import Void, Voids
 
 _WIDEST_GAP = 6.0  # metres; a longer stretch without a fence is taken to be meant
 _PLAIN_TO_SEE = 25.0  # square metres; so is a larger hole, in a level that has no fence either
 _CHASM = 0.25  # and one that is larger than this share of the floor
-_BESIDE, _LONGEST_LEAP = 2.0, 10.0  # metres from a void within which a fall is put down to it
+_BESIDE = 2.0  # metres from a void within which a fall is put down to it
 
 
 def drops(rules: Rules, reach: Reach, probes: Probes, played: Played) -> Iterator[LevelFinding]:
     """Holes and open edges, and then the falls and hazards of play that neither explains."""
     grid = reach.grid
     lost = played[(played.outcomes == BURNT) | ((played.outcomes == FELL) & (grid.below(played.ends) < 0))]
-    found = list(_judged_voids(grid, np.flatnonzero(reach.playable), probes))
-    causes = _causes([void for _, _, void in found], lost, grid, rules.body.step_height)
+    voids = Voids(grid, np.flatnonzero(reach.playable), probes)
+    found = list(_judged(voids, grid.cell, reach.playable.sum()))
+    causes = _causes([void for _, _, void in found], voids, lost, rules)
     for number, (kind, detail, void) in enumerate(found):
-        falls, cover = lost.footings[causes == number], _cover(void)
+        falls, cover = lost.footings[causes == number], void.cover
         is_long = kind == "open_edge" and void.inside is None
         yield LevelFinding(
             kind=kind,
@@ -53,38 +53,37 @@ def drops(rules: Rules, reach: Reach, probes: Probes, played: Played) -> Iterato
             )
 
 
-def _judged_voids(grid: Grid, floor: np.ndarray, probes: Probes) -> Iterator[tuple[str, str, Void]]:
+def _judged(voids: Voids, cell: float, floor_cells: int) -> Iterator[tuple[str, str, Void]]:
     """Each with its kind and a word on it."""
-    outer, inner = find_voids(grid, floor, probes)
-    is_fenced = len(outer.rim) < np.sqrt(len(floor))  # less than about one side of it is open
-    for void in inner:
-        cells = len(_cover(void))
-        if cells > _CHASM * len(floor) or (cells * grid.cell**2 > _PLAIN_TO_SEE and not is_fenced):
+    outer = voids.outer
+    is_fenced = len(outer.rim) < np.sqrt(floor_cells)  # less than about one side of it is open
+    for void in voids.inner:
+        cells = len(void.cover)
+        if cells > _CHASM * floor_cells or (cells * cell**2 > _PLAIN_TO_SEE and not is_fenced):
             yield "open_edge", "around a shaft", void
         else:
             yield "hole", "in the floor", void
     is_meant = np.ones(len(outer.rim), bool)
-    for stretch in clusters(outer.beyond, 3 * grid.cell) if is_fenced else ():
-        if len(stretch) * grid.cell <= _WIDEST_GAP:
+    for stretch in clusters(outer.beyond, 3 * cell) if is_fenced else ():
+        if len(stretch) * cell <= _WIDEST_GAP:
             is_meant[stretch] = False
             yield "hole", "a gap in the outer wall", outer.part(stretch)
     if is_meant.any():
         yield "open_edge", "no fence", outer.part(is_meant)
 
 
-def _cover(void: Void) -> np.ndarray:
-    return void.beyond if void.inside is None else void.inside
-
-
-def _causes(voids: list[Void], lost: Played, grid: Grid, step_height: float) -> np.ndarray:
-    """By episode: the void that it went down, or -1."""
-    if not voids or not len(lost):
+def _causes(found: list[Void], voids: Voids, lost: Played, rules: Rules) -> np.ndarray:
+    """By episode: which of those found it went down, or -1."""
+    if not found or not len(lost):
         return np.full(len(lost), -1)
-    numbers = np.repeat(range(len(voids)), [len(_cover(void)) for void in voids])
-    plan = KDTree(np.vstack([_cover(void) for void in voids])[:, [X, Z]])
-    (sank, at_brink), (ended, at_end) = (plan.query(points[:, [X, Z]]) for points in (lost.brinks, lost.ends))
-    under = grid.below(lost.brinks + np.float32([0, 2 * step_height, 0]))
-    went_through_floor = (under >= 0) & (np.abs(grid.points[under, Y] - lost.brinks[:, Y]) < step_height)
-    causes = np.where((ended < _LONGEST_LEAP) & ~went_through_floor, numbers[at_end], -1)
-    causes = np.where(sank < _BESIDE, numbers[at_brink], causes)
-    return np.where(lost.ends[:, Y] < lost.footings[:, Y] - step_height, causes, -1)
+    grid, step = rules.routes.walkable.grid, rules.body.step_height
+    numbers = np.repeat(range(len(found)), [len(void.cover) for void in found])
+    plan = KDTree(np.vstack([void.cover for void in found])[:, [X, Z]])
+    (gaps, at_brink), (_, at_end) = (plan.query(points[:, [X, Z]]) for points in (lost.brinks, lost.ends))
+    # A leap may carry far from the rim, or past a lower floor.
+    under = grid.below(lost.brinks + UP * 2 * step)
+    went_through_floor = (under >= 0) & (np.abs(grid.points[under, Y] - lost.brinks[:, Y]) < step)
+    ended_in_void = (lost.outcomes == FELL) | voids.lie_under(lost.ends + UP * rules.body.height)
+    causes = np.where(ended_in_void & ~went_through_floor, numbers[at_end], -1)
+    causes = np.where(ended_in_void & (gaps < _BESIDE), numbers[at_brink], causes)
+    return np.where(lost.ends[:, Y] < lost.footings[:, Y] - step, causes, -1)

@@ -53,7 +53,7 @@ def examine(scene: NavigationScene, policy: Policy, episodes: int, seed: int) ->
     untrapped = played[paths.trapped(reach, played) < 0]
     suspected = [*areas.findings, *paths.traps(rules, reach, both), *drops(rules, reach, probes, both)]
     findings = [
-        *paths.unreached_goals(rules, reach),
+        *paths.unreached_goals(rules, reach, probes),
         *paths.stranded_spawns(rules, reach),
         *_borne_out(scene, policy, suspected),
         *struggles.failed_goals(rules, reach, untrapped),
@@ -77,8 +77,8 @@ def examine(scene: NavigationScene, policy: Policy, episodes: int, seed: int) ->
 
 
 def confirm(scene: NavigationScene, policy: Policy, findings: list[LevelFinding]) -> None:
-    """Put each finding to its trial in Godot, and note the verdict."""
-    trials = {finding: finding.trial for finding in findings if finding.trial}
+    """Put the findings that have no verdict yet to their trials in Godot."""
+    trials = {f: f.trial for f in findings if f.trial and f.confirmed is None}
     for finding, holds in zip(trials, hold(scene, policy, list(trials.values())), strict=True):
         finding.confirmed = holds
 
@@ -87,6 +87,9 @@ def _borne_out(scene: NavigationScene, policy: Policy, suspected: list[LevelFind
     """The survey is coarse: drop the cracks that nobody falls through, and the pits that a leap leaves."""
     trials = {f: f.trial for f in suspected if isinstance(f.trial, Dashes)}
     verdicts = hold(scene, policy, list(trials.values()))
+    if scene.engine == "godot":
+        for finding, holds in zip(trials, verdicts, strict=True):
+            finding.confirmed = holds
     return [
         finding
         for finding, holds in zip(trials, verdicts, strict=True)

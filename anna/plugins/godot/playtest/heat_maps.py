@@ -104,7 +104,6 @@ def _pin(plans: FloorPlans, place: np.ndarray, number: int, colour: str, crowd: 
         va="center",
         color="white",
         weight="bold",
-        annotation_clip=False,
         bbox={"boxstyle": "circle", "facecolor": colour, "edgecolor": "white"},
         arrowprops={"arrowstyle": "-", "color": "black"},
     )

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from anna.nav.pilot import X, Y, Z
+from anna.nav.pilot import UP, X, Y, Z
+from anna.nav.probes import Probes
 from anna.nav.reach import ROOMY_PART, Reach, led_to
 from anna.nav.task import Rules
 from anna.plugins.godot.playtest.findings import LevelFinding, coordinates, densest, grouped
@@ -26,14 +27,20 @@ def marker_names(rules: Rules) -> tuple[list[str], list[str]]:
     return names[:count], names[count:]
 
 
-def unreached_goals(rules: Rules, reach: Reach) -> Iterator[LevelFinding]:
+def unreached_goals(rules: Rules, reach: Reach, probes: Probes) -> Iterator[LevelFinding]:
     for name, point, node in zip(marker_names(rules)[1], rules.level.targets, reach.targets, strict=True):
-        if node < 0:
+        if node < 0 or _is_boxed_in(point, reach.grid.points[node], rules, probes):
             yield LevelFinding(kind="no_path_to_goal", position=point, name=name, detail=_NO_FLOOR)
         elif not reach.reached[node]:
             part = np.flatnonzero(reach.parts == reach.parts[node])
             trial = no_crossing(rules, np.flatnonzero(reach.reached), part)
             yield LevelFinding(kind="no_path_to_goal", position=point, name=name, trial=trial)
+
+
+def _is_boxed_in(marker: np.ndarray, floor: np.ndarray, rules: Rules, probes: Probes) -> bool:
+    """Whether a wall stands between a marker and its nearest floor. The prop that holds one is no wall."""
+    eye = np.array([[marker[X], floor[Y] + 0.75 * rules.body.height, marker[Z]]])
+    return bool(probes.look(eye, (floor - marker)[None] * (1, 0, 1))[0] > 0)
 
 
 def stranded_spawns(rules: Rules, reach: Reach) -> Iterator[LevelFinding]:
@@ -55,7 +62,7 @@ def stranded_spawns(rules: Rules, reach: Reach) -> Iterator[LevelFinding]:
 
 def trapped(reach: Reach, played: Played) -> np.ndarray:
     """By episode: the node of a trap that it ended on, or was falling to, or else -1."""
-    below = reach.grid.below(played.ends + np.float32([0, 0.5, 0]))
+    below = reach.grid.below(played.ends + 0.5 * UP)
     is_lost = np.isin(played.outcomes, (TIMED_OUT, FELL)) & (below >= 0)
     return np.where(is_lost & reach.reached[below] & ~reach.playable[below], below, -1)
 

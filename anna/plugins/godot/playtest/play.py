@@ -1,7 +1,9 @@
 """Playing episodes, and keeping where each one went and how it ended."""
 
+import logging
 from dataclasses import dataclass, fields
 from functools import partial
+from time import monotonic
 from typing import Self
 
 import numpy as np
@@ -13,8 +15,11 @@ from anna.nav.scene import NavigationScene
 from anna.training.baselines import RandomPolicy
 from anna.training.restarts import with_restarts
 
+log = logging.getLogger(__name__)
+
 ARRIVED, TIMED_OUT, FELL, BURNT = range(4)
 STUCK_SECONDS, STUCK_RADIUS = 5.0, 2.0
+_QUIET_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -77,8 +82,15 @@ class Careless:
 
 def play(scene: NavigationScene, policy: Policy, seeds: np.ndarray) -> Played:
     """One whole episode for each seed."""
-    waves = (seeds[first : first + scene.rows] for first in range(0, len(seeds), scene.rows))
-    return Played.join([with_restarts(scene, partial(_play_wave, scene, policy, wave)) for wave in waves])
+    parts, said_at = [], monotonic()
+    for first in range(0, len(seeds), scene.rows):
+        if monotonic() > said_at + _QUIET_SECONDS:
+            log.info("Played %s of %s episodes.", f"{first:,}", f"{len(seeds):,}")
+            said_at = monotonic()
+        parts.append(
+            with_restarts(scene, partial(_play_wave, scene, policy, seeds[first : first + scene.rows]))
+        )
+    return Played.join(parts)
 
 
 def _play_wave(scene: NavigationScene, policy: Policy, wanted: np.ndarray) -> Played:

@@ -46,13 +46,14 @@ class PlaytestResult:
     def goals(self) -> list[dict[str, Any]]:
         """How each anna_target fared."""
         rules, reach, goals = self.found.rules, self.found.reach, []
+        cut_off = {finding.name for finding in self.findings if finding.kind == "no_path_to_goal"}
         for name, point, node in zip(marker_names(rules)[1], rules.level.targets, reach.targets, strict=True):
             own = goal_episodes(reach, self.found.played, node)
             goals.append(
                 {
                     "name": name,
                     "position": rounded(point),
-                    "path_found": bool(node >= 0 and reach.reached[node]),
+                    "path_found": name not in cut_off,
                     "episodes": len(own),
                     "success_rate": float(own.arrived.mean()) if len(own) else None,
                 }

@@ -20,6 +20,7 @@ _VERDICTS = {True: "confirmed", False: "NOT confirmed", None: "not replayed"}
 _PASSED_OVER = {TOP: "on roofs and other tops", OUTSIDE: "outside the walls", SOLID: "inside solids"}
 _MOST_OF_A_KIND = 8
 _WEAK_AGENT = 0.8
+_DECK = 40.0  # square metres of a top that could be an upper floor without its stairs
 
 
 def show(terminal: Terminal, result: PlaytestResult) -> None:
@@ -98,4 +99,7 @@ def _remarks(result: PlaytestResult) -> list[str]:
             areas[each.reason] += round(each.area)
         parts = ", ".join(f"{area:,} m² {_PASSED_OVER[reason]}" for reason, area in areas.items())
         remarks.append(f"Out of reach, but not counted: {parts}.")
+    if tops := [each for each in found.passed_over if each.reason == TOP and each.area >= _DECK]:
+        where = coordinates(tops[0].position)
+        remarks.append(f"If the top at {where} is meant to be reached, put an anna_target on it.")
     return remarks

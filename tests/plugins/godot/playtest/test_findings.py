@@ -92,6 +92,11 @@ def test_goals_with_no_path_are_named_and_the_level_is_played_all_the_same():
     assert found.played.arrived.any()
 
 
+def test_a_goal_in_a_prop_has_a_path_and_one_in_a_box_too_small_to_stand_in_has_none():
+    parts = floor(20), *FENCE, box((-4, 1, 4), (1, 2, 1)), *walls(4, 4, 1)
+    assert only(examined(*parts, targets=[(-4, 0, 4), (4, 0, 4)]), "no_path_to_goal").name == "anna_target 2"
+
+
 def test_a_spawn_in_a_cupboard_leaves_the_whole_yard_without_a_path():
     found = examined(floor(20), *FENCE, *walls(0, 0, 2.5), spawns=[(0, 0, 0)])
     assert only(found, "no_path_to_area").area > 300
@@ -166,6 +171,12 @@ def test_open_edges_and_marked_hazards_are_told_but_are_no_faults():
     lava = only(found, "hazard")
     assert lava.episodes > 5
     assert np.abs(lava.position).max() < 3
+
+
+def test_falls_to_a_kill_plane_are_put_down_to_the_hole():
+    found = examined(*floor_without(0, 0, 4), *FENCE, hazard_area((0, -3, 0), (60, 1, 60)), episodes=64)
+    assert [each.kind for each in found.findings if each.blame != "agent"] == ["hole"]
+    assert only(found, "hole").episodes > 5
 
 
 def test_an_agent_that_fails_on_a_path_is_not_the_levels_fault():
