@@ -34,7 +34,7 @@ class TaskSettings(Settings):
     goal_radius: float = Field(1.0, gt=0, description="Metres from the goal that count as reaching it.")
     progress_reward: float = Field(0.1, description="For each metre gained along the walkable path.")
     goal_reward: float = Field(1.0, description="For reaching the goal.")
-    fail_penalty: float = Field(1.0, description="For falling out of the level or touching a hazard.")
+    fail_penalty: float = Field(0.3, description="For falling out of the level or touching a hazard.")
     time_penalty: float = Field(0.1, description="For each second.")
     wall_penalty: float = Field(0.3, description="For each second within 0.8 m of a wall.")
     aim_penalty: float = Field(0.0, description="For each second of not facing the goal, within 18 degrees.")

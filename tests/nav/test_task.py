@@ -48,7 +48,7 @@ def test_falls_and_hazards_end_an_episode(ending):
     _, last = until_all_end(TwinScene(level(floor(), *lava), 16), always("sprint"))
     lost = [(row, step) for row, step in last.items() if not step.success[row]]
     assert len(lost) > 10
-    assert all(s.terminated[row] and s.metrics[ending][row] and s.reward[row] < -1 for row, s in lost)
+    assert all(s.terminated[row] and s.metrics[ending][row] and s.reward[row] < -0.3 for row, s in lost)
 
 
 @pytest.mark.parametrize(
