@@ -48,7 +48,7 @@ def check_finite(
         complaint = f"returned {_named(vectors[row, column])} for '{name}'[{index}]"
         raise _breach(cast.agents[rows[row]], "observe", f"{complaint}, where a finite number is expected")
     if not np.isfinite(rewards).all():
-        row = np.argmin(np.isfinite(rewards))
+        row = int(np.argmin(np.isfinite(rewards)))
         complaint = f"was given {_named(rewards[row])}, where a finite number is expected"
         raise _breach(cast.agents[rows[row]], "add_reward", complaint)
 

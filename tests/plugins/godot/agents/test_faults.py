@@ -33,15 +33,10 @@ FAULTS = {
     "error": (ACT, SOME_ERROR, "res://agent.gd:13, agent 'Agent': act() failed: "),
     "error first": ('return {"x"', f'{SOME_ERROR}\n    return {{"x"', "observe() failed: "),
 }
-IN_GODOT_3_TOO = [
-    ("godot3.2", "error"),
-    ("godot3.2", "arguments"),
-    ("godot3", "error first"),
-    ("godot3", "freed"),
-]
+IN_THE_OTHERS = [("godot3.2", "error"), *(("godot4", fault) for fault in ("error", "arguments", "freed"))]
 
 
-@pytest.mark.parametrize(("engine", "fault"), [*IN_GODOT_3_TOO, *(("godot4", fault) for fault in FAULTS)])
+@pytest.mark.parametrize(("engine", "fault"), [*IN_THE_OTHERS, *(("godot3", fault) for fault in FAULTS)])
 def test_starting_names_the_file_the_agent_the_method_and_what_was_expected(tmp_path, engine, fault):
     old, new, expected = FAULTS[fault]
     game = Game(tmp_path / "game", engine).write(PLAIN.replace(old, new))

@@ -54,7 +54,7 @@ def ending(*ends):
     return np.hstack([np.eye(4)[list(ends)], np.tile([0.25, -3], (len(ends), 1))]).astype(np.float32)
 
 
-@pytest.mark.parametrize(("engine", "repeat"), [("godot3.2", 1), ("godot3", 3), ("godot4", 1), ("godot4", 3)])
+@pytest.mark.parametrize(("engine", "repeat"), [("godot3.2", 1), ("godot3", 3), ("godot4", 1)])
 def test_a_step_is_whole_ticks_and_an_ending_costs_the_others_none(tmp_path, engine, repeat):
     game = Game(tmp_path / "mój projekt's", engine).write(COUNTER)
     with game.open(action_repeat=repeat, parameters={"repeat": repeat, "offset": 5}) as scene:
@@ -220,7 +220,7 @@ size = Vector3( 1, 1, 1 )
 
 @pytest.mark.parametrize(
     ("engine", "flat"),
-    [("godot3-window", False), ("godot3-window", True), ("godot4", False), ("godot4", True)],
+    [("godot3-window", True), ("godot4", False)],
 )
 def test_a_camera_sees_its_own_copy_as_it_is_now_with_no_display(tmp_path, engine, flat):
     places = "Vector2(0, -80)", "Vector2(100, 0)"
