@@ -5,7 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from anna.plugins.godot.source import PROJECT_FILES
-from benchmarks.level_writer import LevelWriter
+from benchmarks.level_writer import LevelWriter, Vector
 from benchmarks.measure import ENGINES, Bench
 
 PLANTED = {
@@ -19,8 +19,8 @@ PLANTED = {
 def courtyard(*, faulty: bool) -> LevelWriter:
     """A walled yard of 32 m with a roofed vault, a block and a verge. Its faults are `PLANTED`."""
     level = LevelWriter("Courtyard")
-    cuts = [((-8, 0, 6), (1.2, 8, 1.2)), ((8, 0, -8), (4, 5, 4))] if faulty else []
-    level.slab("Ground", (0, -1.5, 0), (40, 3, 40), cuts, "floor")
+    cuts: list[tuple[Vector, Vector]] = [((-8, 0, 6), (1.2, 8, 1.2)), ((8, 0, -8), (4, 5, 4))]
+    level.slab("Ground", (0, -1.5, 0), (40, 3, 40), cuts if faulty else [], "floor")
     corners = [(-16, -16), (16, -16), (16, 16), (-16, 16)]
     vault = [(7, 13), (13, 13), (13, 7), (7, 7), (7, 13) if faulty else (7, 10)]
     for line in ([*corners, corners[0]], vault):
@@ -43,11 +43,11 @@ def write_project(folder: Path, major: int) -> tuple[Path, Path]:
 
 
 def playtest(bench: Bench) -> None:
-    """Default settings. The time is the whole command's: baking, training, playing and replaying."""
+    """An eighth of the default training. The time is the whole command's: baking, training, playing and replaying."""
     for version, godot in ENGINES.items():
         levels = write_project(bench.folder / version, int(version[0]))
         for level, planted in zip(levels, (PLANTED, {}), strict=True):
-            run = bench.anna("playtest --scene", level, "--godot-bin", godot)
+            run = bench.anna("playtest --timesteps 1M --scene", level, "--godot-bin", godot)
             found = {
                 each["kind"]
                 for each in run["findings"]

@@ -1,11 +1,15 @@
 """Kernels that look at what lies around and under a floor."""
 
+import math
+
 import warp as wp
 
 from anna.nav.kernels.motion import World, in_hazard
 from anna.nav.kernels.queries import UP, cast, touch
 
 wp.set_module_options({"enable_backward": False, "max_unroll": 0})
+
+NOTHING = wp.constant(math.inf)
 
 
 @wp.kernel
@@ -28,7 +32,7 @@ def sound(world: World, feet: wp.array[wp.vec3], depths: wp.array[wp.vec2]) -> N
     start = feet[i] + UP * above
     reach = 1000.0
     solid = cast(world.solids, start, -UP, reach).depth
-    found = wp.vec2(wp.where(solid > 0.0, wp.max(0.0, reach - solid - above), wp.inf), wp.inf)
+    found = wp.vec2(wp.where(solid > 0.0, wp.max(0.0, reach - solid - above), NOTHING), NOTHING)
     if touch(world.solids, feet[i], world.step_height, world.height, world.radius).depth > 0.0:
         found[0] = 0.0
     if world.has_hazards:

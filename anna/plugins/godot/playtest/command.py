@@ -15,7 +15,7 @@ _FLAGS = (
         "episodes", "Playtest", help="Episodes to play. Unset: 4,096 in the twin, fewer in Godot.", kind=str
     ),
     Flag("verify", "Playtest", help="Replay the twin's findings in Godot."),
-    Flag("timesteps", "Playtest", help="Steps to train for. Unset: until 99% of the episodes succeed."),
+    Flag("timesteps", "Playtest"),
     Flag("init_model", "Playtest", "FILE"),
     *(flag for flag in SCENE_FLAGS if flag.key not in ("opponent", "render", "launch", "port")),
 )

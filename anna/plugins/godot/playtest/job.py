@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from anna.core.config import DEFAULT, Config, Request
+from anna.core.config import Config, Request
 from anna.core.errors import InputError, RunError
 from anna.core.files import write_json
 from anna.core.learner import Policy
@@ -31,7 +31,6 @@ from anna.training.train import train
 log = logging.getLogger(__name__)
 
 _TOUR = {"godot.task.tour": True}
-_GOOD_ENOUGH = 0.99  # the success rate that ends training early
 _TWIN_EPISODES = 4096
 _GODOT_EPISODES, _EPISODES_PER_PILOT = (200, 2048), 32
 
@@ -98,8 +97,6 @@ def _own_folder(folder: Path) -> Iterator[Path]:
 def _train(request: Request, folder: Path, listeners: Iterable[Listener]) -> ModelFile:
     """The model and its run stay in the playtest's folder, where no other command looks for them."""
     own = {"model_out": folder / "pilot.zip", "runs_dir": folder / "runs", "run_dir": None, "resume": "never"}
-    if request.source_of("until_success") == request.source_of("timesteps") == DEFAULT:
-        own["until_success"] = _GOOD_ENOUGH
     forced = {**request.forced, **own, **_TOUR, "verify": False}
     return read_model(train(make_plan(replace(request, forced=forced), "train"), listeners).model)
 

@@ -123,6 +123,7 @@ def _play_wave(scene: NavigationScene, policy: Policy, wanted: np.ndarray) -> Pl
         halted = playing & (waited >= STUCK_SECONDS) & np.isnan(stuck[:, 0])
         stuck[halted] = footings[halted]
 
+        assert step.success is not None
         ways = {ARRIVED: step.success, FELL: step.metrics["fall_rate"], BURNT: step.metrics["hazard_rate"]}
         for outcome, happened in ways.items():
             outcomes[playing & happened] = outcome

@@ -76,7 +76,7 @@ def hold(scene: NavigationScene, policy: Policy, trials: Sequence[Trial]) -> lis
     """Whether each trial bears its finding out."""
     dashes = [trial for trial in trials if isinstance(trial, Dashes)]
     reruns = [trial for trial in trials if isinstance(trial, Reruns)]
-    verdicts = {}
+    verdicts: dict[int, bool] = {}
     if dashes:
         rows = np.vstack([np.column_stack((d.starts, d.aims, np.full(ATTEMPTS, d.leap))) for d in dashes])
         waves = (rows[first : first + scene.rows] for first in range(0, len(rows), scene.rows))
@@ -91,8 +91,9 @@ def hold(scene: NavigationScene, policy: Policy, trials: Sequence[Trial]) -> lis
 
 
 def _dash(scene: NavigationScene, wanted: np.ndarray) -> np.ndarray:
-    rules, rows = scene.tasks[0].rules, np.resize(wanted, (scene.rows, wanted.shape[1]))
-    starts, aims, leaps = rows[:, :3], rows[:, 3:6], rows[:, 6] > 0
+    """Each row of `wanted` is a start, an aim, and whether to leap."""
+    rules, orders = scene.tasks[0].rules, np.resize(wanted, (scene.rows, wanted.shape[1]))
+    starts, aims, leaps = orders[:, :3], orders[:, 3:6], orders[:, 6] > 0
     yaws = np.arctan2(starts[:, X] - aims[:, X], starts[:, Z] - aims[:, Z])
     poses, active = np.column_stack((starts, yaws)).astype(np.float32), np.arange(scene.rows) < len(wanted)
     groups = [(task.pilots, rows) for task, rows in zip(scene.tasks, scene.groups, strict=True)]
