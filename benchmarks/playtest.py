@@ -43,7 +43,7 @@ def write_project(folder: Path, major: int) -> tuple[Path, Path]:
 
 
 def playtest(bench: Bench) -> None:
-    """An eighth of the default training. The time is the whole command's: baking, training, playing and replaying."""
+    """With an eighth of the default training. The time is the whole command's."""
     for version, godot in ENGINES.items():
         levels = write_project(bench.folder / version, int(version[0]))
         for level, planted in zip(levels, (PLANTED, {}), strict=True):

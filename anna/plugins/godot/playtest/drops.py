@@ -26,7 +26,7 @@ def drops(rules: Rules, reach: Reach, probes: Probes, played: Played) -> Iterato
     lost = played[(played.outcomes == BURNT) | ((played.outcomes == FELL) & (grid.below(played.ends) < 0))]
     voids = Voids(grid, np.flatnonzero(reach.playable), probes)
     found = list(_judged(voids, grid.cell, reach.playable.sum()))
-    causes = _causes([void for _, _, void in found], voids, lost, rules)
+    causes = _causes([void for _, _, void in found], voids.kill_plane, lost, rules)
     for number, (kind, detail, void) in enumerate(found):
         falls, cover = lost.footings[causes == number], void.cover
         is_long = kind == "open_edge" and void.inside is None
@@ -72,7 +72,7 @@ def _judged(voids: Voids, cell: float, floor_cells: int) -> Iterator[tuple[str, 
         yield "open_edge", "no fence", outer.part(is_meant)
 
 
-def _causes(found: list[Void], voids: Voids, lost: Played, rules: Rules) -> np.ndarray:
+def _causes(found: list[Void], kill_plane: float, lost: Played, rules: Rules) -> np.ndarray:
     """By episode: which of those found it went down, or -1."""
     if not found or not len(lost):
         return np.full(len(lost), -1)
@@ -83,7 +83,7 @@ def _causes(found: list[Void], voids: Voids, lost: Played, rules: Rules) -> np.n
     # A leap may carry far from the rim, or past a lower floor.
     under = grid.below(lost.brinks + UP * 2 * step)
     went_through_floor = (under >= 0) & (np.abs(grid.points[under, Y] - lost.brinks[:, Y]) < step)
-    ended_in_void = (lost.outcomes == FELL) | voids.lie_under(lost.ends + UP * rules.body.height)
+    ended_in_void = (lost.outcomes == FELL) | (lost.ends[:, Y] < kill_plane + step)
     causes = np.where(ended_in_void & ~went_through_floor, numbers[at_end], -1)
     causes = np.where(ended_in_void & (gaps < _BESIDE), numbers[at_brink], causes)
     return np.where(lost.ends[:, Y] < lost.footings[:, Y] - step, causes, -1)

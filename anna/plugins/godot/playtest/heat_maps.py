@@ -86,7 +86,7 @@ def _draw_findings(plans: FloorPlans, floor: int, found: Examination) -> None:
             crowd = sum(np.linalg.norm(place - other) < 0.08 * np.ptp(panel.get_xlim()) for other in taken)
             taken.append(place)
             _pin(plans, place, number, _COLOURS.get(finding.kind, _NO_PATH), crowd)
-    panel.set_title("findings" if taken else "no findings")
+    panel.set_title("findings")
     if keys:
         plans.figure.legend(keys.values(), keys.keys(), loc="outside lower left", ncols=10, frameon=False)
 

@@ -38,7 +38,7 @@ class Voids:
 
     def __init__(self, grid: Grid, floor: np.ndarray, probes: Probes) -> None:
         self._grid, self._probes = grid, probes
-        self._kill_plane = self._find_kill_plane(grid.points[floor])
+        self.kill_plane = self._find_kill_plane(grid.points[floor])
         self.outer = Void(np.zeros((0, 3)), np.zeros((0, 3)))  # around the level
         self.inner: list[Void] = []  # enclosed by floors and walls
 
@@ -53,10 +53,10 @@ class Voids:
                 owners[grid.columns_of(void.inside)] = len(self.inner)
                 self.inner.append(void)
 
-    def lie_under(self, points: np.ndarray) -> np.ndarray:
+    def _lie_under(self, points: np.ndarray) -> np.ndarray:
         """By point: whether a pilot there would fall, and meet nothing but a kill plane."""
         solid, hazard = self._probes.sound(points)
-        is_killed = (hazard < solid) & (np.abs(points[:, Y] - hazard - self._kill_plane) < 0.5)
+        is_killed = (hazard < solid) & (np.abs(points[:, Y] - hazard - self.kill_plane) < 0.5)
         return is_killed | (np.isinf(solid) & np.isinf(hazard))
 
     def _find_kill_plane(self, floor: np.ndarray) -> float:
@@ -78,7 +78,7 @@ class Voids:
         rims, points = grid.points[plan[tuple(nearest)].flat[columns]], grid.centres(columns)
         points[:, Y] = rims[:, Y]
         is_void = np.zeros(grid.shape, bool)
-        is_void.flat[columns] = self.lie_under(points)
+        is_void.flat[columns] = self._lie_under(points)
 
         plan = ndimage.label(is_void, np.ones((3, 3)))[0]
         labels = plan.flat[columns]
