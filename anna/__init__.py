@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from anna.core.errors import AnnaError as AnnaError
+    from anna.core.errors import FaultySceneError as FaultySceneError
     from anna.core.errors import GateError as GateError
     from anna.core.errors import InputError as InputError
     from anna.core.errors import InterruptError as InterruptError
@@ -70,7 +71,8 @@ if TYPE_CHECKING:
     from anna.training.train import TrainResult as TrainResult
 
 _NAMES_BY_MODULE = {
-    "core.errors": "AnnaError GateError InputError InterruptError MisfitError RunError SceneLostError",
+    "core.errors": "AnnaError FaultySceneError GateError InputError InterruptError MisfitError RunError "
+    "SceneLostError",
     "core.export": "Exported ExportJob Shipped Trial",
     "core.feed_forward": "Choices FeedForward Layer Nearest Part Switches Values",
     "core.film": "Film",

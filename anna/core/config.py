@@ -84,6 +84,9 @@ class Request:
     def resolve(self) -> Config:
         asked = self.run_settings()
         scene = self.registry.find_scene(asked.scene, asked)
+        if scene.recommends_for_run:
+            further = load_object(scene.recommends_for_run)(asked)
+            scene = replace(scene, recommends={**scene.recommends, **further})
         run = self.run_settings(scene.recommends).model_copy(update={"scene": scene.name})
         algorithm = self.registry.algorithms[run.algo]
         sections = [

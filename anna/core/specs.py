@@ -24,6 +24,7 @@ class SceneSpec:
     options: Mapping[str, Any] = field(default_factory=dict)
     recommends: Mapping[str, Any] = field(default_factory=dict)  # settings by dotted key, below anna.toml
     recommends_in_harness: Mapping[str, Any] = field(default_factory=dict)  # further ones, for its targets
+    recommends_for_run: str | None = None  # a function from the run settings to further ones
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -65,7 +65,11 @@ _RECOMMENDED_FOR_ODISEA = {
 
 def bundled_spec(name: str) -> SceneSpec:
     # The harness's default targets ask for facing the goal. That slows the agent, so only it pays for it.
-    return replace(_spec(name, *BUNDLED[name]), recommends_in_harness={"godot.task.aim_penalty": 0.6})
+    return replace(
+        _spec(name, *BUNDLED[name]),
+        recommends_in_harness={"godot.task.aim_penalty": 0.6},
+        recommends_for_run="anna.plugins.godot.character:recommended_for",
+    )
 
 
 def find_spec(name: str | None, settings: RunSettings) -> SceneSpec | None:

@@ -1,5 +1,11 @@
 """The game's own character in place of the stock pilot, driven through an adapter script."""
 
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from anna.core.settings import RunSettings
+
 # For the steps on the real body, which are few and dear. Most are spent after a warm-up in the twin.
 RECOMMENDED = {
     "timesteps": 100_000,
@@ -8,3 +14,8 @@ RECOMMENDED = {
     "ppo.n_epochs": 2,
     "ppo.learning_rate": 1e-3,
 }
+
+
+def recommended_for(settings: "RunSettings") -> Mapping[str, Any]:
+    """Its stand-in in the twin trains as any stock pilot does."""
+    return RECOMMENDED if settings.character and settings.engine != "twin" else {}
