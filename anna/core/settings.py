@@ -61,7 +61,9 @@ class HarnessSettings(Settings):
 class RunSettings(Settings):
     """The top level of `anna.toml`."""
 
-    scene: str | None = Field(None, description="A bundled name, a .tscn path or scheme:name.")
+    scene: str | None = Field(
+        None, description="A bundled name, a .tscn path, an exported game or scheme:name."
+    )
     algo: str = Field("ppo", description="The algorithm that learns.")
     timesteps: Count = Field(200_000, ge=1, description="Steps to train for: decisions of single agents.")
     until_success: float | None = Field(
