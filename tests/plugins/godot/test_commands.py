@@ -12,20 +12,13 @@ from PIL import Image
 import anna
 from anna.core.config import Request
 from anna.core.registry import Registry
-from anna.godot.engines import NoEngineError, find_engine
-from anna.plugins.godot import placement
+from anna.godot.engines import find_engine
 from anna.plugins.godot.source import LEVELS, PROJECT_FILES
 from anna.training.model import with_model
 from anna.training.model_file import read_model
 from benchmarks.level_writer import LevelWriter
 from tests.conftest import engine_path
-
-MOVER = """extends Node
-func _physics_process(delta):
-	var door = get_node("../Door")
-	if door.transform.origin.y < 1.5:
-		door.translate(Vector3(0, 10 * delta, 0))
-"""
+from tests.plugins.godot.projects import MOVER, files, remove_engines
 
 
 @pytest.fixture(autouse=True)
@@ -35,13 +28,6 @@ def _lean(monkeypatch):
     assert not [child for child in psutil.Process().children(recursive=True) if "--path" in child.cmdline()]
 
 
-def remove_engines(monkeypatch):
-    def none(*args, **kwargs):
-        raise NoEngineError("No Godot was found.", "Install it.")
-
-    monkeypatch.setattr(placement, "find_engine", none)
-
-
 @pytest.fixture
 def project(godot_bin, tmp_path, monkeypatch):
     root = tmp_path / "my gäme"
@@ -49,10 +35,6 @@ def project(godot_bin, tmp_path, monkeypatch):
     (root / "project.godot").write_text(PROJECT_FILES[find_engine(None, godot_bin).major])
     monkeypatch.setenv("GODOT_BIN", godot_bin)
     return root
-
-
-def files(root):
-    return {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
 
 
 def test_an_agent_learns_in_godot_and_beats_the_baselines(cli, godot_bin):

@@ -15,7 +15,7 @@ from anna.plugins.godot.preimport import IMPORT_LOG, RETRY_LOG, SMOKE_LOG
 from tests.conftest import engine_path
 from tests.godot.levels import Sketch
 from tests.godot.test_faults import is_gone, wait_until
-from tests.plugins.godot.test_commands import files
+from tests.plugins.godot.projects import files
 
 TRAIN = "train --timesteps 64 --engine godot --num-envs 1 --scene"
 # It leaves a mark when the editor starts it, has the editor rewrite project.godot, and may then hang.

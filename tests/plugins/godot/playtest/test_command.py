@@ -15,7 +15,7 @@ from anna.plugins.godot.playtest.play import TIMED_OUT
 from benchmarks.playtest import PLANTED, write_project
 from tests.conftest import engine_path
 from tests.godot.conftest import _leaves_no_process  # noqa: F401
-from tests.plugins.godot.test_commands import MOVER, remove_engines
+from tests.plugins.godot.projects import MOVER, remove_engines
 
 QUICK = {"episodes": 256, "verify_episodes": 16, "twin_agents": 256, "episode_seconds": 12, "cpu_threads": 1}
 QUICK_FLAGS = [word for key, value in QUICK.items() for word in ("--set", f"{key}={value}")]

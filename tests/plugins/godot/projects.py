@@ -1,0 +1,22 @@
+"""What several tests of Godot projects share."""
+
+from anna.godot.engines import NoEngineError
+from anna.plugins.godot import placement
+
+MOVER = """extends Node
+func _physics_process(delta):
+	var door = get_node("../Door")
+	if door.transform.origin.y < 1.5:
+		door.translate(Vector3(0, 10 * delta, 0))
+"""
+
+
+def remove_engines(monkeypatch):
+    def none(*args, **kwargs):
+        raise NoEngineError("No Godot was found.", "Install it.")
+
+    monkeypatch.setattr(placement, "find_engine", none)
+
+
+def files(root):
+    return {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
