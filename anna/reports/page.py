@@ -1,6 +1,7 @@
 """Filling the page. It loads nothing from elsewhere, runs no script, and escapes all that users wrote."""
 
 import base64
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ _MAIN_METRICS = {
     "time/steps_per_second": "Steps a second",
 }
 _UNCHARTED = ("time/", "episode/count")
+_VARIABLE = re.compile(r"(stages\.\d+\.)?environment\.")
 
 
 def render(variants: Sequence[Variant], trials: Sequence[Sequence[Trial]]) -> str:
@@ -97,7 +99,7 @@ def _settings(runs: Sequence[History]) -> Iterator[dict[str, Any]]:
         values = [as_text(each[key]) if key in each else "" for each in settings]
         yield {
             "key": key,
-            "cells": [value and "(set)" for value in values] if key.startswith("environment.") else values,
+            "cells": [value and "(set)" for value in values] if _VARIABLE.match(key) else values,
             "source": ", ".join(dict.fromkeys(Path(source).name for source in sources)),
             "differs": key in differing,
             "notable": key in differing or any(key in run.record["chosen"] for run in runs),

@@ -84,6 +84,15 @@ def test_users_text_stays_text_and_variables_stay_out(toy_cli):
     assert "secret" not in page.text
 
 
+def test_a_stages_variables_stay_out_too(toy_cli):
+    Path("anna.toml").write_text('[[stages]]\nscene = "cues"\ntimesteps = 64\nenvironment.KEY = "secret"\n')
+    toy_cli("curriculum --run-dir run")
+    toy_cli("report run --no-play")
+    text = Page("run/report.html").text
+    assert "stages.1.environment.KEY (set)" in text
+    assert "secret" not in text
+
+
 def test_a_broken_run_still_gets_its_page(toy_cli):
     toy_cli(f"{TRAIN} --model-out m.zip")
     (run,) = Path("agents/runs").glob("2*")
