@@ -1,7 +1,8 @@
 """The game's own character in real Godot. See also `scripts/character_mode.gd`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
@@ -39,9 +40,8 @@ class Crew:
         self.count = self._each * len(games)
 
     def place(self, rows: np.ndarray, poses: np.ndarray) -> np.ndarray:
-        owners, own_rows = np.divmod(rows, self._each)
-        for owner in set(owners.tolist()):
-            self._games[owner].place(own_rows[owners == owner], poses[owners == owner])
+        for game, own_rows, own_poses in self._shares(rows, poses):
+            game.place(own_rows, own_poses)
         return self.sense()[rows]
 
     def drive(self, controls: np.ndarray, active: np.ndarray) -> None:
@@ -54,11 +54,19 @@ class Crew:
         return np.concatenate([game.sense() for game in self._games])
 
     def show_goals(self, rows: np.ndarray, points: np.ndarray) -> None:
-        self._games[0].show_goals(rows, points)  # there is a window only where there is one game
+        for game, own_rows, own_points in self._shares(rows, points):
+            game.show_goals(own_rows, own_points)
 
     def close(self) -> None:
         for game in self._games:
             game.close()
+
+    def _shares(
+        self, rows: np.ndarray, values: np.ndarray
+    ) -> Iterator[tuple[GodotPilots, np.ndarray, np.ndarray]]:
+        owners, own_rows = np.divmod(rows, self._each)
+        for owner in set(owners.tolist()):
+            yield self._games[owner], own_rows[owners == owner], values[owners == owner]
 
 
 def start_character_games(
@@ -70,8 +78,12 @@ def start_character_games(
     count: int,
     repeat: int,
     boxes: Sequence[Box] = (),
+    shipped: Mapping[str, Any] | None = None,
 ) -> list[Game]:
-    """Games for `count` bodies each, which are made when they are placed. `boxes` are added to the level."""
+    """Games for `count` bodies each, which are made when they are placed. `boxes` are added to the level.
+
+    With `shipped`, an exported node steers each: see scripts/shipped_navigators.gd.
+    """
     mode = {
         "mode": "character",
         "scene": character.level,
@@ -82,5 +94,6 @@ def start_character_games(
         "count": count,
         "repeat": repeat,
         "boxes": boxes,
+        "shipped": shipped,
     }
     return start_games(launches, mode)

@@ -5,7 +5,7 @@ var plate
 var spot
 var ball
 var spot_radius
-var seconds_on_spot
+var seconds_on_spot = 0.0
 
 
 func declare():

@@ -3,9 +3,9 @@ extends "res://addons/anna/agent.gd"
 
 var car
 var track
-var way  # 1 is clockwise
-var angle
-var laps
+var way = 1  # clockwise
+var angle = 0.0
+var laps = 0.0
 
 
 func declare():

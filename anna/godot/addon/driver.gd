@@ -15,18 +15,18 @@ const Role = preload("role.gd")
 const LAST = 1 << 30
 
 var roles = []
-var endings = []  # since the last decision: each has a row, how, metrics, numbers and images
+var endings = []  # since the last decision: each has a role, its row, how, reward, metrics, numbers and images
+var resets = true  # if false, nothing is truncated, and an agent plays on past its endings
 var faulty = null  # the role of the first agent that broke its contract; play stops there
 
 var _godot = Godot.new()
 var _brain
 var _repeat = 1
 var _ticks_left = 0
-var _rows = {}
-var _limits = []  # by row, in ticks
+var _is_in_game = false
 var _flagged = []  # roles that have ended in this tick
 var _over = []  # roles that wait for their reset
-var _fresh = []  # roles that were reset in the last tick
+var _fresh = []  # roles that are new, or were reset in the last tick
 
 
 func _init(brain, repeat):
@@ -47,10 +47,24 @@ func add_agent(agent, tick_rate):
 	if role.fault != null:
 		note_fault(role)
 		return
-	_rows[role] = roles.size()
 	roles.append(role)
+	_fresh.append(role)
 	var steps = ceil(agent.episode_seconds * tick_rate / _repeat - 0.001)
-	_limits.append(steps * _repeat if steps > 0 else INF)
+	role.tick_limit = steps * _repeat if steps > 0 else INF
+
+
+# For a game with no trainer: the driver pauses with its parent, and agents may leave.
+func join_game():
+	_is_in_game = true
+	_godot.pause_with_parent(self)
+
+
+# Lets go of every agent, for good.
+func dismiss():
+	for role in roles + ([] if faulty == null else [faulty]):
+		_drop(role)
+	_brain = null
+	queue_free()
 
 
 # Appends each agent's vector to `numbers`, and the pixels of its cameras to `images`.
@@ -90,6 +104,8 @@ func note_fault(role):
 
 
 func _begin_tick():
+	if _brain == null or not can_process():
+		return
 	_check_presence()
 	if _ticks_left == 0 or faulty != null:
 		_ticks_left = 0
@@ -110,10 +126,10 @@ func _physics_process(_delta):
 	if _ticks_left == 0:
 		return
 	_ticks_left -= 1
-	if _ticks_left == 0:
-		for row in roles.size():
-			if roles[row].ticks >= _limits[row]:
-				roles[row].end(Role.TRUNCATED)
+	if _ticks_left == 0 and resets:
+		for role in roles:
+			if role.ticks >= role.tick_limit:
+				role.end(Role.TRUNCATED)
 	if _flagged or _over:
 		_check_presence()
 	if _flagged and faulty == null:
@@ -132,26 +148,40 @@ func _close_episodes():
 	for role in closing:
 		if role.action == null:
 			continue
-		var ending = {"row": _rows[role], "how": role.ending, "reward": role.reward, "numbers": [], "images": []}
-		sense([role], ending.numbers, ending.images)
+		var ending = {"role": role, "how": role.ending, "reward": role.reward, "numbers": [], "images": []}
+		ending["row"] = roles.find(role)
+		if resets:
+			sense([role], ending.numbers, ending.images)
+			role.action = null
+			_over.append(role)
+		else:
+			role.ending = Role.PLAYING
 		ending["metrics"] = role.agent.metrics.duplicate()
-		endings.append(ending)
-		role.action = null
-		_over.append(role)
+		if resets or role.ticks > role.ended_at + 1:  # one that holds from tick to tick counts once
+			endings.append(ending)
+		role.ended_at = role.ticks
 
 
 # What an agent reports between its reset and its first decision is an echo of the last episode, such as
 # an area's signal for where its body was.
 func _begin_episodes():
 	for role in _fresh:
-		role.ending = Role.PLAYING
-		role.reward = 0.0
-		role.ticks = 0
+		role.begin()
 		_flagged.erase(role)
 	_fresh = []
 
 
 func _check_presence():
-	for role in roles:
+	for role in roles.duplicate() if _is_in_game else roles:
 		if not is_instance_valid(role.agent) or not role.agent.is_inside_tree():
-			role.complain("", "left the scene: an agent must stay, and be put back by reset()")
+			if _is_in_game:
+				_drop(role)
+			else:
+				role.complain("", "left the scene: an agent must stay, and be put back by reset()")
+
+
+func _drop(role):
+	role.driver = null
+	role.action = null
+	for list in [roles, _flagged, _over, _fresh]:
+		list.erase(role)

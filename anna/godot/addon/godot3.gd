@@ -19,6 +19,10 @@ func process_always(node, priority):
 	node.process_priority = priority
 
 
+func pause_with_parent(node):
+	node.pause_mode = Node.PAUSE_MODE_INHERIT
+
+
 func read_json(path):
 	var file = File.new()
 	if not file.file_exists(path) or file.open(path, File.READ) != OK:

@@ -21,6 +21,10 @@ func process_always(node, priority):
 	node.set("process_physics_priority", priority)
 
 
+func pause_with_parent(node):
+	node.process_mode = Node.PROCESS_MODE_INHERIT
+
+
 func read_json(path):
 	return JSON.parse_string(FileAccess.get_file_as_string(path)) if FileAccess.file_exists(path) else null
 

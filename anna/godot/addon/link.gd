@@ -1,4 +1,5 @@
 # The game's end of the link to a trainer: it loads what it is asked to, and is the brain of a driver.
+# When an export is evaluated, that one's brain decides, and the link only resets and reports.
 extends Node
 
 const Godot = preload("godot.gd")
@@ -21,6 +22,7 @@ var _order = {"parameters": {}}
 var _asked = {}  # the names of the parameters that the game has read
 var _stage = null
 var _driver = null
+var _shipped = null  # the exported brain
 var _reporter = null
 var _pace = null
 var _owes_outcome = false
@@ -49,7 +51,7 @@ func decide(driver):
 		return
 	if _owes_outcome:
 		_owes_outcome = false
-		_reporter.send_outcome(driver)
+		_reporter.send_outcome(driver, _shipped)
 	_serve()
 
 
@@ -73,7 +75,8 @@ func _serve():
 	while _wire.is_open:
 		var kind = _wire.receive()
 		if kind == ACTIONS:
-			_driver.take_decisions(_wire.numbers())
+			if _shipped == null:
+				_driver.take_decisions(_wire.numbers())
 			_owes_outcome = true
 			return
 		if kind != Wire.MESSAGE:
@@ -115,7 +118,7 @@ func _clear(order):
 		_godot.unthrottle()
 	_godot.set_drawing(order.window)
 	_godot.set_shown(get_tree().root, order.window or order.films)
-	for node in [_driver, get_tree().current_scene]:
+	for node in [_driver, _shipped, get_tree().current_scene]:
 		if is_instance_valid(node):
 			node.queue_free()
 	if _stage != null:
@@ -126,13 +129,25 @@ func _clear(order):
 func _open_stage():
 	seed(int(_order["seed"]))
 	_stage = Stage.new(get_tree(), _order.scene, _order.ignore)
-	_driver = Driver.new(self, int(_order.repeat))
+	_shipped = _load_brain(_order.shipped) if _order.get("shipped") else null
+	if _order.get("shipped") and _shipped == null:
+		_refuse({"failure": "cannot load " + _order.shipped.node})
+		return
+	_driver = Driver.new(self, int(_order.repeat)) if _shipped == null else _shipped.make_driver(self, _tick_rate)
 	_reporter = Reporter.new(_wire)
 	add_child(_driver)
 	if _stage.open():
 		_then("_copy_stage", SETTLING_TICKS)
 	else:
 		_refuse({"failure": "cannot be loaded"})
+
+
+func _load_brain(shipped):
+	var brain = load(shipped.node).new()
+	brain.policy.sample = shipped.sample
+	brain.policy.set_seed(int(shipped["seed"]))
+	add_child(brain)
+	return brain
 
 
 func _copy_stage():
@@ -165,7 +180,10 @@ func _enrol(roots):
 			return _refuse({"failure": "changes the scene as soon as it starts"})
 		for agent in _godot.agents_in(root):
 			_reporter.add_agent(agent, root)
-			_driver.add_agent(agent, _tick_rate)
+			if _shipped == null:
+				_driver.add_agent(agent, _tick_rate)
+			else:
+				_shipped.enrol(_driver, agent, _tick_rate)
 	if _driver.faulty != null:
 		return _refuse(_reporter.fault_of(_driver.faulty))
 	return true if _driver.roles else _refuse({"failure": "has no agent"})

@@ -38,11 +38,17 @@ func fault_of(role):
 	return {"fault": {"agent": _agents[role], "method": role.fault[0], "complaint": role.fault[1]}}
 
 
-func send_outcome(driver):
+# An exported brain senses for itself. Nothing is sensed twice, since observe() may keep count.
+func send_outcome(driver, brain):
 	var numbers = [driver.endings.size()]
 	var images = []
 	if driver.faulty == null:
-		driver.sense(driver.roles, numbers, images)
+		if brain == null:
+			driver.sense(driver.roles, numbers, images)
+		else:
+			var sensed = brain.play_step(driver)
+			numbers += sensed.numbers
+			images = sensed.images
 		_append_rewards(driver, numbers)
 		_append_endings(driver, numbers, images)
 	if driver.faulty == null:
@@ -76,7 +82,7 @@ func _append_endings(driver, numbers, images):
 		for name in ending.metrics:
 			var value = ending.metrics[name]
 			if not (value is float or value is int or value is bool):
-				driver.roles[ending.row].complain("", "has %s for the metric '%s', where a number is expected" % [value, name])
+				ending.role.complain("", "has %s for the metric '%s', where a number is expected" % [value, name])
 				return
 			if not str(name) in _metrics:
 				_metrics.append(str(name))

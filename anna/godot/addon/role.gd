@@ -11,6 +11,8 @@ var action = null  # the latest decision, as act() takes it; null while the agen
 var reward = 0.0
 var ending = PLAYING
 var ticks = 0  # of this episode
+var tick_limit = INF
+var ended_at = -INF  # the tick of its last ending, where endings bring no reset
 var fault = null  # the first breach of the contract, as [method, complaint]
 
 var _observed = []  # the names that observe() must give
@@ -72,6 +74,13 @@ func add_reward(amount):
 		complain("add_reward", "was given %s, where a number is expected" % [amount])
 	elif ending == PLAYING or action != null:  # all that happens in the tick of the ending counts
 		reward += amount
+
+
+func begin():
+	ending = PLAYING
+	reward = 0.0
+	ticks = 0
+	ended_at = -INF
 
 
 func end(how):

@@ -9,6 +9,7 @@ const SHORTEST_PRESS = 3  # ticks: Godot 4 reports a press a tick late
 
 var body = null
 var controls
+var dt: float  # the length of a tick
 var turns_itself: bool  # and the adapter says which way it faces
 var feet: Vector3 = Vector3()
 var yaw: float = 0.0
@@ -19,18 +20,17 @@ var hazard: bool = false  # stays set until its reader clears it
 var _rig
 var _adapter
 var _gait
-var _dt: float
 var _knows_floor: bool
 var _ground_ray_lift: Vector3
 var _jump_ticks: int = 0  # for which the jump has been held
 
 
 # `gait` has the fields of Gait in characters.py.
-func _init(rig, adapter, gait, dt):
+func _init(rig, adapter, gait, tick_seconds):
 	_rig = rig
 	_adapter = adapter
 	_gait = gait
-	_dt = dt
+	dt = tick_seconds
 	turns_itself = adapter.has_method("heading")
 	_ground_ray_lift = Vector3.UP * rig.ground_reach / 2
 	controls = Controls.new()
@@ -60,7 +60,7 @@ func feel():
 		hazard = true
 		return
 	var now: Vector3 = body.global_transform.origin - Vector3.UP * _gait.lift
-	fall_speed = (feet.y - now.y) / _dt
+	fall_speed = (feet.y - now.y) / dt
 	feet = now
 	if turns_itself:
 		yaw = _adapter.heading(body)
@@ -76,7 +76,7 @@ func tick(forward: float, right: float, turn: float, jump: bool):
 	if not is_present():
 		return
 	if not turns_itself:
-		yaw += turn * _dt
+		yaw += turn * dt
 	var wish: Vector3 = Vector3(right, 0, -forward)
 	controls.sprint = wish.length() > 0.501 * (_gait.walk_speed + _gait.sprint_speed)
 	var share: float = min(wish.length() / (_gait.sprint_speed if controls.sprint else _gait.walk_speed), 1.0)

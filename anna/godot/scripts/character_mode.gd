@@ -7,6 +7,7 @@ const Spawner = preload("character_spawner.gd")
 const Hazards = preload("hazards.gd")
 const Players = preload("players.gd")
 const Rig = preload("rig.gd")
+const ShippedNavigators = preload("shipped_navigators.gd")
 const View = preload("view.gd")
 
 const ROW_WIDTH = 5
@@ -21,6 +22,7 @@ var _hazards
 var _spawner
 var _rig
 var _view = null
+var _shipped = null
 var _characters = []
 var _driven = null  # the characters of the decision under way
 var _controls
@@ -36,6 +38,8 @@ func _init(godot, wire, level, setup):
 	_rig = Rig.new(godot, level.stage, setup.body)
 	_hazards = Hazards.new(level, _rig)
 	_spawner = Spawner.new(godot, level, load(setup.character))
+	if setup.shipped:
+		_shipped = ShippedNavigators.new(godot, setup.shipped)
 	for box in setup.boxes:
 		_add_box(Vector3(box[0], box[1], box[2]), Vector3(box[3], box[4], box[5]))
 
@@ -45,6 +49,8 @@ func tick():
 	if _driven != null:
 		for character in _driven:
 			character.feel()
+			if _shipped != null:
+				_shipped.watch(character)
 	if _ticks_left == 0:
 		_answer_decision()
 		if not _await_decision():
@@ -52,6 +58,8 @@ func tick():
 	_ticks_left -= 1
 	if _view != null:
 		_view.follow()  # first, since a body may move relative to the camera
+	if _shipped != null:
+		return
 	var at: int = 0
 	for character in _driven:
 		character.tick(_controls[at + 1], _controls[at + 2], _controls[at + 3], _controls[at + 4] > 0.5)
@@ -102,12 +110,18 @@ func _place(poses):
 		var yaw = poses[at + 4]
 		character.take(_spawner.spawn(character, origin, yaw if character.turns_itself else 0.0), yaw)
 		character.sense(senses)
+		if _shipped != null:
+			_shipped.mount(character)
 	_wire.send_numbers(senses)
 
 
 func _show_goals(goals):
 	for at in range(0, goals.size(), GOAL_WIDTH):
-		_view.show_goal(int(goals[at]), Vector3(goals[at + 1], goals[at + 2], goals[at + 3]))
+		var goal = Vector3(goals[at + 1], goals[at + 2], goals[at + 3])
+		if _shipped != null:
+			_shipped.aim(_characters[int(goals[at])], goal)
+		if _view != null:
+			_view.show_goal(int(goals[at]), goal)
 
 
 func _make_characters():

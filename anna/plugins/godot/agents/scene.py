@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -38,6 +38,7 @@ _FILM_WIDTH = 640
 
 class AgentScene(ProjectScene):
     engine = "godot"
+    shipped: Mapping[str, Any] | None = None  # an exported node that plays in place of the actions
 
     def __init__(self, context: SceneContext) -> None:
         self.context = context
@@ -126,6 +127,12 @@ class AgentScene(ProjectScene):
                 self.context.keeper.drop(self._attachment)
 
     @property
+    def major(self) -> int:
+        game = self._export or self.project
+        assert game
+        return game.major
+
+    @property
     def _title(self) -> str:
         project = self.project
         return (
@@ -192,6 +199,7 @@ class AgentScene(ProjectScene):
             "seed": context.seed % 2**31,
             "window": display == "window" or not run.launch,
             "films": context.records,
+            "shipped": self.shipped,
             "real_time": real_time,
             "speeds_up": not run.launch and not real_time,
         }

@@ -131,10 +131,13 @@ class CharacterScene(LevelScene):
             self.gait,
             count=bodies,
             repeat=self.context.run.action_repeat,
+            shipped=self.shipped,
         )
-        pilots = [GodotPilots(game, bodies, len(rules.body.rays)) for game in games]
+        rays, is_shipped = len(rules.body.rays), bool(self.shipped)
+        pilots = [GodotPilots(game, bodies, rays, steer_themselves=is_shipped) for game in games]
         groups = [Crew(pilots[index::crews]) for index in range(crews)]
-        self.tasks = [Task(crew, rules, crew.show_goals if self.shows_window else None) for crew in groups]
+        needs_goals = self.shows_window or is_shipped
+        self.tasks = [Task(crew, rules, crew.show_goals if needs_goals else None) for crew in groups]
 
     def _batch(self, episode_limit: int) -> tuple[int, int, int]:
         """Groups, games in each, and bodies in each game."""

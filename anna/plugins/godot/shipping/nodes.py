@@ -13,6 +13,9 @@ from anna.core.export import ExportJob
 from anna.godot.launch import SCRIPTS as TRAINING_SCRIPTS
 from anna.nav.controls import Controls
 from anna.nav.settings import PilotSettings
+from anna.plugins.godot.agents.scene import AgentScene
+from anna.plugins.godot.character.scene import CharacterScene
+from anna.plugins.godot.scene import LevelScene
 
 SCRIPTS = Path(__file__).absolute().parent / "scripts"
 
@@ -23,6 +26,7 @@ class Node:
     usage: str  # what to do with it, which stands for {}
     scripts: Mapping[str, Path]  # sources by their name in the export; {major} stands for 3 or 4
     constants: Callable[[ExportJob], Mapping[str, Any]] = lambda job: {}  # for model.gd
+    scene: type[LevelScene | AgentScene] | None = None  # in which `anna eval` has the node play by itself
 
 
 def _navigation_constants(job: ExportJob) -> dict[str, Any]:
@@ -41,29 +45,68 @@ def _navigation_constants(job: ExportJob) -> dict[str, Any]:
     }
 
 
+def _character_constants(job: ExportJob) -> dict[str, Any]:
+    character = job.manifest["about"]["character"]
+    return {**_navigation_constants(job), "ADAPTER": character["adapter"], "GAIT": character["gait"]}
+
+
+def _agent_constants(job: ExportJob) -> dict[str, Any]:
+    interface = job.manifest["about"]["interface"]
+    return {"SENSES": interface["senses"], "ACTIONS": interface["actions"]}
+
+
 POLICY_ALONE = Node(
     entry="policy.gd",
     usage="load {}, call new(), and give act() each observation.",
     scripts={name: SCRIPTS / name for name in ("policy.gd", "layer.gd")},
 )
 
+_WAYFINDING = {
+    **POLICY_ALONE.scripts,
+    **{name: SCRIPTS / name for name in ("wayfinder.gd", "navigation.gd", "sight.gd")},
+    "navigator_base.gd": SCRIPTS / "navigator_base{major}.gd",
+    "rig.gd": TRAINING_SCRIPTS / "rig.gd",
+    "godot.gd": TRAINING_SCRIPTS / "godot{major}.gd",
+}
+
 NODES = {
     "navigation": Node(
         entry="navigator.gd",
         usage="attach {} to a 3D node, give the node a mesh, and call set_target().",
         scripts={
-            **POLICY_ALONE.scripts,
-            **{name: SCRIPTS / name for name in ("navigator.gd", "navigation.gd", "sight.gd")},
-            "navigator_base.gd": SCRIPTS / "navigator_base{major}.gd",
-            **{name: TRAINING_SCRIPTS / name for name in ("pilot.gd", "rig.gd")},
-            "godot.gd": TRAINING_SCRIPTS / "godot{major}.gd",
+            **_WAYFINDING,
+            "navigator.gd": SCRIPTS / "navigator.gd",
+            "pilot.gd": TRAINING_SCRIPTS / "pilot.gd",
         },
         constants=_navigation_constants,
+        scene=LevelScene,
+    ),
+    "character": Node(
+        entry="navigator.gd",
+        usage="give the character's body a 3D node as a child, attach {} to that, and call set_target().",
+        scripts={
+            **_WAYFINDING,
+            "navigator.gd": SCRIPTS / "character_navigator.gd",
+            **{name: TRAINING_SCRIPTS / name for name in ("character.gd", "character_controls.gd")},
+        },
+        constants=_character_constants,
+        scene=CharacterScene,
+    ),
+    "agent": Node(
+        entry="brain.gd",
+        usage="give the agent, or a node above it, a Node as a child, and attach {} to that.",
+        scripts={
+            **POLICY_ALONE.scripts,
+            **{name: SCRIPTS / name for name in ("brain.gd", "interface.gd")},
+            "brain_base.gd": SCRIPTS / "brain_base{major}.gd",
+        },
+        constants=_agent_constants,
+        scene=AgentScene,
     ),
 }
 
 
 def node_for(manifest: Mapping[str, Any]) -> Node:
     about = manifest["about"]
-    task = "character" if "character" in about else about.get("task")  # not the stock pilot's to drive
+    task = "character" if "character" in about else about.get("task")
     return NODES.get(task, POLICY_ALONE)

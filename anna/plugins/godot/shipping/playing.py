@@ -1,4 +1,4 @@
-"""`anna eval` on an export: its node plays the level, or else its policy answers from an engine."""
+"""`anna eval` on an export: its node plays the scene, or else its policy answers from an engine."""
 
 import logging
 from collections.abc import Iterator, Mapping
@@ -13,11 +13,12 @@ from anna.core.export import Shipped
 from anna.core.learner import Policy
 from anna.core.scene import Scene
 from anna.core.settings import RunSettings
-from anna.godot.engines import Engine, NoEngineError, find_engine
+from anna.godot.engines import NoEngineError, find_engine
+from anna.plugins.godot.agents.scene import AgentScene
 from anna.plugins.godot.scene import LevelScene
 from anna.plugins.godot.shipping.engine_policy import engine_of, engine_policy
 from anna.plugins.godot.shipping.folder import read_records
-from anna.plugins.godot.shipping.nodes import NODES, POLICY_ALONE, node_for
+from anna.plugins.godot.shipping.nodes import POLICY_ALONE, Node, node_for
 from anna.training.baselines import ConstantPolicy
 
 log = logging.getLogger(__name__)
@@ -35,14 +36,15 @@ class ShippedScripts(Shipped):
         self.manifest = records[max(records)][1]
 
     @property
-    def _navigates(self) -> bool:
-        return node_for(self.manifest) is NODES["navigation"]
+    def _node(self) -> Node:
+        return node_for(self.manifest)
 
     def settings(self, run: RunSettings) -> Mapping[str, Any]:
-        if not self._navigates:
+        if not self._node.scene:
             return {}
         settings = {"engine": "godot", "action_repeat": self.manifest["action_repeat"]}
-        if len(self._folders) == 1 and not run.godot_bin:  # a bundled level would take the newest engine
+        has_no_project = self._node.scene is LevelScene  # perhaps: a bundled level takes the newest engine
+        if has_no_project and len(self._folders) == 1 and not run.godot_bin:
             for window in (False, run.render):
                 with suppress(NoEngineError):
                     settings["godot_bin"] = str(engine_of(max(self._folders), None, window=window).path)
@@ -50,17 +52,19 @@ class ShippedScripts(Shipped):
 
     @contextmanager
     def playing(self, scene: Scene, run: RunSettings, seed: int) -> Iterator[Policy]:
-        if self._navigates and isinstance(level := scene.unwrapped, LevelScene):
-            node = self._script(level.choose_engine(), node_for(self.manifest).entry)
-            level.shipped = {"node": node.as_posix(), "sample": run.sample_actions, "seed": seed}
+        game = scene.unwrapped
+        if isinstance(game, LevelScene | AgentScene) and type(game) is self._node.scene:
+            major = game.major if isinstance(game, AgentScene) else game.choose_engine().major
+            node = self._script(major, self._node.entry)
+            game.shipped = {"node": node.as_posix(), "sample": run.sample_actions, "seed": seed}
             scene.start()
-            log.info("The exported node senses, decides and moves.")
+            log.info("The exported node senses, decides and acts.")
             yield ConstantPolicy([np.zeros(scene.action_space.shape or (), scene.action_space.dtype)])
             return
         either = run.godot_bin or len(self._folders) > 1
         engine = find_engine(None, run.godot_bin) if either else engine_of(max(self._folders), None)
         script, spaces = (
-            self._script(engine, POLICY_ALONE.entry),
+            self._script(engine.major, POLICY_ALONE.entry),
             (scene.observation_space, scene.action_space),
         )
         with engine_policy(engine, script, *spaces, sample=run.sample_actions, seed=seed) as policy:
@@ -68,12 +72,12 @@ class ShippedScripts(Shipped):
             log.info("The exported policy decides in Godot %s.", engine.version)
             yield policy
 
-    def _script(self, engine: Engine, name: str) -> Path:
-        if engine.major not in self._folders:
+    def _script(self, major: int, name: str) -> Path:
+        if major not in self._folders:
             raise InputError(
-                f"{self._path} is for Godot {max(self._folders)}, and {engine.path} is Godot {engine.major}.",
-                f"Name another engine with --godot-bin, or export with --layout godot{engine.major}.",
+                f"{self._path} is for Godot {max(self._folders)}, and would play in Godot {major}.",
+                f"Name another engine with --godot-bin, or export with --layout godot{major}.",
             )
-        if not (script := self._folders[engine.major] / name).is_file():
+        if not (script := self._folders[major] / name).is_file():
             raise InputError(f"{script} is missing.", "Export the model again.")
         return script

@@ -5,15 +5,17 @@ const CLEARANCE = 1.3  # in steps: a line this high passes over stairs, and unde
 var _godot
 var _stage
 var _body
+var _carrier
 var _ray
 var _overlooked = -1  # the followed node's id, or 0
 
 
-# `stage` is the navigator's child that holds the rig.
-func _init(godot, stage, body):
+# `stage` is the navigator's child that holds the rig, and `carrier` the node that it moves.
+func _init(godot, stage, body, carrier):
 	_godot = godot
 	_stage = stage
 	_body = body
+	_carrier = carrier
 	_ray = godot.make("RayCast3D")
 	_ray.enabled = false  # cast on demand only
 	_ray.collision_mask = int(body.collision_mask)
@@ -27,7 +29,7 @@ func overlook(followed):
 	if id == _overlooked:
 		return
 	_overlooked = id
-	var own = _below(_stage.get_parent(), "PhysicsBody3D")
+	var own = _below(_carrier, "PhysicsBody3D")
 	var unseen = own + (_below(followed, "PhysicsBody3D") if followed else [])
 	for ray in _below(_stage, "RayCast3D"):
 		ray.clear_exceptions()
