@@ -16,6 +16,7 @@ UID = re.compile(r"uid://[a-z0-9]+")
 _FIRST_GODOT_4_CONFIG = 5
 _SECTION_OR_SETTING = re.compile(r"^\[([\w.-]+)\][ \t\r]*$|^([\w./-]+)[ \t]*=(.*)$", re.MULTILINE)
 _UID_HEADER_BYTES = 1024
+_OPTIONAL_CSHARP = "addons/godot_rl_agents"  # which loads its C# only to run an ONNX model
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ class Project:
     @property
     def uses_csharp(self) -> bool:
         # The .NET editor writes a [dotnet] section into every project, so that proves nothing.
-        return any(self.root.glob("*.csproj")) and any(file.suffix == ".cs" for file in self.files())
+        own = (file for file in self.files() if not file.is_relative_to(self.root / _OPTIONAL_CSHARP))
+        return any(self.root.glob("*.csproj")) and any(file.suffix == ".cs" for file in own)
 
     @cached_property
     def uids(self) -> Mapping[str, str]:

@@ -16,7 +16,8 @@ from anna.godot.addon_files import has_agent
 from anna.godot.exported import SUFFIXES as EXPORT_SUFFIXES
 from anna.godot.exported import is_export
 from anna.godot.project import Project, find_project
-from anna.plugins.godot import agents, character
+from anna.plugins.godot import agents, character, godot_rl
+from anna.plugins.godot.godot_rl.sync_node import SyncNode, find_sync_node, is_packed_for_it
 from anna.plugins.godot.odisea.layout import FIRST_SCENE, RL_SCENES, has_bridge
 
 if TYPE_CHECKING:
@@ -78,7 +79,10 @@ def find_spec(name: str | None, settings: RunSettings) -> SceneSpec | None:
     if name and name.endswith(_SUFFIXES) and Path(name).expanduser().is_file():
         return _own_spec(Path(name).expanduser(), settings)
     if name and is_export(path := Path(name).expanduser()):
-        return _with_agents(_spec(os.path.normpath(path.absolute()), "An exported game.", _OWN_LEVEL_STEPS))
+        return _export_spec(path, settings)
+    if name == godot_rl.RUNNING_GAME or (settings.bridge == godot_rl.BRIDGE and not (project or name)):
+        spec = _spec(godot_rl.RUNNING_GAME, "A game made for Godot RL Agents.", _OWN_LEVEL_STEPS)
+        return _with_sync_node(spec, None, settings)
 
     stem = PureWindowsPath(name or "").stem  # which splits at either kind of slash
     if project is None and _means_odisea(stem, settings):
@@ -133,6 +137,19 @@ def _with_agents(spec: SceneSpec) -> SceneSpec:
     return replace(spec, options={"has_agents": True}, recommends=agents.RECOMMENDED)
 
 
+def _with_sync_node(spec: SceneSpec, sync: SyncNode | None, settings: RunSettings) -> SceneSpec:
+    repeat = sync and sync.action_repeat
+    recommends = {
+        **godot_rl.RECOMMENDED,
+        "action_repeat": repeat or godot_rl.USUAL_REPEAT,
+        "godot.godot_rl.own_action_repeat": not repeat and "action_repeat" not in settings.model_fields_set,
+    }
+    options = {"is_godot_rl": True, "sync": sync}
+    return replace(
+        spec, options=options, recommends=spec.recommends if settings.bridge == "anna" else recommends
+    )
+
+
 def _spec(name: str, summary: str, timesteps: int) -> SceneSpec:
     return SceneSpec(
         name=name,
@@ -142,6 +159,13 @@ def _spec(name: str, summary: str, timesteps: int) -> SceneSpec:
         section="godot",
         recommends={"timesteps": timesteps, **_RECOMMENDED},
     )
+
+
+def _export_spec(path: Path, settings: RunSettings) -> SceneSpec:
+    spec = _spec(os.path.normpath(path.absolute()), "An exported game.", _OWN_LEVEL_STEPS)
+    if settings.bridge == godot_rl.BRIDGE or (settings.bridge == "auto" and is_packed_for_it(path)):
+        return _with_sync_node(spec, None, settings)
+    return _with_agents(spec)
 
 
 def _own_spec(file: Path, settings: RunSettings) -> SceneSpec:
@@ -156,6 +180,9 @@ def _own_spec(file: Path, settings: RunSettings) -> SceneSpec:
         return replace(spec, recommends={**spec.recommends, **own})
     if settings.bridge in ("auto", "anna") and has_agent(project, file):
         return _with_agents(spec)
+    sync = find_sync_node(project, file) if settings.bridge != "odisea" else None
+    if sync or settings.bridge == godot_rl.BRIDGE:
+        return _with_sync_node(spec, sync, settings)
     return _with_odisea(spec, settings) if settings.bridge == "odisea" or has_bridge(project, file) else spec
 
 

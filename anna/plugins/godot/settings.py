@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue
 from anna.core.settings import Settings, also_from
 from anna.nav.settings import PilotSettings, TaskSettings
 from anna.plugins.godot.character.settings import CharacterSettings
+from anna.plugins.godot.godot_rl.settings import GodotRLSettings
 from anna.plugins.godot.odisea.settings import OdiseaSettings
 
 
@@ -57,7 +58,7 @@ class PreimportSettings(Settings):
 
 
 class GodotSettings(Settings):
-    portable = ("plays", "parameters", "packed_scene", "pilot", "task", "odisea")
+    portable = ("plays", "parameters", "packed_scene", "pilot", "task", "odisea", "godot_rl")
 
     plays: Literal["auto", "agents", "pilot"] = Field(
         "auto", description="The scene's own agents or the stock pilot. auto: its agents, if it has any."
@@ -90,3 +91,4 @@ class GodotSettings(Settings):
     character: CharacterSettings = CharacterSettings()
     preimport: PreimportSettings = PreimportSettings()
     odisea: OdiseaSettings = OdiseaSettings()
+    godot_rl: GodotRLSettings = GodotRLSettings()

@@ -1,0 +1,166 @@
+"""One game with a sync node: starting it or waiting for it, and the messages of a step."""
+
+import logging
+import socket
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from anna.core.errors import FaultySceneError, InputError, RunError
+from anna.core.notices import ONCE
+from anna.godot.launch import BaseLaunch, shell_line
+from anna.godot.peer import Peer, listen
+from anna.godot.script_errors import ScriptErrors
+from anna.godot.wire import ProtocolError, Wire
+from anna.plugins.godot.godot_rl.wire import SyncWire
+
+log = logging.getLogger(__name__)
+
+USUAL_PORT = 11008
+_LAST_PORT = 65535
+_HANDSHAKE = {"type": "handshake", "major_version": "0", "minor_version": "7"}
+_TO_CONNECT = "The scene needs a Sync node whose control mode is Training, and a controller that trains."
+
+
+@dataclass(frozen=True, kw_only=True)
+class SyncLaunch(BaseLaunch):
+    arguments: Sequence[str]  # none for Play in the editor
+    seed: int
+
+    def command(self) -> list[str]:
+        # Godot's generators begin alike from neighbouring seeds. An odd factor scatters them, one to one.
+        seed = self.seed * 2_654_435_761 % 2**31
+        return [*self.arguments, f"--port={self.port}", f"--env_seed={seed}"]
+
+
+class Game(Peer[SyncLaunch]):
+    """`facts` is its `env_info`."""
+
+    _IF_IT_QUIT = "no script may call quit() while it trains."
+
+    def __init__(self, launch: SyncLaunch) -> None:
+        super().__init__(launch, token="")
+        self.due: str | None = None  # the type of the reply that is on its way
+        self.is_closed = False
+        self._errors = ScriptErrors()
+
+    def spawn(self) -> None:
+        self._run("rl", {}, lambda _: self._read)
+
+    def welcome(self, wire: Wire, hello: dict[str, Any]) -> None:
+        """The trainer speaks first, so there is no `hello`."""
+        self._wire = wire
+        wire.set_timeout(self.launch.connect_timeout)
+        self.send_message(_HANDSHAKE)
+        self.ask({"type": "env_info"})
+        self.facts = self.reply()
+
+    def seconds_of_a_tick(self) -> float | None:
+        """Asked of the agents, since a sync node may replace the project's tick rate."""
+        self.ask({"type": "call", "method": "get_physics_process_delta_time"})
+        match self.reply().get("returns"):
+            case [float(seconds), *_] if 0 < seconds < 1:
+                return seconds
+        return None
+
+    def ask(self, message: dict[str, Any], reply: str | None = None) -> None:
+        self.due = reply or message["type"]
+        self.send_message(message)
+
+    def reply(self) -> dict[str, Any]:
+        with self._talking() as wire:
+            message = wire.receive_message()
+            if message.get("type") != self.due:
+                raise ProtocolError(f"{message.get('type')!r:.40} came where '{self.due}' was due")
+            if self.due == "reset":  # the first may wait for the game to load; steps do not
+                wire.set_timeout(self.launch.step_timeout)
+        self.due = None
+        return message
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Take its replies apart inside this. A script's error is the likely cause of a bad one."""
+        try:
+            with self._talking():
+                yield
+        except FaultySceneError as fault:
+            self.close()  # so that all its output has been read
+            fault.output = self._script_error
+            raise
+
+    def check_still_coming(self, waited: float) -> None:
+        try:
+            super().check_still_coming(waited)
+        except RunError as error:
+            error.mend = f"{_TO_CONNECT} {error.mend}".strip()
+            raise
+
+    def close(self) -> None:
+        if self._wire and not self.is_closed:
+            with suppress(OSError):
+                self._wire.set_timeout(0)
+                self._wire.send_message({"type": "close"})
+        self.is_closed = True
+        super().close()
+
+    @property
+    def _script_error(self) -> str:
+        error = self._errors.first
+        return f"A script failed{f' at {error.place}' * bool(error.place)}: {error.message}" if error else ""
+
+    def _read(self, line: str) -> None:
+        had_failed = self._errors.first
+        self._errors.read(line)
+        if self._errors.first and not had_failed:  # the protocol has no word for it, only silence
+            log.warning("%s (in %s)", self._script_error, self.launch.scene, extra=ONCE)
+
+    def _failure(self, what: str, *, hung: bool = False) -> RunError:
+        failure = super()._failure(what, hung=hung)
+        if self._script_error:
+            failure.mend = f"{self._script_error.rstrip('.')}. {failure.mend}"
+        return failure
+
+
+def open_games(launches: Sequence[SyncLaunch]) -> list[Game]:
+    """Start a game for each launch, all at once, or wait for them. A game tries its port only once."""
+    with ExitStack() as on_failure, ExitStack() as listening:
+        awaited: dict[Game, socket.socket] = {}
+        for launch in launches:
+            if (launch.port or 0) > _LAST_PORT:
+                raise InputError(f"There is no port {launch.port} for one of the games.", "Lower --port.")
+            listener = listening.enter_context(listen(launch.port))
+            game = Game(replace(launch, port=listener.getsockname()[1]))
+            on_failure.callback(game.close)
+            awaited[game] = listener
+            if launch.attach:
+                _invite(game.launch)
+            else:
+                game.spawn()
+        began = time.monotonic()
+        for game, listener in awaited.items():
+            game.welcome(_accept(listener, game, began), {})
+        on_failure.pop_all()
+    return list(awaited)
+
+
+def _accept(listener: socket.socket, game: Game, began: float) -> SyncWire:
+    while True:
+        try:
+            connection, _ = listener.accept()
+        except (TimeoutError, ConnectionError):
+            game.check_still_coming(time.monotonic() - began)
+        else:
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return SyncWire(connection)
+
+
+def _invite(launch: SyncLaunch) -> None:
+    if launch.arguments:
+        how = f"Start it with:\n{shell_line(launch.command())}"
+    elif launch.port == USUAL_PORT:
+        how = "Press Play in the editor."
+    else:
+        how = f"Start it with --port={launch.port}, which the editor takes as Main Run Args."
+    log.warning("Waiting for the game on port %d. %s", launch.port, how)

@@ -1,0 +1,106 @@
+"""Where a game comes from, what its files say, and how to start it."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from anna.core.errors import InputError
+from anna.core.notices import ONCE
+from anna.core.scene import SceneContext
+from anna.godot.exported import ExportedGame, is_export, read_export
+from anna.godot.program import Display, game_command
+from anna.godot.project import Project, find_project
+from anna.plugins.godot.godot_rl import USUAL_REPEAT
+from anna.plugins.godot.godot_rl.sync_node import SyncNode
+
+log = logging.getLogger(__name__)
+
+SYNC_TICK_RATE = 60  # which the sync node puts in place of the project's
+_USUAL_EPISODE_TICKS = 8000
+_RESTART_TICKS = 3  # from a controller's limit until the game has acted on it
+
+
+@dataclass(frozen=True)
+class Program:
+    context: SceneContext
+    source: Project | ExportedGame | None  # None where there is only a game to wait for
+    sync: SyncNode | None
+
+    @classmethod
+    def of(cls, context: SceneContext, sync: SyncNode | None) -> Self:
+        path = Path(context.name)
+        if not path.is_absolute():
+            return cls(context, None, None)
+        return cls(context, read_export(path) if is_export(path) else find_project(path.parent), sync)
+
+    @property
+    def title(self) -> str:
+        path = Path(self.context.name)
+        return self.source.res_path(path) if isinstance(self.source, Project) else path.name
+
+    @property
+    def keeps_own_repeat(self) -> bool:
+        """The usual repeat then only stands for the one that is not known."""
+        context = self.context
+        return context.settings.godot_rl.own_action_repeat and context.run.action_repeat == USUAL_REPEAT
+
+    @property
+    def episode_ticks(self) -> int:
+        own = self.sync and self.sync.reset_after
+        return self.context.settings.godot_rl.episode_ticks or (
+            own + _RESTART_TICKS if own else _USUAL_EPISODE_TICKS
+        )
+
+    def check(self) -> None:
+        run = self.context.run
+        if run.engine == "twin" or run.character:
+            raise InputError(
+                "A game made for Godot RL Agents plays its own agents, in Godot.",
+                "Leave out --engine and --character, or add --bridge anna to navigate its level.",
+            )
+        if run.launch and not self.source:
+            raise InputError(
+                f"--bridge godot-rl needs a game with a sync node, and {self.title} is none to start.",
+                "Name its scene or its export with --scene, or add --no-launch and press Play.",
+            )
+        if self.sync and self.sync.mode != "Training":
+            raise InputError(
+                f"The sync node '{self.sync.path}' of {self.title} is in the control mode {self.sync.mode}, "
+                "so it would not connect.",
+                "Set its Control Mode to Training, and save the scene.",
+            )
+
+    def arguments(self, display: Display) -> list[str]:
+        """The command without its port and seed. None is needed for Play in the editor."""
+        context, run, source = self.context, self.context.run, self.source
+        if source is None or (isinstance(source, Project) and not run.launch):
+            return []
+        line = game_command(source, run.godot_bin, display, prefer_server=context.settings.prefer_server)
+        # Frames follow each other without a pause, and each tick lasts what it does in play.
+        if display != "window" or context.purpose != "eval":
+            line += ["--fixed-fps", str(SYNC_TICK_RATE)]
+            line += ["--disable-vsync"] * (source.major == 4 and display != "none")
+        if scene := self.title if isinstance(source, Project) else context.settings.packed_scene:
+            line.append(scene)
+        return [*line, "--speedup=1", *[f"--action_repeat={run.action_repeat}"] * (not self.keeps_own_repeat)]
+
+    def give_notices(self) -> None:
+        run, own = self.context.run, self.sync and self.sync.action_repeat
+        if run.ignore:
+            log.warning("--ignore does nothing here: %s runs as it is.", self.title, extra=ONCE)
+        if self.keeps_own_repeat:
+            log.info("The game keeps its own action repeat, which anna cannot read, and takes for 8.")
+        if run.launch or isinstance(self.source, ExportedGame):
+            return
+        if not self.keeps_own_repeat and run.action_repeat != own:
+            log.warning(
+                "anna cannot set the action repeat of a game that you start. Give it --action_repeat=%d.",
+                run.action_repeat,
+                extra=ONCE,
+            )
+        if self.context.purpose == "eval":
+            log.warning(
+                "anna cannot seed a game that you start, so these may be episodes that training saw.",
+                extra=ONCE,
+            )

@@ -1,0 +1,205 @@
+"""A game made for Godot RL Agents as a scene. Each agent that trains is a game of the batch."""
+
+import json
+import logging
+import math
+from collections.abc import Hashable
+from contextlib import nullcontext
+from pathlib import Path
+
+import numpy as np
+from gymnasium import spaces
+
+from anna.core.errors import FaultySceneError
+from anna.core.learner import Policy
+from anna.core.notices import ONCE
+from anna.core.scene import Episodes, SceneContext, Step, join_steps
+from anna.godot.launch import without_stray_logs
+from anna.godot.program import Display
+from anna.godot.project import Project
+from anna.plugins.godot.godot_rl import BRIDGE
+from anna.plugins.godot.godot_rl.cast import Cast
+from anna.plugins.godot.godot_rl.evaluation import whole_episodes
+from anna.plugins.godot.godot_rl.frames import Frames
+from anna.plugins.godot.godot_rl.game import USUAL_PORT, Game, SyncLaunch, open_games
+from anna.plugins.godot.godot_rl.player import Player
+from anna.plugins.godot.godot_rl.program import SYNC_TICK_RATE, Program
+from anna.plugins.godot.godot_rl.sync_node import SyncNode
+from anna.plugins.godot.placement import wants_window
+from anna.plugins.godot.preflight import ProjectScene
+from anna.plugins.godot.settings import GodotSettings
+
+log = logging.getLogger(__name__)
+
+_MOST_DEFAULT_PROCESSES = 8
+
+
+class GodotRLScene(ProjectScene):
+    engine = "godot"
+
+    def __init__(self, context: SceneContext, sync: SyncNode | None = None) -> None:
+        self.context = context
+        self._settings: GodotSettings = context.settings
+        self._program = program = Program.of(context, sync)
+        program.check()
+        self.level_file = Path(context.name) if isinstance(program.source, Project) else None
+        self._games: list[Game] = []
+        self._players: list[Player] = []
+        self._launched = 0  # each process has a seed of its own, also after a restart
+        self._reports_success = False
+
+        model = context.model
+        is_theirs = bool(model and model.foreign and isinstance(model.observation_space, spaces.Dict))
+        self._as_reference = is_theirs or self._settings.godot_rl.reference_observations
+        self.episode_limit = math.ceil(program.episode_ticks / context.run.action_repeat)
+        self.pinned = {
+            "bridge": BRIDGE,
+            "action_repeat": context.run.action_repeat,
+            "godot.godot_rl.own_action_repeat": program.keeps_own_repeat,
+            "godot.godot_rl.reference_observations": self._as_reference,
+        }
+
+    def discover(self) -> None:
+        """Ask one game, once in a job. It stays to play, if it was started as the others will be."""
+        context = self.context
+        self.shows_window = context.run.launch and wants_window(context)
+        self._program.give_notices()
+        told = [context.name, self._settings.packed_scene, self._settings.godot_rl.policy]
+        self._cast = context.keeper.keep(("sync", json.dumps([*told, context.run.environment])), self._scout)
+        frames, interface = self._frames(0), self._cast.interface
+        self.observation_space, self.action_space = frames.observation_space, interface.action_space
+        self.about = {"task": BRIDGE}
+        if not self._as_reference:
+            self.about = {**self.about, "interface": interface.model_dump(mode="json")}
+
+    def start(self) -> None:
+        count, cast = self._process_count(), self._cast
+        self._open(count, cast.has_cameras)
+        if any(self._cast_of(game) != cast for game in self._games):
+            raise FaultySceneError(
+                f"{self._program.title} has other agents, observations or actions each time that it starts.",
+                "Make them depend on nothing but the scene.",
+            )
+        if others := len(cast.policies) - len(cast.learners):
+            log.warning("%d agent(s) of other policies act at random.", others, extra=ONCE)
+        self._measure_tick_rate(self._games[0])
+        timing = {"repeat": self.context.run.action_repeat, "episode_ticks": self._program.episode_ticks}
+        self._players = [Player(game, cast, self._frames(game.launch.seed), **timing) for game in self._games]
+        self.games = count * len(cast.learners)
+        self.group_count = 2 if count % 2 == 0 else count  # one call of the policy then serves several
+
+    def reset(self, seed: int) -> Step:
+        """The protocol carries no seed. Each process got one as it started, from this purpose's range."""
+        for player in self._players:
+            player.ask_for_reset()
+        for player in self._players:
+            player.settle()
+        return join_steps([player.first_step() for player in self._players])
+
+    def send(self, actions: np.ndarray, group: int) -> None:
+        rows = len(self._cast.learners)
+        for index, player in enumerate(self._group(group)):
+            player.send(actions[index * rows : (index + 1) * rows])
+
+    def receive(self, group: int) -> Step:
+        step = join_steps([player.receive() for player in self._group(group)])
+        self._reports_success |= step.success is not None
+        if self._reports_success and step.success is None:
+            step.success = np.zeros(len(step.reward), bool)
+        return step
+
+    def evaluate(self, policy: Policy, episodes: int, seed: int, max_steps: int | None) -> Episodes:
+        return whole_episodes(self, policy, episodes, seed, max_steps)
+
+    def close(self) -> None:
+        games, self._games, self._players = self._games, [], []
+        if self.context.run.launch:
+            for game in games:
+                game.close()
+        elif any(game.is_closed for game in games):
+            self.context.keeper.drop(self._attachment)
+
+    @property
+    def _attachment(self) -> Hashable:
+        return "attached sync", self.context.run.port
+
+    def _group(self, group: int) -> list[Player]:
+        size = len(self._players) // self.group_count
+        return self._players[group * size : (group + 1) * size]
+
+    def _frames(self, seed: int) -> Frames:
+        return Frames(self._cast, seed, as_reference=self._as_reference)
+
+    def _cast_of(self, game: Game) -> Cast:
+        with game.reading():
+            return Cast.of(game.facts, self._settings.godot_rl.policy, self._program.title)
+
+    def _scout(self) -> Cast:
+        sync = self._program.sync
+        draws = bool(sync and sync.has_cameras)
+        self._open(1, draws)
+        cast = self._cast_of(self._games[0])
+        if cast.has_cameras and not draws:
+            self.close()
+        return cast
+
+    def _process_count(self) -> int:
+        context, run = self.context, self.context.run
+        if not run.launch:
+            return run.num_envs or 1
+        wanted = 1 if run.render else run.num_envs or min(run.threads, _MOST_DEFAULT_PROCESSES)
+        return min(
+            wanted, math.ceil(context.episodes / len(self._cast.learners)) if context.episodes else wanted
+        )
+
+    def _open(self, count: int, draws: bool) -> None:
+        """Have `count` games. Those that a person starts all come at once, and stay for the whole job."""
+        run, project = self.context.run, self.project
+        if not run.launch:
+            launches = self._launches(range(run.num_envs or 1), "window")
+            self._games = self.context.keeper.keep(self._attachment, lambda: open_games(launches), _close_all)
+            return
+        self.prepare()
+        display: Display = "window" if self.shows_window else "hidden" if draws else "none"
+        with without_stray_logs(project) if project else nullcontext():
+            self._games += open_games(self._launches(range(len(self._games), count), display))
+
+    def _launches(self, places: range, display: Display) -> list[SyncLaunch]:
+        context, run = self.context, self.context.run
+        port = run.port or (None if run.launch else USUAL_PORT)
+        arguments = self._program.arguments(display)
+        first_seed = context.seed + self._launched
+        self._launched += len(places)
+        return [
+            SyncLaunch(
+                arguments=arguments,
+                seed=first_seed + index,
+                scene=self._program.title,
+                log_dir=context.log_dir,
+                window=display == "window" and run.launch,
+                port=port and port + place,
+                attach=not run.launch,
+                connect_timeout=self.ready_timeout,
+                # A game in the editor may stand at a breakpoint.
+                step_timeout=self._settings.step_timeout_sec if run.launch else self.ready_timeout,
+            )
+            for index, place in enumerate(places)
+        ]
+
+    def _measure_tick_rate(self, game: Game) -> None:
+        if game.due:
+            game.reply()
+        seconds, project = game.seconds_of_a_tick(), self.project
+        self.tick_rate = round(1 / seconds) if seconds else SYNC_TICK_RATE
+        if project and project.tick_rate != self.tick_rate:
+            log.warning(
+                "The sync node plays at %d ticks a second, in place of the project's %d.",
+                self.tick_rate,
+                project.tick_rate,
+                extra=ONCE,
+            )
+
+
+def _close_all(games: list[Game]) -> None:
+    for game in games:
+        game.close()

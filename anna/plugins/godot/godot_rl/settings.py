@@ -1,0 +1,20 @@
+"""The `[godot.godot_rl]` table."""
+
+from pydantic import Field
+
+from anna.core.settings import Settings
+
+
+class GodotRLSettings(Settings):
+    policy: str | None = Field(
+        None, description="Train the agents with this policy name, or with * all. The others act at random."
+    )
+    episode_ticks: int | None = Field(
+        None, ge=1, description="Ticks after which an episode is cut. Unset: the controllers' reset_after."
+    )
+    own_action_repeat: bool = Field(
+        False, description="Leave the action repeat to a sync node that cannot be read. anna sets this."
+    )
+    reference_observations: bool = Field(
+        False, description="Lay observations out as Godot RL Agents' trainer does, for a model from there."
+    )

@@ -1,0 +1,88 @@
+"""What a game's files say of its sync node. The protocol tells none of this."""
+
+import mmap
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from anna.core.errors import InputError
+from anna.godot.addon_files import AGENT_SCRIPT
+from anna.godot.exported import read_export
+from anna.godot.project import Project
+from anna.plugins.godot.godot_rl import USUAL_REPEAT
+from anna.plugins.godot.godot_rl.scene_text import Node, SceneText
+
+Mode = Literal["Human", "Training", "Onnx Inference"]
+
+_SYNC_MODES: dict[int | None, Mode] = {0: "Human", 2: "Onnx Inference"}
+_CONTROLLER_TRAINS = 2  # a controller's own modes begin with "inherit"
+_PACKED_SCRIPT = b"godot_rl_agents/sync.gd"
+
+
+@dataclass(frozen=True)
+class SyncNode:
+    path: str  # in its scene
+    action_repeat: int | None  # None if the files do not tell
+    mode: Mode  # Training also if a controller overrules the node
+    reset_after: int | None  # the ticks after which a controller restarts its episode
+    has_cameras: bool
+
+
+def find_sync_node(project: Project, scene: Path) -> SyncNode | None:
+    """It is known by what its script says, since older games keep a copy of their own."""
+    nodes = list(SceneText(project).scripted_nodes(scene.resolve()))
+    sync = next((node for node in nodes if _says(node, '"env_info"') and _says(node, '"handshake"')), None)
+    if sync is None:
+        return None
+    controllers = [node for node in nodes if _says(node, "func get_action_space")]
+    limits = [_reset_after(node) for node in controllers]
+    return SyncNode(
+        path=sync.path,
+        # Godot 3's node has the setting too, and overwrites it when it starts.
+        action_repeat=USUAL_REPEAT if project.major == 3 else _number(sync, "action_repeat") or None,
+        mode=_mode(sync, controllers),
+        reset_after=max(filter(None, limits)) if limits and all(limits) else None,
+        has_cameras=any(_says(node, "func get_camera_pixel_encoding") for node in nodes),
+    )
+
+
+def is_packed_for_it(export: Path) -> bool:
+    """Whether an exported game holds the plugin's sync node, and not anna's addon."""
+    try:
+        with (
+            read_export(export).pack.open("rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as pack,
+        ):
+            own = AGENT_SCRIPT.removeprefix("res://").encode()
+            return pack.find(_PACKED_SCRIPT) >= 0 and pack.find(own) < 0
+    except (InputError, OSError):  # opening the scene says what is wrong
+        return False
+
+
+def _mode(sync: Node, controllers: Sequence[Node]) -> Mode:
+    if any(_number(node, "control_mode") == _CONTROLLER_TRAINS for node in controllers):
+        return "Training"
+    if not _says(sync, "control_mode") and sync.properties.get("onnx_model_path", "").strip('"'):
+        return "Onnx Inference"  # before there were modes, a model's path chose this
+    return _SYNC_MODES.get(_number(sync, "control_mode"), "Training")
+
+
+def _reset_after(controller: Node) -> int | None:
+    """None for a controller whose own tick leaves the stock limit out."""
+    tick = next((text for text in controller.scripts if "func _physics_process" in text), "")
+    return _number(controller, "reset_after") if "reset_after" in tick or "super" in tick else None
+
+
+def _number(node: Node, name: str) -> int | None:
+    """What a script assigns, else what the scene sets, else the script's default."""
+    code = "\n".join(node.scripts)
+    assigned = re.search(rf"^\s+{name}\s*=\s*(\d[\d_]*)\s*(?:#.*)?$", code, re.MULTILINE)
+    default = re.search(rf"^[^#\n]*\bvar {name}\b[^=\n]*=\s*(\d[\d_]*)", code, re.MULTILINE)
+    text = assigned[1] if assigned else node.properties.get(name) or (default[1] if default else "")
+    return int(digits) if (digits := text.replace("_", "")).isdecimal() else None
+
+
+def _says(node: Node, words: str) -> bool:
+    return any(words in text for text in node.scripts)

@@ -1,0 +1,44 @@
+"""The sync node's frames: a length, then one JSON object in Godot's dialect."""
+
+import json
+import re
+import struct
+from typing import Any
+
+from anna.godot.wire import MAX_FRAME_BYTES, ProtocolError, Wire
+
+_LENGTH = struct.Struct("<I")
+# A string, which is passed over, or a number that is not finite, as C prints it.
+_STRING_OR_ODD = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(-?)(?:(inf)|nan(?:\(ind\))?)', re.DOTALL)
+
+
+class SyncWire(Wire):
+    def send_message(self, message: dict[str, Any]) -> None:
+        payload = json.dumps(message, separators=(",", ":")).encode("ascii")
+        self._connection.sendall(_LENGTH.pack(len(payload)) + payload)
+
+    def receive_message(self, max_bytes: int = MAX_FRAME_BYTES) -> dict[str, Any]:
+        (size,) = _LENGTH.unpack(self._read(_LENGTH.size))
+        if size > max_bytes:
+            raise ProtocolError(f"a frame of {size} bytes is over the limit of {max_bytes}")
+        return decoded(self._read(size))
+
+
+def decoded(payload: bytes) -> dict[str, Any]:
+    text = payload.decode("latin-1")  # Godot sends a byte for each character
+    try:
+        try:
+            message = json.loads(text, strict=False)
+        except json.JSONDecodeError:
+            message = json.loads(_STRING_OR_ODD.sub(_as_python_reads_it, text), strict=False)
+    except (ValueError, RecursionError) as error:
+        raise ProtocolError(f"a message is not JSON ({error})") from error
+    if not isinstance(message, dict):
+        raise ProtocolError("a message is not a JSON object")
+    return message
+
+
+def _as_python_reads_it(match: re.Match[str]) -> str:
+    if match[0].startswith('"'):
+        return match[0]
+    return f"{match[1]}Infinity" if match[2] else "NaN"
