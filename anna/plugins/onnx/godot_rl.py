@@ -12,7 +12,7 @@ from anna.core.export import ExportJob, Trial
 from anna.core.feed_forward import Choices, Switches
 from anna.core.scene import Observation
 from anna.core.spaces import bounds_of
-from anna.godot.interface import Action, Interface
+from anna.godot.interface import Action, Interface, Sense
 from anna.plugins.onnx.plain import PlainLayout
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,8 @@ class GodotRLLayout(PlainLayout):
         for sense in self._interface.senses:
             value = graph.input(sense.name, [1 if sense.kind == "choice" else math.prod(sense.shape)])
             if sense.kind == "image":
-                given[sense.name] = graph.reshaped(value, sense.shape)
+                pixels = graph.reshaped(value, _interleaved(sense))
+                given[sense.name] = graph.op("Transpose", pixels, perm=[0, 3, 1, 2])
             else:
                 vector.append(graph.one_hot(value, sense.shape) if sense.kind == "choice" else value)
         return given | ({"vector" if given else None: graph.joined(vector)} if vector else {})
@@ -100,7 +101,7 @@ class GodotRLLayout(PlainLayout):
         senses, start = {}, 0
         for sense in self._interface.senses:
             if sense.kind == "image":
-                senses[sense.name] = parts[sense.name]
+                senses[sense.name] = np.moveaxis(parts[sense.name], 1, -1)
                 continue
             values = parts["vector"][:, start : (start := start + math.prod(sense.shape))]
             senses[sense.name] = values.argmax(1) if sense.kind == "choice" else values
@@ -109,4 +110,10 @@ class GodotRLLayout(PlainLayout):
     def _shaped(self, inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         assert self._interface
         images = [sense for sense in self._interface.senses if sense.kind == "image"]
-        return {**inputs, **{each.name: inputs[each.name].reshape(-1, *each.shape) for each in images}}
+        pixels = {each.name: inputs[each.name].reshape(-1, *_interleaved(each)) for each in images}
+        return {**inputs, **{name: np.moveaxis(each, -1, 1) for name, each in pixels.items()}}
+
+
+def _interleaved(image: Sense) -> tuple[int, ...]:
+    """A game has its pixels as Godot's buffer holds them: by row, column and channel."""
+    return *image.shape[1:], image.shape[0]
