@@ -30,6 +30,11 @@ SYMMETRIES = tuple(
 _MIRROR = _symmetry(np.diag((-1, 1)))
 
 
+def cells_at(views: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """By agent, offset and channel."""
+    return views[:, CENTRE + offsets[:, 1], CENTRE + offsets[:, 0]]
+
+
 def mirror_actions(actions: np.ndarray) -> np.ndarray:
     return _MIRROR.actions[actions]
 

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from anna.core.learner import Policy, needs_of
-from anna.plugins.battle.actions import ACTIONS, ATTACKS, CENTRE, ENEMY, ENEMY_HP, FRIEND, MOVES, VIEW, WALL
+from anna.plugins.battle.actions import ACTIONS, ATTACKS, ENEMY, ENEMY_HP, FRIEND, MOVES, VIEW, WALL, cells_at
 from anna.plugins.battle.field import Army
 from anna.plugins.battle.settings import Side
 
@@ -70,23 +70,15 @@ class ScriptedFighter:
     def command(self, armies: Sequence[Army]) -> None:
         for army in armies:
             views = army.views(army.side)
-            in_reach = _cells(views, ATTACKS)
+            in_reach = cells_at(views, ATTACKS)
             hp = np.where(in_reach[..., ENEMY] > 0, in_reach[..., ENEMY_HP], np.inf)
             strikes = np.isfinite(hp).any(1)
             army.order(np.where(strikes, len(MOVES) + hp.argmin(1), self._approach(army, views)), army.side)
 
     def _approach(self, army: Army, views: np.ndarray) -> np.ndarray:
-        enemy = army.enemy
-        offsets = enemy.positions()[enemy.alive[enemy.slots]] - army.positions()[:, None]
-        nearest = offsets[np.arange(len(offsets)), np.einsum("aek,aek->ae", offsets, offsets).argmin(1)]
-        gaps = np.square(nearest[:, None] - MOVES).sum(2)
-        taken = _cells(views, MOVES)[..., [WALL, FRIEND, ENEMY]].any(2)
+        gaps = np.square(army.to_nearest_enemy()[:, None] - MOVES).sum(2)
+        taken = cells_at(views, MOVES)[..., [WALL, FRIEND, ENEMY]].any(2)
         return np.where(taken, np.inf, gaps + army.field.rng.random(gaps.shape)).argmin(1)
-
-
-def _cells(views: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """By agent, offset and channel."""
-    return views[:, CENTRE + offsets[:, 1], CENTRE + offsets[:, 0]]
 
 
 def give_orders(commanders: Sequence[Commander], armies: Sequence[Army]) -> None:

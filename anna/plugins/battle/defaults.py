@@ -1,9 +1,55 @@
 """What battle recommends to each algorithm, and the settings of the course that set the task."""
 
+# Hits must be worth about as much as the last blow, or agents wait to steal it. A heavier price on wounds or
+# on dying teaches them to run away.
+_REWARDS = {
+    "attack_opponent_reward": 2.3,
+    "miss_penalty": -0.7,
+    "wound_penalty": -0.75,
+    "approach_reward": 0.15,
+    "patrol_reward": 0.15,
+}
+
+_Q_LEARNING = {"symmetric": True, "learning_starts": 2000, "learning_rate": 2e-3}
+
+_TEAM = {
+    **_Q_LEARNING,
+    "net_arch": [32, 32],
+    "gamma": 0.7,
+    "batch_size": 8,
+    "learning_rate_decay": 0.8,
+    "tau": 0.05,
+}
+
 RECOMMENDS = {
     "algo": "dqn",
-    "timesteps": 2_000_000,
+    "timesteps": 3_000_000,
     "episodes": 30,
+    "battle.rewards": _REWARDS,
+    "dqn": {
+        **_Q_LEARNING,
+        "net_arch": [128, 128],
+        "dueling": False,
+        "loss": "mse",
+        "gamma": 0.8,
+        "n_steps": 1,
+        "priority_alpha": 0.0,
+        "buffer_size": 50_000,
+        "batch_size": 256,
+        "train_freq": 192,
+    },
+    "qmix": _TEAM,
+    "vdn": _TEAM,
+    "ppo": {
+        "activation": "relu",
+        "gamma": 0.8,
+        "gae_lambda": 0.8,
+        "rollout": 8192,
+        "minibatches": 16,
+        "n_epochs": 2,
+        "learning_rate": 2e-3,
+        "ent_coef": 0.01,
+    },
 }
 
 _EPISODE = 300 * 81  # the steps of a full-length battle, by which the course counts
@@ -12,11 +58,16 @@ COURSE = {
     "algo": "dqn",
     "num_envs": 1,
     "battle.patience": 0,
+    "battle.scatter": 0.0,
     "battle.rewards": {
         "step_reward": -0.005,
         "dead_penalty": -0.1,
         "attack_penalty": -0.1,
         "attack_opponent_reward": 0.5,
+        "miss_penalty": 0.0,
+        "wound_penalty": 0.0,
+        "approach_reward": 0.0,
+        "patrol_reward": 0.0,
     },
     "dqn": {
         "convolutions": [[5, 3, 1], [5, 3, 1]],

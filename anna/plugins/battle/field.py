@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 from magent2.environments import battle_v4
+from magent2.environments.battle import battle
+from scipy.spatial.distance import cdist
 
 from anna.plugins.battle.actions import CENTRE, FRIEND_HP, STAY, mirror_actions, mirror_views
 from anna.plugins.battle.settings import Rewards, Side
@@ -45,6 +47,11 @@ class Army:
         """The (x, y) of `slots`."""
         return self._world.get_pos(self._handle)
 
+    def to_nearest_enemy(self) -> np.ndarray:
+        """The (x, y) from each of `slots` to the nearest living enemy, seen or not."""
+        own, others = self.positions(), self.enemy.positions()[self.enemy.alive[self.enemy.slots]]
+        return others[cdist(own, others, "sqeuclidean").argmin(1)] - own
+
     def order(self, actions: np.ndarray, seen_as: Side) -> None:
         """Give `slots` their actions for the next cycle. Those of the dead are passed over."""
         self.orders[self.slots] = actions if seen_as == self.side else mirror_actions(actions)
@@ -58,10 +65,14 @@ class Army:
         self.alive[self.slots] = self._world.get_alive(self._handle)
         self.losses = self.size - int(np.count_nonzero(self.alive))
         self.rewards[:] = 0
-        self.rewards[self.slots] = self._world.get_reward(self._handle)
-        self.total_reward += float(self.rewards.sum())
+        self.pay(self._world.get_reward(self._handle))
         self.kills_by_reward += int(np.count_nonzero(self.rewards > _KILL_THRESHOLD))
         self._views = None
+
+    def pay(self, rewards: np.ndarray) -> None:
+        """Add to what `slots` earned in the last cycle."""
+        self.rewards[self.slots] += rewards
+        self.total_reward += float(rewards.sum())
 
     @property
     def has_won(self) -> bool:
@@ -91,8 +102,10 @@ class Battlefield:
     def __init__(
         self, map_size: int, rewards: Rewards, place: int = 0, *, as_published: bool = False
     ) -> None:
-        self.place = place
-        self._env = battle_v4.parallel_env(map_size=map_size, **rewards.model_dump())
+        self.map_size, self.place = map_size, place
+        self._env = battle_v4.parallel_env(
+            map_size=map_size, **rewards.model_dump(include=set(battle.default_reward_args))
+        )
         self._env.reset()
         self._blue_opens_as_red = as_published and not self._env.team_sizes[0]
         self.world = self._env.env
@@ -107,13 +120,17 @@ class Battlefield:
     def army(self, side: Side) -> Army:
         return self.blue if side == "blue" else self.red
 
-    def reset(self, seed: int | None) -> None:
-        """Without a seed, the random numbers go on from the last battle."""
+    def reset(self, seed: int | None, scatter: float = 0) -> None:
+        """Without a seed, the random numbers go on. `scatter` is the chance of a start out of formation."""
         if seed is not None:
             self.world.set_seed(1 + seed % _ENGINE_SEEDS)
             self.rng = np.random.default_rng(seed)
         self.world.reset()
-        self._env.generate_map()
+        if scatter and self.rng.random() < scatter:
+            for handle in self._env.handles:
+                self.world.add_agents(handle, "random", n=self.red.size)
+        else:
+            self._env.generate_map()
         self.red.muster()
         self.blue.muster()
         self.cycles = self.quiet_cycles = 0

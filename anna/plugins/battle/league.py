@@ -2,22 +2,24 @@
 
 import numpy as np
 
+from anna.core.scene import SceneContext
 from anna.core.selves import PastSelf, Selves
 from anna.plugins.battle.commanders import Commander, PolicyCommander, RandomCommander, ScriptedFighter
 from anna.plugins.battle.settings import LeagueSettings
 
+_RECRUITS_IN_A_STAGE = 15
+
 
 class League:
-    """With `recruits`, the model joins it at intervals as it trains."""
+    """In training, the model joins it at intervals. It plays on any of `places` fields."""
 
-    def __init__(
-        self, settings: LeagueSettings, selves: Selves | None, places: int, *, recruits: bool, sample: bool
-    ) -> None:
-        self._settings = settings
+    def __init__(self, context: SceneContext, selves: Selves | None, places: int) -> None:
+        self._settings: LeagueSettings = context.settings.league
         self._selves = selves
         self._places = places
-        self._recruits = recruits
-        self._sample = sample
+        self._recruits = context.purpose == "train"
+        self._every = self._settings.every or max(1, context.run.timesteps // _RECRUITS_IN_A_STAGE)
+        self._sample = context.run.sample_actions
         self._fixed: list[Commander] = [ScriptedFighter(), RandomCommander()]
         self._past: dict[int, Commander] = {}
 
@@ -32,7 +34,7 @@ class League:
         if not (selves := self._selves):
             return []
         latest = selves.past[-1].steps if selves.past else 0
-        if self._recruits and selves.steps - latest >= self._settings.every:
+        if self._recruits and selves.steps - latest >= self._every:
             selves.remember(self._settings.size)
         # A finished model holds no past, so in evaluation it stands in for that itself.
         members = selves.past or (() if self._recruits else (selves,))

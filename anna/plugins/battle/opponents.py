@@ -48,10 +48,7 @@ class Opponent:
         selves, sample = self._scene.selves, self._context.run.sample_actions
         commander: Commander
         if self.name == "league":
-            recruits = self._context.purpose == "train"
-            return League(
-                self._context.settings.league, selves, places, recruits=recruits, sample=sample
-            ).draw
+            return League(self._context, selves, places).draw
         if self.name == "random":
             commander = RandomCommander()
         elif self.name == "scripted":

@@ -17,6 +17,7 @@ from anna.plugins.battle.journal import Journal
 from anna.plugins.battle.opponents import Opponent
 from anna.plugins.battle.picture import Camera
 from anna.plugins.battle.settings import BattleSettings, Rewards
+from anna.plugins.battle.shaping import Shaping
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,7 @@ class BattleScene(SimpleScene):
     engine = "magent2"
     symmetries = SYMMETRIES
     success_name = "win_rate"
+    baseline_episodes = 6
     headline_metrics = ("draw_rate", "kills", "losses")
     pinned: Mapping[str, int] = {"action_repeat": 1}
 
@@ -37,8 +39,9 @@ class BattleScene(SimpleScene):
         if run.action_repeat != 1:
             raise InputError("In battle, every agent decides in every cycle.", "Use --action-repeat 1.")
         self._context, self._settings = context, settings
-        rewards = Rewards() if judging else settings.rewards
+        self._rewards = rewards = Rewards() if judging else settings.rewards
         self._make_field = partial(Battlefield, settings.map_size, rewards, as_published=judging)
+        self._scatter = 0 if judging else settings.scatter
         self._patience = math.inf if judging else settings.patience or math.inf
         self._fields = [first := self._make_field()]
         self.observation_space, self.action_space = first.observation_space, first.action_space
@@ -82,7 +85,10 @@ class BattleScene(SimpleScene):
         acted = self._alive()
         for army, chosen in zip(self._armies, actions.reshape(self.games, -1), strict=True):
             army.order(chosen[army.slots], "blue")
+        shapings = [Shaping(army, self._rewards) for army in self._armies]
         self._fight(self._fields)
+        for shaping in shapings:
+            shaping.pay(self.selves.progress if self.selves else 1)
 
         wiped_out = np.array([army.field.wiped_out for army in self._armies])
         over = wiped_out | [self._is_cut(army.field) for army in self._armies]
@@ -137,7 +143,7 @@ class BattleScene(SimpleScene):
         return min(battles, context.episodes or battles)
 
     def _open(self, field: Battlefield, seed: int | None, *, opposed: bool = False) -> None:
-        field.reset(seed)
+        field.reset(seed, 0 if opposed else self._scatter)
         if opposed or field.place >= self._live:
             self._commanders[field.army(self._settings.side).enemy] = self._draw(field.rng)
         if self._camera and field.place == 0:

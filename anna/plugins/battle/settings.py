@@ -10,12 +10,21 @@ Side = Literal["red", "blue"]
 
 
 class Rewards(Settings):
-    """The names and defaults are `battle_v4`'s. A kill always pays 5."""
+    """The first four are `battle_v4`'s, whose defaults these are. A kill always pays 5."""
 
-    step_reward: float = Field(-0.005, description="For each cycle alive, in training.")
-    dead_penalty: float = Field(-0.1, description="For dying, in training.")
-    attack_penalty: float = Field(-0.1, description="For any attack, in training.")
-    attack_opponent_reward: float = Field(0.2, description="For an attack that wounds an enemy, in training.")
+    step_reward: float = Field(-0.005, description="In training: for each cycle alive.")
+    dead_penalty: float = Field(-0.1, description="In training: for dying.")
+    attack_penalty: float = Field(-0.1, description="In training: for any attack.")
+    attack_opponent_reward: float = Field(0.2, description="In training: for an attack that wounds an enemy.")
+    miss_penalty: float = Field(0, description="In training: for an attack on a cell with no enemy.")
+    wound_penalty: float = Field(0, description="In training: for each wound taken.")
+    phase_in: float = Field(
+        0.3, gt=0, le=1, description="The share of the run over which those two grow from 0."
+    )
+    approach_reward: float = Field(0, description="In training: for each cell towards a distant enemy.")
+    patrol_reward: float = Field(
+        0, description="In training: for each cell clockwise along a wall, with no enemy in view."
+    )
 
 
 class LeagueSettings(Settings):
@@ -26,7 +35,9 @@ class LeagueSettings(Settings):
     scripted: float = Field(1, ge=0, description="The odds of meeting the scripted fighter.")
     random: float = Field(1, ge=0, description="The odds of meeting random play.")
     size: int = Field(8, ge=1, description="The most past selves to keep.")
-    every: Count = Field(250_000, ge=1, description="Steps between one past self and the next.")
+    every: Count | None = Field(
+        None, ge=1, description="Steps between them. Unset: a fifteenth of the stage."
+    )
 
     @model_validator(mode="after")
     def _has_members(self) -> Self:
@@ -44,6 +55,12 @@ class BattleSettings(Settings):
         40,
         ge=0,
         description="In training, cut a battle short after this many cycles with no death. 0: never.",
+    )
+    scatter: float = Field(
+        0.2,
+        ge=0,
+        le=1,
+        description="The share of training battles that begin with all agents strewn at random.",
     )
     side: Side = Field("blue", description="The army that the model commands.")
     judge: str = Field("random", description="The opponent in evaluation, unless --opponent names one.")

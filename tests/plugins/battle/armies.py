@@ -16,7 +16,7 @@ LEFT = MOVES.tolist().index([-1, 0])
 
 
 def battle(opponent="random", *, purpose="train", num_envs=1, selves=None, max_steps=None, **settings):
-    own = BattleSettings(**{"map_size": 20, **settings})
+    own = BattleSettings(**{"map_size": 20, "scatter": 0, **settings})
     run = RunSettings(opponent=opponent and str(opponent), num_envs=num_envs, max_steps=max_steps)
     context = SceneContext(name="battle", run=run, settings=own, purpose=purpose, log_dir=Path("logs"))
     scene = BattleScene(context, own)

@@ -1,0 +1,59 @@
+"""Rewards of anna's own, which training adds to `battle_v4`'s."""
+
+import numpy as np
+
+from anna.plugins.battle.actions import ATTACKS, CENTRE, ENEMY, FRIEND_HP, MOVES, cells_at
+from anna.plugins.battle.field import Army
+from anna.plugins.battle.settings import Rewards
+
+_WOUND = 0.2  # of full health
+_NEAR = 4  # cells. From here on, where to step is tactics, and closing in earns nothing.
+_OPENING = 10  # cycles, in which those at the back see a wall and no enemy, and should hurry forward
+_LANE = 3  # cells from a wall
+_WALLS = np.array([(-1, 0), (0, -1), (1, 0), (0, 1)])  # the way to each as blue sees it, in clockwise order
+
+
+class Shaping:
+    """Make one just before a cycle, and have it `pay` just after."""
+
+    def __init__(self, army: Army, rewards: Rewards) -> None:
+        self._army, self._rewards = army, rewards
+        living = army.alive[army.slots]
+        self._health = _health(army)[living]
+        self._to_enemy = army.to_nearest_enemy()[living]
+        self._positions = army.positions()[living]
+        self._in_reach = cells_at(army.views(army.side), ATTACKS)[living, :, ENEMY] > 0
+
+    def pay(self, progress: float) -> None:
+        """Penalties come in slowly. A beginner that meets them whole learns never to fight."""
+        army, rewards = self._army, self._rewards
+        moves = army.positions() - self._positions
+        distance = np.hypot(*self._to_enemy.T)
+        closer = distance - np.hypot(*(self._to_enemy - moves).T)
+        earned = rewards.approach_reward * closer * (distance > _NEAR)
+        if rewards.patrol_reward and army.field.cycles > _OPENING:
+            by_a_wall, walked = self._patrol(moves)
+            earned = np.where(by_a_wall & (distance > CENTRE), rewards.patrol_reward * walked, earned)
+        attacks = army.orders[army.slots, None] == len(MOVES) + np.arange(len(ATTACKS))
+        misses = (attacks & ~self._in_reach).any(1)
+        wounds = np.rint((self._health - _health(army)) / _WOUND)
+        penalties = rewards.miss_penalty * misses + rewards.wound_penalty * wounds
+        army.pay(earned + penalties * min(1, progress / rewards.phase_in))
+
+    def _patrol(self, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Who sees a wall, and how far each went along it and towards its lane.
+
+        A policy with no memory keeps to one way while it sees nothing, and so do its enemies. Without a round
+        to walk, the last of both end up against opposite walls for good.
+        """
+        walls = _WALLS * ((1, 1) if self._army.side == "blue" else (-1, 1))
+        middle = (self._army.field.map_size - 1) / 2
+        gaps, towards = middle - (self._positions - middle) @ walls.T, moves @ walls.T
+        seen = gaps <= CENTRE
+        followed = seen & ~np.roll(seen, -1, 1)  # in a corner, the later wall
+        walked = np.roll(towards, -1, 1) + np.abs(gaps - _LANE) - np.abs(gaps - towards - _LANE)
+        return followed.any(1), (walked * followed).sum(1)
+
+
+def _health(army: Army) -> np.ndarray:
+    return army.views(army.side)[:, CENTRE, CENTRE, FRIEND_HP] * army.alive[army.slots]
