@@ -78,11 +78,11 @@ class ObservationColumns:
     """How observations lie in a ring: one column for an array, or one for each key of a dict."""
 
     def __init__(self, space: Space, floats: Storage = "float32") -> None:
-        self._names = {key: f"obs.{key}" for key in space} if isinstance(space, spaces.Dict) else None
-        parts = (
-            {f"obs.{key}": each for key, each in space.items()} if isinstance(space, spaces.Dict) else None
-        )
-        self.columns = {name: Column.of(each, floats) for name, each in (parts or {"obs": space}).items()}
+        self._names, parts = None, {"obs": space}
+        if isinstance(space, spaces.Dict):
+            self._names = {key: f"obs.{key}" for key in space}
+            parts = {name: space[key] for key, name in self._names.items()}
+        self.columns = {name: Column.of(each, floats) for name, each in parts.items()}
 
     def write(self, ring: Ring, places: np.ndarray, obs: Observation, rows: Any) -> None:
         if self._names is None:

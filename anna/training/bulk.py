@@ -15,7 +15,7 @@ import torch
 
 LEAST_BYTES = 2**23
 _MARK = "anna.bulk"
-_CHUNK = 2**24
+_CHUNK = 2**20
 _ALIGNMENT = 64
 
 

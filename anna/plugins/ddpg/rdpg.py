@@ -5,46 +5,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
 
 from anna.core.learner import LearnerContext, Policy, Run
 from anna.core.scene import Observation, Scene, Step
 from anna.plugins.ddpg.family import ActorCriticLearner
+from anna.plugins.ddpg.history import HistoryEncoder, Recollection
 from anna.plugins.ddpg.settings import RDPGSettings
-from anna.rl.ddpg_networks import Bounds
-from anna.rl.encoder import Encoder
-from anna.rl.episode_replay import EpisodeReplay, Histories
-
-
-class HistoryEncoder(nn.Module):
-    """An LSTM over each observation and the action before it. Its output is joined by the observation.
-
-    It reads the actions that were played. The one that a critic is asked about enters only after it.
-    """
-
-    def __init__(self, context: LearnerContext, settings: RDPGSettings) -> None:
-        super().__init__()
-        self.encoder = Encoder(context.observation_space, settings.convolutions)
-        self.bounds = Bounds(context.action_space)
-        self.lstm = nn.LSTM(self.encoder.outputs + self.bounds.size, settings.lstm_size, settings.lstm_layers)
-        self.outputs = settings.lstm_size + self.encoder.outputs
-
-    def forward(self, histories: Histories) -> Tensor:
-        seen = self.encoder(histories.obs)
-        played = self.as_inputs(histories.actions[:-1].reshape(-1, self.bounds.size))
-        before = torch.cat([played.new_zeros(len(seen) - len(played), self.bounds.size), played])
-        remembered, _ = self.lstm(torch.cat([seen, before], 1).unflatten(0, histories.actions.shape[:2]))
-        moments = torch.as_tensor(histories.moments, device=seen.device)
-        return torch.cat([remembered.flatten(0, 1), seen], 1).index_select(0, moments)
-
-    def step(self, obs: Observation, before: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        """The same for one more step. `state` stacks the LSTM's two."""
-        seen = self.encoder(obs)
-        remembered, after = self.lstm(torch.cat([seen, before], 1)[None], state.contiguous().unbind())
-        return torch.cat([remembered[0], seen], 1), torch.stack(after)
-
-    def as_inputs(self, actions: np.ndarray) -> Tensor:
-        return self.bounds.normalized(torch.as_tensor(actions, device=self.bounds.low.device).float())
+from anna.rl.episode_replay import EpisodeReplay
 
 
 class RecurrentPolicy:
@@ -52,32 +19,23 @@ class RecurrentPolicy:
 
     def __init__(self, learner: "RDPGLearner", rows: int = 0) -> None:
         self._learner = learner
-        self._history: HistoryEncoder = learner.actor.encoder
-        self._forget(rows)
+        self._recollection = Recollection(learner.actor.encoder, rows)
 
     def act(self, obs: Observation, starts: np.ndarray) -> np.ndarray:
-        if len(starts) != len(self._before):
-            self._forget(len(starts))
+        if len(starts) != self._recollection.rows:
+            self._recollection = Recollection(self._learner.actor.encoder, len(starts))
+            starts = np.ones(len(starts), bool)
         return self.commit(self.propose(obs, starts))
 
     @torch.no_grad()
     def propose(self, obs: Observation, starts: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
-        actor, before, state = self._learner.actor, self._before[rows], self._state[:, :, rows]
-        if starts.any():
-            fresh = torch.as_tensor(starts, device=state.device)
-            before[fresh], state[:, :, fresh] = 0, 0
-        features, self._state[:, :, rows] = self._history.step(obs, before, state)
-        return actor.bounds.clipped(actor.decide(features).numpy(force=True))
+        actor = self._learner.actor
+        return actor.bounds.clipped(actor.decide(self._recollection.see(obs, starts, rows)).numpy(force=True))
 
     def commit(self, actions: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
         """Note what is really played, and return it as the scene takes it."""
-        self._before[rows] = self._history.as_inputs(actions)
+        self._recollection.play(actions, rows)
         return self._learner.for_scene(actions)
-
-    def _forget(self, rows: int) -> None:
-        lstm, low = self._history.lstm, self._history.bounds.low
-        self._state = low.new_zeros(2, lstm.num_layers, rows, lstm.hidden_size)
-        self._before = low.new_zeros(rows, len(low))
 
 
 class RDPGLearner(ActorCriticLearner[EpisodeReplay]):

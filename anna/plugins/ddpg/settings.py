@@ -70,6 +70,9 @@ class RDPGSettings(ActorCriticSettings):
 
     lstm_size: int = Field(32, ge=1, description="Units of the actor's memory, and of the critic's.")
     lstm_layers: int = Field(1, ge=1, description="Layers of each.")
+    observe_changes: bool = Field(
+        True, description="Also read the observation's latest change, which an LSTM is slow to find."
+    )
     longest_episode: Count = Field(
         1000, ge=1, description="Longer episodes are replayed in pieces, each from a blank memory."
     )

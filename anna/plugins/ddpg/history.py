@@ -1,0 +1,77 @@
+"""Reading the history of an episode: all at once to learn, and step by step to act."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from anna.core.learner import LearnerContext
+from anna.core.scene import Observation
+from anna.plugins.ddpg.settings import RDPGSettings
+from anna.rl.ddpg_networks import Bounds
+from anna.rl.encoder import Encoder
+from anna.rl.episode_replay import Histories
+
+_CHANGE_GAIN = 5.0  # one step seldom changes an observation by much
+
+
+class HistoryEncoder(nn.Module):
+    """An LSTM over each observation and the action before it. Its output is joined by the observation.
+
+    It reads the actions that were played. The one that a critic is asked about enters only after it.
+    """
+
+    def __init__(self, context: LearnerContext, settings: RDPGSettings) -> None:
+        super().__init__()
+        self.encoder = Encoder(context.observation_space, settings.convolutions)
+        self.bounds = Bounds(context.action_space)
+        self._changes = settings.observe_changes
+        present = self.encoder.outputs * (2 if self._changes else 1)
+        self.lstm = nn.LSTM(present + self.bounds.size, settings.lstm_size, settings.lstm_layers)
+        self.outputs = settings.lstm_size + present
+
+    def forward(self, histories: Histories) -> Tensor:
+        seen = self.encoder(histories.obs).unflatten(0, histories.actions.shape[:2])
+        present = self.present(seen, torch.cat([seen[:1], seen[:-1]]))
+        played = self.as_inputs(histories.actions.reshape(*seen.shape[:2], -1))
+        before = torch.cat([torch.zeros_like(played[:1]), played[:-1]])
+        remembered, _ = self.lstm(torch.cat([present, before], 2))
+        moments = torch.as_tensor(histories.moments, device=seen.device)
+        return torch.cat([remembered, present], 2).flatten(0, 1).index_select(0, moments)
+
+    def present(self, seen: Tensor, earlier: Tensor) -> Tensor:
+        return torch.cat([seen, _CHANGE_GAIN * (seen - earlier)], -1) if self._changes else seen
+
+    def as_inputs(self, actions: np.ndarray) -> Tensor:
+        return self.bounds.normalized(torch.as_tensor(actions, device=self.bounds.low.device).float())
+
+
+class Recollection:
+    """What a `HistoryEncoder` carries from step to step, for each row."""
+
+    def __init__(self, history: HistoryEncoder, rows: int) -> None:
+        self.rows = rows
+        self._history = history
+        zeros, lstm = history.bounds.low.new_zeros, history.lstm
+        self._state = zeros(lstm.num_layers, 2, rows, lstm.hidden_size)
+        self._seen = zeros(rows, history.encoder.outputs)
+        self._played = zeros(rows, history.bounds.size)
+
+    @torch.no_grad()
+    def see(self, obs: Observation, starts: np.ndarray, rows: slice) -> Tensor:
+        """The encoder's outputs after one more observation."""
+        state, earlier, played = self._state[:, :, rows], self._seen[rows], self._played[rows]
+        seen = self._history.encoder(obs)
+        if starts.any():
+            fresh = torch.as_tensor(starts, device=seen.device)
+            state[:, :, fresh], earlier[fresh], played[fresh] = 0, seen[fresh], 0
+        present = self._history.present(seen, earlier)
+        earlier.copy_(seen)
+        x = torch.cat([present, played], 1)
+        # For one step, the cell is several times faster than the whole layer's kernel.
+        for own, weights in zip(state, self._history.lstm.all_weights, strict=True):
+            x, cell = torch.lstm_cell(x, own.unbind(), *weights)
+            own[0], own[1] = x, cell
+        return torch.cat([x, present], 1)
+
+    def play(self, actions: np.ndarray, rows: slice) -> None:
+        self._played[rows] = self._history.as_inputs(actions)

@@ -1,0 +1,113 @@
+from copy import deepcopy
+
+import numpy as np
+import pytest
+import torch
+from gymnasium import spaces
+from torch import nn
+from torch.nn import functional
+
+from anna.core.errors import MisfitError
+from anna.core.forward_pass import FeedForwardPolicy
+from anna.rl.fused_adam import FusedAdam
+from anna.rl.off_policy import seeded
+from anna.rl.q_learning import QLearning
+from anna.rl.q_network import QNetwork
+from anna.rl.replay import Transitions
+from anna.training.agreement import random_observations
+
+ATARI = spaces.Box(0, 255, (4, 84, 84), np.uint8)
+BATTLE = spaces.Box(0, 2, (13, 13, 5))
+SMALL = spaces.Box(0, 255, (9, 12, 3), np.uint8)
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    with seeded(0):
+        yield
+
+
+@pytest.mark.parametrize(("double", "loss"), [(True, "huber"), (False, "mse")])
+def test_updates_are_those_of_the_textbook_under_torchs_adam(double, loss):
+    rng = np.random.default_rng(0)
+    network = QNetwork(SMALL, 4, hidden=[8], dueling=True)
+    learning = QLearning(network, FusedAdam(network.parameters(), 0.01, 1e-5, 0.1), double=double, loss=loss)
+    for weights in learning.target.network.parameters():
+        weights.add_(0.1 * torch.randn_like(weights))
+    twin, target = deepcopy(network), learning.target.network
+    adam = torch.optim.Adam(twin.parameters(), 0.01, eps=1e-5)
+    returns, discounts, weights = rng.random((3, 16), np.float32) * np.float32([[4], [1], [1]])
+    obs = random_observations(SMALL, 32)
+    batch = Transitions(obs[:16], rng.integers(4, size=16), returns, discounts, obs[16:], weights)
+
+    for _ in range(3):
+        with torch.no_grad():
+            picks = (twin if double else target)(batch.next_obs).argmax(1)
+            ahead = target(batch.next_obs)[range(16), picks]
+        delta = (
+            torch.tensor(returns)
+            + torch.tensor(discounts) * ahead
+            - twin(batch.obs)[range(16), batch.actions]
+        )
+        each = delta**2 if loss == "mse" else torch.where(delta.abs() < 1, delta**2 / 2, delta.abs() - 0.5)
+        adam.zero_grad()
+        (torch.tensor(weights) * each).mean().backward()
+        nn.utils.clip_grad_norm_(twin.parameters(), 0.1)
+        adam.step()
+        errors, _ = learning.update(batch)
+        np.testing.assert_allclose(errors, delta.detach(), atol=1e-4)  # the errors, and not their losses
+    torch.testing.assert_close(network.state_dict(), twin.state_dict(), atol=1e-4, rtol=0)
+    assert (network(batch.next_obs).argmax(1) != target(batch.next_obs).argmax(1)).any()
+
+
+def test_the_pixel_network_is_the_dueling_one_and_scales_once():
+    network, obs = QNetwork(ATARI, 6, dueling=True), random_observations(ATARI, 3)
+    x = torch.tensor(obs) / 255
+    for layer, stride in zip(network.encoder.images[0].convolutions, (4, 2, 1), strict=True):
+        x = functional.conv2d(x, layer.weight, layer.bias, stride).relu()
+    assert x.shape == (3, 64, 7, 7)
+    for_value, for_advantage = network.hidden(x.flatten(1)).split(512, 1)
+    advantages = network.advantage(for_advantage)
+    expected = network.value(for_value) + advantages - advantages.mean(1, keepdim=True)
+    torch.testing.assert_close(network(obs), expected)
+    torch.testing.assert_close(network(obs[:1]), expected[:1])  # whatever else is in the batch
+
+
+def test_the_battle_network_is_a_matter_of_settings():
+    network, obs = (
+        QNetwork(BATTLE, 21, convolutions=[(5, 3, 1)] * 2, hidden=[120, 84]),
+        random_observations(BATTLE, 4),
+    )
+    convolutions = [each for _ in range(2) for each in (nn.Conv2d(5, 5, 3), nn.ReLU())]
+    dense = [nn.Linear(405, 120), nn.ReLU(), nn.Linear(120, 84), nn.ReLU(), nn.Linear(84, 21)]
+    plain = nn.Sequential(*convolutions, nn.Flatten(), *dense)
+    plain.load_state_dict(dict(zip(plain.state_dict(), network.parameters(), strict=True)))
+    assert sum(each.numel() for each in network.parameters()) == 61_129
+    torch.testing.assert_close(network(obs), plain(torch.tensor(obs).permute(0, 3, 1, 2)))
+
+
+@pytest.mark.parametrize("dueling", [False, True])
+def test_the_feed_forward_form_gives_the_same_values(dueling):
+    space = spaces.Dict(
+        eye=SMALL,
+        stack=spaces.Box(0, 255, (2, 8, 8), np.uint8),
+        speck=spaces.Box(0, 255, (2, 2, 1), np.uint8),
+        grid=spaces.Box(-1, 1, (2, 3)),
+        kind=spaces.Discrete(3),
+        kinds=spaces.MultiDiscrete([2, 4]),
+        flags=spaces.MultiBinary(2),
+    )
+    network, obs = QNetwork(space, 5, hidden=[8, 6], dueling=dueling), random_observations(space, 20)
+    before = network(obs)
+    network.encoder.standardize(obs)
+    assert not torch.allclose(network(obs), before)
+    exported = FeedForwardPolicy(network.feed_forward(), space, spaces.Discrete(5))
+    np.testing.assert_allclose(exported.outputs(obs), network(obs).detach(), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("space", "cause"), [(SMALL, "leave nothing"), (spaces.Box(0, 1, (3,)), "three axes")]
+)
+def test_convolutions_that_do_not_fit_are_refused(space, cause):
+    with pytest.raises(MisfitError, match=cause):
+        QNetwork(space, 2, convolutions=[(4, 10, 1)])
