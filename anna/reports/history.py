@@ -52,6 +52,11 @@ class History:
         return values | {"scene": self.record["scene"]}
 
     @property
+    def scenes(self) -> list[str]:
+        """By stage. The record joins them with commas, which a single scene's path may hold too."""
+        return [self.record["scene"]] if self.record["job"] == "train" else self.record["scene"].split(", ")
+
+    @property
     def steps(self) -> int:
         return self.lines[-1]["steps"] if self.lines else 0
 
@@ -73,7 +78,7 @@ class History:
 
     @property
     def spans(self) -> list[Span]:
-        scenes = [Path(scene).name for scene in self.record["scene"].split(", ")]
+        scenes = [Path(scene).name for scene in self.scenes]
         if len(set(scenes)) < len(scenes):
             scenes = [f"{stage}. {scene}" for stage, scene in enumerate(scenes, 1)]
         spans: list[Span] = []

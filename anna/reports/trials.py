@@ -1,11 +1,12 @@
 """Playing each run's model on the same unseen episodes, beside the baselines."""
 
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +15,12 @@ from anna.core.errors import AnnaError, InputError, InterruptError
 from anna.reports.history import History
 from anna.reports.variants import Variant
 from anna.training.evaluation import EvalResult, evaluate
+from anna.training.model_file import read_model
 from anna.training.scores import Interval, Score, t_interval
 
 log = logging.getLogger(__name__)
+
+_TASK = {"scene", "scene_settings", "pinned", "action_repeat"}  # what a baseline's score depends on
 
 
 @dataclass(frozen=True)
@@ -41,54 +45,74 @@ class Standing:
 
 
 def try_out(request: Request, variants: Sequence[Variant]) -> list[list[Trial]]:
-    """By variant. Baselines are played once for each scene, and pictures drawn once for each variant."""
-    scenes: set[str] = set()
+    """By variant. Baselines are played once for each task, and pictures drawn once for each variant."""
+    tasks: list[Any] = []
     trials: list[list[Trial]] = []
     for variant in variants:
         trials.append([])
         for run in variant.runs:
-            scene = run.record["scene"].split(", ")[-1]
             drawn = any(trial.picture for trial in trials[-1])
-            trials[-1].append(trial := _try(request, run, baselines=scene not in scenes, picture=not drawn))
-            if trial.result:
-                scenes.add(scene)
+            trials[-1].append(_try(request, run, tasks, picture=not drawn))
     return trials
 
 
 def standings(variants: Sequence[Variant], trials: Sequence[Sequence[Trial]]) -> dict[str, list[Standing]]:
     """By where they were played, since figures of different scenes do not compare."""
+    scenes = {trial.result.scene for own in trials for trial in own if trial.result}
+    are_namesakes = len({Path(scene).name for scene in scenes}) < len(scenes)
     tables: dict[str, list[Standing]] = {}
-    baselines: dict[str, list[Standing]] = {}
+    baselines: dict[str, list[tuple[str, EvalResult]]] = {}
     for colour, (variant, own) in enumerate(zip(variants, trials, strict=True)):
         played = [(trial.run, trial.result) for trial in own if trial.result]
         for run, result in played:
-            place = f"{Path(result.scene).name} ({result.engine}), {result.episodes:,} episodes"
+            scene = result.scene if are_namesakes else Path(result.scene).name
+            place = f"{scene} ({result.engine}), {result.episodes:,} episodes"
             seed = f", seed {run.settings.get('seed')}" if len(own) > 1 else ""
             tables.setdefault(place, []).append(_standing(variant.name + seed, "run", colour, result))
-            for name, score in result.baselines.items():
-                label = "random actions" if name == "random" else "the best constant action"
-                baselines.setdefault(place, []).append(_standing(label, "baseline", None, score))
+            if result.baselines:
+                baselines.setdefault(place, []).append((variant.name, result))
         if len(played) > 1:
             tables[place].append(_over_seeds(variant.name, colour, [result for _, result in played]))
-    return {place: rows + baselines.get(place, []) for place, rows in tables.items()}
+    return {place: [*rows, *_baselines(baselines.get(place, []))] for place, rows in tables.items()}
 
 
-def _try(request: Request, run: History, *, baselines: bool, picture: bool) -> Trial:
+def _baselines(results: Sequence[tuple[str, EvalResult]]) -> Iterator[Standing]:
+    for variant, result in results:
+        whose = f", as for {variant}" if len(results) > 1 else ""
+        for name, score in result.baselines.items():
+            label = "random actions" if name == "random" else "the best constant action"
+            yield _standing(label + whose, "baseline", None, score)
+
+
+def _try(request: Request, run: History, tasks: list[Any], *, picture: bool) -> Trial:
+    """`tasks` are those that have their baselines, and gains this run's."""
     if not (model := run.folder.own_model()):
         return Trial(run, excuse="It has saved no model.")
     try:
-        if picture:
-            with TemporaryDirectory() as folder, suppress(InputError):  # not every scene can draw itself
-                result = evaluate(
-                    request, model, baselines=baselines, picture=(drawn := Path(folder, "play.png"))
-                )
-                return Trial(run, replace(result, picture=None), drawn.read_bytes())
-        return Trial(run, evaluate(request, model, baselines=baselines))
+        task = read_model(model).manifest.model_dump(include=_TASK)
+        play = partial(evaluate, request, model, baselines=task not in tasks)
+        trial = (_drawn(run, play) if picture else None) or Trial(run, play())
     except InterruptError:
         raise
     except AnnaError as error:  # the curves are still worth a page
         log.warning("The model of %s was not played. %s", run.name, error)
         return Trial(run, excuse=f"{error.cause} {error.mend}".strip())
+    tasks.append(task)
+    return trial
+
+
+def _drawn(run: History, play: Callable[..., EvalResult]) -> Trial | None:
+    try:
+        with TemporaryDirectory() as folder:
+            result = play(picture=(drawn := Path(folder, "play.png")))
+            return Trial(run, replace(result, picture=None), drawn.read_bytes())
+    except InterruptError:
+        raise
+    except InputError:  # not every scene can draw itself
+        return None
+    except Exception as error:  # a renderer that lacks a display raises whatever it likes
+        log.warning("The model of %s was not drawn. %s", run.name, error)
+        return None
 
 
 def _standing(name: str, kind: str, colour: int | None, score: Score) -> Standing:

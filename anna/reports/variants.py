@@ -82,7 +82,7 @@ def _is_another_seed(run: History, group: list[History]) -> bool:
 
 
 def _name(run: History, keys: list[str]) -> str:
-    scenes = ", ".join(Path(scene).name for scene in run.record["scene"].split(", "))
+    scenes = ", ".join(Path(scene).name for scene in run.scenes)
     chosen = [key for key in keys if key in run.settings and key not in ("scene", "algo")]
     if {"scene", "algo"} & set(keys):  # much follows from those by itself
         chosen = [key for key in chosen if key in run.record["chosen"]]

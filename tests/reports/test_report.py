@@ -4,6 +4,7 @@ import re
 import shutil
 from html.parser import HTMLParser
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,8 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from anna.reports.history import History, Span, _surviving
-from anna.reports.variants import variants_of
+from anna.reports.trials import Trial, standings
+from anna.reports.variants import Variant, variants_of
 from anna.training.run_folder import RunFolder
+from tests.toys import Drawn
 
 TRAIN = "train --scene cues --timesteps 2000"
 
@@ -107,6 +110,37 @@ def test_a_broken_run_still_gets_its_page(toy_cli):
     assert "9,999" not in page.text
 
 
+def test_each_form_of_a_scene_gets_its_own_baselines(toy_cli):
+    for name, setting in {"a": "length=2", "b": "length=2 --set table.rate=1", "c": "length=8"}.items():
+        toy_cli(f"train --scene cues --timesteps 64 --set {setting} --run-dir runs/{name}")
+    scores = [run["score"] for run in toy_cli("report runs --episodes 8 --json").json["runs"]]
+    lengths = [score["baselines"].get("random", {}).get("mean_length") for score in scores]
+    assert lengths == [2, None, 8]
+    assert Page("runs/report.html").text.count("random actions, as for table on cues") == 2
+
+
+def test_levels_of_one_name_are_not_compared():
+    def trial(scene):
+        figures = {"episodes": 1, "mean_return": 0, "return_interval": None, "success_rate": None}
+        result = SimpleNamespace(scene=scene, engine="twin", baselines={}, success_interval=None, **figures)
+        return Trial(history(scene, []), result)
+
+    trials = [[trial("ice/level.tscn")], [trial("lava/level.tscn")]]
+    tables = standings([Variant("ppo", [own[0].run]) for own in trials], trials)
+    assert [place.split()[0] for place in tables] == ["ice/level.tscn", "lava/level.tscn"]
+
+
+def test_a_scene_whose_renderer_fails_is_scored_all_the_same(toy_cli, monkeypatch):
+    def record(self):
+        raise RuntimeError("no OpenGL")
+
+    monkeypatch.setattr(Drawn, "record", record)
+    toy_cli("train --scene drawn --timesteps 64")
+    outcome = toy_cli("report --episodes 4 --json")
+    assert outcome.json["runs"][0]["score"]["episodes"] == 4
+    assert "no OpenGL" in outcome.err
+
+
 def test_bad_input_is_named(toy_cli):
     assert "no run in" in toy_cli("report", code=2).err
     toy_cli(f"{TRAIN} --run-dir run --model-out m.zip")
@@ -128,6 +162,12 @@ def test_seeds_form_one_variant_with_students_interval():
 
 def test_logs_that_name_no_stage_are_one_span():
     assert history("old", [1, 2]).spans == [Span("cues", 0, 20)]
+
+
+def test_a_comma_in_a_path_makes_no_stage():
+    run = history("run", [1])
+    run.record["scene"] = "/games/Run, Robot/level.tscn"
+    assert [variants_of([run])[0].name, run.spans[0].name] == ["table on level.tscn", "level.tscn"]
 
 
 @given(st.lists(st.integers(0, 50), min_size=1))
