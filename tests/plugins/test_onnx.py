@@ -84,6 +84,14 @@ def test_the_plugins_layout_leaves_continuous_actions_unpadded_and_warns_of_its_
     assert "clamps" in caplog.text
 
 
+@pytest.mark.parametrize(("name", "layout"), [("actions", "plain"), ("state_ins", "godot-rl")])
+def test_an_observation_with_one_of_the_layouts_names_is_refused(name, layout):
+    network = anna.FeedForward(parts=(anna.Part(key=name),), trunk=(layer(3, 2),), head=anna.Choices((3,)))
+    case = Case(spaces.Dict({name: spaces.Box(-1, 1, (2,))}), spaces.Discrete(3), network)
+    with pytest.raises(anna.InputError, match=f"called '{name}'"):
+        exporter.export(case.job("policy.onnx", layout))
+
+
 def test_missing_packages_are_named(monkeypatch):
     job = Case(spaces.Discrete(6), spaces.Discrete(4), CASES["q-values"].network).job("policy.onnx")
     monkeypatch.setattr(exporter, "find_spec", lambda name: name == "onnx")

@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import Space
 from onnx import TensorProto, helper, numpy_helper
 
+from anna.core.errors import MisfitError
 from anna.core.feed_forward import Activation, FeedForward, Layer, Nearest, Values
 from anna.core.forward_pass import LEAKY_SLOPE, one_hot_sizes, space_of
 
@@ -25,10 +26,12 @@ class Graph:
         self._outputs: list[Any] = []
 
     def input(self, name: str, shape: Sequence[int]) -> str:
+        self._claim(name)
         self._inputs.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", *shape]))
         return name
 
     def output(self, name: str, value: str, shape: Sequence[int], *, whole: bool = False) -> None:
+        self._claim(name)
         kind = TensorProto.INT64 if whole else TensorProto.FLOAT
         self._nodes.append(helper.make_node("Identity", [self.reshaped(value, shape)], [name]))
         self._outputs.append(helper.make_tensor_value_info(name, kind, ["batch", *shape]))
@@ -109,6 +112,13 @@ class Graph:
         )
         helper.set_model_props(model, dict(metadata))
         return model.SerializeToString()
+
+    def _claim(self, name: str) -> None:
+        if any(each.name == name for each in (*self._inputs, *self._outputs)):
+            raise MisfitError(
+                f"An observation is called '{name}', and this onnx layout needs that name for itself.",
+                "Rename the observation and train again, or choose another --layout.",
+            )
 
     def _activated(self, x: str, activation: Activation) -> str:
         match activation:
