@@ -40,9 +40,9 @@ class Film:
         self._stride = 1
 
     def add(self, frame: np.ndarray) -> None:
-        """`frame` is uint8, (height, width, 3)."""
+        """`frame` is uint8, (height, width, 3), or grey. The first one sets the size of all."""
         if not self.saved and self._offered % self._stride == 0:
-            self._frames.append(np.array(frame[..., :3], np.uint8))
+            self._frames.append(_as_rgb(frame, self._frames[0].shape if self._frames else None))
             if len(self._frames) * self._frames[0].nbytes > _MOST_BYTES:
                 self._frames, self._stride = self._frames[::2], 2 * self._stride
         self._offered += 1
@@ -59,6 +59,16 @@ class Film:
         check_video_path(path)
         write = _write_gif if path.suffix.lower() == ".gif" else _write_with_ffmpeg
         write(path, self._frames, self._frames_per_second / self._stride)
+
+
+def _as_rgb(frame: np.ndarray, shape: tuple[int, ...] | None) -> np.ndarray:
+    pixels = np.atleast_3d(np.asarray(frame))
+    if np.ndim(frame) not in (2, 3) or not pixels.size:
+        raise RunError(f"The scene drew {type(frame).__name__} {np.shape(frame)}, where an image is due.")
+    rgb = np.ascontiguousarray(pixels[..., [0, 1, 2] if pixels.shape[2] >= 3 else [0, 0, 0]], np.uint8)
+    if shape is None or shape == rgb.shape:
+        return rgb
+    return np.asarray(Image.fromarray(rgb).resize((shape[1], shape[0])))
 
 
 def _write_gif(path: Path, frames: list[np.ndarray], rate: float) -> None:
@@ -81,7 +91,7 @@ def _write_with_ffmpeg(path: Path, frames: list[np.ndarray], rate: float) -> Non
             *("-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p"),  # what every player takes
             *("-c:v", *_CODECS[suffix], str(draft)),
         ]
-        done = subprocess.run(command, input=b"".join(map(bytes, frames)), capture_output=True)
+        done = subprocess.run(command, input=b"".join(each.data for each in frames), capture_output=True)
         if done.returncode:
             output = done.stderr.decode(errors="replace")[-1000:]
             raise RunError(f"ffmpeg could not write {path.name}.", "End its name with .gif.", output=output)

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from anna.core import film as film_module
-from anna.core.errors import InputError
+from anna.core.errors import InputError, RunError
 from anna.core.film import Film
 
 
@@ -36,6 +36,19 @@ def test_a_long_film_is_thinned_and_keeps_its_length(monkeypatch):
     filmed(41).save(Path("long.gif"))
     with Image.open("long.gif") as gif:
         assert (gif.n_frames, gif.info["duration"]) == (11, 400)
+
+
+@pytest.mark.parametrize("shape", [(40, 20, 3), (8, 6), (8, 6, 1), (8, 6, 4)])
+def test_a_grey_or_resized_frame_is_made_like_the_first(shape):
+    film = filmed(1)
+    film.add(np.full(shape, 200, np.uint8))
+    film.save(Path("last.png"))
+    assert np.array_equal(Image.open("last.png"), np.full((21, 31, 3), 200))
+
+
+def test_a_render_that_gives_no_image_is_named():
+    with pytest.raises(RunError, match="drew NoneType"):
+        Film(10).add(None)
 
 
 def test_without_ffmpeg_the_error_offers_a_gif(monkeypatch):
