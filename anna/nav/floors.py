@@ -15,6 +15,8 @@ from anna.core.files import atomic_write
 from anna.nav.grid import Grid
 from anna.nav.pilot import X, Y, Z
 
+DRAWN_BY = "anna floor plan"  # near the start of each file
+
 _NO_FLOOR, _FLOOR_BELOW = "#30343b", "#4c525c"
 _HEIGHTS = LinearSegmentedColormap.from_list("heights", ["#f4f1ea", "#e0a458"])
 _GHOST = LinearSegmentedColormap.from_list("below", [_FLOOR_BELOW] * 2)
@@ -113,4 +115,4 @@ class FloorPlans:
 
     def save(self, path: Path) -> None:
         with atomic_write(path) as file:
-            self.figure.savefig(file, format="png")
+            self.figure.savefig(file, format="png", metadata={"Software": DRAWN_BY})

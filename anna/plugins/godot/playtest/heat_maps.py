@@ -14,6 +14,7 @@ from anna.nav.floors import FloorPlans
 from anna.nav.pilot import X, Z
 from anna.plugins.godot.playtest.examine import Examination
 from anna.plugins.godot.playtest.findings import KINDS
+from anna.plugins.godot.playtest.folder import heat_map_path
 from anna.plugins.godot.playtest.play import BURNT, FELL
 
 _FINDINGS, _TRAFFIC, _TROUBLE = range(3)
@@ -47,7 +48,7 @@ def draw_floors(title: str, found: Examination, folder: Path) -> list[Path]:
         _draw_heat(plans, _TRAFFIC, nodes, traffic[nodes], "where agents went", _BLUES)
         near = KDTree(trouble).query_ball_point(points[nodes], 1.0, return_length=True)
         _draw_heat(plans, _TROUBLE, nodes, near, "where they got stuck, fell or met a hazard", _REDS)
-        paths.append(folder / f"floor_{floor + 1}.png")
+        paths.append(heat_map_path(folder, floor))
         plans.save(paths[-1])
     return paths
 

@@ -11,15 +11,15 @@ from anna.core.errors import InputError, RunError
 from anna.core.files import write_json
 from anna.core.learner import Policy
 from anna.core.listener import Listener
-from anna.core.locks import try_lock
 from anna.core.scene import StandIn
 from anna.core.seeds import Stream, stream_seed
 from anna.nav.routes import RouteError
 from anna.nav.scene import NavigationScene
 from anna.plugins.godot.playtest.examine import Examination, confirm, examine
+from anna.plugins.godot.playtest.folder import FINDINGS_FILE, heat_maps_in, own_folder
 from anna.plugins.godot.playtest.heat_maps import draw_floors
 from anna.plugins.godot.playtest.play import Played, play
-from anna.plugins.godot.playtest.result import FINDINGS_FILE, PlaytestResult
+from anna.plugins.godot.playtest.result import PlaytestResult
 from anna.plugins.godot.playtest.trials import ATTEMPTS
 from anna.training.evaluation import configure_for
 from anna.training.model import Model, check_fit
@@ -41,7 +41,7 @@ def run_playtest(
     file = read_model(model) if model else None
     config = configure_for(file, request) if file else request.resolve()
     title = _level_name(config)
-    with _own_folder((out or Path("agents/playtests") / title).absolute()) as folder:
+    with own_folder((out or Path("agents/playtests") / title).absolute()) as folder:
         file = file or _train(request, folder, listeners)
         config = configure_for(file, request)
         try:
@@ -52,7 +52,7 @@ def run_playtest(
         in_godot, not_replayed = _replay(config, file, found, stand_in) if stand_in else (None, "")
 
         heat_maps = draw_floors(title, found, folder)
-        for stale in set(folder.glob("floor_[0-9]*.png")) - set(heat_maps):
+        for stale in set(heat_maps_in(folder)) - set(heat_maps):
             stale.unlink()
         result = PlaytestResult(
             scene=config.scene.name,
@@ -73,25 +73,10 @@ def _level_name(config: Config) -> str:
         if not isinstance(scene, NavigationScene):
             raise InputError(
                 f"{config.scene.name} is not a Godot level for anna's pilot, so it has no playtest.",
-                "Name a level with --scene. For one with a bridge or agents of its own, add --bridge anna.",
+                "Name a level with --scene. For one with a bridge of its own, add --bridge anna, "
+                "and for one with agents, --set godot.plays=pilot.",
             )
         return scene.name
-
-
-@contextmanager
-def _own_folder(folder: Path) -> Iterator[Path]:
-    try:
-        if not folder.is_dir():
-            folder.mkdir(parents=True)
-            (folder / ".gdignore").touch()  # or Godot would import the pictures
-    except OSError as error:
-        raise InputError(
-            f"Cannot make the folder {folder}: {error.strerror}.", "Choose another --out."
-        ) from error
-    with try_lock(f"playtest {folder.resolve()}") as is_free:
-        if not is_free:
-            raise InputError(f"Another playtest is writing to {folder}.", "Wait, or choose another --out.")
-        yield folder
 
 
 def _train(request: Request, folder: Path, listeners: Iterable[Listener]) -> ModelFile:

@@ -16,7 +16,6 @@ from anna.plugins.godot.playtest.struggles import goal_episodes
 from anna.training.scores import falls_short, wilson_interval
 
 FORMAT_VERSION = 1
-FINDINGS_FILE = "findings.json"
 
 
 @dataclass(frozen=True, kw_only=True)

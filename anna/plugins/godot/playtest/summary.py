@@ -9,7 +9,8 @@ from anna.console.figures import number, short_path
 from anna.console.terminal import Terminal, plain_table
 from anna.plugins.godot.playtest.areas import OUTSIDE, SOLID, TOP
 from anna.plugins.godot.playtest.findings import LevelFinding, coordinates
-from anna.plugins.godot.playtest.result import FINDINGS_FILE, PlaytestResult
+from anna.plugins.godot.playtest.folder import FINDINGS_FILE
+from anna.plugins.godot.playtest.result import PlaytestResult
 
 _HEADINGS = {
     "level": ("Faults of the level", "bold red"),

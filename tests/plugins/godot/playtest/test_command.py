@@ -15,6 +15,7 @@ from anna.plugins.godot.playtest.play import TIMED_OUT
 from benchmarks.playtest import PLANTED, write_project
 from tests.conftest import engine_path
 from tests.godot.conftest import _leaves_no_process  # noqa: F401
+from tests.plugins.godot.agents.games import PLAIN, Game
 from tests.plugins.godot.projects import MOVER, remove_engines
 
 QUICK = {"episodes": 256, "verify_episodes": 16, "twin_agents": 256, "episode_seconds": 12, "cpu_threads": 1}
@@ -80,14 +81,17 @@ def test_the_gate_weighs_markers_and_godot_as_well_as_the_rate(faulty):
 
 def test_a_sound_level_comes_out_clean_in_godot_3(faulty, cli, tmp_path):
     _, sound = write_project(tmp_path, 3)
-    stale = tmp_path / "out/floor_2.png"
+    stale, texture = tmp_path / "out/floor_2.png", tmp_path / "out/floor_2_normal.png"
     stale.parent.mkdir()
-    stale.touch()
+    shutil.copy(faulty.heat_maps[0], stale)
+    shutil.copy(faulty.folder / "findings.json", stale.parent)
+    texture.touch()
     line = "playtest --strict --min-success 0.8 --out out --godot-bin"
     said = cli(line, engine_path("godot3"), "--scene", sound, "--model", faulty.model, *QUICK_FLAGS).out
     assert "No faults found in the level." in said
     assert "Paths lead to 2 of 2 marked goals." in said
     assert not stale.exists()
+    assert texture.exists()
 
 
 def test_with_no_engine_it_says_so_and_a_model_of_marked_routes_gets_its_report(faulty, cli, monkeypatch):
@@ -116,6 +120,21 @@ def test_a_level_that_moves_is_played_in_godot(faulty, cli, tmp_path):
     assert "Door" in report["unfaithful"][0]
     faults = [each for each in report["findings"] if each["blame"] == "level"]
     assert [(each["kind"], each["confirmed"]) for each in faults] == [(kind, True) for kind in PLANTED]
+
+
+@pytest.mark.parametrize("name", ["floor_1.png", "floor_12.png", "findings.json"])
+def test_a_games_own_file_with_the_name_of_a_result_is_kept(cli, name):
+    Image.new("RGB", (4, 4)).save(name, "PNG")
+    assert f"{name} is in the way" in cli("playtest --scene arena --out .", code=2).err
+    assert Image.open(name).size == (4, 4)
+
+
+def test_the_advice_for_a_level_with_agents_of_its_own_gets_past_the_refusal(cli, tmp_path):
+    game = Game(tmp_path / "game", "godot4").write(PLAIN, root="Node3D")
+    advice = cli("playtest", *game.flags, code=2).err.split()[-2:]
+    Path("taken").touch()
+    outcome = cli("playtest --out taken", *game.flags, *(word.rstrip(".") for word in advice), code=2)
+    assert "Cannot make the folder" in outcome.err
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,53 @@
+"""The folder of a playtest. It may hold a game's own files, such as a texture called floor_1.png."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from anna.core.errors import InputError
+from anna.core.locks import try_lock
+from anna.nav.floors import DRAWN_BY
+
+FINDINGS_FILE = "findings.json"
+
+_HEAT_MAP = re.compile(r"floor_[1-9]\d*\.png")
+
+
+def heat_map_path(folder: Path, floor: int) -> Path:
+    return folder / f"floor_{floor + 1}.png"
+
+
+def heat_maps_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if _HEAT_MAP.fullmatch(path.name))
+
+
+@contextmanager
+def own_folder(folder: Path) -> Iterator[Path]:
+    """Make and lock it. Whatever has the name of a result in it is an earlier playtest's."""
+    try:
+        if not folder.is_dir():
+            folder.mkdir(parents=True)
+            (folder / ".gdignore").touch()  # or Godot would import the pictures
+    except OSError as error:
+        raise InputError(
+            f"Cannot make the folder {folder}: {error.strerror}.", "Choose another --out."
+        ) from error
+    with try_lock(f"playtest {folder.resolve()}") as is_free:
+        if not is_free:
+            raise InputError(f"Another playtest is writing to {folder}.", "Wait, or choose another --out.")
+        marks = dict.fromkeys(heat_maps_in(folder), DRAWN_BY) | {folder / FINDINGS_FILE: "format_version"}
+        for path, mark in marks.items():
+            if path.exists() and not _opens_with(path, mark):
+                raise InputError(
+                    f"{path} is in the way, and is not from an earlier playtest.",
+                    "Move it away, or choose another --out.",
+                )
+        yield folder
+
+
+def _opens_with(path: Path, mark: str) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return mark.encode() in file.read(200)
