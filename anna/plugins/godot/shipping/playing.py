@@ -43,8 +43,8 @@ class ShippedScripts(Shipped):
         if not self._node.scene:
             return {}
         settings = {"engine": "godot", "action_repeat": self.manifest["action_repeat"]}
-        has_no_project = self._node.scene is LevelScene  # perhaps: a bundled level takes the newest engine
-        if has_no_project and len(self._folders) == 1 and not run.godot_bin:
+        # With no project to choose the engine, a bundled level would take the newest.
+        if self._node.scene is LevelScene and len(self._folders) == 1 and not run.godot_bin:
             for window in (False, run.render):
                 with suppress(NoEngineError):
                     settings["godot_bin"] = str(engine_of(max(self._folders), None, window=window).path)

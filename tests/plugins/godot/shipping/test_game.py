@@ -1,7 +1,6 @@
 """The navigator as a developer uses it: in a strict project's own scene, run from an exported pack."""
 
 import json
-import re
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +8,6 @@ import pytest
 from gymnasium import spaces
 
 import anna
-from anna.godot.job import run_job
-from anna.godot.launch import display_flags, project_command
 from anna.nav.body import RAY_COUNT
 from anna.nav.controls import MOVES, Controls
 from anna.nav.observation import WIDTH, observation_space, observe
@@ -20,35 +17,9 @@ from anna.plugins.godot.shipping.folder import marked
 from tests.conftest import engine_path
 from tests.godot.levels import Sketch
 from tests.networks import Case, write
+from tests.plugins.godot.shipping.games import DIALECT, export_pack, run_game, strict_settings
 
 FOLDER = "my ai/żołnierz"
-STRICT_3 = (
-    "unsafe_property_access unsafe_method_access unsafe_cast unsafe_call_argument treat_warnings_as_errors"
-)
-STRICT_4 = """unassigned_variable unused_variable unused_local_constant unused_private_class_variable
-    unused_parameter unused_signal shadowed_variable shadowed_variable_base_class shadowed_global_identifier
-    unreachable_code standalone_expression standalone_ternary incompatible_ternary untyped_declaration
-    inferred_declaration unsafe_property_access unsafe_method_access unsafe_cast unsafe_call_argument
-    unsafe_void_return return_value_discarded static_called_on_instance integer_division narrowing_conversion
-    int_as_enum_without_cast confusable_identifier confusable_local_declaration confusable_local_usage"""
-DIALECT = {
-    3: 'func listen(node, event, binds): node.connect(event, self, "_on_event", binds)\n'
-    "func json(value): return to_json(value)\n",
-    4: "func listen(node, event, binds): node.connect(event, _on_event.bindv(binds))\n"
-    "func json(value): return JSON.stringify(value)\n",
-}
-PRESET = """[preset.0]
-name="Game"
-platform="{}"
-runnable=true
-export_filter="all_resources"
-include_filter=""
-exclude_filter=""
-export_path=""
-custom_features=""
-patch_list=[]
-[preset.0.options]
-"""
 
 _random = np.random.default_rng(0)
 SENSES = np.hstack([_random.normal(size=(50, 5)) * [40, 3, 40, 9, 8], _random.random((50, 2 + RAY_COUNT))])
@@ -95,9 +66,9 @@ def report(request, tmp_path_factory, arena_model):
     folder = tmp_path_factory.mktemp("game")
     sketch = Sketch(folder / "mój projekt's", engine_path(request.param))
     major = sketch.engine.major
-    strict, level, rate = (STRICT_3, "true", "fps") if major == 3 else (STRICT_4, "2", "ticks_per_second")
-    sketch.settings += f"common/physics_{rate}={45 if request.param == 'godot3' else 60}\n[debug]\n"
-    sketch.settings += "".join(f"gdscript/warnings/{name}={level}\n" for name in strict.split())
+    rate = "fps" if major == 3 else "ticks_per_second"
+    sketch.settings += f"common/physics_{rate}={45 if request.param == 'godot3' else 60}\n"
+    sketch.settings += strict_settings(major)
     sketch.settings += '[application]\nconfig/name="Game"\nrun/main_scene="res://level.tscn"\n'
     build_level(sketch)
     sketch.script("")
@@ -117,20 +88,11 @@ def report(request, tmp_path_factory, arena_model):
     manifest = anna.load(arena_model).manifest.model_dump(mode="json") | {"sample_actions": False}
     write(exporter.export(steering().job(project.root / f"{FOLDER}.gd", **manifest)))
 
-    sketch.write("export_presets.cfg", PRESET.format("Linux/X11" if major == 3 else "Linux"))
-    pack, home = folder / "game.pck", {"XDG_CONFIG_HOME": str(folder), "XDG_CACHE_HOME": str(folder)}
-    packing = run_job(
-        [*project_command(sketch.engine, project.root), "--export-pack", "Game", str(pack)], home, 200
-    )
-    assert pack.exists(), packing.output
+    pack = export_pack(sketch.engine, project.root)
     assert str(arena_model.parent).encode() not in pack.read_bytes()
-    project.root.rename(folder / "gone")
-    flags = ["--main-pack", str(pack), *display_flags(major, window=False), "--fixed-fps", "60"]
-    flags += ["--quit-after", "1000"] * (major == 4)  # should a script fail
-    output = run_job([*sketch.engine.command, *flags], home, 100).output
-    assert "SCRIPT ERROR" not in packing.output + output
+    report, output = run_game(sketch.engine, pack)
     assert "the observation must hold 46 numbers, not 2" in output
-    return json.loads(re.search("REPORT (.*)", output)[1])
+    return report
 
 
 def is_near(report, name, x, z, within=1.0):
