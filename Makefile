@@ -1,14 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+CONTRIB := $(wildcard plugins_contrib/*/pyproject.toml)
 
 .PHONY: setup demo test engines bench
 
 setup: $(READY)
 
-$(READY): pyproject.toml constraints.txt
+$(READY): pyproject.toml constraints.txt $(CONTRIB)
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[atari,onnx,tensorboard,dev]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[atari,onnx,tensorboard,dev]" \
+		$(foreach folder,$(dir $(CONTRIB)),--editable ./$(folder))
 	touch $@
 
 demo: setup

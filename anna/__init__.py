@@ -4,6 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from anna.core.api_version import API_VERSION as API_VERSION
+    from anna.core.api_version import require_api as require_api
+    from anna.core.config import Config as Config
+    from anna.core.config import Request as Request
     from anna.core.errors import AnnaError as AnnaError
     from anna.core.errors import FaultySceneError as FaultySceneError
     from anna.core.errors import GateError as GateError
@@ -23,17 +27,22 @@ if TYPE_CHECKING:
     from anna.core.feed_forward import Part as Part
     from anna.core.feed_forward import Switches as Switches
     from anna.core.feed_forward import Values as Values
+    from anna.core.files import atomic_write as atomic_write
+    from anna.core.files import cache_dir as cache_dir
     from anna.core.film import Film as Film
     from anna.core.forward_pass import FeedForwardPolicy as FeedForwardPolicy
     from anna.core.hookspecs import hookimpl as hookimpl
+    from anna.core.keeper import Keeper as Keeper
     from anna.core.learner import Learner as Learner
     from anna.core.learner import LearnerContext as LearnerContext
     from anna.core.learner import Policy as Policy
     from anna.core.learner import Run as Run
+    from anna.core.learner import needs_of as needs_of
     from anna.core.listener import Listener as Listener
     from anna.core.listener import Progress as Progress
     from anna.core.scene import Episodes as Episodes
     from anna.core.scene import GivenModel as GivenModel
+    from anna.core.scene import Observation as Observation
     from anna.core.scene import Recording as Recording
     from anna.core.scene import Scene as Scene
     from anna.core.scene import SceneContext as SceneContext
@@ -42,6 +51,8 @@ if TYPE_CHECKING:
     from anna.core.scene import Step as Step
     from anna.core.scene import Symmetry as Symmetry
     from anna.core.scene import join_steps as join_steps
+    from anna.core.scene import map_arrays as map_arrays
+    from anna.core.selves import PastSelf as PastSelf
     from anna.core.selves import Selves as Selves
     from anna.core.settings import Count as Count
     from anna.core.settings import RunSettings as RunSettings
@@ -71,18 +82,22 @@ if TYPE_CHECKING:
     from anna.training.train import TrainResult as TrainResult
 
 _NAMES_BY_MODULE = {
+    "core.api_version": "API_VERSION require_api",
+    "core.config": "Config Request",
     "core.errors": "AnnaError FaultySceneError GateError InputError InterruptError MisfitError RunError "
     "SceneLostError",
     "core.export": "Exported ExportJob Shipped Trial",
     "core.feed_forward": "Choices FeedForward Layer Nearest Part Switches Values",
+    "core.files": "atomic_write cache_dir",
     "core.film": "Film",
     "core.forward_pass": "FeedForwardPolicy",
     "core.hookspecs": "hookimpl",
-    "core.learner": "Learner LearnerContext Policy Run",
+    "core.keeper": "Keeper",
+    "core.learner": "Learner LearnerContext Policy Run needs_of",
     "core.listener": "Listener Progress",
     "core.scene": "Episodes GivenModel Recording Scene SceneContext SimpleScene StandIn Step Symmetry "
-    "join_steps",
-    "core.selves": "Selves",
+    "Observation join_steps map_arrays",
+    "core.selves": "PastSelf Selves",
     "core.settings": "Count RunSettings Settings",
     "core.specs": "AlgorithmSpec CheckSpec CommandSpec ExporterSpec Finding ListenerSpec ProfileSpec "
     "SceneSpec SchemeSpec",

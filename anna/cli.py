@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -73,7 +74,7 @@ def build_command(registry: Registry) -> Any:
 
 def main(args: Sequence[str] | None = None, registry: Registry | None = None) -> int:
     args = sys.argv[1:] if args is None else list(args)
-    terminal = Terminal(registry or Registry())
+    terminal = Terminal(registry or Registry(run_files=not _only_asks_for_help(args)))
     with terminal.showing_notices(), stop_on_signals():
         try:
             command = build_command(terminal.registry)
@@ -88,6 +89,14 @@ def main(args: Sequence[str] | None = None, registry: Registry | None = None) ->
             terminal.print_error(failure)
             return failure.exit_code
     return outcome if isinstance(outcome, int) else 0
+
+
+def _only_asks_for_help(args: list[str]) -> bool:
+    """About anna itself. A local plugin may be slow to import, and is not run for that."""
+    if not args:
+        return "_ANNA_COMPLETE" not in os.environ
+    is_built_in = any(spec.name == args[0] for spec in COMMANDS)
+    return args[0] in ("-h", "--help", "--version") or (is_built_in and args[-1] in ("-h", "--help"))
 
 
 def _expected(error: Exception) -> AnnaError | None:

@@ -12,6 +12,7 @@ from anna.core.errors import InputError
 
 FILE_NAME = "anna.toml"
 VERSION = 1
+OWN_KEYS = ("version", "profiles", "plugins", "disable_plugins")  # not settings: nothing else can give them
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class ConfigFile:
     path: Path | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     profiles: dict[str, dict[str, Any]] = field(default_factory=dict)
+    plugins: tuple[Path, ...] = ()  # local files
+    disabled_plugins: tuple[str, ...] = ()
 
 
 def find_config_file() -> ConfigFile:
@@ -46,7 +49,26 @@ def read_config_file(path: Path) -> ConfigFile:
     profiles = settings.pop("profiles", {})
     if not isinstance(profiles, dict) or not all(isinstance(each, dict) for each in profiles.values()):
         raise InputError(f"{path}: 'profiles' holds a bare value.", "Start each one with [profiles.NAME].")
-    return ConfigFile(path, settings, profiles)
+    plugins = _pop_names(settings, "plugins", path, "my_scene.py")
+    files = tuple((path.parent / from_home(name)).resolve() for name in plugins)
+    disabled = _pop_names(settings, "disable_plugins", path, "tensorboard")
+    return ConfigFile(path, settings, profiles, files, disabled)
+
+
+def from_home(name: str) -> Path:
+    return Path.home() / name[2:] if name.startswith(("~/", "~\\")) else Path(name)
+
+
+def _pop_names(settings: dict[str, Any], key: str, path: Path, example: str) -> tuple[str, ...]:
+    mend = f'Write {key} = ["{example}"] above the first [table].'
+    for name, table in settings.items():  # where a line that is added to the end of the file lands
+        if isinstance(table, dict) and isinstance(table.get(key), list):
+            raise InputError(f"{path}: '{key}' is inside the table [{name}].", mend)
+    names = settings.pop(key, [])
+    names = [names] if isinstance(names, str) else names
+    if not isinstance(names, list) or not all(isinstance(name, str) and name.isprintable() for name in names):
+        raise InputError(f"{path}: '{key}' is not a list of names.", mend)
+    return tuple(names)
 
 
 def _read_text(path: Path) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
+from anna.core.config_file import from_home
 from anna.core.errors import InputError
 from anna.core.sections import Section, flatten, parse_text
 from anna.core.stage_keys import bad_stages, split_key, stage_keys
@@ -149,7 +150,7 @@ class Merged:
         if not isinstance(value, str):
             return value
         if any(section.is_path(key) for section in self.sections):
-            return (layer.folder or Path()) / _from_home(value)
+            return (layer.folder or Path()) / from_home(value)
         if split_key(key)[1] in _NAME_OR_PATH:
             return _beside(layer.folder, value)
         if layer.typed and not split_key(key)[1].startswith("environment."):
@@ -168,13 +169,9 @@ class Merged:
         return list(complaints.values())
 
 
-def _from_home(name: str) -> Path:
-    return Path.home() / name[2:] if name.startswith(("~/", "~\\")) else Path(name)
-
-
 def _beside(folder: Path | None, name: str) -> str:
     """A name that is really a path, such as levels/maze.tscn, starts from the file that holds it."""
-    path = _from_home(name)
+    path = from_home(name)
     if path != Path(name):
         return str(path)
     if folder and ("/" in name or path.suffix or len(path.parts) > 1) and (folder / path).exists():

@@ -1,10 +1,16 @@
 """Importing the code that a record names."""
 
+from dataclasses import replace
 from functools import reduce
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from anna.core.errors import InputError, RunError
+from anna.core.local_files import PREFIX
+from anna.core.specs import ProfileSpec
+
+_CODE_FIELDS = ("factory", "settings", "recommends_for_run", "reader")
 
 
 def load_object(reference: str) -> Any:
@@ -24,4 +30,33 @@ def load_object(reference: str) -> Any:
     try:
         return reduce(getattr, attribute.split("."), module)
     except AttributeError as error:
+        if module_name.startswith(PREFIX):
+            raise InputError(f"{module.__file__} has no '{attribute}', which a record names.") from error
         raise InputError(f"Cannot load {reference}: {module_name} has no '{attribute}'.") from error
+
+
+def code_of(record: Any) -> dict[str, Any]:
+    """The fields of a record that name code."""
+    if isinstance(record, ProfileSpec):  # whose `settings` are values
+        return {}
+    return {name: value for name in _CODE_FIELDS if (value := getattr(record, name, None))}
+
+
+def with_full_names(record: Any, plugin: object) -> Any:
+    """A plugin that is a module may name its own code by the attribute alone."""
+    named = code_of(record)
+    for name, reference in named.items():
+        if not isinstance(reference, str):
+            text = getattr(reference, "__qualname__", "module:attribute")
+            raise InputError(f"The {name} of '{record.name}' is not text.", f'Write {name}="{text}".')
+    if not isinstance(plugin, ModuleType):
+        return record
+    full = {name: _full_name(reference, plugin) for name, reference in named.items()}
+    return record if full == named else replace(record, **full)
+
+
+def _full_name(reference: str, plugin: ModuleType) -> str:
+    module_name, _, attribute = reference.rpartition(":")
+    by_file_name = plugin.__name__ == PREFIX + module_name and hasattr(plugin, attribute.partition(".")[0])
+    is_own = by_file_name or (not module_name and ("." not in attribute or reference.startswith(":")))
+    return f"{plugin.__name__}:{attribute}" if is_own else reference

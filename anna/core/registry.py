@@ -1,17 +1,19 @@
 """Finding plugins, and looking up what they register."""
 
-import os
 import re
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from importlib import import_module
-from importlib.metadata import entry_points
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 import pluggy
 
 from anna.core import hookspecs, specs
+from anna.core.config_file import ConfigFile, find_config_file
 from anna.core.errors import InputError, unknown_name
+from anna.core.loading import with_full_names
+from anna.core.plugin_sources import Source, explain_failure, find_sources, listed_in
 
 if TYPE_CHECKING:
     from anna.core.settings import RunSettings
@@ -43,6 +45,8 @@ class Catalog(Generic[Spec]):
         self.kind = kind
         self.record = record
         self.claims: dict[str, list[Claim[Spec]]] = {}
+        self.absent: dict[str, str] = {}  # by plugin: why it brought nothing
+        self.failed: list[str] = []
 
     def add(self, plugin: str, spec: Spec) -> None:
         self.claims.setdefault(spec.name, []).append(Claim(plugin, spec))
@@ -52,7 +56,7 @@ class Catalog(Generic[Spec]):
 
     def __getitem__(self, name: str) -> Spec:
         if name not in self.claims:
-            raise unknown_name(self.kind, name, self.claims)
+            raise self.unknown(name)
         if conflict := self.conflict(name):
             raise conflict
         return self.claims[name][0].spec
@@ -60,6 +64,15 @@ class Catalog(Generic[Spec]):
     @property
     def specs(self) -> list[Spec]:
         return [claim.spec for claims in self.claims.values() for claim in claims]
+
+    def unknown(self, name: str, further: Iterable[str] = ()) -> InputError:
+        """The error for a name that is misspelt, or whose plugin is absent."""
+        error = unknown_name(self.kind, name, [*self.claims, *further])
+        if name in self.absent:
+            error.mend = self.absent[name]
+        else:
+            error.mend = "\n".join([error.mend, *(self.absent[plugin] for plugin in self.failed)]).strip()
+        return error
 
     def conflict(self, name: str) -> InputError | None:
         plugins = [claim.plugin for claim in self.claims[name]]
@@ -72,9 +85,12 @@ class Catalog(Generic[Spec]):
 
 
 class Registry:
-    """The installed plugins, those that ANNA_PLUGINS names, and any that are passed in as objects."""
+    """The installed plugins, those that anna.toml and ANNA_PLUGINS name, and any objects or files given.
 
-    def __init__(self, plugins: Iterable[object] = ()) -> None:
+    Without `run_files`, a local file only gives the names of its commands, which is enough for help.
+    """
+
+    def __init__(self, plugins: Iterable[object] = (), *, run_files: bool = True) -> None:
         self.scenes = Catalog("scene", specs.SceneSpec)
         self.schemes = Catalog("scheme", specs.SchemeSpec)
         self.algorithms = Catalog("algorithm", specs.AlgorithmSpec)
@@ -83,22 +99,24 @@ class Registry:
         self.exporters = Catalog("exporter", specs.ExporterSpec)
         self.listeners = Catalog("listener", specs.ListenerSpec)
         self.checks = Catalog("check", specs.CheckSpec)
-        self.origins: dict[str, str] = {}  # by plugin: the package that it came with
+        self.origins: dict[str, str] = {}  # by plugin: the package that it came with, or its file
         self.failures: dict[str, str] = {}  # by plugin: why it did not load
+        self.disabled: dict[str, str] = {}  # by plugin: what switched it off
+        self.unread: InputError | None = None  # why anna.toml's plugins are unknown; any job fails with it
 
         self._manager = pluggy.PluginManager("anna")
         self._manager.add_hookspecs(hookspecs)
-        disabled = _listed_in("ANNA_DISABLE_PLUGINS")
-        for point in sorted(entry_points(group="anna"), key=lambda point: point.name):
-            if point.name not in disabled:
-                origin = f"{point.dist.name} {point.dist.version}" if point.dist else point.value
-                self._add(point.name, origin, point.load)
-        for module in _listed_in("ANNA_PLUGINS"):
-            self._add(module, "ANNA_PLUGINS", lambda module=module: import_module(module))
-        for plugin in plugins:
-            self._add(
-                getattr(plugin, "__name__", type(plugin).__name__), "Python", lambda given=plugin: given
-            )
+        try:
+            file = find_config_file()
+        except InputError as error:
+            file, self.unread = ConfigFile(), error
+        self.switches = dict.fromkeys(file.disabled_plugins, f"disable_plugins in {file.path}")
+        self.switches |= dict.fromkeys(listed_in("ANNA_DISABLE_PLUGINS"), "ANNA_DISABLE_PLUGINS")
+        for source in find_sources(file, plugins, run_files=run_files):
+            self._add(source)
+        for catalog in self.catalogs:
+            catalog.absent = {name: self.why_absent(name) for name in (*self.failures, *self.disabled)}
+            catalog.failed = list(self.failures)
 
     @property
     def catalogs(self) -> list[Catalog[Any]]:
@@ -122,33 +140,60 @@ class Registry:
         if parts and parts[1] in self.schemes:
             return _scene_of(self.schemes[parts[1]], parts[2])
         if found := self._manager.hook.anna_find_scene(name=name, settings=settings):
-            return found
+            askers = [each.plugin for each in reversed(self._manager.hook.anna_find_scene.get_hookimpls())]
+            owners = (each for each in askers if hasattr(each, found.factory.rpartition(":")[2]))
+            return with_full_names(found, next(owners, None))
         if name is None:
             raise InputError("No scene is chosen.", "Pass --scene. `anna plugins` lists them.")
         if parts:
-            raise unknown_name("scheme", parts[1], self.schemes.claims)
-        raise unknown_name(
-            "scene", name, [*self.scenes.claims, *(f"{s}:NAME" for s in self.schemes.claims), "a path"]
-        )
+            raise self.schemes.unknown(parts[1])
+        raise self.scenes.unknown(name, [*(f"{scheme}:NAME" for scheme in self.schemes.claims), "a path"])
 
     def default_stages(self) -> list[str]:
         return list(self._manager.hook.anna_default_stages() or ())
 
-    def _add(self, name: str, origin: str, load: Any) -> None:
+    def why_absent(self, plugin: str) -> str:
+        if plugin in self.failures:
+            return f"The plugin {plugin} did not load: {self.failures[plugin]}"
+        return f"The plugin {plugin} is switched off by {self.disabled[plugin]}."
+
+    def _add(self, source: Source) -> None:
+        name = source.name
         if name in self.origins or name in self.failures:
-            name = f"{name} ({origin})"
+            name = f"{name} ({source.origin})"
+        if switch := self.switches.get(source.name) or self.switches.get(name):
+            self.disabled[name] = switch
+            return
         try:
-            plugin = load()
-            self._manager.register(plugin, name)
-            self._manager.check_pending()
+            plugin = source.load()
+            if self._manager.is_registered(plugin):
+                return
+            self._register(plugin, name)
             records = [(each, spec) for each in self.catalogs for spec in self._records(plugin, each)]
         except (Exception, SystemExit) as error:  # whatever a stranger's code does, the rest still works
             self._manager.unregister(name=name)
-            self.failures[name] = f"{type(error).__name__}: {error}"
+            self.failures[name] = explain_failure(error, source)
             return
-        self.origins[name] = origin
+        self.origins[name] = source.origin
         for catalog, spec in records:
             catalog.add(name, spec)
+
+    def _register(self, plugin: object, name: str) -> None:
+        if isinstance(plugin, ModuleType):
+            for other in self._modules:
+                if other.__name__ == plugin.__name__:
+                    sys.modules[other.__name__] = other
+                    raise InputError(f"{other.__file__} has the same name.", "Rename one of the files.")
+            unmarked = (key for key in vars(plugin) if key in vars(hookspecs) and key.startswith("anna_"))
+            for key in unmarked:
+                if self._manager.parse_hookimpl_opts(plugin, key) is None:
+                    raise InputError(f"Its {key} is not marked as a hook.", "Put @anna.hookimpl above it.")
+        self._manager.register(plugin, name)
+        self._manager.check_pending()
+
+    @property
+    def _modules(self) -> list[ModuleType]:
+        return [each for _, each in self._manager.list_name_plugin() if isinstance(each, ModuleType)]
 
     def _records(self, plugin: object, catalog: Catalog[Spec]) -> list[Spec]:
         hook = getattr(self._manager.hook, f"anna_{catalog.kind}s")
@@ -156,11 +201,7 @@ class Registry:
         records = [record for result in results for record in result or ()]
         if not all(isinstance(record, catalog.record) for record in records):
             raise TypeError(f"{hook.name} must return a list of anna.{catalog.record.__name__}")
-        return records
-
-
-def _listed_in(variable: str) -> list[str]:
-    return os.environ.get(variable, "").replace(",", " ").split()
+        return [with_full_names(record, plugin) for record in records]
 
 
 def _scene_of(scheme: specs.SchemeSpec, rest: str) -> specs.SceneSpec:

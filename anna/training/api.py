@@ -150,7 +150,7 @@ def load(
     trust_model: bool = False,
     plugins: Iterable[object] = (),
 ) -> Agent:
-    """A model to call `predict` on. It needs no scene, and reads no anna.toml."""
+    """A model to call `predict` on. It needs no scene, and takes only its plugins from anna.toml."""
     from anna.training.agent import Agent
     from anna.training.model import Model
     from anna.training.model_file import read_model

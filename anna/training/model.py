@@ -201,7 +201,9 @@ def _halfway(own: Any, other: Any) -> Any:
 def algorithm_of(file: ModelFile, registry: Registry) -> AlgorithmSpec:
     algo = file.manifest.algo
     if algo not in registry.algorithms:
-        raise InputError(f"{file.path} needs the algorithm '{algo}'.", "Install the plugin that provides it.")
+        mend = "Install the plugin that provides it, or work in the folder whose anna.toml names that plugin."
+        absent = map(registry.why_absent, (*registry.failures, *registry.disabled))
+        raise InputError(f"{file.path} needs the algorithm '{algo}'.", "\n".join([mend, *absent]))
     return registry.algorithms[algo]
 
 

@@ -22,6 +22,7 @@ from typing import IO, Any
 import numpy as np
 
 from anna.core.errors import AnnaError, SceneLostError
+from anna.core.local_files import LocalFile, files_in_use
 from anna.core.scene import Scene, Step, join_steps
 
 _GRACE_SECONDS = 2.0  # for a worker to close its environments
@@ -46,7 +47,7 @@ class WorkerScene(Scene):
         self._log_dir.mkdir(parents=True, exist_ok=True)
         for index in range(self.group_count):
             self._workers.append(_Worker(self._log_dir / f"worker-{index}.log", self._timeout))
-            self._workers[-1].send(self._make)
+            self._workers[-1].send((files_in_use(), pickle.dumps(self._make)))
         self.games = sum(worker.receive() for worker in self._workers)
 
     def reset(self, seed: int) -> Step:
@@ -139,8 +140,9 @@ def serve() -> None:
     os.dup2(2, 1)  # what the scene prints goes to the log
     calls: SimpleQueue[Any] = SimpleQueue()
     threading.Thread(target=_listen, args=(os.fdopen(os.dup(0), "rb"), calls), daemon=True).start()
-    if (make := calls.get()) is None:
+    if (opening := calls.get()) is None:
         return
+    make = _unpack(*opening)
     try:
         with suppress(BrokenPipeError), closing(make()) as scene:
             scene.start()
@@ -151,6 +153,16 @@ def serve() -> None:
         _write(replies, error)
 
 
+def _unpack(files: list[LocalFile], pickled: bytes) -> Callable[[], Scene]:
+    """Local plugins come first, since no import could find their classes."""
+    for file in files:
+        try:
+            file.load()
+        except Exception:  # the scene may not need this one
+            traceback.print_exc()
+    return pickle.loads(pickled)
+
+
 def _listen(pipe: IO[bytes], calls: SimpleQueue[Any]) -> None:
     """Read on a thread, so as to notice the trainer's death even while the scene is stuck."""
     try:
@@ -158,7 +170,7 @@ def _listen(pipe: IO[bytes], calls: SimpleQueue[Any]) -> None:
             calls.put(pickle.load(pipe))
     except EOFError:
         pass
-    except Exception:  # such as settings whose class only the trainer can import
+    except Exception:
         traceback.print_exc()
     calls.put(None)
     time.sleep(_GRACE_SECONDS)

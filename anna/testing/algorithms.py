@@ -1,0 +1,218 @@
+"""An algorithm's contract: it trains, saves, loads, acts the same after loading, and resumes."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from anna.core.config import Config, Request
+from anna.core.errors import MisfitError
+from anna.core.learner import Learner
+from anna.core.scene import Observation
+from anna.core.spaces import bounds_of
+from anna.core.specs import AlgorithmSpec, Finding, SceneSpec
+from anna.testing import toy
+from anna.testing.faults import BreachError, fault
+from anna.testing.requests import narrowed
+from anna.testing.values import first_difference, first_unstorable
+from anna.training.baselines import RandomPolicy
+from anna.training.course import Course
+from anna.training.model import Model
+from anna.training.model_file import read_model
+from anna.training.plan import make_plan
+from anna.training.scenes import configure, open_scene
+from anna.training.train import TrainResult
+from anna.training.unattended import carry_out
+
+_BUDGETS = (1, 8, 64)  # times the steps asked for: some algorithms only gather at first
+_SHOWN_STEPS = 16
+_A_PLAIN_RUN = {
+    **dict.fromkeys(["init_model", "until_success", "max_hours", "checkpoint_every"]),
+    **{"resume": "never", "retries": 0, "min_sps": 0, "niceness": 0, "latest_link": False, "render": False},
+}
+
+
+def check_algorithm(request: Request, spec: AlgorithmSpec, steps: int) -> Iterator[Finding]:
+    """It stops at the first problem, since each check builds on those before."""
+    with TemporaryDirectory(prefix="anna-check-") as folder, _quietly():
+        trial = _Trial(request, spec, steps, Path(folder))
+        for subject, check in (
+            ("trains", trial.train),
+            ("saves", trial.save),
+            ("loads", trial.load),
+            ("acts the same", trial.act),
+            ("resumes", trial.resume),
+        ):
+            try:
+                yield Finding(subject, "ok", check())
+            except Exception as error:  # whatever a learner raises is what the check is there to find
+                finding = fault(subject, error)
+                yield replace(finding, mend=finding.mend.partition("Continue with:")[0].strip())
+                return
+
+
+class _Trial:
+    def __init__(self, request: Request, spec: AlgorithmSpec, steps: int, folder: Path) -> None:
+        self._request, self._spec, self._steps, self._folder = request, spec, steps, folder
+
+    def train(self) -> str:
+        def keep_untrained(learner: Learner) -> None:
+            self._untrained, _ = _copies(learner)
+
+        self._scene = self._fitting_scene()
+        for budget in (factor * self._steps for factor in _BUDGETS):
+            self._course = self._run(keep_untrained, timesteps=budget, run_dir=self._folder / str(budget))
+            self._weights, self._state = _copies(self._course.model.learner)
+            if first_difference(self._untrained, self._weights):
+                return f"{self._course.steps:,} steps on {self._scene.name} changed its weights."
+        raise BreachError(
+            f"Its weights are the same after {budget:,} steps on {self._scene.name}.",
+            "weights() must return all that it learns. If it starts to learn later, raise --steps.",
+        )
+
+    def save(self) -> str:
+        for name, value in (("weights", self._weights), ("state_dict", self._state)):
+            if found := first_unstorable(value):
+                raise BreachError(
+                    f"{name}(){found}, which a model file cannot hold.",
+                    "Give tensors and Python's own values, as torch.tensor(array) and float(number) do.",
+                )
+        self._course.publish(self._course.plan.model_out)
+        self._file = read_model(self._course.plan.model_out)
+        return "Its weights and its state are tensors and plain values."
+
+    def load(self) -> str:
+        run = self._config.run
+        another = run.model_copy(update={"seed": run.seed + 1})  # so that nothing is the same by chance
+        self._loaded = Model.from_file(self._file, self._request.registry, another).learner
+        if found := first_difference(self._weights, self._loaded.weights()):
+            raise BreachError(f"weights(){found} after loading.", "load_weights must restore all of them.")
+        return "A new learner takes the weights, with no scene."
+
+    def act(self) -> str:
+        shown = self._observations()
+        for sample in (False, True):
+            how = "When sampling with the same seed" if sample else "In greedy play"
+            before = self._actions(self._course.model.learner, shown, sample)
+            if not np.allclose(before, self._actions(self._loaded, shown, sample), atol=1e-5):
+                raise BreachError(
+                    f"{how}, the loaded model acts otherwise than the trained one.",
+                    "Put all that the policy uses in weights(), such as the statistics of a normaliser, "
+                    "and draw its random numbers from the seed given to policy().",
+                )
+        if found := first_difference(self._weights, self._loaded.weights()):
+            raise BreachError(f"weights(){found} after playing.", "A policy must never learn.")
+        return "The loaded model acts as the trained one does, greedily and when sampling."
+
+    def resume(self) -> str:
+        def is_restored(learner: Learner) -> None:
+            if found := first_difference(self._state, learner.state_dict()):
+                raise BreachError(
+                    f"state_dict(){found} on resuming.", "load_state_dict must restore all of it."
+                )
+
+        done = self._course.steps
+        course = self._run(
+            is_restored,
+            timesteps=done + self._steps // 2 + 1,
+            run_dir=self._course.plan.folder.path,
+            resume="always",
+        )
+        return f"It went on from step {done:,} to {course.steps:,}, with its state."
+
+    @property
+    def _config(self) -> Config:
+        return self._course.stages[0]
+
+    def _run(self, at_start: Callable[[Learner], None], **settings: Any) -> Course:
+        """As `anna train` does, short of writing the model and verifying it."""
+        courses = []
+
+        def work(course: Course) -> TrainResult:
+            courses.append(course)
+            at_start(course.model.learner)
+            course.train_stages()
+            return TrainResult.of(course)
+
+        places = {"runs_dir": self._folder, "model_out": self._folder / "model.zip"}
+        request = narrowed(self._request, self._scene, self._spec.name, **_A_PLAIN_RUN | places | settings)
+        carry_out(make_plan(request, "train"), work, ())
+        return courses[0]
+
+    def _fitting_scene(self) -> SceneSpec:
+        refusals = []
+        for spec in self._candidates():
+            config = configure(narrowed(self._request, spec, self._spec.name))
+            with open_scene(config, "train", 0, self._folder) as scene:
+                try:
+                    Model.untrained(config, scene)
+                except MisfitError as error:
+                    refusals.append(error.cause)
+                else:
+                    return spec
+        raise BreachError(f"No scene that was tried fits it: {refusals[0]}", "Name one with --scene.")
+
+    def _candidates(self) -> list[SceneSpec]:
+        """A scene of its own plugin that recommends it comes first: it may need more than the spaces."""
+        registry = self._request.registry
+        if name := self._request.overrides.get("scene"):
+            return [registry.find_scene(name, self._request.run_settings())]
+        plugin = registry.algorithms.claims[self._spec.name][0].plugin
+        own = [
+            each.spec
+            for claims in registry.scenes.claims.values()
+            for each in claims
+            if each.plugin == plugin
+        ]
+        made_for_it = [spec for spec in own if spec.recommends.get("algo") == self._spec.name]
+        return [*made_for_it, *toy.SCENES, *own]
+
+    def _observations(self) -> list[tuple[Observation, np.ndarray]]:
+        with open_scene(self._config, "eval", 0, self._folder, 4) as scene:
+            scene.selves = self._course.model.selves
+            scene.start()
+            policy = RandomPolicy(scene.action_space, 0)
+            shown = [(scene.reset(0).obs, np.ones(scene.rows, bool))]
+            for _ in range(_SHOWN_STEPS):
+                step = scene.step(policy.act(*shown[-1]))
+                shown.append((step.obs, np.repeat(step.ended, len(scene.teams))))
+        return shown
+
+    def _actions(
+        self, learner: Learner, shown: list[tuple[Observation, np.ndarray]], sample: bool
+    ) -> np.ndarray:
+        policy, space = learner.policy(sample=sample, seed=0), self._course.model.action_space
+        actions = np.array([policy.act(deepcopy(obs), starts) for obs, starts in shown])
+        low, high = bounds_of(space)
+        if actions.shape[1:] != (shape := (len(shown[0][1]), *low.shape)):
+            raise BreachError(f"Its actions have the shape {actions.shape[1:]} instead of {shape}.")
+        if actions.dtype.kind == "f" and low.dtype.kind != "f":
+            raise BreachError(f"Its actions have the type {actions.dtype} instead of {low.dtype}.")
+        if not np.all((actions >= low - 1e-5) & (actions <= high + 1e-5)):
+            raise BreachError(f"It acts outside {space}.", "Clip the policy's actions to the space.")
+        return actions
+
+
+def _copies(learner: Learner) -> tuple[dict[str, Any], dict[str, Any]]:
+    weights, state = learner.weights(), learner.state_dict()
+    if not (isinstance(weights, Mapping) and isinstance(state, Mapping)):
+        raise BreachError("weights() and state_dict() must each return a dict.")
+    return deepcopy((weights, state))
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """A run's notices would name folders that are about to go."""
+    logger = logging.getLogger("anna.training")
+    level = logger.level
+    logger.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)

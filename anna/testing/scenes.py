@@ -1,0 +1,91 @@
+"""A scene's contract: all that `anna smoke` checks, how its episodes end, and how it closes."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+
+from anna.core.config import Config, Request
+from anna.core.specs import Finding, SceneSpec
+from anna.testing.endings import check_endings
+from anna.testing.faults import BreachError, fault
+from anna.testing.requests import narrowed
+from anna.training.adapters.copies import CopiesScene
+from anna.training.scenes import configure, one_job, open_scene
+from anna.training.smoke import smoke
+
+_GAMES = 8
+_GRACE_SECONDS = 2.0
+
+
+def check_scene(request: Request, spec: SceneSpec, steps: int) -> Iterator[Finding]:
+    request = narrowed(request, spec, render=False)
+    threads, processes = set(threading.enumerate()), _children()
+    findings: list[Finding] = []
+    subject = "opens"
+    try:
+        with TemporaryDirectory(prefix="anna-check-") as folder, one_job():
+            config = configure(request)
+            findings += smoke(request, steps)[1]
+            if all(each.status != "problem" or each.subject == "seeding" for each in findings):
+                subject = "truncation"
+                with open_scene(config, "probe", 0, Path(folder), _GAMES) as scene:
+                    scene.start()
+                    findings += check_endings(scene, config.run.max_steps)
+                    subject = "closing"
+                _close_twice(config, Path(folder))
+    except Exception as error:  # whatever a scene raises is what the check is there to find
+        findings.append(fault(subject, error))
+    if left := _left_behind(threads, processes):
+        mend = "End and wait for them in close(), which is also called when the scene never started."
+        findings.append(Finding("closing", "problem", f"It leaves behind {left}.", mend))
+    elif subject == "closing" and findings[-1].subject != subject:
+        findings.append(Finding("closing", "ok", "It closes twice, and leaves no process or thread."))
+    yield from findings
+
+
+def _close_twice(config: Config, log_dir: Path) -> None:
+    for moment in ("before it has started", "a second time"):
+        try:
+            with open_scene(config, "probe", 0, log_dir, 1, discover=moment == "a second time") as scene:
+                if moment == "a second time":
+                    scene.start()
+                    scene.reset(0)
+                environments = list(scene.envs) if isinstance(scene, CopiesScene) else []
+                scene.close()
+            for environment in environments:  # which their adapter closes only once
+                environment.close()
+        except Exception as error:
+            found = fault("", error)
+            raise BreachError(f"Closing it {moment} fails. {found.detail}", found.mend) from error
+
+
+def _children() -> set[psutil.Process]:
+    return set(psutil.Process().children(recursive=True))
+
+
+def _left_behind(threads: set[threading.Thread], processes: set[psutil.Process]) -> str:
+    """Names the threads and processes that are new and stay. The processes are then ended."""
+    left = []
+    for process in psutil.wait_procs(filter(_is_the_scenes, _children() - processes), _GRACE_SECONDS)[1]:
+        with suppress(psutil.Error):
+            left.append(f"the process {process.name()}")
+            process.kill()
+            process.wait(_GRACE_SECONDS)
+    new = [thread for thread in threading.enumerate() if thread not in threads]
+    for thread in new:
+        with suppress(RuntimeError, AssertionError):  # one that native code started cannot be joined
+            thread.join(_GRACE_SECONDS / len(new))
+            left += [f"the thread {thread.name}"] * thread.is_alive()
+    return ", ".join(left[:3]) + (f" and {len(left) - 3} more" if len(left) > 3 else "") if left else ""
+
+
+def _is_the_scenes(process: psutil.Process) -> bool:
+    """multiprocessing keeps helpers of its own for as long as Python runs."""
+    with suppress(psutil.Error):
+        line = " ".join(process.cmdline())
+        return not any(f"from multiprocessing.{name}" in line for name in ("resource_tracker", "forkserver"))
+    return False
