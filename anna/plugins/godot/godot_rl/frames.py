@@ -108,6 +108,8 @@ class Frames:
         if len(pixels) == 2 * count:  # Godot 3's viewports hold half floats
             shares = np.nan_to_num(pixels.view("<f2").astype(np.float32)).clip(0, 1)
             pixels = (shares * 255).round().astype(np.uint8)
+        elif channels == 3 and len(pixels) == 4 * height * width:  # as the Compatibility renderer has them
+            pixels = pixels.reshape(-1, 4)[:, :3].ravel()
         if len(pixels) != count:
             raise _breach(
                 agent,

@@ -45,9 +45,10 @@ class Game(Peer[SyncLaunch]):
         self.due: str | None = None  # the type of the reply that is on its way
         self.is_closed = False
         self._errors = ScriptErrors()
+        self._has_warned = False
 
     def spawn(self) -> None:
-        self._run("rl", {}, lambda _: self._read)
+        self._run("rl", {}, lambda _: self._errors.read)
 
     def welcome(self, wire: Wire, hello: dict[str, Any]) -> None:
         """The trainer speaks first, so there is no `hello`."""
@@ -76,6 +77,8 @@ class Game(Peer[SyncLaunch]):
                 raise ProtocolError(f"{message.get('type')!r:.40} came where '{self.due}' was due")
             if self.due == "reset":  # the first may wait for the game to load; steps do not
                 wire.set_timeout(self.launch.step_timeout)
+        if self.due == "step":
+            self._warn_of_script_error()
         self.due = None
         return message
 
@@ -91,6 +94,7 @@ class Game(Peer[SyncLaunch]):
             raise
 
     def check_still_coming(self, waited: float) -> None:
+        self._warn_of_script_error()
         try:
             super().check_still_coming(waited)
         except RunError as error:
@@ -107,19 +111,20 @@ class Game(Peer[SyncLaunch]):
 
     @property
     def _script_error(self) -> str:
-        error = self._errors.first
-        return f"A script failed{f' at {error.place}' * bool(error.place)}: {error.message}" if error else ""
+        """The protocol has no word for one, so it comes from the game's output."""
+        if not (error := self._errors.first):
+            return ""
+        return f"A script failed{f' at {error.place}' * bool(error.place)}: {error.message.rstrip('.')}."
 
-    def _read(self, line: str) -> None:
-        had_failed = self._errors.first
-        self._errors.read(line)
-        if self._errors.first and not had_failed:  # the protocol has no word for it, only silence
-            log.warning("%s (in %s)", self._script_error, self.launch.scene, extra=ONCE)
+    def _warn_of_script_error(self) -> None:
+        if self._errors.first and not self._has_warned:
+            self._has_warned = True
+            log.warning("%s The game goes on.", self._script_error, extra=ONCE)
 
     def _failure(self, what: str, *, hung: bool = False) -> RunError:
         failure = super()._failure(what, hung=hung)
         if self._script_error:
-            failure.mend = f"{self._script_error.rstrip('.')}. {failure.mend}"
+            failure.mend = f"{self._script_error} {failure.mend}"
         return failure
 
 

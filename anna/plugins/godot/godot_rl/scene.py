@@ -68,9 +68,13 @@ class GodotRLScene(ProjectScene):
         self._cast = context.keeper.keep(("sync", json.dumps([*told, context.run.environment])), self._scout)
         frames, interface = self._frames(0), self._cast.interface
         self.observation_space, self.action_space = frames.observation_space, interface.action_space
-        self.about = {"task": BRIDGE}
         if not self._as_reference:
-            self.about = {**self.about, "interface": interface.model_dump(mode="json")}
+            policies = sorted({self._cast.policies[agent] for agent in self._cast.learners})
+            self.about = {
+                "task": BRIDGE,
+                "interface": interface.model_dump(mode="json"),
+                "policies": policies,
+            }
 
     def start(self) -> None:
         count, cast = self._process_count(), self._cast

@@ -15,6 +15,7 @@ from anna.nav.controls import Controls
 from anna.nav.settings import PilotSettings
 from anna.plugins.godot.agents.scene import AgentScene
 from anna.plugins.godot.character.scene import CharacterScene
+from anna.plugins.godot.godot_rl.shipping import SYNC_SCRIPT, sync_constants
 from anna.plugins.godot.scene import LevelScene
 
 SCRIPTS = Path(__file__).absolute().parent / "scripts"
@@ -102,6 +103,12 @@ NODES = {
         },
         constants=_agent_constants,
         scene=AgentScene,
+    ),
+    "godot-rl": Node(
+        entry="sync.gd",
+        usage="attach {} to the Sync node, in place of the plugin's script.",
+        scripts={**POLICY_ALONE.scripts, "interface.gd": SCRIPTS / "interface.gd", "sync.gd": SYNC_SCRIPT},
+        constants=sync_constants,
     ),
 }
 
