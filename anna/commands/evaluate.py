@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from anna.console.figures import number, score_table, short_path
+from anna.console.figures import headline_table, number, score_table, short_path
 from anna.console.options import EVALUATION_FLAGS, SCENE_FLAGS, TrustModel, command
 from anna.console.terminal import Terminal
 from anna.core.config import Request
@@ -17,7 +17,7 @@ def evaluate(
     request: Request,
     model: Annotated[Path, typer.Option(metavar="PATH", help="A model, a checkpoint or a gdscript export.")],
     baselines: Annotated[
-        bool, typer.Option(help="Also play random actions and the best constant one.")
+        bool, typer.Option(help="Also play the scene's baselines, or random and constant actions.")
     ] = True,
     picture: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the episodes: .png or .gif.")
@@ -38,20 +38,33 @@ def evaluate(
     from anna.training.evaluation import evaluate
 
     result = evaluate(
-        request, model, trust_model=trust_model, baselines=baselines, picture=picture, video=video
+        request,
+        model,
+        trust_model=trust_model,
+        baselines=baselines,
+        picture=picture,
+        video=video,
+        usual_picture=True,
     )
     terminal.report = result.to_json()
     manner = "sampled" if result.sample_actions else "greedy"
-    names = {"random": "random", "constant": f"constant {result.constant_action}"[:40]}
+    names = {name: name.replace("_", " ") for name in result.baselines}
+    if result.constant_action is not None:
+        names["constant"] = f"constant {result.constant_action}"[:40]
     scores = {f"model ({manner})": result, **{names[name]: score for name, score in result.baselines.items()}}
     terminal.say(
         f"{short_path(result.model)} on {result.scene} ({result.engine}), {result.episodes:,} episodes"
     )
     terminal.show(score_table("policy", scores))
-    if result.metrics:
+    if result.baselines and result.constant_action is None and result.headline_metrics:
+        terminal.say()
+        terminal.show(headline_table("policy", scores))
+    elif result.metrics:
         terminal.say(
             "Model's means: ", ", ".join(f"{name} {number(mean)}" for name, mean in result.metrics.items())
         )
+    for name, reason in result.baselines_left_out.items():
+        terminal.say(f"Left out {name.replace('_', ' ')}: {reason}")
     for label, path in (("Picture: ", result.picture), ("Video: ", result.video)):
         if path:
             terminal.say(label, (short_path(path), "bold"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
+from textwrap import fill
 from typing import TYPE_CHECKING
 
 from rich.table import Table
@@ -14,8 +15,8 @@ if TYPE_CHECKING:
     from anna.training.scores import Score
 
 
-def number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+def number(value: float, digits: int = 3) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.{digits}g}"
 
 
 def duration(seconds: float) -> str:
@@ -27,6 +28,15 @@ def duration(seconds: float) -> str:
 
 def short_path(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def headline_table(heading: str, scores: Mapping[str, Score]) -> Table:
+    """The scene's headline metrics, side by side."""
+    names = dict.fromkeys(n for each in scores.values() for n in each.headline_metrics if n in each.metrics)
+    table = plain_table(heading, *(fill(name.replace("_", " "), 10) for name in names))
+    for policy, score in scores.items():
+        table.add_row(policy, *(number(score.metrics[n], 4) if n in score.metrics else "-" for n in names))
+    return table
 
 
 def score_table(heading: str, scores: Mapping[str, Score]) -> Table:

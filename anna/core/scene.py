@@ -173,6 +173,7 @@ class Scene(ABC):
     headline_metrics: Sequence[str] = ()  # those that `anna eval --json` also gives at its top level
     baseline_episodes: int | None = None  # at most, for a scene in which aimless play takes long
     shows_window: bool = False
+    always_drawn: bool = False  # `anna eval` saves what `record` draws beside the model, unasked
     repeatable: bool = True  # the same seed and actions give the same episodes
     stand_in: StandIn | None = None
     warm_up: Mapping[str, Any] = {}  # before `start`: settings for a cheap likeness to practise in first
@@ -218,6 +219,13 @@ class Scene(ABC):
 
     def evaluate(self, policy: Policy, episodes: int, seed: int, max_steps: int | None) -> Episodes | None:
         """Play the scene's own evaluation. None asks for the standard one."""
+        return None
+
+    def baselines(self, episodes: int, seed: int, max_steps: int | None) -> Mapping[str, Policy | str] | None:
+        """Policies by name, to set beside a model. Each plays these episodes once, as the model did.
+
+        A sentence in place of a policy says why it is left out. None asks for random and constant actions.
+        """
         return None
 
     def summarise(self, episodes: Episodes, common: Mapping[str, float]) -> Mapping[str, float]:

@@ -20,6 +20,8 @@ from anna.training.scores import Interval, Score, t_interval
 
 log = logging.getLogger(__name__)
 
+_STOCK_BASELINES = {"random": "random actions", "constant": "the best constant action"}
+
 _TASK = {"scene", "scene_settings", "pinned", "action_repeat"}  # what a baseline's score depends on
 
 
@@ -80,7 +82,7 @@ def _baselines(results: Sequence[tuple[str, EvalResult]]) -> Iterator[Standing]:
     for variant, result in results:
         whose = f", as for {variant}" if len(results) > 1 else ""
         for name, score in result.baselines.items():
-            label = "random actions" if name == "random" else "the best constant action"
+            label = _STOCK_BASELINES.get(name, name.replace("_", " "))
             yield _standing(label + whose, "baseline", None, score)
 
 

@@ -1,7 +1,8 @@
-"""`eval`: a model's score on unseen episodes, beside two baselines."""
+"""`eval`: a model's score on unseen episodes, beside baselines."""
 
 import itertools
 import logging
+import os
 from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
@@ -30,18 +31,20 @@ class EvalResult(Score):
     model: Path
     scene: str
     sample_actions: bool
-    baselines: dict[str, Score] = field(default_factory=dict)  # "random" and "constant"
+    baselines: dict[str, Score] = field(default_factory=dict)  # the scene's own, or "random" and "constant"
+    baselines_left_out: dict[str, str] = field(default_factory=dict)  # and why
     constant_action: Any = None
     picture: Path | None = None
     video: Path | None = None
 
     def to_json(self) -> dict[str, Any]:
         baselines = {name: score.to_json() for name, score in self.baselines.items()}
-        if baselines:
+        if self.constant_action is not None:
             baselines["constant"]["action"] = self.constant_action
+        beside = {"baselines": baselines, "baselines_left_out": self.baselines_left_out}
         about = {"model": str(self.model), "scene": self.scene, "sample_actions": self.sample_actions}
         drawn = {"picture": self.picture and str(self.picture), "video": self.video and str(self.video)}
-        return about | super().to_json() | {"baselines": baselines} | drawn
+        return about | super().to_json() | beside | drawn
 
 
 def evaluate(
@@ -52,7 +55,9 @@ def evaluate(
     baselines: bool = True,
     picture: Path | None = None,
     video: Path | None = None,
+    usual_picture: bool = False,
 ) -> EvalResult:
+    """With `usual_picture`, a scene that is `always_drawn` leaves one beside the model."""
     if picture and picture.suffix.lower() not in (".png", ".gif"):
         raise InputError(f"Cannot draw a picture as {picture.name}.", "End its name with .png or .gif.")
     if video:
@@ -63,6 +68,8 @@ def evaluate(
     records = bool(picture or video or run.render)
     with playing(config, file, run.episodes, records=records) as (scene, policy):
         recording, picture = _start_recording(config, scene, picture, video, file.path)
+        if usual_picture and scene.always_drawn and not recording and os.access(file.path.parent, os.W_OK):
+            recording, picture = scene.record(), file.path.with_suffix(".eval.png")
         log.info("Evaluating %s on %s (%s).", file.path, config.scene.name, scene.engine)
         result = EvalResult(
             **vars(_score(config, file, scene, policy)),
@@ -162,8 +169,15 @@ def _score(config: Config, file: ModelFile, scene: Scene, policy: Policy) -> Sco
 def _with_baselines(result: EvalResult, config: Config, file: ModelFile, scene: Scene) -> EvalResult:
     if scene.baseline_episodes and scene.baseline_episodes < config.run.episodes:
         config = config.with_settings({"episodes": scene.baseline_episodes})
-    log.info("Playing the baselines, for %s episodes each.", f"{config.run.episodes:,}")
     run = config.run
+    log.info("Playing the baselines, for %s episodes each.", f"{min(run.episodes, result.episodes):,}")
+    own = scene.unwrapped.baselines(run.episodes, stream_seed(run.seed, Stream.EVALUATE), run.max_steps)
+    if own is not None:
+        left_out = {name: each for name, each in own.items() if isinstance(each, str)}
+        played = {
+            n: _score(config, file, scene, each) for n, each in own.items() if not isinstance(each, str)
+        }
+        return replace(result, baselines=played, baselines_left_out=left_out)
     action = best_constant_action(scene, run.episodes, stream_seed(run.seed, Stream.SELECT), run.max_steps)
     policies: dict[str, Policy] = {
         "random": RandomPolicy(scene.action_space, run.seed),

@@ -10,6 +10,7 @@ import anna
 from anna.training.baselines import ConstantPolicy, RandomPolicy, best_constant_action, candidate_actions
 from anna.training.episodes import play
 from anna.training.scores import t_interval, wilson_interval
+from tests.toys import Drawn
 
 
 class Countdown(anna.SimpleScene):
@@ -101,6 +102,42 @@ def test_eval_sets_the_baselines_beside_the_model(toy_cli):
     text = toy_cli("eval --model m.zip --greedy --no-baselines --episodes 1").out
     assert "model (greedy)  100.0% (20.7% to 100.0%)" in text
     assert "random" not in text
+
+
+class Judged(Drawn):
+    headline_metrics = ("right",)
+    always_drawn = True
+
+    def baselines(self, episodes, seed, max_steps):
+        return {"always_first": ConstantPolicy([0]), "oracle": "It would take <too> long."}
+
+    def save(self, path):
+        film = anna.Film(1)
+        film.add(np.zeros((2, 2, 3), np.uint8))
+        film.save(path)
+
+
+def test_a_scene_brings_its_own_baselines_and_picture(toy_cli):
+    @toy_cli.register
+    class Plugin:
+        @anna.hookimpl
+        def anna_scenes(self):
+            factory, settings = f"{__name__}:Judged", "tests.toys:CueSettings"
+            recommends = {"algo": "table", "timesteps": 400, "episodes": 8}
+            return [anna.SceneSpec(name="judged", factory=factory, settings=settings, recommends=recommends)]
+
+    toy_cli("train --scene judged --set length=3 --model-out m.zip --run-dir run")
+    result = toy_cli("eval --model m.zip --json").json
+    assert {name: score["right"] for name, score in result["baselines"].items()} == {"always_first": 1}
+    assert result["baselines_left_out"] == {"oracle": "It would take <too> long."}
+    assert Path(result["picture"]).samefile("m.eval.png")
+    lines = [" ".join(line.split()) for line in toy_cli("eval --model m.zip").out.splitlines()]
+    assert {"policy right", "always first 1", "Left out oracle: It would take <too> long."} <= set(lines)
+    toy_cli("report run --out page.html")
+    page = Path("page.html").read_text()
+    assert "always first" in page
+    assert "Left out oracle: It would take &lt;too&gt; long." in page
+    assert not list(Path("run").rglob("*.png"))
 
 
 def test_pictures_hold_the_models_episodes_alone(toy_cli):
