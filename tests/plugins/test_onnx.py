@@ -74,7 +74,7 @@ def test_the_plugins_layout_takes_the_games_names_and_pads_mixed_actions():
     inputs = {name: np.float32(each).reshape(1, -1) for name, each in senses.items()}
     output, _ = session.run(None, inputs | {"state_ins": np.float32([0])})
     wanted = case.reference().act(interface.observation(senses))
-    np.testing.assert_allclose(output[:, [0, 1, 4, 5, 6]], wanted, atol=1e-5)
+    np.testing.assert_allclose(output[:, [0, 1, 4, 5, 6]] - [0, 0, 2, 2, 2], wanted, atol=1e-5)
 
 
 def test_the_plugins_layout_leaves_continuous_actions_unpadded_and_warns_of_its_clamp(caplog):

@@ -17,6 +17,8 @@ from anna.plugins.onnx.plain import PlainLayout
 
 log = logging.getLogger(__name__)
 
+_LIFT = 2.0  # more than a score in a box of actions can lie below 0
+
 
 class GodotRLLayout(PlainLayout):
     usage = "set it as the ONNX model path of the Sync node, in the .NET build of Godot."
@@ -51,6 +53,8 @@ class GodotRLLayout(PlainLayout):
             value = graph.op("MatMul", value, np.kron(np.eye(len(self.sizes)), [0.0, 1.0]))
         elif not self.sizes and np.abs(bounds_of(self.job.action_space)).max() > 1:
             log.warning("The plugin clamps actions to -1 to 1, and this model's go further.")
+        if self._interface:
+            value = self._lifted(value)
         graph.output("output", graph.op("Gather", value, self._columns, axis=1), [len(self._columns)])
         graph.output("state_outs", graph.input("state_ins", []), [])
 
@@ -65,13 +69,25 @@ class GodotRLLayout(PlainLayout):
             target=target, observations=self._interface and self._interface.observation(self._shaped(inputs))
         )
         if not self.sizes:
-            return replace(trial, actions=values)
+            lifts = [_LIFT * (each.kind == "discrete") for each in self._actions for _ in range(each.size)]
+            return replace(trial, actions=values - np.float32(lifts))
         groups = np.split(values, np.cumsum([action.size for action in self._actions])[:-1], axis=1)
         actions = np.column_stack([group.argmax(1) for group in groups])
-        outputs = values if isinstance(self.network.head, Choices) else None
+        outputs = values if isinstance(self.network.head, Choices) and not self._interface else None
         return replace(
             trial, actions=actions + np.ravel(getattr(self.job.action_space, "start", 0)), outputs=outputs
         )
+
+    def _lifted(self, value: str) -> str:
+        """The plugin plays option 0 unless some score is positive, so each action's best is made so."""
+        graph, parts, start = self.graph, [], 0
+        for action in self._actions:
+            part = graph.columns(value, start, action.size)
+            if self.sizes:  # logits and values have no bounds
+                part = graph.op("Sub", part, graph.op("ReduceMax", part, axes=[1]))
+            parts.append(graph.op("Add", part, _LIFT) if action.kind == "discrete" else part)
+            start += action.size
+        return graph.joined(parts)
 
     @cached_property
     def _actions(self) -> Sequence[Action]:

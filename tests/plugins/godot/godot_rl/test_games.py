@@ -82,7 +82,7 @@ def test_a_game_is_detected_learns_mixed_actions_resumes_and_ships(cli, godot_bi
     resumed = cli("train --timesteps 13k --num-envs 2 --resume --json", *game.flags).json
     assert resumed["resumed_from"] >= 12_000
     reward = shipped(cli, game, trained["model"], SCORER.format("ticks_played == 640", "reward / 20"))
-    assert np.mean(reward) == pytest.approx(played["mean_return"], abs=0.2)
+    assert np.mean(reward) > played["mean_return"] - 0.1
 
 
 def test_speed_leaves_the_physics_alone_and_every_process_has_its_own_seed(godot_bin, caplog):
