@@ -55,6 +55,8 @@ func enrol(driver, agent, tick_rate):
 func play_step(driver):
 	var sensed = {"numbers": [], "images": []}
 	driver.sense(driver.roles, sensed.numbers, sensed.images)
+	if driver.roles and driver.roles[0].cameras and not sensed.images:
+		driver.roles[0].complain("declare", "has a camera, which needs an engine that draws, and not a headless one")
 	if driver.faulty != null:
 		return sensed
 	var decisions = []
