@@ -30,7 +30,7 @@ from anna.training.scenes import configure, open_scene
 from anna.training.train import TrainResult
 from anna.training.unattended import carry_out
 
-_BUDGETS = (1, 8, 64)  # times the steps asked for: some algorithms only gather at first
+_BUDGETS = (1, 4, 16, 64)  # times the steps asked for: some algorithms only gather at first
 _SHOWN_STEPS = 16
 _A_PLAIN_RUN = {
     **dict.fromkeys(["init_model", "until_success", "max_hours", "checkpoint_every"]),
@@ -63,7 +63,7 @@ class _Trial:
 
     def train(self) -> str:
         def keep_untrained(learner: Learner) -> None:
-            self._untrained, _ = _copies(learner)
+            self._untrained, self._untrained_state = _copies(learner)
 
         self._scene = self._fitting_scene()
         for budget in (factor * self._steps for factor in _BUDGETS):
@@ -112,10 +112,13 @@ class _Trial:
 
     def resume(self) -> str:
         def is_restored(learner: Learner) -> None:
-            if found := first_difference(self._state, learner.state_dict()):
-                raise BreachError(
-                    f"state_dict(){found} on resuming.", "load_state_dict must restore all of it."
-                )
+            """Parts may change on the way, as when a replay ends the episodes that were in play."""
+            state = learner.state_dict()
+            for key, saved in self._state.items():
+                is_as_new = not first_difference(self._untrained_state.get(key), state.get(key))
+                if is_as_new and first_difference(saved, state.get(key)):
+                    mend = "load_state_dict must restore all that state_dict gives."
+                    raise BreachError(f"state_dict()[{key!r}] is lost on resuming.", mend)
 
         done = self._course.steps
         course = self._run(

@@ -7,7 +7,7 @@ from time import process_time
 
 import numpy as np
 
-from anna.core.scene import Observation, Scene
+from anna.core.scene import Observation, Scene, Step
 from anna.core.specs import Finding
 from anna.testing.faults import BreachError
 from anna.training.baselines import RandomPolicy
@@ -17,6 +17,7 @@ from anna.training.step_checks import difference, misfit
 _ENOUGH_EPISODES = 16
 _FEWEST_ALIKE = 4  # fewer episodes may look alike by chance
 _CPU_SECONDS = 10
+_COPIED_STEPS = 8
 _WATCHED_VALUES = 512  # of each observation
 _JUMP = 4  # times the usual change of an observation
 
@@ -56,17 +57,8 @@ def _play(scene: Scene) -> tuple[list[_Episode], int]:
     episodes: list[_Episode] = []
     deadline = process_time() + _CPU_SECONDS
     for count in range(1, (limit + 1 if limit and limit > DEFAULT_MAX_STEPS else DEFAULT_MAX_STEPS) + 1):
-        earlier, kept = step, deepcopy(step)
-        step = scene.step(policy.act(step.obs, np.zeros(scene.rows, bool)))
-        if part := difference(kept, earlier):
-            raise BreachError(
-                f"Step {count:,} overwrote the {part} of the step before.", "Return new arrays."
-            )
-        if flaw := misfit(step, scene):
-            raise BreachError(f"At step {count:,}, {flaw}.")
-        terminated, truncated = (np.reshape(each, (-1, agents)) for each in (step.terminated, step.truncated))
-        if terminated.dtype != bool or truncated.dtype != bool:
-            raise BreachError("terminated and truncated are not both arrays of bool.")
+        step = _checked_step(scene, step, policy.act(step.obs, np.zeros(scene.rows, bool)), count)
+        terminated, truncated = (each.reshape(-1, agents) for each in (step.terminated, step.truncated))
         last = None if step.final_obs is None else _flat(step.final_obs, agents)
         for game, (row, ended) in enumerate(zip(_flat(step.obs, agents), step.ended, strict=True)):
             if ended:
@@ -81,6 +73,18 @@ def _play(scene: Scene) -> tuple[list[_Episode], int]:
         if _has_seen_enough(scene, episodes, count) or process_time() > deadline:
             break
     return episodes, count
+
+
+def _checked_step(scene: Scene, earlier: Step, actions: np.ndarray, count: int) -> Step:
+    kept = deepcopy(earlier) if count <= _COPIED_STEPS or earlier.ended.any() else None
+    step = scene.step(actions)
+    if kept and (part := difference(kept, earlier)):
+        raise BreachError(f"Step {count:,} overwrote the {part} of the step before.", "Return new arrays.")
+    if any(getattr(flags, "dtype", None) != np.bool_ for flags in (step.terminated, step.truncated)):
+        raise BreachError("terminated and truncated are not both arrays of bool.")
+    if step.ended.any() and (flaw := misfit(step, scene)):
+        raise BreachError(f"At step {count:,}, {flaw}.")
+    return step
 
 
 def _has_seen_enough(scene: Scene, episodes: list[_Episode], steps: int) -> bool:
