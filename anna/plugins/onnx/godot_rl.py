@@ -70,7 +70,7 @@ class GodotRLLayout(PlainLayout):
         )
         if not self.sizes:
             lifts = [_LIFT * (each.kind == "discrete") for each in self._actions for _ in range(each.size)]
-            return replace(trial, actions=values - np.float32(lifts))
+            return replace(trial, actions=values - np.array(lifts, np.float32))
         groups = np.split(values, np.cumsum([action.size for action in self._actions])[:-1], axis=1)
         actions = np.column_stack([group.argmax(1) for group in groups])
         outputs = values if isinstance(self.network.head, Choices) and not self._interface else None

@@ -74,15 +74,19 @@ class Cast:
 
     def _check_alike(self, title: str) -> None:
         """The order of names may differ, since values travel by name."""
-        wanted = {*self.interface.senses, *self.interface.actions}
+        wanted = _declared(self.interface)
         for agent in self.learners:
-            if odd := wanted ^ {*self.interfaces[agent].senses, *self.interfaces[agent].actions}:
+            if odd := wanted ^ _declared(self.interfaces[agent]):
                 names = ", ".join(sorted({f"'{each.name}'" for each in odd}))
                 raise InputError(
                     f"Agents {self.learners[0]} and {agent} of {title} differ in {names}, "
                     "so they cannot share a policy.",
                     "Give each kind a policy_name of its own, and choose one with godot.godot_rl.policy.",
                 )
+
+
+def _declared(interface: Interface) -> set[Sense | Action]:
+    return {*interface.senses, *interface.actions}
 
 
 def _learners(policies: tuple[str, ...], policy: str | None, title: str) -> tuple[int, ...]:

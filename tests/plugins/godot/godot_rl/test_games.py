@@ -10,9 +10,13 @@ import numpy as np
 import pytest
 
 from anna.core.errors import SceneLostError
+from anna.core.registry import Registry
 from anna.godot.project import find_project
 from anna.plugins.godot.godot_rl import game as game_module
+from anna.plugins.godot.scene import LevelScene
+from anna.training.api import make_request
 from anna.training.model_file import read_model
+from anna.training.scenes import open_scene
 from tests.plugins.godot.agents.test_places import PACKER, engine_line, run
 from tests.plugins.godot.godot_rl.games import ADDON, Game, free_port
 
@@ -141,6 +145,13 @@ def test_a_scene_that_never_connects_says_what_it_needs(cli):
     (game.root / ADDON / "sync.gd").write_text("extends Node\n")
     refused = cli("train --bridge godot-rl --set godot.ready_timeout_sec=0.5", *game.flags, code=1)
     assert "needs a Sync node" in refused.err
+
+
+def test_the_stock_pilot_plays_its_level_without_the_sync_node():
+    game = Game("godot4")
+    config = make_request(Registry(), {"scene": game.scene, "bridge": "anna"}).resolve()
+    with open_scene(config, "plan", 0, Path("logs")) as scene:
+        assert (type(scene), scene.pinned["bridge"], config.run.action_repeat) == (LevelScene, "anna", 4)
 
 
 def test_the_addons_csharp_does_not_stop_a_stock_engine(cli, monkeypatch):
