@@ -45,7 +45,7 @@ def battle(bench: Bench) -> None:
 def qmix(bench: Bench) -> None:
     """On the full map, against random."""
     for seed in SEEDS:
-        run = bench.anna(f"train --scene battle --algo qmix --opponent random --timesteps 600k --seed {seed}")
+        run = bench.anna(f"train --scene battle --algo qmix --opponent random --timesteps 400k --seed {seed}")
         played = _play(bench, run, "random")
         met = played["win_rate"] >= 0.9 and run.megabytes < _MOST_MEGABYTES
         bench.note(f"QMIX, seed {seed}", met=met, seconds=run.seconds, megabytes=run.megabytes, **played)

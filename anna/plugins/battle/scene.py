@@ -50,7 +50,7 @@ class BattleScene(SimpleScene):
         self.episode_limit = self._limit = (judging and run.max_steps) or settings.max_cycles
         self._opponent = Opponent(run.opponent or (settings.judge if judging else "league"), self, context)
         self._battles = self._count_battles()
-        self._live = self._opponent.live_battles(self._battles)
+        self._live = self._opponent.live_battles(self._battles)  # the first so many have no opponent
         self.games = self._battles + self._live
         self._journal = Journal(context.log_dir) if context.purpose == "train" else None
         self._camera: Camera | None = None
@@ -64,7 +64,6 @@ class BattleScene(SimpleScene):
         while len(self._fields) < self._battles:
             self._fields.append(self._make_field(len(self._fields)))
         own = [field.army(settings.side) for field in self._fields]
-        self._matched = own[self._live :]  # those that have an opponent
         self._armies = [*own, *(army.enemy for army in own[: self._live])]
         log.info(
             "%s against %s, with %d agents a side on a map of %d.",
@@ -73,7 +72,7 @@ class BattleScene(SimpleScene):
 
     def reset(self, seed: int) -> Step:
         self._commanders: dict[Army, Commander] = {}
-        if self._matched:
+        if self._live < self._battles:
             self._draw = self._opponent.enlist(self._battles, seed)
         for field in self._fields:
             self._open(field, seed + field.place)
