@@ -1,0 +1,17 @@
+"""The three decay schedules."""
+
+import math
+
+from anna.rl.schedules import linear
+from anna_drag.settings import Decay
+
+
+def decayed(kind: Decay, high: float, low: float, step: float, first: float = 1, last: float = 5000) -> float:
+    """`high` up to the step `first`, and `low` from `last` on. Only "linear" can reach 0."""
+    if step >= last:
+        return low
+    if step <= first:
+        return high
+    done, span = step - first, last - first
+    share = math.log1p(done) / math.log1p(span) if kind == "log" else done / span
+    return linear(high, low, share) if kind == "linear" else 1 / linear(1 / high, 1 / low, share)
