@@ -18,6 +18,8 @@ from anna.rl.spaces import is_plain
 Convolutions = Sequence[tuple[int, int, int]]
 """The channels, kernel size and stride of each. They are unpadded, and followed by ReLU."""
 
+_GREATEST_GAIN = 10.0
+
 # By the smallest side that they leave something of.
 _USUAL_CONVOLUTIONS: dict[int, Convolutions] = {
     36: ((32, 8, 4), (64, 4, 2), (64, 3, 1)),
@@ -37,6 +39,8 @@ class Encoder(nn.Module):
         self._parts = {key: _part_for(each, convolutions) for key, each in named.items()}
         self._images = {key: each for key, each in self._parts.items() if isinstance(each, _Image)}
         self.images = nn.ModuleList(self._images.values())
+        self._vectors = {key: each for key, each in self._parts.items() if isinstance(each, _Vector)}
+        self.vectors = nn.ModuleList(self._vectors.values())
         self.outputs = sum(each.outputs for each in self._parts.values())
         self.convolves = bool(self._images)
         if convolutions and not self.convolves:
@@ -53,7 +57,7 @@ class Encoder(nn.Module):
 
     __call__ = forward
 
-    def standardize(self, obs: Observation) -> None:
+    def standardize_images(self, obs: Observation) -> None:
         """From now on, centre images on the median pixel of these and divide by their spread.
 
         A small sprite on a plain ground is otherwise a faint signal on a strong constant.
@@ -62,6 +66,18 @@ class Encoder(nn.Module):
             pixels = obs if key is None else obs[key]
             if pixels.dtype == np.uint8 and image.levels.tolist() == [0, 255]:
                 image.levels.copy_(torch.tensor([int(np.median(pixels)), max(16, round(pixels.std()))]))
+
+    def standardize_vectors(self, obs: Observation) -> None:
+        """From now on, centre each number of a vector on its mean in these and divide by its spread.
+
+        The gain is limited, since a value that has hardly varied yet may do so later.
+        """
+        for key, vector in self._vectors.items():
+            values = torch.as_tensor(obs if key is None else obs[key]).float()
+            spread = values.std(0)
+            gain = torch.where(spread > 0, 1 / spread, 1).clamp(max=_GREATEST_GAIN)
+            vector.gain.copy_(gain)
+            vector.shift.copy_(-gain * values.mean(0))
 
     def plain(self) -> tuple[Part, ...]:
         return tuple(part.plain(key) for key, part in self._parts.items())
@@ -86,6 +102,27 @@ class _Flat:
 
     def plain(self, key: str | None) -> Part:
         return Part(key=key, scale=self._scale)
+
+
+class _Vector(nn.Module):
+    gain: Tensor
+    shift: Tensor
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.outputs = size
+        self.register_buffer("gain", torch.ones(size))
+        self.register_buffer("shift", torch.zeros(size))
+
+    def forward(self, values: np.ndarray, device: torch.device) -> Tensor:
+        return self.shift.addcmul(self.gain, torch.as_tensor(values, dtype=torch.float32, device=device))
+
+    __call__ = forward
+
+    def plain(self, key: str | None) -> Part:
+        gain, shift = as_array(self.gain), as_array(self.shift)
+        changes = shift.any() or (gain != 1).any()
+        return Part(key=key, layers=(Layer(np.diag(gain), shift),) if changes else ())
 
 
 class _Image(nn.Module):
@@ -138,10 +175,12 @@ class _Image(nn.Module):
         return weight, first.bias - zero * weight.sum((1, 2, 3)) if zero else first.bias
 
 
-def _part_for(space: Space, convolutions: Convolutions | None) -> _Flat | _Image:
+def _part_for(space: Space, convolutions: Convolutions | None) -> _Flat | _Vector | _Image:
     if not is_plain(space):
         raise MisfitError(f"The observation {space} is neither an array nor a flat dict of arrays.")
     shape = space.shape or ()
+    if len(shape) == 1 and isinstance(space, spaces.Box):
+        return _Vector(shape[0])
     if convolutions is None and _is_image(space):
         side = min(shape[:2] if _has_channels_last(shape) else shape[1:])
         convolutions = next((each for least, each in _USUAL_CONVOLUTIONS.items() if side >= least), None)

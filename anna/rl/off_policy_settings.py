@@ -39,7 +39,7 @@ class OffPolicySettings(Settings):
     max_grad_norm: float | None = Field(None, gt=0, description="Longer gradients are cut to this length.")
     gamma: float = Field(0.99, ge=0, le=1, description="The discount for each step.")
     n_steps: int = Field(3, ge=1, le=1000, description="Steps of real reward in a target.")
-    tau: float = Field(0.005, gt=0, le=1, description="How far the target networks move. 1: a hard copy.")
+    tau: float = Field(0.05, gt=0, le=1, description="How far the target networks move. 1: a hard copy.")
     target_update_interval: Count = Field(
         1, ge=1, description="Steps between their moves, of which there is one for each update at most."
     )

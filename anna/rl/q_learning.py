@@ -1,6 +1,6 @@
 """The update of DQN: double or plain, with the Huber or the squared loss."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -14,7 +14,7 @@ from anna.rl.q_network import QNetwork
 from anna.rl.replay import Transitions
 from anna.rl.targets import Target
 
-_LOSSES = {"huber": functional.huber_loss, "mse": functional.mse_loss}
+_LOSSES: dict[str, Callable[..., Tensor]] = {"huber": functional.huber_loss, "mse": functional.mse_loss}
 
 
 class QLearning:

@@ -35,6 +35,11 @@ class QNetwork(nn.Module):
         self.advantage = Dense((last, actions), "linear")
         self.value = Dense((last, 1), "linear") if dueling else None
 
+    @property
+    def level(self) -> Tensor:
+        """The bias that raises every value alike."""
+        return (self.value or self.advantage).get_parameter("linears.0.bias")
+
     def forward(self, obs: Observation) -> Tensor:
         """From the scene's own arrays, with a row for each agent."""
         features = self.hidden(self.encoder(obs))

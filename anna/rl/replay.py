@@ -144,6 +144,9 @@ class Replay:
             numbers = np.stack(stack[::-1], axis=1)
         return self._observations.read(self.ring, numbers)
 
+    def mean_reward(self) -> float:
+        return float(self.ring["reward"][self.ring["priority"] > 0].mean())
+
     def reprioritize(self, batch: Transitions, errors: np.ndarray) -> None:
         """Give the batch that was just drawn its TD errors. A uniform replay takes no notice."""
         if self._tree is not None and batch.numbers is not None:
@@ -212,7 +215,7 @@ class Replay:
         """These entries are about to be overwritten, which also spoils the stacks that they are part of."""
         for _ in range(max(1, self._frames)):
             places = np.unique(numbers % self.ring.capacity) if self._frames else numbers % self.ring.capacity
-            self._size -= np.count_nonzero(self.ring["priority"][places])
+            self._size -= int(np.count_nonzero(self.ring["priority"][places]))
             self._set_priority(places, 0.0)
             numbers = self.ring["following"][places]
 

@@ -24,7 +24,8 @@ class Column(NamedTuple):
 
     @classmethod
     def of(cls, space: Space, floats: Storage = "float32") -> "Column":
-        return cls(floats if np.issubdtype(space.dtype, np.floating) else space.dtype, space.shape or ())
+        own = space.dtype or np.dtype(np.float32)
+        return cls(floats if own.kind == "f" else own, space.shape or ())
 
 
 class Ring:

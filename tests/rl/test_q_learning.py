@@ -93,13 +93,15 @@ def test_the_feed_forward_form_gives_the_same_values(dueling):
         stack=spaces.Box(0, 255, (2, 8, 8), np.uint8),
         speck=spaces.Box(0, 255, (2, 2, 1), np.uint8),
         grid=spaces.Box(-1, 1, (2, 3)),
+        speed=spaces.Box(-9, 9, (3,)),
         kind=spaces.Discrete(3),
         kinds=spaces.MultiDiscrete([2, 4]),
         flags=spaces.MultiBinary(2),
     )
     network, obs = QNetwork(space, 5, hidden=[8, 6], dueling=dueling), random_observations(space, 20)
     before = network(obs)
-    network.encoder.standardize(obs)
+    network.encoder.standardize_images(obs)
+    network.encoder.standardize_vectors(obs)
     assert not torch.allclose(network(obs), before)
     exported = FeedForwardPolicy(network.feed_forward(), space, spaces.Discrete(5))
     np.testing.assert_allclose(exported.outputs(obs), network(obs).detach(), atol=1e-5)

@@ -10,9 +10,11 @@ _RECOMMENDS = {
     "sample_actions": True,  # a greedy agent can get stuck for a game's whole half hour
     "dqn.frame_stack": True,
     "dqn.standardize_images": True,
+    "dqn.optimistic_start": False,
     "dqn.learning_starts": 10_000,
     "dqn.batch_size": 32,
     "dqn.train_freq": 4,
+    "dqn.n_steps": 3,
     "dqn.learning_rate": 2.5e-4,
     "dqn.learning_rate_decay": 0.8,
     "dqn.tau": 1.0,

@@ -15,6 +15,7 @@ from anna.rl.off_policy_settings import (
 
 
 class ActorCriticSettings(OffPolicySettings):
+    learning_rate_decay: float = with_default(OffPolicySettings, "learning_rate_decay", 1.0)
     critic_learning_rate: float | None = Field(None, gt=0, description="Unset: the actor's `learning_rate`.")
     critic_l2: float = Field(0.0, ge=0, description="A penalty on the squares of the critic's second layer.")
     net_arch: Sizes = Field((64, 64), description="Hidden layers of the actor, and of the critic.")
@@ -22,7 +23,7 @@ class ActorCriticSettings(OffPolicySettings):
         "relu", description="What follows the hidden layers: one for all, or one for each."
     )
     action_layer: int = Field(1, ge=1, description="The critic's hidden layer that the action joins.")
-    inverter: bool = Field(True, description="Bound actions by inverting their gradients. Else by tanh.")
+    inverter: bool = Field(False, description="Bound actions by inverting their gradients. Else by tanh.")
     batch_norm: bool = Field(False, description="Normalise each hidden layer before its activation.")
 
     noise: Literal["gaussian", "ou"] = Field("gaussian", description="Or Ornstein-Uhlenbeck, which drifts.")
@@ -42,11 +43,11 @@ class ActorCriticSettings(OffPolicySettings):
 
 
 class DDPGSettings(ActorCriticSettings, ReplaySettings):
-    train_freq: int = with_default(OffPolicySettings, "train_freq", 2)
+    batch_size: int = with_default(OffPolicySettings, "batch_size", 256)
+    train_freq: int = with_default(OffPolicySettings, "train_freq", 3)
+    learning_rate: float = with_default(OffPolicySettings, "learning_rate", 3e-3)
     gamma: float = with_default(OffPolicySettings, "gamma", 0.98)
-    tau: float = with_default(OffPolicySettings, "tau", 0.02)
-    learning_rate: float = with_default(OffPolicySettings, "learning_rate", 2e-3)
-    learning_rate_decay: float = with_default(OffPolicySettings, "learning_rate_decay", 1.0)
+    n_steps: int = with_default(OffPolicySettings, "n_steps", 1)
 
 
 class WolpertingerSettings(DDPGSettings):
@@ -60,13 +61,14 @@ class WolpertingerSettings(DDPGSettings):
 class RDPGSettings(ActorCriticSettings):
     buffer_size: int = with_default(OffPolicySettings, "buffer_size", 1_000_000)
     batch_size: Count = Field(4, ge=1, description="Episodes in an update's batch.")
-    train_freq: int = with_default(OffPolicySettings, "train_freq", 20)
-    gamma: float = with_default(OffPolicySettings, "gamma", 0.95)
-    tau: float = with_default(OffPolicySettings, "tau", 0.05)
-    learning_rate: float = with_default(OffPolicySettings, "learning_rate", 3e-3)
-    learning_rate_decay: float = with_default(OffPolicySettings, "learning_rate_decay", 1.0)
+    train_freq: int = with_default(OffPolicySettings, "train_freq", 7)
+    learning_rate: float = with_default(OffPolicySettings, "learning_rate", 2e-3)
     max_grad_norm: float | None = with_default(OffPolicySettings, "max_grad_norm", 10.0)
-    noise_sigma: float = with_default(ActorCriticSettings, "noise_sigma", 0.2)
+    gamma: float = with_default(OffPolicySettings, "gamma", 0.95)
+    n_steps: int = with_default(OffPolicySettings, "n_steps", 2)
+    tau: float = with_default(OffPolicySettings, "tau", 0.1)
+    noise_sigma: float = with_default(ActorCriticSettings, "noise_sigma", 0.3)
+    noise_decay: float = with_default(ActorCriticSettings, "noise_decay", 0.8)
 
     lstm_size: int = Field(32, ge=1, description="Units of the actor's memory, and of the critic's.")
     lstm_layers: int = Field(1, ge=1, description="Layers of each.")

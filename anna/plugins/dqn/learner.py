@@ -21,6 +21,7 @@ from anna.rl.schedules import linear
 from anna.rl.symmetry import Ties
 
 _STANDARDIZING_SAMPLE = 256
+_LONGEST_HORIZON = 1000
 
 
 class DQNLearner(OffPolicyLearner[Replay]):
@@ -42,6 +43,7 @@ class DQNLearner(OffPolicyLearner[Replay]):
                 dueling=settings.dueling,
             )
         self.network = placed(network, context.device)
+        self._untrained_level = network.level.detach().clone()
         self._ties = Ties(network)
         adam = FusedAdam(
             network.parameters(), settings.learning_rate, settings.adam_eps, settings.max_grad_norm
@@ -67,9 +69,8 @@ class DQNLearner(OffPolicyLearner[Replay]):
 
     def update(self, progress: float) -> None:
         settings = self.settings
-        if settings.standardize_images and not self.updates:
-            self.network.encoder.standardize(self.memory.sample(_STANDARDIZING_SAMPLE, self.rng).obs)
-            self.move_targets(1.0)
+        if not self.updates:
+            self._calibrate()
         self.learning.optimizer.lr = settings.learning_rate * settings.rate_share(progress)
         beta = linear(settings.priority_beta, 1, progress)
         batch = self.memory.sample(settings.batch_size, self.rng, beta)
@@ -99,3 +100,19 @@ class DQNLearner(OffPolicyLearner[Replay]):
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         super().load_state_dict(state)
         self.learning.load_state_dict(state)
+
+    def _calibrate(self) -> None:
+        """Fit an untrained network's inputs and outputs to what the warm-up saw."""
+        settings, bias = self.settings, self.network.level
+        if not torch.equal(bias, self._untrained_level):
+            return
+        obs = self.memory.sample(_STANDARDIZING_SAMPLE, self.rng).obs
+        if settings.standardize_images:
+            self.network.encoder.standardize_images(obs)
+        if settings.standardize_vectors:
+            self.network.encoder.standardize_vectors(obs)
+        if settings.optimistic_start:
+            # Values that climb from 0 rate the trodden path above every other, and the policy stays on it.
+            horizon = 1 / max(1 - settings.gamma, 1 / _LONGEST_HORIZON)
+            bias.detach().add_(max(0.0, self.memory.mean_reward()) * horizon)
+        self.move_targets(1.0)

@@ -22,6 +22,6 @@ def anna_scenes() -> list[anna.SceneSpec]:
             name="pendulum-no-velocity",
             factory="anna.plugins.gym.pendulum:without_velocity",
             summary="Gymnasium's Pendulum-v1 with its velocity hidden: a test of memory.",
-            recommends={"algo": "rdpg", "timesteps": 50_000},
+            recommends={"algo": "rdpg", "timesteps": 30_000, "num_envs": 6, "rdpg.lstm_size": 16},
         )
     ]

@@ -16,7 +16,7 @@ from anna.plugins.ddpg.settings import DDPGSettings, RDPGSettings, WolpertingerS
 from anna.plugins.ddpg.wolpertinger import WolpertingerLearner
 from anna.rl.episode_replay import Histories
 from anna.training.agreement import random_observations
-from tests.rl.toys import VECTOR, CountingRun, Echo, mean_reward, reloaded, same_weights
+from tests.rl.toys import VECTOR, VIEWS, CountingRun, Echo, mean_reward, reloaded, same_weights
 
 KINDS = {
     "ddpg": (DDPGLearner, DDPGSettings),
@@ -66,7 +66,7 @@ class Dial(gym.Env):
     ("kind", "view", "control", "settings"),
     [
         ("ddpg", "vector", "continuous", {}),
-        ("ddpg", "dict", "continuous", {"inverter": False, "noise": "ou", "priority_alpha": 0.5}),
+        ("ddpg", "dict", "continuous", {"inverter": True, "noise": "ou", "priority_alpha": 0.5}),
         ("ddpg", "vector", "continuous", {"batch_norm": True, "batch_size": 128}),
         ("wolpertinger", "vector", "continuous", {"actions": 10_000}),
         ("wolpertinger", "discrete", "discrete", {"neighbours": 2}),
@@ -79,7 +79,7 @@ def test_it_learns(kind, view, control, settings):
 
 def test_rdpg_remembers_what_ddpg_cannot():
     scene = Echo("vector", "continuous", hidden=True)
-    assert mean_reward(greedy(trained("rdpg", scene, 2400, batch_size=16, learning_rate=0.01)), scene) > 0.9
+    assert mean_reward(greedy(trained("rdpg", scene, 2400, batch_size=16, learning_rate=5e-3)), scene) > 0.9
     assert mean_reward(greedy(trained("ddpg", scene, 1000)), scene) < 0.75
 
 
@@ -133,14 +133,27 @@ def test_what_is_stored_is_what_was_played_and_a_restored_learner_goes_on_exactl
     assert same_weights(first, second)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_dict_with_an_image_trains_the_convolutions(kind):
+    scene = Echo("vector", "continuous")
+    scene.observation_space = spaces.Dict(eye=VIEWS["image"][0], cue=VECTOR)
+    scene._show = lambda bits: {"eye": VIEWS["image"][1](bits), "cue": VIEWS["vector"][1](bits)}
+    before, after = (
+        trained(kind, scene, steps, batch_size=4, train_freq=48).weights() for steps in (16, 160)
+    )
+    for network in ("actor", "critic"):
+        name = next(name for name in after if name.startswith(network) and "convolutions" in name)
+        assert not torch.equal(before[name], after[name])
+
+
 def test_each_option_changes_what_is_learnt():
-    options = [{}, {"inverter": False}, {"noise": "ou"}, {"noise_decay": 1}, {"critic_learning_rate": 0.1}]
+    options = [{}, {"inverter": True}, {"noise": "ou"}, {"noise_decay": 1}, {"critic_learning_rate": 0.1}]
     learners = [trained("ddpg", Echo("vector", "continuous"), 288, **each) for each in options]
     assert not any(same_weights(learners[0], other) for other in learners[1:])
 
 
 @pytest.mark.parametrize("kind", ["ddpg", "wolpertinger"])
-@pytest.mark.parametrize("settings", [{"inverter": False}, {"batch_norm": True, "action_layer": 2}])
+@pytest.mark.parametrize("settings", [{}, {"inverter": True, "batch_norm": True, "action_layer": 2}])
 def test_the_feed_forward_form_acts_the_same(kind, settings):
     seen = spaces.Dict(eye=spaces.Box(0, 255, (8, 8, 3), np.uint8), speed=VECTOR)
     box = spaces.Box(np.float32([[-2, 0]]), np.float32([[2, 10]]))
@@ -155,14 +168,14 @@ def test_the_feed_forward_form_acts_the_same(kind, settings):
 
 
 def test_a_saved_model_keeps_its_options_and_acts_on_one_observation(toy_cli):
-    options = "--set batch_norm=true --set inverter=false --set noise=ou --set diagnostics=true"
+    options = "--set batch_norm=true --set inverter=true --set noise=ou --set diagnostics=true"
     run = toy_cli(f"train --scene gym:Pendulum-v1 --algo ddpg --timesteps 60 --json {options}").json
     agent = anna.load(run["model"])
     assert (
-        agent.manifest.algo_settings.items() >= {"batch_norm": True, "inverter": False, "noise": "ou"}.items()
+        agent.manifest.algo_settings.items() >= {"batch_norm": True, "inverter": True, "noise": "ou"}.items()
     )
     assert agent._learner.actor.hidden.norms[0].running_mean.abs().sum() > 0
-    assert agent._learner.actor.squash
+    assert not agent._learner.actor.squash
     assert agent.predict(np.zeros(3)).shape == (1,)
     logged = Path(run["run_dir"], "metrics.jsonl").read_text()
     assert all(name in logged for name in ("time/critic_ms", "time/actor_ms", "outputs/action_0_mean"))
@@ -208,7 +221,9 @@ def test_a_buffer_that_could_hold_no_whole_episode_is_refused():
 
 
 def test_the_pendulum_without_velocity_trains_rdpg(toy_cli):
-    run = toy_cli("train --scene pendulum-no-velocity --timesteps 420 --set train_freq=100 --json").json
+    run = toy_cli(
+        "train --scene pendulum-no-velocity --timesteps 420 --num-envs 1 --set train_freq=99 --json"
+    ).json
     manifest = anna.load(run["model"]).manifest
     assert (manifest.algo, manifest.observation_space["shape"]) == ("rdpg", [2])
     assert run["training_means"]["length"] == 200

@@ -97,6 +97,17 @@ def test_it_learns_to_catch_from_stacked_pixels():
     assert learner.memory.ring["obs"].shape[1:] == (7, 7)
 
 
+def test_only_an_untrained_network_is_fitted_to_the_warm_up():
+    slow = {"gamma": 0.9, "learning_rate": 1e-6}
+    first, _ = trained(Echo(), 200, **slow)
+    assert first.network.level.item() == pytest.approx(10 / 3, abs=1)
+    assert first.network.encoder.vectors[0].gain.tolist() == pytest.approx([2, 2], abs=0.1)
+    second = learner_for(Echo(), **slow)
+    second.load_weights(first.weights())
+    second.learn(Echo(), CountingRun(200, seed=2))
+    torch.testing.assert_close(second.weights(), first.weights(), atol=1e-3, rtol=0)
+
+
 def test_the_seed_decides_the_weights():
     first, again, other = (trained(Echo(), 200, seed=seed)[0] for seed in (3, 3, 4))
     assert same_weights(first, again)
@@ -111,7 +122,7 @@ def test_updates_and_target_copies_do_not_shift_with_the_rows(games, monkeypatch
     )
     monkeypatch.setattr(learner.learning.target, "follow", copies.append)
     learner.learn(scene, CountingRun(800))
-    assert (learner.updates, copies) == (14, [1, 1, 1])
+    assert (learner.updates, copies) == (14, [1] * 4)  # one as learning starts, and one for every four
 
 
 def test_a_dead_row_is_no_step_and_stores_nothing():
@@ -122,7 +133,7 @@ def test_a_dead_row_is_no_step_and_stores_nothing():
 
 def test_each_group_plays_while_the_other_is_served():
     trained(scene := Echo(), 32)
-    assert [f"{call[0]}{group}" for call, group in scene.calls] == ["s0", "s1", "r0", "s0", "r1", "s1", "r0", "r1"]
+    assert " ".join(f"{call[0]}{group}" for call, group in scene.calls) == "s0 s1 r0 s0 r1 s1 r0 r1"
 
 
 def test_schedules_follow_the_steps_and_the_warm_up_spends_none(monkeypatch):
