@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from anna.godot.dependencies import CLASS_NAME
+from anna.godot.exemption import without_warnings
 from anna.godot.launch import SCRIPTS
 from anna.godot.project import UID, Project
 
@@ -14,15 +15,6 @@ AUTOLOAD_NAME = "AnnaLink"
 AUTOLOAD_SCRIPT = f"{FOLDER}/anna.gd"
 
 _SHARED_WITH_THE_BRIDGE = ("wire.gd", "pace.gd")
-# The addon is untyped, to be one source for both generations, and a project may make errors of these.
-_WARNINGS = (
-    *("untyped_declaration", "inferred_declaration", "return_value_discarded", "integer_division"),
-    *("unsafe_property_access", "unsafe_method_access", "unsafe_call_argument", "unsafe_cast"),
-    *("shadowed_variable", "shadowed_variable_base_class", "shadowed_global_identifier"),
-    *("incompatible_ternary", "narrowing_conversion", "unused_private_class_variable"),
-)
-_FIRST_WITH_REGIONS = (4, 4)  # of ignored warnings
-_FEATURE_VERSION = re.compile(r'"(\d+)\.(\d+)"')
 _USED_BY_SCENE = re.compile(r'^\[ext_resource .*?\bpath="([^"]+\.(?:gd|tscn))"', re.MULTILINE)
 _USED_BY_SCRIPT = re.compile(r"""^[^#\n]*?(?:\bextends\s+|load\(\s*)\\?["']([^"'\\]+)""", re.MULTILINE)
 _BASE_CLASS = re.compile(r"^(?:class_name\s+\w+\s+)?extends\s+(\w+)", re.MULTILINE)
@@ -34,7 +26,7 @@ def addon_files(project: Project) -> dict[str, str]:
     sources |= {name: SCRIPTS / name for name in _SHARED_WITH_THE_BRIDGE}
     generation = f"godot{project.major}.gd"
     sources |= {"godot.gd": SOURCES / generation, "spelling.gd": SCRIPTS / generation}
-    return {name: _without_warnings(_read(sources[name]), project) for name in sorted(sources)}
+    return {name: without_warnings(_read(sources[name]), project.major, project) for name in sorted(sources)}
 
 
 def has_autoload(project: Project) -> bool:
@@ -69,18 +61,6 @@ def _classes(project: Project) -> dict[str, Path]:
 
 def _resolved(project: Project, path: str) -> str:
     return project.uids.get(path, "") if UID.fullmatch(path) else path
-
-
-def _without_warnings(source: str, project: Project) -> str:
-    if project.major == 3:
-        return f"# warnings-disable\n{source}"
-    version = _FEATURE_VERSION.search(project.settings.get("application/config/features", ""))
-    if version and (int(version[1]), int(version[2])) < _FIRST_WITH_REGIONS:
-        return source
-    opening = re.match(r"(?:#.*\n)*(?:extends .*\n)?", source)
-    assert opening
-    ignored = ", ".join(f'"{name}"' for name in _WARNINGS)
-    return f"{opening[0]}@warning_ignore_start({ignored})\n{source[opening.end() :]}"
 
 
 def _read(file: Path) -> str:

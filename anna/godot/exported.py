@@ -35,7 +35,7 @@ def is_export(path: Path) -> bool:
 
 
 def read_export(path: Path) -> ExportedGame:
-    """Only a program with a Godot pack is taken, so that no model file can have any other one run."""
+    """A program with no Godot pack is refused, so that a slip of the hand runs nothing else."""
     path = path.absolute()
     packs = [path.with_suffix(".pck"), path.with_name(f"{path.name}.pck"), path]
     executable: Path | None = None if path.suffix.lower() == ".pck" else path

@@ -1,12 +1,12 @@
 """The files of an export: how they are marked, where they lie, and the record of what they are."""
 
 import json
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from anna.core.errors import InputError
+from anna.godot.exemption import without_warnings
 from anna.godot.project import Project
 
 VERSION = 1
@@ -14,13 +14,6 @@ RECORD = "anna.export"  # not .json, which Godot 4 would pack into the game
 LAYOUTS = {3: "godot3", 4: "godot4"}
 
 _MARK = "Written by anna export, and replaced by the next one."
-_FIRST_TO_IGNORE_WARNINGS = (4, 4)
-# The scripts run in both generations, so they cannot be as strictly typed as a project may ask.
-_IGNORE_WARNINGS = """\
-@warning_ignore_start("untyped_declaration", "inferred_declaration", "shadowed_global_identifier")
-@warning_ignore_start("unsafe_property_access", "unsafe_method_access", "unsafe_cast", "unsafe_call_argument")
-@warning_ignore_start("return_value_discarded", "integer_division", "unused_signal", "incompatible_ternary")
-"""
 
 
 def folder_of(out: Path) -> Path:
@@ -29,11 +22,7 @@ def folder_of(out: Path) -> Path:
 
 def marked(source: str, major: int, project: Project | None) -> bytes:
     """A script as it is shipped: known for anna's, and exempt from the project's rules on warnings."""
-    features = project.settings.get("application/config/features", "") if project else ""
-    version = re.search(r'"(\d+)\.(\d+)"', features)
-    is_older = version and tuple(map(int, version.groups())) < _FIRST_TO_IGNORE_WARNINGS
-    exemption = "# warnings-disable\n" if major == 3 else "" if is_older else _IGNORE_WARNINGS
-    return f"# {_MARK}\n{exemption}\n{source}".encode()
+    return f"# {_MARK}\n{without_warnings(source, major, project)}".encode()
 
 
 def is_marked(path: Path) -> bool:
