@@ -1,23 +1,28 @@
 """The command that runs a game as itself, with no script of anna's: from a project, a pack or an export."""
 
 import shutil
-import sys
 from typing import Literal
 
 from anna.core.errors import InputError
-from anna.godot import engines, virtual_display
+from anna.godot import engines
 from anna.godot.engines import Engine, find_engine
 from anna.godot.exported import ExportedGame
 from anna.godot.launch import display_flags
 from anna.godot.project import Project
+from anna.godot.screen import Screen, on_virtual_display
 
 Display = Literal["none", "hidden", "window"]  # "hidden" draws, on a virtual display if there is no other
 
 
 def game_command(
-    game: Project | ExportedGame, godot_bin: str | None, display: Display, *, prefer_server: bool = True
+    game: Project | ExportedGame,
+    godot_bin: str | None,
+    display: Display,
+    *,
+    prefer_server: bool = True,
+    screen: Screen | None = None,
 ) -> list[str]:
-    """Add the engine's other flags to it, such as --fixed-fps."""
+    """Add the engine's other flags to it, such as --fixed-fps. A `screen` is for a "hidden" game."""
     if isinstance(game, ExportedGame) and game.executable:
         program = [str(game.executable)]
         # Godot 3 wants a display unless this is a server build, and nothing tells which it is.
@@ -31,7 +36,9 @@ def game_command(
     flags = display_flags(game.major, window=display != "none")
     if display == "hidden":
         flags += ["--audio-driver", "Dummy"]
-    return [*(_on_virtual_display() if needs_display and not engines.has_display() else []), *program, *flags]
+    if screen:
+        return screen.showing([*program, *flags])
+    return [*(on_virtual_display() if needs_display and not engines.has_display() else []), *program, *flags]
 
 
 def _engine(project: Project, godot_bin: str | None, display: Display, prefer_server: bool) -> Engine:
@@ -44,11 +51,3 @@ def _engine(project: Project, godot_bin: str | None, display: Display, prefer_se
             "Name the ordinary build with --godot-bin.",
         )
     return engine
-
-
-def _on_virtual_display() -> list[str]:
-    if not shutil.which("Xvfb"):
-        raise InputError(
-            "Cameras and videos need a display, and there is none.", "Install Xvfb, or set DISPLAY."
-        )
-    return [sys.executable, "-I", "-S", virtual_display.__file__]

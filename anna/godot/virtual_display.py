@@ -6,8 +6,10 @@ This file is run as a script, and imports nothing of anna.
 import os
 import subprocess
 import sys
+from pathlib import Path
 
-_XVFB = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1024x768x24"]
+_XVFB = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1920x1200x24"]
+TELL = "--tell"  # first, with a file that gets the display's name
 
 
 def _run(command: list[str]) -> int:
@@ -16,6 +18,9 @@ def _run(command: list[str]) -> int:
         try:
             if not (number := server.stdout.readline().strip()):
                 sys.exit("[Xvfb could not open a display]")
+            if command[0] == TELL:
+                Path(command[1]).write_text(f":{number}")
+                command = command[2:]
             return subprocess.call(command, env={**os.environ, "DISPLAY": f":{number}"})
         finally:
             server.terminate()

@@ -11,6 +11,7 @@ from anna.core.scene import SceneContext
 from anna.godot.exported import ExportedGame, is_export, read_export
 from anna.godot.program import Display, game_command
 from anna.godot.project import Project, find_project
+from anna.godot.screen import Screen
 from anna.plugins.godot.godot_rl import USUAL_REPEAT
 from anna.plugins.godot.godot_rl.sync_node import SyncNode
 
@@ -71,12 +72,13 @@ class Program:
                 "Set its Control Mode to Training, and save the scene.",
             )
 
-    def arguments(self, display: Display) -> list[str]:
+    def arguments(self, display: Display, screen: Screen | None = None) -> list[str]:
         """The command without its port and seed. None is needed for Play in the editor."""
         context, run, source = self.context, self.context.run, self.source
         if source is None or (isinstance(source, Project) and not run.launch):
             return []
-        line = game_command(source, run.godot_bin, display, prefer_server=context.settings.prefer_server)
+        display, prefer_server = "hidden" if screen else display, context.settings.prefer_server
+        line = game_command(source, run.godot_bin, display, prefer_server=prefer_server, screen=screen)
         # Frames follow each other without a pause, and each tick lasts what it does in play.
         if display != "window" or context.purpose != "eval":
             line += ["--fixed-fps", str(SYNC_TICK_RATE)]

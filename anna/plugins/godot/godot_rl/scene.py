@@ -13,10 +13,11 @@ from gymnasium import spaces
 from anna.core.errors import FaultySceneError
 from anna.core.learner import Policy
 from anna.core.notices import ONCE
-from anna.core.scene import Episodes, SceneContext, Step, join_steps
+from anna.core.scene import Episodes, Recording, SceneContext, Step, join_steps
 from anna.godot.launch import without_stray_logs
 from anna.godot.program import Display
 from anna.godot.project import Project
+from anna.godot.screen import Screen
 from anna.plugins.godot.godot_rl import BRIDGE
 from anna.plugins.godot.godot_rl.cast import Cast
 from anna.plugins.godot.godot_rl.evaluation import whole_episodes
@@ -47,6 +48,8 @@ class GodotRLScene(ProjectScene):
         self._players: list[Player] = []
         self._launched = 0  # each process has a seed of its own, also after a restart
         self._reports_success = False
+        is_filmed = context.records and context.run.launch and not wants_window(context)
+        self._screen = Screen(context.log_dir) if is_filmed else None  # of the first process
 
         model = context.model
         is_theirs = bool(model and model.foreign and isinstance(model.observation_space, spaces.Dict))
@@ -107,10 +110,15 @@ class GodotRLScene(ProjectScene):
 
     def receive(self, group: int) -> Step:
         step = join_steps([player.receive() for player in self._group(group)])
+        if self._screen and group == 0:
+            self._screen.shoot()
         self._reports_success |= step.success is not None
         if self._reports_success and step.success is None:
             step.success = np.zeros(len(step.reward), bool)
         return step
+
+    def record(self) -> Recording | None:
+        return self._screen and self._screen.record((self.tick_rate or 0) / self.context.run.action_repeat)
 
     def evaluate(self, policy: Policy, episodes: int, seed: int, max_steps: int | None) -> Episodes:
         return whole_episodes(self, policy, episodes, seed, max_steps)
@@ -171,12 +179,11 @@ class GodotRLScene(ProjectScene):
     def _launches(self, places: range, display: Display) -> list[SyncLaunch]:
         context, run = self.context, self.context.run
         port = run.port or (None if run.launch else USUAL_PORT)
-        arguments = self._program.arguments(display)
         first_seed = context.seed + self._launched
         self._launched += len(places)
         return [
             SyncLaunch(
-                arguments=arguments,
+                arguments=self._program.arguments(display, None if place else self._screen),
                 seed=first_seed + index,
                 scene=self._program.title,
                 log_dir=context.log_dir,

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from anna.core.errors import SceneLostError
 from anna.core.registry import Registry
@@ -44,8 +45,18 @@ func get_obs():
 	return {"eye_2d": eye.get_texture().get_image().get_data().hex_encode()}  #4
 	return {"eye_2d": eye.get_texture().get_data().get_data().hex_encode()}  #3
 """
+GROWING_BAR = """
+var bar = ColorRect.new()
 
+func _enter_tree():
+	bar.color = Color(1, 0, 0)
+	add_child(bar)
 
+func pay(_delta):
+	bar.size = Vector2(bar.size.x + 0.5, 10)  #4
+	bar.rect_size = Vector2(bar.rect_size.x + 0.5, 10)  #3
+	return 0.0
+"""
 SCORER = """
 var ticks_played = 0
 func pay(delta):
@@ -173,6 +184,22 @@ def test_a_cameras_picture_arrives_unscrambled(engine):
     expected = np.zeros((36, 40), bool)
     expected[:20, :10] = True
     np.testing.assert_array_equal((red > 250) & (green < 5), expected)
+
+
+@pytest.mark.parametrize("engine", ["godot3-window", "godot4"])
+def test_a_video_shows_the_games_window_step_by_step(cli, engine):
+    small = "[display]\nwindow/size/{0}width=96\nwindow/size/{0}height=80\n"
+    settings = small.format("viewport_" * (engine == "godot4"))
+    settings += '[rendering]\nrenderer/rendering_method="gl_compatibility"\n'
+    game = Game(engine, GROWING_BAR, agents=[""], settings=settings)
+    cli("train --timesteps 16 --model-out m.zip", *game.flags)
+    cli("eval --model m.zip --episodes 2 --no-baselines --video play.gif", *game.flags)
+    with Image.open("play.gif") as gif:
+        assert gif.size == (96, 80)
+        frames = [gif.seek(n) or np.asarray(gif.convert("RGB")) for n in range(gif.n_frames)]
+    reds = [int(((frame[..., 0] > 200) & (frame[..., 1] < 50)).sum()) for frame in frames]
+    assert len(set(reds)) > 2
+    assert reds == sorted(reds)
 
 
 def test_an_export_is_detected_and_keeps_its_own_action_repeat(tmp_path, cli):

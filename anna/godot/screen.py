@@ -1,0 +1,50 @@
+"""Filming a game that has no way to hand over its frames, by reading a virtual display of its own."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import ImageGrab
+
+from anna.core.errors import InputError
+from anna.core.film import Film
+from anna.godot import virtual_display
+
+_FILM_SECONDS = 20
+
+
+class Screen:
+    def __init__(self, log_dir: Path) -> None:
+        self._name_file = log_dir / "display"
+        self._window: tuple[int, int, int, int] | None = None
+        self._film: Film | None = None
+        self._frames_left = 0
+
+    def showing(self, command: list[str]) -> list[str]:
+        """The command that runs a game on this screen. Add the engine's other flags to it."""
+        self._name_file.parent.mkdir(parents=True, exist_ok=True)
+        return [*on_virtual_display(), virtual_display.TELL, str(self._name_file), *command]
+
+    def record(self, frames_per_second: float) -> Film:
+        self._film, self._frames_left = Film(frames_per_second), round(_FILM_SECONDS * frames_per_second)
+        return self._film
+
+    def shoot(self) -> None:
+        """Call it while the game waits for its next actions."""
+        if not (self._film and self._frames_left) or self._film.saved:
+            return
+        self._frames_left -= 1
+        whole = ImageGrab.grab(xdisplay=self._name_file.read_text())
+        self._window = self._window or whole.getbbox()  # all around the window is black
+        if self._window:
+            self._film.add(np.asarray(whole.crop(self._window)))
+
+
+def on_virtual_display() -> list[str]:
+    if not shutil.which("Xvfb"):
+        raise InputError(
+            "This takes a virtual display, and there is no Xvfb to open one.",
+            "Install Xvfb. For cameras alone, any DISPLAY will do.",
+        )
+    return [sys.executable, "-I", "-S", virtual_display.__file__]
