@@ -103,6 +103,9 @@ class RunSettings(Settings):
         description="The Godot executable. Also read from GODOT_BIN.",
         json_schema_extra=also_from("GODOT_BIN"),
     )
+    plays: Literal["auto", "agents", "pilot"] = Field(
+        "auto", description="A Godot scene's own agents, or the stock pilot. auto: its agents, if it has any."
+    )
     character: str | None = Field(
         None, description="A scene of the game's own character, to navigate with in place of the stock pilot."
     )
@@ -136,6 +139,7 @@ class RunSettings(Settings):
     fine_tune_seconds: float = Field(
         60, ge=0, description="The longest fine-tuning if the check falls short."
     )
+    warm_up_seconds: float = Field(600, gt=0, description="The longest warm-up, for a scene that has one.")
 
     episodes: Count = Field(200, ge=1, description="Episodes to evaluate.")
     max_steps: Count | None = Field(

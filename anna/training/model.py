@@ -28,7 +28,7 @@ from anna.training.selves import ModelSelves
 # The top-level settings that a model may carry. Others, such as godot_bin, would let a file run programs.
 _HANDED_ON = {
     *("scene", "algo", "action_repeat", "sample_actions", "ignore", "opponent", "max_steps"),
-    *("bridge", "character"),
+    *("bridge", "plays", "character"),
 }
 _WEIGHT_FAULTS = (RuntimeError, LookupError, ValueError, TypeError)
 
@@ -152,7 +152,9 @@ class Model:
         """Record the started scene that the model is about to train on."""
         section = Section(config.scene.section or config.scene.name, settings_model(config.scene.settings))
         own = {
-            key: value for key, value in config.chosen.items() if key.startswith((section.prefix, "ignore"))
+            key: value
+            for key, value in config.chosen.items()
+            if key.startswith((section.prefix, "ignore", "plays"))
         }
         self.note(
             scene=config.scene.name,

@@ -33,5 +33,5 @@ def warm_up(trainer: Trainer, config: Config, deadline: float) -> None:
         scene.start()
         log.info("Warming up for %s steps (%s).", f"{steps:,}", scene.engine)
         run = WarmUpRun(Monitor(scene), seed=seed, steps=0, total_steps=steps)
-        run.deadline = deadline
+        run.deadline = min(deadline, monotonic() + config.run.warm_up_seconds)
         trainer.learn(run, checkpoints=False)

@@ -86,4 +86,5 @@ func is_driven():
 
 # A value from [godot.parameters], or else the default.
 func parameter(key, default):
-	return get_node("/root/AnnaLink").parameter(key, default)
+	var link = get_node_or_null("/root/AnnaLink")
+	return default if link == null else link.parameter(key, default)

@@ -10,7 +10,7 @@ from anna.plugins.godot.character.scene import open_character
 from anna.plugins.godot.godot_rl import BRIDGE as GODOT_RL
 from anna.plugins.godot.godot_rl.scene import GodotRLScene
 from anna.plugins.godot.godot_rl.sync_node import SyncNode
-from anna.plugins.godot.names import BUNDLED, warn_if_shadowing
+from anna.plugins.godot.names import BUNDLED, chosen_bridge, warn_if_shadowing
 from anna.plugins.godot.odisea import notices
 from anna.plugins.godot.odisea.layout import BRIDGE_NODE, TARGET_NODE
 from anna.plugins.godot.odisea.scene import OdiseaScene
@@ -24,9 +24,10 @@ def open_level(
     is_godot_rl: bool = False,
     sync: SyncNode | None = None,
 ) -> Scene:
-    """The flags say what the game's files suggest, which --bridge and `godot.plays` may overrule."""
-    run, plays = context.run, context.settings.plays
-    if run.bridge == GODOT_RL or (run.bridge == "auto" and is_godot_rl and plays != "pilot"):
+    """The flags say what the game's files suggest, which --bridge and `plays` may overrule."""
+    run, plays = context.run, context.run.plays
+    bridge = chosen_bridge(run)
+    if bridge == GODOT_RL or (bridge == "auto" and is_godot_rl):
         return GodotRLScene(context, sync)
     if is_export(Path(context.name)) and context.name not in BUNDLED:
         if run.character or plays == "pilot" or run.bridge not in ("auto", "anna"):
@@ -37,11 +38,11 @@ def open_level(
         return AgentScene(context)
     if plays == "agents" or (plays == "auto" and has_agents):
         if context.name in BUNDLED:
-            raise InputError(f"{context.name} has no agents of its own.", "Leave out godot.plays.")
+            raise InputError(f"{context.name} has no agents of its own.", "Leave out plays.")
         return AgentScene(context)
     if run.character:
         return open_character(context)
-    if run.bridge == "odisea" or (run.bridge == "auto" and is_odisea):
+    if bridge == "odisea" or (bridge == "auto" and is_odisea):
         if run.bridge == "auto":
             notices.detected()
         level = Path(context.name)

@@ -103,6 +103,11 @@ def find_spec(name: str | None, settings: RunSettings) -> SceneSpec | None:
     return None
 
 
+def chosen_bridge(settings: RunSettings) -> str:
+    """Only anna's own bridge has a pilot, or the addon's agents."""
+    return "anna" if settings.bridge == "auto" and settings.plays != "auto" else settings.bridge
+
+
 def default_stages() -> list[str]:
     """The project's RL scenes, else the bundled levels."""
     project = find_project(Path.cwd())
@@ -129,7 +134,7 @@ def _means_odisea(stem: str, settings: RunSettings) -> bool:
 
 
 def _with_odisea(spec: SceneSpec, settings: RunSettings) -> SceneSpec:
-    recommends = spec.recommends if settings.bridge == "anna" else _RECOMMENDED_FOR_ODISEA
+    recommends = spec.recommends if chosen_bridge(settings) == "anna" else _RECOMMENDED_FOR_ODISEA
     return replace(spec, options={"is_odisea": True}, recommends=recommends)
 
 
@@ -146,7 +151,7 @@ def _with_sync_node(spec: SceneSpec, sync: SyncNode | None, settings: RunSetting
     }
     options = {"is_godot_rl": True, "sync": sync}
     return replace(
-        spec, options=options, recommends=spec.recommends if settings.bridge == "anna" else recommends
+        spec, options=options, recommends=spec.recommends if chosen_bridge(settings) == "anna" else recommends
     )
 
 
@@ -163,7 +168,7 @@ def _spec(name: str, summary: str, timesteps: int) -> SceneSpec:
 
 def _export_spec(path: Path, settings: RunSettings) -> SceneSpec:
     spec = _spec(os.path.normpath(path.absolute()), "An exported game.", _OWN_LEVEL_STEPS)
-    if settings.bridge == godot_rl.BRIDGE or (settings.bridge == "auto" and is_packed_for_it(path)):
+    if settings.bridge == godot_rl.BRIDGE or (chosen_bridge(settings) == "auto" and is_packed_for_it(path)):
         return _with_sync_node(spec, None, settings)
     return _with_agents(spec)
 
@@ -175,10 +180,10 @@ def _own_spec(file: Path, settings: RunSettings) -> SceneSpec:
             f"{file} is not in a Godot project.", "Put it in a folder that has a project.godot, or below one."
         )
     spec = _spec(str(file.resolve()), "A level of your own.", _OWN_LEVEL_STEPS)
-    if settings.character:  # its stand-in in the twin trains as any stock pilot does
-        own = {} if settings.engine == "twin" else character.RECOMMENDED
-        return replace(spec, recommends={**spec.recommends, **own})
-    if settings.bridge in ("auto", "anna") and has_agent(project, file):
+    if settings.character:
+        return replace(spec, recommends={**spec.recommends, **character.recommended_for(settings)})
+    may_have_agents = settings.plays == "auto" and settings.bridge in ("auto", "anna")
+    if settings.plays == "agents" or (may_have_agents and has_agent(project, file)):
         return _with_agents(spec)
     sync = find_sync_node(project, file) if settings.bridge != "odisea" else None
     if sync or settings.bridge == godot_rl.BRIDGE:

@@ -1,7 +1,5 @@
 """The `[godot]` table."""
 
-from typing import Literal
-
 from pydantic import Field, JsonValue
 
 from anna.core.settings import Settings, also_from
@@ -58,11 +56,8 @@ class PreimportSettings(Settings):
 
 
 class GodotSettings(Settings):
-    portable = ("plays", "parameters", "packed_scene", "pilot", "task", "odisea", "godot_rl")
+    portable = ("parameters", "packed_scene", "pilot", "task", "odisea", "godot_rl")
 
-    plays: Literal["auto", "agents", "pilot"] = Field(
-        "auto", description="The scene's own agents or the stock pilot. auto: its agents, if it has any."
-    )
     parameters: dict[str, JsonValue] = Field(
         default_factory=dict, description="Values that the game's own scripts read with parameter()."
     )

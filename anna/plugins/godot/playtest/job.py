@@ -38,6 +38,7 @@ _GODOT_EPISODES, _EPISODES_PER_PILOT = (200, 2048), 32
 def run_playtest(
     request: Request, model: Path | None, out: Path | None, listeners: Iterable[Listener] = ()
 ) -> PlaytestResult:
+    request = replace(request, overrides={"plays": "pilot", **request.overrides})
     file = read_model(model) if model else None
     config = configure_for(file, request) if file else request.resolve()
     title = _level_name(config)
@@ -73,8 +74,7 @@ def _level_name(config: Config) -> str:
         if not isinstance(scene, NavigationScene):
             raise InputError(
                 f"{config.scene.name} is not a Godot level for anna's pilot, so it has no playtest.",
-                "Name a level with --scene. For one with a bridge of its own, add --bridge anna, "
-                "and for one with agents, --set godot.plays=pilot.",
+                "Name a level with --scene.",
             )
         return scene.name
 

@@ -129,12 +129,12 @@ def test_a_games_own_file_with_the_name_of_a_result_is_kept(cli, name):
     assert Image.open(name).size == (4, 4)
 
 
-def test_the_advice_for_a_level_with_agents_of_its_own_gets_past_the_refusal(cli, tmp_path):
+def test_a_level_with_agents_of_its_own_gets_the_pilot_and_its_defaults(cli, tmp_path):
     game = Game(tmp_path / "game", "godot4").write(PLAIN, root="Node3D")
-    advice = cli("playtest", *game.flags, code=2).err.split()[-2:]
     Path("taken").touch()
-    outcome = cli("playtest --out taken", *game.flags, *(word.rstrip(".") for word in advice), code=2)
-    assert "Cannot make the folder" in outcome.err
+    assert "Cannot make the folder" in cli("playtest --out taken", *game.flags, code=2).err
+    planned = cli("train --dry-run --json --set plays=pilot", *game.flags).json
+    assert planned["timesteps"] == 8_000_000
 
 
 @pytest.mark.parametrize(
