@@ -33,7 +33,7 @@ def battle(bench: Bench) -> None:
         bench.note(f"seed {seed}", met=met, seconds=run.seconds, megabytes=run.megabytes)
         played = _play(bench, run, "random")
         bench.note(f"seed {seed} against random", met=played["win_rate"] == 1, **played)
-        bench.note(f"seed {seed} against scripted", **_play(bench, run, "scripted"))
+        bench.note(f"seed {seed} against scripted", met=None, **_play(bench, run, "scripted"))
         if red := os.environ.get("BATTLE_RED_PT"):
             played = _play(bench, run, Path(red).absolute())
             met = played["win_rate"] == 1 and played["mean_return"] >= _BEST_PUBLISHED_REWARD

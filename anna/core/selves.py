@@ -27,10 +27,6 @@ class Selves(Protocol):
         """Steps so far in the whole run."""
 
     @property
-    def progress(self) -> float:
-        """From 0 to 1 over the whole run."""
-
-    @property
     def metrics(self) -> Mapping[str, float]:
         """What the learner last reported, while it trains."""
 

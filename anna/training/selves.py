@@ -38,10 +38,6 @@ class ModelSelves:
         return self.run.steps if self.run else 0
 
     @property
-    def progress(self) -> float:
-        return self.run.progress if self.run else 0.0
-
-    @property
     def metrics(self) -> Mapping[str, float]:
         return self.run.metrics if self.run else {}
 

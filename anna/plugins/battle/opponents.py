@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from anna.core.errors import InputError
+from anna.core.learner import Policy
 from anna.core.scene import Scene, SceneContext
 from anna.plugins.battle.commanders import Commander, PolicyCommander, RandomCommander, ScriptedFighter
 from anna.plugins.battle.league import League
@@ -25,6 +26,7 @@ class Opponent:
         self.name = name
         self._scene = scene
         self._context = context
+        self._policy: Callable[[int], Policy]
         if name in NAMES:
             return
         if Path(name).suffix in _STATE_DICTS:

@@ -87,7 +87,7 @@ class BattleScene(SimpleScene):
         shapings = [Shaping(army, self._rewards) for army in self._armies]
         self._fight(self._fields)
         for shaping in shapings:
-            shaping.pay(self.selves.progress if self.selves else 1)
+            shaping.pay(self.selves.steps if self.selves else math.inf)
 
         wiped_out = np.array([army.field.wiped_out for army in self._armies])
         over = wiped_out | [self._is_cut(army.field) for army in self._armies]

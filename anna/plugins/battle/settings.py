@@ -18,9 +18,7 @@ class Rewards(Settings):
     attack_opponent_reward: float = Field(0.2, description="In training: for an attack that wounds an enemy.")
     miss_penalty: float = Field(0, description="In training: for an attack on a cell with no enemy.")
     wound_penalty: float = Field(0, description="In training: for each wound taken.")
-    phase_in: float = Field(
-        0.3, gt=0, le=1, description="The share of the run over which those two grow from 0."
-    )
+    phase_in: Count = Field(900_000, ge=1, description="The steps over which those two grow from 0.")
     approach_reward: float = Field(0, description="In training: for each cell towards a distant enemy.")
     patrol_reward: float = Field(
         0, description="In training: for each cell clockwise along a wall, with no enemy in view."

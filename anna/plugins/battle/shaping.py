@@ -24,7 +24,7 @@ class Shaping:
         self._positions = army.positions()[living]
         self._in_reach = cells_at(army.views(army.side), ATTACKS)[living, :, ENEMY] > 0
 
-    def pay(self, progress: float) -> None:
+    def pay(self, steps: float) -> None:
         """Penalties come in slowly. A beginner that meets them whole learns never to fight."""
         army, rewards = self._army, self._rewards
         moves = army.positions() - self._positions
@@ -38,7 +38,7 @@ class Shaping:
         misses = (attacks & ~self._in_reach).any(1)
         wounds = np.rint((self._health - _health(army)) / _WOUND)
         penalties = rewards.miss_penalty * misses + rewards.wound_penalty * wounds
-        army.pay(earned + penalties * min(1, progress / rewards.phase_in))
+        army.pay(earned + penalties * min(1, steps / rewards.phase_in))
 
     def _patrol(self, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Who sees a wall, and how far each went along it and towards its lane.

@@ -130,7 +130,7 @@ class TeamReplay:
     def _append(self, obs: Observation, state: Observation | None, alive: np.ndarray) -> np.ndarray:
         """By game and team: the number of its new row, or _NOBODY if none of it is alive."""
         numbers = np.full(alive.shape[:2], _NOBODY)
-        games, teams = alive.any(2).nonzero()
+        games, teams = np.nonzero(alive.any(2))
         if not len(games):
             return numbers
         living = alive[games, teams]

@@ -17,7 +17,7 @@ from tests.plugins.battle.armies import Charge, battle
 class Lent:
     """Selves whose live policy is a given one."""
 
-    steps, progress, metrics, past = 0, 0, None, ()
+    steps, metrics, past = 0, None, ()
 
     def __init__(self, policy):
         self.policy = lambda sample, seed: policy

@@ -11,7 +11,7 @@ from tests.plugins.battle.armies import battle
 
 FREE = {"step_reward": 0, "attack_penalty": 0, "attack_opponent_reward": 0}
 REWARDS = Rewards(
-    **FREE, miss_penalty=-1, wound_penalty=-10, approach_reward=0.1, patrol_reward=0.01, phase_in=0.5
+    **FREE, miss_penalty=-1, wound_penalty=-10, approach_reward=0.1, patrol_reward=0.01, phase_in=50
 )
 
 
@@ -23,7 +23,7 @@ def attack(x, y):
     return len(MOVES) + ATTACKS.tolist().index([x, y])
 
 
-def earned(side, own, action, enemy, reply=STAY, *, cycle=20, progress=1):
+def earned(side, own, action, enemy, reply=STAY, *, cycle=20, steps=99):
     """By one agent against another. Places and actions are as blue would have them."""
     field = Battlefield(30, REWARDS)
     field.world.reset()
@@ -36,7 +36,7 @@ def earned(side, own, action, enemy, reply=STAY, *, cycle=20, progress=1):
     field.cycles = cycle
     shaping = Shaping(field.army(side), REWARDS)
     field.fight()
-    shaping.pay(progress)
+    shaping.pay(steps)
     return field.army(side).rewards[0]
 
 
@@ -47,7 +47,7 @@ def test_each_reward_is_paid_for_its_deed(side):
     assert earned(side, (15, 15), attack(-1, 0), (14, 15)) == 0
     assert earned(side, (15, 15), attack(1, 0), (14, 15)) == -1
     assert earned(side, (15, 15), STAY, (14, 15), attack(1, 0)) == -10
-    assert earned(side, (15, 15), attack(1, 0), (14, 15), attack(1, 0), progress=0.25) == -5.5
+    assert earned(side, (15, 15), attack(1, 0), (14, 15), attack(1, 0), steps=25) == -5.5
     for place, way in {(3, 15): (0, -2), (3, 3): (2, 0), (26, 3): (0, 2), (15, 26): (-2, 0)}.items():
         assert earned(side, place, move(*way), (15, 15)) == pytest.approx(0.02)
     assert earned(side, (26, 15), move(-2, 0), (15, 15), cycle=0) == pytest.approx(0.2)
