@@ -59,7 +59,8 @@ def _no_floor(problem: str) -> InputError:
     return InputError(
         f"The level {problem}.",
         "If this scene is a menu, name a level with --scene. Otherwise give the ground a collision shape "
-        "(for CSG, turn on use_collision) on a layer in godot.pilot.collision_mask.",
+        "(for CSG, turn on use_collision) on a layer in godot.pilot.collision_mask. A 2D game, or any task "
+        "but finding the way, needs an agent's node in the scene: `anna init` writes a first one.",
     )
 
 
