@@ -1,6 +1,7 @@
 """The agent's four networks, and how they choose an action together."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 import numpy as np
 import torch
@@ -15,6 +16,7 @@ from anna_drag.refinement import Refiner
 from anna_drag.settings import DragSettings
 
 _ALL_ON_BIAS = 2.0
+_ACTIVATIONS: tuple[Literal["softplus", "relu"], ...] = ("softplus", "relu", "relu")
 
 
 class Agent(nn.Module):
@@ -29,7 +31,7 @@ class Agent(nn.Module):
             encoder,
             self.action_space,
             hidden_layers(settings),
-            ("softplus", "relu"),
+            _ACTIVATIONS[:2],
             batch_norm=norm,
             output_bias=_ALL_ON_BIAS,
         )
@@ -37,7 +39,7 @@ class Agent(nn.Module):
             encoder,
             self.action_space,
             hidden_layers(settings, (200, 100, 50)[:layers]),
-            ("softplus", "relu", "relu")[:layers],
+            _ACTIVATIONS[:layers],
             batch_norm=norm,
         )
 

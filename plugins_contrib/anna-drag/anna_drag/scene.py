@@ -37,6 +37,8 @@ class DragScene(anna.SimpleScene):
 
     def __init__(self, context: anna.SceneContext) -> None:
         settings = context.settings or CellularSettings()
+        if context.run.action_repeat != 1:
+            raise anna.InputError("drag takes one decision for each slot.", "Leave out --action-repeat.")
         self._context = context
         self._sources = sources = open_traffic(settings)
         self._traffic = sources.evaluation if context.purpose == "eval" else sources.training

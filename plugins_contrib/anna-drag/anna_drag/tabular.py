@@ -23,7 +23,7 @@ class TabularQ:
     needs = "observation"
 
     def __init__(
-        self, network: Network, traffic: Traffic, seed: int, levels: int = 12, gamma: float = 0.5
+        self, network: Network, traffic: Traffic, seed: int, levels: int = 24, gamma: float = 0.3
     ) -> None:
         rates = np.stack([traffic.take(seed + index, _SLOTS)[HISTORY - 1 :] for index in range(_STREAMS)], 1)
         costs, sample = network.costs, rates[:, :10].reshape(-1, traffic.cells)

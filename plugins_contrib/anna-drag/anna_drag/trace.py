@@ -50,11 +50,16 @@ class _Table:
         widths = [sum(map(bool, row)) for row in filled.values() if any(map(fields.is_number, row))]
         self._width = statistics.median_high(widths or [1])
         slots = [at for at, row in filled.items() if self._is_slot(row)]
-        if slots and _is_numbered_heading(filled[slots[0]]):
-            del slots[0]
+        wide = [at for at, row in filled.items() if 2 * sum(map(bool, row)) > self._width]
+        if (
+            len(slots) > 1
+            and slots[0] in wide[:1]
+            and _numbers_the_cells(*map(filled.__getitem__, slots[:2]))
+        ):
+            self.remarks.append(f"Took row {slots.pop(0)} for the cells' names.")
         if not widths or not slots:
             raise anna.InputError(f"{name} has no rows of numbers.", _LAYOUT)
-        above = [row for at, row in filled.items() if at < slots[0] and 2 * sum(map(bool, row)) > self._width]
+        above = [filled[at] for at in wide if at < slots[0]]
         above = [row for row in above if not row[0].startswith("#") or len(row) == self._width]
         self._headings = above[-2:] if self._width > 1 else above[-1:]  # the names, and perhaps their units
         self.rows = {}
@@ -179,8 +184,10 @@ def _rate(text: str, mark: str | None, full: float) -> float:
     return value / full
 
 
-def _is_numbered_heading(row: list[str]) -> bool:
-    """Cells that are called 0, 1, 2 or 101, 102, 103."""
-    texts = list(filter(None, row))
+def _numbers_the_cells(row: list[str], following: list[str]) -> bool:
+    """Whether it is a heading of whole numbers: any beside a time column's name, or else 1, 2, 3."""
+    over_times = fields.is_time(following[0]) and not fields.is_time(row[0])
+    texts = list(filter(None, row[over_times:]))
     numbers = [int(text) for text in texts if text.isdecimal() and len(text) < 20]
-    return len(numbers) == len(texts) and max(numbers) > 1 and {b - a for a, b in pairwise(numbers)} == {1}
+    in_order = {b - a for a, b in pairwise(numbers)} == {1}
+    return len(numbers) == len(texts) and max(numbers, default=0) > 1 and (over_times or in_order)

@@ -73,7 +73,8 @@ class Updates:
 
     def run(self, slot: float, slots: float, random: np.random.Generator) -> dict[str, float]:
         """The updates that are due after a slot of a run of `slots`."""
-        settings, pace, metrics = self._settings, self._settings.ddpg, {}
+        settings, pace = self._settings, self._settings.ddpg
+        metrics: dict[str, float] = {}
 
         def rate(ends: tuple[float, float]) -> float:
             return decayed(settings.decay, *ends, slot, HISTORY, settings.decay_slots or slots)

@@ -33,7 +33,7 @@ def test_it_keeps_the_contracts():
 
 
 def test_it_learns_to_beat_the_best_fixed_action(cli):
-    cli("train --scene drag --timesteps 6400 --set network_scale=0.25 --model-out m.zip")
+    cli("train --scene drag --timesteps 4000 --set network_scale=0.25 --model-out m.zip")
     result = cli("eval --model m.zip --episodes 5 --json")
     others = {name: score["cost"] for name, score in result["baselines"].items()}
     assert list(others) == ["all_on", "all_off", "best_fixed", "q_learning", "myopic", "optimum"]
@@ -62,7 +62,8 @@ def test_the_reference_profile_trains_on_a_trace_that_the_model_finds_again(cli,
     assert anna.evaluate(model, baselines=False, cpu_threads=1).episodes == 1
 
 
-def test_it_refuses_another_scene(cli):
+def test_it_refuses_another_scene_and_repeated_actions(cli):
+    assert "--action-repeat" in cli("train --scene drag --action-repeat 2", code=2)
     assert "drag needs" in cli("train --scene gym:CartPole-v1 --algo drag", code=2)
 
 

@@ -13,6 +13,7 @@ import anna
 from anna_drag.trace import read_trace
 
 START = datetime(2024, 3, 1, 22)
+PANDAS = [[0.5, 1, 0], [0, 0, 0], [0, 1, 1], [1, 0, 0], [0, 0, 1]]
 CLOCKS = {
     "iso": lambda time, _: time.isoformat() + "+01:00",
     "german": lambda time, _: f"{time:%d.%m.%Y %H:%M}",
@@ -102,15 +103,16 @@ def test_any_text_gives_rates_or_a_message(text):
         ("time,a,b\n,%,%\n0:00,50,1\n", 1, [[0.5, 0.01]]),
         ("time,a,b\n-,-,-\n0:00,0.5,1\n", 1, [[0.5, 1]]),
         ("time,101,205\n0:00,0.5,1\n", 1, [[0.5, 1]]),
-        (",0,1,2\n0,0.5,1,0\n1,0,0,0\n2,0,1,1\n3,1,0,0\n4,0,0,1\n", 1, None),
+        (",0,1,2\n0,0.5,1,0\n1,0,0,0\n2,0,1,1\n3,1,0,0\n4,0,0,1\n", 1, PANDAS),
         ("a,b,c,Total,Notes\n0.1,0.2,0.3,0.6,fine\n0,0,0,0,\nSource: us\n", 1, [[0.1, 0.2, 0.3], [0, 0, 0]]),
+        ("Wann,101,205\n0:00,500,100\n", 1000, [[0.5, 0.1]]),
+        ("a,b\n2,3\n5,1\n", 10, [[0.2, 0.3], [0.5, 0.1]]),
         ("Time Square,N,S\n0.1,0.2,0.3\n", 1, [[0.1, 0.2, 0.3]]),
         ("time,a\n1:00,0.3\n0:30,0.2\n0:00,0.1\n", 1, [[0.1], [0.2], [0.3]]),
         ("a;b\n1.000;500,5\n1 500;1.000,5\n", 2000, [[0.5, 0.25025], [0.75, 0.50025]]),
     ],
 )
 def test_further_layouts(text, capacity, rates):
-    rates = rates or [[0.5, 1, 0], [0, 0, 0], [0, 1, 1], [1, 0, 0], [0, 0, 1]]
     np.testing.assert_allclose(read(text, capacity).rates, rates)
 
 
