@@ -53,7 +53,7 @@ def rdpg(bench: Bench) -> None:
 
 
 def dqn(bench: Bench) -> None:
-    scores, runs = _seeds(bench, "--scene gym:CartPole-v1 --algo dqn --timesteps 50k")
+    scores, runs = _seeds(bench, "--scene gym:CartPole-v1 --algo dqn --timesteps 50k --num-envs 8")
     seconds = statistics.mean(run["seconds"] for run in runs)
     bench.note("dqn, CartPole", met=scores["mean"] >= 475, **scores, seconds=seconds)
 
