@@ -31,7 +31,10 @@ def export(
             autocompletion=_formats,
         ),
     ],
-    out: Annotated[Path, typer.Option(metavar="PATH", help="The file or the folder to write.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="The file or the folder to write. Unset: agents/exports/MODEL."),
+    ] = None,
     layout: Annotated[
         str | None, typer.Option(metavar="NAME", help="A variant of the format, such as godot-rl for onnx.")
     ] = None,
@@ -40,6 +43,7 @@ def export(
     """Write a model for a game, after checking that it acts there as it does in Python."""
     from anna.training.exporting import export
 
+    out = out or Path("agents/exports", model.stem)
     result = export(request, model, name, out, layout=layout, trust_model=trust_model)
     terminal.report = result.to_json()
     for check in result.checks:
@@ -53,7 +57,9 @@ def export(
         which = "Part of the export" if result.checks else "The export"
         terminal.say((f"{which} could not be checked. ", "bold yellow"), result.unchecked)
     if len(result.files) > _LISTED:
-        terminal.say("Wrote: ", (short_path(result.out), "bold"), f" ({len(result.files)} files)")
+        places = {result.out if file.is_relative_to(result.out) else file.parent for file in result.files}
+        shown = ", ".join(map(short_path, sorted(places)))
+        terminal.say("Wrote: ", (shown, "bold"), f" ({len(result.files)} files)")
     else:
         terminal.say("Wrote: ", (", ".join(map(short_path, result.files)), "bold"))
     if result.usage:

@@ -39,8 +39,9 @@ def export(job: ExportJob) -> Exported:
     }
     content = layout.graph.to_bytes({"anna": json.dumps(about)})
     runs = find_spec("onnxruntime")
+    is_folder = job.out.is_dir() or not (job.out.suffix or job.out.exists())
     return Exported(
-        files={job.out / f"{job.model.stem}.onnx" if job.out.is_dir() else job.out: content},
+        files={job.out / f"{job.model.stem}.onnx" if is_folder else job.out: content},
         is_earlier=_is_ours,
         try_out=partial(_try_out, layout, content) if runs else None,
         unchecked="" if runs else f"onnxruntime is not installed. {_INSTALL}",

@@ -219,7 +219,8 @@ class AgentScene(ProjectScene):
         for link in self._links:
             self._check_scripts(link)
         for name in sorted(self._settings.parameters.keys() - read):
-            log.warning("%s has not read the parameter '%s' so far.", self._title, name, extra=ONCE)
+            mend = "If no script is meant to, take it out of [godot.parameters]."
+            log.warning("%s has not read the parameter '%s' so far. %s", self._title, name, mend, extra=ONCE)
 
     def _check_scripts(self, link: Link) -> None:
         if not (error := link.errors.first):
