@@ -1,6 +1,7 @@
 """`anna plugins new`."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,14 @@ EXAMPLE = Path(__file__).parents[1] / "plugins_contrib" / "anna-example"
 def test_the_example_is_what_the_scaffold_writes():
     for path, text in NewPlugin("example").files().items():
         assert (EXAMPLE / path).read_text("utf-8") == text, f"Edit {path} and its template together."
+
+
+def test_the_guide_quotes_the_example():
+    guide = (EXAMPLE.parents[1] / "docs" / "plugins.md").read_text("utf-8").partition("## Checking it")[0]
+    source = " ".join("".join(NewPlugin("example").files().values()).split())
+    quotes = re.findall(r"```(?:python|toml)\n(.*?)```", guide, re.DOTALL)
+    assert quotes
+    assert [quote for quote in quotes if " ".join(quote.split()) not in source] == []
 
 
 def test_a_new_plugin_installs_with_nothing_fetched_and_passes_its_tests(cli, tmp_path):

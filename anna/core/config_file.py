@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -46,12 +47,12 @@ def read_config_file(path: Path) -> ConfigFile:
         )
     if version > VERSION:
         raise InputError(f"{path} has version {version}, and this anna reads {VERSION}.", "Upgrade anna.")
-    profiles = settings.pop("profiles", {})
-    if not isinstance(profiles, dict) or not all(isinstance(each, dict) for each in profiles.values()):
-        raise InputError(f"{path}: 'profiles' holds a bare value.", "Start each one with [profiles.NAME].")
     plugins = _pop_names(settings, "plugins", path, "my_scene.py")
     files = tuple((path.parent / from_home(name)).resolve() for name in plugins)
     disabled = _pop_names(settings, "disable_plugins", path, "tensorboard")
+    profiles = settings.pop("profiles", {})
+    if not isinstance(profiles, dict) or not all(isinstance(each, dict) for each in profiles.values()):
+        raise InputError(f"{path}: 'profiles' holds a bare value.", "Start each one with [profiles.NAME].")
     return ConfigFile(path, settings, profiles, files, disabled)
 
 
@@ -61,14 +62,21 @@ def from_home(name: str) -> Path:
 
 def _pop_names(settings: dict[str, Any], key: str, path: Path, example: str) -> tuple[str, ...]:
     mend = f'Write {key} = ["{example}"] above the first [table].'
-    for name, table in settings.items():  # where a line that is added to the end of the file lands
-        if isinstance(table, dict) and isinstance(table.get(key), list):
-            raise InputError(f"{path}: '{key}' is inside the table [{name}].", mend)
     names = settings.pop(key, [])
+    for table in _tables_in(settings):  # where a line that is added to the end of the file lands
+        if key in table and (key != "plugins" or ".py" in str(table[key])):
+            raise InputError(f"{path}: '{key}' is inside a table.", mend)
     names = [names] if isinstance(names, str) else names
     if not isinstance(names, list) or not all(isinstance(name, str) and name.isprintable() for name in names):
         raise InputError(f"{path}: '{key}' is not a list of names.", mend)
     return tuple(names)
+
+
+def _tables_in(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        yield value
+    for each in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _tables_in(each)
 
 
 def _read_text(path: Path) -> str:

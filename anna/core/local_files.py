@@ -13,7 +13,7 @@ from anna.core.errors import InputError
 from anna.core.hookspecs import hookimpl
 from anna.core.specs import CommandSpec
 
-PREFIX = "anna_local_"
+PREFIX = "_anna_file_"
 
 
 @dataclass(frozen=True)

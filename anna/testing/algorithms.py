@@ -5,16 +5,17 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
 import numpy as np
 
 from anna.core.config import Config, Request
 from anna.core.errors import MisfitError
-from anna.core.learner import Learner
-from anna.core.scene import Observation
+from anna.core.learner import Learner, Run
+from anna.core.scene import Observation, Scene
 from anna.core.spaces import bounds_of
 from anna.core.specs import AlgorithmSpec, Finding, SceneSpec
 from anna.testing import toy
@@ -32,6 +33,7 @@ from anna.training.unattended import carry_out
 
 _BUDGETS = (1, 4, 16, 64)  # times the steps asked for: some algorithms only gather at first
 _SHOWN_STEPS = 16
+_LONGEST_OVERRUN = 100_000  # steps past its budget, after which a learner is taken to be stuck
 _A_PLAIN_RUN = {
     **dict.fromkeys(["init_model", "until_success", "max_hours", "checkpoint_every"]),
     **{"resume": "never", "retries": 0, "min_sps": 0, "niceness": 0, "latest_link": False, "render": False},
@@ -60,14 +62,29 @@ def check_algorithm(request: Request, spec: AlgorithmSpec, steps: int) -> Iterat
 class _Trial:
     def __init__(self, request: Request, spec: AlgorithmSpec, steps: int, folder: Path) -> None:
         self._request, self._spec, self._steps, self._folder = request, spec, steps, folder
+        self._refusals: list[Exception] = []
 
     def train(self) -> str:
+        failures = []
+        for scene in self._fitting_scenes():
+            self._scene = scene
+            try:
+                return self._train_until_changed()
+            except Exception as error:
+                failures.append(error)
+        failures += [error for error in self._refusals if not isinstance(error, MisfitError)]
+        if failures:
+            raise failures[0]
+        raise BreachError(
+            f"No scene that was tried fits it: {self._refusals[0].args[0]}", "Name one with --scene."
+        )
+
+    def _train_until_changed(self) -> str:
         def keep_untrained(learner: Learner) -> None:
             self._untrained, self._untrained_state = _copies(learner)
 
-        self._scene = self._fitting_scene()
         for budget in (factor * self._steps for factor in _BUDGETS):
-            self._course = self._run(keep_untrained, timesteps=budget, run_dir=self._folder / str(budget))
+            self._course = self._run(keep_untrained, timesteps=budget, run_dir=mkdtemp(dir=self._folder))
             self._weights, self._state = _copies(self._course.model.learner)
             if first_difference(self._untrained, self._weights):
                 return f"{self._course.steps:,} steps on {self._scene.name} changed its weights."
@@ -140,6 +157,7 @@ class _Trial:
         def work(course: Course) -> TrainResult:
             courses.append(course)
             at_start(course.model.learner)
+            _bound(course.model.learner)
             course.train_stages()
             return TrainResult.of(course)
 
@@ -148,33 +166,30 @@ class _Trial:
         carry_out(make_plan(request, "train"), work, ())
         return courses[0]
 
-    def _fitting_scene(self) -> SceneSpec:
-        refusals = []
-        for spec in self._candidates():
-            config = configure(narrowed(self._request, spec, self._spec.name))
-            with open_scene(config, "train", 0, self._folder) as scene:
+    def _fitting_scenes(self) -> Iterator[SceneSpec]:
+        """The first of each group that the learner accepts."""
+        for group in self._candidates():
+            for spec in group:
                 try:
-                    Model.untrained(config, scene)
-                except MisfitError as error:
-                    refusals.append(error.cause)
+                    config = configure(narrowed(self._request, spec, self._spec.name))
+                    with open_scene(config, "train", 0, self._folder) as scene:
+                        Model.untrained(config, scene)
+                except Exception as error:
+                    self._refusals.append(error)
                 else:
-                    return spec
-        raise BreachError(f"No scene that was tried fits it: {refusals[0]}", "Name one with --scene.")
+                    yield spec
+                    break
 
-    def _candidates(self) -> list[SceneSpec]:
-        """A scene of its own plugin that recommends it comes first: it may need more than the spaces."""
+    def _candidates(self) -> list[list[SceneSpec]]:
+        """It may need more of a scene than the spaces, so those of its own plugin are tried too."""
         registry = self._request.registry
         if name := self._request.overrides.get("scene"):
-            return [registry.find_scene(name, self._request.run_settings())]
+            return [[registry.find_scene(name, self._request.run_settings())]]
         plugin = registry.algorithms.claims[self._spec.name][0].plugin
-        own = [
-            each.spec
-            for claims in registry.scenes.claims.values()
-            for each in claims
-            if each.plugin == plugin
-        ]
+        claims = (each for claims in registry.scenes.claims.values() for each in claims)
+        own = [each.spec for each in claims if each.plugin == plugin]
         made_for_it = [spec for spec in own if spec.recommends.get("algo") == self._spec.name]
-        return [*made_for_it, *toy.SCENES, *own]
+        return [made_for_it + toy.SCENES] if made_for_it else [toy.SCENES, own]
 
     def _observations(self) -> list[tuple[Observation, np.ndarray]]:
         with open_scene(self._config, "eval", 0, self._folder, 4) as scene:
@@ -200,6 +215,28 @@ class _Trial:
         if not np.all((actions >= low - 1e-5) & (actions <= high + 1e-5)):
             raise BreachError(f"It acts outside {space}.", "Clip the policy's actions to the space.")
         return actions
+
+
+def _bound(learner: Learner) -> None:
+    """A learner that never ticks would play for ever, and not even hear Ctrl-C."""
+    learn = learner.learn
+
+    def bounded(scene: Scene, run: Run) -> None:
+        left = run.remaining + _LONGEST_OVERRUN
+
+        def counted(play: Callable[..., Any], actions: np.ndarray, *args: Any, **keywords: Any) -> Any:
+            nonlocal left
+            if (left := left - len(actions)) < 0:
+                raise BreachError(
+                    "It plays on long after its budget is spent.",
+                    "Call run.tick with the steps taken, and return from learn once run.remaining is 0.",
+                )
+            return play(actions, *args, **keywords)
+
+        vars(scene).update(step=partial(counted, scene.step), send=partial(counted, scene.send))
+        learn(scene, run)
+
+    vars(learner)["learn"] = bounded
 
 
 def _copies(learner: Learner) -> tuple[dict[str, Any], dict[str, Any]]:

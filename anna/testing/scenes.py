@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
 
 from anna.core.config import Config, Request
+from anna.core.scene import Scene
 from anna.core.specs import Finding, SceneSpec
 from anna.testing.endings import check_endings
 from anna.testing.faults import BreachError, fault
@@ -32,11 +33,13 @@ def check_scene(request: Request, spec: SceneSpec, steps: int) -> Iterator[Findi
             findings += smoke(request, steps)[1]
             if all(each.status != "problem" or each.subject == "seeding" for each in findings):
                 subject = "truncation"
-                with open_scene(config, "probe", 0, Path(folder), _GAMES) as scene:
+                with _opened(config, Path(folder), discover=True) as scene:
                     scene.start()
                     findings += check_endings(scene, config.run.max_steps)
                     subject = "closing"
-                _close_twice(config, Path(folder))
+                    _close_twice(scene, "after playing")
+                with _opened(config, Path(folder), discover=False) as scene:
+                    _close_twice(scene, "before it has started")
     except Exception as error:  # whatever a scene raises is what the check is there to find
         findings.append(fault(subject, error))
     if left := _left_behind(threads, processes):
@@ -47,20 +50,28 @@ def check_scene(request: Request, spec: SceneSpec, steps: int) -> Iterator[Findi
     yield from findings
 
 
-def _close_twice(config: Config, log_dir: Path) -> None:
-    for moment in ("before it has started", "a second time"):
+def _close_twice(scene: Scene, moment: str) -> None:
+    environments = (
+        list(scene.envs) if isinstance(scene, CopiesScene) else []
+    )  # their adapter closes them once
+    try:
+        for each in (scene, scene, *environments):
+            each.close()
+    except Exception as error:
+        found = fault("", error)
+        raise BreachError(f"Closing it twice {moment} fails. {found.detail}", found.mend) from error
+
+
+@contextmanager
+def _opened(config: Config, log_dir: Path, *, discover: bool) -> Iterator[Scene]:
+    """A further failure to close it would hide the first."""
+    with ExitStack() as stack:
         try:
-            with open_scene(config, "probe", 0, log_dir, 1, discover=moment == "a second time") as scene:
-                if moment == "a second time":
-                    scene.start()
-                    scene.reset(0)
-                environments = list(scene.envs) if isinstance(scene, CopiesScene) else []
-                scene.close()
-            for environment in environments:  # which their adapter closes only once
-                environment.close()
-        except Exception as error:
-            found = fault("", error)
-            raise BreachError(f"Closing it {moment} fails. {found.detail}", found.mend) from error
+            yield stack.enter_context(open_scene(config, "probe", 0, log_dir, _GAMES, discover=discover))
+        except BreachError:
+            with suppress(Exception):
+                stack.close()
+            raise
 
 
 def _children() -> set[psutil.Process]:

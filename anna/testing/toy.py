@@ -1,12 +1,12 @@
 """Tiny scenes for an algorithm to be tried on: one for each usual kind of observation, action and team."""
 
 from itertools import product
+from typing import Any
 
 import numpy as np
 from gymnasium import Space, spaces
 
-from anna.core.errors import RunError
-from anna.core.scene import Observation, SceneContext, SimpleScene, Step, map_arrays
+from anna.core.scene import Observation, SimpleScene, Step, map_arrays
 from anna.core.spaces import bounds_of
 from anna.core.specs import SceneSpec
 
@@ -23,7 +23,6 @@ _ACTIONS: dict[str, Space] = {
     "multi-discrete": spaces.MultiDiscrete([3, 2]),
     "multi-binary": spaces.MultiBinary(3),
 }
-_LONGEST_OVERRUN = 100_000  # steps past the budget, after which a learner is taken to be stuck
 
 SCENES = [
     SceneSpec(
@@ -41,11 +40,10 @@ class Toy(SimpleScene):
     games = 4
     episode_limit = 8
 
-    def __init__(self, context: SceneContext, observations: str, actions: str, agents: int) -> None:
+    def __init__(self, observations: str, actions: str, agents: int) -> None:
         self.observation_space, self.action_space = _OBSERVATIONS[observations], _ACTIONS[actions]
         self.teams = (0,) * agents
         self.state_space = _VECTOR if agents > 1 else None
-        self._steps_left = context.run.timesteps + _LONGEST_OVERRUN
 
     def reset(self, seed: int) -> Step:
         self._random = np.random.default_rng(seed)
@@ -53,12 +51,6 @@ class Toy(SimpleScene):
         return Step.first(self._noise(self.observation_space, self.rows), self.rows, **self._team_parts(None))
 
     def step(self, actions: np.ndarray) -> Step:
-        self._steps_left -= self.rows
-        if self._steps_left < 0:
-            raise RunError(
-                "It plays on long after its budget is spent.",
-                "Call run.tick with the steps taken, and return from learn once run.remaining is 0.",
-            )
         self._ages += 1
         terminated = self._random.random(self.games) < 0.1
         truncated = ~terminated & (self._ages == self.episode_limit)
@@ -77,7 +69,7 @@ class Toy(SimpleScene):
             **self._team_parts(ended),
         )
 
-    def _team_parts(self, ended: np.ndarray | None) -> dict[str, np.ndarray]:
+    def _team_parts(self, ended: np.ndarray | None) -> dict[str, Any]:
         if self.state_space is None:
             return {}
         state = self._noise(self.state_space, self.games)

@@ -33,7 +33,6 @@ def _leaves(value: Any, place: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def _is_same(first: Any, second: Any) -> bool:
-    arrays = (
-        each.detach().cpu().double() if isinstance(each, torch.Tensor) else each for each in (first, second)
-    )
-    return np.array_equal(*arrays)
+    if isinstance(first, torch.Tensor) and isinstance(second, torch.Tensor):
+        return first.dtype == second.dtype and torch.equal(first.cpu(), second.cpu())
+    return np.array_equal(first, second)

@@ -121,7 +121,7 @@ def test_only_the_user_can_name_one(project, cli, monkeypatch, tmp_path_factory)
     assert "tries to set plugins" in cli("eval --model sly.zip", code=2).err
 
     monkeypatch.chdir(tmp_path_factory.mktemp("elsewhere"))
-    with pytest.raises(anna.InputError, match="folder whose anna.toml names"):
+    with pytest.raises(anna.InputError, match=r"folder whose anna\.toml names"):
         anna.load(model)
     assert anna.load(model, plugins=[file]).manifest.algo == "own"
     monkeypatch.setenv("ANNA_PLUGINS", str(file))
@@ -174,7 +174,9 @@ def test_a_strangers_file_in_a_common_folder_is_not_run(tmp_path, monkeypatch):
     assert "another user's" in failure_of("1 / 0")
 
 
-@pytest.mark.parametrize("toml", ["plugins = 3", "disable_plugins = [1]", '[dqn]\nplugins = ["mine.py"]'])
+@pytest.mark.parametrize(
+    "toml", ["plugins = 3", "disable_plugins = [1]", '[profiles.a]\nplugins = ["mine.py"]']
+)
 def test_a_bad_list_is_refused(cli, toml):
     Path("anna.toml").write_text(toml)
     assert "above the first [table]" in cli("config", code=2).err

@@ -79,7 +79,7 @@ class Timed(gym.Env):
 
     def step(self, action):
         self.age += 1
-        return action, 0.0, self.age == 10, False, {}
+        return action, float(action), self.age == 10, False, {}
 
 
 class Flawed(TableLearner):
@@ -89,6 +89,8 @@ class Flawed(TableLearner):
         self.offset = 0
 
     def learn(self, scene, run):
+        if self.flaw == "needs its own scene":
+            assert isinstance(scene.unwrapped.envs[0], Timed)
         if self.flaw == "crashes":
             raise KeyError("gamma")
         if self.flaw == "never ticks":

@@ -7,12 +7,12 @@ import pytest
 
 import anna.testing
 from anna.core.registry import Registry
-from anna.testing import scenes, toy
+from anna.testing import algorithms, scenes
 from tests.testing import broken
 
 BUILT_IN = [name for name, origin in Registry().origins.items() if origin.startswith("anna-rl ")]
 SMALL = {
-    **{"battle.map_size": 12, "battle.max_cycles": 20, "godot.task.episode_seconds": 1},
+    **{"battle.map_size": 12, "battle.max_cycles": 20, "godot.task.episode_seconds": 1, "engine": "twin"},
     **{f"{algo}.{key}": 16 for algo in ("sac", "td3") for key in ("learning_starts", "batch_size")},
 }
 
@@ -21,7 +21,7 @@ SMALL = {
 def check(cli, monkeypatch):
     """The problems that the command finds in the broken plugin, by subject."""
     monkeypatch.setattr(scenes, "_GRACE_SECONDS", 0.2)
-    monkeypatch.setattr(toy, "_LONGEST_OVERRUN", 1000)
+    monkeypatch.setattr(algorithms, "_LONGEST_OVERRUN", 1000)
     cli.register(broken.Broken)
 
     def problems(name, *settings):
@@ -51,7 +51,7 @@ def test_every_built_in_passes(name):
         ("no end", "truncation", "No episode ended"),
         ("shared array", "truncation", "overwrote the observation"),
         ("restart as last", "final observations", "before the game starts again"),
-        ("second close", "closing", "OSError: already closed See " + broken.__file__),
+        ("second close", "closing", "already closed"),
         ("process", "closing", "leaves behind the process python"),
         ("thread", "closing", "leaves behind the thread poller"),
     ],
@@ -73,7 +73,7 @@ def test_a_sound_scene_passes(check, flaw):
 @pytest.mark.parametrize(
     ("flaw", "subject", "message"),
     [
-        ("crashes", "trains", "KeyError: 'gamma' See " + broken.__file__),
+        ("crashes", "trains", "broken.py:"),
         ("gives up", "trains", "steps to go"),
         ("never ticks", "trains", "Call run.tick"),
         ("never learns", "trains", "Its weights are the same"),
@@ -88,6 +88,12 @@ def test_a_broken_algorithm_fails(check, flaw, subject, message):
     ((found, text),) = check("flawed", f"flaw={flaw}").items()
     assert found == f"algorithm flawed: {subject}"
     assert message in text
+
+
+def test_an_algorithm_may_need_a_scene_of_its_own_plugin(cli):
+    cli.register(broken.Broken)
+    outcome = cli("plugins check flawed --steps 16 --set", "flawed.flaw=needs its own scene")
+    assert "steps on timed" in outcome.out
 
 
 def test_a_plugins_name_stands_for_all_that_it_brings(check):
