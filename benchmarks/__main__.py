@@ -10,7 +10,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from anna.core.files import write_json
-from benchmarks import scaling, training, unattended
+from benchmarks import (
+    battle,
+    character,
+    drag,
+    export,
+    off_policy,
+    own_agents,
+    playtest,
+    scaling,
+    training,
+    unattended,
+)
 from benchmarks.measure import ROOT, Bench
 
 
@@ -33,6 +44,12 @@ BENCHMARKS = {
         *(startup, training.speed, training.godot, training.twin, training.unseen, training.cartpole),
         *(scaling.scaling, unattended.harness, unattended.short_curriculum, unattended.odisea),
         *(unattended.kills, unattended.memory),
+        *(own_agents.own_agents, character.character, character.character_speed, playtest.playtest),
+        *(export.export, export.export_agents, export.export_character),
+        *(battle.battle, battle.qmix, battle.collection),
+        *(off_policy.dqn, off_policy.pong_speed, off_policy.pong, off_policy.ddpg, off_policy.rdpg),
+        *(off_policy.wolpertinger, off_policy.wolpertinger_cost),
+        *(drag.drag, drag.drag_modes, drag.drag_recovery, drag.drag_100_cells),
     )
 }
 
