@@ -234,5 +234,7 @@ def _unpacked(path: Path, archive: zipfile.ZipFile, name: str) -> dict[str, Any]
 def _damaged(path: Path, reason: str) -> InputError:
     return InputError(
         f"{path} is damaged, or is not a model: {reason}.",
-        "Copy it again, or use NAME.previous.zip or a checkpoint from its run folder.",
+        "Copy it again, or use NAME.previous.zip or a checkpoint from its run folder."
+        if path.suffix == ".zip"
+        else "Name the .zip that `anna train` wrote, or for `anna eval`, a gdscript export.",
     )
