@@ -89,6 +89,7 @@ def test_magent2_trains_plays_a_model_and_is_filmed(cli):
     assert min(Image.open("m.gif").size) > 50
 
 
+@pytest.mark.filterwarnings("ignore:The old environment creation API")
 @pytest.mark.parametrize(
     ("flags", "complaint"),
     [
