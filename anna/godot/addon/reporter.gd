@@ -82,7 +82,7 @@ func _append_endings(driver, numbers, images):
 		for name in ending.metrics:
 			var value = ending.metrics[name]
 			if not (value is float or value is int or value is bool):
-				ending.role.complain("", "has %s for the metric '%s', where a number is expected" % [value, name])
+				ending.role.complain("", "has the value '%s' for the metric '%s', where a number is expected" % [value, name])
 				return
 			if not str(name) in _metrics:
 				_metrics.append(str(name))

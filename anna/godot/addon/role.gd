@@ -63,9 +63,15 @@ func add_action(name, kind, size):
 func can_mount(name, origin, options, known):
 	if not origin is Node or not origin.has_method("to_global"):
 		complain("declare", "mounts '%s' on %s, where a 2D or 3D node is expected" % [name, origin])
+	if not options is Dictionary:
+		complain("declare", "gives '%s' the options %s, where a dictionary is expected" % [name, options])
+		return false
 	for key in options:
-		if not String(key) in known:
+		if not str(key) in known:
 			complain("declare", "gives '%s' the option '%s', where one of %s is expected" % [name, key, known.keys()])
+		elif options[key] != null and _kind(options[key]) != _kind(known[str(key)]):
+			var facts = [name, key, options[key], _kind(known[str(key)])]
+			complain("declare", "gives '%s' the option '%s' as '%s', where %s is expected" % facts)
 	return fault == null
 
 
@@ -110,9 +116,10 @@ func take_decision(numbers, at):
 
 # Appends every sense but the cameras to `numbers`, choices one-hot, and each camera's pixels to `images`.
 func sense(numbers, images):
-	var values = agent.observe() if _observed else {}
+	var values = _observe() if _observed else {}
 	if not values is Dictionary:
-		complain("observe", "returned %s, where a dictionary of %s is expected" % [values, _observed])
+		var facts = ["nothing" if values == null else values, _observed]
+		complain("observe", "returned %s, where a dictionary of %s is expected, without waiting" % facts)
 		return
 	if values.size() != _observed.size() or not values.has_all(_observed):
 		complain("observe", "returned the names %s, where %s are expected" % [values.keys(), _observed])
@@ -135,6 +142,11 @@ func complain(method, complaint):
 		fault = [method, complaint]
 		if driver != null:
 			driver.note_fault(self)
+
+
+# If observe() awaits, Godot 4 aborts its caller, which then gives null.
+func _observe():
+	return agent.observe()
 
 
 func _append(sense, value, numbers):
@@ -183,6 +195,15 @@ func _is_new(name, declared, sizes):
 		if not size is int or size < 1:
 			complain("declare", "gives '%s' the size %s, where a whole number above 0 is expected" % [name, size])
 	return fault == null
+
+
+# Of an option. One whose default is null takes a number.
+func _kind(value):
+	if value is bool:
+		return "true or false"
+	if value == null or _is_number(value):
+		return "a number"
+	return "an array" if typeof(value) >= TYPE_ARRAY else ""
 
 
 func _is_number(value):

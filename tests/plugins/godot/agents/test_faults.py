@@ -29,6 +29,12 @@ FAULTS = {
     ),
     "reward": (ACT, "add_reward(INF)", "add_reward() was given infinity"),
     "option": ('sense_vector("x", 2)', 'sense_rays("r", get_parent(), {"rays": 3})', "the option 'rays'"),
+    "no options": ('sense_vector("x", 2)', 'sense_rays("r", get_parent(), 3)', "options 3, where a dict"),
+    "option's type": (
+        'sense_vector("x", 2)',
+        'sense_rays("r", get_parent(), {"groups": "coin"})',
+        "the option 'groups' as 'coin', where an array is expected",
+    ),
     "freed": (ACT, "queue_free()", "it left the scene"),
     "error": (ACT, SOME_ERROR, "res://agent.gd:13, agent 'Agent': act() failed: "),
     "error first": ('return {"x"', f'{SOME_ERROR}\n    return {{"x"', "observe() failed: "),
@@ -44,6 +50,16 @@ def test_starting_names_the_file_the_agent_the_method_and_what_was_expected(tmp_
         pass
     assert re.match(r"res://agent.gd(:\d+)?, agent 'Agent': ", raised.value.cause)
     assert expected in raised.value.cause
+
+
+def test_an_observe_that_awaits_is_named(tmp_path):
+    script = PLAIN.replace("return {", "await get_tree().physics_frame\n    return {")
+    game = Game(tmp_path / "game", "godot4").write(script)
+    with (
+        pytest.raises(FaultySceneError, match=r"observe\(\) returned nothing.*waiting"),
+        game.open(1, "train"),
+    ):
+        pass
 
 
 def test_smoke_and_train_name_a_fault_and_leave_no_model(tmp_path, cli):
