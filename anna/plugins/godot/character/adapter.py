@@ -42,8 +42,6 @@ _STICK = ("left", "right", "forward", "back")
 def write_adapter(project: Project, character: Path) -> Path:
     """Write the adapter beside the character's scene, unless it is there, and say what was guessed."""
     path = adapter_of(character)
-    if not character.is_file():
-        raise InputError(f"There is no character at {character}.", "Give the path of its .tscn file.")
     if path.exists():
         return path
     guessed = guess(project, character)

@@ -18,7 +18,7 @@ def find_character(name: str, project: Project | None) -> tuple[Project, Path]:
     if typed.suffix in _SUFFIXES and typed.is_file():
         own = find_project(typed.absolute().parent)
         if own is None or (project and not own.root.samefile(project.root)):
-            where = f"the level's project, {project.root}" if project else "a Godot project"
+            where = f"the project {project.root}" if project else "a Godot project"
             raise InputError(f"The character {name} is not in {where}.", "Move it there.")
         return own, typed.absolute()
     project = project or find_project(Path.cwd())

@@ -43,7 +43,9 @@ def init(
     ] = None,
 ) -> None:
     """Install or update the addon, and write a first agent and an anna.toml. Your edits are kept."""
-    project = find_project(folder) if folder.is_dir() else None
+    if not folder.exists():
+        raise InputError(f"There is no folder {folder}.", "Name the project's folder, or run this in it.")
+    project = find_project(folder)
     if project is None:
         raise InputError(
             f"There is no Godot project at or above {folder.absolute()}.",
@@ -101,10 +103,9 @@ def _for_agent(project: Project) -> dict[Path, Change]:
 
 def _for_character(project: Project, name: str) -> dict[Path, Change]:
     from anna.plugins.godot.character.adapter import write_adapter
-    from anna.plugins.godot.character.files import adapter_of
+    from anna.plugins.godot.character.files import adapter_of, find_character
 
-    scene = Path(name).absolute() if Path(name).is_file() else project.file(name)
-    project.res_path(scene)  # refuses one that is outside the project
+    _, scene = find_character(name, project)
     is_new = not adapter_of(scene).exists()
     changes: dict[Path, Change] = {write_adapter(project, scene): "written" if is_new else "kept"}
     hint = '# scene = "levels/first.tscn"  # the level to train on; unset, it is the main scene\n'

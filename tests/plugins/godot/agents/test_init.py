@@ -104,6 +104,16 @@ def test_for_a_character_it_writes_an_adapter_and_no_agent(cli):
     assert Path("my player_anna.gd").exists()
     assert not Path("training").exists()
 
+    Path("my player.gd").touch()
+    assert "Did you mean res://my player.tscn?" in cli("init --character", "my player.gd", code=2).err
+
+
+def test_the_project_may_be_named_by_a_file_in_it(cli):
+    empty_project(4)
+    assert "There is no folder gmae" in cli("init gmae", code=2).err
+    cli("init project.godot")
+    assert Path("anna.toml").exists()
+
 
 @given(
     st.sampled_from([b"", b"\xef\xbb\xbf"]),
