@@ -96,8 +96,8 @@ class History:
 def find_runs(paths: Sequence[Path], runs_dir: Path) -> list[RunFolder]:
     """Each path is a run, its run.json, or a folder of runs. None at all means the latest run."""
     if not paths:
-        if latest := RunFolder.latest(runs_dir, lambda record: True):
-            return [latest]
+        if records := [*runs_dir.glob("*/run.json")]:
+            return [RunFolder(max(records, key=lambda record: record.stat().st_mtime_ns).parent.resolve())]
         raise InputError(f"There is no run in {runs_dir}.", "Name a run's folder, as `anna train` prints it.")
     found: dict[Path, RunFolder] = {}
     for path in paths:

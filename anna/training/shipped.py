@@ -10,6 +10,7 @@ from anna.core.export import Shipped
 from anna.core.loading import load_object
 from anna.core.registry import Registry
 from anna.training.model_file import Manifest, ModelFile, read_model
+from anna.training.run_folder import RunFolder
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +21,9 @@ class ShippedFile(ModelFile):
 
 
 def read_playable(path: Path, registry: Registry, *, trust: bool = False) -> ModelFile:
-    """An export that one of the formats claims, or else a model."""
+    """An export that one of the formats claims, a run's own model, or else a model."""
+    if (run := RunFolder(path)).record_path.is_file():
+        path = run.own_model() or path
     readers = [spec.reader for spec in registry.exporters.specs if spec.reader]
     for reader in readers if path.suffix != ".zip" and path.exists() else ():
         if shipped := load_object(reader)(path):

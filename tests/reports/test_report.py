@@ -72,6 +72,7 @@ def test_each_run_is_scored_by_its_own_model_though_later_runs_replaced_it(toy_c
         "anna_table.previous.zip",
     ]
     assert "mean of 3 seeds" in Page("runs/report.html").text
+    assert toy_cli("eval --model runs/0 --episodes 2 --json").json["model"] == str(played[0])
 
 
 def test_users_text_stays_text_and_variables_stay_out(toy_cli):
