@@ -9,6 +9,7 @@ from benchmarks.measure import SEEDS, Bench, Measured
 _MOST_SECONDS = 600
 _NEAR_OPTIMUM = 1.05
 _CHANGE_DAY = 30
+_MODES = ("round", "critic", "both", "estimate", "hybrid")
 _PLAIN_SEARCH = "--set swaps=false --set search_rounds=1 --set cell_margin=0"
 
 
@@ -26,10 +27,10 @@ def drag(bench: Bench) -> None:
 
 
 def drag_modes(bench: Bench) -> None:
-    """A run for each refinement mode but the default, and one with the reference's narrower search."""
-    variants = {mode: f"--set refinement={mode}" for mode in ("round", "critic", "both", "estimate")}
+    """A short run for each refinement mode, and one with the reference's narrower search."""
+    variants = {mode: f"--set refinement={mode}" for mode in _MODES}
     for name, flags in (variants | {"hybrid, one switch away": _PLAIN_SEARCH}).items():
-        run, cpu_seconds = _train(bench, flags)
+        run, cpu_seconds = _train(bench, f"--timesteps 12k {flags}")
         played = bench.anna("eval --cpu-threads 1 --no-baselines --model", run["model"])
         figures = {key: played[key] for key in ("cost", "cost_ratio_to_optimum", "macro_at_cap")}
         bench.note(name, **figures, cpu_seconds=cpu_seconds)
@@ -53,7 +54,7 @@ def drag_recovery(bench: Bench) -> None:
 
 
 def drag_100_cells(bench: Bench) -> None:
-    run, cpu_seconds = _train(bench, "--set cells=100 --num-envs 4 --timesteps 4000")
+    run, cpu_seconds = _train(bench, "--set cells=100 --num-envs 4 --timesteps 2400")
     played = bench.anna("eval --cpu-threads 1 --model", run["model"])
     ratio, others = played["cost_ratio_to_all_on"], _ratios(played, "cost_ratio_to_all_on")
     bench.note("cost over all on", met=ratio < 1, drag=ratio, **others, cpu_seconds=cpu_seconds)

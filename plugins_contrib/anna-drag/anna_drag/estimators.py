@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from anna.rl.dense import Dense
 from anna.rl.fused_adam import FusedAdam
+from anna_drag.network import MACRO_CAPACITY
 from anna_drag.settings import DragSettings
 from anna_drag.traffic import HISTORY
 
@@ -46,6 +47,9 @@ class LoadMap(_Estimator):
 
     def __init__(self, cells: int, settings: DragSettings) -> None:
         super().__init__(2 * cells, cells + 1, settings)
+        # With many cells most actions fill the macro cell, and a sigmoid then reads "full" as "nearly full".
+        linear = self.shortcuts and cells >= settings.linear_macro_from
+        self.shares = nn.Parameter(torch.full((cells, 1), 1 / MACRO_CAPACITY)) if linear else None
 
     def forward(self, rates: Tensor, on: Tensor, batch_statistics: bool = False) -> Tensor:
         if not self.shortcuts:
@@ -53,7 +57,8 @@ class LoadMap(_Estimator):
         passed_on = (1 - on) * rates
         logits = self.logits(torch.cat([passed_on, 1 - on], 1), batch_statistics)
         small = on * (logits[:, 1:] + rates.logit(_EDGE)).sigmoid()
-        return torch.cat([logits[:, :1].sigmoid(), small], 1)
+        macro = logits[:, :1].sigmoid() if self.shares is None else (passed_on @ self.shares).clamp(0, 1)
+        return torch.cat([macro, small], 1)
 
 
 class Fitting:

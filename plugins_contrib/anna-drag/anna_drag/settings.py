@@ -103,6 +103,9 @@ class DragSettings(anna.Settings):
     shortcuts: bool = Field(
         True, description="The predictor and the load map learn corrections to the rates that they are given."
     )
+    linear_macro_from: int = Field(
+        20, ge=1, description="With shortcuts and so many cells, the macro load is a weighted sum of rates."
+    )
     gamma: float = Field(0.5, ge=0, lt=1, description="The discount.")
     reward_floor: float | None = Field(
         -0.25, description="The critic learns from no lower reward, so that overloads do not drown the rest."

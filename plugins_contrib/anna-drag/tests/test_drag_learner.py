@@ -92,6 +92,12 @@ def test_an_estimators_update_descends_the_squared_error(name, reference):
     torch.testing.assert_close(own.state_dict(), other.state_dict(), atol=1e-4, rtol=0)
 
 
+def test_with_many_cells_a_full_macro_cell_is_estimated_as_full():
+    load_map, rates = LoadMap(100, DragSettings()), torch.full((2, 100), 0.6)
+    on = (torch.arange(100) >= torch.tensor([[0], [30]])).float()
+    assert load_map(rates, on)[:, 0].tolist() == [0, 1]
+
+
 def test_it_stores_what_was_played_with_clipped_loads_and_reports_no_error_before_training(make_scene):
     scene, agent = make_scene("probe", games=16), Agent(10, DragSettings())
     updates, random = Updates(agent), np.random.default_rng(0)
