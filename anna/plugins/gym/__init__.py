@@ -2,6 +2,17 @@
 
 import anna
 
+# A velocity needs only a few steps of memory, and many short pieces make a better batch than a few episodes.
+_SHORT_MEMORY = {
+    "lstm_size": 16,
+    "longest_episode": 20,
+    "batch_size": 16,
+    "train_freq": 6,
+    "gamma": 0.97,
+    "n_steps": 1,
+    "tau": 0.05,
+}
+
 
 @anna.hookimpl
 def anna_schemes() -> list[anna.SchemeSpec]:
@@ -22,6 +33,6 @@ def anna_scenes() -> list[anna.SceneSpec]:
             name="pendulum-no-velocity",
             factory="anna.plugins.gym.pendulum:without_velocity",
             summary="Gymnasium's Pendulum-v1 with its velocity hidden: a test of memory.",
-            recommends={"algo": "rdpg", "timesteps": 30_000, "num_envs": 6, "rdpg.lstm_size": 16},
+            recommends={"algo": "rdpg", "timesteps": 30_000, "num_envs": 6, "rdpg": _SHORT_MEMORY},
         )
     ]

@@ -226,4 +226,5 @@ def test_the_pendulum_without_velocity_trains_rdpg(toy_cli):
     ).json
     manifest = anna.load(run["model"]).manifest
     assert (manifest.algo, manifest.observation_space["shape"]) == ("rdpg", [2])
+    assert manifest.algo_settings["longest_episode"] == 20
     assert run["training_means"]["length"] == 200
