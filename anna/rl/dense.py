@@ -45,7 +45,8 @@ class Dense(nn.Module):
         self.outputs = sizes[-1]
         linears = [nn.Linear(inputs, outputs) for inputs, outputs in pairwise(sizes)]
         norms = [nn.BatchNorm1d(size, momentum=1 - _NORM_DECAY) for size in sizes[1:] if batch_norm]
-        self.linears, self.norms = nn.ModuleList(linears), nn.ModuleList(norms)
+        self.linears: Any = nn.ModuleList(linears)
+        self.norms = nn.ModuleList(norms)
         names: list[Any] = [activation] * len(linears) if isinstance(activation, str) else list(activation)
         # Plain tuples: looking these up through the modules would take longer than small layers do.
         self._layers = [

@@ -1,8 +1,8 @@
 """Sharing a dense network's weights among a scene's symmetries, so that one lesson teaches all its turns.
 
 Hidden units come in blocks with one unit for each symmetry, which the symmetries permute as they permute one
-another. Weights that this maps onto each other start equal and are given equal gradients, so the network stays
-a plain one that costs no more to run. Biases are left free: it can still prefer a direction.
+another. Weights that this maps onto each other start equal and are given equal gradients, so the network
+stays a plain one that costs no more to run. Biases are left free: it can still prefer a direction.
 """
 
 import logging
@@ -51,9 +51,9 @@ class Ties:
         network = self._network
         return [each.in_features for each in (*network.hidden.linears[1:], *network.advantage.linears)]
 
-    def _tie(self, layer: nn.Module, outputs: np.ndarray, inputs: np.ndarray) -> bool:
+    def _tie(self, layer: nn.Linear, outputs: np.ndarray, inputs: np.ndarray) -> bool:
         """Both are by symmetry and unit."""
-        weight: Tensor = layer.weight
+        weight = layer.weight
         images = outputs[:, :, None] * inputs.shape[1] + inputs[:, None]
         leaders = torch.as_tensor(images.min(0).ravel(), device=weight.device)
 
@@ -71,7 +71,9 @@ class Ties:
 def _products(symmetries: Sequence[Symmetry]) -> np.ndarray:
     """By pair: the index of the symmetry that does the two in turn."""
     places = {each.observation.tobytes(): index for index, each in enumerate(symmetries)}
-    return np.array([[places[a.observation[b.observation].tobytes()] for b in symmetries] for a in symmetries])
+    return np.array(
+        [[places[a.observation[b.observation].tobytes()] for b in symmetries] for a in symmetries]
+    )
 
 
 def _in_blocks(products: np.ndarray, width: int) -> np.ndarray:

@@ -117,8 +117,10 @@ def evaluate(
     request = make_request(Registry(plugins), {"scene": scene, **settings})
     from anna.training.evaluation import evaluate
 
-    drawn = {name: Path(path) for name, path in (("picture", picture), ("video", video)) if path}
-    return evaluate(request, Path(model), trust_model=trust_model, baselines=baselines, **drawn)
+    picture, video = (Path(path) if path else None for path in (picture, video))
+    return evaluate(
+        request, Path(model), trust_model=trust_model, baselines=baselines, picture=picture, video=video
+    )
 
 
 def export(

@@ -3,48 +3,32 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import torch
-from gymnasium import spaces
 
-from anna.core.errors import MisfitError
-from anna.core.feed_forward import FeedForward
-from anna.core.learner import LearnerContext, Policy, Run
-from anna.core.scene import Scene, Step
+from anna.core.learner import LearnerContext
 from anna.plugins.dqn.settings import DQNSettings
 from anna.rl.fused_adam import FusedAdam
-from anna.rl.off_policy import OffPolicyLearner, living_rows, placed, replay_for, seeded
+from anna.rl.off_policy import placed, replay_for, seeded
+from anna.rl.q_learner import QLearner
 from anna.rl.q_learning import QLearning
-from anna.rl.q_network import QNetwork, QPolicy, epsilon_greedy
+from anna.rl.q_network import QNetwork
 from anna.rl.replay import Replay
 from anna.rl.schedules import linear
-from anna.rl.symmetry import Ties
 
 _STANDARDIZING_SAMPLE = 256
 _LONGEST_HORIZON = 1000
 
 
-class DQNLearner(OffPolicyLearner[Replay]):
+class DQNLearner(QLearner[Replay]):
     network: QNetwork
 
     def __init__(self, context: LearnerContext) -> None:
         self.settings = settings = context.settings or DQNSettings()
         super().__init__(context, settings)
-        actions = context.action_space
-        if not isinstance(actions, spaces.Discrete) or actions.start:
-            raise MisfitError(f"dqn needs one choice that counts from 0, but the actions are {actions}.")
         with seeded(context.seed):
-            network = QNetwork(
-                context.observation_space,
-                int(actions.n),
-                convolutions=settings.convolutions,
-                hidden=settings.net_arch,
-                activation=settings.activation,
-                dueling=settings.dueling,
-            )
+            network = self.make_agent(dueling=settings.dueling)
         self.network = placed(network, context.device)
         self._untrained_level = network.level.detach().clone()
-        self._ties = Ties(network)
         adam = FusedAdam(
             network.parameters(), settings.learning_rate, settings.adam_eps, settings.max_grad_norm
         )
@@ -52,20 +36,8 @@ class DQNLearner(OffPolicyLearner[Replay]):
             network, adam, double=settings.double, loss=settings.loss, phases=self.phases
         )
 
-    def begin(self, scene: Scene) -> None:
-        if self.settings.symmetric and self._ties.follow(scene.symmetries):
-            self.move_targets(1.0)
-
     def make_memory(self) -> Replay:
         return replay_for(self.context.observation_space, self.context.action_space, self.settings)
-
-    def explore(self, seen: Step, rows: slice, run: Run) -> tuple[np.ndarray, np.ndarray]:
-        epsilon = 1.0
-        if not self.warming_up:
-            epsilon = self.settings.epsilon(self.progress_since_warm_up(run), self.steps - self.warm_up)
-        self.note({"train/epsilon": epsilon})
-        actions = epsilon_greedy(self.network, seen.obs, living_rows(seen), epsilon, self.rng)
-        return actions, actions
 
     def update(self, progress: float) -> None:
         settings = self.settings
@@ -87,12 +59,6 @@ class DQNLearner(OffPolicyLearner[Replay]):
 
     def move_targets(self, tau: float) -> None:
         self.learning.target.follow(tau)
-
-    def policy(self, *, sample: bool, seed: int) -> Policy:
-        return QPolicy(self.network, self.settings.play_eps if sample else 0.0, seed)
-
-    def feed_forward(self) -> FeedForward:
-        return self.network.feed_forward(self.settings.play_eps)
 
     def state_dict(self) -> dict[str, Any]:
         return super().state_dict() | self.learning.state_dict()

@@ -4,23 +4,21 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import torch
-from gymnasium import Space, spaces
+from gymnasium import Space
 from torch import Tensor, nn
 from torch.nn import functional
 
 from anna.core.errors import MisfitError
-from anna.core.feed_forward import FeedForward
-from anna.core.learner import LearnerContext, Policy, Run
-from anna.core.scene import Scene, Step
+from anna.core.learner import LearnerContext, Run
+from anna.core.scene import Scene
 from anna.plugins.qmix.mixers import MonotonicMixer, Sum
 from anna.plugins.qmix.replay import Cycles, TeamReplay, TeamTransitions
 from anna.plugins.qmix.settings import QMIXSettings, VDNSettings
 from anna.rl.fused_adam import FusedAdam
-from anna.rl.off_policy import OffPolicyLearner, living_rows, placed, seeded
-from anna.rl.q_network import QNetwork, QPolicy, epsilon_greedy
-from anna.rl.symmetry import Ties
+from anna.rl.off_policy import placed, seeded
+from anna.rl.q_learner import QLearner
+from anna.rl.q_network import QNetwork
 from anna.rl.targets import Target
 
 
@@ -42,28 +40,16 @@ class Team(nn.Module):
         return self.mixer(values, cycles.state, cycles.teams)
 
 
-class VDNLearner(OffPolicyLearner[TeamReplay]):
+class VDNLearner(QLearner[TeamReplay]):
     network: Team
-    settings: Any
     default_settings: type[VDNSettings] = VDNSettings
 
     def __init__(self, context: LearnerContext) -> None:
         self.settings = settings = context.settings or self.default_settings()
         super().__init__(context, settings)
-        actions = context.action_space
-        if not isinstance(actions, spaces.Discrete) or actions.start:
-            raise MisfitError(f"A team's agents need one choice that counts from 0, and not {actions}.")
         with seeded(context.seed):
-            agent = QNetwork(
-                context.observation_space,
-                int(actions.n),
-                convolutions=settings.convolutions,
-                hidden=settings.net_arch,
-                activation=settings.activation,
-            )
-            self.network = placed(Team(agent, self.make_mixer()), context.device)
+            self.network = placed(Team(self.make_agent(), self.make_mixer()), context.device)
         self.target = Target(self.network)
-        self._ties = Ties(self.network.agent)
         self.optimizer = FusedAdam(
             self.network.parameters(), settings.learning_rate, max_grad_norm=settings.max_grad_norm
         )
@@ -81,18 +67,6 @@ class VDNLearner(OffPolicyLearner[TeamReplay]):
         self.memory.fit(scene.teams, self.state_to_mix(scene.state_space))
         self._pace = self.settings.for_team(max(Counter(scene.teams).values()))
         super().learn(scene, run)
-
-    def begin(self, scene: Scene) -> None:
-        if self.settings.symmetric and self._ties.follow(scene.symmetries):
-            self.move_targets(1.0)
-
-    def explore(self, seen: Step, rows: slice, run: Run) -> tuple[np.ndarray, np.ndarray]:
-        epsilon = 1.0
-        if not self.warming_up:
-            epsilon = self.settings.epsilon(self.progress_since_warm_up(run), self.steps - self.warm_up)
-        self.note({"train/epsilon": epsilon})
-        actions = epsilon_greedy(self.network.agent, seen.obs, living_rows(seen), epsilon, self.rng)
-        return actions, actions
 
     @torch.no_grad()
     def targets(self, batch: TeamTransitions) -> Tensor:
@@ -122,12 +96,6 @@ class VDNLearner(OffPolicyLearner[TeamReplay]):
 
     def move_targets(self, tau: float) -> None:
         self.target.follow(tau)
-
-    def policy(self, *, sample: bool, seed: int) -> Policy:
-        return QPolicy(self.network.agent, self.settings.play_eps if sample else 0.0, seed)
-
-    def feed_forward(self) -> FeedForward:
-        return self.network.agent.feed_forward(self.settings.play_eps)
 
     def state_dict(self) -> dict[str, Any]:
         own = {"target": self.target.network.state_dict(), "optimizer": self.optimizer.state_dict()}

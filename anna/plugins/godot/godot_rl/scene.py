@@ -118,7 +118,8 @@ class GodotRLScene(ProjectScene):
         return step
 
     def record(self) -> Recording | None:
-        return self._screen and self._screen.record((self.tick_rate or 0) / self.context.run.action_repeat)
+        rate = (self.tick_rate or SYNC_TICK_RATE) / self.context.run.action_repeat
+        return self._screen.record(rate) if self._screen else None
 
     def evaluate(self, policy: Policy, episodes: int, seed: int, max_steps: int | None) -> Episodes:
         return whole_episodes(self, policy, episodes, seed, max_steps)

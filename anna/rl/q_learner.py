@@ -1,0 +1,53 @@
+"""What the learners of a Q-network share: one network for all agents, played ε-greedily."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from anna.core.errors import MisfitError
+from anna.core.feed_forward import FeedForward
+from anna.core.learner import Policy, Run
+from anna.core.scene import Scene, Step
+from anna.rl.off_policy import Kept, OffPolicyLearner, living_rows
+from anna.rl.q_network import QNetwork, QPolicy, epsilon_greedy
+from anna.rl.symmetry import Ties
+
+
+class QLearner(OffPolicyLearner[Kept]):
+    """Its `settings` are `EpsilonSettings` too. A subclass calls `make_agent`, and says how that learns."""
+
+    settings: Any
+
+    def make_agent(self, *, dueling: bool = False) -> QNetwork:
+        actions, settings = self.context.action_space, self.settings
+        if not isinstance(actions, spaces.Discrete) or actions.start:
+            raise MisfitError(f"Q-learning needs one choice that counts from 0, and not {actions}.")
+        self._agent = QNetwork(
+            self.context.observation_space,
+            int(actions.n),
+            convolutions=settings.convolutions,
+            hidden=settings.net_arch,
+            activation=settings.activation,
+            dueling=dueling,
+        )
+        self._ties = Ties(self._agent)
+        return self._agent
+
+    def begin(self, scene: Scene) -> None:
+        if self.settings.symmetric and self._ties.follow(scene.symmetries):
+            self.move_targets(1.0)
+
+    def explore(self, seen: Step, rows: slice, run: Run) -> tuple[np.ndarray, np.ndarray]:
+        epsilon = 1.0
+        if not self.warming_up:
+            epsilon = self.settings.epsilon(self.progress_since_warm_up(run), self.steps - self.warm_up)
+        self.note({"train/epsilon": epsilon})
+        actions = epsilon_greedy(self._agent, seen.obs, living_rows(seen), epsilon, self.rng)
+        return actions, actions
+
+    def policy(self, *, sample: bool, seed: int) -> Policy:
+        return QPolicy(self._agent, self.settings.play_eps if sample else 0.0, seed)
+
+    def feed_forward(self) -> FeedForward:
+        return self._agent.feed_forward(self.settings.play_eps)
