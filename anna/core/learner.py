@@ -107,6 +107,9 @@ class Learner(ABC):
     def load_state_dict(self, state: Mapping[str, Any]) -> None:  # noqa: B027
         """Called after `load_weights`."""
 
+    def check_room(self) -> None:  # noqa: B027
+        """For a dry run: raise the `InputError` that `learn` would for a lack of memory."""
+
     def feed_forward(self) -> FeedForward | None:
         """The policy as exporters take it. None if it has memory, or any other shape."""
         return None

@@ -75,13 +75,16 @@ class OffPolicyLearner(Learner, Generic[Kept]):
         """Made at first use, so that a model which only plays needs no room for it."""
         return self.make_memory()
 
+    def check_room(self) -> None:
+        self.make_memory()  # its pages stay untouched
+
     @property
     def warming_up(self) -> bool:
         return self.steps < self.warm_up
 
     def progress_since_warm_up(self, run: Run) -> float:
-        spent = self.warm_up / run.total_steps
-        return (run.progress - spent) / (1 - spent)
+        spent = self.warm_up / run.total_steps  # 1 or more only if it was spent in an earlier, longer run
+        return (run.progress - spent) / (1 - spent) if spent < 1 else 1.0
 
     def note(self, metrics: Mapping[str, float]) -> None:
         """Have the means of these logged."""

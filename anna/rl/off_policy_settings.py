@@ -38,7 +38,6 @@ class OffPolicySettings(Settings):
     learning_rate_decay: float = Field(0.0, ge=0, le=1, description="The share of it gone by the end.")
     max_grad_norm: float | None = Field(None, gt=0, description="Longer gradients are cut to this length.")
     gamma: float = Field(0.99, ge=0, le=1, description="The discount for each step.")
-    n_steps: int = Field(3, ge=1, le=1000, description="Steps of real reward in a target.")
     tau: float = Field(0.05, gt=0, le=1, description="How far the target networks move. 1: a hard copy.")
     target_update_interval: Count = Field(
         1, ge=1, description="Steps between their moves, of which there is one for each update at most."
@@ -64,6 +63,7 @@ class OffPolicySettings(Settings):
 class ReplaySettings(OffPolicySettings):
     """For learners that replay single steps."""
 
+    n_steps: int = Field(3, ge=1, le=1000, description="Steps of real reward in a target.")
     priority_alpha: float = Field(
         0.0, ge=0, le=1, description="How much more often large errors are replayed. 0: uniformly."
     )

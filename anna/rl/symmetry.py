@@ -29,6 +29,7 @@ class Ties:
             self._hooks.pop().remove()
         network, count = self._network, len(symmetries)
         if count < 2:
+            log.info("No weights are shared: the scene declares no symmetries.")
             return False
         last = network.advantage.linears[0]
         if network.encoder.convolves or any(width % count for width in self._widths()):

@@ -75,7 +75,8 @@ class Plan:
     def check(self) -> None:
         """Refuse what the run would refuse, short of an absent device and of what only a game can tell."""
         with suppress(_UnknownSpacesError):
-            self.starting_model([stage.with_settings({"device": "cpu"}) for stage in self.stages], "plan")
+            stages = [stage.with_settings({"device": "cpu"}) for stage in self.stages]
+            self.starting_model(stages, "plan").learner.check_room()
 
     def to_json(self) -> dict[str, Any]:
         run, shared = self.config.run, self.config.entries

@@ -108,3 +108,8 @@ def test_magent2_trains_plays_a_model_and_is_filmed(cli):
 )
 def test_clear_errors(cli, flags, complaint):
     assert complaint in " ".join(cli(f"train --scene {flags}", code=2).err.split())
+
+
+def test_another_version_of_an_environment_is_named(cli):
+    refusal = cli("train --scene pettingzoo:magent2.environments.battlefield_v1", code=2).err
+    assert "Did you mean pettingzoo:magent2.environments.battlefield_v5?" in refusal

@@ -47,7 +47,7 @@ class DDPGSettings(ActorCriticSettings, ReplaySettings):
     train_freq: int = with_default(OffPolicySettings, "train_freq", 3)
     learning_rate: float = with_default(OffPolicySettings, "learning_rate", 3e-3)
     gamma: float = with_default(OffPolicySettings, "gamma", 0.98)
-    n_steps: int = with_default(OffPolicySettings, "n_steps", 1)
+    n_steps: int = with_default(ReplaySettings, "n_steps", 1)
 
 
 class WolpertingerSettings(DDPGSettings):
@@ -66,7 +66,7 @@ class RDPGSettings(ActorCriticSettings):
     inverter: bool = with_default(ActorCriticSettings, "inverter", True)
     max_grad_norm: float | None = with_default(OffPolicySettings, "max_grad_norm", 10.0)
     gamma: float = with_default(OffPolicySettings, "gamma", 0.95)
-    n_steps: int = with_default(OffPolicySettings, "n_steps", 2)
+    n_steps: int = with_default(ReplaySettings, "n_steps", 2)
     tau: float = with_default(OffPolicySettings, "tau", 0.1)
     noise_sigma: float = with_default(ActorCriticSettings, "noise_sigma", 0.3)
     noise_decay: float = with_default(ActorCriticSettings, "noise_decay", 0.8)

@@ -1,6 +1,9 @@
 """A module's `parallel_env`, with its failures put in plain words."""
 
+import sys
+from difflib import get_close_matches
 from importlib import import_module
+from pkgutil import iter_modules
 from types import ModuleType
 from typing import Any
 
@@ -48,9 +51,22 @@ def _import(name: str) -> ModuleType:
     try:
         return import_module(whole)
     except ModuleNotFoundError as error:
+        if error.name == whole and (nearest := _nearest_beside(whole)):
+            raise InputError(
+                f"There is no module {whole}.",
+                f"Did you mean pettingzoo:{name.rpartition('.')[0]}.{nearest}?",
+            ) from error
         raise InputError(
             f"pettingzoo:{name} needs the module '{error.name}', which is not installed.",
             "Check the spelling, and install its package or add its folder to PYTHONPATH.",
         ) from error
     except (ImportError, SyntaxError) as error:
         raise InputError(f"Cannot import {whole}: {error}") from error
+
+
+def _nearest_beside(missing: str) -> str | None:
+    """An environment's version is part of its name, and changes from release to release."""
+    package, _, name = missing.rpartition(".")
+    folders = getattr(sys.modules.get(package), "__path__", [])
+    modules = [each.name for each in iter_modules(folders) if not each.ispkg]
+    return next(iter(get_close_matches(name, modules, n=1)), None)

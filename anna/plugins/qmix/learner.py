@@ -63,6 +63,9 @@ class VDNLearner(QLearner[TeamReplay]):
     def make_memory(self) -> TeamReplay:
         return TeamReplay(self.context.observation_space, self.settings.buffer_size, self.settings.storage)
 
+    def check_room(self) -> None:
+        self.make_memory().fit(self.context.teams, self.state_to_mix(self.context.state_space))
+
     def learn(self, scene: Scene, run: Run) -> None:
         self.memory.fit(scene.teams, self.state_to_mix(scene.state_space))
         self._pace = self.settings.for_team(max(Counter(scene.teams).values()))

@@ -188,3 +188,17 @@ def test_a_buffer_that_cannot_fit_is_refused_at_the_start(toy_cli):
     assert "GB" in refusal
     assert "Lower buffer_size to" in refusal
     assert not Path("run/checkpoints").exists()
+
+
+@pytest.mark.parametrize("algo", ["dqn", "vdn"])
+def test_a_dry_run_refuses_that_buffer_too(toy_cli, algo):
+    line = f"train --scene gym:CartPole-v1 --algo {algo} --dry-run"
+    toy_cli(line)
+    assert "Lower buffer_size to" in toy_cli(f"{line} --set buffer_size=900000M", code=2).err
+
+
+def test_a_run_no_longer_than_the_warm_up_can_follow_practice():
+    learner, _ = trained(scene := Echo("vector"), 200, learning_starts=100)
+    updates = learner.updates
+    learner.learn(scene, CountingRun(100))
+    assert learner.updates > updates > 0

@@ -108,3 +108,9 @@ def test_qmix_needs_a_global_state_and_vdn_does_not(cli):
     assert "needs a global state" in refusal
     assert "vdn" in refusal
     assert cli("train --scene gym:CartPole-v1 --algo vdn --timesteps 100 --json").json["timesteps"] == 100
+
+
+def test_settings_that_cannot_take_effect_are_not_passed_over(cli):
+    line = "train --scene gym:CartPole-v1 --algo vdn --timesteps 10"
+    assert "n_steps" in cli(f"{line} --set vdn.n_steps=5", code=2).err
+    assert "declares no symmetries" in cli(f"{line} --set symmetric=true").err
