@@ -13,7 +13,7 @@ def anna_scenes() -> list[anna.SceneSpec]:
             summary="MAgent2's battle_v4: 81 agents against 81.",
             settings="anna.plugins.battle.settings:BattleSettings",
             recommends=RECOMMENDS,
-            recommends_in_harness={"battle.judge": "scripted"},
+            recommends_in_harness={"battle.judge": "scripted", "harness.min.success_rate": 0.9},
         )
     ]
 

@@ -29,7 +29,7 @@ class Opponent:
         self._policy: Callable[[int], Policy]
         if name in NAMES:
             return
-        if Path(name).suffix in _STATE_DICTS:
+        if Path(name).suffix.lower() in _STATE_DICTS:
             network = read_state_dict(Path(name))
             self._policy = network.policy
             self._trained_as = context.settings.opponent_trained_as or network.trained_as

@@ -17,5 +17,7 @@ RECOMMENDED = {
 
 
 def recommended_for(settings: "RunSettings") -> Mapping[str, Any]:
-    """Its stand-in in the twin trains as any stock pilot does."""
-    return RECOMMENDED if settings.character and settings.engine != "twin" else {}
+    """With no warm-up it learns from nothing, as any stock pilot does, and so does its stand-in."""
+    if not settings.character or settings.engine == "twin":
+        return {}
+    return RECOMMENDED if settings.engine == "auto" else {"timesteps": RECOMMENDED["timesteps"]}

@@ -52,7 +52,7 @@ def test_a_command_of_the_manual_runs(command, game, cli, monkeypatch):
 
 def test_the_manual_covers_every_job():
     jobs = {command.split()[0] for command in COMMANDS}
-    assert jobs == {"train", "eval", "curriculum", "harness", "preimport", "smoke", "probe"}
+    assert jobs == {"train", "eval", "curriculum", "harness", "preimport", "smoke", "probe", "export"}
 
 
 def test_a_short_curriculum_outruns_the_random_policy(game, cli, monkeypatch):
