@@ -1,4 +1,4 @@
-"""Speed and success: in Godot, in the twin, and on levels that no default was tuned on."""
+"""Speed and success: in Godot, in the twin, and on levels of other kinds."""
 
 from anna.plugins.godot.source import PROJECT_FILES
 from benchmarks.measure import ENGINES, SEEDS, Bench

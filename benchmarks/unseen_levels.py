@@ -1,4 +1,4 @@
-"""Levels of other kinds than the bundled ones. No default was tuned on these."""
+"""Levels of other kinds than the bundled ones. No default was tuned on hills or offices."""
 
 from collections.abc import Callable
 
