@@ -64,6 +64,12 @@ class Step:
         return self.terminated | self.truncated if self.game_over is None else self.game_over
 
 
+def opening_of(first: Step, rows: slice) -> Step:
+    """One group's part of the step that a reset gave."""
+    alive = None if first.alive is None else first.alive[rows]
+    return Step.first(map_arrays(lambda array: array[rows], first.obs), rows.stop - rows.start, alive=alive)
+
+
 def join_steps(steps: Sequence[Step]) -> Step:
     """One step from those of consecutive groups."""
     if len(steps) == 1:

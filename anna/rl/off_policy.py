@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from operator import itemgetter
 from time import monotonic
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -15,7 +14,7 @@ from gymnasium import Space
 from torch import nn
 
 from anna.core.learner import Learner, LearnerContext, Run
-from anna.core.scene import Scene, Step, map_arrays
+from anna.core.scene import Scene, Step, opening_of
 from anna.rl.off_policy_settings import OffPolicySettings, ReplaySettings
 from anna.rl.phases import Phases
 from anna.rl.replay import Replay
@@ -108,7 +107,7 @@ class OffPolicyLearner(Learner, Generic[Kept]):
             return remembered, len(played) if seen.alive is None else int(np.count_nonzero(seen.alive))
 
         with torch_threads(self._threads()):
-            in_play = [decide(group, _rows_of(first, rows)) for group, rows in enumerate(groups)]
+            in_play = [decide(group, opening_of(first, rows)) for group, rows in enumerate(groups)]
             while in_play:
                 steps = sum(count for _, count in in_play)
                 goes_on, decided, in_play = steps < run.remaining, in_play, []
@@ -216,11 +215,6 @@ def living_rows(step: Step) -> np.ndarray:
 
 def _convolves(network: nn.Module) -> bool:
     return any(isinstance(each, nn.Conv2d) for each in network.modules())
-
-
-def _rows_of(first: Step, rows: slice) -> Step:
-    alive = None if first.alive is None else first.alive[rows]
-    return Step.first(map_arrays(itemgetter(rows), first.obs), rows.stop - rows.start, alive=alive)
 
 
 @contextmanager

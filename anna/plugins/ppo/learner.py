@@ -9,7 +9,7 @@ from stable_baselines3 import PPO
 
 from anna.core.feed_forward import FeedForward
 from anna.core.learner import Learner, LearnerContext, Policy, Run
-from anna.core.scene import Scene, Step, map_arrays
+from anna.core.scene import Scene, Step, opening_of
 from anna.plugins.ppo.rollout import Decision, RewardScale, Rollout
 from anna.plugins.ppo.settings import PPOSettings, Towers
 from anna.plugins.ppo.update import Updater
@@ -41,7 +41,7 @@ class PPOLearner(Learner):
         scale = self._reward_scale if settings.normalize_reward else None
         rng = np.random.default_rng([self._seed, run.seed, run.steps])
         first = scene.reset(run.seed)
-        latest = [_rows_of(first, rows) for rows in scene.groups]
+        latest = [opening_of(first, rows) for rows in scene.groups]
 
         with torch_threads(1):  # idle threads spin, on cores that the games need
             while run.remaining:
@@ -131,8 +131,3 @@ def _stock_model(context: LearnerContext, settings: PPOSettings) -> PPO:
         )
     del model.policy_kwargs["optimizer_class"]  # so that plain SB3 goes on with its usual Adam
     return model
-
-
-def _rows_of(first: Step, rows: slice) -> Step:
-    alive = None if first.alive is None else first.alive[rows]
-    return Step.first(map_arrays(lambda array: array[rows], first.obs), rows.stop - rows.start, alive=alive)
