@@ -9,7 +9,7 @@ setup: $(READY)
 
 $(READY): pyproject.toml constraints.txt $(CONTRIB)
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[atari,onnx,tensorboard,dev]" \
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[atari,onnx,ray,tensorboard,dev]" \
 		$(foreach folder,$(dir $(CONTRIB)),--editable ./$(folder))
 	touch $@
 
