@@ -39,6 +39,11 @@ def make_request(registry: Registry, overrides: Mapping[str, Any]) -> Request:
     return request
 
 
+def request_for(settings: Mapping[str, Any], plugins: Iterable[object] = ()) -> Request:
+    """What the keywords of a function such as `anna.train` ask for."""
+    return make_request(Registry(plugins), settings)
+
+
 def train(
     scene: AnyPath | None = None,
     *,
@@ -96,7 +101,7 @@ def harness(
 
 
 def _plan(job: Job, plugins: Iterable[object], settings: Mapping[str, Any], trust_model: bool) -> Plan:
-    request = make_request(Registry(plugins), settings)
+    request = request_for(settings, plugins)
     from anna.training.plan import make_plan
 
     return make_plan(request, job, trust_model=trust_model)
@@ -114,7 +119,7 @@ def evaluate(
     **settings: Any,
 ) -> EvalResult:
     """Score a model, as `anna eval` does. Further keywords are settings, such as `episodes`."""
-    request = make_request(Registry(plugins), {"scene": scene, **settings})
+    request = request_for({"scene": scene, **settings}, plugins)
     from anna.training.evaluation import evaluate
 
     picture, video = (Path(path) if path else None for path in (picture, video))
@@ -137,7 +142,7 @@ def export(
 
     anna.export("agents/models/anna_ppo.zip", "gdscript", "game/guard")
     """
-    request = make_request(Registry(plugins), settings)
+    request = request_for(settings, plugins)
     from anna.training.exporting import export
 
     return export(request, Path(model), format, Path(out), layout=layout, trust_model=trust_model)

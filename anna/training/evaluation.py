@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from anna.core.config import Config, Request
 from anna.core.errors import InputError
@@ -126,9 +126,14 @@ def configure_for(file: ModelFile, request: Request) -> Config:
 
 @contextmanager
 def playing(
-    config: Config, file: ModelFile, episodes: int, *, records: bool = False
+    config: Config,
+    file: ModelFile,
+    episodes: int | None,
+    *,
+    records: bool = False,
+    purpose: Literal["eval", "probe"] = "eval",
 ) -> Iterator[tuple[Scene, Policy]]:
-    with _opened(config, file, episodes, records) as scene, _started(config, file, scene) as policy:
+    with _opened(config, file, episodes, records, purpose) as scene, _started(config, file, scene) as policy:
         trained_at = file.manifest.tick_rate
         if trained_at and scene.tick_rate and trained_at != scene.tick_rate:
             log.warning(
@@ -138,11 +143,17 @@ def playing(
 
 
 @contextmanager
-def _opened(config: Config, file: ModelFile, episodes: int, records: bool = False) -> Iterator[Scene]:
+def _opened(
+    config: Config,
+    file: ModelFile,
+    episodes: int | None,
+    records: bool = False,
+    purpose: Literal["eval", "probe"] = "eval",
+) -> Iterator[Scene]:
     seed = stream_seed(config.run.seed, Stream.EVALUATE)
     with (
         passing_log_dir() as log_dir,
-        open_scene(config, "eval", seed, log_dir, episodes, records=records) as scene,
+        open_scene(config, purpose, seed, log_dir, episodes, records=records) as scene,
     ):
         check_fit(file, scene, config.scene.name)
         yield scene

@@ -11,7 +11,6 @@ import typer
 from anna.console.figures import short_path
 from anna.console.options import command
 from anna.console.terminal import Terminal
-from anna.core.config_file import FILE_NAME, VERSION
 from anna.core.errors import InputError
 from anna.core.files import atomic_write
 from anna.godot.addon_files import FOLDER, has_agent
@@ -19,6 +18,7 @@ from anna.godot.launch import shell_line
 from anna.godot.project import PROJECT_FILE, Project, find_project
 from anna.plugins.godot.init.addon import Change, install_addon
 from anna.plugins.godot.init.project_file import add_autoload, check_autoload_is_free
+from anna.toolkit import SETTINGS_FILE, SETTINGS_VERSION
 
 log = logging.getLogger(__name__)
 
@@ -82,7 +82,7 @@ def init(
 
 def _for_agent(project: Project) -> dict[Path, Change]:
     """A project that has an agent or its settings already gets no first agent."""
-    settings = project.root / FILE_NAME
+    settings = project.root / SETTINGS_FILE
     if settings.exists():
         return {settings: "kept"}
     scenes = (file for file in project.files() if file.suffix == ".tscn")
@@ -109,11 +109,11 @@ def _for_character(project: Project, name: str) -> dict[Path, Change]:
     is_new = not adapter_of(scene).exists()
     changes: dict[Path, Change] = {write_adapter(project, scene): "written" if is_new else "kept"}
     hint = '# scene = "levels/first.tscn"  # the level to train on; unset, it is the main scene\n'
-    return changes | _write_new(project.root / FILE_NAME, _settings(project, character=scene) + hint)
+    return changes | _write_new(project.root / SETTINGS_FILE, _settings(project, character=scene) + hint)
 
 
 def _settings(project: Project, **paths: Path) -> str:
-    lines = ["# `anna config` lists every setting.", f"version = {VERSION}"]
+    lines = ["# `anna config` lists every setting.", f"version = {SETTINGS_VERSION}"]
     for key, path in paths.items():
         relative = project.res_path(path).removeprefix("res://")
         lines.append(f"{key} = {json.dumps(relative, ensure_ascii=False)}")
@@ -129,7 +129,7 @@ def _write_new(path: Path, text: str) -> dict[Path, Change]:
 
 
 def _next_steps(project: Project, character: str | None, changes: dict[Path, Change]) -> list[str]:
-    is_unset = character and changes[project.root / FILE_NAME] == "kept"
+    is_unset = character and changes[project.root / SETTINGS_FILE] == "kept"
     flags = ["--character", character] if character and is_unset else []
     moves = [] if Path.cwd().resolve() == project.root.resolve() else [["cd", str(project.root)]]
     watch = ["anna", "eval", "--model", "agents/models/anna_ppo.zip", "--watch"]

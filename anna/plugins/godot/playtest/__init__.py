@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from anna.core.registry import Registry
-from anna.training.api import AnyPath, make_request
+from anna.toolkit import AnyPath, request_for
 
 if TYPE_CHECKING:
     from anna.core.listener import Listener
@@ -24,7 +23,7 @@ def playtest(
     **settings: Any,
 ) -> PlaytestResult:
     """Playtest a level, as `anna playtest` does. Further keywords are settings, named as for `--set`."""
-    request = make_request(Registry(plugins), {"scene": scene, **settings})
+    request = request_for({"scene": scene, **settings}, plugins)
     from anna.plugins.godot.playtest.job import run_playtest
 
     return run_playtest(request, Path(model) if model else None, Path(out) if out else None, listeners)

@@ -12,7 +12,6 @@ from anna.core.files import write_json
 from anna.core.learner import Policy
 from anna.core.listener import Listener
 from anna.core.scene import StandIn
-from anna.core.seeds import Stream, stream_seed
 from anna.nav.routes import RouteError
 from anna.nav.scene import NavigationScene
 from anna.plugins.godot.playtest.examine import Examination, confirm, examine
@@ -21,12 +20,7 @@ from anna.plugins.godot.playtest.heat_maps import draw_floors
 from anna.plugins.godot.playtest.play import Played, play
 from anna.plugins.godot.playtest.result import PlaytestResult
 from anna.plugins.godot.playtest.trials import ATTEMPTS
-from anna.training.evaluation import configure_for
-from anna.training.model import Model, check_fit
-from anna.training.model_file import ModelFile, read_model
-from anna.training.plan import make_plan
-from anna.training.scenes import open_scene, passing_log_dir
-from anna.training.train import train
+from anna.toolkit.jobs import SavedModel, evaluation_seed, run_training, unstarted_scene
 
 log = logging.getLogger(__name__)
 
@@ -39,12 +33,12 @@ def run_playtest(
     request: Request, model: Path | None, out: Path | None, listeners: Iterable[Listener] = ()
 ) -> PlaytestResult:
     request = replace(request, overrides={"plays": "pilot", **request.overrides})
-    file = read_model(model) if model else None
-    config = configure_for(file, request) if file else request.resolve()
+    file = SavedModel(model) if model else None
+    config = file.configure(request) if file else request.resolve()
     title = _level_name(config)
     with own_folder((out or Path("agents/playtests") / title).absolute()) as folder:
         file = file or _train(request, folder, listeners)
-        config = configure_for(file, request)
+        config = file.configure(request)
         try:
             found, engine, stand_in = _examine(config, file)
         except RouteError:  # the markers are at fault, which is for the report to say
@@ -70,7 +64,7 @@ def run_playtest(
 
 
 def _level_name(config: Config) -> str:
-    with passing_log_dir() as log_dir, open_scene(config, "plan", 0, log_dir) as scene:
+    with unstarted_scene(config) as scene:
         if not isinstance(scene, NavigationScene):
             raise InputError(
                 f"{config.scene.name} is not a Godot level for anna's pilot, so it has no playtest.",
@@ -79,28 +73,23 @@ def _level_name(config: Config) -> str:
         return scene.name
 
 
-def _train(request: Request, folder: Path, listeners: Iterable[Listener]) -> ModelFile:
+def _train(request: Request, folder: Path, listeners: Iterable[Listener]) -> SavedModel:
     """The model and its run stay in the playtest's folder, where no other command looks for them."""
     own = {"model_out": folder / "pilot.zip", "runs_dir": folder / "runs", "run_dir": None, "resume": "never"}
     forced = {**request.forced, **own, **_TOUR, "verify": False}
-    return read_model(train(make_plan(replace(request, forced=forced), "train"), listeners).model)
+    return SavedModel(run_training(replace(request, forced=forced), listeners).model)
 
 
 @contextmanager
 def _navigating(
-    config: Config, file: ModelFile, most: int | None
+    config: Config, file: SavedModel, most: int | None
 ) -> Iterator[tuple[NavigationScene, Policy]]:
-    # Unlike an evaluation, a probe of no set length plays in the twin if that is faithful.
-    seed = stream_seed(config.run.seed, Stream.EVALUATE)
-    with passing_log_dir() as log_dir, open_scene(config, "probe", seed, log_dir, most) as scene:
+    with file.probing(config, most) as (scene, policy):
         assert isinstance(scene, NavigationScene)
-        check_fit(file, scene, config.scene.name)
-        learner = Model.from_file(file, config.request.registry, config.run).learner
-        scene.start()
-        yield scene, learner.policy(sample=config.run.sample_actions, seed=seed)
+        yield scene, policy
 
 
-def _examine(config: Config, file: ModelFile) -> tuple[Examination, str, StandIn | None]:
+def _examine(config: Config, file: SavedModel) -> tuple[Examination, str, StandIn | None]:
     with _navigating(config, file, None) as (scene, policy):
         episodes = config.run.episodes
         if "episodes" not in config.chosen:
@@ -108,14 +97,14 @@ def _examine(config: Config, file: ModelFile) -> tuple[Examination, str, StandIn
             episodes = (
                 _TWIN_EPISODES if scene.stand_in else max(fewest, min(most, _EPISODES_PER_PILOT * scene.rows))
             )
-        found = examine(scene, policy, episodes, stream_seed(config.run.seed, Stream.EVALUATE))
+        found = examine(scene, policy, episodes, evaluation_seed(config))
         if not scene.stand_in:
             confirm(scene, policy, found.findings)
         return found, scene.engine, scene.stand_in
 
 
 def _replay(
-    config: Config, file: ModelFile, found: Examination, stand_in: StandIn
+    config: Config, file: SavedModel, found: Examination, stand_in: StandIn
 ) -> tuple[Played | None, str]:
     """Judge the findings in Godot and play some episodes there, or say why not."""
     if not config.run.verify:

@@ -1,0 +1,24 @@
+"""Helpers that the built-in plugins use, and that yours may. This module imports neither numpy nor torch."""
+
+from anna.core.config_file import FILE_NAME as SETTINGS_FILE
+from anna.core.config_file import VERSION as SETTINGS_VERSION
+from anna.core.errors import unknown_name
+from anna.core.files import write_json
+from anna.core.locks import try_lock
+from anna.core.machine import free_memory
+from anna.core.notices import ONCE
+from anna.core.settings import also_from
+from anna.training.api import AnyPath, request_for
+
+__all__ = [
+    "ONCE",
+    "SETTINGS_FILE",
+    "SETTINGS_VERSION",
+    "AnyPath",
+    "also_from",
+    "free_memory",
+    "request_for",
+    "try_lock",
+    "unknown_name",
+    "write_json",
+]

@@ -1,0 +1,53 @@
+"""For a command that trains, or that plays a model in a scene in a way of its own."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from anna.core.config import Config, Request
+from anna.core.learner import Policy
+from anna.core.listener import Listener
+from anna.core.scene import Scene
+from anna.core.seeds import Stream, stream_seed
+from anna.training import evaluation
+from anna.training.model_file import read_model
+from anna.training.plan import make_plan
+from anna.training.scenes import open_scene, passing_log_dir
+from anna.training.train import TrainResult, train
+
+__all__ = ["SavedModel", "evaluation_seed", "passing_log_dir", "run_training", "unstarted_scene"]
+
+
+def run_training(request: Request, listeners: Iterable[Listener] = ()) -> TrainResult:
+    """As `anna.train`, with all of the request's plugins and layers of settings."""
+    return train(make_plan(request, "train"), listeners)
+
+
+def evaluation_seed(config: Config) -> int:
+    """The first of a long run of seeds that no training has."""
+    return stream_seed(config.run.seed, Stream.EVALUATE)
+
+
+@contextmanager
+def unstarted_scene(config: Config) -> Iterator[Scene]:
+    """The scene as a dry run has it, to ask what it is."""
+    with passing_log_dir() as log_dir, open_scene(config, "plan", 0, log_dir) as scene:
+        yield scene
+
+
+class SavedModel:
+    """A model file, read once."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = read_model(path)
+        self.path = self._file.path
+
+    def configure(self, request: Request) -> Config:
+        """The request's settings over those that the model carries, its scene among them."""
+        return evaluation.configure_for(self._file, request)
+
+    @contextmanager
+    def probing(self, config: Config, episodes: int | None = None) -> Iterator[tuple[Scene, Policy]]:
+        """The started scene and the model's policy. Unless `episodes` is given, a stand-in may play."""
+        with evaluation.playing(config, self._file, episodes, purpose="probe") as started:
+            yield started
