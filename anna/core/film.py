@@ -15,6 +15,7 @@ _CODECS = {".mp4": ("libx264", "-movflags", "+faststart"), ".webm": ("libvpx-vp9
 _MOST_BYTES = 400_000_000
 _GIF_FRAMES_PER_SECOND = 50  # viewers slow down anything faster
 _LAST_FRAME_SECONDS = 1
+_ENOUGH_SECONDS = 20
 
 
 def check_video_path(path: Path) -> None:
@@ -38,6 +39,11 @@ class Film:
         self._frames: list[np.ndarray] = []
         self._offered = 0
         self._stride = 1
+
+    @property
+    def wants_more(self) -> bool:
+        """For a scene whose frames are dear: False once the film is saved, or long enough to watch."""
+        return not self.saved and self._offered < _ENOUGH_SECONDS * self._frames_per_second
 
     def add(self, frame: np.ndarray) -> None:
         """`frame` is uint8, (height, width, 3), or grey. The first one sets the size of all."""

@@ -11,15 +11,12 @@ from anna.core.errors import InputError
 from anna.core.film import Film
 from anna.godot import virtual_display
 
-_FILM_SECONDS = 20
-
 
 class Screen:
     def __init__(self, log_dir: Path) -> None:
         self._name_file = log_dir / "display"
         self._window: tuple[int, int, int, int] | None = None
         self._film: Film | None = None
-        self._frames_left = 0
 
     def showing(self, command: list[str]) -> list[str]:
         """The command that runs a game on this screen. Add the engine's other flags to it."""
@@ -27,14 +24,13 @@ class Screen:
         return [*on_virtual_display(), virtual_display.TELL, str(self._name_file), *command]
 
     def record(self, frames_per_second: float) -> Film:
-        self._film, self._frames_left = Film(frames_per_second), round(_FILM_SECONDS * frames_per_second)
+        self._film = Film(frames_per_second)
         return self._film
 
     def shoot(self) -> None:
         """Call it while the game waits for its next actions."""
-        if not (self._film and self._frames_left) or self._film.saved:
+        if not (self._film and self._film.wants_more):
             return
-        self._frames_left -= 1
         whole = ImageGrab.grab(xdisplay=self._name_file.read_text())
         self._window = self._window or whole.getbbox()  # all around the window is black
         if self._window:

@@ -6,27 +6,23 @@ from typing import Any
 from anna.core.film import Film
 
 _USUAL_FRAME_RATE = 30
-_ENOUGH_SECONDS = 20  # after which no further episode is begun
 
 
 class Camera:
     """Films whole episodes, from `roll` to `cut`, until there are enough."""
 
     def __init__(self, env: Any, draw: Callable[[], Any]) -> None:
-        self._rate = env.metadata.get("render_fps") or _USUAL_FRAME_RATE
-        self.film = Film(self._rate)
+        self.film = Film(env.metadata.get("render_fps") or _USUAL_FRAME_RATE)
         self._draw = draw
-        self._frames = 0
         self._rolling = False
 
     def roll(self) -> None:
-        self._rolling = self._frames < _ENOUGH_SECONDS * self._rate
+        self._rolling = self.film.wants_more
         self.shoot()
 
     def shoot(self) -> None:
         if self._rolling and not self.film.saved:
             self.film.add(self._draw())
-            self._frames += 1
 
     def cut(self) -> None:
         self._rolling = False
