@@ -1,0 +1,77 @@
+"""Bytes to and from a GTP engine, over TCP or pipes. Every fault is an OSError."""
+
+import io
+import socket
+import subprocess
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Protocol
+
+from anna_go.child import Child
+
+_CHUNK_BYTES = 8192
+
+
+class Link(Protocol):
+    def send(self, data: bytes) -> None: ...
+
+    def receive(self, seconds: float) -> bytes:
+        """At least one byte."""
+
+    def close(self) -> None: ...
+
+
+class SocketLink:
+    def __init__(self, host: str, port: int, timeout: float) -> None:
+        self._socket = socket.create_connection((host, port), timeout)
+
+    def send(self, data: bytes) -> None:
+        self._socket.sendall(data)
+
+    def receive(self, seconds: float) -> bytes:
+        self._socket.settimeout(seconds)
+        if data := self._socket.recv(_CHUNK_BYTES):
+            return data
+        raise ConnectionError("the connection closed")
+
+    def close(self) -> None:
+        self._socket.close()
+
+
+class PipeLink:
+    def __init__(self, command: Sequence[str]) -> None:
+        self._child = Child(command, stderr=subprocess.PIPE)
+        assert isinstance(self._child.stdout, io.BufferedReader)
+        self._output = self._child.stdout.raw
+        self._reader = ThreadPoolExecutor(1)  # a pipe has no portable timeout of its own
+        self._last_words = b""
+        self._drain = threading.Thread(target=self._keep_last_words, daemon=True)
+        self._drain.start()
+
+    def send(self, data: bytes) -> None:
+        try:
+            self._child.stdin.write(data)
+            self._child.stdin.flush()
+        except BrokenPipeError:
+            raise self._ended() from None
+
+    def receive(self, seconds: float) -> bytes:
+        if data := self._reader.submit(self._output.read, _CHUNK_BYTES).result(seconds):
+            return data
+        raise self._ended()
+
+    def close(self) -> None:
+        self._child.close()
+        self._reader.shutdown(wait=False)
+
+    def _ended(self) -> ConnectionError:
+        self._drain.join(1)
+        words = self._last_words.decode(errors="replace")
+        return ConnectionError(f"the program ended: {words}" if words else "the program ended")
+
+    def _keep_last_words(self) -> None:
+        assert self._child.process.stderr
+        with self._child.process.stderr as stderr:
+            while line := stderr.readline(_CHUNK_BYTES):
+                self._last_words = line.strip() or self._last_words

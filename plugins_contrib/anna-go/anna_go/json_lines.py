@@ -1,0 +1,44 @@
+"""JSON Lines that survive a kill in the middle of a write."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+MAX_LINE_BYTES = 16 * 2**20
+
+
+def append(path: Path, *records: Mapping[str, Any]) -> None:
+    """In one write, flushed to the disk. A torn last line first gets its newline back."""
+    data = "".join(json.dumps(each, separators=(",", ":"), allow_nan=False) + "\n" for each in records)
+    with path.open("a+b") as file:
+        if file.seek(0, os.SEEK_END):
+            file.seek(-1, os.SEEK_END)
+            if file.read(1) != b"\n":
+                data = "\n" + data
+        file.write(data.encode())
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def read(path: Path) -> Iterator[tuple[int, dict[str, Any] | None]]:
+    """The number of each line that is not blank, and its object; None if it is torn or too long."""
+    with path.open("rb") as file:
+        number = 0
+        while line := file.readline(MAX_LINE_BYTES + 1):
+            number += 1
+            if len(line) > MAX_LINE_BYTES:
+                while line and not line.endswith(b"\n"):
+                    line = file.readline(MAX_LINE_BYTES)
+                yield number, None
+            elif line.strip():
+                yield number, _object_in(line)
+
+
+def _object_in(line: bytes) -> dict[str, Any] | None:
+    try:
+        value = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None

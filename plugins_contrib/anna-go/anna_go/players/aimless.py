@@ -1,0 +1,29 @@
+"""The random player."""
+
+import random
+from collections.abc import Sequence
+
+from anna_go.board import Board, points
+from anna_go.player import Rejection
+from anna_go.vertices import vertex
+
+
+def random_move(board: Board, chance: random.Random) -> int:
+    """Any legal move that fills none of its own eyes, so that games end; a pass when there is none."""
+    candidates = list(points(board.empty & ~board.eyes(board.to_move)))
+    while candidates:
+        move = candidates.pop(chance.randrange(len(candidates)))
+        if board.judge(move) is None:
+            return move
+    return board.pass_move
+
+
+class RandomPlayer:
+    def __init__(self, seed: int | None = None) -> None:
+        self._chance = random.Random(seed)
+
+    def offer(self, board: Board, komi: float, rejected: Sequence[Rejection] = ()) -> str:
+        return vertex(random_move(board, self._chance), board.size)
+
+    def close(self) -> None:
+        pass

@@ -1,0 +1,62 @@
+"""A language or vision-language model as a player."""
+
+import base64
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+import anna
+from anna_go.board import Board
+from anna_go.player import Rejection
+from anna_go.players import prompt
+from anna_go.players.endpoint import Endpoint
+from anna_go.players.picture import png
+from anna_go.text import one_line
+
+
+class _Options(BaseModel, extra="forbid", allow_inf_nan=False):
+    model: str | None = None
+    board: Literal["text", "picture"] = "text"
+    temperature: float | None = Field(default=None, ge=0)
+    max_tokens: int | None = Field(default=None, ge=1)
+    key_env: str | None = None
+
+
+class ChatPlayer:
+    """`spec` is `URL[,NAME=VALUE]...`."""
+
+    def __init__(self, spec: str, timeout: float) -> None:
+        url, *assignments = (each.strip() for each in spec.split(","))
+        try:
+            self._options = _Options.model_validate(dict(each.partition("=")[::2] for each in assignments))
+        except ValidationError as error:  # what was typed is not repeated: it might be the key
+            name, problem = error.errors()[0]["loc"][0], error.errors()[0]["msg"]
+            known = name in _Options.model_fields
+            raise anna.InputError(
+                f"The chat player's {name}: {problem}."
+                if known
+                else "The chat player has an unknown option.",
+                f"Write chat:URL,NAME=VALUE with these names: {', '.join(_Options.model_fields)}.",
+            ) from None
+        self._endpoint = Endpoint(url, self._options.key_env, timeout)
+
+    def offer(self, board: Board, komi: float, rejected: Sequence[Rejection] = ()) -> str:
+        messages = [{"role": "user", "content": self._position(board, komi)}]
+        for text, code in rejected:
+            messages.append({"role": "assistant", "content": one_line(text) or "(nothing)"})
+            messages.append({"role": "user", "content": prompt.correction(code)})
+        request = self._options.model_dump(include={"model", "temperature", "max_tokens"}, exclude_none=True)
+        return prompt.move_in(self._endpoint.complete(request | {"messages": messages}))
+
+    def close(self) -> None:
+        pass
+
+    def _position(self, board: Board, komi: float) -> Any:
+        if self._options.board == "text":
+            return prompt.question(board, komi)
+        picture = "data:image/png;base64," + base64.b64encode(png(board)).decode()
+        return [
+            {"type": "image_url", "image_url": {"url": picture}},
+            {"type": "text", "text": prompt.question(board, komi, pictured=True)},
+        ]

@@ -1,0 +1,69 @@
+"""What a language model is told, and the move in its reply."""
+
+import re
+
+from anna_go.board import Board
+from anna_go.vertices import COLUMNS, vertex
+
+_NAMES = {"B": "Black", "W": "White"}
+_MARKS = {"B": "X", "W": "O"}
+_REASONS = {
+    "occupied": "That point already has a stone.",
+    "suicide": "That move would leave your stones without a liberty.",
+    "ko": "That move would repeat an earlier position (ko).",
+    "off_board": "That point is not on the board.",
+    "unparsable": "That is not a move.",
+}
+_ANSWER = "Answer with one move: an empty point as its column letter and row number, or pass."
+
+_POINT = r"[a-z][0-9]{1,2}"
+_MOVE = rf"({_POINT}|pass|resign)\b"
+# From the surest sign of a chosen move to the weakest. Within one, the last match counts.
+_SIGNS = [
+    re.compile(pattern, re.IGNORECASE | re.MULTILINE | re.ASCII)
+    for pattern in (
+        rf"\b(?:(?:my|final|best|next) )(?:move|answer)(?: is| will be| would be)?\W{{1,8}}{_MOVE}",
+        rf"^\W{{0,8}}(?:(?:move|answer)\W{{1,8}})?{_MOVE}\W{{0,8}}$",
+        rf"\bI(?:'ll|'d| will| would| shall)? (?:(?:play|choose|pick|move)(?: at| on| to)?\W{{1,4}})?{_MOVE}",
+        rf"(?:\*\*|\\boxed\{{|\b(?:move|answer)\W{{1,8}}){_MOVE}",
+        rf"\b({_POINT})\b",
+    )
+]
+
+
+def diagram(board: Board) -> str:
+    size = board.size
+    lines = ["   " + " ".join(COLUMNS[:size])]
+    for row in range(size):
+        marks = (
+            next((_MARKS[side] for side, mask in board.stones.items() if mask >> point & 1), ".")
+            for point in range(row * size, (row + 1) * size)
+        )
+        lines.append(f"{size - row:2} {' '.join(marks)}")
+    return "\n".join(lines)
+
+
+def question(board: Board, komi: float, *, pictured: bool = False) -> str:
+    size = board.size
+    lines = [f"You are playing Go as {_NAMES[board.to_move]} on a {size}x{size} board, with komi {komi:g}."]
+    if pictured:
+        lines.append("The picture shows the board. The columns skip the letter I.")
+    else:
+        lines += ["X is Black, O is White and . is empty. The columns skip the letter I.", diagram(board)]
+    if board.moves:
+        lines.append(f"{_NAMES[board.movers[-1]]}'s last move: {vertex(board.moves[-1], size)}.")
+    return "\n".join([*lines, _ANSWER])
+
+
+def correction(code: str) -> str:
+    return f"{_REASONS[code]} Choose another. {_ANSWER}"
+
+
+def move_in(reply: str) -> str:
+    """The move that a reply settles on, or else all that it says."""
+    said = reply.rpartition("</think>")[2].strip()
+    if "<think>" not in said:  # it was cut off while it weighed moves
+        for sign in _SIGNS:
+            if found := sign.findall(said.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")):
+                return found[-1]
+    return said

@@ -1,0 +1,1 @@
+"""The soak daemon, and what is done with its logs."""

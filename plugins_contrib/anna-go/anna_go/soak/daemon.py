@@ -1,0 +1,107 @@
+"""One soak to a folder: claiming it, starting in the background, and stopping."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+from filelock import FileLock, Timeout
+
+import anna
+
+LOG_FILE = "daemon.log"
+_LOCK_FILE, _PID_FILE = ".lock", "daemon.pid"
+_POLL_SECONDS = 0.05
+_STOP_SECONDS = 30
+
+
+@contextmanager
+def claim(folder: Path) -> Iterator[None]:
+    """The system holds the lock, so it ends with the process, however that ends."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError):
+        raise anna.InputError(f"{folder} is not a folder.", "Choose another --out-dir.") from None
+    try:
+        held = FileLock(folder / _LOCK_FILE).acquire(timeout=0.5)  # `stop` takes it for an instant
+    except Timeout:
+        raise anna.InputError(
+            f"A soak is already running in {folder}.",
+            "End it with `anna go stop`, or choose another --out-dir.",
+        ) from None
+    with held:
+        (folder / _PID_FILE).unlink(missing_ok=True)
+        try:
+            yield
+        finally:
+            (folder / _PID_FILE).unlink(missing_ok=True)
+
+
+def announce(folder: Path) -> None:
+    """Tell `detach` and `stop` that the soak is under way."""
+    with anna.atomic_write(folder / _PID_FILE) as file:
+        file.write(f"{os.getpid()}\n".encode())
+
+
+def detach(folder: Path, arguments: Sequence[str]) -> int:
+    """Run `anna` with these arguments in the background. Returns its process id once it is under way."""
+    with claim(folder):  # refuses a folder that is taken, here where the user sees it
+        pass
+    with (folder / LOG_FILE).open("ab") as log:
+        start = log.tell()
+        daemon = subprocess.Popen(
+            [sys.executable, "-P", "-m", "anna", *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    while _announced(folder) != daemon.pid and daemon.poll() is None:
+        time.sleep(_POLL_SECONDS)
+    if daemon.returncode:
+        with (folder / LOG_FILE).open("rb") as written:
+            written.seek(start)
+            said = written.read(8192).decode(errors="replace")
+        kind = anna.InputError if daemon.returncode == anna.InputError.exit_code else anna.RunError
+        raise kind("The soak did not start.", output=said)
+    return daemon.pid
+
+
+def stop(folder: Path) -> int | None:
+    """End the folder's soak and wait for it. Returns its process id, or None if there was none."""
+    stopping, deadline = None, time.monotonic() + _STOP_SECONDS
+    while _is_claimed(folder):
+        if stopping is None and (pid := _announced(folder)):
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                if "harden" in process.cmdline():  # an id from another machine or container means nothing
+                    process.terminate()
+                    stopping = pid
+        if time.monotonic() > deadline:
+            raise anna.RunError(
+                f"The soak in {folder} did not stop within {_STOP_SECONDS} s.",
+                f"Kill the process in {_PID_FILE} where it runs: no finished game will be lost.",
+            )
+        time.sleep(_POLL_SECONDS)
+    return stopping
+
+
+def _is_claimed(folder: Path) -> bool:
+    if not (folder / _LOCK_FILE).exists():
+        return False
+    try:
+        with FileLock(folder / _LOCK_FILE, timeout=0):
+            return False
+    except Timeout:
+        return True
+
+
+def _announced(folder: Path) -> int | None:
+    try:
+        return int((folder / _PID_FILE).read_text())
+    except (OSError, ValueError):
+        return None

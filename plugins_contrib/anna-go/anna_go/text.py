@@ -1,0 +1,21 @@
+"""Keeping what a player says as plain text, wherever it is shown."""
+
+import re
+
+MAX_KEPT_CHARACTERS = 300
+
+
+def one_line(text: str) -> str:
+    """Shortened, with line breaks and control characters written as escapes."""
+    shown = "".join(
+        each if each.isprintable() else each.encode("unicode_escape").decode()
+        for each in text[: MAX_KEPT_CHARACTERS + 1]
+    )
+    return shown if len(shown) <= MAX_KEPT_CHARACTERS else shown[: MAX_KEPT_CHARACTERS - 1] + "…"
+
+
+def code_span(text: str) -> str:
+    """Markdown in which nothing of the text is read as a link, a tag or a heading."""
+    text = one_line(text)
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
