@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from anna.core.scene import Scene as Scene
     from anna.core.scene import SceneContext as SceneContext
     from anna.core.scene import SimpleScene as SimpleScene
+    from anna.core.scene import Spread as Spread
     from anna.core.scene import StandIn as StandIn
     from anna.core.scene import Step as Step
     from anna.core.scene import Symmetry as Symmetry
@@ -68,6 +69,8 @@ if TYPE_CHECKING:
     from anna.core.specs import SchemeSpec as SchemeSpec
     from anna.reports.api import report as report
     from anna.reports.write import ReportResult as ReportResult
+    from anna.sweeps.api import sweep as sweep
+    from anna.sweeps.sweep import SweepResult as SweepResult
     from anna.training.agent import Agent as Agent
     from anna.training.api import curriculum as curriculum
     from anna.training.api import evaluate as evaluate
@@ -95,14 +98,16 @@ _NAMES_BY_MODULE = {
     "core.keeper": "Keeper",
     "core.learner": "Learner LearnerContext Policy Run needs_of",
     "core.listener": "Listener Progress",
-    "core.scene": "Episodes GivenModel Recording Scene SceneContext SimpleScene StandIn Step Symmetry "
-    "Observation join_steps map_arrays",
+    "core.scene": "Episodes GivenModel Recording Scene SceneContext SimpleScene Spread StandIn Step "
+    "Symmetry Observation join_steps map_arrays",
     "core.selves": "PastSelf Selves",
     "core.settings": "Count RunSettings Settings",
     "core.specs": "AlgorithmSpec CheckSpec CommandSpec ExporterSpec Finding ListenerSpec ProfileSpec "
     "SceneSpec SchemeSpec",
     "reports.api": "report",
     "reports.write": "ReportResult",
+    "sweeps.api": "sweep",
+    "sweeps.sweep": "SweepResult",
     "training.api": "curriculum evaluate export harness load train",
     "training.agent": "Agent",
     "training.evaluation": "EvalResult",

@@ -32,12 +32,14 @@ SCENE_FLAGS = (
     Flag("device", "Settings", "NAME"),
     Flag("profile", "Settings", "NAME", names=lambda registry: registry.profiles.claims),
 )
+RAY_FLAG = Flag("ray", "Settings", "ADDRESS")
 TRAINING_FLAGS = (
     Flag("algo", "Training", "NAME", names=lambda registry: registry.algorithms.claims),
     Flag("timesteps", "Training"),
     Flag("model_out", "Training", "FILE"),
     Flag("checkpoint_every", "Training"),
     Flag("verify", "Training"),
+    RAY_FLAG,
 )
 RUN_FLAGS = (
     Flag("init_model", "Run", "FILE"),

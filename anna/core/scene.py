@@ -150,6 +150,15 @@ class Symmetry:
     actions: np.ndarray  # what each action becomes
 
 
+@dataclass(frozen=True)
+class Spread:
+    """Says that other machines can play a scene, each opening a share of it with a copy of its files."""
+
+    context: SceneContext  # anna gives each share its own seed and logs, one thread and part of the budget
+    root: Path | None = None  # the folder to ship, whose copy is the share's working folder
+    files: Sequence[Path] = ()  # in it, if not all of its sources are wanted
+
+
 class Recording(Protocol):
     def save(self, path: Path) -> None:
         """Stop recording, and write a still (`.png`) or a video (`.gif`, `.mp4`, `.webm`)."""
@@ -186,6 +195,7 @@ class Scene(ABC):
     max_restarts: int = 0  # after `SceneLostError`; anna sets it from the run's settings
     selves: Selves | None = None  # the model that plays, if any; anna sets it before `start`
     pinned: Mapping[str, Any] = {}  # settings by dotted key that a model trained here is played with
+    knobs: Mapping[str, int] = {}  # the settings that size the batch, as in use, for `anna probe --tune`
     about: Mapping[str, Any] = {}  # JSON that a model trained here carries, for exporters
 
     def discover(self) -> None:  # noqa: B027
@@ -215,6 +225,10 @@ class Scene(ABC):
     def preimport(self) -> Sequence[Finding]:
         """Before `start`: import the resources that the scene is built from, if any, and try each."""
         return ()
+
+    def spread(self) -> Spread | str:
+        """Before `start`, under `--ray`: how to play on a cluster, or else why it stays on this machine."""
+        return "only Godot games play on other nodes"
 
     def retire(self, games: np.ndarray) -> None:  # noqa: B027
         """A hint, by game: what these return no longer matters until the next reset."""

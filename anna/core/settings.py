@@ -81,6 +81,9 @@ class RunSettings(Settings):
     worker_timeout_sec: float = Field(
         120, gt=0, description="Seconds of silence after which a worker has stalled."
     )
+    ray: str | None = Field(
+        None, description="A Ray cluster for Godot games and a sweep's trials: HOST:PORT, or auto."
+    )
     device: Literal["auto", "cpu", "cuda", "mps"] = Field("auto", description="Where the learner runs.")
     niceness: int = Field(0, ge=0, le=19, description="How far training yields to other programs, up to 19.")
     cuda_tf32: bool | None = Field(None, description="Multiply in TF32 on CUDA. Unset: as PyTorch does.")

@@ -10,6 +10,7 @@ from anna.godot.project import Project
 
 SUFFIXES = (".pck", ".x86_64", ".x86_32", ".arm64", ".exe", ".app")
 
+_COMPANIONS = ("*.so", "*.so.*", "*.dll", "override.cfg", "data_*/**/*")
 _MAGIC = b"GDPC"
 _HEADER = struct.Struct("<4sII")  # the magic, the pack's format and the engine's major version
 _TRAILER = struct.Struct("<Q4s")  # after a pack that is embedded: its size, and the magic
@@ -25,6 +26,12 @@ class ExportedGame:
     def as_project(self) -> Project:
         """What to find an engine for."""
         return Project(self.pack, self.major)
+
+    @property
+    def files(self) -> list[Path]:
+        """All that it needs to run: with its libraries, and the assemblies of a .NET build."""
+        beside = [file for pattern in _COMPANIONS for file in self.pack.parent.glob(pattern)]
+        return [file for file in {self.pack, self.executable, *beside} if file and file.is_file()]
 
 
 def is_export(path: Path) -> bool:

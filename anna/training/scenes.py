@@ -1,26 +1,29 @@
 """Opening a scene for a purpose, and closing it whatever happens."""
 
+import logging
 import os
 import secrets
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
-import torch
-
+from anna.cluster.scene import ClusterScene
 from anna.core.config import Config, Request
 from anna.core.errors import InputError
 from anna.core.files import cache_dir
 from anna.core.keeper import Keeper
 from anna.core.machine import choose_device, limit_threads
+from anna.core.notices import ONCE
 from anna.core.scene import Scene, SceneContext
 from anna.core.settings import RunSettings
 from anna.training.adapters import make_scene
-from anna.training.rivals import with_opponent
+
+log = logging.getLogger(__name__)
 
 _keeper: ContextVar[Keeper | None] = ContextVar("keeper", default=None)
 
@@ -29,12 +32,14 @@ def configure(request: Request) -> Config:
     """Resolve the settings, choose the device and bound the threads."""
     config = request.resolve()
     limit_threads(config.run.threads)
-    torch.set_num_threads(config.run.threads)
     _tune_torch(config.run)
     return replace(config, run=config.run.model_copy(update={"device": choose_device(config.run.device)}))
 
 
 def _tune_torch(run: RunSettings) -> None:
+    import torch  # not at the top: scenes use this module, also on a cluster's nodes, which learn nothing
+
+    torch.set_num_threads(run.threads)
     if run.torch_matmul_precision:
         torch.set_float32_matmul_precision(run.torch_matmul_precision)
     if run.cuda_tf32 is not None:
@@ -66,6 +71,8 @@ def open_scene(
     discover: bool = True,
 ) -> Iterator[Scene]:
     """A scene that has its spaces, unless it must `discover` them and may not, and is yet to start."""
+    from anna.training.rivals import with_opponent  # imports torch
+
     own_keeper = Keeper()
     context = SceneContext(
         name=config.scene.name,
@@ -90,7 +97,21 @@ def open_scene(
             raise InputError(
                 f"{config.scene.name} has one team, so it takes no opponent.", "Leave out --opponent."
             )
-        yield with_opponent(scene, context)
+        is_timed = purpose == "probe" and discover and not (episodes or context.model)
+        if config.run.ray and (purpose == "train" or is_timed):
+            with _on_cluster(scene, config) as spread:
+                yield with_opponent(spread, context)
+        else:
+            yield with_opponent(scene, context)
+
+
+def _on_cluster(scene: Scene, config: Config) -> AbstractContextManager[Scene]:
+    if isinstance(spread := scene.spread(), str):
+        log.warning("%s plays on this machine, since %s.", config.scene.name, spread, extra=ONCE)
+        return nullcontext(scene)
+    remote = ClusterScene(scene, spread, partial(make_scene, config.scene))
+    scene.close()  # it has told its spaces
+    return closing(remote)
 
 
 @contextmanager

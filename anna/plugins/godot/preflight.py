@@ -9,13 +9,14 @@ from time import sleep
 from typing import TypeVar
 
 from anna.core.errors import RunError, SceneLostError
-from anna.core.scene import Scene, SceneContext
+from anna.core.scene import Scene, SceneContext, Spread
 from anna.core.specs import Finding
 from anna.godot.engines import Engine, NoEngineError
 from anna.godot.project import Project, find_project
 from anna.plugins.godot import placement
 from anna.plugins.godot.preimport import Preimport
 from anna.plugins.godot.settings import GodotSettings
+from anna.plugins.godot.spreading import spread_of
 
 log = logging.getLogger(__name__)
 
@@ -54,6 +55,12 @@ class ProjectScene(Scene):
             return ()
         self._prepared = True
         return preimport.in_full()
+
+    def spread(self) -> Spread | str:
+        spread = spread_of(self.context, self.project)
+        if isinstance(spread, Spread):
+            self.prepare()
+        return spread
 
     def prepare(self) -> None:
         """Whatever must come before the first game. Calling it again, after a restart, costs nothing."""

@@ -87,6 +87,7 @@ class LevelScene(NavigationScene, ProjectScene):
         self.shows_window = placement.wants_window(context)
         launch = self._launch(engine)
         games, count = placement.godot_batch(context, rules.episode_limit)
+        self.knobs = {"num_envs": games, "godot.agents_per_game": count}
         groups = launch_pilots(
             launch, rules.body, games=games, count=count, repeat=run.action_repeat, shipped=self.shipped
         )
@@ -118,6 +119,7 @@ class LevelScene(NavigationScene, ProjectScene):
         self.engine = "twin"
         world = DeviceWorld(level, rules.body, "cuda" if run.device == "cuda" else "cpu")
         groups, count = placement.twin_batch(self.context, rules.episode_limit)
+        self.knobs = {"godot.twin_agents": groups * count}
         if groups > 1:
             self._threads = ThreadPoolExecutor(groups, "twin")
         self.tasks = [

@@ -32,7 +32,6 @@ _USUAL_EPISODE_STEPS = 1000  # to size a batch by, where episodes have no limit
 _AGENTS_WITH_CAMERAS = 16
 _REHEARSED_STEPS = 32
 _STRICT_STEPS = 1000  # of each process: until then a script's error stops the run, and later it only warns
-_FILM_SECONDS = 20
 _FILM_WIDTH = 640
 
 
@@ -50,7 +49,6 @@ class AgentScene(ProjectScene):
         self._steps = 0
         self._reports_success = False
         self._film: Film | None = None
-        self._frames_left = 0
         self.pinned = {"action_repeat": context.run.action_repeat}
         if context.run.engine == "twin":
             raise InputError(
@@ -106,16 +104,14 @@ class AgentScene(ProjectScene):
         self._check_scripts(link)
         if group == 0:
             self._steps += 1
-            if self._film and self._frames_left and not self._film.saved:
-                self._frames_left -= 1
+            if self._film and self._film.wants_more:
                 self._film.add(link.picture(_FILM_WIDTH))
         return outcome.step
 
     def record(self) -> Film | None:
         """The first copy of the scene, through the game's own camera."""
         if self.context.records:
-            rate = self._cast.tick_rate / self.context.run.action_repeat
-            self._film, self._frames_left = Film(rate), round(_FILM_SECONDS * rate)
+            self._film = Film(self._cast.tick_rate / self.context.run.action_repeat)
         return self._film
 
     def close(self) -> None:

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from anna.core.errors import InputError
 from anna.core.notices import ONCE
-from anna.core.scene import Scene, SceneContext
+from anna.core.scene import Scene, SceneContext, Spread
 from anna.core.specs import Finding
 from anna.godot.characters import Character, Crew, Gait, start_character_games
 from anna.godot.engines import Engine
@@ -74,7 +74,7 @@ class CharacterScene(LevelScene):
         steps = self._settings.character.warm_up_steps
         steps = min(_WARM_UP_RATIO * run.timesteps, _LONGEST_WARM_UP) if steps is None else steps
         if run.engine == "auto" and steps:
-            self.warm_up = {"engine": "twin", "timesteps": steps, "render": False, "launch": True}
+            self.warm_up = {"engine": "twin", "timesteps": steps, "render": False, "launch": True, "ray": ""}
 
     def preimport(self) -> Sequence[Finding]:
         findings = list(super().preimport())
@@ -85,6 +85,12 @@ class CharacterScene(LevelScene):
         except InputError as error:
             detail = f"{error.cause}\n{error.output}".strip()
             return [*findings, Finding("character", "problem", detail, error.mend)]
+
+    def spread(self) -> Spread | str:
+        if isinstance(spread := super().spread(), str):
+            return spread
+        run = spread.context.run.model_copy(update={"character": self.character.scene})
+        return replace(spread, context=replace(spread.context, run=run))
 
     def open_tasks(self) -> None:
         pilot = self._pilot_like(self.measures)

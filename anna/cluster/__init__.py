@@ -1,0 +1,1 @@
+"""Work on the nodes of a Ray cluster, which share no disk with this machine. Ray is imported on first use."""

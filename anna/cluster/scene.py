@@ -1,0 +1,192 @@
+"""A scene whose groups are scenes on the nodes of a cluster."""
+
+import logging
+import math
+import pickle
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from anna.cluster import hosting
+from anna.cluster.connection import Cluster, least_busy
+from anna.cluster.shipment import Shipment, pack, source_files
+from anna.cluster.worker import NodeLostError, Worker
+from anna.core.errors import AnnaError, RunError, SceneLostError
+from anna.core.keeper import Keeper
+from anna.core.local_files import files_in_use
+from anna.core.scene import Scene, SceneContext, Spread, Step, join_steps
+
+log = logging.getLogger(__name__)
+
+_MOST_DEFAULT_SHARES = 16  # one learner serves no more, unless the games are slow
+_SEEDS_APART = 1000  # a share may give each of its games the next seed
+_CLOSE_SECONDS = 10.0
+
+
+@dataclass(eq=False)
+class _Share:
+    worker: Worker | None = None
+    latest: Step | None = None
+    after_move: Step | None = None  # what its next step gives, whatever the actions
+
+
+class ClusterScene(Scene):
+    """`like` is the unstarted scene, for its spaces. `make` can be pickled, and opens a share on a node."""
+
+    def __init__(self, like: Scene, spread: Spread, make: Callable[[SceneContext], Scene]) -> None:
+        for name in Scene.__annotations__:
+            setattr(self, name, getattr(like, name))
+        self._spread, self._make, self._context = spread, make, spread.context
+        address = self._context.run.ray or ""
+        self._cluster = self._context.keeper.keep("ray", lambda: Cluster(address), Cluster.close)
+        self._shares: list[_Share] = []
+        self._count = 0  # of shares, which a restart keeps
+        self._opened = 0
+        self._next_seed = 0
+        self._layout: Any = None
+
+    def start(self) -> None:
+        cores = sum(node.cores for node in self._cluster.nodes())
+        self._count = self._count or self._context.run.num_envs or min(cores, _MOST_DEFAULT_SHARES) or 1
+        self._shares = [_Share() for _ in range(self._count)]
+        self._house()
+        self.group_count, self.knobs = self._count, {"num_envs": self._count}
+        load = Counter(worker.node.host for worker in self._workers())
+        log.info("Playing on the cluster: %s.", ", ".join(f"{n} on {host}" for host, n in load.items()))
+
+    def reset(self, seed: int) -> Step:
+        self._next_seed = seed + self.games
+        for index, worker in enumerate(self._workers()):
+            self._shares[index].latest = self._shares[index].after_move = None
+            worker.ask(hosting.reset, seed + index * self.games // self._count)
+        return join_steps([self.receive(group) for group in range(self._count)])
+
+    def send(self, actions: np.ndarray, group: int) -> None:
+        share = self._shares[group]
+        if share.worker and not share.after_move:
+            share.worker.ask(hosting.step, actions)
+
+    def receive(self, group: int) -> Step:
+        share = self._shares[group]
+        while not share.after_move:
+            assert share.worker
+            try:
+                share.latest = share.worker.answer(self._context.run.worker_timeout_sec)
+                return share.latest
+            except NodeLostError as error:
+                self._move_from(share.worker, error)
+        share.latest, share.after_move = share.after_move, None
+        return share.latest
+
+    def close(self) -> None:
+        workers, self._shares = self._workers(), []
+        try:
+            for worker in workers:
+                worker.ask(hosting.close)
+            for worker in workers:
+                with suppress(AnnaError):
+                    worker.answer(_CLOSE_SECONDS)
+        finally:
+            for worker in workers:
+                worker.kill()
+
+    def _workers(self) -> list[Worker]:
+        return [share.worker for share in self._shares if share.worker]
+
+    def _move_from(self, lost: Worker, error: NodeLostError) -> None:
+        """Start the node's shares elsewhere, and truncate their episodes. The others play on untouched."""
+        self._evict(lost, error)
+        moved = self._house()
+        try:
+            for share in moved:
+                assert share.worker
+                first = share.worker.call(hosting.reset, self._next_seed)
+                self._next_seed += self.games // self._count
+                share.after_move = _cut_short(share.latest, first) if share.latest else first
+        except NodeLostError as again:  # with shares half moved, only a restart is sure
+            raise SceneLostError(again.cause) from again
+
+    def _evict(self, lost: Worker, error: NodeLostError) -> None:
+        log.warning("%s Its games move to the nodes that remain.", error.cause)
+        for share in self._shares:
+            if share.worker and share.worker.node == lost.node:
+                share.worker.kill()  # in case it was only cut off, and comes back
+                share.worker = None
+
+    def _house(self) -> list[_Share]:
+        """Give each share that has no worker a started one, and return those shares."""
+        housed: list[_Share] = []
+        while homeless := [share for share in self._shares if not share.worker]:
+            nodes = self._cluster.nodes()
+            for share in homeless:
+                load = Counter(worker.node for worker in self._workers())
+                share.worker = Worker(self._cluster, least_busy(nodes, load))
+            housed += [share for share in homeless if share not in housed]
+            for stage in (Worker.greet, self._open, self._adopt):  # each for all, so that they overlap
+                self._on_each(homeless, stage)
+        return housed
+
+    def _on_each(self, shares: Sequence[_Share], stage: Callable[[Worker], None]) -> None:
+        for share in shares:
+            if worker := share.worker:
+                try:
+                    stage(worker)
+                except NodeLostError as error:
+                    self._evict(worker, error)
+
+    def _open(self, worker: Worker) -> None:
+        context, run, files = self._context, self._context.run, self._shipment()
+        copy = worker.ship(files)
+        timesteps = math.ceil(run.timesteps / self._count)
+        own = {"cpu_threads": 1, "num_envs": run.num_envs and 1, "timesteps": timesteps, "device": "cpu"}
+        share = replace(
+            context,
+            name=files.moved(context.name, copy),
+            run=run.model_copy(update=own),
+            seed=context.seed + _SEEDS_APART * self._opened,
+            log_dir=worker.mirror(context.log_dir / self._new_log_folder(worker)),
+            keeper=Keeper(),
+        )
+        self._opened += 1
+        worker.ask(hosting.start, files_in_use(), pickle.dumps((self._make, share)), copy)
+
+    def _adopt(self, worker: Worker) -> None:
+        attributes = worker.answer()
+        layout = [attributes[name] for name in ("games", "teams", "observation_space", "action_space")]
+        if self._layout is None:
+            self._layout = layout
+            vars(self).update(attributes, games=attributes["games"] * self._count)
+        elif layout != self._layout:
+            raise RunError(
+                f"The scene has other agents, observations or actions on {worker.node.host} than elsewhere.",
+                "Make them depend on nothing but the scene, and give every node the same Godot.",
+            )
+
+    def _new_log_folder(self, worker: Worker) -> str:
+        taken, host = self._context.log_dir, worker.node.host.replace(":", "_")
+        name = next(name for n in range(10**6) if not (taken / (name := f"{host}-{n}")).exists())
+        (taken / name).mkdir(parents=True)
+        return name
+
+    def _shipment(self) -> Shipment:
+        root, files = self._spread.root, self._spread.files
+        if root is None:
+            return Shipment(self._context.log_dir, {})
+        return self._context.keeper.keep(
+            ("shipment", root, self._context.name), lambda: pack(root, files or source_files(root))
+        )
+
+
+def _cut_short(last: Step, first: Step) -> Step:
+    """The step that ends the episodes where `last` left them, and opens those of `first`."""
+    return replace(
+        first,
+        truncated=np.ones_like(first.truncated) if last.alive is None else last.alive.copy(),
+        final_obs=last.obs,
+        game_over=None if first.game_over is None else np.ones_like(first.game_over),
+        final_state=last.state,
+    )

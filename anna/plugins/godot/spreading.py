@@ -1,0 +1,34 @@
+"""What the nodes of a cluster need to play a game."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from anna.core.scene import SceneContext, Spread
+from anna.godot.exported import is_export, read_export
+from anna.godot.project import Project
+
+_GAMES_VARIABLES = ("ANNA_RL_", "ODISEA_")  # the rest of the environment belongs to this machine
+
+
+def spread_of(context: SceneContext, project: Project | None) -> Spread | str:
+    run, settings = context.run, context.settings
+    if run.engine == "twin":
+        return "the twin runs in the trainer's own process"
+    if run.render:
+        return "its window is here"
+    if not run.launch:
+        return "you start its game yourself"
+    environment = run.environment | {
+        name: value
+        for name, value in os.environ.items()
+        if name in run.environment or name.startswith(_GAMES_VARIABLES)
+    }
+    run = run.model_copy(update={"engine": "godot", "port": None, "environment": environment})
+    imported = settings.preimport.model_copy(update={"before_train": False})  # here, before it is shipped
+    context = replace(context, run=run, settings=settings.model_copy(update={"preimport": imported}))
+    if project:
+        return Spread(context, project.root)
+    if (path := Path(context.name)).is_absolute() and is_export(path):
+        return Spread(context, path.parent, read_export(path).files)
+    return Spread(context)

@@ -1,0 +1,94 @@
+"""The files that a trial takes to another machine, and their paths there and back."""
+
+import io
+import json
+import os
+import shutil
+import zipfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from anna.cluster.hosting import own_engine
+from anna.cluster.shipment import Shipment, source_files, write_file
+from anna.core.config_file import find_config_file
+from anna.godot.exported import is_export, read_export
+from anna.godot.project import find_project
+from anna.sweeps.jobs import TrialJob
+
+_ENGINE = "godot_bin"
+_EDITOR = "godot.preimport.editor_bin"
+_NOT_INPUTS = (_ENGINE, _EDITOR, "model_out")
+
+
+def named_files(job: TrialJob) -> frozenset[Path]:
+    """The files that the job's settings and plugins name. A model may be named without its .zip."""
+    texts: list[str] = []
+    inputs = {key: value for key, value in (job.settings | job.varied).items() if key not in _NOT_INPUTS}
+    _map_texts(texts.append, [list(inputs.values()), job.plugins])
+    spellings = (os.path.abspath(text + suffix) for text in texts for suffix in ("", ".zip"))  # noqa: PTH100
+    return frozenset(map(Path, filter(os.path.isfile, spellings)))
+
+
+def with_companions(named: frozenset[Path], *, has_plugins: bool) -> tuple[Path, set[Path]]:
+    """A folder that holds the working folder, the files and all that those need; and all these files."""
+    files, config = set(named), find_config_file().path
+    places = [Path.cwd(), *(file.parent for file in named if file.suffix in (".tscn", ".scn"))]
+    trees = {project.root for project in map(find_project, places) if project}
+    if config:
+        files.add(config)
+        trees |= {config.parent} if has_plugins else set()  # a plugin may read any data of its project
+    for file in named:
+        if file.suffix == ".py":
+            files.update(_modules_beside(file))
+        elif is_export(file):
+            files.update(read_export(file).files)
+    files.update(file for tree in trees for file in source_files(tree))
+    return Path(os.path.commonpath([Path.cwd(), *(file.parent for file in files)])), files
+
+
+def moved(job: TrialJob, files: Shipment, copy: Path) -> TrialJob:
+    def there(text: str) -> str:
+        model = files.moved(f"{text}.zip", copy)
+        return files.moved(text, copy) if model == f"{text}.zip" else model
+
+    parts = job.model_dump(include={"settings", "varied", "plugins"})
+    return job.model_copy(update=_map_texts(there, parts))
+
+
+def with_own_engine(job: TrialJob) -> TrialJob:
+    """On a node, whose Godot may lie elsewhere."""
+    settings = {key: value for key, value in job.settings.items() if key not in (_ENGINE, _EDITOR)}
+    editor = job.settings.get(_EDITOR)
+    own = {_ENGINE: own_engine(job.settings.get(_ENGINE)), _EDITOR: editor and shutil.which(editor)}
+    return job.model_copy(update={"settings": settings | {key: path for key, path in own.items() if path}})
+
+
+def rewrite_paths(folder: Path, as_here: Callable[[str], str]) -> None:
+    """Have a trial's records and model name this machine's files, and not a node's copies of them."""
+
+    def rewritten(content: bytes) -> bytes:
+        return json.dumps(_map_texts(as_here, json.loads(content)), indent=2).encode() + b"\n"
+
+    for file in list(folder.glob("*.json")):
+        write_file(file, rewritten(file.read_bytes()))
+    for file in list(folder.glob("*.zip")):
+        with zipfile.ZipFile(file) as old, zipfile.ZipFile(buffer := io.BytesIO(), "w") as new:
+            for member in old.infolist():
+                content = old.read(member)
+                new.writestr(member, rewritten(content) if member.filename.endswith(".json") else content)
+        write_file(file, buffer.getvalue())
+
+
+def _modules_beside(plugin: Path) -> Iterator[Path]:
+    yield from plugin.parent.glob("*.py")
+    for marker in plugin.parent.glob("*/__init__.py"):
+        yield from source_files(marker.parent)
+
+
+def _map_texts(function: Callable[[str], Any], value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _map_texts(function, each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_map_texts(function, each) for each in value]
+    return function(value) if isinstance(value, str) else value

@@ -1,0 +1,198 @@
+"""Trials on the nodes of a Ray cluster. A thread here follows each, and a worker there runs it."""
+
+import logging
+import math
+import threading
+import time
+from collections import Counter, deque
+from contextlib import suppress
+from pathlib import Path
+
+from anna.cluster.connection import Cluster, Node, least_busy
+from anna.cluster.serving import end_mirrors
+from anna.cluster.shipment import Shipment, pack
+from anna.cluster.worker import NodeLostError, Worker, WorkerLostError
+from anna.core.errors import AnnaError, InputError, RunError
+from anna.core.files import write_json
+from anna.sweeps import luggage
+from anna.sweeps.jobs import OUTCOME_FILE, Event, Outcome, Pool, TrialJob
+from anna.sweeps.local import TrialProcess
+
+log = logging.getLogger(__name__)
+
+_LISTEN_SECONDS = 0.5  # on a node, for a trial's events
+_ANSWER_SECONDS = 120.0
+_STOP_SECONDS = 10.0
+_CENSUS_SECONDS = 1.0
+
+
+def open_pool(address: str, job: TrialJob, parallel: int | None) -> Pool:
+    cluster = Cluster(address)
+    try:
+        return RayPool(cluster, job, parallel)
+    except BaseException:
+        cluster.close()
+        raise
+
+
+class RayPool:
+    def __init__(self, cluster: Cluster, sample: TrialJob, parallel: int | None) -> None:
+        self._cluster, self._threads, self._most = cluster, sample.threads, parallel or math.inf
+        self._running: dict[str, _RemoteTrial] = {}
+        self._shipments: dict[frozenset[Path], Shipment] = {}
+        self._news = threading.Event()
+        self._census: tuple[float, list[Node]] = (-math.inf, [])
+        if not self._nodes():
+            raise InputError(f"No node has the {sample.threads} cores of a trial.", "Lower --cpu-threads.")
+        self._shipment(sample)
+        self._idle = [Worker(cluster, node) for node in self._nodes()]
+        for worker in self._idle:
+            with suppress(NodeLostError):
+                worker.greet()
+        log.info("Trials run on %s.", ", ".join(node.host for node in self._nodes()))
+
+    def free_slots(self) -> int:
+        load = self._load()
+        free = sum(max(0, node.cores // self._threads - load[node]) for node in self._nodes())
+        return int(max(0, min(free, self._most - len(self._running))))
+
+    def start(self, job: TrialJob, folder: Path) -> None:
+        load, nodes = self._load(), self._nodes()
+        node = least_busy([each for each in nodes if load[each] < each.cores // self._threads] or nodes, load)
+        if worker := next((each for each in self._idle if each.node == node), None):
+            self._idle.remove(worker)
+        worker = worker or Worker(self._cluster, node)
+        self._running[job.name] = _RemoteTrial(
+            worker, job, self._shipment(job), folder.absolute(), self._news
+        )
+
+    def poll(self, seconds: float) -> list[Event]:
+        if not (self._running or self._nodes()):
+            raise RunError("The Ray cluster has no node left for a trial.", "Start one with `ray start`.")
+        self._news.wait(seconds)
+        self._news.clear()
+        events = [
+            trial.events.popleft() for trial in self._running.values() for _ in range(len(trial.events))
+        ]
+        for event in events:
+            if isinstance(event, Outcome):
+                self.stop(event.name)
+        return events
+
+    def stop(self, name: str) -> None:
+        if trial := self._running.pop(name, None):
+            if trial.finish():
+                self._idle.append(trial.worker)
+            else:
+                self._census = (-math.inf, [])
+
+    def close(self) -> None:
+        try:
+            for trial in self._running.values():
+                trial.is_stopped = True
+            for name in list(self._running):
+                self.stop(name)
+            while self._idle:
+                self._idle.pop().kill()
+        finally:
+            self._cluster.close()
+
+    def _load(self) -> Counter[Node]:
+        return Counter(trial.worker.node for trial in self._running.values())
+
+    def _nodes(self) -> list[Node]:
+        if time.monotonic() - self._census[0] > _CENSUS_SECONDS:
+            self._census = time.monotonic(), [n for n in self._cluster.nodes() if n.cores >= self._threads]
+        return self._census[1]
+
+    def _shipment(self, job: TrialJob) -> Shipment:
+        """Packed once, so that all trials see the same files."""
+        named = luggage.named_files(job)
+        if named not in self._shipments:
+            self._shipments[named] = pack(*luggage.with_companions(named, has_plugins=bool(job.plugins)))
+        return self._shipments[named]
+
+
+class _RemoteTrial:
+    def __init__(
+        self, worker: Worker, job: TrialJob, files: Shipment, folder: Path, news: threading.Event
+    ) -> None:
+        self.worker = worker
+        self.events: deque[Event] = deque()
+        self.is_stopped = False
+        self._job, self._files, self._folder, self._news = job, files, folder, news
+        self._is_sound = False
+        self._thread = threading.Thread(target=self._follow, daemon=True)
+        self._thread.start()
+
+    def finish(self) -> bool:
+        """Whether its worker can take another trial."""
+        self.is_stopped = True
+        self._thread.join(_STOP_SECONDS)
+        if self._is_sound:
+            return True
+        self.worker.kill()
+        self._thread.join(_STOP_SECONDS)
+        return False
+
+    def _follow(self) -> None:
+        name = self._job.name
+        try:
+            outcome = self._run()
+            self._is_sound = True
+        except WorkerLostError as error:
+            outcome = Outcome(name=name, status="lost", cause=error.cause)
+        except Exception as error:
+            known = error if isinstance(error, AnnaError) else AnnaError(f"{type(error).__name__}: {error}")
+            is_bad = isinstance(error, InputError)
+            outcome = Outcome(
+                name=name, status="failed", cause=known.cause, mend=known.mend, is_bad_input=is_bad
+            )
+        if outcome:
+            self.events.append(outcome)
+            self._news.set()
+
+    def _run(self) -> Outcome | None:
+        worker, outcome = self.worker, None
+        worker.greet()
+        copy = worker.ship(self._files)
+        there = worker.mirror(self._folder, without=("checkpoints", OUTCOME_FILE))
+        cwd = copy / Path.cwd().relative_to(self._files.root)
+        worker.call(_begin, luggage.moved(self._job, self._files, copy), there, cwd)
+        while not (outcome or self.is_stopped):
+            worker.ask(_listen)
+            for event in worker.answer(_ANSWER_SECONDS):
+                if isinstance(event, Outcome):
+                    outcome = event
+                else:
+                    self.events.append(event)
+                    self._news.set()
+        worker.call(_end)
+        luggage.rewrite_paths(self._folder, worker.as_here)
+        if outcome:
+            cause = outcome.cause and f"On {worker.node.host}: {worker.as_here(outcome.cause)}"
+            outcome = outcome.model_copy(update={"cause": cause, "mend": worker.as_here(outcome.mend)})
+            write_json(self._folder / OUTCOME_FILE, outcome.model_dump())  # last: it marks a whole folder
+        return outcome
+
+
+# The rest runs on a node, in a worker that has one trial at a time.
+
+_trials: list[TrialProcess] = []
+
+
+def _begin(job: TrialJob, folder: Path, cwd: Path) -> None:
+    cwd.mkdir(parents=True, exist_ok=True)
+    _trials.append(TrialProcess(luggage.with_own_engine(job), folder, cwd))
+
+
+def _listen() -> list[Event]:
+    deadline = time.monotonic() + _LISTEN_SECONDS
+    while not (events := _trials[0].poll()) and time.monotonic() < deadline:
+        time.sleep(_LISTEN_SECONDS / 10)
+    return events
+
+
+def _end() -> None:
+    _trials.pop().stop()
+    end_mirrors()
