@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from anna.cluster.serving import end_mirrors
-from anna.core.keeper import Keeper
 from anna.core.local_files import LocalFile
 from anna.core.machine import lower_priority
 from anna.core.scene import Scene, Step
@@ -38,7 +37,7 @@ def start(plugins: list[LocalFile], opening: bytes, folder: Path) -> dict[str, A
     os.environ.update({**run.environment, **os.environ})
     if run.niceness:
         lower_priority(run.niceness)
-    _hosted.append(scene := make(replace(context, run=run, keeper=Keeper())))
+    _hosted.append(scene := make(replace(context, run=run)))
     scene.discover()
     scene.start()
     return {name: getattr(scene, name) for name in Scene.__annotations__.keys() - _OF_THE_WHOLE}

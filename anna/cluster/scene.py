@@ -16,7 +16,6 @@ from anna.cluster.connection import Cluster, least_busy
 from anna.cluster.shipment import Shipment, pack, source_files
 from anna.cluster.worker import NodeLostError, Worker
 from anna.core.errors import AnnaError, RunError, SceneLostError
-from anna.core.keeper import Keeper
 from anna.core.local_files import files_in_use
 from anna.core.scene import Scene, SceneContext, Spread, Step, join_steps
 
@@ -149,7 +148,6 @@ class ClusterScene(Scene):
             run=run.model_copy(update=own),
             seed=context.seed + _SEEDS_APART * self._opened,
             log_dir=worker.mirror(context.log_dir / self._new_log_folder(worker)),
-            keeper=Keeper(),
         )
         self._opened += 1
         worker.ask(hosting.start, files_in_use(), pickle.dumps((self._make, share)), copy)
@@ -185,7 +183,7 @@ def _cut_short(last: Step, first: Step) -> Step:
     """The step that ends the episodes where `last` left them, and opens those of `first`."""
     return replace(
         first,
-        truncated=np.ones_like(first.truncated) if last.alive is None else last.alive.copy(),
+        truncated=last.living.copy(),
         final_obs=last.obs,
         game_over=None if first.game_over is None else np.ones_like(first.game_over),
         final_state=last.state,

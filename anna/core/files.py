@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,3 +42,15 @@ def cache_dir() -> Path:
     else:
         base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     return Path(base) / "anna"
+
+
+@contextmanager
+def passing_log_dir() -> Iterator[Path]:
+    """A place for the logs of a job that has no run folder. They stay only if the job fails."""
+    folder = cache_dir() / "logs" / f"{os.getpid()}-{secrets.token_hex(4)}"
+    try:
+        yield folder
+    except KeyboardInterrupt:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    shutil.rmtree(folder, ignore_errors=True)

@@ -59,6 +59,11 @@ class Step:
         return cls(obs, np.zeros(rows, np.float32), np.zeros(rows, bool), np.zeros(rows, bool), **extra)
 
     @property
+    def living(self) -> np.ndarray:
+        """By row: `alive`, or all of them in a scene that does not say."""
+        return np.ones(len(self.reward), bool) if self.alive is None else self.alive
+
+    @property
     def ended(self) -> np.ndarray:
         """By game: whether its episode ended in this step."""
         return self.terminated | self.truncated if self.game_over is None else self.game_over
@@ -94,7 +99,7 @@ def join_steps(steps: Sequence[Step]) -> Step:
         success=joined("success", lambda step: np.zeros(len(step.ended), bool)),
         metrics={name: np.concatenate([metric(step, name) for step in steps]) for name in names},
         game_over=joined("game_over", lambda step: step.ended),
-        alive=joined("alive", lambda step: np.ones(len(step.reward), bool)),
+        alive=joined("alive", lambda step: step.living),
         state=joined("state", lambda step: step.state),
         final_state=joined("final_state", lambda step: step.state),
     )
@@ -122,6 +127,11 @@ class SceneContext:
     model: GivenModel | None = None
     log_dir: Path  # for the logs of child processes; whoever writes there creates it
     keeper: Keeper = field(default_factory=Keeper)  # shared by all the scenes that one job opens
+    _registry: Any = None  # the job's plugins, for anna's own use
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For another process, which has its own of these."""
+        return vars(self) | {"keeper": Keeper(), "_registry": None}
 
 
 @dataclass(frozen=True)

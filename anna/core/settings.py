@@ -72,7 +72,7 @@ class RunSettings(Settings):
     stages: dict[PositiveInt, dict[str, Any]] = Field(
         default_factory=dict, description="The stages of a curriculum, each a scene with settings of its own."
     )
-    seed: int = Field(0, ge=0, description="The same seed and settings give the same model.")
+    seed: int = Field(0, ge=0, lt=2**63, description="The same seed and settings give the same model.")
     profile: str | None = Field(None, description="A named set of settings.")
 
     cpu_threads: int | None = Field(None, ge=1, description="Cores to use. Unset: all that anna may use.")

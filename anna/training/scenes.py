@@ -2,8 +2,6 @@
 
 import logging
 import os
-import secrets
-import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from contextvars import ContextVar
@@ -15,7 +13,7 @@ from typing import Literal
 from anna.cluster.scene import ClusterScene
 from anna.core.config import Config, Request
 from anna.core.errors import InputError
-from anna.core.files import cache_dir
+from anna.core.files import passing_log_dir as passing_log_dir
 from anna.core.keeper import Keeper
 from anna.core.machine import choose_device, limit_threads
 from anna.core.notices import ONCE
@@ -85,6 +83,7 @@ def open_scene(
         model=config.request.model,
         log_dir=log_dir.absolute(),
         keeper=_keeper.get() or own_keeper,
+        _registry=config.request.registry,
     )
     with (
         _exported(config.run.environment),
@@ -127,15 +126,3 @@ def _exported(defaults: Mapping[str, str]) -> Iterator[None]:
     finally:
         for name in added.keys() & os.environ.keys():
             del os.environ[name]
-
-
-@contextmanager
-def passing_log_dir() -> Iterator[Path]:
-    """A place for the logs of a job that has no run folder. They stay only if the job fails."""
-    folder = cache_dir() / "logs" / f"{os.getpid()}-{secrets.token_hex(4)}"
-    try:
-        yield folder
-    except KeyboardInterrupt:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise
-    shutil.rmtree(folder, ignore_errors=True)
