@@ -1,5 +1,6 @@
 """Gymnasium spaces as JSON, so that a model file can describe them without a pickle."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,9 +9,15 @@ from gymnasium import Space, spaces
 
 from anna.core.errors import MisfitError
 
+MAX_VALUES = 2**24  # in one observation or action; a full HD picture has 6 million
+
 
 def space_to_json(space: Space) -> dict[str, Any]:
     match space:
+        case spaces.Box() if space.low.size > MAX_VALUES:
+            raise MisfitError(
+                f"{describe_space(space)} has more than {MAX_VALUES:,} values.", "Scale it down."
+            )
         case spaces.Box():
             bounds = {"low": _bound_to_json(space.low), "high": _bound_to_json(space.high)}
             return {"type": "Box", "shape": list(space.shape), "dtype": str(space.dtype), **bounds}
@@ -28,7 +35,13 @@ def space_to_json(space: Space) -> dict[str, Any]:
     )
 
 
+def check_size(values: int) -> None:
+    if values > MAX_VALUES:
+        raise ValueError(f"a space of {values:,} values is over the limit of {MAX_VALUES:,}")
+
+
 def space_from_json(data: Mapping[str, Any]) -> Space:
+    check_size(_declared_size(data))
     match data["type"]:
         case "Box":
             low, high = (_bound_from_json(data[end], data["shape"], data["dtype"]) for end in ("low", "high"))
@@ -54,13 +67,24 @@ def describe_space(space: Space) -> str:
     return str(space)
 
 
+def _declared_size(data: Mapping[str, Any]) -> int:
+    if data["type"] == "Dict":
+        return sum(map(_declared_size, data["spaces"].values()))
+    shape = {"Box": data.get("shape"), "MultiBinary": data.get("n")}.get(data["type"], 1)
+    return abs(math.prod(map(int, shape)) if isinstance(shape, list) else int(shape))
+
+
 def _bound_to_json(bound: np.ndarray) -> Any:
     """One value where all are equal, as for an image. JSON has no infinity, so that becomes text."""
-    values = [value if np.isfinite(value) else str(value) for value in bound.ravel().tolist()]
-    return values[0] if len(set(values)) == 1 else values
+    flat = bound.ravel()
+    listed = flat[:1] if (flat == flat[:1]).all() else flat
+    values = [value if math.isfinite(value) else str(value) for value in listed.tolist()]
+    return values[0] if len(values) == 1 else values
 
 
 def _bound_from_json(bound: Any, shape: list[int], dtype: str) -> np.ndarray:
+    if np.dtype(dtype).kind not in "biuf":
+        raise ValueError(f"{dtype} is not a type of number")
     values = np.array(bound, object).astype(dtype)
     return values.reshape(shape) if values.ndim else np.full(shape, values)
 

@@ -14,7 +14,9 @@ from anna.nav.level import MAX_TRIANGLES, Surface
 PLANE_REACH = 30.0  # how far an endless plane is baked beyond all else, in metres
 
 _EVEN_SCALE_TOLERANCE = 0.01
+_FARTHEST = 1e9  # metres, at which float32 is 64 m coarse
 _OPEN_KINDS = ("concave", "heightmap")
+_MESH_KINDS = (*_OPEN_KINDS, "csg")
 # The axes along which a round shape cannot be scaled apart, where Godot's own physics would stretch it.
 _TIED_AXES = {"sphere": [0, 1, 2], "capsule": [0, 1, 2], "cylinder": [0, 2]}
 
@@ -77,8 +79,9 @@ def _finite_pieces(geometry: Geometry) -> Iterator[tuple[np.ndarray, np.ndarray]
     """Triangles in the world, and the part of each. A shape is triangulated once for each of its scales."""
     scales, axes, origins = _placements(geometry)
     groups: dict[tuple, list[int]] = {}
+    is_sound = _sound_parts(geometry)
     for part, (index, scale) in enumerate(zip(geometry.part_shapes, scales.round(5).tolist(), strict=True)):
-        if geometry.shapes[index].kind != "plane" and min(scale) > 0:
+        if is_sound[part] and geometry.shapes[index].kind != "plane" and min(scale) > 0:
             groups.setdefault((index, *scale), []).append(part)
 
     total = 0
@@ -95,7 +98,7 @@ def _finite_pieces(geometry: Geometry) -> Iterator[tuple[np.ndarray, np.ndarray]
 
 def _plane_pieces(geometry: Geometry, others: list[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
     is_plane = np.array([shape.kind == "plane" for shape in geometry.shapes], bool)
-    parts = np.flatnonzero(is_plane[geometry.part_shapes])
+    parts = np.flatnonzero(is_plane[geometry.part_shapes] & _sound_parts(geometry))
     if not len(parts):
         return []
     _, _, origins = _placements(geometry)
@@ -109,6 +112,13 @@ def _plane_pieces(geometry: Geometry, others: list[np.ndarray]) -> list[tuple[np
         if (normal := np.linalg.pinv(axes) @ numbers[:3]).any():
             pieces.append((shapes.plane_patch(normal, point, low, high), np.full(2, part)))
     return pieces
+
+
+def _sound_parts(geometry: Geometry) -> np.ndarray:
+    """By part: whether its pose and size are numbers within reach. A mesh loses only its odd triangles."""
+    sized = [each.kind in _MESH_KINDS or (abs(each.numbers) < _FARTHEST).all() for each in geometry.shapes]
+    posed = (abs(geometry.body_poses) < _FARTHEST) & (abs(geometry.own_poses) < _FARTHEST)
+    return np.array(sized, bool)[geometry.part_shapes] & posed.all(axis=(1, 2))
 
 
 def _placements(geometry: Geometry) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

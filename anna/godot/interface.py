@@ -1,14 +1,16 @@
 """What a game's own agent senses and does, by name, and the plain spaces that learners see for it."""
 
+import math
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from gymnasium import Space, spaces
-from pydantic import BaseModel, ConfigDict, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
 from anna.core.scene import Observation
+from anna.core.spaces import check_size
 
 
 class Sense(BaseModel):
@@ -19,6 +21,12 @@ class Sense(BaseModel):
     name: str
     kind: Literal["vector", "image", "choice"]
     shape: tuple[PositiveInt, ...]
+
+    @model_validator(mode="after")
+    def _has_its_axes(self) -> Self:
+        if len(self.shape) != (3 if self.kind == "image" else 1):
+            raise ValueError(f"the {self.kind} '{self.name}' has {len(self.shape)} axes")
+        return self
 
 
 class Action(BaseModel):
@@ -36,8 +44,18 @@ class Interface(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    senses: tuple[Sense, ...]
-    actions: tuple[Action, ...]
+    senses: tuple[Sense, ...] = Field(min_length=1)
+    actions: tuple[Action, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _is_within_limits(self) -> Self:
+        check_size(self.observed_values)
+        check_size(sum(action.size for action in self.actions))
+        return self
+
+    @property
+    def observed_values(self) -> int:
+        return sum(math.prod(sense.shape) for sense in self.senses)
 
     @cached_property
     def observation_space(self) -> Space:

@@ -1,5 +1,6 @@
 """Collision shapes as triangles, (n, 3, 3) and anticlockwise seen from outside, in the shape's own frame."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -124,12 +125,13 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def _hull(points: np.ndarray) -> ConvexHull | None:
-    if len(points) < 3:
+    if len(points) < 3 or not np.isfinite(points).all():
         return None
-    try:
+    with suppress(QhullError):
         return ConvexHull(points)
-    except QhullError:  # it is flat, so give it a millimetre of thickness
+    with suppress(QhullError):  # it is flat, so give it a millimetre of thickness
         return ConvexHull((points[:, None] + 0.0005 * np.r_[np.eye(3), -np.eye(3)]).reshape(-1, 3))
+    return None
 
 
 _UNIT_BOX = convex(np.indices((2, 2, 2)).reshape(3, -1).T - 0.5)

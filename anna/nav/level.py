@@ -1,20 +1,24 @@
 """A baked level: its collision triangles and markers, with no engine behind them."""
 
 import hashlib
+import io
 import json
 import zipfile
 from dataclasses import asdict, dataclass, field
 from enum import IntFlag
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
+from pydantic import BaseModel, Field
 
+from anna.core.archives import check_archive, read_member
 from anna.core.errors import InputError
 from anna.core.files import atomic_write
 
 FORMAT_VERSION = 1
 MAX_TRIANGLES = 5_000_000
+_MAX_BAKE_BYTES = 256 * 2**20  # unpacked: a triangle takes 41
 
 
 class Surface(IntFlag):
@@ -72,22 +76,56 @@ class Level:
     @classmethod
     def load(cls, path: Path) -> Self:
         try:
-            with np.load(path, allow_pickle=False) as stored:
-                facts = json.loads(str(stored["facts"]))
+            with zipfile.ZipFile(path) as archive:
+                check_archive(archive, _MAX_BAKE_BYTES)
+                facts = json.loads(str(_read_array(archive, "facts")))
                 if facts["format_version"] > FORMAT_VERSION:
                     raise InputError(f"The bake {path} comes from a newer anna.", "Upgrade anna.")
-                player = facts["player"]
-                return cls(
-                    **{name: stored[name] for name in _ARRAYS},
-                    tick_rate=facts["tick_rate"],
-                    engine=facts["engine"],
-                    player=player and Player(**{**player, "feet": tuple(player["feet"])}),
-                    marker_names=tuple(facts.get("marker_names", ())),
-                    removed=tuple(facts["removed"]),
-                    unfaithful=tuple(facts["unfaithful"]),
-                )
-        except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile) as error:
-            raise InputError(f"The bake {path} cannot be read: {error}", "Delete it.") from error
+                arrays = {name: _read_array(archive, name) for name in _ARRAYS}
+            _check_arrays(arrays)
+            return cls(**arrays, **dict(_Facts.model_validate(facts)))
+        except InputError:
+            raise
+        except Exception as error:  # damage surfaces as many kinds of error, from zipfile, zlib and json
+            reason = str(error).partition("\n")[0]
+            raise InputError(f"The bake {path} cannot be read: {reason}", "Delete it.") from error
 
 
-_ARRAYS = ("triangles", "layers", "surfaces", "spawns", "targets")
+class _Facts(BaseModel, allow_inf_nan=False):
+    tick_rate: int = Field(ge=1, lt=2**31)
+    engine: str
+    player: Player | None
+    marker_names: tuple[str, ...] = ()
+    removed: tuple[str, ...]
+    unfaithful: tuple[str, ...]
+
+
+# The type of each, and the shape of one of its rows.
+_ARRAYS = {
+    "triangles": (np.float32, (3, 3)),
+    "layers": (np.uint32, ()),
+    "surfaces": (np.uint8, ()),
+    "spawns": (np.float32, (3,)),
+    "targets": (np.float32, (3,)),
+}
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    """`np.load` would first allocate whatever the header declares."""
+    file = io.BytesIO(read_member(archive, f"{name}.npy"))
+    np.lib.format.read_magic(file)
+    shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(file)
+    order: Literal["C", "F"] = "F" if is_fortran else "C"
+    return np.frombuffer(file.getbuffer(), dtype, offset=file.tell()).reshape(shape, order=order)
+
+
+def _check_arrays(arrays: dict[str, np.ndarray]) -> None:
+    for name, (dtype, row) in _ARRAYS.items():
+        array = arrays[name]
+        if array.dtype != dtype or array.shape != (len(array), *row):
+            raise ValueError(f"its {name} are {array.dtype} of shape {array.shape}.")
+    triangles = arrays["triangles"]
+    if not len(triangles) == len(arrays["layers"]) == len(arrays["surfaces"]) <= MAX_TRIANGLES:
+        raise ValueError("its triangles are too many, or are not as many as their layers and surfaces.")
+    if not np.isfinite(triangles).all():
+        raise ValueError("its triangles are not finite.")

@@ -1,7 +1,5 @@
 """What a run folder says of its run, whether that finished, failed or still goes on."""
 
-import json
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,9 +11,11 @@ import numpy as np
 
 from anna.core.errors import InputError
 from anna.training.listeners import MetricsLog
+from anna.training.records import HarnessSummary, MetricsLine, check_shape, parse_json, read_json
 from anna.training.run_folder import RunFolder
 
 _LABELS = ("version", "phase", "stage", "round", "steps")
+_LARGEST_CHARTED = 1e150  # squares stay finite
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,8 @@ class History:
     def read(cls, folder: RunFolder) -> Self:
         summary = None
         with suppress(OSError, ValueError):
-            summary = json.loads(folder.summary_path.read_bytes())
+            check_shape(stored := read_json(folder.summary_path), HarnessSummary)
+            summary = stored
         return cls(folder, folder.read_record(), _surviving(_lines(folder.path / "metrics.jsonl")), summary)
 
     @property
@@ -116,11 +117,11 @@ def _lines(path: Path) -> Iterator[dict[str, Any]]:
     with suppress(FileNotFoundError), path.open("rb") as file:
         for text in file:
             with suppress(ValueError, LookupError, TypeError):  # torn by a kill, or still being written
-                line = json.loads(text)
+                line = parse_json(text)
                 if line["version"] > MetricsLog.VERSION:
                     raise InputError(f"{path} was written by a newer anna.", "Upgrade anna.")
-                if isinstance(line["steps"], int):
-                    yield line
+                check_shape(line, MetricsLine)
+                yield line
 
 
 def _surviving(lines: Iterator[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -134,4 +135,4 @@ def _surviving(lines: Iterator[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and math.isfinite(value)
+    return isinstance(value, int | float) and abs(value) < _LARGEST_CHARTED

@@ -4,8 +4,8 @@ Its `data` member holds each object twice: as a pickle, which can run any code, 
 The text and the shapes of the tensors are enough to rebuild a stock actor-critic.
 """
 
-import io
 import json
+import math
 import re
 import zipfile
 from collections.abc import Mapping
@@ -18,8 +18,11 @@ import torch
 from gymnasium import Space, spaces
 from stable_baselines3.common.save_util import load_from_zip_file
 
+from anna.core.archives import read_member
 from anna.core.errors import InputError
+from anna.core.spaces import check_size
 from anna.rl.actor_critic import ACTIVATIONS
+from anna.rl.tensor_files import load_tensors
 
 _STOCK_WEIGHT = re.compile(
     r"log_std|(mlp_extractor\.(policy|value)_net\.\d+|action_net|value_net)\.(weight|bias)"
@@ -46,9 +49,8 @@ def read_foreign(path: Path) -> ForeignModel:
     """A PPO or A2C model with stock dense layers, read without unpickling anything."""
     try:
         with zipfile.ZipFile(path) as archive:
-            data = json.loads(archive.read("data"))
-            tensors = io.BytesIO(archive.read("policy.pth"))
-        weights = _unshared(torch.load(tensors, map_location="cpu", weights_only=True))
+            data = json.loads(read_member(archive, "data"))
+            weights = _unshared(load_tensors(read_member(archive, "policy.pth")))
         if not _is_stock_actor_critic(data, weights):
             raise _NeedsPickleError("it is not a PPO or A2C model with stock dense layers")
         observations, actions = (_space_from_text(data[key]) for key in ("observation_space", "action_space"))
@@ -156,6 +158,7 @@ def _actor_critic(
 def _space_from_text(fields: Mapping[str, Any]) -> Space:
     kind = fields[":type:"].rstrip("'>").rpartition(".")[2]
     shape = tuple(fields.get("_shape") or fields.get("shape") or ())
+    check_size(math.prod(map(int, shape)))
     match kind:
         case "Discrete":
             return spaces.Discrete(int(fields["n"]))

@@ -1,7 +1,7 @@
 """A model in memory: a learner, with the manifest that can rebuild it."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -10,7 +10,7 @@ import torch
 from pydantic import ValidationError
 
 from anna.core.config import Config, Request, settings_model, settings_to_json
-from anna.core.errors import AnnaError, InputError, MisfitError, RunError
+from anna.core.errors import AnnaError, FaultySceneError, InputError, MisfitError, RunError
 from anna.core.layers import Layer
 from anna.core.learner import LearnerContext
 from anna.core.registry import Registry
@@ -19,6 +19,7 @@ from anna.core.sections import Section, flatten
 from anna.core.settings import RunSettings
 from anna.core.spaces import space_from_json, space_to_json
 from anna.core.specs import AlgorithmSpec
+from anna.rl.tensor_files import in_proportion_to
 from anna.training.adapters import fits, make_learner
 from anna.training.model_file import Manifest, ModelFile, all_finite, pack_model, writing_model
 from anna.training.position import Position
@@ -30,7 +31,7 @@ _HANDED_ON = {
     *("scene", "algo", "action_repeat", "sample_actions", "ignore", "opponent", "max_steps"),
     *("bridge", "plays", "character"),
 }
-_WEIGHT_FAULTS = (RuntimeError, LookupError, ValueError, TypeError)
+_WEIGHT_FAULTS = (RuntimeError, LookupError, ValueError, TypeError, AttributeError)
 
 
 class Model:
@@ -58,7 +59,7 @@ class Model:
 
     @classmethod
     def untrained(cls, config: Config, scene: Scene) -> Self:
-        """A new model for a scene that need not have started. A misfit lists the algorithms that do fit."""
+        """A new model for a scene that need not have started. A misfit lists other algorithms."""
         registry = config.request.registry
         manifest = Manifest(
             algo=config.algorithm.name,
@@ -73,12 +74,10 @@ class Model:
         try:
             return cls(manifest, registry, config.run, config.algorithm_settings, scene.action_embeddings)
         except MisfitError as error:
-            shape = (scene.observation_space, scene.action_space, manifest.teams)
-            names = sorted(
-                {spec.name for spec in registry.algorithms.specs if fits(spec, *shape)} - {manifest.algo}
-            )
+            able = {spec.name for spec in registry.algorithms.specs if fits(spec, scene.action_space)}
+            names = ", ".join(sorted(able - {manifest.algo}))
             others = (
-                f"These fit {config.scene.name}: {', '.join(names)}." if names else "No other algorithm fits."
+                f"These take such actions: {names}." if names else "No other algorithm takes such actions."
             )
             raise MisfitError(error.cause, f"{error.mend} {others}".strip()) from error
 
@@ -94,7 +93,15 @@ class Model:
                 f"{file.path} has a setting '{key}' that the installed {algo} does not accept.",
                 "Use the version of anna and its plugins that trained it.",
             ) from error
-        model = cls(file.manifest, registry, run, settings, file.weights.get("action_embeddings"))
+        try:
+            with in_proportion_to(file.weights):
+                model = cls(file.manifest, registry, run, settings, file.weights.get("action_embeddings"))
+        except (*_WEIGHT_FAULTS, ArithmeticError, MemoryError) as error:
+            raise InputError(
+                f"{file.path} describes a {algo} network that cannot be built.",
+                "Copy it again, or use the version of anna and its plugins that trained it.",
+                output=_first_lines(error),
+            ) from error
         model.take_weights(file)
         return model
 
@@ -112,7 +119,7 @@ class Model:
             raise MisfitError(
                 f"The weights in {file.path} do not fit this {self.manifest.algo} network.",
                 f"Keep the algorithm ({file.manifest.algo}) and network settings that it was trained with.",
-                output="\n".join(line.strip()[:200] for line in str(error).splitlines()[:3]),
+                output=_first_lines(error),
             ) from error
 
     def restore(self, file: ModelFile) -> None:
@@ -156,10 +163,16 @@ class Model:
             for key, value in config.chosen.items()
             if key.startswith((section.prefix, "ignore", "plays"))
         }
+        pinned = settings_to_json(dict(scene.pinned))
+        if forbidden := _forbidden(flatten(pinned)):
+            raise FaultySceneError(
+                f"The scene {config.scene.name} pins {forbidden}, which no model may carry.",
+                f"Pin only its own settings, and these: {', '.join(sorted(_HANDED_ON))}.",
+            )
         self.note(
             scene=config.scene.name,
             scene_settings={key: value for key, value in own.items() if not section.is_local(key)},
-            pinned=settings_to_json(dict(scene.pinned)),
+            pinned={key: value for key, value in pinned.items() if not section.is_local(key)},
             about=dict(scene.about),
             engine=scene.engine,
             tick_rate=scene.tick_rate,
@@ -191,6 +204,10 @@ class Model:
         self.check_finite(state.get("learner"))
         with writing_model(path) as file:
             pack_model(file, self.manifest, self.learner.weights(), state, self.learner.extra_files())
+
+
+def _first_lines(error: Exception) -> str:
+    return "\n".join(line.strip()[:200] for line in str(error).splitlines()[:3])
 
 
 def _halfway(own: Any, other: Any) -> Any:
@@ -227,11 +244,12 @@ def with_model(request: Request, file: ModelFile) -> Request:
     if manifest.scene:  # a foreign model knows none of these
         inherited["scene"] = manifest.scene
         pinned |= manifest.model_dump(include={"action_repeat", "sample_actions"}) | flatten(manifest.pinned)
-    if forbidden := {key for key in (*inherited, *pinned) if _is_top_level(key)} - _HANDED_ON:
-        raise InputError(f"{file.path} tries to set {', '.join(sorted(forbidden))}, which no model may.")
+    if forbidden := _forbidden([*inherited, *pinned]):
+        raise InputError(f"{file.path} tries to set {forbidden}, which no model may.")
     given = GivenModel(space_from_json(manifest.observation_space), foreign=manifest.scene is None)
     return replace(request, inherited=Layer(source, inherited), pinned=Layer(source, pinned), model=given)
 
 
-def _is_top_level(key: str) -> bool:
-    return "." not in key or key.partition(".")[0] in RunSettings.model_fields
+def _forbidden(keys: Iterable[str]) -> str:
+    top_level = {key for key in keys if "." not in key or key.partition(".")[0] in RunSettings.model_fields}
+    return ", ".join(sorted(top_level - _HANDED_ON))

@@ -16,10 +16,12 @@ import numpy as np
 import torch
 from pydantic import BaseModel, ValidationError, field_validator
 
+from anna.core.archives import check_archive, read_member, unpacked_limit
 from anna.core.errors import AnnaError, InputError, RunError
 from anna.core.files import atomic_write, write_json
 from anna.core.scene import Episodes, Scene
 from anna.core.spaces import describe_space, space_from_json, space_to_json
+from anna.rl.tensor_files import load_tensors
 from anna.training import bulk
 
 VERSION = 1
@@ -59,7 +61,7 @@ class Manifest(BaseModel):
         try:
             if data is not None:
                 space_from_json(data)
-        except (KeyError, TypeError, AttributeError) as error:
+        except (KeyError, TypeError, AttributeError, OverflowError) as error:
             raise ValueError("not a space") from error
         return data
 
@@ -166,9 +168,10 @@ def read_model(path: Path, *, trust: bool = False) -> ModelFile:
         )
     try:
         with zipfile.ZipFile(path) as archive:
+            check_archive(archive, unpacked_limit(path.stat().st_size))
             names = archive.namelist()
             if MANIFEST in names:
-                manifest = _parse_manifest(path, archive.read(MANIFEST))
+                manifest = _parse_manifest(path, read_member(archive, MANIFEST))
                 state = bulk.locate(_unpacked(path, archive, STATE), archive, path) if STATE in names else {}
                 return ModelFile(path, manifest, _unpacked(path, archive, WEIGHTS), state)
     except AnnaError:
@@ -201,7 +204,9 @@ def _parse_manifest(path: Path, text: bytes) -> Manifest:
     try:
         return Manifest.model_validate(data)
     except ValidationError as error:
-        raise _damaged(path, f"{MANIFEST} has no valid '{error.errors()[0]['loc'][0]}'") from error
+        first = error.errors()[0]
+        why = f" ({first['ctx']['error']})" if first["type"] == "value_error" else ""
+        raise _damaged(path, f"{MANIFEST} has no valid '{first['loc'][0]}'{why}") from error
 
 
 def _read_foreign(path: Path, trust: bool) -> ModelFile:
@@ -224,11 +229,14 @@ def _packed(tensors: Mapping[str, Any]) -> bytes:
 
 
 def _unpacked(path: Path, archive: zipfile.ZipFile, name: str) -> dict[str, Any]:
-    data = archive.read(name)
+    data = read_member(archive, name)
     try:
-        return torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
-    except Exception as error:  # torch's own message advises unpickling the file
-        raise _damaged(path, f"{name} does not hold plain tensors") from error
+        tensors = load_tensors(data)
+    except ValueError as error:
+        raise _damaged(path, f"{name} {error}") from error
+    if not isinstance(tensors, dict):
+        raise _damaged(path, f"{name} does not hold tensors by name")
+    return tensors
 
 
 def _damaged(path: Path, reason: str) -> InputError:

@@ -1,7 +1,6 @@
 """The folder of one run: its record, its lock and its checkpoints."""
 
 import hashlib
-import json
 import logging
 import os
 import platform
@@ -25,6 +24,7 @@ from anna.core.files import write_json
 from anna.training.model import Model
 from anna.training.model_file import Manifest, ModelFile, keep_previous, read_model, write_meta, write_model
 from anna.training.provenance import git_state, package_versions
+from anna.training.records import RunRecord, check_shape, read_json
 
 log = logging.getLogger(__name__)
 
@@ -76,18 +76,16 @@ class RunFolder:
     def read_record(self) -> dict[str, Any]:
         mend = "Start a new run, perhaps with --init-model and one of its checkpoints."
         try:
-            record = json.loads(self.record_path.read_bytes())
-            newer = record["version"] > VERSION
+            record = read_json(self.record_path)
+            if record["version"] > VERSION:
+                raise InputError(f"{self.path} was written by a newer anna.", "Upgrade anna.")
+            check_shape(record, RunRecord)
         except (FileNotFoundError, NotADirectoryError) as error:
             raise InputError(
                 f"{self.path} holds no run to resume.", "Leave out --resume to start one."
             ) from error
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise InputError(f"{self.record_path} is damaged: {error}.", mend) from error
-        if newer:
-            raise InputError(f"{self.path} was written by a newer anna.", "Upgrade anna.")
-        if not {"job", "scene", "algo", "chosen"} <= record.keys():
-            raise InputError(f"{self.record_path} is incomplete.", mend)
         return record
 
     def finished_model(self, steps: int) -> Path | None:

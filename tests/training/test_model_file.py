@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 import torch
 
+from anna.training.model_file import read_model
+from tests.toys import Cues, CueSettings
+
 
 class Trap:
     def __reduce__(self):
@@ -74,3 +77,17 @@ def test_a_plain_stable_baselines_zip_is_evaluated(toy_cli):
     PPO("MlpPolicy", "CartPole-v1", seed=0).save("plain.zip")
     flags = "eval --model plain.zip --scene gym:CartPole-v1 --episodes 4 --no-baselines --json"
     assert toy_cli(flags).json["mean_return"] == toy_cli(flags, "--trust-model").json["mean_return"]
+
+
+def test_a_model_carries_no_setting_that_is_kept_back(toy_cli, monkeypatch):
+    monkeypatch.setattr(CueSettings, "portable", ("length",), raising=False)
+    toy_cli("train --scene cues --set length=3 --set shift=1 --model-out model.zip")
+    manifest = read_model(Path("model.zip")).manifest
+    assert manifest.pinned == {"cues.length": 3, "action_repeat": 1}
+    assert manifest.scene_settings == {"cues.length": 3}
+
+
+def test_a_scene_that_pins_what_no_model_may_is_refused_before_training(toy_cli, monkeypatch):
+    monkeypatch.setattr(Cues, "pinned", {"num_envs": 1})
+    assert "pins num_envs" in toy_cli("train --scene cues", code=2).err
+    assert not list(Path().rglob("*.zip"))

@@ -126,7 +126,7 @@ def test_init_model_starts_from_its_weights_and_settings(toy_cli):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--algo sac", "These fit cues: a2c"),
+        ("--algo sac", "These take such actions: a2c"),
         ("--algo tabel", "Did you mean 'table'"),
         ("--model-out file/m.zip", "Cannot write the model"),
         ("--model-out .", "it is a folder"),

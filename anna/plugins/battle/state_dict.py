@@ -22,6 +22,7 @@ from anna.core.errors import InputError, MisfitError
 from anna.core.feed_forward import Activation
 from anna.plugins.battle.actions import ACTIONS, VIEW
 from anna.plugins.battle.settings import Side
+from anna.rl.tensor_files import load_tensors
 
 VERSION = 1
 _MEND = "Give the state dict of a battle network: `torch.save(network.state_dict(), FILE)`."
@@ -143,8 +144,8 @@ def is_export(path: Path) -> bool:
 
 def _load(data: bytes, path: Path) -> Mapping[str, Tensor]:
     try:
-        tensors = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
-    except Exception as error:  # torch's own message advises unpickling the file
+        tensors = load_tensors(data)
+    except ValueError as error:
         raise InputError(f"{path} is damaged, or holds more than plain tensors.", _MEND) from error
     if not isinstance(tensors, Mapping) or not all(
         isinstance(key, str) and isinstance(value, Tensor) for key, value in tensors.items()

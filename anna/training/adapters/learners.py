@@ -1,7 +1,5 @@
 """Making a learner from an algorithm's record."""
 
-from collections.abc import Sequence
-
 from gymnasium import Space, spaces
 
 from anna.core.errors import InputError, MisfitError
@@ -17,13 +15,13 @@ _ACTION_KINDS: dict[type[Space], ActionKind] = {
 }
 
 
-def fits(spec: AlgorithmSpec, observation_space: Space, action_space: Space, teams: Sequence[int]) -> bool:
-    """Whether the record allows these spaces. It imports nothing, so the factory may still refuse."""
+def fits(spec: AlgorithmSpec, action_space: Space) -> bool:
+    """Whether the record allows these actions. It imports nothing, so the factory may still refuse."""
     return spec.actions is None or _kind_of(action_space) in spec.actions
 
 
 def make_learner(spec: AlgorithmSpec, context: LearnerContext) -> Learner:
-    if not fits(spec, context.observation_space, context.action_space, context.teams):
+    if not fits(spec, context.action_space):
         raise MisfitError(
             f"{spec.name} needs {' or '.join(spec.actions or ())} actions, "
             f"but the scene's are {_kind_of(context.action_space)}: {context.action_space}."

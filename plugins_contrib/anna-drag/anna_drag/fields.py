@@ -6,9 +6,9 @@ from collections.abc import Iterable
 DAY_SECONDS = 86_400
 
 _NUMBER = re.compile(r"[+-]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][+-]?\d+)?%?")
-_PLAIN = re.compile(r"[+-]?\d*([.,]?)\d*(?:[eE][+-]?\d+)?")
+_PLAIN = re.compile(r"[+-]?\d*+([.,]?)\d*+(?:[eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
-_GAPS = re.compile(r"^'|\s+(?=%)|(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
+_GAPS = re.compile(r"^'|(?<!\s)\s++(?=%)|(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
 _CLOCK = re.compile(r"(?<![\d:])(\d{1,2})[:h](\d\d)(?::(\d\d))?(?:[.,]\d+)?\s*(?:([ap])\.?m)?", re.IGNORECASE)
 _DATE = re.compile(r"\d{1,4}([-/.])\s?(\d{1,2}|[^\W\d]{3,})\1\s?\d{2,4}|\d{1,2} [^\W\d]{3,} \d{4}")
 _MISSING = re.compile(r"[-–\u2014?]+|n/?a|nan|null|none|[+-]?inf(inity)?|#[A-Z/0]+[!?]?", re.IGNORECASE)

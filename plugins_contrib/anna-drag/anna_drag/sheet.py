@@ -9,6 +9,10 @@ from pathlib import Path
 
 import anna
 
+MAX_BYTES = 64 * 2**20
+MAX_COLUMNS = 2048
+MAX_FIELDS = 10_000_000  # rows times columns
+
 _MARKS = (
     *((mark, "utf-32") for mark in (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)),
     *((mark, "utf-16") for mark in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)),
@@ -16,6 +20,7 @@ _MARKS = (
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _DELIMITERS = "\t;|,"  # the comma last, since it may be a decimal mark
 _SAMPLE_LINES = 200
+_SHORTEN = "Keep the cells and the weeks that you need."
 _UNSEEN = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\x1a"))
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # as East Asian keyboards type ASCII
 
@@ -28,12 +33,23 @@ def read_rows(path: Path) -> list[list[str]]:
     else:
         delimiter = _delimiter_of(text)
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    rows: list[list[str]] = []
+    width = 1
     try:
-        return [[field.strip() for field in row] for row in reader]
+        for row in reader:
+            rows.append([field.strip() for field in row])
+            width = max(width, len(rows[-1]))
+            if width > MAX_COLUMNS or len(rows) * width > MAX_FIELDS:
+                raise anna.InputError(
+                    f"{path.name}, row {reader.line_num}: the table is over the limit of "
+                    f"{MAX_COLUMNS:,} columns or {MAX_FIELDS:,} fields.",
+                    _SHORTEN,
+                )
     except csv.Error as error:
         raise anna.InputError(
             f"{path.name}, row {reader.line_num}: {error}.", "Check its quotation marks, and save it as CSV."
         ) from error
+    return rows
 
 
 def column_name(index: int) -> str:
@@ -44,11 +60,14 @@ def column_name(index: int) -> str:
 
 def _read_text(path: Path) -> str:
     try:
-        data = path.read_bytes()
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise anna.InputError(
             f"Cannot read the trace {path}: {error.strerror}.", "Name a CSV file with --set trace=FILE."
         ) from error
+    if len(data) > MAX_BYTES:
+        raise anna.InputError(f"{path.name} is over the limit of {MAX_BYTES // 2**20} MiB.", _SHORTEN)
     if data.startswith(_WORKBOOKS):
         raise anna.InputError(f"{path.name} is a workbook.", "Save its sheet as CSV.")
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")

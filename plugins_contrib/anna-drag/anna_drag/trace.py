@@ -3,6 +3,7 @@
 import statistics
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
@@ -62,9 +63,10 @@ class _Table:
         above = [filled[at] for at in wide if at < slots[0]]
         above = [row for row in above if not row[0].startswith("#") or len(row) == self._width]
         self._headings = above[-2:] if self._width > 1 else above[-1:]  # the names, and perhaps their units
+        repeated = set(map(tuple, above))
         self.rows = {}
         for at, row in filled.items():
-            if at < slots[0] or row in above or self._is_remark(row, below=at > slots[-1]):
+            if at < slots[0] or tuple(row) in repeated or self._is_remark(row, below=at > slots[-1]):
                 if at > slots[0]:
                     self.remarks.append(f"Passed over row {at}, which is no slot.")
             else:
@@ -82,7 +84,7 @@ class _Table:
 
     def role(self, column: int) -> str:
         texts, names = self._column(column), self._names(column)
-        if any(map(fields.names_time, names[:1])) and "%" not in names[0]:
+        if any(map(fields.names_time, names[:1])) and "%" not in names[0] and not columns.wanders(texts):
             return "the time"
         if columns.holds_time(texts, named=bool(names)):
             return "the time"
@@ -148,8 +150,12 @@ class _Table:
 
     def _has_one_summary(self, column: int) -> bool:
         """Headings such as "mean load north" on most columns name cells."""
-        named = [each for each in self.used_columns() if any(map(fields.names_summary, self._names(each)))]
+        named = self._summary_columns
         return column in named and (2 * len(named) < self._width or (len(named) == 1 and self._width > 2))
+
+    @cached_property
+    def _summary_columns(self) -> list[int]:
+        return [each for each in self.used_columns() if any(map(fields.names_summary, self._names(each)))]
 
     def _names(self, column: int) -> list[str]:
         return [row[column] for row in self._headings if column < len(row) and row[column]]

@@ -3,7 +3,7 @@
 import math
 from typing import Any, Self
 
-from pydantic import BaseModel, Field, NonNegativeFloat, PositiveInt, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from anna.godot.interface import Interface
 from anna.godot.wire import ProtocolError
@@ -17,8 +17,8 @@ class Agent(BaseModel):
 class Cast(BaseModel):
     interface: Interface
     agents: list[Agent] = Field(min_length=1)  # by row
-    episode_seconds: NonNegativeFloat  # 0: no limit
-    tick_rate: PositiveInt
+    episode_seconds: float = Field(ge=0, lt=2**63)  # 0: no limit
+    tick_rate: int = Field(ge=1, lt=2**31)
 
     @classmethod
     def of(cls, facts: dict[str, Any]) -> Self:

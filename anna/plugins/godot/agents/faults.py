@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel, ValidationError
 
 from anna.core.errors import FaultySceneError
 from anna.godot.addon_files import AGENT_SCRIPT
@@ -11,6 +12,12 @@ from anna.godot.script_errors import ScriptError
 from anna.plugins.godot.agents.cast import Agent, Cast
 
 _TRY_AGAIN = "Mend the script, and try it with `anna smoke`."
+
+
+class _Fault(BaseModel):
+    agent: Agent
+    method: str
+    complaint: str
 
 
 def refusal(scene: str, reason: dict[str, Any], error: ScriptError | None) -> FaultySceneError:
@@ -22,11 +29,13 @@ def refusal(scene: str, reason: dict[str, Any], error: ScriptError | None) -> Fa
             )
         mend = f'Name a scene that stays, with a node whose script extends "{AGENT_SCRIPT}".'
         return FaultySceneError(f"{scene} {reason['failure']}.", mend)
-    fault = reason["fault"]
-    agent = Agent.model_validate(fault["agent"])
-    if error and error.file == agent.script:
-        return script_failure(error, [agent])
-    breach = _breach(agent, fault["method"], fault["complaint"])
+    try:
+        fault = _Fault.model_validate(reason["fault"])
+    except ValidationError:
+        return FaultySceneError(f"{scene} reports a fault, and not which.", _TRY_AGAIN)
+    if error and error.file == fault.agent.script:
+        return script_failure(error, [fault.agent])
+    breach = _breach(fault.agent, fault.method, fault.complaint)
     breach.output = f"Before that, {error.place}: {error.message}" if error else ""
     return breach
 

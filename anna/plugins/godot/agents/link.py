@@ -93,7 +93,7 @@ class Link(Peer[LinkLaunch]):
     def outcome(self) -> Outcome:
         with self._talking() as wire:
             while isinstance(frame := wire.receive_either(Kind.OUTCOME), dict) and "metrics" in frame:
-                self.frames.metric_names = [str(name) for name in frame["metrics"]]
+                self.frames.metric_names = _names(frame["metrics"])
             if isinstance(frame, bytes):
                 self.is_busy = False
                 return self.frames.outcome(frame)
@@ -110,7 +110,9 @@ class Link(Peer[LinkLaunch]):
     def parameters_read(self) -> set[str]:
         """The names that the game has asked for. `errors` is up to date after this."""
         self.send_message({"ask": "mark"})
-        return set(self._marked_message().get("parameters", ()))
+        message = self._marked_message()
+        with self._talking():
+            return set(_names(message.get("parameters", [])))
 
     def _marked_message(self) -> dict[str, Any]:
         message = self.receive_message()
@@ -143,6 +145,12 @@ def open_links(launch: LinkLaunch, count: int) -> list[Link]:
         admit(listener, links)
         on_failure.pop_all()
     return links
+
+
+def _names(listed: Any) -> list[str]:
+    if not isinstance(listed, list):
+        raise ProtocolError("a list of names was due")
+    return [str(name) for name in listed]
 
 
 def _address(port: int, token: str) -> dict[str, str]:

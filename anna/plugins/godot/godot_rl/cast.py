@@ -58,7 +58,16 @@ class Cast:
                 raise FaultySceneError(f"{title} has {info.n_agents} agents, and describes {len(values)}.")
             return values * (info.n_agents // len(values))
 
-        interfaces = tuple(map(_interface, by_agent(info.observation_space), by_agent(info.action_space)))
+        try:
+            interfaces = tuple(map(_interface, by_agent(info.observation_space), by_agent(info.action_space)))
+        except ValidationError as error:
+            raise FaultySceneError(
+                f"{title} describes too much: {error.errors()[0]['msg']}.", _MEND
+            ) from error
+        if (values := sum(each.observed_values for each in interfaces)) > MAX_FRAME_BYTES:
+            raise FaultySceneError(
+                f"The agents of {title} observe {values:,} values, which no frame holds.", _MEND
+            )
         policies = tuple(by_agent(info.agent_policy_names or [_USUAL_POLICY]))
         cast = cls(interfaces, policies, _learners(policies, policy, title))
         cast._check_alike(title)

@@ -1,0 +1,26 @@
+"""Reading zip files that may be damaged or hostile."""
+
+import zipfile
+
+SPARE_BYTES = 16 * 2**20
+MAX_EXPANSION = 4
+
+
+def check_archive(archive: zipfile.ZipFile, most_bytes: int) -> None:
+    """Raise ValueError for one that would unpack to more, before any of it is unpacked."""
+    members = archive.infolist()
+    if any(each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in members):
+        raise ValueError("it is compressed by another method than Deflate")  # whose output has no bound
+    if (total := sum(each.file_size for each in members)) > most_bytes:
+        raise ValueError(f"it unpacks to {total:,} bytes, over the limit of {most_bytes:,}")
+
+
+def unpacked_limit(packed_bytes: int) -> int:
+    """For a file of weights, which hardly compress."""
+    return MAX_EXPANSION * packed_bytes + SPARE_BYTES
+
+
+def read_member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Unlike `archive.read`, this stops at the size that the member declares."""
+    with archive.open(name) as member:
+        return member.read(archive.getinfo(name).file_size)

@@ -1,0 +1,72 @@
+"""Reading what `torch.save` wrote, with no code run, and with time and memory in proportion to its size."""
+
+import io
+import math
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch.nn.modules.module import register_module_parameter_registration_hook
+
+from anna.core.archives import check_archive, unpacked_limit
+
+MAX_DEPTH = 32
+_MOST_USES = 4  # of one stored tensor: shared layers go by several names
+_SPARE_VALUES = 2**20
+_MOST_NETWORKS = 16  # for each that is stored: critics and targets need not be
+_SPARE_PARAMETERS = 2**24
+_LEAST_LAYER = 2**12  # parameters that take as long to set up as any layer does
+
+
+def load_tensors(data: bytes) -> Any:
+    """Raises ValueError, with a clause that says what is wrong."""
+    try:
+        if data.startswith(b"PK\x03\x04"):
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                check_archive(archive, unpacked_limit(len(data)))
+        if b"\nbytearray\n" in data:  # torch allows it, and a few bytes ask for one of any size
+            raise TypeError("bytearray")
+        value = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
+    except Exception as error:  # torch's own message advises unpickling the file
+        raise ValueError("does not hold plain tensors") from error
+    tensors = list(_tensors_in(value, len(data) + _SPARE_VALUES))
+    if any(each.layout != torch.strided or each.is_meta for each in tensors):
+        raise ValueError("does not hold plain tensors")
+    if sum(each.nbytes for each in tensors) > unpacked_limit(_MOST_USES * len(data)):
+        raise ValueError("declares larger tensors than it stores")
+    return value
+
+
+@contextmanager
+def in_proportion_to(weights: Mapping[str, Any]) -> Iterator[None]:
+    """Raise ValueError as soon as the networks that the block builds are far larger than these weights."""
+    room = _MOST_NETWORKS * sum(each.numel() for each in _tensors_in(weights)) + _SPARE_PARAMETERS
+
+    def spend(module: torch.nn.Module, name: str, parameter: torch.Tensor) -> None:
+        nonlocal room
+        if torch.nn.parameter.is_lazy(parameter):
+            return
+        if (room := room - max(parameter.numel(), _LEAST_LAYER)) < 0:  # its memory is still untouched
+            raise ValueError("It is far larger than the weights in the file.")
+
+    with register_module_parameter_registration_hook(spend):
+        yield
+
+
+def _tensors_in(value: Any, most_values: float = math.inf) -> Iterator[torch.Tensor]:
+    """A list may hold another many times over, or itself."""
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        below: list[Any] = []
+        for each in level:
+            if isinstance(each, torch.Tensor):
+                yield each
+            elif isinstance(each, Mapping | list | tuple | set):
+                if (most_values := most_values - len(each)) < 0:
+                    raise ValueError("declares more values than it stores")
+                below += each.values() if isinstance(each, Mapping) else each
+        if not (level := below):
+            return
+    raise ValueError(f"is nested more than {MAX_DEPTH} deep")

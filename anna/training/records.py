@@ -1,0 +1,111 @@
+"""What anna relies on in a run folder's JSON. Other keys may come and go."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+MAX_RECORD_BYTES = 16 * 2**20
+
+Steps = Annotated[int, Field(ge=0, lt=2**63)]
+_Interval = Annotated[list[float], Field(min_length=2, max_length=2)]
+
+
+class _Shape(BaseModel, strict=True):
+    """Strict, since it is the JSON itself that is used once it has passed."""
+
+
+class _Score(_Shape):
+    engine: str | None
+    mean_return: float
+    return_interval: _Interval | None
+    success_rate: float | None = None
+    success_rate_interval: _Interval | None = None
+
+
+class _Verification(_Shape):
+    verified: bool
+    stand_in: _Score | None
+    real: _Score | None
+    reason: str | None
+
+
+class _Result(_Shape):
+    model: str = Field(pattern=r"^[^\x00]*[^\x00/.]$")
+    timesteps: Steps
+    verification: _Verification | None = None
+
+
+class _Entry(_Shape):
+    value: Any
+    source: str
+
+
+class RunRecord(_Shape):
+    """run.json"""
+
+    job: str
+    scene: str
+    algo: str
+    chosen: dict[str, Any]
+    status: str = ""
+    error: str = ""
+    versions: dict[str, str] = {}
+    settings: dict[str, _Entry] = {}
+    result: _Result | None = None
+
+
+class _Target(_Shape, extra="forbid"):
+    metric: str
+    kind: Literal["min", "max"]
+    bound: float = Field(allow_inf_nan=False)
+
+
+class _Round(_Shape, extra="allow"):
+    __pydantic_extra__: dict[str, float | bool]  # its metrics
+
+    round: Steps
+    timesteps_total: Steps
+    collapsed: bool
+    regressed: bool
+
+
+class HarnessSummary(_Shape):
+    """summary.json"""
+
+    targets: list[_Target]
+    history: list[_Round]
+    best_round: int | None
+
+
+class MetricsLine(_Shape):
+    """A line of metrics.jsonl."""
+
+    steps: Steps
+    phase: str = ""
+    stage: int = Field(1, ge=1)
+    seconds: float | None = Field(None, alias="time/seconds", ge=0, lt=2**63)
+
+
+def check_shape(value: Any, shape: type[BaseModel]) -> None:
+    """Raise ValueError, naming the first key that is missing or wrong."""
+    try:
+        shape.model_validate(value)
+    except ValidationError as error:
+        key = ".".join(map(str, error.errors()[0]["loc"]))
+        raise ValueError(f"it has no valid '{key}'" if key else "it is not a JSON object") from error
+
+
+def read_json(path: Path) -> Any:
+    """Raises OSError or ValueError."""
+    if path.stat().st_size > MAX_RECORD_BYTES:
+        raise ValueError(f"it is over the limit of {MAX_RECORD_BYTES:,} bytes")
+    return parse_json(path.read_bytes())
+
+
+def parse_json(data: bytes) -> Any:
+    try:
+        return json.loads(data)
+    except RecursionError as error:
+        raise ValueError("it is nested too deeply") from error

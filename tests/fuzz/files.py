@@ -1,0 +1,133 @@
+"""Targets for what anna reads from disk. Each spoils a sound file, and uses what is read as anna would."""
+
+import json
+import shutil
+from functools import cache
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+import anna
+from anna.core.registry import Registry
+from anna.nav.level import Level
+from anna.plugins.battle.state_dict import parse_state_dict
+from anna.reports import charts
+from anna.training.model import Model, with_model
+from anna.training.model_file import MANIFEST, STATE, WEIGHTS, read_model
+from anna.training.plan import make_plan
+from anna_drag.trace import read_trace
+from tests.fuzz.mutations import members_of, saved, spoilt, spoilt_bytes, spoilt_json, spoilt_tensors, zipped
+from tests.plugins.battle.armies import CourseNetwork
+from tests.samples.test_samples import SAMPLES
+
+registry = cache(Registry)
+TRACES = [
+    "time,north,south (%),Total\n" + "".join(f"{hour}:00,0.{hour},{hour}%,1\n" for hour in range(8)),
+    "sep=;\n# load\n0;1;2\n" + "".join(f'{45000 + slot / 24};"0,5";1e-1\n' for slot in range(8)),
+]
+
+
+def _spoilt_zip(rng, members, name):
+    if name is None:
+        data = spoilt_bytes(rng, zipped(members))
+    elif name.endswith((".pt", ".pth")):
+        data = zipped(members | {name: spoilt_tensors(rng, members[name])})
+    else:
+        data = zipped(members | {name: spoilt_json(rng, json.loads(members[name]))})
+    Path("model.zip").write_bytes(data)
+    return read_model(Path("model.zip"))
+
+
+def _loaded(file):
+    with_model(anna.Request(registry()), file)
+    model = Model.from_file(file, registry(), anna.RunSettings(device="cpu", cpu_threads=1))
+    policy = model.learner.policy(sample=False, seed=0)
+    assert len(policy.act(model.observation_space.sample()[None], np.ones(1, bool))) == 1
+    return model
+
+
+def models(rng):
+    members = members_of(rng.choice(sorted(SAMPLES.glob("models/*.zip"))))
+    _loaded(_spoilt_zip(rng, members, rng.choice([MANIFEST, MANIFEST, MANIFEST, WEIGHTS, None])))
+
+
+def checkpoints(rng):
+    members = members_of(rng.choice(sorted(SAMPLES.glob("runs/*/checkpoints/*.zip"))))
+    file = _spoilt_zip(rng, members, STATE)
+    _loaded(file).take_weights(file, with_state=True)
+
+
+def foreign_models(rng):
+    members = members_of(SAMPLES / "models/ppo.zip")
+    del members[MANIFEST]
+    data = json.loads(members["data"])
+    read = ("policy_class", "policy_kwargs", "observation_space", "action_space", "use_sde", "clip_range")
+    members["data"] = json.dumps({key: data[key] for key in read})
+    _loaded(_spoilt_zip(rng, members, rng.choice(["data", "data", WEIGHTS, None])))
+
+
+def state_dicts(rng):
+    tensors = CourseNetwork().state_dict()
+    notes = {"version": 1, "activations": [*["relu"] * 4, "linear"], "strides": [1, 1], "epsilon": 0.1}
+    if in_notes := rng.random() < 0.4:
+        tensors._metadata = spoilt(rng, {"anna": notes})
+    data = saved(tensors) if in_notes else rng.choice([spoilt_tensors, spoilt_bytes])(rng, saved(tensors))
+    policy = parse_state_dict(data, Path("red.pt")).policy(0)
+    assert policy.act(np.zeros((2, 13, 13, 5), "f4"), np.ones(2, bool)).shape == (2,)
+
+
+def bakes(rng):
+    path = Path("bake.npz")
+    with np.load(SAMPLES / path) as stored:
+        arrays = dict(stored)
+    if (name := rng.choice([*arrays, "facts", "header", "zip"])) == "zip":
+        path.write_bytes(spoilt_bytes(rng, (SAMPLES / path).read_bytes()))
+    elif name == "header":
+        members = members_of(SAMPLES / path)
+        data = members["triangles.npy"].replace(b"(48, 3, 3), }" + b" " * 7, b"(999999999, 3, 3), }")
+        path.write_bytes(zipped(members | {"triangles.npy": rng.choice([data, spoilt_bytes(rng, data)])}))
+    elif name == "facts":
+        facts = spoilt_json(rng, json.loads(str(arrays[name]))).decode(errors="replace")
+        np.savez(path, **arrays | {name: facts})
+    else:
+        np.savez(path, **arrays | {name: spoilt(rng, arrays[name])})
+    level = Level.load(path)
+    assert np.isfinite(level.triangles[level.stops(1)] @ np.ones(3)).all() and level.digest()
+    assert (level.surfaces & 1).shape == level.layers.shape and level.spawns.shape[1:] == (3,)
+    assert (
+        1 / level.tick_rate > 0 and ", ".join([level.engine, *level.removed, *level.unfaithful]) is not None
+    )
+    assert not level.player or np.isfinite([*level.player.feet, level.player.radius]).all()
+
+
+def run_folders(rng):
+    job = rng.choice(["train", "harness"])
+    shutil.rmtree("run", ignore_errors=True)
+    run = shutil.copytree(SAMPLES / "runs" / job, Path("run"))
+    path = rng.choice([run / "run.json", *sorted(run.glob("*.json*"))])
+    if path.suffix == ".json":
+        path.write_bytes(spoilt_json(rng, json.loads(path.read_bytes())))
+    else:
+        lines = path.read_bytes().splitlines()
+        at = rng.randrange(len(lines))
+        path.write_bytes(b"\n".join([*lines[:at], spoilt_json(rng, json.loads(lines[at])), *lines[at + 1 :]]))
+    if path.name == "run.json" and rng.random() < 0.5:
+        make_plan(anna.Request(registry(), {"resume": "always", "run_dir": run}), job)
+    else:
+        with patch.multiple(charts, learning_chart=lambda *_, **__: b"", rounds_chart=lambda *_: b""):  # slow
+            assert anna.report(run, play=False).report.is_file()
+
+
+def traces(rng):
+    data = rng.choice(TRACES).encode(rng.choice(["utf-8", "utf-8", "utf-16"]))
+    if rng.random() < 0.3:
+        at = rng.randrange(len(data))
+        data = (
+            data[:at] + rng.choice([b"1", b" ", b"\r", b",", b",1", b'"', b"\n1", b"a"]) * 20_000 + data[at:]
+        )
+    else:
+        data = spoilt_bytes(rng, data)
+    Path("trace.csv").write_bytes(data)
+    rates = read_trace(Path("trace.csv")).rates
+    assert rates.size and ((rates >= 0) & (rates <= 1)).all()

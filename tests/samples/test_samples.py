@@ -1,0 +1,88 @@
+"""Files that an earlier anna wrote still open, and mean the same.
+
+Never renew them: when a format gets a new version, add samples of that beside `v1`, with
+`python -m tests.samples tests/samples/v2`.
+"""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import anna
+from anna.nav.level import Level, Player
+from anna.training.model_file import read_model
+
+SAMPLES = Path(__file__).parent / "v1"
+
+
+@pytest.fixture(autouse=True)
+def _quick(monkeypatch):
+    monkeypatch.setenv("ANNA_DISABLE_PLUGINS", "tensorboard")
+    monkeypatch.setenv("ANNA_CPU_THREADS", "1")
+
+
+@pytest.mark.parametrize("algo", ["ppo", "dqn", "ddpg"])
+def test_a_model_acts_as_it_did(algo):
+    then = json.loads((SAMPLES / f"models/{algo}.actions.json").read_text())
+    agent = anna.load(SAMPLES / f"models/{algo}.zip", sample_actions=False)
+    np.testing.assert_allclose(agent.predict(np.float32(then["observations"])), then["actions"], atol=1e-4)
+
+
+def test_a_pilot_still_senses_and_steers_as_it_was_trained_to():
+    then = read_model(SAMPLES / "models/ppo.zip").manifest.verification["stand_in"]
+    now = anna.evaluate(SAMPLES / "models/ppo.zip", engine="twin", episodes=then["episodes"], baselines=False)
+    assert now.success_rate == then["success_rate"] == 1
+
+
+@pytest.mark.parametrize(
+    ("job", "more"), [("train", "--timesteps 102k --no-verify"), ("harness", "--rounds 3")]
+)
+def test_a_run_reports_and_resumes(cli, job, more):
+    shutil.copytree(SAMPLES / "runs" / job, job)
+    steps = json.loads(Path(job, "run.json").read_text())["result"]["timesteps"]
+    page = Path(cli(f"report {job} --no-play --json").json["report"]).read_text()
+    assert f"{steps:,}" in page
+    assert {"train": "Checked in the real scene", "harness": "avg_reward &gt;= 400"}[job] in page
+    resumed = cli(f"{job} --resume --run-dir {job} {more} --json").json
+    assert resumed["resumed_from"] == steps < resumed["timesteps"]
+
+
+def test_a_bake_holds_what_it_did():
+    level = Level.load(SAMPLES / "bake.npz")
+    assert level.digest() == "0e89246b39d06461facd0940101ade9c0da2d2425829336f5cef45dbb4d5e749"
+    assert (level.spawns.tolist(), level.targets.tolist()) == ([[0, 0, 5]], [[0, 0, -8]])
+    assert (level.marker_names, level.tick_rate) == (("Start", "Goal"), 60)
+    assert level.player == Player(feet=(2, 0, 2), radius=0.3, height=1.6, collision_mask=1)
+    assert (level.removed, level.unfaithful) == (("Player",), ("rigid bodies: Crate",))
+
+
+def test_a_config_file_means_what_it_did(cli):
+    shutil.copy(SAMPLES / "anna.toml", ".")
+    settings = cli("config --changed --profile quick --json").json["settings"]
+    values = {key: entry["value"] for key, entry in settings.items()}
+    assert (
+        values.items()
+        >= {
+            "scene": "maze",
+            "timesteps": 100_000,
+            "verify": False,
+            "checkpoint_every": 500_000,
+            "ignore": ["Enemies", "*Door*"],
+            "ppo.net_arch": [128, 128],
+            "godot.pilot.radius": 0.35,
+            "godot.task.episode_seconds": 20,
+            "harness.rounds": 5,
+        }.items()
+    )
+    assert values["model_out"] == str(Path("models/pilot.zip").absolute())
+    assert "arena" in cli("curriculum --dry-run").out
+
+
+def test_no_sample_names_a_folder_of_the_machine_that_made_it():
+    files = [path for path in SAMPLES.rglob("*") if path.is_file()]
+    assert files
+    assert [path for path in files if re.search(rb"/(tmp|home|root|work|Users)/", path.read_bytes())] == []
