@@ -14,7 +14,10 @@ from anna.core.errors import InputError
 from anna.core.sections import Section, flatten, parse_text
 from anna.core.stage_keys import bad_stages, split_key, stage_keys
 
-_NAME_OR_PATH = ("scene", "godot_bin")
+NAME_OR_PATH: dict[str, Any] = {"name_or_path": True}
+"""For a text field's `json_schema_extra`: where it names a file, that starts from anna.toml's folder."""
+
+_RUN_NAMES_OR_PATHS = ("scene", "probe_scene", "godot_bin", "opponent")
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,11 @@ class Layer:
 
 def environment_layers(environ: Mapping[str, str], sections: Sequence[Section]) -> list[Layer]:
     fields = {key: info for section in sections for key, info in section.fields.items()}
-    keys = {name: key for key, info in fields.items() for name in (_variable(key), *_other_variables(info))}
+    keys = {
+        name: key
+        for key, info in fields.items()
+        for name in (_variable(key), *_extras(info).get("variables", ()))
+    }
     for section in sections:
         if section.model is None:
             start = _variable(section.prefix)
@@ -55,8 +62,8 @@ def _variable(key: str) -> str:
     return "ANNA_" + key.upper().replace(".", "_").replace("-", "_")
 
 
-def _other_variables(info: FieldInfo) -> Any:
-    return info.json_schema_extra.get("variables", ()) if isinstance(info.json_schema_extra, dict) else ()
+def _extras(info: FieldInfo) -> Mapping[str, Any]:
+    return info.json_schema_extra if isinstance(info.json_schema_extra, dict) else {}
 
 
 class Merged:
@@ -151,7 +158,10 @@ class Merged:
             return value
         if any(section.is_path(key) for section in self.sections):
             return (layer.folder or Path()) / from_home(value)
-        if split_key(key)[1] in _NAME_OR_PATH:
+        own = split_key(key)[1]
+        if own in _RUN_NAMES_OR_PATHS or (
+            own in self.fields and _extras(self.fields[own]).get("name_or_path")
+        ):
             return _beside(layer.folder, value)
         if layer.typed and not split_key(key)[1].startswith("environment."):
             return parse_text(value, self.fields[key].annotation if key in self.fields else Any)

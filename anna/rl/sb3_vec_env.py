@@ -43,8 +43,9 @@ class SceneVecEnv(VecEnv):
             raise NotFiniteError
         dones = step.terminated | step.truncated
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        last = step.obs if step.final_obs is None else step.final_obs  # only a truncation must give it
         for row in np.flatnonzero(dones):
-            infos[row]["terminal_observation"] = map_arrays(itemgetter(row), step.final_obs)
+            infos[row]["terminal_observation"] = map_arrays(itemgetter(row), last)
             infos[row]["TimeLimit.truncated"] = bool(step.truncated[row] and not step.terminated[row])
             if step.success is not None and step.ended[game := row // len(self.scene.teams)]:
                 infos[row]["is_success"] = bool(step.success[game])

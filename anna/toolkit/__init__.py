@@ -4,6 +4,7 @@ from anna.core.config_file import FILE_NAME as SETTINGS_FILE
 from anna.core.config_file import VERSION as SETTINGS_VERSION
 from anna.core.errors import unknown_name
 from anna.core.files import write_json
+from anna.core.layers import NAME_OR_PATH
 from anna.core.locks import try_lock
 from anna.core.machine import free_memory
 from anna.core.notices import ONCE
@@ -11,6 +12,7 @@ from anna.core.settings import also_from
 from anna.training.api import AnyPath, request_for
 
 __all__ = [
+    "NAME_OR_PATH",
     "ONCE",
     "SETTINGS_FILE",
     "SETTINGS_VERSION",

@@ -1,9 +1,8 @@
-"""For a plugin that plays episodes itself: plain policies, models as opponents, counting and intervals."""
+"""For a plugin that plays episodes itself: plain policies, counting and intervals."""
 
 from anna.core.scene import opening_of
 from anna.training.baselines import ConstantPolicy, RandomPolicy
 from anna.training.restarts import with_restarts
-from anna.training.rivals import is_model, read_rival, unknown_opponent
 from anna.training.scores import falls_short, wilson_interval
 from anna.training.tally import Tally, join_episodes
 
@@ -12,11 +11,8 @@ __all__ = [
     "RandomPolicy",
     "Tally",
     "falls_short",
-    "is_model",
     "join_episodes",
     "opening_of",
-    "read_rival",
-    "unknown_opponent",
     "wilson_interval",
     "with_restarts",
 ]

@@ -90,7 +90,7 @@ def harness(
 ) -> HarnessResult:
     """Train in rounds until the targets are met, as `anna harness` does.
 
-    anna.harness(["gym:CartPole-v1:20k"], rounds=5, min={"avg_reward": 450})
+    anna.harness(["gym:CartPole-v1:20k"], rounds=5, min={"mean_return": 450})
     """
     plan = _plan("harness", plugins, {"stages": stages, **settings}, trust_model)
     from anna.training.harness.rounds import harness

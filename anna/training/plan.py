@@ -12,6 +12,7 @@ from anna.core.config import DEFAULT, Config, Request
 from anna.core.errors import InputError, MisfitError
 from anna.core.machine import accelerators
 from anna.core.scene import Scene
+from anna.core.settings import HarnessSettings
 from anna.training.model import Model, check_fit, with_model
 from anna.training.model_file import ModelFile, read_model, writable_model_path
 from anna.training.position import Position
@@ -36,20 +37,24 @@ class Plan:
     tag: str = ""  # added to the default names of its files while another run is writing those
 
     @property
+    def harness(self) -> HarnessSettings:
+        """With what the scene of the last stage recommends, since that is the one to be judged."""
+        return self.stages[-1].run.harness
+
+    @property
     def rounds(self) -> int:
-        return self.config.run.harness.rounds if self.job == "harness" else 1
+        return self.harness.rounds if self.job == "harness" else 1
 
     @property
     def model_out(self) -> Path:
         run = self.config.run
         if self.job == "harness":
             return self.with_prefix("best.zip")
-        return writable_model_path(
-            self._named(run.model_out or Path(f"agents/models/anna_{run.algo}{self.tag}.zip"))
-        )
+        usual = self.request.file.beside(f"agents/models/anna_{run.algo}{self.tag}.zip")
+        return writable_model_path(self._named(run.model_out or usual))
 
     def with_prefix(self, ending: str) -> Path:
-        return self._named(Path(f"{self.config.run.harness.output_prefix}{self.tag}_{ending}"))
+        return self._named(Path(f"{self.harness.output_prefix}{self.tag}_{ending}"))
 
     def starting_model(self, stages: list[Config], purpose: Literal["train", "plan"] = "train") -> Model:
         """The model that the run begins with, once it is known to fit each of the stages."""
@@ -57,10 +62,6 @@ class Plan:
             if self.start:
                 check_fit(self.start, scene, stages[0].scene.name)
             model = Model.untrained(stages[0], scene)
-        if self.start:
-            model.take_weights(self.start, with_state=self.resumed_from > 0)
-        if self.start and self.resumed_from:
-            model.note(**self.start.manifest.model_dump(exclude={"algo_settings", "versions"}))
         for number, stage in enumerate(stages[1:], 2):
             with _unstarted(stage, purpose) as scene:
                 if misfit := model.manifest.misfit(scene):
@@ -69,7 +70,11 @@ class Plan:
                         "One model goes through all the stages, so they need the same spaces.",
                     )
             model.take_settings(stage)
-        model.take_settings(stages[self.position.stage])
+        model.take_settings(stages[self.position.stage])  # first, or a smaller replay would cut the saved one
+        if self.start:
+            model.take_weights(self.start, with_state=self.resumed_from > 0)
+        if self.start and self.resumed_from:
+            model.note(**self.start.manifest.model_dump(exclude={"algo_settings", "versions"}))
         return model
 
     def check(self) -> None:
@@ -93,7 +98,7 @@ class Plan:
             for stage in self.stages
         ]
         return {
-            "command": self.job,
+            "job": self.job,
             "algo": run.algo,
             "profile": run.profile,
             "device": run.device,

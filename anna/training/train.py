@@ -98,7 +98,6 @@ def score_stages(course: Course) -> list[StageResult]:
             log.info("Evaluating on %s (%s).", config.scene.name, scene.engine)
             episodes = play(scene, policy, config.run.episodes, seed, config.run.max_steps)
             episodes = course.model.manifest.with_success(episodes, scene)
-            results.append(
-                StageResult(config.scene.name, Score.of(episodes, scene.engine, scene.success_name))
-            )
+            score = Score.of(episodes, scene.engine, scene.success_name, scene.headline_metrics)
+            results.append(StageResult(config.scene.name, score))
     return results

@@ -30,6 +30,7 @@ def warm_up(trainer: Trainer, config: Config, deadline: float) -> None:
     seed, steps = stream_seed(config.run.seed, Stream.FINE_TUNE), config.run.timesteps
     trainer.model.take_settings(config)
     with open_scene(config, "train", seed, trainer.folder.log_dir / "warm-up") as scene:
+        scene.selves = trainer.model.selves
         scene.start()
         log.info("Warming up for %s steps (%s).", f"{steps:,}", scene.engine)
         run = WarmUpRun(Monitor(scene), seed=seed, steps=0, total_steps=steps)

@@ -35,8 +35,9 @@ class WolpertingerLearner(DDPGLearner):
         super().__init__(replace(context, settings=settings), self.actions.box, self.actions.choose)
 
     def make_memory(self) -> Replay:
-        numbers = spaces.Discrete(len(self.actions.points))
-        return replay_for(self.context.observation_space, numbers, self.settings)
+        """A grid's points are kept, not their numbers, since a later stage may have another grid."""
+        actions = self.context.action_space if self._plays_index else self.actions.box
+        return replay_for(self.context.observation_space, actions, self.settings)
 
     @torch.inference_mode()
     def play(self, obs: Observation, proposals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -49,7 +50,7 @@ class WolpertingerLearner(DDPGLearner):
 
     def sample(self, progress: float) -> Transitions:
         batch = super().sample(progress)
-        return batch._replace(actions=self.actions.points[batch.actions])
+        return batch._replace(actions=self.actions.points[batch.actions]) if self._plays_index else batch
 
     def weights(self) -> dict[str, Any]:
         """A grid follows from the settings, but only the scene knows its embeddings."""
@@ -72,7 +73,8 @@ class WolpertingerLearner(DDPGLearner):
         return FeedForward(parts=self.actor.encoder.plain(), trunk=trunk, head=head)
 
     def _as_played(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.for_scene(numbers if self._plays_index else self.actions.points[numbers]), numbers
+        actions = numbers if self._plays_index else self.actions.points[numbers]
+        return self.for_scene(actions), actions
 
 
 def _embeddings(context: LearnerContext) -> np.ndarray:

@@ -25,22 +25,24 @@ def measure(
     scene: Scene, episodes: Episodes, actions: Counter[bytes], max_steps: int | None
 ) -> dict[str, float]:
     """The figures that every scene has, and then the scene's own, which may replace them."""
-    reward = float(episodes.returns.mean())
+    reward, length = float(episodes.returns.mean()), float(episodes.lengths.mean())
     common = metric_means(episodes) | {
-        "avg_reward": reward,
-        "avg_len": float(episodes.lengths.mean()),
+        "mean_return": reward,
+        "mean_length": length,
+        "avg_reward": reward,  # Odisea's tools read these two names
+        "avg_len": length,
         "steps": float(episodes.lengths.sum()),
         "score": reward,
     }
     if episodes.success is not None:
         limit = min(filter(None, (max_steps, scene.episode_limit)), default=DEFAULT_MAX_STEPS)
         rate = float(episodes.success.mean())
-        length = float(episodes.lengths[episodes.success].mean() if rate else limit)
-        fast = 1 - min(1, length / limit)
+        to_success = float(episodes.lengths[episodes.success].mean() if rate else limit)
+        fast = 1 - min(1, to_success / limit)
         score = 2.3 * rate + 1.2 * fast + 0.15 * min(max(reward / 250, -1), 1)
         common |= {
             "success_rate": rate,
-            "avg_success_len": length,
+            "avg_success_len": to_success,
             "fast_success_score": fast,
             "score": score,
         }

@@ -83,7 +83,7 @@ class _Harness:
         self._course = course
         self._plan = course.plan
         self._rounds = course.position.rounds
-        self._standings = Standings(course.plan.config.run.harness, self._rounds)
+        self._standings = Standings(course.plan.harness, self._rounds)
         self._began = monotonic()
 
     def run(self, on_round: Callable[[Standings], None]) -> HarnessResult:
@@ -166,7 +166,7 @@ class _Harness:
             self._copy_out(self._kept(best.number), self._plan.model_out)
         self._write_summary()
         course.checkpoint()
-        for path in kept.parent.iterdir():
+        for path in kept.parent.glob("r[0-9]*.zip"):
             if not best or path != self._kept(best.number):
                 path.unlink()
 
