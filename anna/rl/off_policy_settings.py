@@ -86,7 +86,7 @@ class EpsilonSettings(Settings):
     exploration_schedule: Literal["linear", "geometric"] = Field(
         "linear", description="Whether ε falls by equal amounts or by equal factors."
     )
-    exploration_decay: float | None = Field(
+    exploration_factor: float | None = Field(
         None, gt=0, le=1, description="Multiply ε by this at each step, in place of the two above."
     )
     play_eps: float = Field(0.001, ge=0, le=1, description="ε of a trained model that is asked to sample.")
@@ -101,7 +101,7 @@ class EpsilonSettings(Settings):
     def epsilon(self, progress: float, steps: int) -> float:
         """Both count from the end of the warm-up, which so uses up none of the schedule."""
         start, end = self.exploration_initial_eps, self.exploration_final_eps
-        if self.exploration_decay:
-            return max(end, start * self.exploration_decay ** max(0, steps))
+        if self.exploration_factor:
+            return max(end, start * self.exploration_factor ** max(0, steps))
         fall = linear if self.exploration_schedule == "linear" else geometric
         return fall(start, end, progress / self.exploration_fraction)

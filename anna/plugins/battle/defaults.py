@@ -88,7 +88,7 @@ COURSE = {
         "gradient_steps": 157,  # a buffer's worth
         "tau": 1.0,
         "target_update_interval": 2 * _EPISODE,
-        "exploration_decay": 0.97 ** (1 / _EPISODE),
+        "exploration_factor": 0.97 ** (1 / _EPISODE),
         "exploration_final_eps": 0.05,
     },
 }

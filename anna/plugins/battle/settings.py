@@ -5,19 +5,23 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from anna.core.settings import Count, Settings
+from anna.toolkit import NAME_OR_PATH
 
 Side = Literal["red", "blue"]
 
 
 class Rewards(Settings):
-    """The first four are `battle_v4`'s, whose defaults these are. A kill always pays 5."""
+    """The first four are `battle_v4`'s, whose defaults these are. A kill always pays 5.
+
+    As there, a penalty is added to the reward, so it is negative.
+    """
 
     step_reward: float = Field(-0.005, description="In training: for each cycle alive.")
-    dead_penalty: float = Field(-0.1, description="In training: for dying.")
-    attack_penalty: float = Field(-0.1, description="In training: for any attack.")
+    dead_penalty: float = Field(-0.1, le=0, description="In training: for dying.")
+    attack_penalty: float = Field(-0.1, le=0, description="In training: for any attack.")
     attack_opponent_reward: float = Field(0.2, description="In training: for an attack that wounds an enemy.")
-    miss_penalty: float = Field(0, description="In training: for an attack on a cell with no enemy.")
-    wound_penalty: float = Field(0, description="In training: for each wound taken.")
+    miss_penalty: float = Field(0, le=0, description="In training: for an attack on a cell with no enemy.")
+    wound_penalty: float = Field(0, le=0, description="In training: for each wound taken.")
     phase_in: Count = Field(900_000, ge=1, description="The steps over which those two grow from 0.")
     approach_reward: float = Field(0, description="In training: for each cell towards a distant enemy.")
     patrol_reward: float = Field(
@@ -61,7 +65,11 @@ class BattleSettings(Settings):
         description="The share of training battles that begin with all agents strewn at random.",
     )
     side: Side = Field("blue", description="The army that the model commands.")
-    judge: str = Field("random", description="The opponent in evaluation, unless --opponent names one.")
+    judge: str = Field(
+        "random",
+        description="The opponent in evaluation, unless --opponent names one.",
+        json_schema_extra=NAME_OR_PATH,
+    )
     opponent_trained_as: Side | None = Field(
         None, description="The side that a .pt opponent learnt on. Unset: what the file says, or else red."
     )

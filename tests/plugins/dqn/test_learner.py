@@ -147,7 +147,7 @@ def test_schedules_follow_the_steps_and_the_warm_up_spends_none(monkeypatch):
 
 
 def test_epsilon_can_fall_by_factors():
-    by_step = DQNSettings(exploration_initial_eps=0.1, exploration_final_eps=0.01, exploration_decay=0.9998)
+    by_step = DQNSettings(exploration_initial_eps=0.1, exploration_final_eps=0.01, exploration_factor=0.9998)
     assert [by_step.epsilon(0, steps) for steps in (1, 11_513)] == pytest.approx([0.1 * 0.9998, 0.01])
     by_run = DQNSettings(exploration_schedule="geometric", exploration_final_eps=0.04, exploration_fraction=1)
     assert [by_run.epsilon(progress, 0) for progress in (0.5, 1)] == pytest.approx([0.2, 0.04])

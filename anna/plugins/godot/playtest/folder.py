@@ -36,7 +36,8 @@ def own_folder(folder: Path) -> Iterator[Path]:
     with try_lock(f"playtest {folder.resolve()}") as is_free:
         if not is_free:
             raise InputError(f"Another playtest is writing to {folder}.", "Wait, or choose another --out.")
-        marks = dict.fromkeys(heat_maps_in(folder), DRAWN_BY) | {folder / FINDINGS_FILE: "format_version"}
+        marks = dict.fromkeys(heat_maps_in(folder), re.escape(DRAWN_BY))
+        marks[folder / FINDINGS_FILE] = r'"version": \d+,\s+"scene"'
         for path, mark in marks.items():
             if path.exists() and not _opens_with(path, mark):
                 raise InputError(
@@ -50,4 +51,4 @@ def _opens_with(path: Path, mark: str) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return mark.encode() in file.read(200)
+        return bool(re.search(mark.encode(), file.read(200)))

@@ -36,7 +36,7 @@ def run_playtest(
     file = SavedModel(model) if model else None
     config = file.configure(request) if file else request.resolve()
     title = _level_name(config)
-    with own_folder((out or Path("agents/playtests") / title).absolute()) as folder:
+    with own_folder((out or request.file.beside("agents/playtests") / title).absolute()) as folder:
         file = file or _train(request, folder, listeners)
         config = file.configure(request)
         try:

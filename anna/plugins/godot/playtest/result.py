@@ -88,11 +88,11 @@ class PlaytestResult:
         found, played, again = self.found, self.found.played, self.in_godot
         grid = found.reach.grid
         return {
-            "format_version": FORMAT_VERSION,
+            "version": FORMAT_VERSION,
             "scene": self.scene,
             "engine": self.engine,
             "model": str(self.model),
-            "folder": str(self.folder),
+            "out": str(self.folder),
             "episodes": len(played),
             "careless_episodes": len(found.careless),
             "success_rate": self.success_rate,

@@ -50,7 +50,7 @@ def test_all_that_it_writes_is_in_its_own_folder(faulty):
     assert all(path.is_relative_to(faulty.folder) for path in root.rglob("*.zip"))
     assert (faulty.folder / ".gdignore").exists()
     stored = json.loads((faulty.folder / "findings.json").read_text())
-    assert (stored["format_version"], stored["faults"], stored["godot"]["episodes"]) == (1, 4, 16)
+    assert (stored["version"], stored["faults"], stored["godot"]["episodes"]) == (1, 4, 16)
     assert [Image.open(floor["heat_map"]).format for floor in stored["floors"]] == ["PNG"]
 
 
