@@ -11,14 +11,14 @@ _REFERENCE = {
     "network_scale": 1,
     "batch_norm": True,
     "fit_optimizer": "rmsprop",
-    "decay_slots": 8000,
+    "schedule_slots": 8000,
     "reward_floor": None,
     "tau": 1e-4,
     "predictor": _FIT,
     "load_map": _FIT,
     "ddpg": {
-        "actor_rate": [5e-3, 8e-4],
-        "critic_rate": [2e-3, 4e-4],
+        "learning_rate": [5e-3, 8e-4],
+        "critic_learning_rate": [2e-3, 4e-4],
         "batch_size": 128,
         "buffer_size": 6000,
         "updates": 16,
@@ -50,6 +50,13 @@ def anna_algorithms() -> list[anna.AlgorithmSpec]:
             summary="For the scene drag: DDPG on predicted traffic, with its actions refined.",
             settings="anna_drag.settings:DragSettings",
             actions=("multi-binary",),
+            space={
+                "gamma": "0.0..0.9",
+                "tau": "0.001..0.1",
+                "network_scale": [0.25, 0.5, 1.0],
+                "ddpg.learning_rate": [[3e-4, 3e-5], [1e-3, 1e-4], [3e-3, 3e-4]],
+                "ddpg.critic_learning_rate": [[6e-4, 6e-5], [2e-3, 2e-4], [6e-3, 6e-4]],
+            },
         )
     ]
 

@@ -23,7 +23,8 @@ class Agent(nn.Module):
     def __init__(self, cells: int, settings: DragSettings) -> None:
         super().__init__()
         self.settings = settings
-        self.costs = Costs.of(cells)  # until it meets a scene
+        self.cells = cells
+        self.costs: Costs | None = None  # of the scene that it learnt in
         self.state_space, self.action_space = spaces.Box(0, 1, (2 * cells,)), spaces.Box(0, 1, (cells,))
         self.predictor, self.load_map = Predictor(cells, settings), LoadMap(cells, settings)
         encoder, layers, norm = Encoder(self.state_space), settings.critic_layers, settings.batch_norm
@@ -55,7 +56,7 @@ class Agent(nn.Module):
         mode = self.settings.refinement
         if mode == "hybrid":
             mode = "estimate" if by_estimate else "both"
-        refiner = Refiner(self.costs, self._loads, self._values, self.settings)
+        refiner = Refiner(self.costs or Costs.of(self.cells), self._loads, self._values, self.settings)
         return refiner.refine(mode, states, self.actor(states).numpy() + noise).astype(np.int8)
 
     def _loads(self, rates: np.ndarray, on: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from anna_drag import fields
 REGULAR = 0.8  # the share of its steps that are alike in a clock, which may have gaps
 _SERIAL_DAYS = (20_000, 80_000)  # a spreadsheet's own numbers for the dates from 1954 to 2119
 _UNIX_SECONDS = (1e9, 4e9)
+_MOST_MARKS = 6  # in a column of minutes that starts again often enough to look like traffic
 
 
 def holds_time(texts: list[str], *, named: bool) -> bool:
@@ -18,6 +19,14 @@ def holds_time(texts: list[str], *, named: bool) -> bool:
         return False
     even = np.isclose(steps, step, rtol=0.06).mean() > REGULAR + 0.1
     return bool(even and (values.max() > 1 or not named or _are_shares_of_days(values)))
+
+
+def wanders(texts: list[str]) -> bool:
+    """Many numbers that often rise and often fall, as traffic does and no clock or counter."""
+    if (values := _numbers(texts)) is None or len(np.unique(values)) <= _MOST_MARKS:
+        return False
+    steps = np.diff(values)
+    return bool(min((steps > 0).mean(), (steps < 0).mean()) > 1 - REGULAR)
 
 
 def holds_notes(texts: list[str]) -> bool:

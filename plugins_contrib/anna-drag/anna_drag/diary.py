@@ -18,7 +18,7 @@ class Diary:
         self.begin()
 
     def begin(self) -> None:
-        self._day = 0
+        self._day = max(0, len(self._path.read_bytes().splitlines()) - 1) if self._path.exists() else 0
         self._start = np.ones(self._network.costs.cells)
         self._slots: list[tuple[np.ndarray, np.ndarray]] = []
 

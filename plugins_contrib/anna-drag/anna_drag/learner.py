@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import torch
 
 import anna
+from anna.rl.off_policy import seeded
 from anna.rl.threads import torch_threads
 from anna_drag.agent import Agent, Controller
 from anna_drag.decay import decayed
@@ -31,8 +31,7 @@ class DragLearner(anna.Learner):
         if (context.observation_space, context.action_space) != spaces_for(cells):
             raise anna.MisfitError(*_ONE_SCENE)
         self.settings: DragSettings = context.settings or DragSettings()
-        with torch.random.fork_rng(devices=()):
-            torch.manual_seed(context.seed)
+        with seeded(context.seed):
             self.agent = Agent(cells, self.settings)
         self._estimate_share = 1.0
 
@@ -58,9 +57,9 @@ class DragLearner(anna.Learner):
         while run.remaining:
             slot = run.progress * slots
             self._estimate_share = estimate_share(slot, slots)
-            sigma = decayed(settings.decay, *settings.exploration, slot, HISTORY, slots / 2)
+            sigma = decayed(settings.schedule, *settings.noise_sigma, slot, HISTORY, slots / 2)
             with run.timed("inference"):
-                noise = random.normal(0, sigma, (scene.rows, agent.costs.cells))
+                noise = random.normal(0, sigma, (scene.rows, agent.cells))
                 actions = agent.act(states, random.random() < self._estimate_share, noise)
             before, step = step, scene.step(actions)
             with run.timed("inference"):
@@ -68,7 +67,7 @@ class DragLearner(anna.Learner):
             with run.timed("learning"):
                 updates.remember(before.obs, step, states)
                 metrics = updates.run(slot, slots, random)
-            run.tick(scene.rows, metrics | {"train/exploration": sigma})
+            run.tick(scene.rows, metrics | {"train/noise_sigma": sigma})
 
     def policy(self, *, sample: bool, seed: int) -> anna.Policy:
         return Controller(self.agent, self._estimate_share, np.random.default_rng(seed) if sample else None)
@@ -77,7 +76,7 @@ class DragLearner(anna.Learner):
         return {
             "format": _FORMAT,
             "networks": self.agent.state_dict(),
-            "costs": asdict(self.agent.costs),
+            "costs": self.agent.costs and asdict(self.agent.costs),
             "estimate_share": self._estimate_share,
         }
 
@@ -85,7 +84,7 @@ class DragLearner(anna.Learner):
         if weights["format"] > _FORMAT:
             raise anna.InputError("The model is from a newer anna-drag.", "Upgrade that package.")
         self.agent.load_state_dict(weights["networks"])
-        self.agent.costs = Costs(**weights["costs"])
+        self.agent.costs = weights["costs"] and Costs(**weights["costs"])
         self._estimate_share = weights["estimate_share"]
 
     def state_dict(self) -> dict[str, Any]:

@@ -95,7 +95,7 @@ class DragScene(anna.SimpleScene):
 
     def evaluate(self, policy: anna.Policy, episodes: int, seed: int, max_steps: int | None) -> anna.Episodes:
         costs = self.network.costs
-        if (own := getattr(policy, "costs", costs)) != costs:
+        if (own := getattr(policy, "costs", None) or costs) != costs:
             raise anna.MisfitError(
                 f"The model estimates the {own.mode} cost with loads up to {own.max_load:.4g}, "
                 f"but the scene charges the {costs.mode} cost with loads up to {costs.max_load:.4g}.",

@@ -79,8 +79,8 @@ class Fit(Pace):
 
 
 class ActorCritic(Pace):
-    actor_rate: Rate = Field((1e-3, 1e-4), description="The actor's first and last learning rate.")
-    critic_rate: Rate = Field((2e-3, 2e-4), description="The critic's.")
+    learning_rate: Rate = Field((1e-3, 1e-4), description="The actor's first and last learning rate.")
+    critic_learning_rate: Rate = Field((2e-3, 2e-4), description="The critic's.")
 
 
 class DragSettings(anna.Settings):
@@ -111,11 +111,11 @@ class DragSettings(anna.Settings):
         -0.25, description="The critic learns from no lower reward, so that overloads do not drown the rest."
     )
     tau: float = Field(0.01, gt=0, le=1, description="How far the targets follow at each update.")
-    exploration: Annotated[tuple[NonNegativeFloat, NonNegativeFloat], BeforeValidator(_as_pair)] = Field(
+    noise_sigma: Annotated[tuple[NonNegativeFloat, NonNegativeFloat], BeforeValidator(_as_pair)] = Field(
         (0.5, 0.01), description="The deviation of the actor's noise: at first, and from half the run on."
     )
-    decay: Decay = Field("linear", description="How the learning rates and the exploration fall.")
-    decay_slots: int | None = Field(
+    schedule: Decay = Field("linear", description="How the learning rates and the exploration fall.")
+    schedule_slots: int | None = Field(
         None, ge=1, description="The slot where the learning rates stop falling. Unset: the run's last."
     )
     fit_optimizer: Literal["adam", "rmsprop"] = Field(
@@ -127,6 +127,6 @@ class DragSettings(anna.Settings):
 
     @model_validator(mode="after")
     def _can_decay(self) -> Self:
-        if self.decay != "linear" and min(self.exploration) == 0:
-            raise ValueError(f"{self.decay} decay needs both ends of exploration above 0")
+        if self.schedule != "linear" and min(self.noise_sigma) == 0:
+            raise ValueError(f"{self.schedule} decay needs both ends of noise_sigma above 0")
         return self

@@ -118,16 +118,17 @@ def open_traffic(settings: CellularSettings) -> Sources:
             "Give it a week of traffic or more.",
         )
     seen = int(settings.trained_on.partition(":")[0]) if settings.trained_on else 0
+    overlap = seen > cut and _digest(rates[:seen]) == settings.trained_on
     return Sources(
         training=Recorded(rates[cut % day if cut >= day else 0 : cut], day),
         evaluation=Recorded(rates[cut:], day, history=rates[cut - HISTORY : cut]),
-        trained_on=_digest(rates[:cut]),
+        trained_on=_digest(rates[: seen if overlap else cut]),
         remarks=(
             f"{name} has {len(rates):,} slots of {rates.shape[1]} cells, {day} a day. "
             f"The last {held_out:,} are for evaluation alone.",
             *trace.remarks,
         ),
-        overlap=seen > cut and _digest(rates[:seen]) == settings.trained_on,
+        overlap=overlap,
     )
 
 

@@ -48,7 +48,7 @@ class _Lessons:
 class Updates:
     def __init__(self, agent: Agent) -> None:
         self._settings = settings = agent.settings
-        cells = agent.costs.cells
+        cells = agent.cells
         self.predictor = _Lessons("predictor", agent.predictor, settings, [(HISTORY, cells), (cells,)])
         self.load_map = _Lessons("load_map", agent.load_map, settings, [(cells,), (cells,), (cells + 1,)])
         self.replay = Replay(
@@ -77,12 +77,12 @@ class Updates:
         metrics: dict[str, float] = {}
 
         def rate(ends: tuple[float, float]) -> float:
-            return decayed(settings.decay, *ends, slot, HISTORY, settings.decay_slots or slots)
+            return decayed(settings.schedule, *ends, slot, HISTORY, settings.schedule_slots or slots)
 
         for each in (self.predictor, self.load_map):
             metrics |= each.update(round(slot), rate(each.pace.learning_rate), random)
-        self.ddpg.actor_optimizer.lr = rate(pace.actor_rate)
-        self.ddpg.critic_optimizer.lr = rate(pace.critic_rate)
+        self.ddpg.actor_optimizer.lr = rate(pace.learning_rate)
+        self.ddpg.critic_optimizer.lr = rate(pace.critic_learning_rate)
         if len(self.replay) >= min(pace.batch_size, pace.buffer_size // 4):
             for _ in range(pace.updates_at(round(slot))):
                 metrics |= self.ddpg.update(self.replay.sample(pace.batch_size, random))[1]

@@ -115,3 +115,8 @@ def test_it_stores_what_was_played_with_clipped_loads_and_reports_no_error_befor
     assert not batch.actions.any()
     assert (batch.discounts == 0.5).all()  # the end of a day cuts no bootstrap
     assert batch.returns.min() == -0.25
+
+
+def test_the_harness_takes_targets_under_another_cost():
+    settings = {"max_load": 0.9, "rounds": 1, "episodes": 1, "cells": 3}
+    assert anna.harness(["drag:16"], max={"cost": 1e9}, **settings).targets_met

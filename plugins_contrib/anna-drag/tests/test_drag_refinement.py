@@ -37,7 +37,7 @@ def test_the_schedules_halfway():
     assert decayed("inverse", 1, 0.25, 50, 0, 100) == 0.4
     assert decayed("log", 1, 0.25, 50, 0, 100) == pytest.approx(1 / (1 + 3 * math.log(51) / math.log(101)))
     with pytest.raises(ValidationError, match="above 0"):
-        DragSettings(decay="log", exploration=(0.5, 0))
+        DragSettings(schedule="log", noise_sigma=(0.5, 0))
 
 
 def test_the_hybrid_turns_from_the_estimate_to_the_critic():

@@ -140,3 +140,9 @@ def test_whatever_is_passed_over_is_told():
         "Passed over column A (time) as the time.",
         "The time jumps at 1 of its rows, first at row 7. No gap is filled.",
     )
+
+
+def test_a_cell_may_have_a_name_that_also_means_time():
+    rates = np.random.default_rng(0).random((48, 3)).round(3)
+    rows = [f"{30 * (slot % 2)},{a},{b},{c}" for slot, (a, b, c) in enumerate(rates)]
+    assert np.array_equal(read("\n".join(["minute,G,H,T", *rows])).rates, rates)
