@@ -15,6 +15,9 @@ COMMANDS = (
         summary="Train in rounds until targets are met.",
     ),
     CommandSpec(
+        name="sweep", factory="anna.commands.sweep:sweep", summary="Search settings, or repeat seeds."
+    ),
+    CommandSpec(
         name="eval", factory="anna.commands.evaluate:evaluate", summary="Score a model, or watch it play."
     ),
     CommandSpec(name="export", factory="anna.commands.export:export", summary="Write a model for a game."),

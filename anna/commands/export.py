@@ -43,7 +43,7 @@ def export(
     """Write a model for a game, after checking that it acts there as it does in Python."""
     from anna.training.exporting import export
 
-    out = out or Path("agents/exports", model.stem)
+    out = out or request.file.beside("agents/exports") / model.stem
     result = export(request, model, name, out, layout=layout, trust_model=trust_model)
     terminal.report = result.to_json()
     for check in result.checks:

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
-from anna.core.config_file import ConfigFile, find_config_file
+from anna.core.config_file import ConfigFile, find_config_file, from_home, read_config_file
 from anna.core.errors import InputError, unknown_name
 from anna.core.layers import Layer, Merged, environment_layers, launcher_layers
 from anna.core.loading import load_object
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
 
 DEFAULT = "default"
 RECOMMENDED = "recommended by the scene"
+_OUTPUTS = {
+    key: str(Section("", RunSettings).fields[key].default) for key in ("runs_dir", "harness.output_prefix")
+}
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,7 @@ class Request:
     resumed: Layer = field(default_factory=Layer)  # from the run that is being continued
     stage: Layer = field(default_factory=Layer)  # a stage's own settings
     forced: Mapping[str, Any] = field(default_factory=dict)  # by anna itself
+    environ: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
 
     def run_settings(self, recommended: Mapping[str, Any] | None = None) -> RunSettings:
         """The top level alone, which takes no scene and imports nothing heavy."""
@@ -126,17 +131,23 @@ class Request:
 
     def _layers(self, sections: Sequence[Section], recommended: Mapping[str, Any]) -> list[Layer]:
         profile = self._profile()
-        source = f"profile {profile.name}"
+        source, home = f"profile {profile.name}", self.file.beside(".")
+        folder = None if home == Path() else home
         return [
+            Layer(DEFAULT, _OUTPUTS, folder),
             Layer(RECOMMENDED, recommended),
-            Layer(source, profile.recommends),
+            Layer(source, profile.recommends, folder),
             _portable(self.inherited, sections),
             self._from_file(str(self.file.path), self.file.settings),
             _portable(self.pinned, sections),
-            Layer(source, profile.settings),
+            Layer(
+                source,
+                profile.settings,
+                path.parent if (path := self._profile_file(profile.name)) else folder,
+            ),
             self._from_file(source, self.file.profiles.get(profile.name, {})),
             self.resumed,
-            *launcher_layers(os.environ, profile.variables, sections),
+            *launcher_layers(self.environ, profile.variables, sections),
             *self._spoken(sections),
             self.stage,
             Layer("anna", self.forced),
@@ -146,19 +157,28 @@ class Request:
         return Layer(source, values, self.file.path.parent if self.file.path else None)
 
     def _spoken(self, sections: Sequence[Section]) -> list[Layer]:
-        return [*environment_layers(os.environ, sections), Layer("flag", self.overrides, typed=True)]
+        return [*environment_layers(self.environ, sections), Layer("flag", self.overrides, typed=True)]
 
     def _profile(self) -> ProfileSpec:
-        """The chosen profile as a plugin gives it, which is empty if only anna.toml has it."""
+        """The chosen profile as a plugin or a file gives it, which is empty if only anna.toml has it."""
         top = [Section("", RunSettings)]
         layers = [self._from_file(str(self.file.path), self.file.settings), self.resumed, *self._spoken(top)]
         name = str(Merged(layers, top, idle=None).values.get("profile") or "")
         installed = self.registry.profiles
         if name in installed:
             return installed[name]
+        if path := self._profile_file(name):
+            return ProfileSpec(name=name, settings=read_config_file(path).settings)
         if name and name not in self.file.profiles:
             raise unknown_name("profile", name, [*installed.claims, *self.file.profiles])
         return ProfileSpec(name=name, settings={})
+
+    def _profile_file(self, name: str) -> Path | None:
+        """A profile may be a file of settings, such as a sweep writes."""
+        if not name.endswith(".toml"):
+            return None
+        path = from_home(name)
+        return (path if path.exists() else self.file.beside(str(path))).absolute()
 
 
 def _portable(layer: Layer, sections: Sequence[Section]) -> Layer:

@@ -13,7 +13,7 @@ from anna.core.errors import InputError
 
 FILE_NAME = "anna.toml"
 VERSION = 1
-OWN_KEYS = ("version", "profiles", "plugins", "disable_plugins")  # not settings: nothing else can give them
+OWN_KEYS = ("version", "profiles", "plugins", "disable_plugins", "sweep")  # not settings of a run
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,11 @@ class ConfigFile:
     profiles: dict[str, dict[str, Any]] = field(default_factory=dict)
     plugins: tuple[Path, ...] = ()  # local files
     disabled_plugins: tuple[str, ...] = ()
+    sweep: dict[str, Any] = field(default_factory=dict)
+
+    def beside(self, path: str) -> Path:
+        """Where a default output goes: under the folder of this file, or else the working folder."""
+        return self.path.parent / path if self.path and self.path.parent != Path.cwd() else Path(path)
 
 
 def find_config_file() -> ConfigFile:
@@ -53,7 +58,10 @@ def read_config_file(path: Path) -> ConfigFile:
     profiles = settings.pop("profiles", {})
     if not isinstance(profiles, dict) or not all(isinstance(each, dict) for each in profiles.values()):
         raise InputError(f"{path}: 'profiles' holds a bare value.", "Start each one with [profiles.NAME].")
-    return ConfigFile(path, settings, profiles, files, disabled)
+    sweep = settings.pop("sweep", {})
+    if not isinstance(sweep, dict):
+        raise InputError(f"{path}: 'sweep' is not a table.", "Start it with [sweep].")
+    return ConfigFile(path, settings, profiles, files, disabled, sweep)
 
 
 def from_home(name: str) -> Path:

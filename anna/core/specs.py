@@ -47,6 +47,8 @@ class AlgorithmSpec:
     summary: str = ""
     settings: str | None = None
     actions: tuple[ActionKind, ...] | None = None  # what it can control; None leaves that to the factory
+    # What `anna sweep` varies unless told, as in [sweep.space]: {"gamma": [0.9, 0.99], "tau": "0.01..0.1"}
+    space: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,10 +12,12 @@ from typing import Any
 from anna.cluster.hosting import own_engine
 from anna.cluster.shipment import Shipment, source_files, write_file
 from anna.core.config_file import find_config_file
+from anna.godot.engines import find_engine
 from anna.godot.exported import is_export, read_export
 from anna.godot.project import find_project
 from anna.sweeps.jobs import TrialJob
 
+_SCENES = (".tscn", ".scn")
 _ENGINE = "godot_bin"
 _EDITOR = "godot.preimport.editor_bin"
 _NOT_INPUTS = (_ENGINE, _EDITOR, "model_out")
@@ -33,7 +35,7 @@ def named_files(job: TrialJob) -> frozenset[Path]:
 def with_companions(named: frozenset[Path], *, has_plugins: bool) -> tuple[Path, set[Path]]:
     """A folder that holds the working folder, the files and all that those need; and all these files."""
     files, config = set(named), find_config_file().path
-    places = [Path.cwd(), *(file.parent for file in named if file.suffix in (".tscn", ".scn"))]
+    places = [Path.cwd(), *(file.parent for file in named if file.suffix in _SCENES)]
     trees = {project.root for project in map(find_project, places) if project}
     if config:
         files.add(config)
@@ -47,13 +49,15 @@ def with_companions(named: frozenset[Path], *, has_plugins: bool) -> tuple[Path,
     return Path(os.path.commonpath([Path.cwd(), *(file.parent for file in files)])), files
 
 
-def moved(job: TrialJob, files: Shipment, copy: Path) -> TrialJob:
+def moved(job: TrialJob, files: Shipment, copy: Path) -> tuple[TrialJob, Path]:
+    """The job and the working folder, as they are in a node's copy of the files."""
+
     def there(text: str) -> str:
         model = files.moved(f"{text}.zip", copy)
         return files.moved(text, copy) if model == f"{text}.zip" else model
 
     parts = job.model_dump(include={"settings", "varied", "plugins"})
-    return job.model_copy(update=_map_texts(there, parts))
+    return job.model_copy(update=_map_texts(there, parts)), copy / Path.cwd().relative_to(files.root)
 
 
 def with_own_engine(job: TrialJob) -> TrialJob:
@@ -62,6 +66,14 @@ def with_own_engine(job: TrialJob) -> TrialJob:
     editor = job.settings.get(_EDITOR)
     own = {_ENGINE: own_engine(job.settings.get(_ENGINE)), _EDITOR: editor and shutil.which(editor)}
     return job.model_copy(update={"settings": settings | {key: path for key, path in own.items() if path}})
+
+
+def check_engine(job: TrialJob, cwd: Path) -> None:
+    """On a node, before any trial: one that lacks Godot would fail them all, faster than others run them."""
+    settings = with_own_engine(job).settings
+    levels = [cwd / text for text in map(str, settings.values()) if text.endswith(_SCENES)]
+    if levels or settings.get("character") or settings.get("engine") == "godot":
+        find_engine(find_project(levels[0].parent) if levels else None, settings.get(_ENGINE))
 
 
 def rewrite_paths(folder: Path, as_here: Callable[[str], str]) -> None:

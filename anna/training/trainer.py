@@ -104,6 +104,7 @@ class Trainer:
             return
         if checkpoints and self._checkpoint_is_due(run.steps, now):
             self._checkpoint(run)
+            self._next_report_at = now  # so that listeners hear of the same steps on any machine
         if now >= self._next_report_at:
             self._listener.on_progress(run.snapshot())
             self._next_report_at = now + min(max(0.25, run.seconds / 200), 2)  # a night's log stays small

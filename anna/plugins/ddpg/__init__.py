@@ -2,6 +2,14 @@
 
 import anna
 
+_SPACE = {
+    "learning_rate": "1e-4..1e-2",
+    "gamma": [0.9, 0.95, 0.98, 0.99],
+    "tau": "0.005..0.2",
+    "noise_sigma": "0.05..0.5",
+    "n_steps": [1, 2, 3, 5],
+}
+
 
 @anna.hookimpl
 def anna_algorithms() -> list[anna.AlgorithmSpec]:
@@ -11,6 +19,7 @@ def anna_algorithms() -> list[anna.AlgorithmSpec]:
             factory="anna.plugins.ddpg.learner:DDPGLearner",
             summary="Deep deterministic policy gradient, with a gradient inverter and batch norm on offer.",
             settings="anna.plugins.ddpg.settings:DDPGSettings",
+            space=_SPACE,
             actions=("continuous",),
         ),
         anna.AlgorithmSpec(
@@ -18,6 +27,7 @@ def anna_algorithms() -> list[anna.AlgorithmSpec]:
             factory="anna.plugins.ddpg.wolpertinger:WolpertingerLearner",
             summary="DDPG for up to millions of discrete actions: the critic picks among the nearest.",
             settings="anna.plugins.ddpg.settings:WolpertingerSettings",
+            space=_SPACE,
             actions=("discrete", "continuous"),
         ),
         anna.AlgorithmSpec(
@@ -25,6 +35,7 @@ def anna_algorithms() -> list[anna.AlgorithmSpec]:
             factory="anna.plugins.ddpg.rdpg:RDPGLearner",
             summary="DDPG with memory: a recurrent actor and critic, trained on whole episodes.",
             settings="anna.plugins.ddpg.settings:RDPGSettings",
+            space=_SPACE,
             actions=("continuous",),
         ),
     ]

@@ -2,6 +2,14 @@
 
 import anna
 
+_SPACE = {
+    "learning_rate": "1e-4..5e-3",
+    "gamma": [0.9, 0.95, 0.99],
+    "tau": "0.005..0.1",
+    "batch_size": [16, 32, 64],
+    "exploration_fraction": "0.1..0.8",
+}
+
 
 @anna.hookimpl
 def anna_algorithms() -> list[anna.AlgorithmSpec]:
@@ -11,6 +19,7 @@ def anna_algorithms() -> list[anna.AlgorithmSpec]:
             factory="anna.plugins.qmix.learner:QMIXLearner",
             summary="A team's Q-values, mixed by weights that follow from the global state.",
             settings="anna.plugins.qmix.settings:QMIXSettings",
+            space=_SPACE,
             actions=("discrete",),
         ),
         anna.AlgorithmSpec(
@@ -18,6 +27,7 @@ def anna_algorithms() -> list[anna.AlgorithmSpec]:
             factory="anna.plugins.qmix.learner:VDNLearner",
             summary="A team's Q-values, summed. It needs no global state.",
             settings="anna.plugins.qmix.settings:VDNSettings",
+            space=_SPACE,
             actions=("discrete",),
         ),
     ]

@@ -1,0 +1,1 @@
+"""`sweep`: many trainings, to search settings or to repeat seeds."""

@@ -1,0 +1,90 @@
+"""The folder of one sweep: its record, its lock and its trials."""
+
+import json
+import re
+import secrets
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+from anna.core.errors import InputError
+from anna.core.files import write_json
+from anna.sweeps.record import VERSION, SweepRecord
+
+SWEEPS_DIR = "agents/sweeps"
+RECORD_FILE = "sweep.json"
+
+
+@dataclass(frozen=True)
+class SweepFolder:
+    path: Path
+
+    @classmethod
+    def fresh(cls, sweeps_dir: Path, record: SweepRecord) -> Self:
+        scene = re.split(r"[/\\:]", record.scene)[-1].removesuffix(".tscn")
+        subject = scene if record.job.command == "train" else record.job.command
+        words = re.sub(r"[^\w-]+", "_", f"{subject[:40]}-{record.algo}")
+        return cls(sweeps_dir / f"{datetime.now():%Y%m%d-%H%M%S}-{words}-{secrets.token_hex(2)}")
+
+    @classmethod
+    def all_in(cls, sweeps_dir: Path) -> list[Self]:
+        """The one last worked on comes first."""
+        records = sorted(sweeps_dir.glob(f"*/{RECORD_FILE}"), key=lambda each: -each.stat().st_mtime_ns)
+        return [cls(each.parent) for each in records]
+
+    @property
+    def record_path(self) -> Path:
+        return self.path / RECORD_FILE
+
+    @property
+    def profile_path(self) -> Path:
+        return self.path / "profile.toml"
+
+    @property
+    def resume_command(self) -> str:
+        return shlex.join(["anna", "sweep", "--resume", "--sweep-dir", str(self.path)])
+
+    def of(self, training: str) -> Path:
+        return self.path / "runs" / training
+
+    def read(self) -> SweepRecord:
+        try:
+            content = json.loads(self.record_path.read_bytes())
+            if content["version"] > VERSION:
+                raise InputError(f"{self.path} was written by a newer anna.", "Upgrade anna.")
+            return SweepRecord.model_validate(content)
+        except (FileNotFoundError, NotADirectoryError) as error:
+            raise InputError(f"{self.path} holds no sweep.", "Leave out --resume to start one.") from error
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            reason = str(error).partition("\n")[0]
+            raise InputError(f"{self.record_path} is damaged: {reason}.", "Start a new sweep.") from error
+
+    def write(self, record: SweepRecord) -> None:
+        write_json(self.record_path, record.model_dump(mode="json"))
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        lock = FileLock(self.path / ".lock", timeout=0)
+        try:
+            (runs := self.path / "runs").mkdir(parents=True, exist_ok=True)
+            (runs / ".gdignore").touch()  # keep Godot from importing logs and models
+            lock.acquire()
+        except Timeout as error:
+            raise InputError(
+                f"Another anna is sweeping in {self.path}.", "Stop it, or choose another --sweep-dir."
+            ) from error
+        except OSError as error:
+            raise InputError(
+                f"Cannot use {self.path} as a sweep's folder: {error.strerror}.",
+                "Choose another --sweep-dir.",
+            ) from error
+        try:
+            yield
+        finally:
+            lock.release()

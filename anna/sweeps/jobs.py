@@ -1,0 +1,74 @@
+"""The contract between a sweep and whatever runs its trials. Jobs and events are plain data."""
+
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from pydantic import BaseModel, ConfigDict
+
+JOB_FILE = "job.json"
+LOOKS_FILE = "looks.jsonl"
+OUTCOME_FILE = "outcome.json"
+LOG_FILE = "output.log"
+
+
+class _Message(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class TrialJob(_Message):
+    """One training and its evaluation. It takes no setting from anna.toml or from ANNA_ variables."""
+
+    version: Literal[1] = 1
+    name: str  # no other job of the sweep has it
+    command: Literal["train", "curriculum"] = "train"
+    settings: dict[str, Any]  # by dotted key; paths are absolute
+    varied: dict[str, Any] = {}  # this trial's own, over those
+    plugins: list[str] = []  # local files
+    threads: int = 1
+    metric: str = "score"
+    looks: int = 0  # evaluations in mid-training, evenly spaced
+    is_final: bool = False  # judged on the episodes that no choice is made by
+    trust_model: bool = False
+
+
+class Look(_Message):
+    """The metric in mid-training."""
+
+    name: str
+    number: int  # from 1
+    value: float
+
+
+class Outcome(_Message):
+    """A job's last event. One that is "lost" went down with its machine, and is started again."""
+
+    version: Literal[1] = 1
+    name: str
+    status: Literal["done", "failed", "lost"]
+    metrics: dict[str, float] = {}
+    seconds: float = 0.0
+    cause: str = ""
+    mend: str = ""
+    is_bad_input: bool = False
+
+
+Event = Look | Outcome
+
+
+class Pool(Protocol):
+    """Runs jobs. One thread calls it."""
+
+    def free_slots(self) -> int:
+        """How many more jobs could start now."""
+
+    def start(self, job: TrialJob, folder: Path) -> None:
+        """Begin, and do not wait. The job's files must be in `folder` before its outcome is given."""
+
+    def poll(self, seconds: float) -> list[Event]:
+        """What has happened since the last call, each job's in order. It may wait this long for something."""
+
+    def stop(self, name: str) -> None:
+        """End a job, if it still runs, and free its slot. It has no further events."""
+
+    def close(self) -> None:
+        """End every job."""

@@ -1,0 +1,141 @@
+"""Training a trial's model, and measuring it in a way that is the same for every trial."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Callable, Mapping
+from copy import copy
+from dataclasses import replace
+from difflib import get_close_matches
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from anna.core.config import Config, Request
+from anna.core.config_file import ConfigFile
+from anna.core.errors import InputError, RunError
+from anna.core.layers import Layer
+from anna.core.listener import Listener, Progress
+from anna.core.registry import Registry
+from anna.core.seeds import Stream
+from anna.core.stage_keys import split_key
+from anna.sweeps.jobs import TrialJob
+from anna.training.course import Course
+from anna.training.episodes import play
+from anna.training.harness.metrics import count_actions, measure
+from anna.training.plan import Plan, make_plan
+from anna.training.scenes import configure, open_scene
+from anna.training.train import TrainResult
+from anna.training.unattended import carry_out
+
+MODEL_FILE = "model.zip"
+_ALWAYS_MEASURED = ("score", "mean_return", "mean_length")
+_FEW_EPISODES = 8
+
+
+def request_for(registry: Registry, settings: Mapping[str, Any]) -> Request:
+    """These settings and no others, but for where this machine keeps Godot."""
+    environ = {name: os.environ.get(name, "") for name in ("GODOT_BIN", "ANNA_GODOT_BIN")}
+    return Request(
+        registry,
+        file=ConfigFile(),
+        resumed=Layer("the sweep", settings),
+        environ={} if "godot_bin" in settings else environ,
+    )
+
+
+def train_and_judge(job: TrialJob, folder: Path, on_look: Callable[[int, float], None]) -> dict[str, float]:
+    registry = Registry(job.plugins)
+    own = {"run_dir": str(folder), "model_out": str(folder / MODEL_FILE), "cpu_threads": job.threads}
+    metrics: dict[str, float] = {}
+    looks = _Looks(job, on_look)
+
+    def plan_with(varied: Mapping[str, Any]) -> Plan:
+        request = request_for(registry, {**job.settings, **varied, **own})
+        plan = make_plan(request, job.command, trust_model=job.trust_model)
+        if not job.looks:
+            return plan
+        # Listeners are told of each checkpoint, so every trial is looked at after the same steps.
+        every = math.ceil(sum(stage.run.timesteps for stage in plan.stages) / (job.looks + 1))
+        request = replace(request, forced={"checkpoint_every": every})
+        return make_plan(request, job.command, trust_model=job.trust_model)
+
+    def work(course: Course) -> TrainResult:
+        judge = looks.judge = _Judge(course, _judging_config(course, job.varied, plan_with))
+        judge.refuse_unknown(job.metric)
+        course.train_stages()
+        course.publish(course.plan.model_out)
+        metrics.update(judge.measure(Stream.EVALUATE if job.is_final else Stream.SELECT))
+        return TrainResult.of(course)
+
+    carry_out(plan_with(job.varied), work, [looks])
+    if job.metric not in metrics:
+        raise RunError(f"No episode of its evaluation reported {job.metric}.")
+    return metrics
+
+
+def _judging_config(
+    course: Course, varied: Mapping[str, Any], plan_with: Callable[[Mapping[str, Any]], Plan]
+) -> Config:
+    """The last stage with the scene's settings unvaried, or a trial could win by paying itself more.
+
+    Only those that give the model other spaces keep the trial's values.
+    """
+    last = course.stages[-1]
+    tables = ("opponent", "environment", last.scene.section or last.scene.name)
+    of_scene = [key for key in varied if split_key(key)[1].partition(".")[0] in tables]
+
+    def without(keys: list[str]) -> Config:
+        kept = {key: value for key, value in varied.items() if key not in keys}
+        return configure(plan_with(kept).stages[-1].request)
+
+    def fits(config: Config) -> bool:
+        with open_scene(config, "train", 0, course.plan.folder.log_dir) as scene:
+            return not course.model.manifest.misfit(scene)
+
+    if not of_scene:
+        return last
+    if fits(unvaried := without(of_scene)):
+        return unvaried
+    return without([key for key in of_scene if fits(without([key]))])
+
+
+class _Judge:
+    def __init__(self, course: Course, config: Config) -> None:
+        self.config = config
+        self._course = copy(course)  # which shares the model
+        self._course.stages = [*course.stages[:-1], config]
+
+    def measure(self, stream: Stream, *, briefly: bool = False) -> dict[str, float]:
+        course, run = self._course, self.config.run
+        count = min(run.episodes, _FEW_EPISODES) if briefly else run.episodes
+        with course.judging(len(course.stages) - 1, stream) as (scene, policy, seed):
+            actions: Counter[bytes] = Counter()
+            episodes = play(scene, policy, count, seed, run.max_steps, partial(count_actions, actions))
+            episodes = course.model.manifest.with_success(episodes, scene)
+            unreported = {name: 0.0 for name in episodes.metrics if briefly and not name.startswith("_")}
+            return unreported | measure(scene, episodes, actions, run.max_steps)
+
+    def refuse_unknown(self, name: str) -> None:
+        """Only the scene knows its metrics, so it plays a moment now rather than refusing after training."""
+        if name not in _ALWAYS_MEASURED and name not in (known := self.measure(Stream.SELECT, briefly=True)):
+            nearest = "".join(f"Did you mean '{each}'? " for each in get_close_matches(name, known, n=1))
+            raise InputError(
+                f"{self.config.scene.name} has no metric '{name}'.",
+                f"{nearest}Its metrics are: {', '.join(sorted(known))}.",
+            )
+
+
+class _Looks(Listener):
+    judge: _Judge
+
+    def __init__(self, job: TrialJob, on_look: Callable[[int, float], None]) -> None:
+        self._job, self._on_look = job, on_look
+        self._last = 0
+
+    def on_progress(self, progress: Progress) -> None:
+        due = progress.steps // (self.judge.config.run.checkpoint_every or 1)
+        if progress.phase == "train" and self._last < due <= self._job.looks:
+            self._last = due
+            if (value := self.judge.measure(Stream.SELECT).get(self._job.metric)) is not None:
+                self._on_look(due, value)

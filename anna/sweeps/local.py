@@ -1,0 +1,100 @@
+"""Trials as processes of this machine, which end with the sweep however it ends."""
+
+import re
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from anna.core.files import write_json
+from anna.godot import supervisor
+from anna.sweeps.jobs import JOB_FILE, LOG_FILE, LOOKS_FILE, OUTCOME_FILE, Event, Look, Outcome, TrialJob
+
+_POLL_SECONDS = 0.05
+_EPITAPH = re.compile(r"\[the game (.*)\]")
+
+
+def read_outcome(folder: Path) -> Outcome | None:
+    try:
+        return Outcome.model_validate_json((folder / OUTCOME_FILE).read_bytes())
+    except (OSError, ValidationError):
+        return None
+
+
+class TrialProcess:
+    """One job, in a child process that writes only to `folder`."""
+
+    def __init__(self, job: TrialJob, folder: Path, cwd: Path | None = None) -> None:
+        self._name, self._folder = job.name, folder.absolute()
+        self._looks_given = 0
+        write_json(folder / JOB_FILE, job.model_dump())
+        trial = [sys.executable, "-P", "-m", "anna.sweeps.trial", str(self._folder)]
+        with (folder / LOG_FILE).open("wb") as log:
+            self._supervisor = subprocess.Popen(
+                [sys.executable, "-I", "-S", supervisor.__file__, *trial],
+                cwd=cwd,
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,  # Ctrl-C is the sweep's to act on
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            )
+
+    def poll(self) -> list[Event]:
+        """The new events, without waiting. After an `Outcome`, call only `stop`."""
+        has_ended = self._supervisor.poll() is not None
+        looks = self._read(LOOKS_FILE).split("\n")[self._looks_given : -1]
+        self._looks_given += len(looks)
+        events: list[Event] = [Look.model_validate_json(line) for line in looks]
+        return [*events, read_outcome(self._folder) or self._crash()] if has_ended else events
+
+    def stop(self) -> None:
+        assert self._supervisor.stdin
+        if self._supervisor.returncode is None:  # until it is waited for, its id cannot be reused
+            with suppress(ProcessLookupError, PermissionError):
+                supervisor.kill_tree(self._supervisor.pid)
+        self._supervisor.stdin.close()
+        self._supervisor.wait()
+
+    def _crash(self) -> Outcome:
+        ending = (_EPITAPH.findall(self._read(LOG_FILE)) or ["was killed"])[-1]
+        mend = "If memory ran out, lower --parallel." if "killed" in ending else ""
+        return Outcome(name=self._name, status="failed", cause=f"Its process {ending}.", mend=mend)
+
+    def _read(self, name: str) -> str:
+        try:
+            return (self._folder / name).read_text("utf-8", errors="replace")
+        except FileNotFoundError:
+            return ""
+
+
+class LocalPool:
+    def __init__(self, slots: int) -> None:
+        self._slots = slots
+        self._running: dict[str, TrialProcess] = {}
+
+    def free_slots(self) -> int:
+        return self._slots - len(self._running)
+
+    def start(self, job: TrialJob, folder: Path) -> None:
+        self._running[job.name] = TrialProcess(job, folder)
+
+    def poll(self, seconds: float) -> list[Event]:
+        events = [event for process in self._running.values() for event in process.poll()]
+        for event in events:
+            if isinstance(event, Outcome):
+                self.stop(event.name)
+        if not events:
+            time.sleep(min(seconds, _POLL_SECONDS))
+        return events
+
+    def stop(self, name: str) -> None:
+        if process := self._running.pop(name, None):
+            process.stop()
+
+    def close(self) -> None:
+        for name in list(self._running):
+            self.stop(name)

@@ -1,0 +1,191 @@
+"""What a sweep is going to do. Making the plan checks the input, and starts and writes nothing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from anna.core.config import Request
+from anna.core.config_file import ConfigFile
+from anna.core.errors import InputError
+from anna.core.layers import Layer
+from anna.core.machine import free_memory
+from anna.sweeps.folder import SWEEPS_DIR, SweepFolder
+from anna.sweeps.jobs import TrialJob
+from anna.sweeps.record import SweepRecord
+from anna.sweeps.settings import SweepSettings, sweep_settings
+from anna.sweeps.varying import choose_space, default_values, parse_space, sections_of
+from anna.training.plan import Plan, make_plan
+from anna.training.run_folder import scene_names
+
+_LOOKS = 3
+_BYTES_FOR_A_TRIAL = 10**9
+_NOT_FOR_TRIALS = {
+    *("profile", "cpu_threads", "ray", "render", "port", "verify", "harness", "retries", "min_sps"),
+    *("model_out", "runs_dir", "run_dir", "latest_link", "resume"),
+}
+_MAY_CHANGE = ("trials", "seeds", "confirm_seeds", "parallel", "prune")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wishes:
+    """What one call says of the sweep itself, beside the settings of its runs."""
+
+    settings: Mapping[str, Any] = field(default_factory=dict)  # of [sweep]; None is not given
+    space: Mapping[str, Any] = field(default_factory=dict)
+    curriculum: bool = False
+    sweep_dir: Path | None = None
+    resume: bool = False
+    trust_model: bool = False
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return {key: value for key, value in self.settings.items() if value is not None}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepPlan:
+    record: SweepRecord
+    folder: SweepFolder
+    resumes: bool
+    slots: int  # trials at once on this machine
+    ray: str | None
+
+
+def plan_sweep(request: Request, wishes: Wishes) -> SweepPlan:
+    run, sweeps_dir = request.run_settings(), request.file.beside(SWEEPS_DIR)
+    if wishes.resume:
+        folder, record = _to_resume(request, wishes, sweeps_dir)
+    else:
+        record = _new_record(request, wishes)
+        folder = SweepFolder(wishes.sweep_dir) if wishes.sweep_dir else SweepFolder.fresh(sweeps_dir, record)
+    fitting = min(run.threads // record.job.threads, free_memory() // _BYTES_FOR_A_TRIAL)
+    slots = record.sweep.parallel or max(1, fitting)
+    return SweepPlan(record=record, folder=folder, resumes=wishes.resume, slots=slots, ray=run.ray)
+
+
+def _new_record(request: Request, wishes: Wishes) -> SweepRecord:
+    given = wishes.given
+    if "seeds" in given and (wishes.space or "trials" in given):
+        raise InputError(
+            "--seeds repeats one set of settings, so it cannot go with a search.",
+            "For the seeds that confirm a search's winner, use --confirm-seeds.",
+        )
+    searches = {"seeds": None} if wishes.space or "trials" in given else {}
+    sweep = sweep_settings([(str(request.file.path), request.file.sweep), ("flag", searches | given)])
+
+    is_staged = any(key.partition(".")[0] == "stages" for key in request.overrides)
+    run = request.run_settings()
+    is_curriculum = wishes.curriculum or is_staged or (run.stages and not run.scene)
+    plan = _plan_of_a_trial(request, "curriculum" if is_curriculum else "train", wishes.trust_model)
+    if not all(stage.run.launch for stage in plan.stages):
+        raise InputError("A sweep starts games of its own, so it cannot attach to one.", "Allow --launch.")
+    plan.check()
+
+    settings = _shared_settings(plan)
+    space = {} if sweep.seeds else choose_space(plan, settings, wishes.space)
+    origins = request.registry.origins
+    if objects := [name for name, origin in origins.items() if origin == "Python"]:
+        raise InputError(
+            f"The plugin {objects[0]} is an object of this process, and trials run in others.",
+            "Give the path of its file instead, or install it.",
+        )
+    job = TrialJob(
+        name="",
+        command="curriculum" if is_curriculum else "train",
+        settings=settings,
+        plugins=[origin for origin in origins.values() if origin.endswith(".py")],
+        threads=_threads(request, sweep),
+        metric=sweep.metric,
+        looks=_LOOKS if space else 0,
+        trust_model=wishes.trust_model,
+    )
+    return SweepRecord(
+        scene=scene_names(plan.stages),
+        algo=plan.config.algorithm.name,
+        timesteps=sum(stage.run.timesteps for stage in plan.stages),
+        episodes=plan.stages[-1].run.episodes,
+        seed=plan.config.run.seed,
+        sweep=sweep,
+        job=job,
+        space=space,
+        defaults=default_values(plan, space),
+    )
+
+
+def _plan_of_a_trial(request: Request, command: Any, trust_model: bool) -> Plan:
+    return make_plan(replace(request, forced={"resume": "never"}), command, trust_model=trust_model)
+
+
+def _threads(request: Request, sweep: SweepSettings) -> int:
+    """Of each trial. Many trials of one thread get more done than few of many."""
+    run = request.run_settings()
+    if run.ray:
+        return run.threads if "cpu_threads" in request.overrides else 1
+    return max(1, run.threads // (sweep.parallel or run.threads))
+
+
+def _shared_settings(plan: Plan) -> dict[str, Any]:
+    """All that somebody chose, in a form that needs no anna.toml, no variables and no working folder."""
+    sections = sections_of(plan.stages)
+    left_out = {*_NOT_FOR_TRIALS, "stages" if plan.job == "train" else "scene"}
+    settings: dict[str, Any] = {"algo": plan.config.algorithm.name}
+    if plan.job == "train":
+        settings["scene"] = plan.config.scene.name
+    for config in (plan.config, *plan.stages):
+        for key, value in config.chosen.items():
+            source = config.entries[key].source
+            if (
+                key.partition(".")[0] in left_out
+                or source.startswith("stage ")
+                or source.endswith("GODOT_BIN")
+            ):
+                continue
+            is_path = any(section.is_path(key) for section in sections) or _is_model(key, value)
+            settings[key] = str(Path(value).absolute()) if value and is_path else value
+    return settings
+
+
+def _is_model(key: str, value: Any) -> bool:
+    return key.rpartition(".")[2] == "opponent" and Path(str(value)).is_file()
+
+
+def _to_resume(request: Request, wishes: Wishes, sweeps_dir: Path) -> tuple[SweepFolder, SweepRecord]:
+    """The latest sweep that the flags agree with."""
+    refusals = []
+    for folder in [SweepFolder(wishes.sweep_dir)] if wishes.sweep_dir else SweepFolder.all_in(sweeps_dir):
+        try:
+            return folder, _resumed(request, wishes, folder)
+        except InputError as error:
+            refusals.append(error)
+    if refusals:
+        raise refusals[0]
+    raise InputError(
+        f"There is no sweep to resume in {sweeps_dir}.",
+        "Name its folder with --sweep-dir, or leave out --resume to start one.",
+    )
+
+
+def _resumed(request: Request, wishes: Wishes, folder: SweepFolder) -> SweepRecord:
+    """Trials under other settings could not be compared, so flags may only repeat those."""
+    record = folder.read()
+    job, source = record.job, "the sweep"
+    file = ConfigFile(request.file.path, profiles=request.file.profiles)
+    again = replace(request, file=file, environ={}, resumed=Layer(source, job.settings))
+    plan = _plan_of_a_trial(again, job.command, job.trust_model)
+    sweep = sweep_settings([(source, record.sweep.model_dump()), ("flag", wishes.given)])
+
+    changed = [key for key, value in _shared_settings(plan).items() if value != job.settings.get(key)]
+    changed += [key for key, value in sweep if key not in _MAY_CHANGE and value != getattr(record.sweep, key)]
+    if wishes.space and parse_space(plan, wishes.space, "--vary") != record.space:
+        changed.append("space")
+    if bool(sweep.seeds) != bool(record.sweep.seeds):
+        changed.append("seeds")
+    if job.command == "train" and (wishes.curriculum or "stages" in request.overrides):
+        changed.append("stages")
+    if changed:
+        raise InputError(
+            f"The sweep in {folder.path} differs in {', '.join(changed)}.",
+            "--resume needs no other flags. To change those, start a new sweep.",
+        )
+    return record.model_copy(update={"sweep": sweep})

@@ -1,0 +1,72 @@
+"""sweep.json: all that a sweep was asked to do, and all that it has found."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from anna.sweeps.jobs import TrialJob
+from anna.sweeps.settings import SweepSettings
+from anna.sweeps.space import Dimension
+
+VERSION = 1
+DEFAULTS = "defaults"
+
+
+class Training(BaseModel):
+    """A trial of the search, or one seed of some settings."""
+
+    name: str = Field(pattern=r"^[\w-]+$")  # also that of its folder
+    seed: int
+    varied: dict[str, Any]
+    status: Literal["running", "done", "pruned", "failed"] = "running"
+    looks: dict[int, float] = {}
+    metrics: dict[str, float] = {}
+    seconds: float = 0.0
+    cause: str = ""
+    mend: str = ""
+
+
+class SweepRecord(BaseModel):
+    version: int = VERSION
+    status: Literal["running", "finished", "interrupted", "failed"] = "running"
+    scene: str  # of each stage, with commas between
+    algo: str
+    timesteps: int  # of each training
+    episodes: int  # of each evaluation
+    seed: int
+    sweep: SweepSettings
+    job: TrialJob  # what all jobs share
+    space: dict[str, Dimension]
+    defaults: dict[str, Any]  # of the settings in the space, where they are known
+    trials: list[Training] = []
+    repeats: dict[str, list[Training]] = {}  # by whose settings they have: the defaults', or a trial's
+
+    @property
+    def trainings(self) -> list[Training]:
+        return [*self.trials, *(each for group in self.repeats.values() for each in group)]
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.sweep.direction == "max" else -1
+
+    @property
+    def ranking(self) -> list[Training]:
+        """The finished trials, the best first. Of equals, the earliest."""
+        done = [each for each in self.trials if each.status == "done"]
+        return sorted(done, key=lambda each: -self.sign * each.metrics[self.sweep.metric])
+
+    @property
+    def winner(self) -> Training | None:
+        """The best trial besides the defaults, whose own may have been lucky."""
+        return next((each for each in self.ranking if each.varied), None)
+
+    @property
+    def repeated_seeds(self) -> range:
+        if self.sweep.seeds:
+            return range(self.seed, self.seed + self.sweep.seeds)
+        return range(self.seed + 1, self.seed + 1 + self.sweep.confirm_seeds)
+
+    def value_of(self, training: Training) -> float | None:
+        """Its final figure, or else that of its last look."""
+        last = training.looks[max(training.looks)] if training.looks else None
+        return training.metrics.get(self.sweep.metric, last)

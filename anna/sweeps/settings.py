@@ -1,0 +1,42 @@
+"""The `[sweep]` table of anna.toml, and the flags that overrule it."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from pydantic import Field
+
+from anna.core.errors import InputError, unknown_name
+from anna.core.layers import Layer, Merged
+from anna.core.sections import Section
+from anna.core.settings import Settings
+
+
+class SweepSettings(Settings):
+    trials: int = Field(20, ge=2, description="Trainings to search with. The first has the defaults.")
+    seeds: int | None = Field(None, ge=2, description="Search nothing: repeat the run on this many seeds.")
+    confirm_seeds: int = Field(5, ge=0, description="Fresh seeds for the winner and for the defaults.")
+    metric: str = Field("score", description="What ranks the trials: any metric that the harness has.")
+    direction: Literal["max", "min"] = Field("max", description="Whether more of it is better, or less.")
+    prune: bool = Field(True, description="End a trial that falls behind the median.")
+    parallel: int | None = Field(None, ge=1, description="Trials at once. Unset: one for each core.")
+
+
+def sweep_settings(layers: Sequence[tuple[str, dict[str, Any]]]) -> SweepSettings:
+    """From tables and their sources. Later ones win, and `space` is not read here."""
+    known = SweepSettings.model_fields
+    for source, table in layers:
+        for key in sorted(table.keys() - {*known, "space"}):
+            raise _misplaced(key, source)
+    section = Section("sweep", SweepSettings)
+    own = [
+        Layer(source, {"sweep": {k: v for k, v in table.items() if k in known}}) for source, table in layers
+    ]
+    return Merged(own, [section], idle=()).build(section)
+
+
+def _misplaced(key: str, source: str) -> InputError:
+    error = unknown_name("key", key, [*SweepSettings.model_fields, "space"])
+    return InputError(
+        f"[sweep] has no '{key}' (from {source}).",
+        f"{error.mend} A setting to vary goes in [sweep.space], and a fixed one above the first [table].",
+    )

@@ -1,0 +1,55 @@
+"""The process of one trial: `python -m anna.sweeps.trial FOLDER` runs the job that lies there."""
+
+import logging
+import os
+import sys
+import traceback
+from pathlib import Path
+from time import monotonic
+
+from anna.core.errors import AnnaError, InputError
+from anna.core.files import write_json
+from anna.core.machine import limit_threads
+from anna.sweeps.jobs import JOB_FILE, LOOKS_FILE, OUTCOME_FILE, Look, Outcome, TrialJob
+
+
+def run_job(job: TrialJob, folder: Path) -> Outcome:
+    """Leaves the looks and the outcome in the folder, where a sweep that was killed finds them."""
+    began = monotonic()
+
+    def on_look(number: int, value: float) -> None:
+        with (folder / LOOKS_FILE).open("a", encoding="utf-8") as file:
+            file.write(Look(name=job.name, number=number, value=value).model_dump_json() + "\n")
+
+    try:
+        from anna.sweeps.judged_training import train_and_judge
+
+        metrics = train_and_judge(job, folder, on_look)
+        outcome = Outcome(name=job.name, status="done", metrics=metrics, seconds=monotonic() - began)
+    except Exception as error:
+        traceback.print_exc()
+        known = error if isinstance(error, AnnaError) else AnnaError(f"{type(error).__name__}: {error}")
+        outcome = Outcome(
+            name=job.name,
+            status="failed",
+            seconds=monotonic() - began,
+            cause=known.cause,
+            mend=known.mend.partition("Continue with:")[0].strip(),  # a trial is not resumed by hand
+            is_bad_input=isinstance(error, InputError),
+        )
+    write_json(folder / OUTCOME_FILE, outcome.model_dump())
+    return outcome
+
+
+def _main(folder: Path) -> None:
+    job = TrialJob.model_validate_json((folder / JOB_FILE).read_bytes())
+    limit_threads(job.threads)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("anna").setLevel(logging.INFO)
+    run_job(job, folder)
+    sys.stdout.flush()
+    os._exit(0)  # unloading PyTorch takes half a second, and a scene's stray thread might take for ever
+
+
+if __name__ == "__main__":
+    _main(Path(sys.argv[1]))
