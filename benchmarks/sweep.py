@@ -9,7 +9,7 @@ import psutil
 
 from benchmarks.measure import Bench
 
-_COMMAND = "sweep --scene maze --engine twin --timesteps 750k --trials 20 --confirm-seeds 5 --sweep-dir sweep"
+_COMMAND = "sweep --scene maze --engine twin --timesteps 600k --trials 20 --confirm-seeds 4 --sweep-dir sweep"
 _KILLED_AFTER = 7  # trials
 
 
