@@ -15,6 +15,8 @@ VERSION = 1
 GAMES_FILE, ERRORS_FILE = "games.jsonl", "errors.jsonl"
 ERROR_ENDINGS = ("comm_error", "sticky_offer", "reject_loop", "retry_exhausted")
 _REJECT_TAIL = 12
+# Within these, a game fits in the longest line that is read.
+MAX_OFFERS, _MAX_TEXTS = 100_000, 500
 
 
 def now() -> str:
@@ -77,9 +79,10 @@ class Game(BaseModel):
 
     def record(self) -> dict[str, Any]:
         record = self.model_dump(by_alias=True)
-        for offer in record["moves"]:
-            if offer["text"] is None:
-                del offer["text"]
+        with_text = [offer for offer in record["moves"] if offer["text"] is not None]
+        without = [offer for offer in record["moves"] if offer["text"] is None]
+        for offer in without + with_text[:-_MAX_TEXTS]:
+            del offer["text"]
         return record
 
     def error_record(self) -> dict[str, Any]:

@@ -10,9 +10,10 @@ import typer
 import anna
 from anna.console.options import command
 from anna.console.terminal import Terminal
-from anna_go.board import Side
+from anna_go.board import Board, Side
 from anna_go.commands import options
 from anna_go.commands.options import HOST, LIMITS, PORT
+from anna_go.game_log import MAX_OFFERS
 from anna_go.players import FORMS, Player, open_player
 from anna_go.referee import Limits
 from anna_go.soak import daemon
@@ -43,7 +44,7 @@ def harden(
     out_dir: _OutDir = _OUT_DIR,
     max_games: Annotated[int, typer.Option(min=0, metavar="N", help="Of this run; 0 for no end.")] = 0,
     max_moves: Annotated[
-        int, typer.Option(min=1, max=10_000, metavar="N", help="Of a game, passes included.")
+        int, typer.Option(min=1, metavar="N", help="Of a game, passes included.")
     ] = LIMITS.max_moves,
     timeout_s: options.Timeout = options.TIMEOUT_SECONDS,
     sleep_s: Annotated[
@@ -66,8 +67,15 @@ def harden(
     given = {name: value for name, value in locals().items() if name not in ("terminal", "foreground")}
     folder = out_dir.expanduser().absolute()
     specs = _specs(black, white, host, port, white_port)
+    if max_moves * (max_reject_retries + 1) > MAX_OFFERS:
+        raise anna.InputError(
+            f"A game could have more than {MAX_OFFERS:,} offers, which is too many to log.",
+            "Lower --max-moves or --max-reject-retries.",
+        )
     for spec in set(specs.values()):  # a bad one is refused before anything is written or detached
-        open_player(spec).close()
+        with closing(open_player(spec)) as player:
+            if spec.startswith("model:"):  # it plays one size only
+                player.offer(Board(size), komi)
     if foreground:
         limits = Limits(size, komi, max_moves, max_reject_retries)
         _play(terminal, folder, specs, limits, max_games, sleep_s, timeout_s, seed)

@@ -45,6 +45,8 @@ def serve(
     if stdio:
         if (host, port) != (HOST, PORT):
             raise anna.InputError("--stdio listens on no address.", "Leave out --host and --port.")
+        if sys.stdout is sys.stderr:
+            raise anna.InputError("--stdio and --json both need the standard output.", "Leave out --json.")
         with closing(new_player()) as only, suppress(BrokenPipeError):
             Session(only, limits).converse(sys.stdin.buffer, _print)
         return

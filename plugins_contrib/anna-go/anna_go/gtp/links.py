@@ -5,7 +5,7 @@ import socket
 import subprocess
 import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Protocol
 
 from anna_go.child import Child
@@ -44,7 +44,6 @@ class PipeLink:
         self._child = Child(command, stderr=subprocess.PIPE)
         assert isinstance(self._child.stdout, io.BufferedReader)
         self._output = self._child.stdout.raw
-        self._reader = ThreadPoolExecutor(1)  # a pipe has no portable timeout of its own
         self._last_words = b""
         self._drain = threading.Thread(target=self._keep_last_words, daemon=True)
         self._drain.start()
@@ -57,13 +56,23 @@ class PipeLink:
             raise self._ended() from None
 
     def receive(self, seconds: float) -> bytes:
-        if data := self._reader.submit(self._output.read, _CHUNK_BYTES).result(seconds):
-            return data
-        raise self._ended()
+        data = bytearray()
+
+        def read() -> None:
+            with suppress(OSError, ValueError):  # the link was closed meanwhile
+                data.extend(self._output.read(_CHUNK_BYTES))
+
+        reader = threading.Thread(target=read, daemon=True)  # a pipe has no portable timeout of its own
+        reader.start()
+        reader.join(seconds)
+        if reader.is_alive():
+            raise TimeoutError
+        if not data:
+            raise self._ended()
+        return bytes(data)
 
     def close(self) -> None:
         self._child.close()
-        self._reader.shutdown(wait=False)
 
     def _ended(self) -> ConnectionError:
         self._drain.join(1)

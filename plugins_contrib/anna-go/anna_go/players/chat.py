@@ -45,7 +45,7 @@ class ChatPlayer:
         messages = [{"role": "user", "content": self._position(board, komi)}]
         for text, code in rejected:
             messages.append({"role": "assistant", "content": one_line(text) or "(nothing)"})
-            messages.append({"role": "user", "content": prompt.correction(code)})
+            messages.append({"role": "user", "content": prompt.correction(code, board.size)})
         request = self._options.model_dump(include={"model", "temperature", "max_tokens"}, exclude_none=True)
         return prompt.move_in(self._endpoint.complete(request | {"messages": messages}))
 

@@ -14,7 +14,6 @@ _REASONS = {
     "off_board": "That point is not on the board.",
     "unparsable": "That is not a move.",
 }
-_ANSWER = "Answer with one move: an empty point as its column letter and row number, or pass."
 
 _POINT = r"[a-z][0-9]{1,2}"
 _MOVE = rf"({_POINT}|pass|resign)\b"
@@ -52,11 +51,17 @@ def question(board: Board, komi: float, *, pictured: bool = False) -> str:
         lines += ["X is Black, O is White and . is empty. The columns skip the letter I.", diagram(board)]
     if board.moves:
         lines.append(f"{_NAMES[board.movers[-1]]}'s last move: {vertex(board.moves[-1], size)}.")
-    return "\n".join([*lines, _ANSWER])
+    return "\n".join([*lines, _request(size)])
 
 
-def correction(code: str) -> str:
-    return f"{_REASONS[code]} Choose another. {_ANSWER}"
+def correction(code: str, size: int) -> str:
+    return f"{_REASONS[code]} Choose another. {_request(size)}"
+
+
+def _request(size: int) -> str:
+    return (
+        f"Answer with only an empty point from A1 to {COLUMNS[size - 1]}{size}, or pass. What is your move?"
+    )
 
 
 def move_in(reply: str) -> str:
