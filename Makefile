@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 CONTRIB := $(wildcard plugins_contrib/*/pyproject.toml)
 
-.PHONY: setup demo test engines bench
+.PHONY: setup demo test lint pytest engines bench release-check
 
 setup: $(READY)
 
@@ -17,11 +17,15 @@ demo: setup
 	$(BIN)/anna train --scene maze --model-out agents/models/maze.zip
 	$(BIN)/anna eval --model agents/models/maze.zip --picture agents/maze.png
 
-test: setup
+test: lint pytest
+
+lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+pytest: setup
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4
 
 engines:
@@ -30,3 +34,7 @@ engines:
 # One or more of them: make bench ONLY="speed twin"
 bench: setup engines
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# Installs the last commit from wheels and from a git URL, and uses each. It takes several minutes.
+release-check: engines
+	PYTHON=$(PYTHON) scripts/check-release
