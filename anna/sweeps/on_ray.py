@@ -44,11 +44,13 @@ class RayPool:
         self._census: tuple[float, list[Node]] = (-math.inf, [])
         if not self._nodes():
             raise InputError(f"No node has the {sample.threads} cores of a trial.", "Lower --cpu-threads.")
-        self._shipment(sample)
+        files = self._shipment(sample)
         self._idle = [Worker(cluster, node) for node in self._nodes()]
         for worker in self._idle:
             with suppress(NodeLostError):
                 worker.greet()
+                worker.call(luggage.check_engine, *luggage.moved(sample, files, worker.ship(files)))
+        self._census = (-math.inf, [])
         log.info("Trials run on %s.", ", ".join(node.host for node in self._nodes()))
 
     def free_slots(self) -> int:
@@ -155,10 +157,9 @@ class _RemoteTrial:
     def _run(self) -> Outcome | None:
         worker, outcome = self.worker, None
         worker.greet()
-        copy = worker.ship(self._files)
+        job, cwd = luggage.moved(self._job, self._files, worker.ship(self._files))
         there = worker.mirror(self._folder, without=("checkpoints", OUTCOME_FILE))
-        cwd = copy / Path.cwd().relative_to(self._files.root)
-        worker.call(_begin, luggage.moved(self._job, self._files, copy), there, cwd)
+        worker.call(_begin, job, there, cwd)
         while not (outcome or self.is_stopped):
             worker.ask(_listen)
             for event in worker.answer(_ANSWER_SECONDS):
