@@ -1,7 +1,9 @@
 """Fixtures that every test may use."""
 
+import gc
 import json
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,10 +14,18 @@ from anna.cli import main
 from anna.core.machine import THREAD_VARIABLES
 from anna.core.registry import Registry
 
+# Before torch is imported. Its idle threads would spin, on cores that other tests and games need.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
 ENGINES = Path(__file__).parent.parent / ".engines" / "bin"
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks all that torch and the tests have imported
 
 
 def engine_path(name):
@@ -40,7 +50,10 @@ def _isolated(tmp_path, monkeypatch):
         if name == "GODOT_BIN" or (name.startswith("ANNA_") and name != "ANNA_CACHE_DIR"):
             monkeypatch.delenv(name)
     for name in THREAD_VARIABLES:  # a run sets these, and must not leave them to the next test
-        monkeypatch.setenv(name, os.environ.get(name, "1"))
+        monkeypatch.setenv(name, "1")
+    yield
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
 
 
 @dataclass
