@@ -6,7 +6,7 @@ from anna.core.errors import unknown_name
 from anna.core.files import write_json
 from anna.core.layers import NAME_OR_PATH
 from anna.core.locks import try_lock
-from anna.core.machine import free_memory
+from anna.core.machine import free_memory, usable_cores
 from anna.core.notices import ONCE
 from anna.core.settings import also_from
 from anna.training.api import AnyPath, request_for
@@ -22,5 +22,6 @@ __all__ = [
     "request_for",
     "try_lock",
     "unknown_name",
+    "usable_cores",
     "write_json",
 ]

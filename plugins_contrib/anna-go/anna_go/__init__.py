@@ -22,8 +22,8 @@ def anna_scenes() -> list[anna.SceneSpec]:
             factory="anna_go.learning.scene:GoScene",
             summary="Go on 9x9, against a random player, GNU Go or a model.",
             settings="anna_go.learning.settings:GoSettings",
-            recommends={"algo": "go-dagger", "timesteps": 100_000, "episodes": 100},
-            recommends_in_harness={"timesteps": 35_000},
+            recommends={"algo": "go-dagger", "timesteps": 60_000, "episodes": 100},
+            recommends_in_harness={"timesteps": 20_000},
         )
     ]
 

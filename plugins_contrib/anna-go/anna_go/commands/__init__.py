@@ -5,6 +5,7 @@ import typer
 from anna_go.commands.harden import harden, stop
 from anna_go.commands.logs import export, replay
 from anna_go.commands.serve import serve
+from anna_go.labelling.command import label
 
 app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
 
@@ -16,5 +17,5 @@ def _go(context: typer.Context) -> None:
         typer.echo(context.get_help())
 
 
-for each in (harden, stop, serve, replay, export):
+for each in (harden, stop, serve, replay, export, label):
     app.command()(each)

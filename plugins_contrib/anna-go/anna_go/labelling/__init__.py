@@ -1,0 +1,1 @@
+"""Labels for games, from KataGo's analysis engine."""

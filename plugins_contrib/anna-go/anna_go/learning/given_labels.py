@@ -1,0 +1,34 @@
+"""The user's own labels, as examples."""
+
+import logging
+from pathlib import Path
+
+import anna
+from anna_go.labelling.labels import LABELS_FILE, read_labels
+from anna_go.learning.examples import Examples
+from anna_go.learning.planes import observe
+from anna_go.learning.settings import MOST_KOMI
+
+log = logging.getLogger("anna.go")
+
+
+def add_labels(examples: Examples, path: Path, size: int) -> int:
+    """Returns how many it took."""
+    file = path / LABELS_FILE if path.is_dir() else path
+    if not file.is_file():
+        raise anna.InputError(
+            f"There is no file {file}.", f"Give a {LABELS_FILE} of `anna go label`, or its folder."
+        )
+    taken = left_out = 0
+    for label in read_labels(file):
+        if label.size == size and abs(label.komi) <= MOST_KOMI:
+            examples.add(observe([label.board()], label.komi), [label.analysis()])
+            taken += 1
+        else:
+            left_out += 1
+    fitting = f"{size}x{size}, with a komi of up to {MOST_KOMI}"
+    if not taken:
+        raise anna.InputError(f"{file} has no labels for {fitting}.", "Choose their board with --set size=N.")
+    if left_out:
+        log.warning("Left out %d labels of %s that are not for %s.", left_out, file, fitting)
+    return taken

@@ -1,0 +1,41 @@
+"""What `--opponent` may name, and the baseline."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+import anna
+from anna.toolkit.opponents import is_model, read_rival, unknown_opponent
+from anna_go.learning.planes import LEGAL, OWN_EYES
+from anna_go.learning.player import PolicyPlayer
+from anna_go.players import Player, open_player
+
+_GNUGO_LEVEL = 1
+
+
+def opponent_of(scene: anna.Scene, context: anna.SceneContext) -> Callable[[int], Player]:
+    """What makes the opponent from a seed. A model may set the name, so none may be a command."""
+    name = context.run.opponent or "random"
+    if is_model(name):
+        rival = read_rival(Path(name), scene, context)
+        return lambda seed: PolicyPlayer(rival(seed))
+    if name != "random" and name.partition(":")[0] != "gnugo":
+        raise unknown_opponent(name, ("random", "gnugo", "gnugo:LEVEL"), "or a model (.zip)")
+    spec = f"gnugo:{_GNUGO_LEVEL}" if name == "gnugo" else name
+    open_player(spec).close()  # it refuses a missing engine now, and starts nothing
+    return lambda seed: open_player(spec, seed=seed)
+
+
+class AimlessPolicy:
+    """The random player, from an observation."""
+
+    needs = "observation"
+
+    def __init__(self, seed: int) -> None:
+        self._chance = np.random.default_rng(seed)
+
+    def act(self, obs: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        allowed = (obs[:, LEGAL] > obs[:, OWN_EYES]).reshape(len(obs), -1)
+        moves = np.argmax(allowed + self._chance.random(allowed.shape), axis=1)
+        return np.where(allowed.any(axis=1), moves, allowed.shape[1])

@@ -1,0 +1,130 @@
+"""The scene `go`: games against an opponent, from random openings, with the colours alternating."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from gymnasium import spaces
+from PIL import Image
+
+import anna
+from anna_go.board import Board, Side
+from anna_go.learning.matches import is_over, lead_of, most_plies, opening
+from anna_go.learning.opponents import AimlessPolicy, opponent_of
+from anna_go.learning.planes import observation_space, observe
+from anna_go.learning.settings import GoSettings
+from anna_go.players import CommError, Player
+from anna_go.players.picture import png
+from anna_go.vertices import move_of
+
+_GAMES = 8
+_FRAMES_PER_SECOND = 2
+
+
+@dataclass
+class _Game:
+    seed: int
+    board: Board
+    side: Side
+    offers: int = 0
+    rejections: int = 0
+
+
+class GoScene(anna.SimpleScene):
+    """A step is the agent's move and the reply. An illegal action is a pass, and counts as a rejection."""
+
+    success_name = "win_rate"
+    has_opponent = True
+    headline_metrics = ("lead",)
+    baseline_episodes = 10
+
+    def __init__(self, context: anna.SceneContext) -> None:
+        self.settings: GoSettings = context.settings
+        size = self.settings.size
+        self.observation_space = observation_space(size)
+        self.action_space = spaces.Discrete(size * size + 1)
+        self.games = min(context.run.num_envs or _GAMES, context.episodes or 2**31)
+        self.episode_limit = most_plies(size) // 2
+        self._make_opponent = opponent_of(self, context)
+        self._opponents: list[Player] = []
+        self._film: anna.Film | None = None
+
+    def reset(self, seed: int) -> anna.Step:
+        self.close()
+        self._opponents = [self._make_opponent(seed + index) for index in range(self.games)]
+        self._retired = np.zeros(self.games, bool)
+        self._playing = [self._begin(index, seed + index) for index in range(self.games)]
+        self._filmed = self._playing[0]
+        self._draw()
+        return anna.Step.first(self._observe(), self.games)
+
+    def step(self, actions: np.ndarray) -> anna.Step:
+        for index in np.flatnonzero(~self._retired):
+            self._play(index, int(actions[index]))
+        games, komi = self._playing, self.settings.komi
+        counted = np.array([game.board.both_passed for game in games]) & ~self._retired
+        cut = np.array([is_over(game.board) for game in games]) & ~self._retired & ~counted
+        leads = np.array([lead_of(game.side, game.board, komi) for game in games])
+        metrics = {
+            "lead": np.where(counted, leads, np.nan),
+            "unfinished": cut.astype(float),
+            "rejections_per_offer": np.array([game.rejections / max(1, game.offers) for game in games]),
+        }
+        rewards = np.where(counted, np.sign(leads), 0).astype(np.float32)
+        obs, final_obs = self._observe(), None
+        if len(ended := np.flatnonzero(counted | cut)):
+            for index in ended:  # an odd stride changes the colour
+                games[index] = self._begin(index, games[index].seed + (self.games | 1))
+            obs, final_obs = self._observe(), obs
+        return anna.Step(obs, rewards, counted, cut, final_obs, success=rewards > 0, metrics=metrics)
+
+    def retire(self, games: np.ndarray) -> None:
+        self._retired |= games
+
+    def close(self) -> None:
+        while self._opponents:
+            self._opponents.pop().close()
+
+    def record(self) -> anna.Film:
+        self._film = anna.Film(_FRAMES_PER_SECOND)
+        return self._film
+
+    def baselines(self, episodes: int, seed: int, max_steps: int | None) -> Mapping[str, anna.Policy]:
+        return {"random": AimlessPolicy(seed)}
+
+    def summarise(self, episodes: anna.Episodes, common: Mapping[str, float]) -> Mapping[str, float]:
+        """Among equal win rates, the larger margin is better, and not the shorter game."""
+        return {"score": common["success_rate"] + common.get("lead", 0) / self.settings.size**2}
+
+    def _begin(self, index: int, seed: int) -> _Game:
+        game = _Game(seed, *opening(self.settings, seed))
+        if game.board.to_move != game.side:
+            self._reply(index, game.board)
+        return game
+
+    def _play(self, index: int, move: int) -> None:
+        game = self._playing[index]
+        is_legal = game.board.judge(move) is None
+        game.offers += 1
+        game.rejections += not is_legal
+        game.board.play(move if is_legal else game.board.pass_move)
+        if not is_over(game.board):
+            self._reply(index, game.board)
+        if game is self._filmed:
+            self._draw()
+
+    def _reply(self, index: int, board: Board) -> None:
+        try:
+            offer = self._opponents[index].offer(board, self.settings.komi)
+            move = move_of(offer, board.size)
+        except (CommError, ValueError) as error:
+            raise anna.SceneLostError(f"The opponent failed: {error}.") from error
+        board.play(move if board.judge(move) is None else board.pass_move)
+
+    def _observe(self) -> np.ndarray:
+        return observe([game.board for game in self._playing], self.settings.komi)
+
+    def _draw(self) -> None:
+        if self._film and not self._film.saved:
+            self._film.add(np.asarray(Image.open(io.BytesIO(png(self._filmed.board)))))

@@ -1,0 +1,68 @@
+"""How a network chooses its moves. It searches nothing, and asks no teacher."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import max_pool2d, pad
+
+from anna_go.learning.network import Network, Opinion, legal_moves
+from anna_go.learning.planes import OWN_AREA, OWN_EYES, THEIRS, symmetries
+
+_TEMPERATURE = 0.8
+_SURELY_OWN = 1.0  # a logit: about three chances in four
+_PREFERRED = 100.0
+_ROWS_AT_ONCE = 32
+
+
+class Student:
+    """An `anna.Policy`. With `chance` it samples. With `all_views` it averages the board's 8 symmetries."""
+
+    needs = "observation"
+
+    def __init__(
+        self, network: Network, chance: np.random.Generator | None = None, *, all_views: bool = False
+    ) -> None:
+        self._network, self._chance, self._all_views = network, chance, all_views
+
+    def act(self, obs: np.ndarray, starts: np.ndarray | None = None) -> np.ndarray:
+        return self.decide(obs)[0]
+
+    @torch.inference_mode()
+    def decide(self, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A move for each position, and the lead that it believes the mover to have."""
+        planes = torch.tensor(obs, dtype=torch.float32)
+        opinion = self._averaged(planes) if self._all_views else self._network(planes)
+        liking = opinion.moves
+        if self._chance:
+            liking = liking / _TEMPERATURE + torch.from_numpy(self._chance.gumbel(size=liking.shape))
+        return choose(planes, liking, opinion.ownership).numpy(), opinion.lead.numpy()
+
+    def _averaged(self, planes: Tensor) -> Opinion:
+        if len(planes) > _ROWS_AT_ONCE:
+            parts = map(self._averaged, planes.split(_ROWS_AT_ONCE))
+            return Opinion(*map(torch.cat, zip(*parts, strict=True)))
+        views = torch.from_numpy(symmetries(planes.shape[-1]))
+        turned = planes.flatten(2)[:, :, views[:, :-1]].transpose(1, 2).reshape(-1, *planes.shape[1:])
+        moves, win, lead, ownership = (each.unflatten(0, (-1, len(views))) for each in self._network(turned))
+        back = views.argsort().expand_as(moves)
+        parts = moves.gather(2, back), win, lead, ownership.gather(2, back[:, :, :-1])
+        return Opinion(*(each.mean(1) for each in parts))
+
+
+def choose(planes: Tensor, liking: Tensor, ownership: Tensor) -> Tensor:
+    """The legal move that it likes best, with two exceptions that the referee's way of counting calls for.
+
+    It fills no eye of its own. And since dead stones count as alive, it does not pass while it can play on a
+    point that it believes its own but that would not be counted so; it starts beside the other side's stones.
+    """
+    allowed = legal_moves(planes) & ~_on(planes[:, OWN_EYES])
+    best = liking.masked_fill(~allowed, -torch.inf).argmax(1)
+    unsettled = allowed & _on(ownership > _SURELY_OWN) & ~_on(planes[:, OWN_AREA])
+    near_theirs = _on(max_pool2d(planes[:, THEIRS], 3, stride=1, padding=1))
+    settling = (liking + _PREFERRED * near_theirs).masked_fill(~unsettled, -torch.inf).argmax(1)
+    return torch.where((best == liking.shape[1] - 1) & unsettled.any(1), settling, best)
+
+
+def _on(plane: Tensor) -> Tensor:
+    """By move, where the pass is on no plane."""
+    return pad(plane.flatten(1) > 0, (0, 1))
