@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 
@@ -13,8 +14,10 @@ import warp as wp
 from anna.core.files import cache_dir
 from anna.nav.kernels.motion import World
 from anna.nav.kernels.queries import Triangles
+from anna.nav.kernels.sight import Boxes
 from anna.nav.level import Level, Surface
 from anna.nav.pilot import Body
+from anna.nav.voxels import Voxels
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +37,16 @@ class DeviceWorld:
         self.data.dt = 1 / level.tick_rate
         for name in _MEASURES:
             setattr(self.data, name, getattr(body, name))
+
+    @cached_property
+    def boxes(self) -> Boxes:
+        """The solids again, sorted for the pilots' rays."""
+        boxes = Boxes()
+        if voxels := Voxels.of(self._meshes[0].points.numpy().reshape(-1, 3, 3)):
+            boxes.origin, boxes.shape = wp.vec3(*voxels.origin), wp.vec3i(*voxels.shape)
+            boxes.first, boxes.faces = self.array(voxels.first, wp.int32), self.array(voxels.faces, wp.int32)
+            boxes.edges = self.array(voxels.edges, wp.mat33)
+        return boxes
 
     def array(self, values: np.ndarray, dtype: type) -> wp.array:
         return wp.array(values, dtype=dtype, device=self.device)

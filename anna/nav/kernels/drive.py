@@ -3,7 +3,8 @@
 import warp as wp
 
 from anna.nav.kernels.motion import Pilot, World, tick
-from anna.nav.kernels.queries import UP, cast
+from anna.nav.kernels.queries import UP
+from anna.nav.kernels.sight import Boxes, free_share
 from anna.nav.pilot import FALL_SPEED, FORWARD, GROUNDED, HAZARD, JUMP, RAYS, RIGHT, TURN, YAW, X, Y, Z
 
 wp.set_module_options({"enable_backward": False, "max_unroll": 0})
@@ -17,6 +18,7 @@ def _turned(local: wp.vec3, sin: float, cos: float) -> wp.vec3:
 @wp.kernel
 def drive(
     world: World,
+    boxes: Boxes,
     rays: wp.array[wp.vec4],
     ticks: wp.array[wp.int32],
     controls: wp.array2d[wp.float32],
@@ -48,7 +50,4 @@ def drive(
     for k in range(rays.shape[0]):
         ray = rays[k]
         span = _turned(wp.vec3(ray[1], ray[2], ray[3]), sin, cos)
-        reach = wp.length(span)
-        senses[i, RAYS + k] = (
-            1.0 - cast(world.solids, pilot.feet + UP * ray[0], span / reach, reach).depth / reach
-        )
+        senses[i, RAYS + k] = free_share(world.solids, boxes, pilot.feet + UP * ray[0], span)

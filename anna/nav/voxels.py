@@ -1,0 +1,61 @@
+"""A level's triangles sorted into boxes of one size. Rays cross those faster than they descend a tree."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+SIZE = np.array([2.0, 0.5, 2.0])  # metres; flat, so that level rays pass above the floor's boxes
+_MARGIN = 1e-3
+_HEADROOM = 4.0  # metres above the highest triangle, where pilots still look about
+_MAX_BOXES = 4_000_000
+_MAX_TRIANGLES = 50_000  # a finer level crowds most of its boxes
+_MAX_ENTRIES = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Voxels:
+    origin: np.ndarray
+    shape: np.ndarray  # boxes along x, y and z
+    first: np.ndarray  # box b, counted in C order, holds faces[first[b] : first[b + 1]]
+    faces: np.ndarray
+    edges: np.ndarray  # by face: its first corner, and the two edges from there
+
+    @classmethod
+    def of(cls, triangles: np.ndarray) -> Self | None:
+        """None for a level that is too large or too fine to gain by it."""
+        if not 0 < len(triangles) <= _MAX_TRIANGLES:
+            return None
+        lows, highs = triangles.min(axis=1) - _MARGIN, triangles.max(axis=1) + _MARGIN
+        # Off the round numbers that floors and walls are built on, which would lie in two boxes each.
+        # The outermost boxes stay empty.
+        origin = (np.floor(lows.min(axis=0) / SIZE) - 1.37) * SIZE
+        shape = (highs.max(axis=0) + np.array([0, _HEADROOM, 0]) - origin) // SIZE + 2
+        corners = (lows - origin) // SIZE
+        spans = (highs - origin) // SIZE - corners + 1
+        if not (shape.prod() <= _MAX_BOXES and spans.prod(axis=1).sum() <= _MAX_ENTRIES):
+            return None
+
+        shape = shape.astype(int)
+        faces, places = _all_within(corners.astype(int), spans.astype(int))
+        crossed = _plane_crosses(triangles.astype(float), faces, origin + (places + 0.5) * SIZE)
+        boxes = np.ravel_multi_index(tuple(places[crossed].T), tuple(shape))
+        first = np.bincount(boxes + 1, minlength=shape.prod() + 1).cumsum()
+        edges = np.hstack((triangles[:, :1], triangles[:, 1:] - triangles[:, :1]))
+        return cls(origin, shape, first, faces[crossed][boxes.argsort(kind="stable")], edges)
+
+
+def _all_within(corners: np.ndarray, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every box of every block: the number of its block, and its own x, y and z."""
+    counts = spans.prod(axis=1)
+    blocks = np.repeat(np.arange(len(counts)), counts)
+    ranks = np.arange(len(blocks)) - (counts.cumsum() - counts)[blocks]
+    rest, z = np.divmod(ranks, spans[blocks, 2])
+    x, y = np.divmod(rest, spans[blocks, 1])
+    return blocks, corners[blocks] + np.column_stack((x, y, z))
+
+
+def _plane_crosses(triangles: np.ndarray, faces: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    reach = np.abs(normals) @ (SIZE / 2 + _MARGIN)
+    return np.abs(((centres - triangles[faces, 0]) * normals[faces]).sum(axis=1)) < reach[faces]
