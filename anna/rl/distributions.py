@@ -1,20 +1,29 @@
 """Action distributions as plain functions of a network's outputs.
 
-They give the numbers of `torch.distributions`, whose checks and objects cost more than a small network does.
-Sampling is in NumPy, from the caller's generator, so that it repeats on every device.
+They give the numbers of `torch.distributions` and of autograd, whose objects cost more than a small network
+does. Sampling is from the caller's generator, so that it repeats on every device.
 """
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from gymnasium import Space, spaces
 from torch import Tensor, nn
-from torch.nn import functional
 
 _LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
+
+
+class Verdict(NamedTuple):
+    """`backward` takes a loss's derivatives by the other two fields, and gives that by the outputs."""
+
+    log_probs: np.ndarray  # of each draw
+    entropy: float  # the mean
+    backward: Callable[[np.ndarray, float], np.ndarray]
 
 
 class Distribution(ABC):
@@ -32,8 +41,7 @@ class Distribution(ABC):
         """What to add to the outputs so that their mode is a sample."""
 
     @abstractmethod
-    def judge(self, outputs: Tensor, draws: Tensor) -> tuple[Tensor, Tensor]:
-        """The log-probability of each draw, and the mean entropy."""
+    def judge(self, outputs: np.ndarray, draws: np.ndarray) -> Verdict: ...
 
     def sample(self, outputs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return self.mode(outputs + self.noise(outputs.shape, rng))
@@ -50,6 +58,7 @@ class Categorical(Distribution):
         super().__init__(space)
         sizes = [int(space.n)] if isinstance(space, spaces.Discrete) else space.nvec.tolist()
         self._choices = [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
+        self._starts = np.array([[choice.start] for choice in self._choices])
 
     def mode(self, outputs: np.ndarray) -> np.ndarray:
         return np.stack([outputs[:, choice].argmax(1) for choice in self._choices], axis=1)
@@ -58,13 +67,25 @@ class Categorical(Distribution):
         waits = rng.standard_exponential(shape, np.float32)
         return -np.log(waits + np.finfo(np.float32).tiny)  # Gumbel's
 
-    def judge(self, outputs: Tensor, draws: Tensor) -> tuple[Tensor, Tensor]:
-        log_prob = entropy = outputs.new_zeros(())
-        for choice, drawn in zip(self._choices, draws.T, strict=True):
-            log_probs = outputs.T[choice].log_softmax(0)  # a short axis vectorises only when it is first
-            log_prob = log_prob + log_probs.gather(0, drawn[None])[0]
-            entropy = entropy - (log_probs.exp() * log_probs).sum()
-        return log_prob, entropy / len(draws)
+    def judge(self, outputs: np.ndarray, draws: np.ndarray) -> Verdict:
+        logs = outputs.T.copy()  # a short axis vectorises only when it is first
+        for choice in self._choices:
+            logs[choice] -= logs[choice].max(0)
+            logs[choice] -= np.log(np.exp(logs[choice]).sum(0))
+        chances = np.exp(logs)
+        entropies = [-np.einsum("ij,ij->j", chances[choice], logs[choice]) for choice in self._choices]
+        drawn = (draws.T + self._starts) * len(draws) + np.arange(len(draws))
+
+        def backward(by_log_probs: np.ndarray, by_entropy: float) -> np.ndarray:
+            weight = by_entropy / len(draws)
+            slope = -weight * logs
+            for choice, entropy in zip(self._choices, entropies, strict=True):
+                slope[choice] -= by_log_probs + weight * entropy
+            slope *= chances
+            slope.reshape(-1)[drawn] += by_log_probs
+            return slope.T
+
+        return Verdict(logs.take(drawn).sum(0), float(np.sum(entropies)) / len(draws), backward)
 
 
 class Bernoulli(Distribution):
@@ -76,10 +97,16 @@ class Bernoulli(Distribution):
     def noise(self, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
         return rng.logistic(size=shape)
 
-    def judge(self, outputs: Tensor, draws: Tensor) -> tuple[Tensor, Tensor]:
-        log_normaliser = functional.softplus(outputs)
-        entropy = (log_normaliser - outputs * outputs.sigmoid()).sum(1).mean()
-        return (outputs * draws - log_normaliser).sum(1), entropy
+    def judge(self, outputs: np.ndarray, draws: np.ndarray) -> Verdict:
+        log_normaliser = np.logaddexp(0, outputs)
+        chances = np.exp(outputs - log_normaliser)
+
+        def backward(by_log_probs: np.ndarray, by_entropy: float) -> np.ndarray:
+            of_entropy = -outputs * chances * (1 - chances) / len(draws)
+            return by_log_probs[:, None] * (draws - chances) + by_entropy * of_entropy
+
+        entropy = float((log_normaliser - outputs * chances).sum()) / len(draws)
+        return Verdict((outputs * draws - log_normaliser).sum(1), entropy, backward)
 
 
 class Gaussian(Distribution):
@@ -97,10 +124,20 @@ class Gaussian(Distribution):
     def noise(self, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
         return rng.standard_normal(shape, np.float32) * np.exp(self._log_std.numpy(force=True))
 
-    def judge(self, outputs: Tensor, draws: Tensor) -> tuple[Tensor, Tensor]:
-        log_normaliser = (self._log_std + _LOG_SQRT_2PI).sum()
-        deviations = (draws - outputs) * torch.exp(-self._log_std)
-        return -0.5 * deviations.square().sum(1) - log_normaliser, log_normaliser + 0.5 * draws.shape[1]
+    def judge(self, outputs: np.ndarray, draws: np.ndarray) -> Verdict:
+        """Going backward also overwrites the gradient of the spread."""
+        log_std = self._log_std.numpy(force=True)
+        log_normaliser, precision = float((log_std + _LOG_SQRT_2PI).sum()), np.exp(-log_std)
+        deviations = (draws - outputs) * precision
+        squares = np.square(deviations)
+
+        def backward(by_log_probs: np.ndarray, by_entropy: float) -> np.ndarray:
+            assert self._log_std.grad is not None
+            self._log_std.grad.copy_(torch.from_numpy(by_log_probs @ (squares - 1) + by_entropy))
+            return by_log_probs[:, None] * deviations * precision
+
+        entropy = log_normaliser + 0.5 * draws.shape[1]
+        return Verdict(-0.5 * squares.sum(1) - log_normaliser, entropy, backward)
 
     def actions(self, draws: np.ndarray) -> np.ndarray:
         return super().actions(draws).clip(self.space.low, self.space.high)

@@ -14,6 +14,7 @@ from anna.plugins.ppo.rollout import Decision, RewardScale, Rollout
 from anna.plugins.ppo.settings import PPOSettings, Towers
 from anna.plugins.ppo.update import Updater
 from anna.rl.actor_critic import ACTIVATIONS, ActorCritic, ActorPolicy
+from anna.rl.flat_adam import FlatAdam
 from anna.rl.sb3_feed_forward import feed_forward_of
 from anna.rl.sb3_model import SpacesOnly, check_spaces, choose_device, policy_name, weights_of, zip_members
 from anna.rl.threads import torch_threads
@@ -28,9 +29,10 @@ class PPOLearner(Learner):
     def __init__(self, context: LearnerContext) -> None:
         self.settings: PPOSettings = context.settings or PPOSettings()
         self.model = _stock_model(context, self.settings)
+        optimizer = FlatAdam(self.model.policy.parameters(), self.settings.learning_rate, eps=1e-5)
         self.network = ActorCritic(self.model.policy, context.observation_space)
-        self.updater = Updater(self.network, self.settings, context.cpu_threads)
-        self.model.policy.optimizer = self.updater.optimizer  # type: ignore[assignment]
+        self.updater = Updater(self.network, optimizer, self.settings, context.cpu_threads)
+        self.model.policy.optimizer = optimizer  # type: ignore[assignment]
         self._reward_scale = RewardScale(self.settings.gamma)
         self._seed = context.seed
         self._observations = context.observation_space

@@ -87,7 +87,7 @@ class Rollout:
         rewards = by_time([step.reward for step in self.outcomes])
         terminated = by_time([step.terminated for step in self.outcomes])
         ended = terminated | by_time([step.truncated for step in self.outcomes])
-        alive = by_time([_alive(decision.seen) for decision in self.decisions])
+        alive = by_time([decision.seen.living for decision in self.decisions])
         if scale:
             rewards = scale(rewards, ended, alive)
 
@@ -113,10 +113,6 @@ class Rollout:
         by_outcome = wanted.reshape(len(self.outcomes), -1)
         found = np.flatnonzero(by_outcome.any(1)).tolist()
         return _joined([map_arrays(itemgetter(by_outcome[i]), self.outcomes[i].final_obs) for i in found])
-
-
-def _alive(step: Step) -> np.ndarray:
-    return np.ones(len(step.reward), bool) if step.alive is None else step.alive
 
 
 def _joined(observations: list[Observation]) -> Observation:

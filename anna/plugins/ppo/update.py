@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from stable_baselines3.common.utils import explained_variance
 from torch import Tensor
-from torch.nn import functional
 
 from anna.core.scene import map_arrays
 from anna.plugins.ppo.rollout import Experience
@@ -18,26 +18,32 @@ from anna.rl.actor_critic import ActorCritic
 from anna.rl.errors import NotFiniteError
 from anna.rl.flat_adam import FlatAdam
 from anna.rl.threads import torch_threads
+from anna.rl.tower import Trace
 
 # In multiplications for a minibatch's forward pass: where a second thread pays, and where many do.
 _WORK_FOR_TWO_THREADS = 10**7
 _WORK_FOR_EACH_THREAD = 5 * 10**7
 
 
+Measures = dict[str, float]
+
+
 class Batch(NamedTuple):
-    obs: Any
-    draws: Tensor
-    log_probs: Tensor
-    advantages: Tensor
-    returns: Tensor
+    obs: Any  # as tensors, where the network is
+    draws: np.ndarray
+    log_probs: np.ndarray
+    advantages: np.ndarray
+    returns: np.ndarray
 
 
 class Updater:
-    def __init__(self, network: ActorCritic, settings: PPOSettings, cpu_threads: int) -> None:
+    def __init__(
+        self, network: ActorCritic, optimizer: FlatAdam, settings: PPOSettings, cpu_threads: int
+    ) -> None:
         self._network = network
         self._settings = settings
         self._cpu_threads = cpu_threads
-        self.optimizer = FlatAdam(network.policy.parameters(), settings.learning_rate, eps=1e-5)
+        self.optimizer = optimizer
         self._critic_thread = ThreadPoolExecutor(1, "critic", torch.set_num_threads, (1,))
 
     def update(
@@ -50,7 +56,7 @@ class Updater:
         threads, side_by_side = self._plan_threads(batch_size)
 
         history = []
-        with torch_threads(threads):
+        with torch_threads(threads), np.errstate(all="ignore"):  # `_clip_gradient` reports divergence
             for batch in self._minibatches(experience, batch_size, rng):
                 self.optimizer.gradient.zero_()
                 history.append(measures := self._backpropagate(batch, ent_coef, side_by_side))
@@ -59,7 +65,7 @@ class Updater:
                 self._clip_gradient()
                 self.optimizer.step()
 
-        metrics = {name: torch.stack([each[name] for each in history]).mean().item() for name in history[0]}
+        metrics = {name: fmean(each[name] for each in history) for name in history[0]}
         metrics["learning_rate"] = self.optimizer.lr
         if experience.returns.var() > 0:
             values = experience.returns - experience.advantages
@@ -79,53 +85,54 @@ class Updater:
         return 1, self._cpu_threads > 1 and work >= _WORK_FOR_TWO_THREADS and self.optimizer.weights.is_cpu
 
     def _minibatches(self, experience: Experience, size: int, rng: np.random.Generator) -> Iterator[Batch]:
-        obs, outputs, draws, advantages, returns = map(self._network.tensors, experience)
-        with torch.no_grad():
-            log_probs, _ = self._network.distribution.judge(outputs, draws)
-        whole = Batch(obs, draws, log_probs, advantages, returns)
+        obs, outputs, draws, advantages, returns = experience
+        columns = (draws, self._network.distribution.judge(outputs, draws).log_probs, advantages, returns)
+        tensors = self._network.tensors(obs)
         count = max(1, round(len(draws) / size))  # of equal size, which leaves no tiny last one
         for _ in range(self._settings.n_epochs):
-            for rows in self._network.tensors(rng.permutation(len(draws))).tensor_split(count):
-                yield Batch(*(_rows_of(column, rows) for column in whole))
+            for rows in np.array_split(rng.permutation(len(draws)), count):
+                seen = _rows_of(tensors, self._network.tensors(rows))
+                yield Batch(seen, *(column.take(rows, axis=0) for column in columns))
 
-    def _backpropagate(self, batch: Batch, ent_coef: float, side_by_side: bool) -> dict[str, Tensor]:
+    def _backpropagate(self, batch: Batch, ent_coef: float, side_by_side: bool) -> Measures:
         features = self._network.features(batch.obs)
-        if side_by_side:
-            critic = self._critic_thread.submit(self._backpropagate_critic, features, batch)
-            return self._backpropagate_actor(features, batch, ent_coef) | critic.result()
-        # Both towers' gradients gather at the fork, and then pass through any shared layers once.
-        fork = features.detach().requires_grad_(features.requires_grad)
-        measures = self._backpropagate_actor(fork, batch, ent_coef) | self._backpropagate_critic(fork, batch)
-        if features.requires_grad:
-            features.backward(fork.grad)
-        return measures
+        fork = features.detach()
+        critic = self._critic_thread.submit(self._backpropagate_critic, fork, batch) if side_by_side else None
+        measures, from_actor = self._backpropagate_actor(fork, batch, ent_coef)
+        more, from_critic = critic.result() if critic else self._backpropagate_critic(fork, batch)
+        if from_actor is not None and from_critic is not None:  # through any shared layers, once
+            features.backward(from_actor + from_critic)
+        return measures | more
 
-    def _backpropagate_actor(self, features: Tensor, batch: Batch, ent_coef: float) -> dict[str, Tensor]:
-        log_probs, entropy = self._network.distribution.judge(self._network.actor(features), batch.draws)
-        with torch.no_grad():
-            advantages = batch.advantages
-            if self._settings.normalize_advantage and len(advantages) > 1:
-                advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
-            log_ratio = log_probs - batch.log_probs
-            ratio = log_ratio.exp()
-            clipped = ratio.clamp(1 - self._settings.clip_range, 1 + self._settings.clip_range)
-            gain, clipped_gain = advantages * ratio, advantages * clipped
-            # The clipped objective's derivative by log-probability: the gain, unless the clip holds it.
-            slope = gain * (gain <= clipped_gain) / len(gain)
-            measures = {
-                "policy_loss": -torch.minimum(gain, clipped_gain).mean(),
-                "entropy": entropy.detach(),
-                "approx_kl": (ratio - 1 - log_ratio).mean(),
-                "clip_fraction": (ratio != clipped).float().mean(),
-            }
-        objective = slope.dot(log_probs)
-        (-(objective + ent_coef * entropy) if ent_coef else -objective).backward()
-        return measures
+    def _backpropagate_actor(
+        self, features: Tensor, batch: Batch, ent_coef: float
+    ) -> tuple[Measures, Tensor | None]:
+        network, settings, trace = self._network, self._settings, Trace()
+        verdict = network.distribution.judge(network.actor(features, trace).numpy(force=True), batch.draws)
+        advantages, count = batch.advantages, len(batch.advantages)
+        if settings.normalize_advantage and count > 1:
+            advantages = advantages - advantages.mean()
+            advantages /= math.sqrt(advantages @ advantages / (count - 1)) + 1e-8
+        log_ratio = verdict.log_probs - batch.log_probs
+        ratio = np.exp(log_ratio)
+        clipped = ratio.clip(1 - settings.clip_range, 1 + settings.clip_range)
+        gain, clipped_gain = advantages * ratio, advantages * clipped
+        measures = {
+            "policy_loss": -float(np.minimum(gain, clipped_gain).sum()) / count,
+            "entropy": verdict.entropy,
+            "approx_kl": float((ratio - 1 - log_ratio).sum()) / count,
+            "clip_fraction": float(np.count_nonzero(ratio != clipped)) / count,
+        }
+        # The clipped objective's derivative by log-probability is the gain, unless the clip holds it.
+        slope = network.tensors(verdict.backward(gain * (gain <= clipped_gain) / -count, -ent_coef))
+        return measures, network.actor.backward(slope, trace, to_features=network.towers_share_weights)
 
-    def _backpropagate_critic(self, features: Tensor, batch: Batch) -> dict[str, Tensor]:
-        loss = functional.mse_loss(self._network.critic(features)[:, 0], batch.returns)
-        (self._settings.vf_coef * loss).backward()
-        return {"value_loss": loss.detach()}
+    def _backpropagate_critic(self, features: Tensor, batch: Batch) -> tuple[Measures, Tensor | None]:
+        network, trace = self._network, Trace()
+        errors = network.critic(features, trace) - network.tensors(batch.returns[:, None])
+        slope = errors * (2 * self._settings.vf_coef / len(errors))
+        measures = {"value_loss": errors.square().mean().item()}
+        return measures, network.critic.backward(slope, trace, to_features=network.towers_share_weights)
 
     def _clip_gradient(self) -> None:
         length = self.optimizer.gradient.norm().item()

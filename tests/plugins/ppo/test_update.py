@@ -9,6 +9,7 @@ from stable_baselines3.common.logger import Logger
 from anna.plugins.ppo.learner import PPOLearner
 from anna.plugins.ppo.rollout import Experience
 from anna.plugins.ppo.settings import PPOSettings
+from anna.rl.actor_critic import ACTIVATIONS
 from anna.rl.sb3_model import policy_name
 from anna.rl.sb3_vec_env import SceneVecEnv
 from tests.rl.toys import CONTROLS, CountingRun, Echo, zip_of
@@ -28,6 +29,7 @@ SHARED = {
     [
         *(("vector", control, {}) for control in CONTROLS),
         ("image", "discrete", {"learning_rate": 3e-4, "n_epochs": 2}),
+        *(("vector", "discrete", {"activation": name}) for name in ACTIVATIONS if name != "tanh"),
         ("vector", "discrete", {"target_kl": 1e-3}),
         ("discrete", "continuous", {"normalize_advantage": False, "max_grad_norm": 100}),
     ],
@@ -35,7 +37,8 @@ SHARED = {
 def test_it_takes_the_steps_that_stock_ppo_takes(view, control, more):
     scene, settings = Echo(view, control), SHARED | more
     ours = PPOLearner(scene.context(PPOSettings(**settings)))
-    policy, layers = policy_name(PPO, scene.observation_space), {"net_arch": [64, 64]}
+    layers = {"net_arch": [64, 64], "activation_fn": ACTIVATIONS[settings.pop("activation", "tanh")]}
+    policy = policy_name(PPO, scene.observation_space)
     stock = PPO(policy, SceneVecEnv(scene), seed=0, policy_kwargs=layers, **settings)
     stock.set_logger(Logger(None, []))
     stock.policy.load_state_dict(ours.weights())

@@ -1,0 +1,76 @@
+"""Dense layers and their head, forwards and backwards by hand: for small ones, autograd doubles the cost."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+_aten = torch.ops.aten
+_MINUS_ONE = torch.tensor(-1.0)
+
+
+def _tanh(z: Tensor) -> Tensor:
+    """By tanh(z) = 2 sigmoid(2z) - 1: on a CPU, torch's own tanh costs more than the product before it."""
+    return torch.add(_MINUS_ONE, z.add_(z).sigmoid_(), alpha=2, out=z)
+
+
+# Each activation, and its backward pass from the gradient and its input, which tanh and ReLU overwrite.
+_PASSES: dict[type, tuple[Callable[[Tensor], Tensor], Callable[[Tensor, Tensor], Tensor]]] = {
+    nn.Tanh: (_tanh, _aten.tanh_backward.default),
+    nn.ReLU: (torch.relu_, lambda grad, y: _aten.threshold_backward.grad_input(grad, y, 0, grad_input=grad)),
+    nn.ELU: (functional.elu, lambda grad, z: _aten.elu_backward(grad, 1, 1, 1, False, z)),
+    nn.LeakyReLU: (functional.leaky_relu, lambda grad, z: _aten.leaky_relu_backward(grad, z, 0.01, False)),
+    nn.GELU: (functional.gelu, _aten.gelu_backward.default),
+    nn.SiLU: (functional.silu, _aten.silu_backward.default),
+    nn.Identity: (lambda z: z, lambda grad, _: grad),
+}
+
+
+class _Layer(NamedTuple):
+    weight: Tensor
+    bias: Tensor  # as a column
+    activate: Callable[[Tensor], Tensor]
+    activate_backward: Callable[[Tensor, Tensor], Tensor]
+    dense: nn.Linear
+
+
+Trace = list[tuple[Tensor, Tensor]]
+"""What a forward pass leaves for the backward one: the input of each layer, and of its activation."""
+
+
+class Tower:
+    """Runs with one column for each agent, so that the long axis is the contiguous one even in a small head.
+
+    It keeps views of the weights, so make it after any optimiser that moves them in memory.
+    """
+
+    def __init__(self, hidden: nn.Sequential, head: Any) -> None:
+        modules: list[Any] = [*hidden, head, nn.Identity()]
+        self._layers = [
+            _Layer(dense.weight.detach(), dense.bias.detach()[:, None], *_PASSES[type(then)], dense)
+            for dense, then in zip(modules[::2], modules[1::2], strict=True)
+        ]
+
+    def __call__(self, features: Tensor, trace: Trace | None = None) -> Tensor:
+        """`features` must be detached."""
+        x = features.T
+        for layer in self._layers:
+            z = torch.addmm(layer.bias, layer.weight, x)
+            if trace is not None:
+                trace.append((x, z))
+            x = layer.activate(z)
+        return x.T
+
+    def backward(self, slope: Tensor, trace: Trace, *, to_features: bool) -> Tensor | None:
+        """From a loss's derivative by the outputs, overwrite each `grad`. It may go on to the features."""
+        grad = slope.T.float()
+        for layer, (x, z) in zip(self._layers[::-1], trace[::-1], strict=True):
+            grad = layer.activate_backward(grad, z)
+            torch.mm(grad, x.T, out=layer.dense.weight.grad)
+            torch.sum(grad, 1, out=layer.dense.bias.grad)
+            if layer is self._layers[0] and not to_features:
+                return None
+            grad = layer.weight.T @ grad
+        return grad.T
