@@ -1,6 +1,8 @@
 """Assembles the command line, and turns an expected error into one message and an exit code."""
 
+import atexit
 import errno
+import gc
 import logging
 import os
 import sys
@@ -73,6 +75,8 @@ def build_command(registry: Registry) -> Any:
 
 
 def main(args: Sequence[str] | None = None, registry: Registry | None = None) -> int:
+    if args is None:  # the process is anna's own
+        _spare_the_collector()
     args = sys.argv[1:] if args is None else list(args)
     terminal = Terminal(registry or Registry(run_files=not _only_asks_for_help(args)))
     with terminal.showing_notices(), stop_on_signals():
@@ -89,6 +93,12 @@ def main(args: Sequence[str] | None = None, registry: Registry | None = None) ->
             terminal.print_error(failure)
             return failure.exit_code
     return outcome if isinstance(outcome, int) else 0
+
+
+def _spare_the_collector() -> None:
+    """Torch's many objects all live to the end. Searching them for cycles slows the start and the exit."""
+    gc.set_threshold(10_000, 10, 30)
+    atexit.register(gc.freeze)
 
 
 def _only_asks_for_help(args: list[str]) -> bool:
