@@ -60,14 +60,14 @@ def verify(trainer: Trainer, config: Config, stand_in: StandIn) -> Verification:
             judge,
         ):
             imitated = judge(Stream.EVALUATE)
-            result = Verification(stand_in=Score.of(imitated, scene.engine, scene.success_name))
+            result = Verification(stand_in=_score(imitated, scene))
         if stand_in.real is None:
             return replace(result, reason="The real scene cannot be opened here.", mend=stand_in.mend)
 
         config = config.with_settings(stand_in.real)
         with _judging(trainer, config) as (scene, judge):
             real = judge(Stream.EVALUATE)
-            score = Score.of(real, scene.engine, scene.success_name)
+            score = _score(real, scene)
             result = replace(result, real=score)
             if not config.run.fine_tune_seconds or not falls_short(real, imitated):
                 return result
@@ -89,6 +89,10 @@ def in_engine(engine: str | None) -> dict[str, Any]:
     return {"engine": engine} if engine in get_args(RunSettings.model_fields["engine"].annotation) else {}
 
 
+def _score(episodes: Episodes, scene: Scene) -> Score:
+    return Score.of(episodes, scene.engine, scene.success_name, scene.headline_metrics)
+
+
 def _fine_tune(
     trainer: Trainer, config: Config, before: Score, to_beat: tuple[float, float]
 ) -> tuple[FineTuning, Score]:
@@ -99,12 +103,13 @@ def _fine_tune(
     after = None
     try:
         with open_scene(config, "train", seed, trainer.folder.log_dir / "fine-tune") as scene:
+            scene.selves = model.selves
             scene.start()
             run = FineTuningRun(Monitor(scene), seed=seed, steps=steps, time_limit=time_limit)
             trainer.learn(run, checkpoints=False)
         with _judging(trainer, config, logs="verify-tuned") as (scene, judge):
             if merit(judge(Stream.SELECT)) > to_beat:
-                after = Score.of(judge(Stream.EVALUATE), scene.engine, scene.success_name)
+                after = _score(judge(Stream.EVALUATE), scene)
     finally:
         if after is None:
             model.learner.load_weights(weights)
@@ -126,6 +131,7 @@ def _judging(
 
     seed = stream_seed(run.seed, Stream.EVALUATE)
     with open_scene(config, "eval", seed, trainer.folder.log_dir / logs, run.verify_episodes) as scene:
+        scene.selves = trainer.model.selves
         scene.start()
         log.info("Checking the model over %s episodes (%s).", f"{run.verify_episodes:,}", scene.engine)
         yield scene, judge
