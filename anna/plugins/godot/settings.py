@@ -7,6 +7,7 @@ from anna.nav.settings import PilotSettings, TaskSettings
 from anna.plugins.godot.character.settings import CharacterSettings
 from anna.plugins.godot.godot_rl.settings import GodotRLSettings
 from anna.plugins.godot.odisea.settings import OdiseaSettings
+from anna.toolkit import NAME_OR_PATH
 
 
 class PreimportSettings(Settings):
@@ -29,7 +30,7 @@ class PreimportSettings(Settings):
     editor_bin: str | None = Field(
         None,
         description="The Godot executable that imports. Unset: the one that plays.",
-        json_schema_extra=also_from("ANNA_IMPORT_GODOT_BIN"),
+        json_schema_extra=also_from("ANNA_IMPORT_GODOT_BIN") | NAME_OR_PATH,
     )
     disable_editor_plugins: bool = Field(
         True,
