@@ -209,10 +209,6 @@ def replay_for(observations: Space, actions: Space, settings: ReplaySettings) ->
     )
 
 
-def living_rows(step: Step) -> np.ndarray:
-    return np.ones(len(step.reward), bool) if step.alive is None else step.alive
-
-
 def _convolves(network: nn.Module) -> bool:
     return any(isinstance(each, nn.Conv2d) for each in network.modules())
 

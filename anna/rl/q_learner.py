@@ -9,7 +9,7 @@ from anna.core.errors import MisfitError
 from anna.core.feed_forward import FeedForward
 from anna.core.learner import Policy, Run
 from anna.core.scene import Scene, Step
-from anna.rl.off_policy import Kept, OffPolicyLearner, living_rows
+from anna.rl.off_policy import Kept, OffPolicyLearner
 from anna.rl.q_network import QNetwork, QPolicy, epsilon_greedy
 from anna.rl.symmetry import Ties
 
@@ -43,7 +43,7 @@ class QLearner(OffPolicyLearner[Kept]):
         if not self.warming_up:
             epsilon = self.settings.epsilon(self.progress_since_warm_up(run), self.steps - self.warm_up)
         self.note({"train/epsilon": epsilon})
-        actions = epsilon_greedy(self._agent, seen.obs, living_rows(seen), epsilon, self.rng)
+        actions = epsilon_greedy(self._agent, seen.obs, seen.living, epsilon, self.rng)
         return actions, actions
 
     def policy(self, *, sample: bool, seed: int) -> Policy:

@@ -86,7 +86,7 @@ class Replay:
             )
         self._admit_tails(self.latest[self.latest >= self.ring.oldest])
         self.latest = np.full(rows, NOBODY)
-        living = np.arange(rows) if first.alive is None else np.flatnonzero(first.alive)
+        living = np.flatnonzero(first.living)
         self.latest[living] = self._open(first.obs, living)
 
     def add(self, actions: np.ndarray, step: Step, rows: slice = slice(None)) -> None:

@@ -109,7 +109,7 @@ def _recorded(file: ModelFile, request: Request, count: int) -> tuple[Observatio
         step = scene.reset(stream_seed(config.run.seed, Stream.EVALUATE))
         starts = np.ones(scene.rows, bool)
         while rows < count:
-            alive = np.ones(scene.rows, bool) if step.alive is None else step.alive
+            alive = step.living
             seen.append(map_arrays(itemgetter(alive), step.obs))
             rows += int(alive.sum())
             step = scene.step(policy.act(step.obs, starts))

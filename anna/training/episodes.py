@@ -67,7 +67,7 @@ def _play_wave(
     for length in range(1, cap + 1):
         actions = policy.act(step.obs, starts)
         if on_actions:
-            on_actions(actions[np.repeat(playing, agents) & (True if step.alive is None else step.alive)])
+            on_actions(actions[np.repeat(playing, agents) & step.living])
         step = scene.step(actions)
         tally.add(step)
         starts = np.repeat(step.ended, agents)

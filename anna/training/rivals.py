@@ -42,7 +42,7 @@ def read_rival(path: Path, scene: Scene, context: SceneContext) -> Callable[[int
             f"The opponent {file.path} does not fit {context.name}: {misfit}.",
             f"Give --opponent a model that was trained on {context.name}.",
         )
-    learner = Model.from_file(file, Registry(), context.run).learner
+    learner = Model.from_file(file, context._registry or Registry(), context.run).learner
     return lambda seed: learner.policy(sample=file.manifest.sample_actions, seed=seed)
 
 

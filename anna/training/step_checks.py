@@ -15,7 +15,7 @@ def misfit(step: Step, scene: Scene) -> str:
     for name in ("reward", "terminated", "truncated"):
         if (shape := np.shape(getattr(step, name))) != (scene.rows,):
             return f"{name} has the shape {shape} instead of {(scene.rows,)}"
-    living = np.ones(scene.rows, bool) if step.alive is None else step.alive
+    living = step.living
     fault = _outside("observation", step.obs, scene.observation_space, living)
     if not fault and step.final_obs is not None:
         cut_short = living & np.asarray(step.truncated, bool)  # no other last observation is ever used

@@ -13,7 +13,7 @@ from anna.plugins.ddpg.settings import ActorCriticSettings
 from anna.rl.ddpg_learning import Choose, DDPGLearning
 from anna.rl.ddpg_networks import Actor, Critic
 from anna.rl.noise import Noise
-from anna.rl.off_policy import Kept, OffPolicyLearner, living_rows, placed, seeded
+from anna.rl.off_policy import Kept, OffPolicyLearner, placed, seeded
 from anna.rl.replay import Transitions
 from anna.rl.schedules import linear
 
@@ -61,7 +61,7 @@ class ActorCriticLearner(OffPolicyLearner[Kept]):
     def starts(self, seen: Step, rows: slice) -> np.ndarray:
         """Which rows see the first observation of an episode. Ask once for each step."""
         starts = seen.terminated | seen.truncated | ~self._was_alive[rows]
-        self._was_alive[rows] = living_rows(seen)
+        self._was_alive[rows] = seen.living
         return starts
 
     def perturbed(self, actions: np.ndarray, starts: np.ndarray, rows: slice, run: Run) -> np.ndarray:

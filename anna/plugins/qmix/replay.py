@@ -9,7 +9,6 @@ from gymnasium import Space
 from anna.core.errors import InputError
 from anna.core.scene import Observation, Step
 from anna.core.spaces import space_from_json, space_to_json
-from anna.rl.off_policy import living_rows
 from anna.rl.ring import Column, ObservationColumns, Ring, Storage
 
 _NOBODY = -1
@@ -77,14 +76,14 @@ class TeamReplay:
                 f"A replay buffer of {self._capacity:,} steps is too small for {len(first.reward):,} agents.",
                 f"Raise buffer_size to {4 * len(self._latest) * self._members.size:,} or more.",
             )
-        self._latest[:] = self._append(first.obs, first.state, self._by_slot(living_rows(first)))
+        self._latest[:] = self._append(first.obs, first.state, self._by_slot(first.living))
 
     def add(self, actions: np.ndarray, step: Step, rows: slice = slice(None)) -> None:
         """What came of the actions of some games, such as one group's."""
         first = (rows.start or 0) // self._agents
         latest = self._latest[first : first + len(step.ended)]
         acted, over = latest != _NOBODY, step.ended[:, None, None]
-        alive = self._by_slot(living_rows(step))
+        alive = self._by_slot(step.living)
         following = self._append(step.obs, step.state, alive)
         bootstraps = following
         if over.any():  # those are a new episode's. The old one goes on only for whom a limit cut short.
