@@ -21,7 +21,11 @@ COMMANDS = (
         name="eval", factory="anna.commands.evaluate:evaluate", summary="Score a model, or watch it play."
     ),
     CommandSpec(name="export", factory="anna.commands.export:export", summary="Write a model for a game."),
-    CommandSpec(name="report", factory="anna.commands.report:report", summary="Write runs up as a web page."),
+    CommandSpec(
+        name="report",
+        factory="anna.commands.report:report",
+        summary="Write runs or a sweep up as a web page.",
+    ),
     CommandSpec(
         name="probe", factory="anna.commands.probe:probe", summary="Measure a scene's speed, with no learner."
     ),

@@ -15,14 +15,16 @@ def report(
     request: Request,
     runs: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[RUN]...", help="Run folders, or a folder of them. Unset: the latest run."),
+        typer.Argument(
+            metavar="[RUN]...", help="Run folders, a folder of them, or a sweep. Unset: the latest."
+        ),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The page. Unset: report.html in or beside the runs.")
     ] = None,
     play: Annotated[bool, typer.Option(help="Score each model beside the baselines, and draw it.")] = True,
 ) -> None:
-    """Write runs up as one web page: scores, curves, rounds, paths and settings. Several are compared."""
+    """Write runs, or a sweep, up as one web page: scores, curves and settings. Several runs are compared."""
     from anna.reports.write import write_report
 
     result = write_report(request, runs or [], out, play=play)

@@ -103,7 +103,7 @@ def _show_plan(terminal: Terminal, plan: "SweepPlan") -> None:
         )
         table = plain_table("setting", "default", "tried")
         for key, dimension in record.space.items():
-            table.add_row(key, _default(record, key), str(dimension))
+            table.add_row(key, record.default_text(key), str(dimension))
         terminal.show(table)
     terminal.say()
 
@@ -111,7 +111,7 @@ def _show_plan(terminal: Terminal, plan: "SweepPlan") -> None:
 def _show_ending(terminal: Terminal, record: "SweepRecord", training: "Training") -> None:
     figure = f"{record.sweep.metric} {number(record.value_of(training) or 0, 4)}"
     if training.status == "pruned":
-        figure = f"pruned at {max(training.looks) / (record.job.looks + 1):.0%}, {figure}"
+        figure = f"pruned at {record.share_at(max(training.looks)):.0%}, {figure}"
     elif training.status == "failed":
         figure = f"failed: {training.cause}"
     varied = [f"{key.rpartition('.')[2]}={as_text(value)}" for key, value in training.varied.items()]
@@ -129,7 +129,7 @@ def _show_result(terminal: Terminal, result: "SweepResult") -> None:
         terminal.say(f"\n{len(record.trials)} trials: {', '.join(f'{n} {s}' for s, n in counts.items())}.")
         table = plain_table("setting", "default", f"winner ({winner.name})")
         for key, value in winner.varied.items():
-            table.add_row(key, _default(record, key), as_text(value))
+            table.add_row(key, record.default_text(key), as_text(value))
         terminal.show(table)
     if groups := comparison.groups:
         headers = (f"{name}, {len(each.seeds)} seeds" for name, each in groups.items())
@@ -148,10 +148,6 @@ def _show_result(terminal: Terminal, result: "SweepResult") -> None:
         if comparison.verdict == "better":
             terminal.say("Next:    ", shlex.join(["anna", record.job.command, "--profile", profile]))
     terminal.say("Report:  ", shlex.join(["anna", "report", short_path(result.sweep_dir)]))
-
-
-def _default(record: "SweepRecord", key: str) -> str:
-    return "unset" if record.defaults.get(key) is None else as_text(record.defaults[key])
 
 
 def _spread(spread: "Spread") -> str:

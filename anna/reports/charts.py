@@ -38,7 +38,7 @@ def colour_of(variant: int | None) -> str:
 @matplotlib.rc_context(STYLE)
 def learning_chart(curves: Mapping[int, Curve], spans: Sequence[Span], *, is_rate: bool) -> bytes:
     """`curves` are by variant."""
-    figure, axes = _blank(2.7)
+    figure, axes = blank(2.7)
     for variant, curve in curves.items():
         marker = "o" if len(curve.steps) == 1 else ""
         axes.plot(curve.steps, curve.values, color=colour_of(variant), linewidth=1.5, marker=marker)
@@ -56,13 +56,13 @@ def learning_chart(curves: Mapping[int, Curve], spans: Sequence[Span], *, is_rat
     axes.set_xlim(left=0)
     axes.set_xlabel("steps")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    return _svg(figure)
+    return as_svg(figure)
 
 
 @matplotlib.rc_context(STYLE)
 def rounds_chart(values: Mapping[int, float], bounds: Mapping[str, float], variant: int) -> bytes:
     """One metric by round. `bounds` are its targets, by "min" and "max"; where it would miss is shaded."""
-    figure, axes = _blank(2.0, 3.4)
+    figure, axes = blank(2.0, 3.4)
     axes.plot(list(values), list(values.values()), "o-", color=colour_of(variant))
     for bound in bounds.values():
         axes.axhline(bound, color="#b3261e", linestyle="--", linewidth=1)
@@ -73,12 +73,12 @@ def rounds_chart(values: Mapping[int, float], bounds: Mapping[str, float], varia
         axes.axhspan(bound, low if kind == "min" else high, color="#b3261e", alpha=0.07, linewidth=0)
     axes.set_xlabel("round")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    return _svg(figure)
+    return as_svg(figure)
 
 
 @matplotlib.rc_context(STYLE)
 def intervals_chart(rows: Sequence[Standing], *, of_rates: bool) -> bytes:
-    figure, axes = _blank(0.6 + 0.28 * len(rows), 9.6)
+    figure, axes = blank(0.6 + 0.28 * len(rows), 9.6)
     for line, row in enumerate(rows):
         value = row.success_rate if of_rates else row.mean_return
         interval = row.success_interval if of_rates else row.return_interval
@@ -93,10 +93,10 @@ def intervals_chart(rows: Sequence[Standing], *, of_rates: bool) -> bytes:
     axes.grid(False, axis="y")
     if of_rates:
         _as_rate(axes, "x")
-    return _svg(figure)
+    return as_svg(figure)
 
 
-def _blank(height: float, width: float = 5.2) -> tuple[Figure, Axes]:
+def blank(height: float, width: float = 5.2) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(width, height), layout="constrained")
     return figure, figure.add_subplot()
 
@@ -120,7 +120,7 @@ def _mark_stages(axes: Axes, spans: Sequence[Span]) -> None:
         axes.annotate(span.name[:28], xytext=(2, 4), rotation=90, fontsize=7.5, color="#4a515b", **where)
 
 
-def _svg(figure: Figure) -> bytes:
+def as_svg(figure: Figure) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="svg", metadata={"Date": None})
     return buffer.getvalue()

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from anna.console.figures import duration, number
 from anna.core.config import DEFAULT
@@ -24,11 +24,10 @@ _MAIN_METRICS = {
     "time/steps_per_second": "Steps a second",
 }
 _UNCHARTED = ("time/", "episode/count")
-_VARIABLE = re.compile(r"(stages\.\d+\.)?environment\.")
+VARIABLE = re.compile(r"(stages\.\d+\.)?environment\.")
 
 
-def render(variants: Sequence[Variant], trials: Sequence[Sequence[Trial]]) -> str:
-    """`trials` are by variant, and empty if no model was played."""
+def template(name: str) -> Template:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -38,12 +37,17 @@ def render(variants: Sequence[Variant], trials: Sequence[Sequence[Trial]]) -> st
     )
     environment.filters |= {"number": number, "duration": duration, "data": _data_url}
     environment.globals |= {"colour": charts.colour_of, "intervals_chart": charts.intervals_chart}
+    return environment.get_template(name)
+
+
+def render(variants: Sequence[Variant], trials: Sequence[Sequence[Trial]]) -> str:
+    """`trials` are by variant, and empty if no model was played."""
     runs = [(index, run) for index, variant in enumerate(variants) for run in variant.runs]
     logged = dict.fromkeys(metric for _, run in runs for metric in run.metrics)
     others = [
         metric for metric in logged if metric not in _MAIN_METRICS and not metric.startswith(_UNCHARTED)
     ]
-    return environment.get_template("page.html").render(
+    return template("page.html").render(
         variants=variants,
         runs=runs,
         trials=trials,
@@ -99,7 +103,7 @@ def _settings(runs: Sequence[History]) -> Iterator[dict[str, Any]]:
         values = [as_text(each[key]) if key in each else "" for each in settings]
         yield {
             "key": key,
-            "cells": [value and "(set)" for value in values] if _VARIABLE.match(key) else values,
+            "cells": [value and "(set)" for value in values] if VARIABLE.match(key) else values,
             "source": ", ".join(dict.fromkeys(Path(source).name for source in sources)),
             "differs": key in differing,
             "notable": key in differing or any(key in run.record["chosen"] for run in runs),

@@ -10,8 +10,10 @@ from anna.core.errors import InputError
 from anna.core.files import atomic_write
 from anna.reports.history import History, find_runs
 from anna.reports.page import render
+from anna.reports.sweep_page import render_sweep
 from anna.reports.trials import try_out
 from anna.reports.variants import variants_of
+from anna.sweeps.folder import RECORD_FILE, SWEEPS_DIR, SweepFolder
 from anna.training.evaluation import EvalResult
 
 
@@ -28,17 +30,39 @@ class ReportResult:
 
 
 def write_report(request: Request, runs: Sequence[Path], out: Path | None, *, play: bool) -> ReportResult:
+    if out and out.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"Cannot write a report as {out}.", "End --out with .html.")
+    if sweep := _find_sweep(request, runs):
+        _save(render_sweep(sweep), out := out or sweep.path / "report.html")
+        return ReportResult(out.absolute(), {})
     folders = find_runs(runs, request.run_settings().runs_dir)
     out = out or (folders[0].path if len(folders) == 1 else folders[0].path.parent) / "report.html"
-    if out.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"Cannot write a report as {out}.", "End --out with .html.")
     variants = variants_of([History.read(folder) for folder in folders])
     trials = try_out(request, variants) if play else []
-    page = render(variants, trials)
+    _save(render(variants, trials), out)
+    scores = {trial.run.folder: trial.result for own in trials for trial in own}
+    return ReportResult(out.absolute(), {folder.path.absolute(): scores.get(folder) for folder in folders})
+
+
+def _find_sweep(request: Request, paths: Sequence[Path]) -> SweepFolder | None:
+    """The one that is named, or with no name, the latest, unless a run is later."""
+    if not paths:
+        sweeps = [each.record_path for each in SweepFolder.all_in(request.file.beside(SWEEPS_DIR))]
+        records = [*sweeps, *request.run_settings().runs_dir.glob("*/run.json")]
+        paths = sorted(records, key=lambda each: each.stat().st_mtime_ns)[-1:]
+    named = [SweepFolder(path.parent if path.name == RECORD_FILE else path) for path in paths]
+    sweep = next((each for each in named if each.record_path.is_file()), None)
+    if sweep and len(paths) > 1:
+        raise InputError(
+            f"{sweep.path} is a sweep, which gets a page to itself.",
+            f"To compare its trainings with others, name their folders in {sweep.of('')}.",
+        )
+    return sweep
+
+
+def _save(page: str, out: Path) -> None:
     try:
         with atomic_write(out) as file:
             file.write(page.encode(errors="replace"))
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror}.", "Choose another --out.") from error
-    scores = {trial.run.folder: trial.result for own in trials for trial in own}
-    return ReportResult(out.absolute(), {folder.path.absolute(): scores.get(folder) for folder in folders})

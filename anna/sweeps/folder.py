@@ -50,6 +50,14 @@ class SweepFolder:
     def resume_command(self) -> str:
         return shlex.join(["anna", "sweep", "--resume", "--sweep-dir", str(self.path)])
 
+    @property
+    def is_in_use(self) -> bool:
+        try:
+            with FileLock(self.path / ".lock", timeout=0):
+                return False
+        except OSError as error:
+            return isinstance(error, Timeout)
+
     def of(self, training: str) -> Path:
         return self.path / "runs" / training
 

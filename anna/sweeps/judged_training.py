@@ -3,7 +3,8 @@
 import math
 import os
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from difflib import get_close_matches
@@ -100,16 +101,32 @@ def _judging_config(
     return without([key for key in of_scene if fits(without([key]))])
 
 
+@contextmanager
+def _unset(variables: set[str]) -> Iterator[None]:
+    removed = {name: os.environ.pop(name) for name in variables & os.environ.keys()}
+    try:
+        yield
+    finally:
+        os.environ.update(removed)
+
+
 class _Judge:
     def __init__(self, course: Course, config: Config) -> None:
         self.config = config
+        trained_with = {name for stage in course.stages for name in stage.run.environment}
+        self._own_variables = (
+            trained_with - os.environ.keys()
+        )  # training exports these, and a look is amid it
         self._course = copy(course)  # which shares the model
         self._course.stages = [*course.stages[:-1], config]
 
     def measure(self, stream: Stream, *, briefly: bool = False) -> dict[str, float]:
         course, run = self._course, self.config.run
         count = min(run.episodes, _FEW_EPISODES) if briefly else run.episodes
-        with course.judging(len(course.stages) - 1, stream) as (scene, policy, seed):
+        with (
+            _unset(self._own_variables),
+            course.judging(len(course.stages) - 1, stream) as (scene, policy, seed),
+        ):
             actions: Counter[bytes] = Counter()
             episodes = play(scene, policy, count, seed, run.max_steps, partial(count_actions, actions))
             episodes = course.model.manifest.with_success(episodes, scene)

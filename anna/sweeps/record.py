@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from anna.sweeps.jobs import TrialJob
 from anna.sweeps.settings import SweepSettings
-from anna.sweeps.space import Dimension
+from anna.sweeps.space import Dimension, as_text
 
 VERSION = 1
 DEFAULTS = "defaults"
@@ -65,6 +65,13 @@ class SweepRecord(BaseModel):
         if self.sweep.seeds:
             return range(self.seed, self.seed + self.sweep.seeds)
         return range(self.seed + 1, self.seed + 1 + self.sweep.confirm_seeds)
+
+    def default_text(self, key: str) -> str:
+        return "unset" if self.defaults.get(key) is None else as_text(self.defaults[key])
+
+    def share_at(self, look: int) -> float:
+        """Of the training."""
+        return look / (self.job.looks + 1)
 
     def value_of(self, training: Training) -> float | None:
         """Its final figure, or else that of its last look."""

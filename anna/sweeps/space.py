@@ -13,6 +13,8 @@ from anna.core.settings import Count
 
 _RANGE_TEXT = re.compile(r"\s*([-+.\d][^\s,/]*?)\s*\.\.\s*([-+]?\d[^\s,/]*)\s*")
 _RANGE_KEYS = {"low", "high", "log"}
+_FLOAT: TypeAdapter[float] = TypeAdapter(FiniteFloat)
+_COUNT: TypeAdapter[int] = TypeAdapter(Count)
 _FORMS = 'Write a list, such as [1, 2, 4], or a range: "1e-4..1e-2" or {low = 1e-4, high = 1e-2}.'
 
 
@@ -119,7 +121,7 @@ def _range(table: Mapping[str, Any], annotation: Any, place: str) -> Range:
 def _number(written: Any, place: str) -> int | float:
     value = parse_text(written) if isinstance(written, str) else written
     try:
-        return TypeAdapter(FiniteFloat if isinstance(value, float) else Count).validate_python(value)
+        return (_FLOAT if isinstance(value, float) else _COUNT).validate_python(value)
     except ValidationError as error:
         raise InputError(f"{place} has a range that ends at {written!r}.", _FORMS) from error
 

@@ -55,7 +55,7 @@ def sweep(plan: SweepPlan, on_end: OnEnd = lambda record, training: None) -> Swe
             record = folder.read().model_copy(update={"sweep": plan.record.sweep, "status": "running"})
             ended = sum(each.status != "running" for each in record.trainings)
             log.info("Resuming %s, where %d trainings have ended.", folder.path, ended)
-        elif folder.record_path.exists():
+        elif folder.record_path.exists() and not _came_to_nothing(folder.read()):
             raise InputError(
                 f"{folder.path} already holds a sweep.", "Add --resume, or choose another --sweep-dir."
             )
@@ -76,6 +76,10 @@ def sweep(plan: SweepPlan, on_end: OnEnd = lambda record, training: None) -> Swe
                 with suppress(OSError):  # a full disk must not hide the error that it caused
                     folder.write(record)
     return result
+
+
+def _came_to_nothing(record: SweepRecord) -> bool:
+    return record.status == "failed" and all(each.status != "done" for each in record.trainings)
 
 
 def _open_pool(plan: SweepPlan) -> Pool:

@@ -156,3 +156,24 @@ _values = st.recursive(st.integers(), lambda inner: st.dictionaries(_keys, inner
 @given(st.dictionaries(_keys, _values))
 def test_nest_undoes_flatten(table):
     assert nest(flatten(table)) == table
+
+
+def test_default_outputs_follow_the_anna_toml_in_use(toy_cli, tmp_path, monkeypatch):
+    Path("anna.toml").write_text("")
+    Path("levels").mkdir()
+    monkeypatch.chdir("levels")
+    for line in ("train", "harness", "train --profile overnight"):
+        plan = toy_cli(f"{line} --scene cues --dry-run --json").json
+        assert Path(plan["model"]).parent == tmp_path / "agents/models"
+        assert Path(plan["run_dir"]).is_relative_to(tmp_path / "agents/runs")
+    typed = toy_cli("train --scene cues --dry-run --json --model-out here.zip").json
+    assert typed["model"] == str(tmp_path / "levels/here.zip")
+
+
+def test_a_profile_may_be_a_file_whose_paths_start_from_it():
+    Path("best").mkdir()
+    Path("best/profile.toml").write_text('timesteps = 7\ncues.notes = "notes.txt"')
+    config = resolve("timesteps = 1", profile="best/profile.toml")
+    assert (config.run.timesteps, config.scene_settings.notes) == (7, Path("best/notes.txt").absolute())
+    with pytest.raises(InputError, match=r"Cannot read .*absent\.toml"):
+        resolve(profile="absent.toml")
