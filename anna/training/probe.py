@@ -7,6 +7,7 @@ from time import perf_counter
 import numpy as np
 
 from anna.core.config import Request
+from anna.core.scene import Scene, Step
 from anna.core.seeds import Stream, stream_seed
 from anna.core.spaces import describe_space
 from anna.training.baselines import RandomPolicy
@@ -19,7 +20,6 @@ _ACTION_BATCHES = 251  # drawn beforehand, so that the figure is the scene's alo
 class ProbeResult:
     scene: str
     engine: str
-    games: int
     agents: int
     observation_space: str
     action_space: str
@@ -40,18 +40,12 @@ def probe(request: Request, seconds: float) -> ProbeResult:
         step = scene.reset(seed)
         batches = [policy.act(step.obs, np.zeros(scene.rows, bool)) for _ in range(_ACTION_BATCHES)]
         step = scene.step(batches[-1])  # the first step may compile or load
-        steps = episodes = 0
         began = perf_counter()
-        for actions in itertools.cycle(batches):
-            steps += scene.rows if step.alive is None else int(step.alive.sum())
-            step = scene.step(actions)
-            episodes += int(np.count_nonzero(step.ended))
-            if (elapsed := perf_counter() - began) >= seconds:
-                break
+        steps, episodes = _play(scene, step, batches, began + seconds)
+        elapsed = perf_counter() - began
         return ProbeResult(
             scene=config.scene.name,
             engine=scene.engine,
-            games=scene.games,
             agents=scene.rows,
             observation_space=describe_space(scene.observation_space),
             action_space=describe_space(scene.action_space),
@@ -61,3 +55,22 @@ def probe(request: Request, seconds: float) -> ProbeResult:
             seconds=elapsed,
             steps_per_second=steps / elapsed,
         )
+
+
+def _play(scene: Scene, latest: Step, batches: list[np.ndarray], deadline: float) -> tuple[int, int]:
+    """Steps and episodes. As in training, a group plays on while the others' steps are read."""
+    groups = list(enumerate(scene.groups))
+    steps, episodes = int(latest.living.sum()), 0
+    for group, rows in groups:
+        scene.send(batches[0][rows], group)
+    for actions in itertools.cycle(batches[1:]):
+        goes_on = perf_counter() < deadline
+        for group, rows in groups:
+            step = scene.receive(group)
+            episodes += int(np.count_nonzero(step.ended))
+            if goes_on:
+                scene.send(actions[rows], group)
+                steps += int(np.count_nonzero(step.living))
+        if not goes_on:
+            break
+    return steps, episodes

@@ -74,6 +74,7 @@ class AgentScene(ProjectScene):
         games, agents = placement.godot_batch(context, self.episode_limit or _USUAL_EPISODE_STEPS)
         if self._cast.has_cameras and "agents_per_game" not in self._settings.model_fields_set:
             agents = min(agents, _AGENTS_WITH_CAMERAS)
+        self.knobs = {"num_envs": games, "godot.agents_per_game": agents}
         self._open(games, agents, display, self._cast.tick_rate)
         casts = [link.cast for link in self._links]
         if any((len(c.agents), c.interface) != (len(casts[0].agents), self._cast.interface) for c in casts):

@@ -130,6 +130,8 @@ class CharacterScene(LevelScene):
         self.shows_window = placement.wants_window(self.context)
         self.baseline_episodes = None if self.measures.many_bodies else _BASELINE_EPISODES
         crews, each, bodies = self._batch(rules.episode_limit)
+        in_each = {"godot.agents_per_game": bodies} if self.measures.many_bodies else {}
+        self.knobs = {"num_envs": crews * each, **in_each}
         games = start_character_games(
             [self._launch(engine)] * (crews * each),
             self.character,

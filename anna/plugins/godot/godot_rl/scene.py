@@ -92,7 +92,7 @@ class GodotRLScene(ProjectScene):
         self._measure_tick_rate(self._games[0])
         timing = {"repeat": self.context.run.action_repeat, "episode_ticks": self._program.episode_ticks}
         self._players = [Player(game, cast, self._frames(game.launch.seed), **timing) for game in self._games]
-        self.games = count * len(cast.learners)
+        self.games, self.knobs = count * len(cast.learners), {"num_envs": count}
         self.group_count = 2 if count % 2 == 0 else count  # one call of the policy then serves several
 
     def reset(self, seed: int) -> Step:
