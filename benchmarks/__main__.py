@@ -1,11 +1,13 @@
-"""`python -m benchmarks [NAME...]` runs the benchmarks, and keeps their figures in benchmarks/results/."""
+"""`python -m benchmarks [NAME...]` runs benchmarks, and keeps their figures in benchmarks/results/.
+
+With no name it runs the headline ones, in about a quarter of an hour. `all` takes many hours.
+"""
 
 import argparse
 import os
-import statistics
-import subprocess
 import sys
 import time
+import traceback
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,35 +15,27 @@ from anna.core.files import write_json
 from benchmarks import (
     battle,
     character,
+    cluster,
     drag,
     export,
+    go_learning,
+    go_soak,
+    headline,
     off_policy,
     own_agents,
     playtest,
     scaling,
+    sweep,
     training,
     unattended,
 )
-from benchmarks.measure import ROOT, Bench
+from benchmarks.measure import RESULTS, ROOT, Bench
 
-
-def startup(bench: Bench) -> None:
-    def seconds(*arguments: str) -> float:
-        began = time.perf_counter()
-        subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-        return time.perf_counter() - began
-
-    own, libraries = (
-        statistics.median(seconds(*arguments) for _ in range(9))
-        for arguments in (("-m", "anna", "--help"), ("-c", "import typer, pluggy"))
-    )
-    bench.note("anna --help", seconds=own, importing_typer_alone=libraries, ratio=own / libraries)
-
-
+HEADLINE = (headline.startup, headline.time_to_success, headline.speed)
 BENCHMARKS = {
     each.__name__: each
     for each in (
-        *(startup, training.speed, training.godot, training.twin, training.unseen, training.cartpole),
+        *(*HEADLINE, training.godot, training.twin, training.unseen, training.cartpole),
         *(scaling.scaling, unattended.harness, unattended.short_curriculum, unattended.odisea),
         *(unattended.kills, unattended.memory),
         *(own_agents.own_agents, character.character, character.character_speed, playtest.playtest),
@@ -50,25 +44,46 @@ BENCHMARKS = {
         *(off_policy.dqn, off_policy.pong_speed, off_policy.pong, off_policy.ddpg, off_policy.rdpg),
         *(off_policy.wolpertinger, off_policy.wolpertinger_cost),
         *(drag.drag, drag.drag_modes, drag.drag_recovery, drag.drag_100_cells),
+        *(
+            go_soak.go_referee,
+            go_soak.go_kills,
+            go_soak.go_chat,
+            go_learning.go_learning,
+            go_learning.go_labelling,
+        ),
+        *(sweep.killed_sweep, cluster.ray_games, cluster.ray_trials),
     )
 }
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of: {', '.join(BENCHMARKS)}")
-    names = parser.parse_args().names or list(BENCHMARKS)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"all, or any of: {', '.join(BENCHMARKS)}")
+    parser.add_argument("--scale", type=float, default=1, help="shorten the headline ones, to try them out")
+    options = parser.parse_args()
+    names = (
+        list(BENCHMARKS) if "all" in options.names else options.names or [each.__name__ for each in HEADLINE]
+    )
     if unknown := set(names) - BENCHMARKS.keys():
         parser.error(f"no benchmark is called {', '.join(sorted(unknown))}")
     os.environ["PYTHONPATH"] = str(ROOT)
-    missed = False
+    RESULTS.mkdir(exist_ok=True)
+    failed = missed = False
     for name in names:
         print(f"\n{name}", flush=True)
+        began = time.monotonic()
         with TemporaryDirectory() as folder:
-            BENCHMARKS[name](bench := Bench(Path(folder)))
-        write_json(ROOT / "benchmarks/results" / f"{name}.json", bench.rows)
+            try:
+                BENCHMARKS[name](bench := Bench(Path(folder), options.scale))
+            except Exception:  # the others are still worth their time
+                traceback.print_exc()
+                failed = True
+        print(f"{name} took {time.monotonic() - began:,.0f} s", flush=True)
+        write_json(RESULTS / f"{name}.json", bench.rows)
+        if bench.tables:
+            (RESULTS / f"{name}.md").write_text("\n".join(bench.tables), encoding="utf-8")
         missed |= any(row["met"] is False for row in bench.rows)
-    return 3 if missed else 0
+    return 1 if failed else 3 if missed else 0
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Running anna as a user does, and putting figures beside their targets."""
 
 import json
+import math
 import subprocess
 import sys
 import time
@@ -13,6 +14,7 @@ from typing import Any
 import psutil
 
 ROOT = Path(__file__).absolute().parent.parent
+RESULTS = ROOT / "benchmarks/results"
 ENGINES = {"3.6": str(ROOT / ".engines/bin/godot3"), "4": str(ROOT / ".engines/bin/godot4")}
 SEEDS = (0, 1, 2)
 
@@ -32,7 +34,12 @@ class Bench:
     """One benchmark's folder and results."""
 
     folder: Path
+    scale: float = 1  # of the headline benchmarks' steps and seconds
     rows: list[dict[str, Any]] = field(default_factory=list)
+    tables: list[str] = field(default_factory=list)
+
+    def scaled(self, count: int) -> int:
+        return math.ceil(count * self.scale)
 
     def anna(self, line: str, *more: object) -> Measured:
         """Run a command. Only `line` is split into words."""
@@ -56,14 +63,20 @@ class Bench:
                 raise subprocess.SubprocessError(f"{command} failed:\n{err.read().decode()[-2000:]}")
             return Measured(json.load(out), seconds, peak / 1e6)
 
-    def baseline(self, godot: str, level: str = "pillars") -> float:
-        """Baseline A's steps per second."""
-        return self.python("benchmarks.baseline", godot, level)["steps_per_second"]
+    def baseline(self, godot: str, which: str = "A") -> float:
+        """Baseline A's or B's steps per second on pillars."""
+        return self.python("benchmarks.baseline", which, godot, self.scale)["steps_per_second"]
 
     def success(self, model: str, godot: str, *more: object) -> float:
         """Over 200 episodes in Godot, on seeds that no training has."""
         played = self.anna("eval --engine godot --no-baselines --model", model, "--godot-bin", godot, *more)
         return played["success_rate"]
+
+    def table(self, header: list[str], lines: list[list[str]]) -> None:
+        """Keep and print a table in Markdown, as the performance page has it."""
+        cells = [header, ["---"] * len(header), *lines]
+        self.tables.append("".join(f"| {' | '.join(line)} |\n" for line in cells))
+        print(f"\n{self.tables[-1]}", flush=True)
 
     def note(self, what: str, *, met: bool | None = None, **figures: Any) -> None:
         """Keep and print one row. `met` says whether it meets its target, if it has one."""

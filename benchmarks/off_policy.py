@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from anna.core.machine import usable_cores
 from anna.rl.replay import Replay
 from anna.training.monitor import RECENT_EPISODES
-from benchmarks.measure import ROOT, SEEDS, Bench, Measured
+from benchmarks.measure import RESULTS, SEEDS, Bench, Measured
 from benchmarks.sb3_off_policy import DQN_WARM_UP
 
 PENDULUM = "--scene gym:Pendulum-v1 --timesteps 20k"
@@ -75,10 +75,10 @@ def pong_speed(bench: Bench) -> None:
 
 
 def pong(bench: Bench) -> None:
-    """An hour at most, on one thread. It draws docs/pong.png."""
+    """An hour at most, on one thread. It draws benchmarks/results/pong.png, for the docs."""
     run = bench.anna("train --scene atari:Pong --profile atari-small --cpu-threads 1 --set max_hours=0.995")
     score = bench.anna("eval --no-baselines --model", run["model"])["mean_return"]
-    draw_pong(Path(run["run_dir"]), score, ROOT / "docs/pong.png")
+    draw_pong(Path(run["run_dir"]), score, RESULTS / "pong.png")
     bench.note("Pong, 30 games", met=score > 0, score=score, steps=run["timesteps"], seconds=run["seconds"])
 
 

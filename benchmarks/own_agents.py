@@ -24,7 +24,7 @@ def own_agents(bench: Bench) -> None:
         for version, godot in ENGINES.items():
             project = make_example(bench, name, version)
             baseline = bench.python(
-                "benchmarks.baseline_b", godot, project.folder, RECOMMENDED["action_repeat"]
+                "benchmarks.baseline_agents", godot, project.folder, RECOMMENDED["action_repeat"]
             )
             run = project.anna("train --godot-bin", godot)
             ratio = run["steps_per_second"] / baseline["steps_per_second"]

@@ -1,29 +1,8 @@
-"""Speed and success: in Godot, in the twin, and on levels of other kinds."""
+"""Time and success with default settings: in Godot, in the twin, and on levels of other kinds."""
 
 from anna.plugins.godot.source import PROJECT_FILES
 from benchmarks.measure import ENGINES, SEEDS, Bench
 from benchmarks.unseen_levels import UNSEEN
-
-
-def speed(bench: Bench) -> None:
-    """Training on pillars at repeat 1, against baseline A. The same run must also succeed."""
-    train = "train --scene pillars --action-repeat 1 --no-verify"
-    baselines = {version: bench.baseline(godot) for version, godot in ENGINES.items()}
-    for version, godot in ENGINES.items():
-        bench.note(f"baseline A, Godot {version}", steps_per_second=baselines[version])
-        run = bench.anna(f"{train} --engine godot --godot-bin", godot)
-        ratio, success = run["steps_per_second"] / baselines[version], bench.success(run["model"], godot)
-        met = ratio >= 15 and success >= 0.95 and run.megabytes < 1500
-        figures = {"steps_per_second": run["steps_per_second"], "ratio": ratio, "megabytes": run.megabytes}
-        bench.note(f"Godot {version}", met=met, **figures, success=success)
-    for seed in SEEDS:
-        run = bench.anna(f"{train} --engine twin --timesteps 1.5M --seed {seed}")
-        ratio = run["steps_per_second"] / max(baselines.values())
-        successes = _in_each_engine(bench, run["model"])
-        figures = {"steps_per_second": run["steps_per_second"], "ratio": ratio, "megabytes": run.megabytes}
-        bench.note(
-            f"twin, seed {seed}", met=ratio >= 80 and min(successes.values()) >= 0.95, **figures, **successes
-        )
 
 
 def godot(bench: Bench) -> None:

@@ -1,6 +1,6 @@
-"""Baseline B: 2 games of 16 agents, JSON over TCP, and stock SB3 PPO with `n_steps` 32.
+"""Baseline B on a game's own agents: 2 games of 16, JSON over TCP, and stock SB3 PPO with `n_steps` 32.
 
-Run as `python -m benchmarks.baseline_b GODOT PROJECT REPEAT`, it prints its steps per second.
+Run as `python -m benchmarks.baseline_agents GODOT PROJECT REPEAT`, it prints its steps per second.
 """
 
 import json
