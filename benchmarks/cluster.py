@@ -38,14 +38,14 @@ def _with_two_nodes(measure: Callable[..., None]) -> Callable[..., None]:
 
 
 @_with_two_nodes
-def ray_games(bench: Bench, cluster: TwoNodes, steps: int = 150_000) -> None:
-    """Two Godot games, as two local processes or one on each node."""
+def ray_games(bench: Bench, cluster: TwoNodes, steps: int = 240_000) -> None:
+    """Two Godot games, as local processes or one on each node. With fewer steps, anna runs fewer pilots."""
     for what, figures in _on_head(cluster, "benchmarks.cluster", steps).items():
         bench.note(what, **figures)
 
 
 @_with_two_nodes
-def ray_trials(bench: Bench, cluster: TwoNodes, steps: int = 600_000, trials: int = 4) -> None:
+def ray_trials(bench: Bench, cluster: TwoNodes, steps: int = 400_000, trials: int = 4) -> None:
     """Trials in the twin, two at a time. Those of one step are all start-up."""
 
     def seconds(steps: int, trials: int, *more: object) -> float:
@@ -61,8 +61,8 @@ def ray_trials(bench: Bench, cluster: TwoNodes, steps: int = 600_000, trials: in
 
     seconds(1, 2, "--ray", ADDRESS)  # each node surveys the level once
     compare(f"{trials} trials of {steps:,} steps", steps, trials)
-    few, many = compare("2 empty trials", 1, 2), compare("6 empty trials", 1, 6)
-    local, ray = ((more - less) / 2 for less, more in zip(few, many, strict=True))
+    few, many = compare("2 empty trials", 1, 2), compare("4 empty trials", 1, 4)
+    local, ray = (more - less for less, more in zip(few, many, strict=True))
     bench.note("a trial's start-up", local_seconds=local, ray_seconds=ray)
 
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -86,9 +87,11 @@ class ClusterScene(Scene):
         try:
             for worker in workers:
                 worker.ask(hosting.close)
+            deadline = monotonic() + _CLOSE_SECONDS
             for worker in workers:
                 with suppress(AnnaError):
-                    worker.answer(_CLOSE_SECONDS)
+                    if (seconds := deadline - monotonic()) > 0:
+                        worker.answer(seconds)
         finally:
             for worker in workers:
                 worker.kill()

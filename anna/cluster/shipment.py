@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 _KEPT_SECONDS = 30 * 24 * 3600
 _BATCH_BYTES = 32 * 2**20
 _MOST_BYTES = 8 * 10**9
-_IMPORT_CACHES = (".godot", ".import")  # with these, a node needs no editor
+_IMPORT_CACHES = (".godot", ".import", ".mono")  # with these, a node needs no editor
 _NEVER = {"__pycache__", "node_modules", "nohup.out"}
 _NEVER_IN_IMPORT_CACHE = {"editor", "shader_cache", "exported", "export_credentials.cfg"}
 _MARKS_OF_NO_SOURCE = {".gdignore", "pyvenv.cfg"}
@@ -78,7 +78,7 @@ def pack(root: Path, files: Iterable[Path]) -> Shipment:
         store({digest: content})
         packed[file.relative_to(root).as_posix()] = digest, os.access(file, os.X_OK)
     if packed:
-        log.info("Shipping %s files of %s (%.1f MB).", f"{len(packed):,}", root, size / 1e6)
+        log.info("Shipping %.1f MB of %s.", size / 1e6, root)
     _tidy()
     return Shipment(root, packed)
 

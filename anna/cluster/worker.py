@@ -4,6 +4,7 @@ import logging
 import math
 import pickle
 import threading
+from collections import deque
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import cache
@@ -38,12 +39,13 @@ class Worker:
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
         self.node = node
-        self.places: dict[str, str] = {}  # folders on the node, and what they stand for here
+        self._places: dict[str, str] = {}  # folders on the node, and what they stand for here
         self._cluster = cluster
         # It reserves no core, or a lost node's games could not crowd on to the others.
         placed = {"num_cpus": 0, "scheduling_strategy": NodeAffinitySchedulingStrategy(node.id, soft=False)}
         self._actor = cluster.ray.remote(**placed)(_actor_class()).remote()
-        self._awaited = self._identity = self._actor.identify.remote()
+        self._identity = self._actor.identify.remote()
+        self._awaited: deque[Any] = deque()
 
     def greet(self) -> None:
         """Refuse a node whose anna is not this one."""
@@ -55,15 +57,17 @@ class Worker:
 
     def ask(self, function: Callable[..., Any], *arguments: Any) -> None:
         """Begin a call. Calls run in order, and `answer` is to the last."""
-        self._awaited = self._actor.call.remote(pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL))
+        request = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
+        self._awaited.append(self._actor.call.remote(request))
 
     def answer(self, seconds: float = math.inf) -> Any:
         """What the function returned or raised. Its notices are logged here."""
-        reply: serving.Reply = pickle.loads(self._wait(self._awaited, seconds))
-        for name, level, message, extra in reply.notices:
-            logging.getLogger(name).log(level, "%s", self.as_here(message), extra=extra)
-        for (there, name), content in reply.files.items():
-            shipment.write_file(Path(self.places[there], name), content)
+        while self._awaited:
+            reply: serving.Reply = pickle.loads(self._wait(self._awaited.popleft(), seconds))
+            for name, level, message, extra in reply.notices:
+                logging.getLogger(name).log(level, "%s", self.as_here(message), extra=extra)
+            for (there, name), content in reply.files.items():
+                shipment.write_file(Path(self._places[there], name), content)
         if isinstance(error := reply.value, AnnaError):
             error.cause = f"On {self.node.host}: {self.as_here(error.cause)}"
             error.mend, error.output = self.as_here(error.mend), self.as_here(error.output)
@@ -80,17 +84,17 @@ class Worker:
             for batch in shipment.batches(self.call(shipment.lacking, files)):
                 self.call(shipment.store, batch)
             copy = self.call(shipment.unpack, files)
-        self.places[str(copy)] = str(files.root)
+        self._places[str(copy)] = str(files.root).rstrip("/")
         return copy
 
     def mirror(self, folder: Path, without: Collection[str] = ()) -> Path:
         """A new folder on the node. What is written there comes back to `folder`, with the answers."""
         there = self.call(serving.new_mirror, without)
-        self.places[str(there)] = str(folder)
+        self._places[str(there)] = str(folder)
         return there
 
     def as_here(self, text: str) -> str:
-        for there, here in self.places.items():
+        for there, here in self._places.items():
             text = text.replace(there, here)
         return text
 

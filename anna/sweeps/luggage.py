@@ -6,12 +6,14 @@ import os
 import shutil
 import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from anna.cluster.hosting import own_engine
 from anna.cluster.shipment import Shipment, source_files, write_file
 from anna.core.config_file import find_config_file
+from anna.core.errors import InputError
 from anna.godot.engines import find_engine
 from anna.godot.exported import is_export, read_export
 from anna.godot.project import find_project
@@ -20,16 +22,17 @@ from anna.sweeps.jobs import TrialJob
 _SCENES = (".tscn", ".scn")
 _ENGINE = "godot_bin"
 _EDITOR = "godot.preimport.editor_bin"
-_NOT_INPUTS = (_ENGINE, _EDITOR, "model_out")
 
 
 def named_files(job: TrialJob) -> frozenset[Path]:
     """The files that the job's settings and plugins name. A model may be named without its .zip."""
     texts: list[str] = []
-    inputs = {key: value for key, value in (job.settings | job.varied).items() if key not in _NOT_INPUTS}
+    inputs = {
+        key: value for key, value in (job.settings | job.varied).items() if key not in (_ENGINE, _EDITOR)
+    }
     _map_texts(texts.append, [list(inputs.values()), job.plugins])
     spellings = (os.path.abspath(text + suffix) for text in texts for suffix in ("", ".zip"))  # noqa: PTH100
-    return frozenset(map(Path, filter(os.path.isfile, spellings)))
+    return frozenset(file for file in map(Path, filter(os.path.isfile, spellings)) if not _is_program(file))
 
 
 def with_companions(named: frozenset[Path], *, has_plugins: bool) -> tuple[Path, set[Path]]:
@@ -90,6 +93,13 @@ def rewrite_paths(folder: Path, as_here: Callable[[str], str]) -> None:
                 content = old.read(member)
                 new.writestr(member, rewritten(content) if member.filename.endswith(".json") else content)
         write_file(file, buffer.getvalue())
+
+
+def _is_program(file: Path) -> bool:
+    """Other than an exported game. A node has its own."""
+    with suppress(InputError):
+        return is_export(file) and not read_export(file)
+    return True
 
 
 def _modules_beside(plugin: Path) -> Iterator[Path]:

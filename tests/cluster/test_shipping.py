@@ -94,6 +94,7 @@ def test_a_trial_takes_the_files_that_it_names_and_finds_them_there(tmp_path, mo
     write(tmp_path, "tools/plug.py", "tools/helper.py", "tools/notes.txt", "bin/godot")
     monkeypatch.chdir(tmp_path / "game/art")
     settings = {"scene": f"{tmp_path}/game/a.tscn", "algo": "ppo", "godot_bin": f"{tmp_path}/bin/godot"}
+    settings["rival.program"] = "/bin/sh"
     varied = {"opponent": f"{tmp_path}/models/start"}
     job = TrialJob(name="t", settings=settings, varied=varied, plugins=[f"{tmp_path}/tools/plug.py"])
     files = shipment.pack(*luggage.with_companions(luggage.named_files(job), has_plugins=True))

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
+from anna.core.keeper import Keeper
 from anna.core.notices import ONCE
 from anna.core.scene import SceneContext, StandIn
 from anna.godot.bake import BAKE_SEED
@@ -66,7 +67,11 @@ class LevelScene(NavigationScene, ProjectScene):
             if not any(fnmatchcase(name, pattern.replace("[", "[[]")) for name in names):
                 log.warning("No node matched --ignore %s when the level loaded.", pattern, extra=ONCE)
         self.tick_rate = level.tick_rate
-        rules = Rules.for_level(level, settings.pilot, settings.task, context.run.action_repeat, context.seed)
+        terms = (settings.pilot, settings.task, context.run.action_repeat, context.seed)
+        # Finding the routes takes seconds, and a job judges on the same ones in the twin and in Godot.
+        keeper = context.keeper if context.purpose == "eval" else Keeper()
+        key = ("rules", context.name, self._ignore, level.digest(), *terms)
+        rules = keeper.keep(key, lambda: Rules.for_level(level, *terms))
         if not (engine := placement.choose_place(found, level, context)):
             mend = "Install Godot, or name it with --godot-bin, and run `anna eval`."
             self.stand_in = StandIn({"engine": "godot"}) if found else StandIn(None, mend)
