@@ -5,18 +5,23 @@ import json
 import os
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from anna.cli import main
+from anna.core import plugin_sources
 from anna.core.machine import THREAD_VARIABLES
 from anna.core.registry import Registry
+from tests.searches import RememberedSearches
 
 # Before torch is imported. Its idle threads would spin, on cores that other tests and games need.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
+
+plugin_sources.entry_points = cache(plugin_sources.entry_points)  # or each command reads every package again
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -25,6 +30,10 @@ ENGINES = Path(__file__).parent.parent / ".engines" / "bin"
 
 
 def pytest_collection_finish():
+    if routes := sys.modules.get("anna.nav.routes"):
+        routes.dijkstra = RememberedSearches(routes.dijkstra)
+    if world := sys.modules.get("anna.nav.world"):
+        world._start_warp()  # now, or it may compile its kernels again into some test's own cache folder
     gc.freeze()  # or each full collection walks all that torch and the tests have imported
 
 
@@ -36,7 +45,7 @@ def engine_path(name):
     return str(path)
 
 
-@pytest.fixture(scope="session", params=["godot3", "godot4"])
+@pytest.fixture(params=["godot3", "godot4"])
 def godot_bin(request):
     """Each engine generation in turn."""
     return engine_path(request.param)

@@ -7,9 +7,9 @@ import sysconfig
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from importlib import import_module
-from importlib.metadata import entry_points
+from importlib.metadata import Distribution, entry_points
 from pathlib import Path
 
 import pluggy
@@ -35,8 +35,7 @@ class Source:
 def find_sources(file: ConfigFile, given: Iterable[object], *, run_files: bool) -> Iterator[Source]:
     """Installed plugins, then those of anna.toml, of ANNA_PLUGINS and of the caller."""
     for point in sorted(entry_points(group="anna"), key=lambda point: point.name):
-        origin = f"{point.dist.name} {point.dist.version}" if point.dist else point.value
-        yield Source(point.name, origin, point.load)
+        yield Source(point.name, _release_of(point.dist) if point.dist else point.value, point.load)
     for path in file.plugins:
         yield Source(path.stem, str(path), partial(_load_file, path, run_files, file.path))
     for name in listed_in("ANNA_PLUGINS"):
@@ -50,6 +49,13 @@ def find_sources(file: ConfigFile, given: Iterable[object], *, run_files: bool) 
         else:
             name = getattr(plugin, "__name__", type(plugin).__name__)
             yield Source(name, "Python", partial(lambda plugin: plugin, plugin))
+
+
+@lru_cache(16)
+def _release_of(package: Distribution) -> str:
+    """Its metadata is parsed anew on each use, README and all, and anna's own has many entry points."""
+    metadata = package.metadata
+    return f"{metadata['Name']} {metadata['Version']}"
 
 
 def listed_in(variable: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from types import UnionType
 from typing import Any, Union, get_args, get_origin
@@ -82,8 +82,7 @@ class Section:
     def accepts(self, key: str) -> bool:
         if self.model is None or self.model.model_config.get("extra") == "allow":
             return key.startswith(self.prefix)
-        tables = (name for name, field in self.fields.items() if _may_be_table(field))
-        return key in self.fields or any(key.startswith(f"{name}.") for name in tables)
+        return key in self.fields or key.startswith(_table_prefixes(self.model, self.prefix))
 
     def is_local(self, key: str) -> bool:
         """Whether a key of this section is about the machine, so that no model may carry it."""
@@ -116,6 +115,11 @@ def _is_subclass(kind: Any, *bases: type) -> bool:
 
 def _may_be_table(field: FieldInfo) -> bool:
     return any(kind is Any or _is_subclass(kind, Mapping, BaseModel) for kind in _kinds(field))
+
+
+@cache
+def _table_prefixes(model: type[BaseModel], prefix: str) -> tuple[str, ...]:
+    return tuple(f"{name}." for name, field in _leaves(model, prefix) if _may_be_table(field))
 
 
 def _nested_model(field: FieldInfo) -> type[BaseModel] | None:

@@ -72,6 +72,7 @@ def test_without_an_engine_the_result_is_unverified_and_render_is_an_animation(c
     assert "No Godot" in cli("train --engine godot", code=2).err
 
 
+@pytest.mark.parametrize("godot_bin", ["godot4"], indirect=True)
 def test_a_level_baked_once_needs_no_engine_until_it_changes(cli, project, monkeypatch):
     level = Path(shutil.copy(LEVELS / "arena.tscn", project))
     cli("probe --seconds 0.1 --scene", level)
@@ -166,6 +167,7 @@ def test_a_model_carries_the_task_but_nothing_about_the_machine(cli, monkeypatch
         claiming("environment.PATH")
 
 
+@pytest.mark.parametrize("godot_bin", ["godot3"], indirect=True)
 def test_a_model_follows_its_project(cli, project, monkeypatch):
     shutil.copy(LEVELS / "arena.tscn", project)
     monkeypatch.chdir(project)

@@ -44,7 +44,7 @@ def plain(request, tmp_path, monkeypatch):
     godot_bin = engine_path(getattr(request, "param", "godot3"))
     monkeypatch.setenv("GODOT_BIN", godot_bin)
     sketch = Sketch(tmp_path / "my gäme", godot_bin)
-    sketch.floor()
+    sketch.box("Floor", (10, 1, 10), (0, -0.5, 0))  # small, since each test surveys it anew
     return sketch
 
 

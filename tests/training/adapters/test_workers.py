@@ -1,3 +1,4 @@
+import itertools
 import os
 import signal
 import subprocess
@@ -5,6 +6,7 @@ import sys
 import time
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -80,8 +82,11 @@ def test_a_stuck_worker_dies_with_a_killed_trainer():
     assert eventually(lambda: is_gone(worker))
 
 
-def test_a_worker_that_hangs_is_a_lost_game():
-    with closing(started("Clock", num_envs=1, workers=1, worker_timeout_sec=5)) as scene:
+def test_a_worker_that_hangs_is_a_lost_game(monkeypatch):
+    with closing(started("Clock", num_envs=1, workers=1)) as scene:
         scene.reset(0)
+        hours = itertools.count(time.monotonic(), 3600)  # one passes at each look at the clock
+        clock = SimpleNamespace(monotonic=hours.__next__, sleep=time.sleep)
+        monkeypatch.setattr("anna.training.adapters.workers.time", clock)
         with pytest.raises(SceneLostError, match="stalled"):
             scene.step(np.array([HANG]))
