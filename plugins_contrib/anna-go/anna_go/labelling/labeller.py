@@ -69,7 +69,7 @@ class Labeller:
         ]
         json_lines.append(self._file, *(label.model_dump() for label in labels))
         self.labelled += 1
-        log.info("Labelled %d turns of game %d in %s.", len(labels), game.game_id, one_line(game.source))
+        log.info("Labelled game %d in %s.", game.game_id, one_line(game.source))
 
     def _skip(self, skipped: Skipped) -> None:
         self.skipped.append(skipped)

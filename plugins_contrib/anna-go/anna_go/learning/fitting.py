@@ -46,7 +46,7 @@ class Fitter:
     def __init__(self, network: Network) -> None:
         self.average = deepcopy(network).requires_grad_(False)
         self._network = deepcopy(network)
-        self._kernels = [each for each in self._network.tower.parameters() if each.ndim == 4]
+        self._kernels: list[Tensor] = [each for each in self._network.tower.parameters() if each.ndim == 4]
         others = [each for each in self._network.parameters() if all(each is not k for k in self._kernels)]
         self._adam = torch.optim.Adam(others, betas=(_MOMENTUM, 0.99), fused=True)
         self._momentum = torch.zeros_like(torch.stack(self._kernels).flatten(2))

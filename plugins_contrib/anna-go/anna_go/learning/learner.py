@@ -31,7 +31,7 @@ from anna_go.learning.teacher import Teacher
 
 log = logging.getLogger("anna.go")
 
-_GAMES_AT_ONCE = 64
+_POINTS_AT_ONCE = 64 * 81  # of all the boards in self-play, whose positions wait in memory
 _LABELS_PER_GATE_GAME = 50  # with these two, measuring stays a small part of a short run
 _STEPS_PER_HELD_OUT = 30
 _LAST_RATE = 0.05
@@ -87,7 +87,7 @@ class GoDagger(anna.Learner):
         while wanted := current.size - current.labelled:
             seed = (run.seed, self._rounds_done, current.labelled)
             student = Student(self._incumbent, np.random.default_rng(seed))
-            count = min(_GAMES_AT_ONCE, 2 * wanted // rules.size**2 + 1)
+            count = min(_POINTS_AT_ONCE // rules.size**2, 2 * wanted // rules.size**2 + 1)
             with run.timed("inference"):
                 games = self_play(student, rules, count, random.Random(str(seed)), lambda: self._pulse(run))
             queries = []

@@ -29,6 +29,13 @@ class _Game:
     side: Side
     offers: int = 0
     rejections: int = 0
+    opponents_rejections: int = 0
+
+    def play(self, move: int) -> bool:
+        """Returns whether the move was rejected, and a pass played for it."""
+        is_rejected = self.board.judge(move) is not None
+        self.board.play(self.board.pass_move if is_rejected else move)
+        return is_rejected
 
 
 class GoScene(anna.SimpleScene):
@@ -60,7 +67,7 @@ class GoScene(anna.SimpleScene):
         return anna.Step.first(self._observe(), self.games)
 
     def step(self, actions: np.ndarray) -> anna.Step:
-        for index in np.flatnonzero(~self._retired):
+        for index in np.flatnonzero(~self._retired).tolist():
             self._play(index, int(actions[index]))
         games, komi = self._playing, self.settings.komi
         counted = np.array([game.board.both_passed for game in games]) & ~self._retired
@@ -70,10 +77,11 @@ class GoScene(anna.SimpleScene):
             "lead": np.where(counted, leads, np.nan),
             "unfinished": cut.astype(float),
             "rejections_per_offer": np.array([game.rejections / max(1, game.offers) for game in games]),
+            "opponent_rejections": np.array([game.opponents_rejections for game in games], float),
         }
         rewards = np.where(counted, np.sign(leads), 0).astype(np.float32)
         obs, final_obs = self._observe(), None
-        if len(ended := np.flatnonzero(counted | cut)):
+        if ended := np.flatnonzero(counted | cut).tolist():
             for index in ended:  # an odd stride changes the colour
                 games[index] = self._begin(index, games[index].seed + (self.games | 1))
             obs, final_obs = self._observe(), obs
@@ -100,27 +108,25 @@ class GoScene(anna.SimpleScene):
     def _begin(self, index: int, seed: int) -> _Game:
         game = _Game(seed, *opening(self.settings, seed))
         if game.board.to_move != game.side:
-            self._reply(index, game.board)
+            self._reply(index, game)
         return game
 
     def _play(self, index: int, move: int) -> None:
         game = self._playing[index]
-        is_legal = game.board.judge(move) is None
         game.offers += 1
-        game.rejections += not is_legal
-        game.board.play(move if is_legal else game.board.pass_move)
+        game.rejections += game.play(move)
         if not is_over(game.board):
-            self._reply(index, game.board)
+            self._reply(index, game)
         if game is self._filmed:
             self._draw()
 
-    def _reply(self, index: int, board: Board) -> None:
+    def _reply(self, index: int, game: _Game) -> None:
         try:
-            offer = self._opponents[index].offer(board, self.settings.komi)
-            move = move_of(offer, board.size)
+            offer = self._opponents[index].offer(game.board, self.settings.komi)
+            move = move_of(offer, game.board.size)
         except (CommError, ValueError) as error:
             raise anna.SceneLostError(f"The opponent failed: {error}.") from error
-        board.play(move if board.judge(move) is None else board.pass_move)
+        game.opponents_rejections += game.play(move)
 
     def _observe(self) -> np.ndarray:
         return observe([game.board for game in self._playing], self.settings.komi)

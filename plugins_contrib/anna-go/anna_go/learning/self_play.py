@@ -40,7 +40,7 @@ def self_play(
             break
         obs = observe([game.board for game in playing], rules.komi)
         for game, planes, move, lead in zip(playing, obs, *student.decide(obs), strict=True):
-            is_open = abs(lead) < _DECIDED_LEAD * area and turn < area
+            is_open = turn == 0 or (abs(lead) < _DECIDED_LEAD * area and turn < area)
             if (is_open or chance.random() < _LABELLED_WHEN_DECIDED) and planes.tobytes() not in seen:
                 seen.add(planes.tobytes())
                 game.planes[turn] = planes.copy()

@@ -45,8 +45,8 @@ class Student:
         turned = planes.flatten(2)[:, :, views[:, :-1]].transpose(1, 2).reshape(-1, *planes.shape[1:])
         moves, win, lead, ownership = (each.unflatten(0, (-1, len(views))) for each in self._network(turned))
         back = views.argsort().expand_as(moves)
-        parts = moves.gather(2, back), win, lead, ownership.gather(2, back[:, :, :-1])
-        return Opinion(*(each.mean(1) for each in parts))
+        upright = moves.gather(2, back), win, lead, ownership.gather(2, back[:, :, :-1])
+        return Opinion(*(each.mean(1) for each in upright))
 
 
 def choose(planes: Tensor, liking: Tensor, ownership: Tensor) -> Tensor:
