@@ -83,6 +83,7 @@ def setting_chart(record: SweepRecord, key: str) -> bytes:
         axes.set_xlim(-0.5, len(labels) - 0.5)
     else:
         places = [each if isinstance(each, int | float) else np.nan for each in values]
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=dimension.whole))
         if dimension.log:
             axes.set_xscale("log")
             axes.xaxis.set_major_formatter("{x:g}")
@@ -97,7 +98,9 @@ def _scatter(axes: Axes, record: SweepRecord, places: Sequence[float]) -> None:
         if trial.status == "done":
             kind = kind_of(record, trial)
             own: Any = {"alpha": 0.6} if kind == "done" else {"zorder": 3}
-            axes.plot(place, record.value_of(trial), "o", color=COLOURS[kind], markersize=5, **own)
+            axes.plot(
+                place, trial.metrics[record.sweep.metric], "o", color=COLOURS[kind], markersize=5, **own
+            )
         elif trial.status == "pruned":
             floor = axes.get_xaxis_transform()
             axes.plot(place, 0.03, "|", color=COLOURS["pruned"], transform=floor, markersize=8)

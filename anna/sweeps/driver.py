@@ -5,6 +5,7 @@ import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator
 from time import monotonic
+from typing import Any
 
 from anna.core.errors import InputError, RunError
 from anna.sweeps.folder import SweepFolder
@@ -17,6 +18,7 @@ log = logging.getLogger(__name__)
 
 _HOPELESS_FAILURES = 4
 _MOST_LOSSES = 3
+_QUIET_SECONDS = 60  # only a trial that is longer tells of its looks
 
 OnEnd = Callable[[SweepRecord, Training], None]
 
@@ -33,18 +35,20 @@ class Driver:
 
     def run(self) -> None:
         record = self._record
-        if not any(each.status == "done" for each in record.trainings):  # the cause may have been mended
+        if self._none_is_done:  # the cause may have been mended
             record.trials = record.trials if self._unfinished(record.trials) else []
             record.repeats = {name: own for name, own in record.repeats.items() if self._unfinished(own)}
         if record.space:
             self._work_through(self._unfinished(record.trials), self._new_trials())
             if not record.winner:
                 raise self._failure()
-        groups = {DEFAULTS: {}} | ({record.winner.name: record.winner.varied} if record.winner else {})
+        groups: dict[str, dict[str, Any]] = {DEFAULTS: {}}
+        if record.winner:
+            groups[record.winner.name] = record.winner.varied
         record.repeats = {name: [] for name in groups} | record.repeats
         begun = self._unfinished([each for own in record.repeats.values() for each in own])
         self._work_through(begun, self._new_repeats(groups))
-        if self._all_failed:
+        if self._none_is_done:
             raise self._failure()
 
     def _unfinished(self, trainings: list[Training]) -> list[Training]:
@@ -61,7 +65,7 @@ class Driver:
             )
             yield record.trials[-1]
 
-    def _new_repeats(self, groups: dict[str, dict]) -> Iterator[Training]:
+    def _new_repeats(self, groups: dict[str, dict[str, Any]]) -> Iterator[Training]:
         for seed in self._record.repeated_seeds:
             for name, varied in groups.items():
                 own = self._record.repeats[name]
@@ -108,12 +112,16 @@ class Driver:
 
     def _take_look(self, trial: Training, look: Look) -> None:
         trial.looks[look.number] = look.value
-        if self._record.sweep.prune and trial.varied and has_fallen_behind(self._record, trial):
+        record, seconds = self._record, monotonic() - self._running[trial.name][1]
+        if record.sweep.prune and trial.varied and has_fallen_behind(record, trial):
             self._pool.stop(trial.name)
-            trial.seconds, trial.status = monotonic() - self._running[trial.name][1], "pruned"
+            trial.seconds, trial.status = seconds, "pruned"
             self._end(trial)
-        else:
-            self._folder.write(self._record)
+            return
+        self._folder.write(record)
+        if seconds > _QUIET_SECONDS:
+            share = 100 * record.share_at(look.number)
+            log.info("%s is at %.0f%%, with %s %.4g.", trial.name, share, record.sweep.metric, look.value)
 
     def _take_outcome(self, training: Training, outcome: Outcome) -> None:
         if outcome.status == "lost" and self._losses[training.name] < _MOST_LOSSES:
@@ -126,7 +134,7 @@ class Driver:
         training.cause, training.mend = outcome.cause, outcome.mend
         training.status = "done" if outcome.status == "done" else "failed"
         self._failures += training.status == "failed"
-        if outcome.is_bad_input and not training.varied and self._all_failed:  # as every other would
+        if outcome.is_bad_input and not training.varied and self._none_is_done:  # as every other would
             raise InputError(outcome.cause, outcome.mend)
         self._end(training)
 
@@ -137,13 +145,13 @@ class Driver:
         self._on_end(self._record, training)
 
     @property
-    def _all_failed(self) -> bool:
+    def _none_is_done(self) -> bool:
         return all(each.status != "done" for each in self._record.trainings)
 
     @property
     def _is_hopeless(self) -> bool:
         """Those that still run may yet prove otherwise."""
-        has_none = not self._record.winner if self._record.space else self._all_failed
+        has_none = not self._record.winner if self._record.space else self._none_is_done
         return has_none and self._failures >= _HOPELESS_FAILURES
 
     def _failure(self) -> RunError | InputError:
@@ -152,7 +160,7 @@ class Driver:
             return InputError("The space holds nothing but the defaults.", "Add other values to it.")
         cause = Counter(each.cause for each in failed).most_common(1)[0][0]
         typical = next(each for each in failed if each.cause == cause)
-        which = "trainings" if self._all_failed else "trials with varied settings"
+        which = "trainings" if self._none_is_done else "trials with varied settings"
         return RunError(
             f"All {len(failed)} {which} failed. {typical.name}: {cause}",
             f"{typical.mend}\nIts log is {self._folder.of(typical.name) / LOG_FILE}.".strip(),

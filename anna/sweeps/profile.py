@@ -20,7 +20,7 @@ def profile_text(record: SweepRecord, winner: Training, verdict: str) -> str:
         if key.partition(".")[0] not in _OF_THE_MACHINE
         and not any(f"{key}.".startswith(f"{own}.") for own in winner.varied)
     }
-    stages = {"stages": []} if record.job.command == "curriculum" else {}  # in place of anna.toml's
+    stages: dict[str, Any] = {"stages": []} if record.job.command == "curriculum" else {}  # not anna.toml's
     lines = [
         f"# {' '.join(verdict.split())}",
         f"version = {VERSION}",
