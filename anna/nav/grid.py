@@ -33,6 +33,16 @@ class Grid:
         heights[layers, self.columns] = self.points[:, Y]
         return heights
 
+    @cached_property
+    def _last(self) -> np.ndarray:
+        """In cells along x and z: the farthest place that still has four columns around it."""
+        return np.array(self.shape, np.float32)[:, None] - 1.01
+
+    @cached_property
+    def _square(self) -> np.ndarray:
+        """From the first of those four columns to each."""
+        return np.array([[0], [1], [self.shape[1]], [self.shape[1] + 1]])
+
     def node_at(self, columns: np.ndarray, height: np.ndarray, tolerance: float) -> np.ndarray:
         """The node of each column nearest to a height, or -1 if none is within the tolerance."""
         first = self._first.take(columns)
@@ -61,14 +71,14 @@ class Grid:
 
     def around(self, feet: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
         """The four nodes around each point (-1 for none) and their bilinear weights, both as (4, points)."""
-        x = ((feet[:, X] - self.origin[0]) / self.cell).clip(0, self.shape[0] - 1.01)
-        z = ((feet[:, Z] - self.origin[1]) / self.cell).clip(0, self.shape[1] - 1.01)
-        i, j = np.floor(x), np.floor(z)
-        u, v = x - i, z - j
-        corner = i.astype(np.intp) * self.shape[1] + j.astype(np.intp)
-        offsets = np.array([[0], [1], [self.shape[1]], [self.shape[1] + 1]])
-        nodes = self.node_at(corner + offsets, feet[:, Y], tolerance)
-        weights = np.stack(((1 - u) * (1 - v), (1 - u) * v, u * (1 - v), u * v))
+        cells = (feet.T[[X, Z]] - self.origin[:, None]) / self.cell
+        cells = np.minimum(np.maximum(cells, 0), self._last)
+        corner = np.floor(cells)
+        columns = (corner[0] * self.shape[1] + corner[1]).astype(np.intp) + self._square
+        nodes = self.node_at(columns, feet[:, Y], tolerance)
+        shares = np.empty((2, *cells.shape), cells.dtype)  # of the near and of the far side, along x and z
+        np.subtract(1, np.subtract(cells, corner, out=shares[1]), out=shares[0])
+        weights = (shares[:, None, 0] * shares[None, :, 1]).reshape(4, -1)
         return nodes, (weights + 1e-4) * (nodes >= 0)
 
     def nearest(self, feet: np.ndarray, tolerance: float) -> np.ndarray:

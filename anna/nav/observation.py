@@ -11,8 +11,9 @@ from anna.nav.pilot import FALL_SPEED, GROUNDED, RAYS, YAW, X, Y, Z
 _OWN_WAVES = ((X, 128), (Z, 128), (X, 40), (Z, 40), (X, 16), (Z, 16), (Y, 16))  # (axis, metres)
 _GOAL_WAVES = ((X, 128), (Z, 128), (X, 40), (Z, 40), (Y, 16))
 _ANGLES = 2 + len(_OWN_WAVES) + len(_GOAL_WAVES)  # with the heading and the goal's bearing
+_MEASURES = 6  # of the way to the goal, and of the pilot's motion
 
-WIDTH = RAY_COUNT + 2 * _ANGLES + 6
+WIDTH = RAY_COUNT + 2 * _ANGLES + _MEASURES
 
 
 def _frequencies(waves: tuple[tuple[int, int], ...]) -> tuple[np.ndarray, np.ndarray]:
@@ -36,24 +37,21 @@ def bearing(senses: np.ndarray, goals: np.ndarray) -> np.ndarray:
 def observe(senses: np.ndarray, goals: np.ndarray, velocity: np.ndarray) -> np.ndarray:
     """One row for each pilot. `velocity` is what it really made good, as a share of its sprint."""
     own, goal = senses.T, goals.T
-    to_goal = goal - own[:3]
-    yaw = own[YAW]
-    angles = np.vstack(
-        (bearing(senses, goals), yaw, own[_OWN_AXES] * _OWN_RATES, goal[_GOAL_AXES] * _GOAL_RATES)
-    )
-    sines, cosines = np.sin(angles), np.cos(angles)
+    features = np.empty((WIDTH, len(senses)), np.float32)
+    sines, cosines = features[RAY_COUNT:-_MEASURES].reshape(2, _ANGLES, -1)
+    waves = own[_OWN_AXES] * _OWN_RATES, goal[_GOAL_AXES] * _GOAL_RATES
+    angles = np.concatenate((bearing(senses, goals)[None], own[None, YAW], *waves))
+    np.sin(angles, out=sines)
+    np.cos(angles, out=cosines)
     sin_yaw, cos_yaw = sines[1], cosines[1]
-    features = np.vstack(
-        (
-            2 * own[RAYS:] - 1,
-            sines,
-            cosines,
-            2 * np.tanh(np.hypot(to_goal[X], to_goal[Z]) / 20) - 1,
-            to_goal[Y] / 4,
-            -sin_yaw * velocity[:, X] - cos_yaw * velocity[:, Z],
-            cos_yaw * velocity[:, X] - sin_yaw * velocity[:, Z],
-            -own[FALL_SPEED] / 10,
-            2 * own[GROUNDED] - 1,
-        )
+    to_goal = goal - own[:3]
+    features[:RAY_COUNT] = 2 * own[RAYS:] - 1
+    features[-_MEASURES:] = (
+        2 * np.tanh(np.hypot(to_goal[X], to_goal[Z]) / 20) - 1,
+        to_goal[Y] / 4,
+        -sin_yaw * velocity[:, X] - cos_yaw * velocity[:, Z],
+        cos_yaw * velocity[:, X] - sin_yaw * velocity[:, Z],
+        own[FALL_SPEED] / -10,
+        2 * own[GROUNDED] - 1,
     )
     return np.ascontiguousarray(features.clip(-1, 1, out=features).T)

@@ -70,8 +70,9 @@ class Task:
         self.pilots = pilots
         self.rules = rules
         self.active = np.ones(count, bool)
-        self.goals = np.zeros((count, 3), np.float32)
-        self.feet = np.zeros((count, 3), np.float32)
+        # In Fortran's order, as the senses are: all work is done by column.
+        self.goals = np.zeros((count, 3), np.float32, "F")
+        self.feet = np.zeros((count, 3), np.float32, "F")
         self.final_feet = self.feet  # where the last step ended, before any restart
         self.conduct: Conduct | None = None  # set for an evaluation, since it costs time
         self._show_goals = show_goals
@@ -100,10 +101,10 @@ class Task:
 
     def receive(self) -> Step:
         rules, settings = self.rules, self.rules.settings
-        senses = self.pilots.sense()
+        senses = np.asfortranarray(self.pilots.sense())
         feet = self.final_feet = senses[:, :3]
         velocity = (feet - self.feet) / np.float32(rules.step_seconds * rules.sprint_speed)
-        self.feet = feet.copy()
+        self.feet = feet.copy("F")
         jumped = self.grounded & (self._controls[:, JUMP] > 0)
         self.grounded = senses[:, GROUNDED] > 0
         self._ages += 1
@@ -118,13 +119,10 @@ class Task:
         arrived = self._at_goal(feet, measured) & self.active & ~burnt
         terminated = arrived | fell | burnt
         truncated = (self._ages >= rules.episode_limit) & self.active & ~terminated
-        wall = EYE_REACH * senses[:, RAYS : RAYS + len(EYE_RAYS)].T.min(axis=0)
-        aim = _in_half_turns(bearing(senses, self.goals))
-        cost_of_time = (
-            settings.time_penalty
-            + settings.wall_penalty * (wall < WALL_DISTANCE)
-            + settings.aim_penalty * (np.abs(aim) >= ALIGNED)
-        )
+        wall = EYE_REACH * senses[:, RAYS : RAYS + len(EYE_RAYS)].min(axis=1)
+        cost_of_time = settings.time_penalty + settings.wall_penalty * (wall < WALL_DISTANCE)
+        if settings.aim_penalty:
+            cost_of_time += settings.aim_penalty * (np.abs(_aim(senses, self.goals)) >= ALIGNED)
         reward = (
             settings.progress_reward * progress
             + settings.goal_reward * arrived
@@ -135,14 +133,14 @@ class Task:
 
         step = Step(observe(senses, self.goals, velocity), reward.astype(np.float32), terminated, truncated)
         step.success = arrived
-        step.metrics = {"fall_rate": fell, "hazard_rate": burnt, **self._watch(wall, aim, velocity)}
+        step.metrics = {"fall_rate": fell, "hazard_rate": burnt, **self._watch(senses, wall, velocity)}
         ended = np.flatnonzero(terminated | truncated)
         if len(ended):
             step.final_obs = step.obs.copy()
             step.obs[ended] = self._begin(ended)
         return step
 
-    def _watch(self, wall: np.ndarray, aim: np.ndarray, velocity: np.ndarray) -> dict[str, np.ndarray]:
+    def _watch(self, senses: np.ndarray, wall: np.ndarray, velocity: np.ndarray) -> dict[str, np.ndarray]:
         if self.conduct is None:
             return {}
         controls = self._controls
@@ -150,7 +148,7 @@ class Task:
             wall=wall,
             speed=self.rules.sprint_speed * np.hypot(velocity[:, X], velocity[:, Z]),
             distance=np.linalg.norm(self.goals - self.feet, axis=1),
-            bearing=aim,
+            bearing=_aim(senses, self.goals),
             forward=(controls[:, FORWARD] > 0) & (controls[:, RIGHT] == 0) & (controls[:, TURN] == 0),
         )
 
@@ -176,11 +174,12 @@ class Task:
         self.goals[rows] = goals
         self.feet[rows] = poses[:, :3]
         if self.conduct:
-            self.conduct.begin(rows, _in_half_turns(bearing(senses, goals)))
+            self.conduct.begin(rows, _aim(senses, goals))
         if self._show_goals:
             self._show_goals(rows, goals)
         return observe(senses, goals, np.zeros_like(goals))
 
 
-def _in_half_turns(radians: np.ndarray) -> np.ndarray:
-    return (radians / np.pi + 1) % 2 - 1
+def _aim(senses: np.ndarray, goals: np.ndarray) -> np.ndarray:
+    """The goal's bearing in half turns, from -1 to 1."""
+    return (bearing(senses, goals) / np.pi + 1) % 2 - 1
