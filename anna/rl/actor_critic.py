@@ -1,5 +1,6 @@
 """A stock SB3 actor-critic policy, run by the shortest path: the same weights and the same numbers."""
 
+from concurrent.futures import Executor
 from contextlib import nullcontext
 from operator import itemgetter
 from typing import Any
@@ -54,13 +55,22 @@ class ActorCritic:
     def outputs(self, obs: Observation) -> np.ndarray:
         return self._run(self.actor, obs)
 
-    def values(self, obs: Observation) -> np.ndarray:
-        """The critic's estimates for any number of rows."""
+    def values(self, obs: Observation, helper: Executor | None = None) -> np.ndarray:
+        """The critic's estimates for any number of rows. A `helper` takes half of the work."""
         rows = len(next(iter(obs.values())) if isinstance(obs, dict) else obs)
-        values = np.empty(rows, np.float32)
-        for start in range(0, rows, self._rows_at_once):
-            part = slice(start, start + self._rows_at_once)
-            values[part] = self._run(self.critic, map_arrays(itemgetter(part), obs))[:, 0]
+        values, starts = np.empty(rows, np.float32), range(0, rows, self._rows_at_once)
+
+        def estimate(share: range) -> None:
+            for start in share:
+                part = slice(start, start + self._rows_at_once)
+                values[part] = self._run(self.critic, map_arrays(itemgetter(part), obs))[:, 0]
+
+        if helper and len(starts) > 1:
+            helped = helper.submit(estimate, starts[1::2])
+            estimate(starts[::2])
+            helped.result()
+        else:
+            estimate(starts)
         return values
 
     def _run(self, tower: Tower, obs: Observation) -> np.ndarray:

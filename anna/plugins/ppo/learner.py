@@ -52,7 +52,7 @@ class PPOLearner(Learner):
                 latest = list(rollout.outcomes[-scene.group_count :])
                 with run.timed("learning"):
                     experience = rollout.experience(
-                        self.network.values, settings.gamma, settings.gae_lambda, scale
+                        self.updater.values, settings.gamma, settings.gae_lambda, scale
                     )
                     metrics = self.updater.update(experience, batch_size, progress, rng)
                 run.tick(0, metrics)

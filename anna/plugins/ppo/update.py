@@ -11,7 +11,7 @@ import torch
 from stable_baselines3.common.utils import explained_variance
 from torch import Tensor
 
-from anna.core.scene import map_arrays
+from anna.core.scene import Observation, map_arrays
 from anna.plugins.ppo.rollout import Experience
 from anna.plugins.ppo.settings import PPOSettings
 from anna.rl.actor_critic import ActorCritic
@@ -45,6 +45,9 @@ class Updater:
         self._cpu_threads = cpu_threads
         self.optimizer = optimizer
         self._critic_thread = ThreadPoolExecutor(1, "critic", torch.set_num_threads, (1,))
+
+    def values(self, obs: Observation) -> np.ndarray:
+        return self._network.values(obs, self._critic_thread if self._cpu_threads > 1 else None)
 
     def update(
         self, experience: Experience, batch_size: int, progress: float, rng: np.random.Generator

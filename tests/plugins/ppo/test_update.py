@@ -71,3 +71,10 @@ def test_plain_sb3_can_go_on_training_the_model():
     stock.set_logger(Logger(None, []))
     stock.learn(1)
     assert {state["step"].item() for state in stock.policy.optimizer.state.values()} == {8 + 16}
+
+
+def test_values_are_the_same_with_a_second_thread():
+    scene = Echo()
+    obs = np.random.default_rng(0).random((100_000, *scene.observation_space.shape), np.float32)
+    alone, helped = (PPOLearner(scene.context(cpu_threads=count)).updater for count in (1, 2))
+    np.testing.assert_array_equal(helped.values(obs), alone.values(obs))
