@@ -127,7 +127,7 @@ def test_config_shows_values_sources_and_help(toy_cli):
 
 
 def test_doctor_lists_every_problem_with_its_mend(toy_cli, monkeypatch):
-    monkeypatch.setenv("ANNA_DISABLE_PLUGINS", "godot")
+    monkeypatch.setenv("ANNA_DISABLE_PLUGINS", "godot,go")  # whose engines may be missing
     monkeypatch.setenv("ANNA_SCENE", "cues")
     assert toy_cli("doctor --json").json["ok"]
     toy_cli.register(Extras)
