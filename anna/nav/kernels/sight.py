@@ -1,5 +1,8 @@
 """The rays that pilots see by, which are most of the twin's work. They go from box to box of `Voxels`."""
 
+# Warp's stubs do not let a vector of integers be indexed.
+# mypy: disable-error-code="index"
+
 import warp as wp
 
 from anna.nav import voxels
