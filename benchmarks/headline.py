@@ -119,7 +119,7 @@ def time_to_success(bench: Bench) -> None:
     lines = []
     for level, field in {
         "pillars": on_pillars,
-        "maze": [Contender("anna", "the twin", 25, {}, SEEDS)],
+        "maze": [Contender("anna", "the twin", 12, {}, SEEDS)],
     }.items():
         entries = [
             (each.settings | PLACES[each.place] | {"seed": seed}, each.cap)
