@@ -56,9 +56,12 @@ class Cluster:
         if self._is_shunned(node):
             return True
         if _why_unreachable(node.host, node.port) or node not in self.nodes():
-            self._shunned[node] = time.monotonic() + _SHUNNED_SECONDS
+            self.shun(node)
             return True
         return False
+
+    def shun(self, node: Node) -> None:
+        self._shunned[node] = time.monotonic() + _SHUNNED_SECONDS
 
     def close(self) -> None:
         if self._is_own:

@@ -43,7 +43,7 @@ class _Outbox(logging.Handler):
         self._notices.append((record.name, record.levelno, record.getMessage(), extra))
 
     def gather(self) -> None:
-        """Take up the files that have changed. Hidden ones are drafts and locks."""
+        """Take up the files that have changed. Those with hidden names are drafts and locks."""
         for mirror, without in self.mirrors.items():
             for file in mirror.rglob("[!.]*"):
                 name = file.relative_to(mirror)

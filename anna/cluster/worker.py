@@ -40,7 +40,7 @@ class Worker:
 
         self.node = node
         self._places: dict[str, str] = {}  # folders on the node, and what they stand for here
-        self._cluster = cluster
+        self.cluster = cluster
         # It reserves no core, or a lost node's games could not crowd on to the others.
         placed = {"num_cpus": 0, "scheduling_strategy": NodeAffinitySchedulingStrategy(node.id, soft=False)}
         self._actor = cluster.ray.remote(**placed)(_actor_class()).remote()
@@ -100,11 +100,11 @@ class Worker:
 
     def kill(self) -> None:
         """Whatever it started sees its input close, and ends too."""
-        with suppress(self._cluster.ray.exceptions.RayError):
-            self._cluster.ray.kill(self._actor)
+        with suppress(self.cluster.ray.exceptions.RayError):
+            self.cluster.ray.kill(self._actor)
 
     def _wait(self, result: Any, seconds: float) -> Any:
-        ray, deadline = self._cluster.ray, monotonic() + seconds
+        ray, deadline = self.cluster.ray, monotonic() + seconds
         while True:
             try:
                 return ray.get(result, timeout=_DOUBT_SECONDS)
@@ -113,7 +113,7 @@ class Worker:
                 output = ""
             except ray.exceptions.RayError as error:
                 fate, output = "died", str(error).strip()[-600:]
-            if self._cluster.has_lost(self.node):
+            if self.cluster.has_lost(self.node):
                 raise NodeLostError(f"The node {self.node.host} is lost.")
             if fate:
                 raise WorkerLostError(f"A worker on {self.node.host} {fate}.", output=output)

@@ -48,8 +48,7 @@ class RayPool:
         self._idle = [Worker(cluster, node) for node in self._nodes()]
         for worker in self._idle:
             with suppress(NodeLostError):
-                worker.greet()
-                worker.call(luggage.check_engine, *luggage.moved(sample, files, worker.ship(files)))
+                _prepare(worker, sample, files)
         self._census = (-math.inf, [])
         log.info("Trials run on %s.", ", ".join(node.host for node in self._nodes()))
 
@@ -156,8 +155,11 @@ class _RemoteTrial:
 
     def _run(self) -> Outcome | None:
         worker, outcome = self.worker, None
-        worker.greet()
-        job, cwd = luggage.moved(self._job, self._files, worker.ship(self._files))
+        try:
+            job, cwd = _prepare(worker, self._job, self._files)
+        except InputError as error:  # a node that has joined since the sweep began must not fail its trials
+            worker.cluster.shun(worker.node)
+            raise WorkerLostError(f"{error.cause} {error.mend}") from error
         there = worker.mirror(self._folder, without=("checkpoints", OUTCOME_FILE))
         worker.call(_begin, job, there, cwd)
         while not (outcome or self.is_stopped):
@@ -175,6 +177,14 @@ class _RemoteTrial:
             outcome = outcome.model_copy(update={"cause": cause, "mend": worker.as_here(outcome.mend)})
             write_json(self._folder / OUTCOME_FILE, outcome.model_dump())  # last: it marks a whole folder
         return outcome
+
+
+def _prepare(worker: Worker, job: TrialJob, files: Shipment) -> tuple[TrialJob, Path]:
+    """The job and its working folder on the worker's node, once that is known to be fit for it."""
+    worker.greet()
+    job, cwd = luggage.moved(job, files, worker.ship(files))
+    worker.call(luggage.check_engine, job, cwd)
+    return job, cwd
 
 
 # The rest runs on a node, in a worker that has one trial at a time.
