@@ -65,6 +65,7 @@ def chat(serving, monkeypatch):
         ('```json\n{"move": "F3", "avoid": "A1"}\n```', "F3"),
         ("Nothing is left after E5, so I will pass.", "pass"),
         ("I won't resign or pass on this 9x9 board: C4", "C4"),
+        ("An empty point from A1 to J9", "An empty point from A1 to J9"),
         ("I will not resign", "I will not resign"),
         ("<think>Perhaps E5, or", "<think>Perhaps E5, or"),
     ],

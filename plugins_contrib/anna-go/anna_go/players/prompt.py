@@ -17,6 +17,7 @@ _REASONS = {
 
 _POINT = r"[a-z][0-9]{1,2}"
 _MOVE = rf"({_POINT}|pass|resign)\b"
+_ECHOED_RANGE = re.compile(rf"\bA1 to {_POINT}\b", re.IGNORECASE)
 # From the surest sign of a chosen move to the weakest. Within one, the last match counts.
 _SIGNS = [
     re.compile(pattern, re.IGNORECASE | re.MULTILINE | re.ASCII)
@@ -68,7 +69,8 @@ def move_in(reply: str) -> str:
     """The move that a reply settles on, or else all that it says."""
     said = reply.rpartition("</think>")[2].strip()
     if "<think>" not in said:  # it was cut off while it weighed moves
+        plain = _ECHOED_RANGE.sub("", said).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
         for sign in _SIGNS:
-            if found := sign.findall(said.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")):
+            if found := sign.findall(plain):
                 return found[-1]
     return said
