@@ -7,7 +7,6 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-import anna
 from anna_go import json_lines
 from anna_go.board import MAX_SIZE, MIN_SIZE, RULES, Board, Side
 
@@ -106,24 +105,13 @@ class Game(BaseModel):
 
 
 def games_file(path: Path) -> Path:
-    """The log that a user means by a file or a folder."""
-    file = path / GAMES_FILE if path.is_dir() else path
-    if not file.is_file():
-        raise anna.InputError(
-            f"There is no file {file}.", f"Give a {GAMES_FILE} of `anna go harden`, or its folder."
-        )
-    return file
+    return json_lines.file_in(path, GAMES_FILE, "anna go harden")
 
 
 def read_records(path: Path) -> Iterator[tuple[int, dict[str, Any] | None]]:
     """Each line's number, and its object if that has a `game_id` and an `end_reason`."""
-    for number, found in json_lines.read(path):
+    for number, found in json_lines.read_versioned(path, VERSION):
         record = found or {}
-        if isinstance(version := record.get("version"), int) and version > VERSION:
-            raise anna.InputError(
-                f"Line {number} of {path} has format {version}, and this anna-go reads {VERSION}.",
-                "Upgrade anna-go.",
-            )
         is_game = type(record.get("game_id")) is int and isinstance(record.get("end_reason"), str)
         yield number, record if is_game else None
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import anna
+
 MAX_LINE_BYTES = 16 * 2**20
 
 
@@ -34,6 +36,25 @@ def read(path: Path) -> Iterator[tuple[int, dict[str, Any] | None]]:
                 yield number, None
             elif line.strip():
                 yield number, _object_in(line)
+
+
+def read_versioned(path: Path, newest: int) -> Iterator[tuple[int, dict[str, Any] | None]]:
+    """As `read`, but a record of a newer format is an error."""
+    for number, record in read(path):
+        if record and isinstance(version := record.get("version"), int) and version > newest:
+            raise anna.InputError(
+                f"Line {number} of {path} has format {version}, and this anna-go reads {newest}.",
+                "Upgrade anna-go.",
+            )
+        yield number, record
+
+
+def file_in(path: Path, name: str, command: str) -> Path:
+    """The file that a user means by a file or its folder. `command` is what writes one."""
+    file = path / name if path.is_dir() else path
+    if not file.is_file():
+        raise anna.InputError(f"There is no file {file}.", f"Give a {name} of `{command}`, or its folder.")
+    return file
 
 
 def _object_in(line: bytes) -> dict[str, Any] | None:

@@ -66,6 +66,10 @@ def chat(serving, monkeypatch):
         ("Nothing is left after E5, so I will pass.", "pass"),
         ("I won't resign or pass on this 9x9 board: C4", "C4"),
         ("An empty point from A1 to J9", "An empty point from A1 to J9"),
+        ("Q16. This responds to White's last move: D4.", "Q16"),
+        ("Pass. There is nothing left near D4.", "Pass"),
+        ("I play D4. White's best move is C3, so I'm fine.", "D4"),
+        ("I'll pass on D4 and play Q16.", "Q16"),
         ("I will not resign", "I will not resign"),
         ("<think>Perhaps E5, or", "<think>Perhaps E5, or"),
     ],
@@ -150,6 +154,11 @@ def test_a_key_in_the_wrong_place_is_refused_and_not_repeated(go, rest, monkeypa
 def test_a_broken_reply_is_a_comm_error(chat, reply, error):
     with pytest.raises(CommError, match=error):
         open_player(f"chat:{chat(reply).url}").offer(Board(9), 7.5)
+
+
+def test_a_placeholder_key_spoils_no_move(chat, monkeypatch):
+    monkeypatch.setenv("CHAT_API_KEY", "1")
+    assert open_player(f"chat:{chat('Q16').url}").offer(Board(19), 7.5) == "Q16"
 
 
 def test_a_busy_endpoint_is_asked_again(chat, monkeypatch):

@@ -107,6 +107,7 @@ def test_a_game_through_the_server():
         "1 undo": "=1 ",
         "2 undo": "=2 ",
         "showboard": "= \n   A B\n 2 . .\n 1 X .",
+        "komi x": "? syntax error",
         "komi 0.5": "= ",
         "final_score": "= B+3.5",
         "quit": "= ",

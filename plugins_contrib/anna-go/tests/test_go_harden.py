@@ -202,7 +202,12 @@ def test_a_seed_repeats_a_soak_but_not_its_earlier_games(go):
         ),
         *("--white tcp:9", "--white tcp:a..b:9", "--white chat:", "--white random --max-moves 20000"),
         *("--white random --port 9", "--white random --white-port 9", "--white random --host localhost"),
-        *("--white random --komi nan", "--white random --size 26", "--white random --out-dir file/logs"),
+        *(
+            "--white random --komi nan",
+            "--white random --komi 6.3",
+            "--white random --size 26",
+            "--white random --out-dir file/logs",
+        ),
     ],
 )
 def test_bad_input_starts_nothing(go, flags):

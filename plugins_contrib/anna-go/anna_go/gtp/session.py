@@ -4,6 +4,7 @@ import inspect
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.metadata import version
 from typing import IO
 
@@ -91,13 +92,11 @@ class Session:
             raise ValueError("unacceptable size") from None
 
     def _set_komi(self, komi: str) -> None:
-        if not math.isfinite(float(komi)):
-            raise ValueError("syntax error")
-        self._komi = float(komi)
+        self._komi = _number(komi)
 
     def _fixed_handicap(self, count: str) -> str:
         size = self._board.size
-        vertices = [vertex(row * size + col, size) for row, col in _star_points(int(count), size)]
+        vertices = [vertex(row * size + col, size) for row, col in _star_points(int(_number(count)), size)]
         self._set_free_handicap(*vertices)
         return " ".join(vertices)
 
@@ -135,6 +134,13 @@ class Session:
         if len(self._board.moves) >= MAX_MOVES:
             raise ValueError("too many moves")
         self._board.to_move = _COLOURS[colour.lower()]
+
+
+def _number(text: str) -> float:
+    with suppress(ValueError):
+        if math.isfinite(number := float(text)):
+            return number
+    raise ValueError("syntax error")
 
 
 def _star_points(count: int, size: int) -> list[tuple[int, int]]:

@@ -25,7 +25,7 @@ def open_player(spec: str, *, seed: int | None = None, timeout: float = 240.0) -
     if spec == "random":
         return RandomPlayer(seed)
     if kind == "gnugo":
-        return GtpPlayer(Client(partial(PipeLink, _gnugo(rest or "10", seed)), timeout))
+        return GtpPlayer(Client(partial(PipeLink, _gnugo(rest or "1", seed)), timeout))
     if kind == "gtp":
         return GtpPlayer(Client(partial(PipeLink, _command(rest)), timeout))
     if kind == "tcp":

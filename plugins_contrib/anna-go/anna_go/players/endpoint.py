@@ -14,6 +14,7 @@ from anna_go.player import CommError
 
 KEY_VARIABLE = "CHAT_API_KEY"
 MAX_BODY_BYTES = 2**20
+_SHORTEST_SECRET = 8  # blanking a placeholder, such as 1, would spoil moves
 _BUSY = (429, 502, 503, 504)
 _BUSY_WAITS = (1, 2, 4, 8)
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -77,7 +78,7 @@ class Endpoint:
             return response.status, bytes(data)
 
     def _without_key(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if self._key else text
+        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
 
 
 def _host_of(url: str) -> str:

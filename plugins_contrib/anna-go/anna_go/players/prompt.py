@@ -16,16 +16,17 @@ _REASONS = {
 }
 
 _POINT = r"[a-z][0-9]{1,2}"
-_MOVE = rf"({_POINT}|pass|resign)\b"
+_MOVE = rf"({_POINT}|pass(?! on\b)|resign)\b"
 _ECHOED_RANGE = re.compile(rf"\bA1 to {_POINT}\b", re.IGNORECASE)
 # From the surest sign of a chosen move to the weakest. Within one, the last match counts.
 _SIGNS = [
     re.compile(pattern, re.IGNORECASE | re.MULTILINE | re.ASCII)
     for pattern in (
-        rf"\b(?:(?:my|final|best|next) )(?:move|answer)(?: is| will be| would be)?\W{{1,8}}{_MOVE}",
+        rf"\b(?:my|final|(?<!'s )(?:best|next)) (?:move|answer)(?: is| will be| would be)?\W{{1,8}}{_MOVE}",
         rf"^\W{{0,8}}(?:(?:move|answer)\W{{1,8}})?{_MOVE}\W{{0,8}}$",
         rf"\bI(?:'ll|'d| will| would| shall)? (?:(?:play|choose|pick|move)(?: at| on| to)?\W{{1,4}})?{_MOVE}",
-        rf"(?:\*\*|\\boxed\{{|\b(?:move|answer)\W{{1,8}}){_MOVE}",
+        rf"\A\W{{0,8}}{_MOVE} ?[.,;:!(-]",
+        rf"(?:\*\*|\\boxed\{{|(?<!last )\b(?:move|answer)\W{{1,8}}){_MOVE}",
         rf"\b({_POINT})\b",
     )
 ]
