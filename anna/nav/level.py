@@ -7,7 +7,7 @@ import zipfile
 from dataclasses import asdict, dataclass, field
 from enum import IntFlag
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -81,7 +81,7 @@ class Level:
                 facts = json.loads(str(_read_array(archive, "facts")))
                 if facts["format_version"] > FORMAT_VERSION:
                     raise InputError(f"The bake {path} comes from a newer anna.", "Upgrade anna.")
-                arrays = {name: _read_array(archive, name) for name in _ARRAYS}
+                arrays: dict[str, Any] = {name: _read_array(archive, name) for name in _ARRAYS}
             _check_arrays(arrays)
             return cls(**arrays, **dict(_Facts.model_validate(facts)))
         except InputError:
