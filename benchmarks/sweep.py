@@ -30,7 +30,9 @@ def killed_sweep(bench: Bench) -> None:
         metrics = result[name]["metrics"]
         bench.note(name, **{key: metrics[key]["mean"] for key in ("score", "success_rate", "mean_length")})
     low, high = result["difference"]["interval"]
-    bench.note("winner less defaults", verdict=result["verdict"], low=low, high=high, **result["settings"])
+    bench.note(
+        "winner less defaults", verdict=result["verdict"], low=low, high=high, settings=result["settings"]
+    )
 
 
 def _run_and_kill(bench: Bench) -> tuple[list[dict], int]:

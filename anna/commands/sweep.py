@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from anna.sweeps.plan import SweepPlan
     from anna.sweeps.record import SweepRecord, Training
     from anna.sweeps.sweep import SweepResult
-    from anna.sweeps.verdict import Spread
+    from anna.sweeps.verdict import Estimate
 
 _LEFT_OUT = ("model_out", "checkpoint_every", "verify", "render", "launch", "port")
 _SHARED = (*TRAINING_FLAGS, *STAGE_FLAGS, *JUDGING_FLAGS, *SCENE_FLAGS)
@@ -150,7 +150,7 @@ def _show_result(terminal: Terminal, result: "SweepResult") -> None:
     terminal.say("Report:  ", shlex.join(["anna", "report", short_path(result.sweep_dir)]))
 
 
-def _spread(spread: "Spread") -> str:
+def _spread(spread: "Estimate") -> str:
     if spread.deviation is None or spread.interval is None:
         return number(spread.mean, 4)
     low, high = (number(end, 4) for end in spread.interval)

@@ -3,7 +3,6 @@
 import json
 import re
 import secrets
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -45,10 +44,6 @@ class SweepFolder:
     @property
     def profile_path(self) -> Path:
         return self.path / "profile.toml"
-
-    @property
-    def resume_command(self) -> str:
-        return shlex.join(["anna", "sweep", "--resume", "--sweep-dir", str(self.path)])
 
     @property
     def is_in_use(self) -> bool:

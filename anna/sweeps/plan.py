@@ -1,5 +1,6 @@
 """What a sweep is going to do. Making the plan checks the input, and starts and writes nothing."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,11 +11,12 @@ from anna.core.config_file import ConfigFile
 from anna.core.errors import InputError
 from anna.core.layers import Layer
 from anna.core.machine import free_memory
+from anna.core.registry import Registry
 from anna.sweeps.folder import SWEEPS_DIR, SweepFolder
 from anna.sweeps.jobs import TrialJob
 from anna.sweeps.record import SweepRecord
 from anna.sweeps.settings import SweepSettings, sweep_settings
-from anna.sweeps.varying import choose_space, default_values, parse_space, sections_of
+from anna.sweeps.varying import anchored, choose_space, default_values, parse_space, sections_of
 from anna.training.plan import Plan, make_plan
 from anna.training.run_folder import scene_names
 
@@ -50,6 +52,11 @@ class SweepPlan:
     resumes: bool
     slots: int  # trials at once on this machine
     ray: str | None
+
+    @property
+    def resume_command(self) -> str:
+        cluster = ["--ray", self.ray] if self.ray else []
+        return shlex.join(["anna", "sweep", "--resume", "--sweep-dir", str(self.folder.path), *cluster])
 
 
 def plan_sweep(request: Request, wishes: Wishes) -> SweepPlan:
@@ -141,13 +148,8 @@ def _shared_settings(plan: Plan) -> dict[str, Any]:
                 or source.endswith("GODOT_BIN")
             ):
                 continue
-            is_path = any(section.is_path(key) for section in sections) or _is_model(key, value)
-            settings[key] = str(Path(value).absolute()) if value and is_path else value
+            settings[key] = anchored(key, value, sections, Path())
     return settings
-
-
-def _is_model(key: str, value: Any) -> bool:
-    return key.rpartition(".")[2] == "opponent" and Path(str(value)).is_file()
 
 
 def _to_resume(request: Request, wishes: Wishes, sweeps_dir: Path) -> tuple[SweepFolder, SweepRecord]:
@@ -171,7 +173,8 @@ def _resumed(request: Request, wishes: Wishes, folder: SweepFolder) -> SweepReco
     record = folder.read()
     job, source = record.job, "the sweep"
     file = ConfigFile(request.file.path, profiles=request.file.profiles)
-    again = replace(request, file=file, environ={}, resumed=Layer(source, job.settings))
+    registry = Registry(job.plugins) if job.plugins else request.registry
+    again = replace(request, registry=registry, file=file, environ={}, resumed=Layer(source, job.settings))
     plan = _plan_of_a_trial(again, job.command, job.trust_model)
     sweep = sweep_settings([(source, record.sweep.model_dump()), ("flag", wishes.given)])
 
@@ -188,4 +191,6 @@ def _resumed(request: Request, wishes: Wishes, folder: SweepFolder) -> SweepReco
             f"The sweep in {folder.path} differs in {', '.join(changed)}.",
             "--resume needs no other flags. To change those, start a new sweep.",
         )
-    return record.model_copy(update={"sweep": sweep})
+    if "parallel" in wishes.given or {"ray", "cpu_threads"} & request.overrides.keys():
+        job = job.model_copy(update={"threads": _threads(request, sweep)})
+    return record.model_copy(update={"sweep": sweep, "job": job})

@@ -9,7 +9,7 @@ from anna.core.config_file import VERSION
 from anna.core.sections import flatten
 from anna.sweeps.record import SweepRecord, Training
 
-_OF_THE_MACHINE = ("seed", "device", "niceness", "godot_bin", "environment")
+_OF_THE_MACHINE = ("seed", "device", "niceness", "godot_bin")
 
 
 def profile_text(record: SweepRecord, winner: Training, verdict: str) -> str:

@@ -52,7 +52,8 @@ def sweep(plan: SweepPlan, on_end: OnEnd = lambda record, training: None) -> Swe
     folder = plan.folder
     with folder.locked():
         if plan.resumes:  # it may have gone on since the plan was made
-            record = folder.read().model_copy(update={"sweep": plan.record.sweep, "status": "running"})
+            renewed = {"sweep": plan.record.sweep, "job": plan.record.job, "status": "running"}
+            record = folder.read().model_copy(update=renewed)
             ended = sum(each.status != "running" for each in record.trainings)
             log.info("Resuming %s, where %d trainings have ended.", folder.path, ended)
         elif folder.record_path.exists() and not _came_to_nothing(folder.read()):
@@ -68,7 +69,7 @@ def sweep(plan: SweepPlan, on_end: OnEnd = lambda record, training: None) -> Swe
                 record.status = "finished"
             except KeyboardInterrupt as error:
                 record.status = "interrupted"
-                raise InterruptError("Interrupted.", f"Continue with: {folder.resume_command}") from error
+                raise InterruptError("Interrupted.", f"Continue with: {plan.resume_command}") from error
             except Exception:
                 record.status = "failed"
                 raise

@@ -14,7 +14,7 @@ from anna.sweeps.jobs import JOB_FILE, LOOKS_FILE, OUTCOME_FILE, Look, Outcome, 
 
 
 def run_job(job: TrialJob, folder: Path) -> Outcome:
-    """Leaves the looks and the outcome in the folder, where a sweep that was killed finds them."""
+    """Writes the looks and the outcome to the folder, so a sweep that was killed still finds the outcome."""
     began = monotonic()
 
     def on_look(number: int, value: float) -> None:

@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from anna.core.config import Config, settings_model
+from anna.core.config_file import from_home
 from anna.core.errors import InputError
 from anna.core.layers import Layer, Merged
 from anna.core.sections import Section
 from anna.core.settings import RunSettings
 from anna.core.stage_keys import split_key
 from anna.sweeps.judged_training import request_for
-from anna.sweeps.space import Dimension, parse_dimension, written_dimensions
+from anna.sweeps.space import Choices, Dimension, parse_dimension, written_dimensions
 from anna.training.plan import Plan, make_plan
 
 _OF_THE_RUN = ("timesteps", "until_success", "num_envs", "action_repeat", "sample_actions", "opponent")
@@ -38,7 +40,8 @@ def choose_space(plan: Plan, settings: Mapping[str, Any], given: Mapping[str, An
     if not written:
         source = f"the space of {algorithm.name}"
         written = dict(written_dimensions(algorithm.space, f"{algorithm.name}."))
-    space = {key: each for key, each in parse_space(plan, written, source).items() if not _is_held(plan, key)}
+    parsed = parse_space(plan, written, source, file.beside("."))
+    space = {key: each for key, each in parsed.items() if not _is_held(plan, key)}
     if not space:
         raise InputError(
             f"There is nothing to vary for {algorithm.name}.",
@@ -47,7 +50,9 @@ def choose_space(plan: Plan, settings: Mapping[str, Any], given: Mapping[str, An
     return _checked(plan, settings, space, source)
 
 
-def parse_space(plan: Plan, table: Mapping[str, Any], source: str) -> dict[str, Dimension]:
+def parse_space(
+    plan: Plan, table: Mapping[str, Any], source: str, folder: Path = Path()
+) -> dict[str, Dimension]:
     """By whole key, where the table may have any tail, as --set may."""
     sections, space = sections_of(plan.stages), {}
     for tail, written in written_dimensions(table):
@@ -57,8 +62,20 @@ def parse_space(plan: Plan, table: Mapping[str, Any], source: str) -> dict[str, 
         if key in space:
             raise InputError(f"{key} is named twice in {source}.", "Remove one.")
         field = merged.fields.get(split_key(key)[1])
-        space[key] = parse_dimension(written, field.annotation if field else Any, f"{key} (from {source})")
+        dimension = parse_dimension(written, field.annotation if field else Any, f"{key} (from {source})")
+        if isinstance(dimension, Choices):
+            dimension.values = [anchored(key, each, sections, folder) for each in dimension.values]
+        space[key] = dimension
     return space
+
+
+def anchored(key: str, value: Any, sections: list[Section], folder: Path) -> Any:
+    """A path as an absolute one, since a sweep may be resumed from anywhere. Any other value as it is."""
+    if not isinstance(value, str):
+        return value
+    own, path = split_key(key)[1], folder / from_home(value)
+    is_path = any(section.is_path(own) for section in sections) or (own == "opponent" and path.is_file())
+    return str(path.absolute()) if is_path else value
 
 
 def default_values(plan: Plan, space: Mapping[str, Dimension]) -> dict[str, Any]:

@@ -11,11 +11,12 @@ from anna.training.scores import Interval, t_interval
 
 Verdict = Literal["better", "no better", "worse", "unconfirmed"]
 
+_RATES = ("success_rate", "win_rate")
 _USUAL_METRICS = ("success_rate", "mean_return", "mean_length")
 
 
 @dataclass(frozen=True)
-class Spread:
+class Estimate:
     """Of one figure over seeds. The interval is the mean's, at 95%."""
 
     mean: float
@@ -24,10 +25,13 @@ class Spread:
     values: list[float]
 
     @classmethod
-    def of(cls, values: Sequence[float]) -> Self:
+    def of(cls, values: Sequence[float], *, is_rate: bool = False) -> Self:
         array = np.array(values)
         deviation = float(array.std(ddof=1)) if len(values) > 1 else None
-        return cls(float(array.mean()), deviation, t_interval(array), list(values))
+        interval = t_interval(array)
+        if interval and is_rate:
+            interval = max(0.0, interval[0]), min(1.0, interval[1])
+        return cls(float(array.mean()), deviation, interval, list(values))
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Repeats:
 
     seeds: list[int]  # that finished
     failed_seeds: list[int]
-    metrics: dict[str, Spread]
+    metrics: dict[str, Estimate]
     seconds: float  # of one training, on average
 
     @classmethod
@@ -47,7 +51,10 @@ class Repeats:
         return cls(
             [each.seed for each in done],
             [each.seed for each in own if each.status == "failed"],
-            {name: Spread.of([each.metrics[name] for each in done]) for name in names},
+            {
+                name: Estimate.of([each.metrics[name] for each in done], is_rate=name in _RATES)
+                for name in names
+            },
             sum(each.seconds for each in done) / max(1, len(done)),
         )
 
@@ -57,7 +64,7 @@ class Comparison:
     metric: str
     defaults: Repeats
     winner: Repeats | None  # None: nothing was searched, or no trial has finished
-    difference: Spread | None  # the winner's metric less the defaults', seed by seed
+    difference: Estimate | None  # the winner's metric less the defaults', seed by seed
     verdict: Verdict | None
 
     @classmethod
@@ -71,7 +78,7 @@ class Comparison:
             for name in (DEFAULTS, record.winner.name)
         )
         gaps = [value - theirs[seed] for seed, value in ours.items() if seed in theirs]
-        difference = Spread.of(gaps) if gaps else None
+        difference = Estimate.of(gaps) if gaps else None
         verdict: Verdict = "unconfirmed"
         if difference and difference.interval and not winner.failed_seeds:
             low, high = sorted(record.sign * end for end in difference.interval)

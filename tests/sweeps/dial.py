@@ -14,6 +14,7 @@ import anna
 class DialSettings(anna.Settings):
     pay: float = 1.0
     size: int = 2
+    notes: Path | None = None
 
 
 class Dial(anna.SimpleScene):

@@ -11,6 +11,7 @@ from anna.sweeps.folder import SweepFolder
 from anna.sweeps.record import Training
 from anna.sweeps.study import suggest
 from tests.reports.test_report import Page
+from tests.sweeps.conftest import DIAL
 from tests.toys import Toys
 
 SWEEP = "sweep --scene dial --sweep-dir s --json"
@@ -184,3 +185,14 @@ def test_the_sampler_closes_in_on_the_best_and_shuns_what_fails(dial, pool):
 def test_a_plugin_that_no_other_process_can_have_is_refused():
     with pytest.raises(anna.InputError, match="Toys is an object of this process"):
         anna.sweep("cues", plugins=[Toys()], seeds=2)
+
+
+def test_a_resume_needs_only_the_folder_and_shares_the_cores_anew(dial, pool, monkeypatch):
+    monkeypatch.delenv("ANNA_PLUGINS")
+    shared = {"cpu_threads": 2, "parallel": 1, "confirm_seeds": 0, "environment.TIP": 1}
+    found = anna.sweep("dial", plugins=[DIAL], space={"notes": ["a", "b"]}, trials=2, **shared)
+    assert 'environment.TIP = "1"' in found.profile.read_text()
+    monkeypatch.chdir("agents")
+    dial("sweep --resume --trials 3 --parallel 2 --cpu-threads 2 --sweep-dir", found.sweep_dir)
+    assert [job.threads for job in pool.jobs] == [2, 2, 1]
+    assert {Path(job.varied["dial.notes"]).parent for job in pool.jobs[1:]} == {Path.cwd().parent}
