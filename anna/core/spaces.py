@@ -13,11 +13,13 @@ MAX_VALUES = 2**24  # in one observation or action; a full HD picture has 6 mill
 
 
 def space_to_json(space: Space) -> dict[str, Any]:
+    if _declared_size(data := _to_json(space)) > MAX_VALUES:
+        raise MisfitError(f"{describe_space(space)} has more than {MAX_VALUES:,} values.", "Scale it down.")
+    return data
+
+
+def _to_json(space: Space) -> dict[str, Any]:
     match space:
-        case spaces.Box() if space.low.size > MAX_VALUES:
-            raise MisfitError(
-                f"{describe_space(space)} has more than {MAX_VALUES:,} values.", "Scale it down."
-            )
         case spaces.Box():
             bounds = {"low": _bound_to_json(space.low), "high": _bound_to_json(space.high)}
             return {"type": "Box", "shape": list(space.shape), "dtype": str(space.dtype), **bounds}
@@ -28,7 +30,7 @@ def space_to_json(space: Space) -> dict[str, Any]:
         case spaces.MultiBinary():
             return {"type": "MultiBinary", "n": np.asarray(space.n).tolist()}
         case spaces.Dict():
-            return {"type": "Dict", "spaces": {key: space_to_json(each) for key, each in space.items()}}
+            return {"type": "Dict", "spaces": {key: _to_json(each) for key, each in space.items()}}
     raise MisfitError(
         f"anna cannot train on a {type(space).__name__} space.",
         "Use Box, Discrete, MultiDiscrete, MultiBinary or a Dict of those.",
@@ -70,7 +72,7 @@ def describe_space(space: Space) -> str:
 def _declared_size(data: Mapping[str, Any]) -> int:
     if data["type"] == "Dict":
         return sum(map(_declared_size, data["spaces"].values()))
-    shape = {"Box": data.get("shape"), "MultiBinary": data.get("n")}.get(data["type"], 1)
+    shape: Any = {"Box": data.get("shape"), "MultiBinary": data.get("n")}.get(data["type"], 1)
     return abs(math.prod(map(int, shape)) if isinstance(shape, list) else int(shape))
 
 

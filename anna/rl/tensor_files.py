@@ -25,7 +25,9 @@ def load_tensors(data: bytes) -> Any:
     try:
         if data.startswith(b"PK\x03\x04"):
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                check_archive(archive, unpacked_limit(len(data)))
+                check_archive(archive, len(data))
+                if any(each.compress_type != zipfile.ZIP_STORED for each in archive.infolist()):
+                    raise ValueError("compressed")  # which torch never does, and which would hide the next
         if b"\nbytearray\n" in data:  # torch allows it, and a few bytes ask for one of any size
             raise TypeError("bytearray")
         value = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)

@@ -10,8 +10,10 @@ from pathlib import Path
 
 import pytest
 import torch
+from gymnasium import spaces
 
 import anna
+from anna.core.spaces import space_to_json
 from anna.godot.wire import ProtocolError
 from anna.nav.level import Level
 from anna.plugins.battle.state_dict import parse_state_dict
@@ -48,15 +50,16 @@ def circle():
     return value
 
 
-def deflated_weights():
-    return zipped(members_of(io.BytesIO(saved({"w": torch.zeros(ZEROS // 4)}))), zipfile.ZIP_DEFLATED)
+def deflated(value):
+    return zipped(members_of(io.BytesIO(saved({"w": value}))), zipfile.ZIP_DEFLATED)
 
 
 BOMBS = {
     "unpacks to": lambda: zipped(MODEL | {"policy.pth": bytes(ZEROS)}, zipfile.ZIP_DEFLATED),
     "another method": lambda: zipped(MODEL, zipfile.ZIP_BZIP2),
-    "plain tensors": lambda: with_weights(deflated_weights()),
+    "plain tensors": lambda: with_weights(deflated(torch.zeros(ZEROS // 4))),
     "not hold plain": lambda: with_weights(saved({"w": bytearray(1)})),
+    "does not hold": lambda: with_weights(deflated(bytearray(1))),
     "larger tensors": lambda: with_weights(saved({"w": torch.zeros(1).expand(10**6, 10**6)})),
     "more values": lambda: with_weights(saved({"w": laughs()})),
     "nested more than": lambda: with_weights(saved({"w": circle()})),
@@ -94,13 +97,21 @@ def test_a_model_that_was_zipped_again_with_compression_opens():
 
 def test_a_state_dict_that_unpacks_to_too_much_is_refused():
     with pytest.raises(anna.InputError, match="damaged"):
-        parse_state_dict(deflated_weights(), Path("red.pt"))
+        parse_state_dict(deflated(torch.zeros(ZEROS // 4)), Path("red.pt"))
 
 
 def test_a_bake_that_unpacks_to_too_much_is_refused(monkeypatch):
     monkeypatch.setattr("anna.nav.level._MAX_BAKE_BYTES", 1000)
     with pytest.raises(anna.InputError, match="over the limit"):
         Level.load(SAMPLES / "bake.npz")
+
+
+def test_a_scene_whose_cameras_together_are_too_large_is_refused(monkeypatch):
+    monkeypatch.setattr("anna.core.spaces.MAX_VALUES", 20)
+    camera = spaces.Box(0, 255, (3, 2, 2), "uint8")
+    assert space_to_json(camera)
+    with pytest.raises(anna.MisfitError, match="Scale it down"):
+        space_to_json(spaces.Dict(left=camera, right=camera))
 
 
 def test_an_agent_that_senses_too_much_is_refused():

@@ -24,6 +24,8 @@ COMMANDS = [
     f"train --scene gym:Pendulum-v1 --algo ddpg --timesteps 400 {OFF_POLICY} --model-out ddpg.zip",
     f"harness --stage gym:CartPole-v1:300 --algo dqn --rounds 2 {OFF_POLICY} --eval-episodes 3"
     " --min avg_reward=400 --output-prefix pole --run-dir harness",
+    f"sweep --scene gym:CartPole-v1 --algo dqn --timesteps 64 {OFF_POLICY} --set episodes=2 --trials 2"
+    " --confirm-seeds 2 --sweep-dir sweep",
 ]
 
 
@@ -44,6 +46,15 @@ def write_run(name, out):
         stored = json.loads(path.read_text().replace(f"{Path.cwd()}/", ""))
         platform = {"platform": "Linux"} if "platform" in stored else {}
         path.write_text(json.dumps(stored | platform, indent=2) + "\n")
+
+
+def write_sweep(out):
+    """Its record and its profile, without the trials' runs."""
+    out.mkdir()
+    for path in (*Path("sweep").glob("*.json"), *Path("sweep").glob("*.toml")):
+        (out / path.name).write_text(
+            path.read_text().replace(f"{Path.cwd()}/", "").replace(str(Path.cwd()), ".")
+        )
 
 
 def write_bake(path):
@@ -69,6 +80,7 @@ def write_samples(out):
             write_model(algo, out / "models")
         for name in ("train", "harness"):
             write_run(name, out / "runs" / name)
+        write_sweep(out / "sweep")
         write_bake(out / "bake.npz")
 
 

@@ -51,6 +51,14 @@ def test_a_run_reports_and_resumes(cli, job, more):
     assert resumed["resumed_from"] == steps < resumed["timesteps"]
 
 
+def test_a_sweep_reports_and_resumes(cli):
+    shutil.copytree(SAMPLES / "sweep", "sweep")
+    assert "gym:CartPole-v1" in Path(cli("report sweep --json").json["report"]).read_text()
+    then = json.loads(Path("sweep/sweep.json").read_text())
+    cli("sweep --resume --sweep-dir sweep")
+    assert json.loads(Path("sweep/sweep.json").read_text())["trials"] == then["trials"]
+
+
 def test_a_bake_holds_what_it_did():
     level = Level.load(SAMPLES / "bake.npz")
     assert level.digest() == "0e89246b39d06461facd0940101ade9c0da2d2425829336f5cef45dbb4d5e749"

@@ -51,6 +51,8 @@ def test_it_stops_once_the_targets_are_met_and_writes_every_round(toy_cli, monke
     assert written["best_metrics"] == pytest.approx(
         {
             "success_rate": 1,
+            "mean_return": 4,
+            "mean_length": 4,
             "avg_reward": 4,
             "avg_len": 4,
             "steps": 32,
@@ -100,7 +102,7 @@ def test_a_scene_with_no_success_is_ranked_by_its_return():
     )
     assert len(result.standings.rounds) == 2
     metrics = result.standings.best.metrics
-    assert metrics.keys() == {"avg_reward", "avg_len", "steps", "score"}
+    assert metrics.keys() == {"mean_return", "mean_length", "avg_reward", "avg_len", "steps", "score"}
     assert metrics["score"] == max(each.metrics["avg_reward"] for each in result.standings.rounds)
     with pytest.raises(anna.GateError):
         anna.harness(["cues:8"], rounds=1, min={"right": 5}, strict=True, plugins=[Toys()], cpu_threads=1)
