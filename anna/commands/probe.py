@@ -4,7 +4,7 @@ import typer
 
 from anna.console.figures import duration
 from anna.console.flags import Flag
-from anna.console.options import RAY_FLAG, SCENE_FLAGS, TRAINING_FLAGS, command
+from anna.console.options import RAY_FLAG, SCENE_FLAGS, command
 from anna.console.terminal import Terminal, plain_table
 from anna.core.config import Request
 from anna.core.errors import GateError, InputError
@@ -20,7 +20,14 @@ _Tune = Annotated[
 
 @command(
     Flag("min_sps", "Options", help="Exit with 3 below this many steps/s."),
-    *(flag for flag in TRAINING_FLAGS if flag.key in ("algo", "timesteps")),
+    Flag(
+        "algo",
+        "Tuning",
+        "NAME",
+        names=lambda registry: registry.algorithms.claims,
+        help="With --tune: the algorithm that learns.",
+    ),
+    Flag("timesteps", "Tuning", help="With --tune: the budget of the run, which may limit its batch."),
     RAY_FLAG,
     *SCENE_FLAGS,
 )
@@ -81,7 +88,9 @@ def _tune(terminal: Terminal, request: Request, seconds: float) -> float:
 
 def _advise(terminal: Terminal, result: "TuneResult") -> None:
     if not result.trials[0].steps_per_update:
-        terminal.say("The trials were too short for a whole update. A higher --seconds counts the learner.")
+        terminal.say(
+            "The trials were too short for a whole update, so no larger batch is advised. Raise --seconds."
+        )
     if result.out_of_time:
         terminal.say("Time ran out before every size was tried. Tune again from the best of these.")
     if len(result.trials) == 1:

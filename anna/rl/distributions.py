@@ -18,7 +18,7 @@ from torch import Tensor, nn
 _LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
 
 
-class Verdict(NamedTuple):
+class Judged(NamedTuple):
     """`backward` takes a loss's derivatives by the other two fields, and gives that by the outputs."""
 
     log_probs: np.ndarray  # of each draw
@@ -41,7 +41,7 @@ class Distribution(ABC):
         """What to add to the outputs so that their mode is a sample."""
 
     @abstractmethod
-    def judge(self, outputs: np.ndarray, draws: np.ndarray) -> Verdict: ...
+    def judge(self, outputs: np.ndarray, draws: np.ndarray) -> Judged: ...
 
     def sample(self, outputs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return self.mode(outputs + self.noise(outputs.shape, rng))
@@ -67,7 +67,7 @@ class Categorical(Distribution):
         waits = rng.standard_exponential(shape, np.float32)
         return -np.log(waits + np.finfo(np.float32).tiny)  # Gumbel's
 
-    def judge(self, outputs: np.ndarray, draws: np.ndarray) -> Verdict:
+    def judge(self, outputs: np.ndarray, draws: np.ndarray) -> Judged:
         logs = outputs.T.copy()  # a short axis vectorises only when it is first
         for choice in self._choices:
             logs[choice] -= logs[choice].max(0)
@@ -85,7 +85,7 @@ class Categorical(Distribution):
             slope.reshape(-1)[drawn] += by_log_probs
             return slope.T
 
-        return Verdict(logs.take(drawn).sum(0), float(np.sum(entropies)) / len(draws), backward)
+        return Judged(logs.take(drawn).sum(0), float(np.sum(entropies)) / len(draws), backward)
 
 
 class Bernoulli(Distribution):
@@ -97,7 +97,7 @@ class Bernoulli(Distribution):
     def noise(self, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
         return rng.logistic(size=shape)
 
-    def judge(self, outputs: np.ndarray, draws: np.ndarray) -> Verdict:
+    def judge(self, outputs: np.ndarray, draws: np.ndarray) -> Judged:
         log_normaliser = np.logaddexp(0, outputs)
         chances = np.exp(outputs - log_normaliser)
 
@@ -106,7 +106,7 @@ class Bernoulli(Distribution):
             return by_log_probs[:, None] * (draws - chances) + by_entropy * of_entropy
 
         entropy = float((log_normaliser - outputs * chances).sum()) / len(draws)
-        return Verdict((outputs * draws - log_normaliser).sum(1), entropy, backward)
+        return Judged((outputs * draws - log_normaliser).sum(1), entropy, backward)
 
 
 class Gaussian(Distribution):
@@ -124,7 +124,7 @@ class Gaussian(Distribution):
     def noise(self, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
         return rng.standard_normal(shape, np.float32) * np.exp(self._log_std.numpy(force=True))
 
-    def judge(self, outputs: np.ndarray, draws: np.ndarray) -> Verdict:
+    def judge(self, outputs: np.ndarray, draws: np.ndarray) -> Judged:
         """Going backward also overwrites the gradient of the spread."""
         log_std = self._log_std.numpy(force=True)
         log_normaliser, precision = float((log_std + _LOG_SQRT_2PI).sum()), np.exp(-log_std)
@@ -137,7 +137,7 @@ class Gaussian(Distribution):
             return by_log_probs[:, None] * deviations * precision
 
         entropy = log_normaliser + 0.5 * draws.shape[1]
-        return Verdict(-0.5 * squares.sum(1) - log_normaliser, entropy, backward)
+        return Judged(-0.5 * squares.sum(1) - log_normaliser, entropy, backward)
 
     def actions(self, draws: np.ndarray) -> np.ndarray:
         return super().actions(draws).clip(self.space.low, self.space.high)

@@ -19,16 +19,15 @@ from anna.training.scenes import configure, one_job, open_scene, passing_log_dir
 log = logging.getLogger(__name__)
 
 _LEAST_GAIN = 0.1  # a smaller one is taken for noise, however steady the trials were
-_MOST_STEPS_PER_UPDATE = (
-    1.25  # times the present. Rarer updates lose more in learning than they gain in speed
-)
+# Times the present. Rarer updates lose more in learning than they gain in speed.
+_MOST_STEPS_PER_UPDATE = 1.25
 _MOST_DOUBLINGS = 3
 _WARM_UP_SHARE = 0.1
 _PATIENCE = 15  # times a trial's seconds, after which no other is begun
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trial:
+class SizeTrial:
     settings: Mapping[str, int]  # the scene's knobs, as it took them
     engine: str
     agents: int
@@ -43,8 +42,8 @@ class Trial:
 class TuneResult:
     scene: str
     algo: str
-    trials: list[Trial]  # the present settings first
-    best: Trial
+    trials: list[SizeTrial]  # the present settings first
+    best: SizeTrial
     out_of_time: bool
 
     @property
@@ -86,23 +85,26 @@ def tune(request: Request, seconds: float) -> TuneResult:
     )
 
 
-def verdict_on(trial: Trial, best: Trial, present: Trial) -> str:
-    """ "faster" if a trial is to take the place of the best so far, and otherwise why not."""
+def verdict_on(trial: SizeTrial, best: SizeTrial, present: SizeTrial) -> str:
+    """Why a trial is not to take the place of the best so far, or else "faster"."""
     gain = trial.steps_per_second / best.steps_per_second - 1
     if abs(gain) <= max(_LEAST_GAIN, trial.noise, best.noise):
         return "within noise"
     if gain < 0:
         return "slower"
-    usual = present.steps_per_update or math.inf
-    rarer = (trial.steps_per_update or math.inf) > _MOST_STEPS_PER_UPDATE * usual
-    return "learns less often" if rarer and trial.agents > present.agents else "faster"
+    if trial.agents <= present.agents:
+        return "faster"
+    if present.steps_per_update is None:
+        return "too short to tell"
+    rarer = (trial.steps_per_update or math.inf) > _MOST_STEPS_PER_UPDATE * present.steps_per_update
+    return "learns less often" if rarer else "faster"
 
 
 class _Search:
     def __init__(self, config: Config, seconds: float) -> None:
         self._config = config
         self._seconds = seconds
-        self.trials: list[Trial] = []
+        self.trials: list[SizeTrial] = []
         present = self._try({})
         assert present
         self.best = present
@@ -132,7 +134,7 @@ class _Search:
             self.best = trial
         return self.best is not before
 
-    def _try(self, settings: Mapping[str, int]) -> Trial | None:
+    def _try(self, settings: Mapping[str, int]) -> SizeTrial | None:
         """None if the scene holds the settings to a size that was tried already."""
         config = self._config.with_settings(settings)
         seed = stream_seed(config.run.seed, Stream.TRAIN)
@@ -152,7 +154,7 @@ class _Search:
             halves = [run.snapshot() for run in runs[1:]]
             speeds = [half.steps_per_second for half in halves]
             updates = sum(run.updates for run in runs[1:])
-            return Trial(
+            return SizeTrial(
                 settings=knobs,
                 engine=scene.engine,
                 agents=scene.rows,

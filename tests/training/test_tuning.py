@@ -4,9 +4,9 @@ import pytest
 import tomli
 
 from anna.training import tuning
-from anna.training.tuning import Trial, verdict_on
+from anna.training.tuning import SizeTrial, verdict_on
 
-PRESENT = Trial(
+PRESENT = SizeTrial(
     settings={"num_envs": 8},
     engine="python",
     agents=8,
@@ -33,6 +33,14 @@ def test_a_larger_batch_must_be_clearly_faster_and_learn_as_often(figures, verdi
     assert verdict_on(replace(PRESENT, agents=16, **figures), PRESENT, PRESENT) == verdict
 
 
+def test_no_larger_batch_is_advised_before_a_whole_update_was_seen():
+    present = replace(PRESENT, steps_per_update=None)
+    assert (
+        verdict_on(replace(present, agents=16, steps_per_second=2000), present, present)
+        == "too short to tell"
+    )
+
+
 @pytest.fixture
 def paced(monkeypatch):
     """Trials are really played, and then given a speed by their size, so that load cannot sway a test."""
@@ -40,9 +48,9 @@ def paced(monkeypatch):
     def set_speeds(speed_of):
         def trial(**figures):
             steady = {"steps_per_second": speed_of(figures["agents"]), "noise": 0, "steps_per_update": 256}
-            return Trial(**figures | steady)
+            return SizeTrial(**figures | steady)
 
-        monkeypatch.setattr(tuning, "Trial", trial)
+        monkeypatch.setattr(tuning, "SizeTrial", trial)
         monkeypatch.setattr(tuning, "_PATIENCE", 10**6)
 
     return set_speeds

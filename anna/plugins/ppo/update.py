@@ -111,23 +111,23 @@ class Updater:
         self, features: Tensor, batch: Batch, ent_coef: float
     ) -> tuple[Measures, Tensor | None]:
         network, settings, trace = self._network, self._settings, Trace()
-        verdict = network.distribution.judge(network.actor(features, trace).numpy(force=True), batch.draws)
+        judged = network.distribution.judge(network.actor(features, trace).numpy(force=True), batch.draws)
         advantages, count = batch.advantages, len(batch.advantages)
         if settings.normalize_advantage and count > 1:
             advantages = advantages - advantages.mean()
             advantages /= math.sqrt(advantages @ advantages / (count - 1)) + 1e-8
-        log_ratio = verdict.log_probs - batch.log_probs
+        log_ratio = judged.log_probs - batch.log_probs
         ratio = np.exp(log_ratio)
         clipped = ratio.clip(1 - settings.clip_range, 1 + settings.clip_range)
         gain, clipped_gain = advantages * ratio, advantages * clipped
         measures = {
             "policy_loss": -float(np.minimum(gain, clipped_gain).sum()) / count,
-            "entropy": verdict.entropy,
+            "entropy": judged.entropy,
             "approx_kl": float((ratio - 1 - log_ratio).sum()) / count,
             "clip_fraction": float(np.count_nonzero(ratio != clipped)) / count,
         }
         # The clipped objective's derivative by log-probability is the gain, unless the clip holds it.
-        slope = network.tensors(verdict.backward(gain * (gain <= clipped_gain) / -count, -ent_coef))
+        slope = network.tensors(judged.backward(gain * (gain <= clipped_gain) / -count, -ent_coef))
         return measures, network.actor.backward(slope, trace, to_features=network.towers_share_weights)
 
     def _backpropagate_critic(self, features: Tensor, batch: Batch) -> tuple[Measures, Tensor | None]:
