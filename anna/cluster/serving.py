@@ -10,11 +10,11 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
-import anna
 from anna.cluster.shipment import shelf
 from anna.core.errors import AnnaError, RunError
 
@@ -101,7 +101,7 @@ def end_mirrors() -> None:
 @cache
 def identity() -> str:
     """The version with a hash of the source, since clones of different days share a version."""
-    package, digest = Path(anna.__file__).parent, hashlib.sha256()
+    package, digest = Path(__file__).parent.parent, hashlib.sha256()
     for file in sorted([*package.rglob("*.py"), *package.rglob("*.gd")], key=Path.as_posix):
         digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
-    return f"{anna.__version__} ({digest.hexdigest()[:8]})"
+    return f"{version('anna-rl')} ({digest.hexdigest()[:8]})"

@@ -21,8 +21,9 @@ _KEPT_SECONDS = 30 * 24 * 3600
 _BATCH_BYTES = 32 * 2**20
 _MOST_BYTES = 8 * 10**9
 _IMPORT_CACHES = (".godot", ".import", ".mono")  # with these, a node needs no editor
-_NEVER = {"__pycache__", "node_modules", "nohup.out"}
+_NEVER = {"__pycache__", "node_modules", "nohup.out", "export_presets.cfg"}  # which may hold passwords
 _NEVER_IN_IMPORT_CACHE = {"editor", "shader_cache", "exported", "export_credentials.cfg"}
+_OF_A_MODEL = (".zip", ".meta.json")
 _MARKS_OF_NO_SOURCE = {".gdignore", "pyvenv.cfg"}
 
 
@@ -43,22 +44,19 @@ class Shipment:
 
 def source_files(root: Path) -> Iterator[Path]:
     """A project without what is hidden or under a `.gdignore`, as runs are, and without logs and models."""
-    visited = set()
     for folder, subfolders, names in os.walk(root, followlinks=True):
-        parts, real = Path(folder).relative_to(root).parts, os.path.realpath(folder)
-        is_import_cache = len(parts) == 1 and parts[0] in _IMPORT_CACHES
-        if real in visited or (parts and not is_import_cache and _MARKS_OF_NO_SOURCE.intersection(names)):
+        inside = Path(folder).relative_to(root)
+        is_import_cache = str(inside) in _IMPORT_CACHES
+        is_loop = any((root / above).samefile(folder) for above in inside.parents)
+        if is_loop or (inside.parts and not is_import_cache and _MARKS_OF_NO_SOURCE.intersection(names)):
             subfolders.clear()
             continue
-        visited.add(real)
         never = _NEVER | _NEVER_IN_IMPORT_CACHE if is_import_cache else _NEVER
         subfolders[:] = [n for n in subfolders if n not in never and (n[0] != "." or n in _IMPORT_CACHES)]
-        models = tuple(name.removesuffix("meta.json") for name in names if name.endswith(".meta.json"))
-        for name in names:
-            is_output = name.endswith(".log") or (
-                name.startswith(models) and name.endswith((".zip", ".json"))
-            )
-            if name[0] != "." and name not in never and not is_output and Path(folder, name).is_file():
+        zips = (name.removesuffix(".zip") for name in names if name.endswith(".zip"))
+        models = {f"{each}{end}" for each in zips if f"{each}.meta.json" in names for end in _OF_A_MODEL}
+        for name in set(names) - never - models:
+            if name[0] != "." and not name.endswith(".log") and Path(folder, name).is_file():
                 yield Path(folder, name)
 
 

@@ -25,39 +25,49 @@ _EDITOR = "godot.preimport.editor_bin"
 
 
 def named_files(job: TrialJob) -> frozenset[Path]:
-    """The files that the job's settings and plugins name. A model may be named without its .zip."""
+    """The files and folders that the job's settings and plugins name. A model may lack its .zip.
+
+    A folder counts only below the user's own, since a text such as /root may be a path in Godot's tree.
+    """
     texts: list[str] = []
     inputs = {
         key: value for key, value in (job.settings | job.varied).items() if key not in (_ENGINE, _EDITOR)
     }
     _map_texts(texts.append, [list(inputs.values()), job.plugins])
     spellings = (os.path.abspath(text + suffix) for text in texts for suffix in ("", ".zip"))  # noqa: PTH100
-    return frozenset(file for file in map(Path, filter(os.path.isfile, spellings)) if not _is_program(file))
+    files = {file for file in map(Path, filter(os.path.isfile, spellings)) if not _is_program(file)}
+    folders = map(Path, filter(os.path.isdir, map(os.path.normpath, texts)))
+    config = find_config_file().path
+    own = config.parent if config else Path.cwd()
+    return frozenset(files | {folder for folder in folders if own in folder.parents})
 
 
 def with_companions(named: frozenset[Path], *, has_plugins: bool) -> tuple[Path, set[Path]]:
     """A folder that holds the working folder, the files and all that those need; and all these files."""
-    files, config = set(named), find_config_file().path
+    folders, config = {each for each in named if each.is_dir()}, find_config_file().path
+    files = set(named - folders)
     places = [Path.cwd(), *(file.parent for file in named if file.suffix in _SCENES)]
-    trees = {project.root for project in map(find_project, places) if project}
+    trees = folders | {project.root for project in map(find_project, places) if project}
     if config:
         files.add(config)
         trees |= {config.parent} if has_plugins else set()  # a plugin may read any data of its project
-    for file in named:
+    for file in named - folders:
         if file.suffix == ".py":
             files.update(_modules_beside(file))
         elif is_export(file):
             files.update(read_export(file).files)
     files.update(file for tree in trees for file in source_files(tree))
-    return Path(os.path.commonpath([Path.cwd(), *(file.parent for file in files)])), files
+    return Path(os.path.commonpath([Path.cwd(), *(each.parent for each in (*named, *files))])), files
 
 
 def moved(job: TrialJob, files: Shipment, copy: Path) -> tuple[TrialJob, Path]:
     """The job and the working folder, as they are in a node's copy of the files."""
 
+    named = named_files(job)
+
     def there(text: str) -> str:
-        model = files.moved(f"{text}.zip", copy)
-        return files.moved(text, copy) if model == f"{text}.zip" else model
+        found = named.intersection(Path(os.path.normpath(text + suffix)) for suffix in ("", ".zip"))
+        return str(copy / min(found).relative_to(files.root)) if found else text
 
     parts = job.model_dump(include={"settings", "varied", "plugins"})
     return job.model_copy(update=_map_texts(there, parts)), copy / Path.cwd().relative_to(files.root)

@@ -39,12 +39,15 @@ def packed(root):
 
 def test_sources_and_imports_go_but_no_secrets_runs_or_models(tmp_path):
     wanted = {"project.godot", "art/a.png", "art/a.png.import", ".godot/imported/a.ctex", "levels.zip"}
+    wanted |= {"shared/talk.json", "shared/talk.meta.json"}
+    write(tmp_path, "export_presets.cfg")
+    (tmp_path / "lib").symlink_to("shared")
     write(tmp_path, *wanted, ".git/HEAD", ".env", ".godot/.gdignore", ".godot/export_credentials.cfg")
     write(tmp_path, ".godot/editor/x", "agents/runs/.gdignore", "agents/runs/1/run.json", "night.log")
     write(tmp_path, "agents/models/m.zip", "agents/models/m.meta.json", "env/pyvenv.cfg", "env/lib/x.py")
     (tmp_path / "art/loop").symlink_to(tmp_path)
     (tmp_path / "art/broken").symlink_to("nowhere")
-    assert set(packed(tmp_path).files) == wanted
+    assert set(packed(tmp_path).files) == wanted | {"lib/talk.json", "lib/talk.meta.json"}
 
 
 def test_a_node_is_sent_only_what_it_lacks_and_sees_no_later_edit(tmp_path, monkeypatch):
@@ -108,6 +111,14 @@ def test_a_trial_takes_the_files_that_it_names_and_finds_them_there(tmp_path, mo
     assert "godot_bin" not in luggage.with_own_engine(there).settings  # it is no program here
     monkeypatch.setenv("GODOT_BIN", "/its/own")
     assert luggage.with_own_engine(there).settings["godot_bin"] == "/its/own"
+
+
+def test_a_trial_takes_only_folders_of_the_users_own(tmp_path):
+    write(tmp_path, "labels/1.npz", "other/2.npz")
+    job = TrialJob(name="t", settings={"labels": f"{tmp_path}/labels", "node": str(tmp_path.parent), "x": ""})
+    files = shipment.pack(*luggage.with_companions(luggage.named_files(job), has_plugins=False))
+    assert set(files.files) == {"labels/1.npz"}
+    assert luggage.moved(job, files, Path("/copy"))[0].settings == job.settings | {"labels": "/copy/labels"}
 
 
 def test_a_model_that_comes_back_names_the_users_level(tmp_path):

@@ -140,7 +140,7 @@ def test_a_node_that_falls_silent_costs_a_run_only_its_episodes(cluster):
     game = Game(cluster.home / "agents", "godot3").write(ENDLESS_AGENT)
     line = "train --timesteps 1600 --action-repeat 1 --set step_timeout_sec=600 --set worker_timeout_sec=600"
     with running(cluster, game.root, line, *game.flags, "--set", "agents_per_game=1") as run:
-        until(lambda: "\ntrain " in run.said(), run)
+        until(lambda: any(game.root.glob("agents/runs/*/metrics.jsonl")), run)  # the first step is done
         cluster.set_link("down")
         cluster.second.kill()
         result = report(run)

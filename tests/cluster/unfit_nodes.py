@@ -34,7 +34,11 @@ address, stray = sys.argv[1], Path(sys.argv[2], "anna")
 told = {"closed port": refusal(Cluster, address.replace("6379", "6378"))}
 cluster = Cluster(address)
 told["no anna"] = with_stray_anna("raise ModuleNotFoundError(\"No module named 'anna'\")")
-older = f"__path__ = {sys.modules['anna'].__path__!r}; __version__ = '0.0.1'"
+older = f"""
+import importlib.metadata
+importlib.metadata.version = lambda name: "0.0.1"
+__path__ = {sys.modules["anna"].__path__!r}
+"""
 told["older anna"] = with_stray_anna(older)
 job = TrialJob(name="", settings={"scene": str(Path("game.tscn").absolute()), "godot_bin": sys.argv[3]})
 told["no Godot"] = refusal(open_pool, address, job, None)
