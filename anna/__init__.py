@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from anna.core.errors import SceneLostError as SceneLostError
     from anna.core.export import Exported as Exported
     from anna.core.export import ExportJob as ExportJob
+    from anna.core.export import ExportTrial as ExportTrial
     from anna.core.export import Shipped as Shipped
-    from anna.core.export import Trial as Trial
     from anna.core.feed_forward import Choices as Choices
     from anna.core.feed_forward import FeedForward as FeedForward
     from anna.core.feed_forward import Layer as Layer
@@ -89,7 +89,7 @@ _NAMES_BY_MODULE = {
     "core.config": "Config Request",
     "core.errors": "AnnaError FaultySceneError GateError InputError InterruptError MisfitError RunError "
     "SceneLostError",
-    "core.export": "Exported ExportJob Shipped Trial",
+    "core.export": "Exported ExportJob Shipped ExportTrial",
     "core.feed_forward": "Choices FeedForward Layer Nearest Part Switches Values",
     "core.files": "atomic_write cache_dir",
     "core.film": "Film",

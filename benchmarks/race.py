@@ -14,13 +14,14 @@ from typing import Any
 import torch
 
 from anna.core.config import Config
+from anna.core.files import passing_log_dir
 from anna.core.seeds import Stream, stream_seed
 from anna.training.api import request_for
 from anna.training.episodes import play
 from anna.training.model import Model
 from anna.training.monitor import Monitor
 from anna.training.run import TrainingRun
-from anna.training.scenes import configure, open_scene, passing_log_dir
+from anna.training.scenes import configure, open_scene
 
 TARGET = 0.9
 EPISODES = 200

@@ -40,14 +40,18 @@ def headline_table(heading: str, scores: Mapping[str, Score]) -> Table:
 
 
 def score_table(heading: str, scores: Mapping[str, Score]) -> Table:
-    rate_name = next((each.success_name for each in scores.values() if each.success_interval), None)
+    rate_name = next((each.success_name for each in scores.values() if each.success_rate_interval), None)
     rate_column = [f"{rate_name.replace('_', ' ')} (95% interval)"] if rate_name else []
     table = plain_table(heading, *rate_column, "return (95% interval)", "length")
     for name, score in scores.items():
-        spread = " ({} to {})".format(*map(number, score.return_interval)) if score.return_interval else ""
+        spread = (
+            " ({} to {})".format(*map(number, score.mean_return_interval))
+            if score.mean_return_interval
+            else ""
+        )
         rate = "-"
-        if score.success_rate is not None and score.success_interval:
-            rate = "{:.1%} ({:.1%} to {:.1%})".format(score.success_rate, *score.success_interval)
+        if score.success_rate is not None and score.success_rate_interval:
+            rate = "{:.1%} ({:.1%} to {:.1%})".format(score.success_rate, *score.success_rate_interval)
         table.add_row(
             name,
             *([rate] if rate_name else []),

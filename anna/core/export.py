@@ -48,7 +48,7 @@ class ExportJob:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trial:
+class ExportTrial:
     """What an export did in its target, with one row for each observation. Give what the target shows."""
 
     target: str  # such as "Godot 4.6.3"
@@ -66,7 +66,7 @@ class Exported:
     is_earlier: Callable[
         [Path], bool
     ]  # whether a file in the way is an earlier export's, and may be replaced
-    try_out: Callable[[Observation], Sequence[Trial]] | None = None  # runs the files in their target
+    try_out: Callable[[Observation], Sequence[ExportTrial]] | None = None  # runs the files in their target
     unchecked: str = ""  # where it cannot be tried: why not, and how to mend that
     obsolete: Sequence[Path] = ()  # removed, if they are an earlier export's and not among `files`
     usage: str = ""  # a sentence on what to do with the files

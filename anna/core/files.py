@@ -31,6 +31,13 @@ def write_json(path: Path, value: Any) -> None:
         file.write(json.dumps(value, indent=2, ensure_ascii=False).encode() + b"\n")
 
 
+def drop_torn_line(path: Path) -> None:
+    """Before appending to a log: a killed run may have left half a line."""
+    if path.exists():
+        with path.open("rb+") as file:
+            file.truncate(file.read().rfind(b"\n") + 1)
+
+
 def cache_dir() -> Path:
     """The user's cache folder for anna. Everything in it can be made again."""
     if chosen := os.environ.get("ANNA_CACHE_DIR"):

@@ -2,11 +2,13 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from anna.core.errors import InputError
 from anna.core.files import cache_dir
 
 
@@ -24,3 +26,23 @@ def try_lock(name: str) -> Iterator[bool]:
         except OSError:
             pass  # a cache that cannot be written is no reason to refuse a run
         yield is_free
+
+
+@contextmanager
+def locked_folder(
+    path: Path, make: Callable[[], None], *, kind: str, doing: str, flag: str
+) -> Iterator[None]:
+    """Have `make` create a job's folder, and hold it against every other anna that sees it."""
+    with ExitStack() as held:
+        try:
+            make()
+            held.enter_context(FileLock(path / ".lock", timeout=0))
+        except Timeout as error:
+            raise InputError(
+                f"Another anna is {doing} in {path}.", f"Stop it, or choose another {flag}."
+            ) from error
+        except OSError as error:
+            raise InputError(
+                f"Cannot use {path} as {kind}: {error.strerror}.", f"Choose another {flag}."
+            ) from error
+        yield

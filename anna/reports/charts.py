@@ -81,7 +81,7 @@ def intervals_chart(rows: Sequence[Standing], *, of_rates: bool) -> bytes:
     figure, axes = blank(0.6 + 0.28 * len(rows), 9.6)
     for line, row in enumerate(rows):
         value = row.success_rate if of_rates else row.mean_return
-        interval = row.success_interval if of_rates else row.return_interval
+        interval = row.success_rate_interval if of_rates else row.mean_return_interval
         colour, weight = colour_of(row.colour), 2 if row.kind == "seeds" else 1
         if interval:
             axes.hlines(line, *interval, color=colour, linewidth=1.5 * weight)

@@ -41,9 +41,9 @@ class Standing:
     kind: str  # "run", "seeds" or "baseline"
     colour: int | None  # the number of its variant
     mean_return: float
-    return_interval: Interval | None
+    mean_return_interval: Interval | None
     success_rate: float | None
-    success_interval: Interval | None
+    success_rate_interval: Interval | None
 
 
 def try_out(request: Request, variants: Sequence[Variant]) -> list[list[Trial]]:
@@ -118,7 +118,7 @@ def _drawn(run: History, play: Callable[..., EvalResult]) -> Trial | None:
 
 
 def _standing(name: str, kind: str, colour: int | None, score: Score) -> Standing:
-    figures = (score.mean_return, score.return_interval, score.success_rate, score.success_interval)
+    figures = (score.mean_return, score.mean_return_interval, score.success_rate, score.success_rate_interval)
     return Standing(name, kind, colour, *figures)
 
 

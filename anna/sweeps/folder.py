@@ -3,8 +3,7 @@
 import json
 import re
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -14,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from anna.core.errors import InputError
 from anna.core.files import write_json
+from anna.core.locks import locked_folder
 from anna.sweeps.record import VERSION, SweepRecord
 
 SWEEPS_DIR = "agents/sweeps"
@@ -71,23 +71,9 @@ class SweepFolder:
     def write(self, record: SweepRecord) -> None:
         write_json(self.record_path, record.model_dump(mode="json"))
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        lock = FileLock(self.path / ".lock", timeout=0)
-        try:
+    def locked(self) -> AbstractContextManager[None]:
+        def make() -> None:
             (runs := self.path / "runs").mkdir(parents=True, exist_ok=True)
             (runs / ".gdignore").touch()  # keep Godot from importing logs and models
-            lock.acquire()
-        except Timeout as error:
-            raise InputError(
-                f"Another anna is sweeping in {self.path}.", "Stop it, or choose another --sweep-dir."
-            ) from error
-        except OSError as error:
-            raise InputError(
-                f"Cannot use {self.path} as a sweep's folder: {error.strerror}.",
-                "Choose another --sweep-dir.",
-            ) from error
-        try:
-            yield
-        finally:
-            lock.release()
+
+        return locked_folder(self.path, make, kind="a sweep's folder", doing="sweeping", flag="--sweep-dir")

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from anna.core.config import Config, Request
+from anna.core.files import passing_log_dir
 from anna.core.learner import Policy
 from anna.core.listener import Listener
 from anna.core.scene import Scene
@@ -12,10 +13,10 @@ from anna.core.seeds import Stream, stream_seed
 from anna.training import evaluation
 from anna.training.model_file import read_model
 from anna.training.plan import make_plan
-from anna.training.scenes import open_scene, passing_log_dir
+from anna.training.scenes import open_scene
 from anna.training.train import TrainResult, train
 
-__all__ = ["SavedModel", "evaluation_seed", "passing_log_dir", "run_training", "unstarted_scene"]
+__all__ = ["SavedModel", "evaluation_seed", "run_training", "unstarted_scene"]
 
 
 def run_training(request: Request, listeners: Iterable[Listener] = ()) -> TrainResult:

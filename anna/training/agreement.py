@@ -9,7 +9,7 @@ from gymnasium import Space, spaces
 
 from anna.core.config import Request
 from anna.core.errors import InputError, RunError
-from anna.core.export import Trial
+from anna.core.export import ExportTrial
 from anna.core.forward_pass import FeedForwardPolicy
 from anna.core.scene import Observation, map_arrays
 from anna.core.seeds import Stream, stream_seed
@@ -59,7 +59,7 @@ def observations_for(file: ModelFile, request: Request, model: Model) -> tuple[O
         return random_observations(space, count), None
 
 
-def compare(trial: Trial, model: Model, obs: Observation) -> Agreement:
+def compare(trial: ExportTrial, model: Model, obs: Observation) -> Agreement:
     obs = obs if trial.observations is None else trial.observations
     count = len(next(iter(obs.values())) if isinstance(obs, dict) else obs)
     network = model.learner.feed_forward()

@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from anna.core.config import Config, Request
 from anna.core.errors import InputError
+from anna.core.files import passing_log_dir
 from anna.core.film import check_video_path
 from anna.core.learner import Policy
 from anna.core.scene import Recording, Scene
@@ -19,7 +20,7 @@ from anna.training.baselines import ConstantPolicy, RandomPolicy, best_constant_
 from anna.training.episodes import play
 from anna.training.model import Model, algorithm_of, check_fit, with_model
 from anna.training.model_file import ModelFile
-from anna.training.scenes import configure, open_scene, passing_log_dir
+from anna.training.scenes import configure, open_scene
 from anna.training.scores import Score
 from anna.training.shipped import ShippedFile, read_playable
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
+from anna.core.files import drop_torn_line
 from anna.core.listener import Listener, Progress
 from anna.core.loading import load_object
 from anna.core.registry import Registry
@@ -23,9 +24,7 @@ class MetricsLog(Listener):
     def __init__(self, folder: Path, position: Callable[[], Position]) -> None:
         self._position = position
         self._path = folder / "metrics.jsonl"
-        if self._path.exists():  # a killed run may have left half a line
-            with self._path.open("rb+") as file:
-                file.truncate(file.read().rfind(b"\n") + 1)
+        drop_torn_line(self._path)
 
     def on_progress(self, progress: Progress) -> None:
         scalars = {name: value if math.isfinite(value) else None for name, value in progress.scalars.items()}

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from anna.core.config import DEFAULT, Config, Request
 from anna.core.errors import InputError, MisfitError
+from anna.core.files import passing_log_dir
 from anna.core.machine import accelerators
 from anna.core.scene import Scene
 from anna.core.settings import HarnessSettings
@@ -18,7 +19,7 @@ from anna.training.model_file import ModelFile, read_model, writable_model_path
 from anna.training.position import Position
 from anna.training.resuming import resumed, run_to_resume
 from anna.training.run_folder import RunFolder
-from anna.training.scenes import open_scene, passing_log_dir
+from anna.training.scenes import open_scene
 from anna.training.stages import Job, resolve_stages, with_named_stages
 
 

@@ -7,11 +7,12 @@ from time import perf_counter
 import numpy as np
 
 from anna.core.config import Request
+from anna.core.files import passing_log_dir
 from anna.core.scene import Scene, Step
 from anna.core.seeds import Stream, stream_seed
 from anna.core.spaces import describe_space
 from anna.training.baselines import RandomPolicy
-from anna.training.scenes import configure, open_scene, passing_log_dir
+from anna.training.scenes import configure, open_scene
 
 _ACTION_BATCHES = 251  # drawn beforehand, so that the figure is the scene's alone
 

@@ -19,7 +19,7 @@ class _Shape(BaseModel, strict=True):
 class _Score(_Shape):
     engine: str | None
     mean_return: float
-    return_interval: _Interval | None
+    mean_return_interval: _Interval | None
     success_rate: float | None = None
     success_rate_interval: _Interval | None = None
 

@@ -10,17 +10,16 @@ import shlex
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
-
 from anna.core.config import Config
 from anna.core.errors import InputError, InterruptError
 from anna.core.files import write_json
+from anna.core.locks import locked_folder
 from anna.training.model import Model
 from anna.training.model_file import Manifest, ModelFile, keep_previous, read_model, write_meta, write_model
 from anna.training.provenance import git_state, package_versions
@@ -183,28 +182,15 @@ class RunFolder:
             draft.unlink(missing_ok=True)
             log.warning("Cannot make the link %s: %s", link, error)
 
-    @contextmanager
-    def _locked(self, runs_dir: Path) -> Iterator[None]:
-        lock = FileLock(self.path / ".lock", timeout=0)
-        try:
+    def _locked(self, runs_dir: Path) -> AbstractContextManager[None]:
+        def make() -> None:
             is_new = not self.path.exists()
             self.path.mkdir(parents=True, exist_ok=True)
             if is_new:  # keep Godot from importing logs and checkpoints
                 in_runs_dir = self.path.parent == runs_dir and not (runs_dir / "project.godot").exists()
                 ((runs_dir if in_runs_dir else self.path) / ".gdignore").touch()
-            lock.acquire()
-        except Timeout as error:
-            raise InputError(
-                f"Another anna is training in {self.path}.", "Stop it, or choose another --run-dir."
-            ) from error
-        except OSError as error:
-            raise InputError(
-                f"Cannot use {self.path} as a run folder: {error.strerror}.", "Choose another --run-dir."
-            ) from error
-        try:
-            yield
-        finally:
-            lock.release()
+
+        return locked_folder(self.path, make, kind="a run folder", doing="training", flag="--run-dir")
 
 
 def scene_names(stages: Sequence[Config]) -> str:

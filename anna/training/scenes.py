@@ -10,16 +10,18 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+import torch
+
 from anna.cluster.scene import ClusterScene
 from anna.core.config import Config, Request
 from anna.core.errors import InputError
-from anna.core.files import passing_log_dir as passing_log_dir
 from anna.core.keeper import Keeper
 from anna.core.machine import choose_device, limit_threads
 from anna.core.notices import ONCE
 from anna.core.scene import Scene, SceneContext
 from anna.core.settings import RunSettings
 from anna.training.adapters import make_scene
+from anna.training.rivals import with_opponent
 
 log = logging.getLogger(__name__)
 
@@ -35,8 +37,6 @@ def configure(request: Request) -> Config:
 
 
 def _tune_torch(run: RunSettings) -> None:
-    import torch  # not at the top: scenes use this module, also on a cluster's nodes, which learn nothing
-
     torch.set_num_threads(run.threads)
     if run.torch_matmul_precision:
         torch.set_float32_matmul_precision(run.torch_matmul_precision)
@@ -69,8 +69,6 @@ def open_scene(
     discover: bool = True,
 ) -> Iterator[Scene]:
     """A scene that has its spaces, unless it must `discover` them and may not, and is yet to start."""
-    from anna.training.rivals import with_opponent  # imports torch
-
     own_keeper = Keeper()
     context = SceneContext(
         name=config.scene.name,

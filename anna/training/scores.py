@@ -59,11 +59,11 @@ class Score:
     engine: str
     episodes: int
     mean_return: float
-    return_interval: Interval | None
+    mean_return_interval: Interval | None
     mean_length: float
     success_name: str  # "success_rate" or "win_rate"
     success_rate: float | None  # None if the scene has no notion of success
-    success_interval: Interval | None
+    success_rate_interval: Interval | None
     metrics: dict[str, float]
     headline_metrics: tuple[str, ...] = ()
 
@@ -75,20 +75,20 @@ class Score:
             engine=engine,
             episodes=count,
             mean_return=float(episodes.returns.mean()),
-            return_interval=t_interval(episodes.returns),
+            mean_return_interval=t_interval(episodes.returns),
             mean_length=float(episodes.lengths.mean()),
             success_name=success_name,
             success_rate=None if successes is None else successes / count,
-            success_interval=None if successes is None else wilson_interval(successes, count),
+            success_rate_interval=None if successes is None else wilson_interval(successes, count),
             metrics=metric_means(episodes),
             headline_metrics=tuple(headline),
         )
 
     def to_json(self) -> dict[str, Any]:
-        names = ("engine", "episodes", "mean_return", "return_interval", "mean_length")
+        names = ("engine", "episodes", "mean_return", "mean_return_interval", "mean_length")
         success = {
             self.success_name: self.success_rate,
-            f"{self.success_name}_interval": self.success_interval,
+            f"{self.success_name}_interval": self.success_rate_interval,
         }
         figures = {name: getattr(self, name) for name in names}
         headline = {name: self.metrics[name] for name in self.headline_metrics if name in self.metrics}

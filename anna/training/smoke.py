@@ -8,11 +8,12 @@ import numpy as np
 
 from anna.core.config import Request
 from anna.core.errors import AnnaError, FaultySceneError, RunError
+from anna.core.files import passing_log_dir
 from anna.core.scene import Scene, Step
 from anna.core.seeds import Stream, stream_seed
 from anna.core.specs import Finding
 from anna.training.baselines import RandomPolicy
-from anna.training.scenes import configure, open_scene, passing_log_dir
+from anna.training.scenes import configure, open_scene
 from anna.training.step_checks import difference, misfit, not_finite
 
 _GAMES = 4

@@ -10,11 +10,12 @@ from typing import Any
 
 from anna.core.config import Config, Request
 from anna.core.errors import InputError, RunError
+from anna.core.files import passing_log_dir
 from anna.core.seeds import Stream, stream_seed
 from anna.training.model import Model
 from anna.training.monitor import Monitor
 from anna.training.run import TrainingRun
-from anna.training.scenes import configure, one_job, open_scene, passing_log_dir
+from anna.training.scenes import configure, one_job, open_scene
 
 log = logging.getLogger(__name__)
 

@@ -122,8 +122,10 @@ def test_each_form_of_a_scene_gets_its_own_baselines(toy_cli):
 
 def test_levels_of_one_name_are_not_compared():
     def trial(scene):
-        figures = {"episodes": 1, "mean_return": 0, "return_interval": None, "success_rate": None}
-        result = SimpleNamespace(scene=scene, engine="twin", baselines={}, success_interval=None, **figures)
+        figures = {"episodes": 1, "mean_return": 0, "mean_return_interval": None, "success_rate": None}
+        result = SimpleNamespace(
+            scene=scene, engine="twin", baselines={}, success_rate_interval=None, **figures
+        )
         return Trial(history(scene, []), result)
 
     trials = [[trial("ice/level.tscn")], [trial("lava/level.tscn")]]

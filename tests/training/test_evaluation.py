@@ -97,7 +97,7 @@ def test_eval_sets_the_baselines_beside_the_model(toy_cli):
     assert result["metrics"] == {"right": 3}
     assert result["sample_actions"]
     assert result["baselines"]["constant"]["mean_return"] == 1
-    low, high = result["baselines"]["random"]["return_interval"]
+    low, high = result["baselines"]["random"]["mean_return_interval"]
     assert low < 1 < high
     text = toy_cli("eval --model m.zip --greedy --no-baselines --episodes 1").out
     assert "model (greedy)  100.0% (20.7% to 100.0%)" in text

@@ -20,7 +20,9 @@ def table_of(job, shift=0):
     return anna.Exported(
         files={job.out: b"table" + table.tobytes()},
         is_earlier=lambda path: path.read_bytes().startswith(b"table"),
-        try_out=lambda obs: [anna.Trial(target="NumPy", actions=table[obs].argmax(1) + shift * (obs == 0))],
+        try_out=lambda obs: [
+            anna.ExportTrial(target="NumPy", actions=table[obs].argmax(1) + shift * (obs == 0))
+        ],
     )
 
 
@@ -147,7 +149,7 @@ def test_only_ties_excuse_another_action_and_nothing_excuses_wrong_outputs():
     obs, outputs = np.array([2, 3]), Tied.weight.T[:2]
 
     def judged(**trial):
-        agreement = compare(anna.Trial(target="", **trial), Tied(), obs)
+        agreement = compare(anna.ExportTrial(target="", **trial), Tied(), obs)
         return agreement.same, agreement.ties, agreement.holds
 
     assert judged(outputs=outputs) == (2, 0, True)

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 import anna
-from anna.core.errors import InputError, unknown_name
+from anna import InputError
 from anna.plugins.atari.settings import AtariSettings
+from anna.toolkit import unknown_name
 
 _USUAL_GAMES = 8
 _MOST_GAMES_TO_EVALUATE = 32

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from anna.core.scene import Symmetry
+from anna import Symmetry
 
 VIEW = (13, 13, 5)  # by y, x and channel
 CENTRE = 6

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from anna.core.learner import Policy, needs_of
+from anna import Policy, needs_of
 from anna.plugins.battle.actions import ACTIONS, ATTACKS, ENEMY, ENEMY_HP, FRIEND, MOVES, VIEW, WALL, cells_at
 from anna.plugins.battle.field import Army
 from anna.plugins.battle.settings import Side

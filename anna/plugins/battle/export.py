@@ -6,10 +6,7 @@ import numpy as np
 import torch
 from gymnasium import spaces
 
-from anna.core.errors import InputError, MisfitError
-from anna.core.export import Exported, ExportJob, Trial
-from anna.core.feed_forward import Choices
-from anna.core.spaces import describe_space
+from anna import Choices, Exported, ExportJob, ExportTrial, InputError, MisfitError
 from anna.plugins.battle.actions import ACTIONS, VIEW
 from anna.plugins.battle.state_dict import (
     Network,
@@ -19,6 +16,7 @@ from anna.plugins.battle.state_dict import (
     state_dict_bytes,
     usual_activations,
 )
+from anna.toolkit.spaces import describe_space
 
 _COURSE_SHAPES = [(5, 5, 3, 3), (5, 5, 3, 3), (120, 405), (84, 120), (21, 84)]
 
@@ -30,9 +28,11 @@ def export_state_dict(job: ExportJob) -> Exported:
     network = _network_of(job)
     data = state_dict_bytes(network)
 
-    def try_out(views: np.ndarray) -> list[Trial]:
+    def try_out(views: np.ndarray) -> list[ExportTrial]:
         return [
-            Trial(target=f"PyTorch {torch.__version__}", outputs=parse_state_dict(data, out).outputs(views))
+            ExportTrial(
+                target=f"PyTorch {torch.__version__}", outputs=parse_state_dict(data, out).outputs(views)
+            )
         ]
 
     return Exported(files={out: data}, is_earlier=is_export, try_out=try_out, usage=_usage(network, out))

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from anna.core.errors import RunError
-from anna.core.selves import Selves
+from anna import RunError, Selves
 from anna.plugins.battle.field import Army
+from anna.toolkit import drop_torn_line
 
 VERSION = 1
 
@@ -30,11 +30,10 @@ class Journal:
         }
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            with self._path.open("ab+") as file:
-                if not self._opened:  # a killed run may have left half a line
-                    file.seek(0)
-                    file.truncate(file.read().rfind(b"\n") + 1)
-                    self._opened = True
+            if not self._opened:
+                drop_torn_line(self._path)
+                self._opened = True
+            with self._path.open("ab") as file:
                 file.write(json.dumps(line).encode() + b"\n")
         except OSError as error:
             raise RunError(f"Cannot write {self._path}: {error.strerror}.") from error

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from anna.core.scene import SceneContext
-from anna.core.selves import PastSelf, Selves
+from anna import PastSelf, SceneContext, Selves
 from anna.plugins.battle.commanders import Commander, PolicyCommander, RandomCommander, ScriptedFighter
 from anna.plugins.battle.settings import LeagueSettings
 

@@ -5,13 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from anna.core.errors import InputError
-from anna.core.learner import Policy
-from anna.core.scene import Scene, SceneContext
+from anna import InputError, Policy, Scene, SceneContext
 from anna.plugins.battle.commanders import Commander, PolicyCommander, RandomCommander, ScriptedFighter
 from anna.plugins.battle.league import League
 from anna.plugins.battle.state_dict import read_state_dict
-from anna.training.rivals import is_model, read_rival, unknown_opponent
+from anna.toolkit.opponents import is_model, read_rival, unknown_opponent
 
 NAMES = ("random", "scripted", "self", "league")
 _STATE_DICTS = (".pt", ".pth")

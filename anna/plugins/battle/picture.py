@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from anna.core.film import Film
+from anna import Film
 from anna.plugins.battle.field import Battlefield
 
 _CYCLES_PER_SECOND = 8

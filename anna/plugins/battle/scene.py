@@ -7,9 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from anna.core.errors import InputError
-from anna.core.learner import Policy
-from anna.core.scene import Episodes, Recording, SceneContext, SimpleScene, Step
+from anna import Episodes, InputError, Policy, Recording, SceneContext, SimpleScene, Step
 from anna.plugins.battle.actions import SYMMETRIES, VIEW
 from anna.plugins.battle.commanders import Commander, PolicyCommander, give_orders
 from anna.plugins.battle.field import Army, Battlefield

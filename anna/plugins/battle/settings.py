@@ -4,7 +4,7 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from anna.core.settings import Count, Settings
+from anna import Count, Settings
 from anna.toolkit import NAME_OR_PATH
 
 Side = Literal["red", "blue"]

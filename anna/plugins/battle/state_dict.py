@@ -18,11 +18,11 @@ from pydantic import BaseModel, Field, ValidationError
 from torch import Tensor
 from torch.nn import functional
 
-from anna.core.errors import InputError, MisfitError
-from anna.core.feed_forward import Activation
+from anna import InputError, MisfitError
 from anna.plugins.battle.actions import ACTIONS, VIEW
 from anna.plugins.battle.settings import Side
 from anna.rl.tensor_files import load_tensors
+from anna.toolkit.spaces import Activation
 
 VERSION = 1
 _MEND = "Give the state dict of a battle network: `torch.save(network.state_dict(), FILE)`."

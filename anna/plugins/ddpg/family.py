@@ -7,8 +7,7 @@ import numpy as np
 from gymnasium import Space
 from torch import nn
 
-from anna.core.learner import LearnerContext, Run
-from anna.core.scene import Scene, Step
+from anna import LearnerContext, Run, Scene, Step
 from anna.plugins.ddpg.settings import ActorCriticSettings
 from anna.rl.ddpg_learning import Choose, DDPGLearning
 from anna.rl.ddpg_networks import Actor, Critic

@@ -4,8 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from anna.core.learner import LearnerContext
-from anna.core.scene import Observation
+from anna import LearnerContext, Observation
 from anna.plugins.ddpg.settings import RDPGSettings
 from anna.rl.ddpg_networks import Bounds
 from anna.rl.encoder import Encoder

@@ -8,9 +8,7 @@ import numpy as np
 import torch
 from gymnasium import Space
 
-from anna.core.feed_forward import FeedForward
-from anna.core.learner import LearnerContext, Policy, Run
-from anna.core.scene import Observation, Step
+from anna import FeedForward, LearnerContext, Observation, Policy, Run, Step
 from anna.plugins.ddpg.family import ActorCriticLearner
 from anna.plugins.ddpg.settings import DDPGSettings
 from anna.rl.ddpg_learning import Choose

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from anna.core.learner import LearnerContext, Policy, Run
-from anna.core.scene import Observation, Scene, Step
+from anna import LearnerContext, Observation, Policy, Run, Scene, Step
 from anna.plugins.ddpg.family import ActorCriticLearner
 from anna.plugins.ddpg.history import HistoryEncoder, Recollection
 from anna.plugins.ddpg.settings import RDPGSettings

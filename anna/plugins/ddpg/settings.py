@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from anna.core.settings import Count
+from anna import Count
 from anna.rl.off_policy_settings import (
     HiddenActivation,
     OffPolicySettings,

@@ -8,17 +8,14 @@ import numpy as np
 import torch
 from gymnasium import spaces
 
-from anna.core.errors import InputError, MisfitError
-from anna.core.feed_forward import FeedForward, Nearest
-from anna.core.learner import LearnerContext, Run
-from anna.core.machine import free_memory
-from anna.core.scene import Observation, Step
+from anna import FeedForward, InputError, LearnerContext, MisfitError, Nearest, Observation, Run, Step
 from anna.plugins.ddpg.learner import DDPGLearner
 from anna.plugins.ddpg.settings import WolpertingerSettings
 from anna.rl.action_points import ActionPoints, grid, grid_side
 from anna.rl.ddpg_networks import Bounds
 from anna.rl.off_policy import replay_for
 from anna.rl.replay import Replay, Transitions
+from anna.toolkit import free_memory
 
 _MOST_ONE_HOT = 256
 _EMBEDDINGS = "action_embeddings"

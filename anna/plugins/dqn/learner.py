@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from anna.core.learner import LearnerContext
+from anna import LearnerContext
 from anna.plugins.dqn.settings import DQNSettings
 from anna.rl.fused_adam import FusedAdam
 from anna.rl.off_policy import placed, replay_for, seeded

@@ -6,7 +6,7 @@ import anna
 from anna.plugins.godot.names import BUNDLED, bundled_spec, default_stages, find_spec
 
 if TYPE_CHECKING:
-    from anna.core.settings import RunSettings
+    from anna import RunSettings
 
 
 @anna.hookimpl

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from anna.core.errors import InputError
-from anna.core.scene import Scene, SceneContext
+from anna import InputError, Scene, SceneContext
 from anna.godot.exported import is_export
 from anna.plugins.godot.agents.scene import AgentScene
 from anna.plugins.godot.character.scene import open_character

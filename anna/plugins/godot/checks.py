@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from anna.core.errors import InputError
-from anna.core.settings import RunSettings
-from anna.core.specs import Finding
+from anna import Finding, InputError, RunSettings
 from anna.godot.engines import NoEngineError, find_engine, installed_engines
 from anna.godot.project import find_project
 

@@ -9,9 +9,7 @@ from difflib import get_close_matches
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING
 
-from anna.core.errors import InputError
-from anna.core.notices import ONCE
-from anna.core.specs import SceneSpec
+from anna import InputError, SceneSpec
 from anna.godot.addon_files import has_agent
 from anna.godot.exported import SUFFIXES as EXPORT_SUFFIXES
 from anna.godot.exported import is_export
@@ -19,9 +17,10 @@ from anna.godot.project import Project, find_project
 from anna.plugins.godot import agents, character, godot_rl
 from anna.plugins.godot.godot_rl.sync_node import SyncNode, find_sync_node, is_packed_for_it
 from anna.plugins.godot.odisea.layout import FIRST_SCENE, RL_SCENES, has_bridge
+from anna.toolkit import ONCE
 
 if TYPE_CHECKING:
-    from anna.core.settings import RunSettings
+    from anna import RunSettings
 
 log = logging.getLogger(__name__)
 

@@ -5,12 +5,11 @@ import math
 import os
 import sys
 
-from anna.core.errors import InputError
-from anna.core.notices import ONCE
-from anna.core.scene import SceneContext
+from anna import InputError, SceneContext
 from anna.godot.engines import Engine, NoEngineError, find_engine
 from anna.godot.project import Project
 from anna.nav.level import Level
+from anna.toolkit import ONCE
 
 log = logging.getLogger(__name__)
 

@@ -8,9 +8,7 @@ from pathlib import Path
 from time import sleep
 from typing import TypeVar
 
-from anna.core.errors import RunError, SceneLostError
-from anna.core.scene import Scene, SceneContext, Spread
-from anna.core.specs import Finding
+from anna import Finding, RunError, Scene, SceneContext, SceneLostError, Spread
 from anna.godot.engines import Engine, NoEngineError
 from anna.godot.project import Project, find_project
 from anna.plugins.godot import placement

@@ -7,9 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from anna.core.errors import InputError
-from anna.core.files import atomic_write, cache_dir
-from anna.core.specs import Finding
+from anna import Finding, InputError, atomic_write, cache_dir
 from anna.godot.dependencies import content_hash, dependencies
 from anna.godot.engines import Engine, find_editor
 from anna.godot.import_state import unimported, unregistered_classes

@@ -8,9 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
-from anna.core.keeper import Keeper
-from anna.core.notices import ONCE
-from anna.core.scene import SceneContext, StandIn
+from anna import Keeper, SceneContext, StandIn
 from anna.godot.bake import BAKE_SEED
 from anna.godot.engines import Engine
 from anna.godot.launch import Launch
@@ -22,6 +20,7 @@ from anna.plugins.godot import placement
 from anna.plugins.godot.preflight import ProjectScene
 from anna.plugins.godot.settings import GodotSettings
 from anna.plugins.godot.source import LevelSource
+from anna.toolkit import ONCE
 
 log = logging.getLogger(__name__)
 

@@ -2,12 +2,12 @@
 
 from pydantic import Field, JsonValue
 
-from anna.core.settings import Settings, also_from
+from anna import Settings
 from anna.nav.settings import PilotSettings, TaskSettings
 from anna.plugins.godot.character.settings import CharacterSettings
 from anna.plugins.godot.godot_rl.settings import GodotRLSettings
 from anna.plugins.godot.odisea.settings import OdiseaSettings
-from anna.toolkit import NAME_OR_PATH
+from anna.toolkit import NAME_OR_PATH, also_from
 
 
 class PreimportSettings(Settings):

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from anna.core.errors import InputError
-from anna.core.files import atomic_write, cache_dir
+from anna import InputError, atomic_write, cache_dir
 from anna.godot.bake import bake, cached_bake
 from anna.godot.engines import Engine
 from anna.godot.project import Project, find_project

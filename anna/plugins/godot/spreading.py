@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from anna.core.scene import SceneContext, Spread
+from anna import SceneContext, Spread
 from anna.godot.exported import is_export, read_export
 from anna.godot.project import Project
 

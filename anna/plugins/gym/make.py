@@ -5,7 +5,8 @@ from typing import Any
 
 import gymnasium as gym
 
-from anna.core.errors import InputError, unknown_name
+from anna import InputError
+from anna.toolkit import unknown_name
 
 _FLAGS = {"human": "--render", "rgb_array": "--video and --picture"}
 

@@ -12,9 +12,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from anna.core.errors import InputError, RunError
-from anna.core.export import Exported, ExportJob, Trial
-from anna.core.scene import Observation
+from anna import Exported, ExportJob, ExportTrial, InputError, Observation, RunError
 
 if TYPE_CHECKING:
     from anna.plugins.onnx.plain import PlainLayout
@@ -56,7 +54,7 @@ def _is_ours(path: Path) -> bool:
         return file.read(64)[2:].startswith(bytes([0x12, len(PRODUCER)]) + PRODUCER.encode())
 
 
-def _try_out(layout: PlainLayout, content: bytes, obs: Observation) -> list[Trial]:
+def _try_out(layout: PlainLayout, content: bytes, obs: Observation) -> list[ExportTrial]:
     import onnxruntime
 
     target = f"onnxruntime {onnxruntime.__version__}"

@@ -8,12 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from anna.core.export import ExportJob, Trial
-from anna.core.feed_forward import Choices, Switches
-from anna.core.scene import Observation
-from anna.core.spaces import bounds_of
+from anna import Choices, ExportJob, ExportTrial, Observation, Switches
 from anna.godot.interface import Action, Interface, Sense
 from anna.plugins.onnx.plain import PlainLayout
+from anna.toolkit.spaces import bounds_of
 
 log = logging.getLogger(__name__)
 
@@ -63,9 +61,11 @@ class GodotRLLayout(PlainLayout):
         flat = {name: each.reshape(len(each), -1) for name, each in named.items()}
         return flat | {"state_ins": np.zeros(len(next(iter(flat.values()))))}
 
-    def trial(self, target: str, inputs: Mapping[str, np.ndarray], results: Sequence[np.ndarray]) -> Trial:
+    def trial(
+        self, target: str, inputs: Mapping[str, np.ndarray], results: Sequence[np.ndarray]
+    ) -> ExportTrial:
         values = results[0][:, np.unique(self._columns, return_index=True)[1]]
-        trial = Trial(
+        trial = ExportTrial(
             target=target, observations=self._interface and self._interface.observation(self._shaped(inputs))
         )
         if not self.sizes:

@@ -8,9 +8,8 @@ import numpy as np
 from gymnasium import Space
 from onnx import TensorProto, helper, numpy_helper
 
-from anna.core.errors import MisfitError
-from anna.core.feed_forward import Activation, FeedForward, Layer, Nearest, Values
-from anna.core.forward_pass import LEAKY_SLOPE, one_hot_sizes, space_of
+from anna import FeedForward, Layer, MisfitError, Nearest, Values
+from anna.toolkit.spaces import LEAKY_SLOPE, Activation, one_hot_sizes, space_of
 
 PRODUCER = "anna"
 

@@ -7,11 +7,9 @@ import numpy as np
 from gymnasium import Space
 from onnx import TensorProto
 
-from anna.core.export import ExportJob, Trial
-from anna.core.feed_forward import Choices, Nearest, Switches, Values
-from anna.core.forward_pass import space_of
-from anna.core.scene import Observation
+from anna import Choices, ExportJob, ExportTrial, Nearest, Observation, Switches, Values
 from anna.plugins.onnx.graph import Graph
+from anna.toolkit.spaces import space_of
 
 
 class PlainLayout:
@@ -52,9 +50,11 @@ class PlainLayout:
         parts = obs if isinstance(obs, Mapping) else {"obs": obs}
         return {name: each[:, None] if each.ndim == 1 else each for name, each in parts.items()}
 
-    def trial(self, target: str, inputs: Mapping[str, np.ndarray], results: Sequence[np.ndarray]) -> Trial:
+    def trial(
+        self, target: str, inputs: Mapping[str, np.ndarray], results: Sequence[np.ndarray]
+    ) -> ExportTrial:
         gives_outputs = isinstance(self.network.head, Choices | Switches)
-        return Trial(target=target, actions=results[-1], outputs=results[0] if gives_outputs else None)
+        return ExportTrial(target=target, actions=results[-1], outputs=results[0] if gives_outputs else None)
 
     def _first_output(self, features: str) -> str:
         graph = self.graph

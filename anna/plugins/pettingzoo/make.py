@@ -9,7 +9,7 @@ from typing import Any
 
 from pettingzoo import ParallelEnv
 
-from anna.core.errors import InputError
+from anna import InputError
 
 _EXAMPLE = "pettingzoo:magent2.environments.battle_v4"
 _FAMILIES = ("atari", "butterfly", "classic", "sisl")

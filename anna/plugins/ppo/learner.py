@@ -7,9 +7,7 @@ import numpy as np
 import torch
 from stable_baselines3 import PPO
 
-from anna.core.feed_forward import FeedForward
-from anna.core.learner import Learner, LearnerContext, Policy, Run
-from anna.core.scene import Scene, Step, opening_of
+from anna import FeedForward, Learner, LearnerContext, Policy, Run, Scene, Step
 from anna.plugins.ppo.rollout import Decision, RewardScale, Rollout
 from anna.plugins.ppo.settings import PPOSettings, Towers
 from anna.plugins.ppo.update import Updater
@@ -18,6 +16,7 @@ from anna.rl.flat_adam import FlatAdam
 from anna.rl.sb3_feed_forward import feed_forward_of
 from anna.rl.sb3_model import SpacesOnly, check_spaces, choose_device, policy_name, weights_of, zip_members
 from anna.rl.threads import torch_threads
+from anna.toolkit.playing import opening_of
 
 _SHARED_WITH_SB3 = {
     *("learning_rate", "n_epochs", "gamma", "gae_lambda", "clip_range", "ent_coef", "vf_coef"),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from stable_baselines3.common.running_mean_std import RunningMeanStd
 
-from anna.core.scene import Observation, Step, map_arrays
+from anna import Observation, Step, map_arrays
 
 
 class Decision(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, PositiveInt
 
-from anna.core.settings import Count, Settings
+from anna import Count, Settings
 
 _FEWEST_UPDATES = 8
 _SHORTEST_ROLLOUT = 16  # steps of each agent: over fewer, advantages are mostly the critic's guess

@@ -11,7 +11,7 @@ import torch
 from stable_baselines3.common.utils import explained_variance
 from torch import Tensor
 
-from anna.core.scene import Observation, map_arrays
+from anna import Observation, map_arrays
 from anna.plugins.ppo.rollout import Experience
 from anna.plugins.ppo.settings import PPOSettings
 from anna.rl.actor_critic import ActorCritic

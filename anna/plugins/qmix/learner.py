@@ -9,9 +9,7 @@ from gymnasium import Space
 from torch import Tensor, nn
 from torch.nn import functional
 
-from anna.core.errors import MisfitError
-from anna.core.learner import LearnerContext, Run
-from anna.core.scene import Scene
+from anna import LearnerContext, MisfitError, Run, Scene
 from anna.plugins.qmix.mixers import MonotonicMixer, Sum
 from anna.plugins.qmix.replay import Cycles, TeamReplay, TeamTransitions
 from anna.plugins.qmix.settings import QMIXSettings, VDNSettings

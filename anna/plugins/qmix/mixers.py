@@ -9,7 +9,7 @@ from gymnasium import Space
 from torch import Tensor, nn
 from torch.nn import functional
 
-from anna.core.scene import Observation
+from anna import Observation
 from anna.rl.dense import Dense
 from anna.rl.encoder import Encoder
 

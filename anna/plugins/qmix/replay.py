@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import Space
 
-from anna.core.errors import InputError
-from anna.core.scene import Observation, Step
-from anna.core.spaces import space_from_json, space_to_json
+from anna import InputError, Observation, Step
 from anna.rl.ring import Column, ObservationColumns, Ring, Storage
+from anna.toolkit.spaces import space_from_json, space_to_json
 
 _NOBODY = -1
 

@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field
 
-from anna.core.settings import Count
+from anna import Count
 from anna.rl.off_policy_settings import (
     EpsilonSettings,
     HiddenActivation,

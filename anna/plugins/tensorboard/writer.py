@@ -2,7 +2,7 @@ from pathlib import Path
 
 from torch.utils.tensorboard import SummaryWriter
 
-from anna.core.listener import Listener, Progress
+from anna import Listener, Progress
 
 
 class EventWriter(Listener):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from anna.core.errors import FaultySceneError
+from anna import FaultySceneError
 from anna.godot.addon_files import AGENT_SCRIPT
 from anna.godot.script_errors import ScriptError
 from anna.plugins.godot.agents.cast import Agent, Cast

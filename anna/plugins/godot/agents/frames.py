@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from anna.core.scene import Observation, Step, map_arrays
+from anna import Observation, Step, map_arrays
 from anna.godot.wire import ProtocolError
 from anna.plugins.godot.agents import faults
 from anna.plugins.godot.agents.cast import Cast

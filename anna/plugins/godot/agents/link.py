@@ -7,7 +7,7 @@ from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from anna.core.errors import InputError, RunError
+from anna import InputError, RunError
 from anna.godot.invitation import invitation
 from anna.godot.launch import BaseLaunch, shell_line, without_stray_logs
 from anna.godot.peer import Peer, admit, listen

@@ -9,11 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from anna.core.errors import FaultySceneError, InputError
-from anna.core.film import Film
-from anna.core.notices import ONCE
-from anna.core.scene import SceneContext, Step, join_steps
-from anna.core.spaces import bounds_of
+from anna import FaultySceneError, Film, InputError, SceneContext, Step, join_steps
 from anna.godot.addon_files import has_autoload
 from anna.godot.exported import is_export, read_export
 from anna.godot.launch import SCRIPTS
@@ -24,6 +20,8 @@ from anna.plugins.godot.agents.cast import Cast
 from anna.plugins.godot.agents.link import Link, LinkLaunch, open_links
 from anna.plugins.godot.preflight import ProjectScene
 from anna.plugins.godot.settings import GodotSettings
+from anna.toolkit import ONCE
+from anna.toolkit.spaces import bounds_of
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from anna.core.settings import RunSettings
+    from anna import RunSettings
 
 # For the steps on the real body, which are few and dear. Most are spent after a warm-up in the twin.
 RECOMMENDED = {

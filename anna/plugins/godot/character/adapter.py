@@ -4,8 +4,7 @@ import json
 import logging
 from pathlib import Path
 
-from anna.core.errors import InputError
-from anna.core.files import atomic_write
+from anna import InputError, atomic_write
 from anna.godot.project import Project
 from anna.plugins.godot.character.files import adapter_of
 from anna.plugins.godot.character.guess import VIEWPORT_CAMERA, Guess, guess

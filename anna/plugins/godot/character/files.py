@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from anna.core.errors import InputError
+from anna import InputError
 from anna.godot.project import Project, find_project
 
 _SUFFIXES = (".tscn", ".scn")

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from anna.core.errors import InputError
+from anna import InputError
 from anna.godot.project import Project
 from anna.plugins.godot.character.actions import guess_actions
 from anna.plugins.godot.character.outline import Node, outline

@@ -9,10 +9,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from anna.core.errors import InputError
-from anna.core.notices import ONCE
-from anna.core.scene import Scene, SceneContext, Spread
-from anna.core.specs import Finding
+from anna import Finding, InputError, Scene, SceneContext, Spread
 from anna.godot.characters import Character, Crew, Gait, start_character_games
 from anna.godot.engines import Engine
 from anna.godot.launch import Launch, shell_line
@@ -29,6 +26,7 @@ from anna.plugins.godot.odisea.layout import BRIDGE_NODE, TARGET_NODE, has_bridg
 from anna.plugins.godot.preimport import Preimport
 from anna.plugins.godot.scene import LevelScene
 from anna.plugins.godot.source import LEVELS, LevelSource
+from anna.toolkit import ONCE
 
 log = logging.getLogger(__name__)
 

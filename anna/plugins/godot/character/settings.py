@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from anna.core.settings import Count, Settings
+from anna import Count, Settings
 
 
 class CharacterSettings(Settings):

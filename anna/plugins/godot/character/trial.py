@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from anna.core.errors import InputError, unknown_name
+from anna import InputError
 from anna.godot.characters import Character, start_character_games
 from anna.godot.game import Game, Launch
 from anna.godot.pilots import GodotPilots
@@ -14,6 +14,7 @@ from anna.nav.body import make_body
 from anna.nav.settings import PilotSettings
 from anna.plugins.godot.character.actions import input_map
 from anna.plugins.godot.character.measuring import ALTITUDE, BOXES, GAIT, SPRINT, WALK, ProvingGround
+from anna.toolkit import unknown_name
 
 ADAPTER_VERSION = 1
 

@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, PositiveInt, ValidationError
 
-from anna.core.errors import FaultySceneError, InputError, unknown_name
+from anna import FaultySceneError, InputError
 from anna.godot.interface import Action, Interface, Sense
 from anna.godot.wire import MAX_FRAME_BYTES
+from anna.toolkit import unknown_name
 
 EVERY_POLICY = "*"
 _USUAL_POLICY = "shared_policy"

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from anna.core.learner import Policy
-from anna.core.scene import Episodes, Scene
-from anna.training.tally import Tally, join_episodes
+from anna import Episodes, Policy, Scene
+from anna.toolkit.playing import Tally, join_episodes
 
 
 def whole_episodes(scene: Scene, policy: Policy, count: int, seed: int, max_steps: int | None) -> Episodes:

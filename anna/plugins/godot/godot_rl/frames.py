@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 
-from anna.core.errors import FaultySceneError
-from anna.core.scene import Observation
+from anna import FaultySceneError, Observation
 from anna.godot.interface import Action, Sense
 from anna.godot.wire import ProtocolError
 from anna.plugins.godot.godot_rl.cast import Cast

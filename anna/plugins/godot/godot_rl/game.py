@@ -8,13 +8,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from anna.core.errors import FaultySceneError, InputError, RunError
-from anna.core.notices import ONCE
+from anna import FaultySceneError, InputError, RunError
 from anna.godot.launch import BaseLaunch, shell_line
 from anna.godot.peer import Peer, listen
 from anna.godot.script_errors import ScriptErrors
 from anna.godot.wire import ProtocolError, Wire
 from anna.plugins.godot.godot_rl.wire import SyncWire
+from anna.toolkit import ONCE
 
 log = logging.getLogger(__name__)
 

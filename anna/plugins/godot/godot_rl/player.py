@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from anna.core.notices import ONCE
-from anna.core.scene import Observation, Step, map_arrays
+from anna import Observation, Step, map_arrays
 from anna.plugins.godot.godot_rl.cast import Cast
 from anna.plugins.godot.godot_rl.frames import Frames, Outcome
 from anna.plugins.godot.godot_rl.game import Game
+from anna.toolkit import ONCE
 
 log = logging.getLogger(__name__)
 

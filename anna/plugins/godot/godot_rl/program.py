@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from anna.core.errors import InputError
-from anna.core.notices import ONCE
-from anna.core.scene import SceneContext
+from anna import InputError, SceneContext
 from anna.godot.exported import ExportedGame, is_export, read_export
 from anna.godot.program import Display, game_command
 from anna.godot.project import Project, find_project
 from anna.godot.screen import Screen
 from anna.plugins.godot.godot_rl import USUAL_REPEAT
 from anna.plugins.godot.godot_rl.sync_node import SyncNode
+from anna.toolkit import ONCE
 
 log = logging.getLogger(__name__)
 

@@ -10,10 +10,7 @@ from pathlib import Path
 import numpy as np
 from gymnasium import spaces
 
-from anna.core.errors import FaultySceneError
-from anna.core.learner import Policy
-from anna.core.notices import ONCE
-from anna.core.scene import Episodes, Recording, SceneContext, Step, join_steps
+from anna import Episodes, FaultySceneError, Policy, Recording, SceneContext, Step, join_steps
 from anna.godot.launch import without_stray_logs
 from anna.godot.program import Display
 from anna.godot.project import Project
@@ -29,6 +26,7 @@ from anna.plugins.godot.godot_rl.sync_node import SyncNode
 from anna.plugins.godot.placement import wants_window
 from anna.plugins.godot.preflight import ProjectScene
 from anna.plugins.godot.settings import GodotSettings
+from anna.toolkit import ONCE
 
 log = logging.getLogger(__name__)
 

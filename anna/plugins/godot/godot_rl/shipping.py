@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from anna.core.export import ExportJob
+from anna import ExportJob
 
 log = logging.getLogger(__name__)
 

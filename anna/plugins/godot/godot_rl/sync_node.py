@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from anna.core.errors import InputError
+from anna import InputError
 from anna.godot.addon_files import AGENT_SCRIPT
 from anna.godot.exported import read_export
 from anna.godot.project import Project

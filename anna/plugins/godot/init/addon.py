@@ -5,9 +5,10 @@ import json
 from pathlib import Path
 from typing import Literal
 
-from anna.core.files import atomic_write, write_json
+from anna import atomic_write
 from anna.godot.addon_files import FOLDER, addon_files
 from anna.godot.project import Project
+from anna.toolkit import write_json
 
 Change = Literal["written", "updated", "removed", "unchanged", "kept"]
 

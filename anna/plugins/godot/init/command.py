@@ -8,11 +8,10 @@ from typing import Annotated
 
 import typer
 
+from anna import InputError, atomic_write
 from anna.console.figures import short_path
 from anna.console.options import command
 from anna.console.terminal import Terminal
-from anna.core.errors import InputError
-from anna.core.files import atomic_write
 from anna.godot.addon_files import FOLDER, has_agent
 from anna.godot.launch import shell_line
 from anna.godot.project import PROJECT_FILE, Project, find_project

@@ -2,8 +2,7 @@
 
 import re
 
-from anna.core.errors import InputError
-from anna.core.files import atomic_write
+from anna import InputError, atomic_write
 from anna.godot.addon_files import AUTOLOAD_NAME, AUTOLOAD_SCRIPT, has_autoload
 from anna.godot.project import PROJECT_FILE, Project
 

@@ -9,11 +9,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from anna.core.errors import MisfitError
-from anna.core.export import Exported, ExportJob, Trial
-from anna.core.feed_forward import Choices, Layer, Part
-from anna.core.spaces import describe_space
+from anna import Choices, Exported, ExportJob, ExportTrial, Layer, MisfitError, Part
 from anna.plugins.godot.odisea.link import ACTIONS
+from anna.toolkit.spaces import describe_space
 
 _WIDTHS = (12, 13)
 _DECIMALS = 7
@@ -93,9 +91,9 @@ def _logits(weights: Mapping[str, Any], x: np.ndarray) -> np.ndarray:
     return x @ np.transpose(weights["head"]["W"]) + weights["head"]["b"]
 
 
-def _try_out(content: bytes, obs: np.ndarray) -> list[Trial]:
+def _try_out(content: bytes, obs: np.ndarray) -> list[ExportTrial]:
     logits = _logits(json.loads(content), obs)
-    return [Trial(target="NumPy (in place of the game)", actions=logits.argmax(1), outputs=logits)]
+    return [ExportTrial(target="NumPy (in place of the game)", actions=logits.argmax(1), outputs=logits)]
 
 
 def _is_of_this_format(path: Path) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from time import monotonic, sleep, strftime
 
-from anna.core.errors import InputError, RunError, SceneLostError
+from anna import InputError, RunError, SceneLostError
 from anna.godot.process import GameProcess
 from anna.godot.wire import ProtocolError
 from anna.plugins.godot.odisea import notices

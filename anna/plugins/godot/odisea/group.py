@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from anna.core.scene import Step
+from anna import Step
 from anna.nav.conduct import Conduct
 from anna.plugins.godot.odisea.frames import Ending, Frame
 from anna.plugins.godot.odisea.game import Game

@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from anna.core.errors import InputError
+from anna import InputError
 from anna.godot.engines import Engine
 from anna.godot.launch import project_command
 from anna.godot.project import Project

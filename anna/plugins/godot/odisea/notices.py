@@ -2,7 +2,7 @@
 
 import logging
 
-from anna.core.notices import ONCE
+from anna.toolkit import ONCE
 
 log = logging.getLogger(__name__)
 

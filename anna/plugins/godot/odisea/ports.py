@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from anna.core.errors import InputError
-from anna.core.locks import try_lock
+from anna import InputError
+from anna.toolkit import try_lock
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 5000

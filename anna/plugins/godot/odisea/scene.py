@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 from gymnasium import spaces
 
-from anna.core.errors import InputError
-from anna.core.scene import Episodes, SceneContext, Step, join_steps
+from anna import Episodes, InputError, SceneContext, Step, join_steps
 from anna.godot.engines import Engine
 from anna.godot.launch import without_stray_logs
 from anna.nav.conduct import summarise
@@ -22,7 +21,7 @@ from anna.plugins.godot.odisea.ports import LAST_PORT, USUAL_PORT, reserved_port
 from anna.plugins.godot.placement import wants_window
 from anna.plugins.godot.preflight import ProjectScene
 from anna.plugins.godot.settings import GodotSettings
-from anna.training.scenes import passing_log_dir
+from anna.toolkit import passing_log_dir
 
 _GAMES_PER_CORE = 4  # one call of the policy then serves several
 _MAX_DEFAULT_GAMES = 16

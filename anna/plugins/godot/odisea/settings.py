@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from anna.core.settings import Settings
+from anna import Settings
 
 
 class OdiseaSettings(Settings):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from anna.toolkit import AnyPath, request_for
 
 if TYPE_CHECKING:
-    from anna.core.listener import Listener
+    from anna import Listener
     from anna.plugins.godot.playtest.result import PlaytestResult
 
 

@@ -3,12 +3,11 @@ from typing import Annotated
 
 import typer
 
+from anna import InputError, Request
 from anna.console.display import progress_display
 from anna.console.flags import Flag
 from anna.console.options import SCENE_FLAGS, command
 from anna.console.terminal import Terminal
-from anna.core.config import Request
-from anna.core.errors import InputError
 
 _FLAGS = (
     Flag(

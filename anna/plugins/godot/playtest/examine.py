@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from anna.core.learner import Policy
+from anna import Policy
 from anna.nav.floors import Floors
 from anna.nav.probes import Probes
 from anna.nav.reach import Reach

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from anna.core.errors import InputError
-from anna.core.locks import try_lock
+from anna import InputError
 from anna.nav.floors import DRAWN_BY
+from anna.toolkit import try_lock
 
 FINDINGS_FILE = "findings.json"
 

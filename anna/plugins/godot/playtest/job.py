@@ -6,12 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from anna.core.config import Config, Request
-from anna.core.errors import InputError, RunError
-from anna.core.files import write_json
-from anna.core.learner import Policy
-from anna.core.listener import Listener
-from anna.core.scene import StandIn
+from anna import Config, InputError, Listener, Policy, Request, RunError, StandIn
 from anna.nav.routes import RouteError
 from anna.nav.scene import NavigationScene
 from anna.plugins.godot.playtest.examine import Examination, confirm, examine
@@ -20,6 +15,7 @@ from anna.plugins.godot.playtest.heat_maps import draw_floors
 from anna.plugins.godot.playtest.play import Played, play
 from anna.plugins.godot.playtest.result import PlaytestResult
 from anna.plugins.godot.playtest.trials import ATTEMPTS
+from anna.toolkit import write_json
 from anna.toolkit.jobs import SavedModel, evaluation_seed, run_training, unstarted_scene
 
 log = logging.getLogger(__name__)

@@ -9,11 +9,9 @@ from typing import Self
 import numpy as np
 from gymnasium import Space
 
-from anna.core.learner import Policy
-from anna.core.scene import Episodes, join_steps
+from anna import Episodes, Policy, join_steps
 from anna.nav.scene import NavigationScene
-from anna.training.baselines import RandomPolicy
-from anna.training.restarts import with_restarts
+from anna.toolkit.playing import RandomPolicy, with_restarts
 
 log = logging.getLogger(__name__)
 

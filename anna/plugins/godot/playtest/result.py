@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from anna.core.errors import GateError
+from anna import GateError
 from anna.nav.pilot import Y
 from anna.plugins.godot.playtest.examine import Examination
 from anna.plugins.godot.playtest.findings import LevelFinding, rounded
 from anna.plugins.godot.playtest.paths import marker_names
 from anna.plugins.godot.playtest.play import Played
 from anna.plugins.godot.playtest.struggles import goal_episodes
-from anna.training.scores import falls_short, wilson_interval
+from anna.toolkit.playing import falls_short, wilson_interval
 
 FORMAT_VERSION = 1
 

@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 from scipy.spatial import KDTree
 
-from anna.core.learner import Policy
+from anna import Policy
 from anna.nav.grid import Grid
 from anna.nav.pilot import CONTROL_WIDTH, FORWARD, GROUNDED, HAZARD, JUMP, X, Y, Z
 from anna.nav.scene import NavigationScene
 from anna.nav.task import Rules
 from anna.plugins.godot.playtest.play import Played, play
-from anna.training.restarts import with_restarts
+from anna.toolkit.playing import with_restarts
 
 ATTEMPTS = 16
 _SECONDS = 2.5

@@ -9,14 +9,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from gymnasium import Space, spaces
 
-from anna.core.errors import InputError, RunError
-from anna.core.scene import Observation
+from anna import InputError, Observation, RunError
 from anna.godot.engines import Engine, NoEngineError, find_engine
 from anna.godot.game import Game, Launch, start_games
 from anna.godot.project import Project
 from anna.godot.wire import Kind
 from anna.plugins.godot.source import PROJECT_FILES
-from anna.training.scenes import passing_log_dir
+from anna.toolkit import passing_log_dir
 
 _EMPTY_SCENE = '[gd_scene format=2]\n\n[node name="Empty" type="Node"]\n'
 _PATIENCE = 300  # seconds, since a large network is slow in a script

@@ -9,9 +9,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from anna.core.errors import InputError, MisfitError
-from anna.core.export import Exported, ExportJob, Trial
-from anna.core.scene import Observation
+from anna import Exported, ExportJob, ExportTrial, InputError, MisfitError, Observation
 from anna.godot.engines import Engine, NoEngineError
 from anna.godot.project import Project, find_project
 from anna.plugins.godot.shipping.engine_policy import engine_of, engine_policy
@@ -102,7 +100,7 @@ def _scripts(node: Node, model_script: str, major: int, project: Project | None)
 
 def _try_out(
     job: ExportJob, node: Node, scripts: Mapping[Engine, Mapping[str, bytes]], obs: Observation
-) -> list[Trial]:
+) -> list[ExportTrial]:
     trials = []
     for engine, files in scripts.items():
         with TemporaryDirectory(prefix="anna-export-") as scratch:
@@ -116,7 +114,7 @@ def _try_out(
         if seconds > _FRAME_SECONDS:
             log.warning("In %s a decision takes longer than a frame: call act() from a thread.", target)
         trials.append(
-            Trial(
+            ExportTrial(
                 target=target, actions=answers.actions, outputs=answers.outputs, seconds_per_decision=seconds
             )
         )

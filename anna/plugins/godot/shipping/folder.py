@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from anna.core.errors import InputError
+from anna import InputError
 from anna.godot.exemption import without_warnings
 from anna.godot.project import Project
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 
-from anna.core.feed_forward import Choices, FeedForward, Head, Layer, Nearest, Part, Switches, Values
-from anna.core.forward_pass import one_hot_sizes, space_of
+from anna import Choices, FeedForward, Layer, Nearest, Part, Switches, Values
+from anna.toolkit.spaces import Head, one_hot_sizes, space_of
 
 _LINE = 100
 _SCALAR_COST = 30  # a step of the search for near points takes as long as this many products in a block

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from anna.core.export import ExportJob
+from anna import ExportJob
 from anna.godot.launch import SCRIPTS as TRAINING_SCRIPTS
 from anna.nav.controls import Controls
 from anna.nav.settings import PilotSettings

@@ -8,18 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from anna.core.errors import InputError
-from anna.core.export import Shipped
-from anna.core.learner import Policy
-from anna.core.scene import Scene
-from anna.core.settings import RunSettings
+from anna import InputError, Policy, RunSettings, Scene, Shipped
 from anna.godot.engines import NoEngineError, find_engine
 from anna.plugins.godot.agents.scene import AgentScene
 from anna.plugins.godot.scene import LevelScene
 from anna.plugins.godot.shipping.engine_policy import engine_of, engine_policy
 from anna.plugins.godot.shipping.folder import read_records
 from anna.plugins.godot.shipping.nodes import POLICY_ALONE, Node, node_for
-from anna.training.baselines import ConstantPolicy
+from anna.toolkit.playing import ConstantPolicy
 
 log = logging.getLogger(__name__)
 

@@ -4,12 +4,13 @@ import json
 import re
 from contextlib import contextmanager
 
+from anna.core.files import passing_log_dir
 from anna.core.registry import Registry
 from anna.godot.job import run_job
 from anna.godot.launch import display_flags, project_command
 from anna.plugins.godot.shipping import playing
 from anna.training.api import make_request
-from anna.training.scenes import configure, open_scene, passing_log_dir
+from anna.training.scenes import configure, open_scene
 
 _STRICT_3 = (
     "unsafe_property_access unsafe_method_access unsafe_cast unsafe_call_argument treat_warnings_as_errors"
