@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from anna.cluster.serving import end_mirrors
+from anna.cluster.serving import end_mirrors, flush_mirrors
 from anna.core.local_files import LocalFile
 from anna.core.machine import lower_priority
 from anna.core.scene import Scene, Step
@@ -40,6 +40,7 @@ def start(plugins: list[LocalFile], opening: bytes, folder: Path) -> dict[str, A
     _hosted.append(scene := make(replace(context, run=run)))
     scene.discover()
     scene.start()
+    flush_mirrors()
     return {name: getattr(scene, name) for name in Scene.__annotations__.keys() - _OF_THE_WHOLE}
 
 

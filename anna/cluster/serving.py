@@ -90,10 +90,14 @@ def new_mirror(without: Collection[str]) -> Path:
     return folder
 
 
+def flush_mirrors() -> None:
+    """Their files go with this call's reply, due or not."""
+    _outbox().gather()
+
+
 def end_mirrors() -> None:
-    """The last of their files go with this call's reply."""
+    flush_mirrors()
     outbox = _outbox()
-    outbox.gather()
     while outbox.mirrors:
         shutil.rmtree(outbox.mirrors.popitem()[0], ignore_errors=True)
 
