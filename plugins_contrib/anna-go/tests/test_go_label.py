@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import anna
-from anna.toolkit import try_lock
+from anna.toolkit.machine import try_lock
 from anna_go.labelling.labels import read_labels
 from anna_go.players.prompt import question
 
@@ -55,14 +55,23 @@ def test_an_error_game_is_labelled_up_to_where_it_stuck(go, katago):
     ]
 
 
+def test_the_copy_of_a_game_that_katago_refuses_is_not_known(go, katago):
+    offer = {"ply": 0, "side": "B", "row": 2, "col": 2, "ok": True}
+    game = {"game_id": 1, "end_reason": "resign", "size": 5, "komi": 6.3, "moves": [offer]}
+    Path("games.jsonl").write_text((json.dumps(game) + "\n") * 2)
+    report = go(QUICKLY, ".", code=2).json
+    assert (report["known"], report["error"]) == (0, "There is no game to label.")
+    assert report["skipped"][0]["reason"].startswith("KataGo: ")
+
+
 def test_bad_games_are_skipped_among_boards_of_several_sizes(go, katago):
     Path("all.SGF").write_text(
-        "(;SZ[5];B[cc];W[];B[];W[bb])(;SZ[5];B[cc];W[cc])(;SZ[21];B[cc])(;SZ[5])(;SZ[7]AB[dd]PL[W])"
+        "(;SZ[5];B[cc];W[];B[];W[bb])(;SZ[5];B[cc];W[cc])(;SZ[21];B[cc])(;SZ[5])(;SZ[7]AB[dd]PL[W])(;SZ[5];B[bb])"
     )
     outcome = go(QUICKLY, ".")
     assert [each["game_id"] for each in outcome.json["skipped"]] == [2, 3, 4]
     assert "Skipped game 2 in all.SGF: move 2, W C3, is illegal" in outcome.err
-    assert [each.size for each in read_labels(LABELS)] == [5, 5, 5, 5, 7]
+    assert [each.size for each in read_labels(LABELS)] == [5, 5, 5, 5, 7, 5]
 
 
 def test_after_a_kill_it_loses_and_repeats_no_label(go, sgf):

@@ -58,6 +58,13 @@ def test_a_handicap_is_setup_and_white_begins(handicap):
     assert (names(points(board.setup["B"])), board.movers) == (["G7", "C3"], ["W"])
 
 
+@pytest.mark.parametrize(
+    ("written", "komi"), [("50", 0.5), ("375", 7.5), ("6.5目", 6.5), ("-4", -4), ("", 0)]
+)
+def test_komi_is_in_points(written, komi):
+    assert game_in(f"(;KM[{written}];B[cc])")[1] == komi
+
+
 def test_a_problem_says_who_is_to_play_and_the_defaults_are_sgfs():
     board, komi = game_in("(;AB[aa]AW[bb]PL[W])")
     assert (board.size, komi, board.to_move) == (19, 0, "W")

@@ -1,9 +1,10 @@
 """Adding to labels.jsonl whatever it lacks of some games."""
 
 import logging
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 
@@ -23,9 +24,11 @@ _Job = tuple[Record, list[int]]  # a game, and the turns that have no label yet
 
 class Labeller:
     def __init__(self, file: Path, katago: Installation, *, visits: int, threads: int) -> None:
-        self.labelled = self.known = 0  # games
+        self.labelled = 0  # games
         self.skipped: list[Skipped] = []
         self._file, self._katago, self._visits, self._threads = file, katago, visits, threads
+        self._met_again: Counter[str] = Counter()
+        self._refused: set[str] = set()
         self._done: dict[str, int] = defaultdict(int)  # by a game's digest, with a bit for each turn
         for label in read_labels(file) if file.exists() else ():
             if (label.network, label.visits) != (katago.network_name, visits):
@@ -35,11 +38,22 @@ class Labeller:
                 )
             self._done[label.digest] |= 1 << label.turn
 
+    @property
+    def known(self) -> int:
+        """Games that had their labels already, from an earlier run or from a copy."""
+        return sum(count for digest, count in self._met_again.items() if digest not in self._refused)
+
     def label(self, games: Iterable[Record | Skipped]) -> None:
-        for size, jobs in groupby(self._jobs(games), lambda job: job[0].board.size):
-            with closing(Engine(self._katago, size, visits=self._visits, threads=self._threads)) as engine:
+        with ExitStack() as running:
+
+            @cache
+            def engine(size: int) -> Engine:
+                started = Engine(self._katago, size, visits=self._visits, threads=self._threads)
+                return running.enter_context(closing(started))
+
+            for size, jobs in groupby(self._jobs(games), lambda job: job[0].board.size):
                 asked: deque[_Job] = deque()
-                for answer in engine.analyse(_queries(jobs, asked)):
+                for answer in engine(size).analyse(_queries(jobs, asked)):
                     self._write(*asked.popleft(), answer)
 
     def _jobs(self, games: Iterable[Record | Skipped]) -> Iterator[_Job]:
@@ -53,7 +67,7 @@ class Labeller:
             elif turns := self._claim(game):
                 yield game, turns
             else:
-                self.known += 1
+                self._met_again[game.digest] += 1
 
     def _claim(self, game: Record) -> list[int]:
         done = self._done[game.digest]
@@ -62,6 +76,7 @@ class Labeller:
 
     def _write(self, game: Record, turns: list[int], answer: Answer) -> None:
         if answer.error:
+            self._refused.add(game.digest)
             self._skip(Skipped(game.source, game.game_id, answer.error))
             return
         labels = [

@@ -91,13 +91,9 @@ class Label(BaseModel):
 
 def read_labels(path: Path) -> Iterator[Label]:
     """A line that a kill has torn is passed over. Any other that holds no label is an error."""
-    for number, record in json_lines.read(path):
+    for number, record in json_lines.read_versioned(path, VERSION):
         if record is None:
             continue
-        version = record.get("version")
-        if isinstance(version, int) and version > VERSION:
-            cause = f"Line {number} of {path} has format {version}, and this anna-go reads {VERSION}."
-            raise anna.InputError(cause, "Upgrade anna-go.")
         try:
             label = Label.model_validate(record)
             label.board(), label.analysis()

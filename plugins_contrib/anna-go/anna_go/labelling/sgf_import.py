@@ -71,8 +71,8 @@ def _text(properties: dict[str, list[bytes]], name: str) -> str:
 def _komi(text: str) -> float:
     """Some servers write it in hundredths, and Chinese ones in stones, each worth two points: 375 is 7.5."""
     with suppress(ValueError):
-        komi = float(text.replace(",", ".") or 0)
-        komi /= 100 if abs(komi) > _MOST_KOMI else 1
+        komi = float(re.sub(r"(?<=\d)\D+$", "", text).replace(",", ".") or 0)  # less any unit
+        komi /= 100 if abs(komi) > _MOST_KOMI or text == "50" else 1
         komi *= 2 if komi % 0.5 else 1
         if abs(komi) <= _MOST_KOMI and not komi % 0.5:
             return komi

@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 import anna
+from anna_go import json_lines
 from anna_go.labelling.labels import LABELS_FILE, read_labels
 from anna_go.learning.examples import Examples
 from anna_go.learning.planes import observe
@@ -14,11 +15,7 @@ log = logging.getLogger("anna.go")
 
 def add_labels(examples: Examples, path: Path, size: int) -> int:
     """Returns how many it took."""
-    file = path / LABELS_FILE if path.is_dir() else path
-    if not file.is_file():
-        raise anna.InputError(
-            f"There is no file {file}.", f"Give a {LABELS_FILE} of `anna go label`, or its folder."
-        )
+    file = json_lines.file_in(path, LABELS_FILE, "anna go label")
     taken = left_out = 0
     for label in read_labels(file):
         if label.size == size and abs(label.komi) <= MOST_KOMI:

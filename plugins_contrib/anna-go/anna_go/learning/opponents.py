@@ -11,8 +11,6 @@ from anna_go.learning.planes import LEGAL, OWN_EYES
 from anna_go.learning.player import PolicyPlayer
 from anna_go.players import Player, open_player
 
-_GNUGO_LEVEL = 1
-
 
 def opponent_of(scene: anna.Scene, context: anna.SceneContext) -> Callable[[int], Player]:
     """What makes the opponent from a seed. A model may set the name, so none may be a command."""
@@ -22,9 +20,8 @@ def opponent_of(scene: anna.Scene, context: anna.SceneContext) -> Callable[[int]
         return lambda seed: PolicyPlayer(rival(seed))
     if name != "random" and name.partition(":")[0] != "gnugo":
         raise unknown_opponent(name, ("random", "gnugo", "gnugo:LEVEL"), "or a model (.zip)")
-    spec = f"gnugo:{_GNUGO_LEVEL}" if name == "gnugo" else name
-    open_player(spec).close()  # it refuses a missing engine now, and starts nothing
-    return lambda seed: open_player(spec, seed=seed)
+    open_player(name).close()  # it refuses a missing engine now, and starts nothing
+    return lambda seed: open_player(name, seed=seed)
 
 
 class AimlessPolicy:

@@ -16,7 +16,7 @@ class GoSettings(anna.Settings):
     komi: float = Field(
         7.5, ge=-MOST_KOMI, le=MOST_KOMI, multiple_of=0.5, description="White's extra points."
     )
-    opening_moves: int = Field(2, ge=0, le=8, description="Random moves that open each game of a match.")
+    opening_moves: int = Field(2, ge=1, le=8, description="Random moves that open each game of a match.")
     katago: str | None = Field(None, description="The teacher's program. Unset: KATAGO_BIN, or on PATH.")
     network: str | None = Field(
         None, description="The teacher's network: a file, b6 or b10. Unset: KATAGO_NETWORK, or b6."
