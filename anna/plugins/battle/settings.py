@@ -5,7 +5,7 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from anna import Count, Settings
-from anna.toolkit import NAME_OR_PATH
+from anna.toolkit.settings import NAME_OR_PATH
 
 Side = Literal["red", "blue"]
 

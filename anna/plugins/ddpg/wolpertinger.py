@@ -15,7 +15,7 @@ from anna.rl.action_points import ActionPoints, grid, grid_side
 from anna.rl.ddpg_networks import Bounds
 from anna.rl.off_policy import replay_for
 from anna.rl.replay import Replay, Transitions
-from anna.toolkit import free_memory
+from anna.toolkit.machine import free_memory
 
 _MOST_ONE_HOT = 256
 _EMBEDDINGS = "action_embeddings"

@@ -7,7 +7,7 @@ from anna.nav.settings import PilotSettings, TaskSettings
 from anna.plugins.godot.character.settings import CharacterSettings
 from anna.plugins.godot.godot_rl.settings import GodotRLSettings
 from anna.plugins.godot.odisea.settings import OdiseaSettings
-from anna.toolkit import NAME_OR_PATH, also_from
+from anna.toolkit.settings import NAME_OR_PATH, also_from
 
 
 class PreimportSettings(Settings):

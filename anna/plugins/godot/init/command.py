@@ -17,7 +17,7 @@ from anna.godot.launch import shell_line
 from anna.godot.project import PROJECT_FILE, Project, find_project
 from anna.plugins.godot.init.addon import Change, install_addon
 from anna.plugins.godot.init.project_file import add_autoload, check_autoload_is_free
-from anna.toolkit import SETTINGS_FILE, SETTINGS_VERSION
+from anna.toolkit.settings import SETTINGS_FILE, SETTINGS_VERSION
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from anna import InputError
-from anna.toolkit import try_lock
+from anna.toolkit.machine import try_lock
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 5000

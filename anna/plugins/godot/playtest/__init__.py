@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from anna.toolkit import AnyPath, request_for
+from anna.toolkit.settings import AnyPath, request_for
 
 if TYPE_CHECKING:
     from anna import Listener

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from anna import InputError
 from anna.nav.floors import DRAWN_BY
-from anna.toolkit import try_lock
+from anna.toolkit.machine import try_lock
 
 FINDINGS_FILE = "findings.json"
 

@@ -111,7 +111,8 @@ def test_a_lost_game_comes_back_the_same_size(tmp_path):
     | st.lists(st.sampled_from([0, 1, 2, -1, np.nan]), max_size=12).map(lambda f: np.float32(f).tobytes())
 )
 def test_any_frame_is_a_step_or_a_named_error(frame):
-    interface = {"senses": [{"name": "x", "kind": "vector", "shape": [1]}], "actions": []}
+    actions = [{"name": "a", "kind": "discrete", "size": 2}]
+    interface = {"senses": [{"name": "x", "kind": "vector", "shape": [1]}], "actions": actions}
     agents = [{"node": "A", "script": "a.gd"}] * 2
     frames = Frames(Cast(interface=interface, agents=agents, episode_seconds=0, tick_rate=60))
     try:
