@@ -10,8 +10,7 @@ import typer
 import anna
 from anna.console.options import command
 from anna.console.terminal import Terminal, plain_table
-from anna.toolkit import usable_cores
-from anna.toolkit.machine import try_lock
+from anna.toolkit.machine import try_lock, usable_cores
 from anna_go.labelling.installation import DEFAULT_NETWORK, find_katago
 from anna_go.labelling.labeller import Labeller
 from anna_go.labelling.labels import LABELS_FILE
