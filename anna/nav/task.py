@@ -28,6 +28,7 @@ from anna.nav.pilot import (
 )
 from anna.nav.routes import Routes
 from anna.nav.settings import PilotSettings, TaskSettings
+from anna.nav.starts import Starts
 from anna.nav.surface import walkable_surface
 
 
@@ -76,8 +77,6 @@ class Task:
         self.final_feet = self.feet  # where the last step ended, before any restart
         self.conduct: Conduct | None = None  # set for an evaluation, since it costs time
         self._show_goals = show_goals
-        self._seeds = np.zeros(count, np.int64)
-        self._episodes = np.zeros(count, np.int64)
         self._ages = np.zeros(count, np.int64)
         self._goal_numbers = np.zeros(count, np.intp)
         self._distances = np.zeros(count, np.float32)
@@ -90,8 +89,7 @@ class Task:
     def reset_to(self, seeds: np.ndarray) -> Step:
         """Start afresh, with a seed for each pilot."""
         rows = np.arange(self.pilots.count)
-        self._seeds = seeds
-        self._episodes[:] = 0
+        self._starts = Starts(self.rules.routes, seeds)
         self.active[:] = True
         return Step.first(self._begin(rows), len(rows))
 
@@ -162,15 +160,12 @@ class Task:
 
     def _begin(self, rows: np.ndarray) -> np.ndarray:
         """Start the next episode of some pilots, and return their first observations."""
-        routes = self.rules.routes
-        numbers, poses = routes.draw(self._seeds[rows], self._episodes[rows])
+        numbers, poses, self._distances[rows] = self._starts.take(rows)
         senses = self.pilots.place(rows, poses)
-        goals = routes.goals[numbers]
-        self._episodes[rows] += 1
+        goals = self.rules.routes.goals[numbers]
         self._ages[rows] = 0
         self.grounded[rows] = True
         self._goal_numbers[rows] = numbers
-        self._distances[rows] = routes.distance(numbers, poses)
         self.goals[rows] = goals
         self.feet[rows] = poses[:, :3]
         if self.conduct:

@@ -5,6 +5,7 @@ from anna.core.errors import InputError
 from anna.core.files import cache_dir
 from anna.nav.level import Player
 from anna.nav.pilot import X, Y, Z
+from anna.nav.starts import Starts
 from tests.nav.levels import box, floor, level, rules_for
 
 WEST, EAST = (-10, 0, 0), (10, 0, 0)
@@ -127,3 +128,16 @@ def test_a_damaged_survey_in_the_cache_is_made_again(tmp_path, monkeypatch):
     (stored,) = (cache_dir() / "surfaces").iterdir()
     stored.write_bytes(stored.read_bytes()[:999])
     assert path_length(floor()) == expected
+
+
+def test_starts_drawn_ahead_are_each_pilots_own_in_order():
+    routes, seeds = rules_for(level(floor())).routes, np.arange(5, 9)
+    starts, episodes, chance = Starts(routes, seeds), np.zeros(4, int), np.random.default_rng(0)
+    for _ in range(30):
+        rows = np.flatnonzero(chance.random(4) < 0.4)
+        numbers, poses, distances = starts.take(rows)
+        own_numbers, own_poses = routes.draw(seeds[rows], episodes[rows])
+        assert np.array_equal(numbers, own_numbers)
+        assert np.array_equal(poses, own_poses)
+        assert np.allclose(distances, routes.distance(numbers, poses))
+        episodes[rows] += 1

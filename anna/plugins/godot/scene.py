@@ -125,7 +125,9 @@ class LevelScene(NavigationScene, ProjectScene):
         groups, count = placement.twin_batch(self.context, rules.episode_limit)
         self.knobs = {"godot.twin_agents": groups * count}
         if groups > 1:
-            self._threads = ThreadPoolExecutor(groups, "twin")
+            self._threads = ThreadPoolExecutor(
+                min(groups, run.threads - 1), "twin"
+            )  # the learner keeps a core
         self.tasks = [
             Task(TwinPilots(world, rules.body, count, run.action_repeat, self._threads), rules)
             for _ in range(groups)
