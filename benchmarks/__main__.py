@@ -1,6 +1,6 @@
 """`python -m benchmarks [NAME...]` runs benchmarks, and keeps their figures in benchmarks/results/.
 
-With no name it runs the headline ones, in about a quarter of an hour. `all` takes many hours.
+With no name it runs the headline ones, in about twenty minutes. `all` takes many hours.
 """
 
 import argparse

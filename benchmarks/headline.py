@@ -107,20 +107,27 @@ def speed(bench: Bench) -> None:
 
 def time_to_success(bench: Bench) -> None:
     """From the first step to 90% success in Godot 4.6, all on anna's own task, observations and repeat."""
-    on_pillars = [
-        Contender("baseline A", "Godot 4.6", 120, _METHOD_A),
-        Contender("baseline B", "Godot 4.6", 60, _METHOD_B),
-        Contender("stock SB3", "Godot 4.6", 25, _stock_sb3("Godot 4.6")),
-        Contender("stock SB3", "the twin", 12, _stock_sb3("the twin")),
-        Contender("anna", "Godot 3.6", 18, {}, SEEDS),
-        Contender("anna", "Godot 4.6", 12, {}, SEEDS),
-        Contender("anna", "the twin", 6, {}, SEEDS),
-    ]
+    fields = {
+        "pillars": [
+            Contender("baseline A", "Godot 4.6", 45, _METHOD_A),
+            Contender("baseline B", "Godot 4.6", 15, _METHOD_B),
+            Contender("stock SB3", "Godot 4.6", 10, _stock_sb3("Godot 4.6")),
+            Contender("stock SB3", "the twin", 3, _stock_sb3("the twin")),
+            Contender("anna", "Godot 3.6", 6, {}, SEEDS),
+            Contender("anna", "Godot 4.6", 6, {}, SEEDS),
+            Contender("anna", "the twin", 2, {}, SEEDS),
+        ],
+        "maze": [
+            Contender("baseline A", "Godot 4.6", 120, _METHOD_A),
+            Contender("baseline B", "Godot 4.6", 120, _METHOD_B),
+            Contender("stock SB3", "Godot 4.6", 45, _stock_sb3("Godot 4.6")),
+            Contender("stock SB3", "the twin", 12, _stock_sb3("the twin")),
+            Contender("anna", "Godot 4.6", 28, {}, SEEDS),
+            Contender("anna", "the twin", 6, {}, SEEDS),
+        ],
+    }
     lines = []
-    for level, field in {
-        "pillars": on_pillars,
-        "maze": [Contender("anna", "the twin", 12, {}, SEEDS)],
-    }.items():
+    for level, field in fields.items():
         entries = [
             (each.settings | PLACES[each.place] | {"seed": seed}, each.cap)
             for each in field
