@@ -24,6 +24,7 @@ _LEAST_GAIN = 0.1  # a smaller one is taken for noise, however steady the trials
 _MOST_STEPS_PER_UPDATE = 1.25
 _MOST_DOUBLINGS = 3
 _WARM_UP_SHARE = 0.1
+_LONGER = 3
 _PATIENCE = 15  # times a trial's seconds, after which no other is begun
 
 
@@ -107,11 +108,15 @@ class _Search:
         self._seconds = seconds
         self.trials: list[SizeTrial] = []
         present = self._try({})
+        if present and present.steps_per_update is None:
+            self._seconds *= _LONGER
+            log.info("That was too short for a whole update, so each trial gets %g s.", self._seconds)
+            present = self._try({})
         assert present
         self.best = present
         self.trials.append(present)
         self.out_of_time = False
-        self._deadline = monotonic() + max(_PATIENCE * seconds, 30)  # the first may have baked or compiled
+        self._deadline = monotonic() + max(_PATIENCE * self._seconds, 30)  # the first may have compiled
 
     def climb(self, knob: str, factor: float) -> bool:
         """Whether it found a better size."""

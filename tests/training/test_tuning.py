@@ -87,6 +87,12 @@ def test_a_size_that_fails_is_passed_over(toy_cli, paced, monkeypatch):
     assert "Keep the present settings" in outcome.out
 
 
+def test_trials_with_no_whole_update_get_longer(toy_cli, monkeypatch):
+    monkeypatch.setattr("tests.toys.Cues.knobs", {"num_envs": 8})
+    outcome = toy_cli(TUNE, "--seconds", "0.01", "--timesteps", "100M", "--set", "ppo.rollout=1M")
+    assert "each trial gets 0.03 s" in outcome.err
+
+
 def test_it_needs_to_start_its_own_games(toy_cli):
     assert "--no-launch" in toy_cli(TUNE, "--no-launch", code=2).err
 
