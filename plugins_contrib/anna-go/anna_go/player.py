@@ -16,6 +16,8 @@ class CommError(Exception):
 
 
 class Player(Protocol):
+    """One that knows a single size of board says so in an attribute `size`."""
+
     def offer(self, board: Board, komi: float, rejected: Sequence[Rejection] = ()) -> str:
         """A vertex, `pass` or `resign` for `board.to_move`; the referee rejects any other text.
 

@@ -12,12 +12,14 @@ import anna
 import anna.testing
 from anna.cli import main
 from anna_go.board import Board
+from anna_go.gtp.session import Session
 from anna_go.learning.fitting import Fitter
 from anna_go.learning.matches import opening
 from anna_go.learning.opponents import AimlessPolicy
 from anna_go.learning.scene import GoScene
 from anna_go.learning.settings import GoSettings
 from anna_go.players import open_player
+from anna_go.referee import Limits
 
 TINY = "--scene go --set size=5 --set komi=0.5 --set channels=8 --set blocks=1 --set reuse=2"
 LABELS = Path(__file__).parent / "labels_v1"
@@ -75,6 +77,8 @@ def test_it_learns_and_then_plays_with_no_teacher(cli, katago, gnugo, monkeypatc
     assert len({player.offer(Board(7), 8.5) for _ in range(20)}) > 1
     with pytest.raises(anna.InputError, match="plays on 7x7"):
         player.offer(Board(9), 7.5)
+    served = Session(player, Limits())
+    assert [served.answer(line)[0] for line in ("genmove b", "boardsize 9", "boardsize 7")] == ["=", "?", "="]
 
 
 def test_an_interrupted_round_is_resumed_with_its_labels(cli, katago, monkeypatch):

@@ -28,7 +28,8 @@ class Session:
 
     def __init__(self, player: Player, limits: Limits) -> None:
         self._player = player
-        self._board = Board(limits.size)
+        self._only_size: int | None = getattr(player, "size", None)
+        self._board = Board(self._only_size or limits.size)
         self._komi = limits.komi
         self._max_retries = limits.max_reject_retries
         self._has_quit = False
@@ -86,10 +87,11 @@ class Session:
         self._has_quit = True
 
     def _boardsize(self, size: str) -> None:
-        try:
-            self._board = Board(int(size))
-        except ValueError:
-            raise ValueError("unacceptable size") from None
+        with suppress(ValueError):
+            if self._only_size in (None, int(size)):
+                self._board = Board(int(size))
+                return
+        raise ValueError("unacceptable size")
 
     def _set_komi(self, komi: str) -> None:
         self._komi = _number(komi)

@@ -31,15 +31,15 @@ class ModelPlayer:
     def __init__(self, path: Path, seed: int | None) -> None:
         self._path = path
         self._agent = anna.load(path, seed=random.Random(seed).getrandbits(32), sample_actions=True)
-        self._size = (self._agent.observation_space.shape or (0,))[-1]
-        if self._agent.observation_space != observation_space(self._size):
+        self.size = (self._agent.observation_space.shape or (0,))[-1]
+        if self._agent.observation_space != observation_space(self.size):
             raise anna.MisfitError(f"{path} does not play Go.", "Train one with: anna train --scene go")
 
     def offer(self, board: Board, komi: float, rejected: Sequence[Rejection] = ()) -> str:
-        if board.size != self._size:
+        if board.size != self.size:
             raise anna.MisfitError(
-                f"{self._path} plays on {self._size}x{self._size}, not on {board.size}x{board.size}.",
-                f"Use the size {self._size}, or train a model with --set size={board.size}.",
+                f"{self._path} plays on {self.size}x{self.size}, not on {board.size}x{board.size}.",
+                f"Use the size {self.size}, or train a model with --set size={board.size}.",
             )
         move = self._agent.predict(observe([board], komi)[0], starts=len(board.moves) < 2)
         return vertex(int(move), board.size)
