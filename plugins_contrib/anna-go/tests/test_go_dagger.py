@@ -74,6 +74,7 @@ def test_it_learns_and_then_plays_with_no_teacher(cli, katago, gnugo, monkeypatc
     )
 
     player = open_player(f"model:{model}", seed=0)
+    assert open_player(str(model)).size == player.size == 7
     assert len({player.offer(Board(7), 8.5) for _ in range(20)}) > 1
     with pytest.raises(anna.InputError, match="plays on 7x7"):
         player.offer(Board(9), 7.5)

@@ -22,7 +22,9 @@ from anna_go.soak.logbook import ISSUES_FILE, STATUS_FILE, Logbook
 from anna_go.text import one_line
 
 _OUT_DIR = Path("logs/text_client_harden")
-_OutDir = Annotated[Path, typer.Option(metavar="DIR", help="The folder of the logs and reports.")]
+_OutDir = Annotated[
+    Path, typer.Option("--out-dir", "--out", metavar="DIR", help="The folder of the logs and reports.")
+]
 
 
 @command()
@@ -96,7 +98,8 @@ def stop(terminal: Terminal, out_dir: _OutDir = _OUT_DIR) -> None:
         raise anna.InputError(f"There is no folder {out_dir}.", "Give the --out-dir of `anna go harden`.")
     pid = daemon.stop(folder)
     terminal.report = {"stopped": pid is not None, "pid": pid, "out_dir": folder}
-    terminal.say(f"Stopped the soak in {out_dir}." if pid else f"No soak is running in {out_dir}.")
+    none = f"No soak is running in {out_dir}. For another folder, give --out-dir."
+    terminal.say(f"Stopped the soak in {out_dir}." if pid else none)
 
 
 def _specs(

@@ -81,4 +81,4 @@ class Client:
 
 def _not_gtp(reply: bytes) -> CommError:
     first_line = reply.partition(b"\n")[0][:80].decode(errors="replace")
-    return CommError(f"the reply is not GTP: {first_line}")
+    return CommError(f"the reply is not GTP: {first_line} (is the engine in its GTP mode?)")

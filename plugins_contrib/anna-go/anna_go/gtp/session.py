@@ -72,7 +72,8 @@ class Session:
         try:
             return f"={number} {self._run(*words) or ''}\n\n"
         except (ValueError, anna.AnnaError) as error:
-            return f"?{number} {one_line(str(error))}\n\n"
+            reason = " ".join(str(error).splitlines())
+            return f"?{number} {one_line(reason)}\n\n"
 
     def _run(self, name: str = "", *arguments: str) -> str | None:
         if name not in self._commands:

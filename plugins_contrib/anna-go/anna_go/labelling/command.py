@@ -99,7 +99,9 @@ def _report(terminal: Terminal, summary: Summary, out: Path) -> None:
         "files": files,
     }
     quality = (
-        f" A move loses {lost:.2f} points, and {agreement:.0%} are KataGo's best." if summary.moves else ""
+        f" The mean move loses {lost:.2f} points, and {agreement:.0%} are KataGo's best."
+        if summary.moves
+        else ""
     )
     terminal.say(f"Labels in all: {summary.labels:,}.{quality}")
     if summary.blunders:

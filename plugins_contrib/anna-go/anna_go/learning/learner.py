@@ -114,7 +114,7 @@ class GoDagger(anna.Learner):
             positions = min(settings.held_out, run.total_steps // _STEPS_PER_HELD_OUT)
             self._held_out = held_out.teachers_games(teacher, rules, positions, run.seed)
         figures = held_out.measure(Student(candidate, all_views=True), self._held_out, teacher, rules)
-        verdict, promoted = "It is the first", True
+        verdict, promoted = "It is the first incumbent", True
         if self._is_trained:
             games = min(settings.gate_games, 2 * (current.size // (2 * _LABELS_PER_GATE_GAME) + 1))
             first = 2 * random.Random(f"gate {run.seed} {self._rounds_done}").getrandbits(40)
@@ -128,7 +128,7 @@ class GoDagger(anna.Learner):
         self._is_trained, self._round = True, None
         self._rounds_done += 1
         log.info(
-            "Round %d, %s labels: the student loses %.2f points a move, and agrees with %.0f%%. %s.",
+            "Round %d, %s labels: the student loses %.2f points a move, and plays %.0f%% as KataGo. %s.",
             *(self._rounds_done, f"{len(self._examples):,}", figures["points_lost"]),
             *(100 * figures["agreement"], verdict),
         )

@@ -14,7 +14,7 @@ from anna_go.players import Player, open_player
 
 def opponent_of(scene: anna.Scene, context: anna.SceneContext) -> Callable[[int], Player]:
     """What makes the opponent from a seed. A model may set the name, so none may be a command."""
-    name = context.run.opponent or "random"
+    name = (context.run.opponent or "random").removeprefix("model:")
     if is_model(name):
         rival = read_rival(Path(name), scene, context)
         return lambda seed: PolicyPlayer(rival(seed))

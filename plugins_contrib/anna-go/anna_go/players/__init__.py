@@ -22,6 +22,8 @@ FORMS = "`random`, `gnugo[:LEVEL]`, `gtp:COMMAND`, `tcp:HOST:PORT`, `model:FILE`
 def open_player(spec: str, *, seed: int | None = None, timeout: float = 240.0) -> Player:
     """Checks the spec. Nothing is started or connected until the player is asked for a move."""
     kind, _, rest = spec.partition(":")
+    if spec.endswith(".zip") and kind not in ("gtp", "model", "chat"):  # as --opponent takes one
+        kind, rest = "model", spec
     if spec == "random":
         return RandomPlayer(seed)
     if kind == "gnugo":

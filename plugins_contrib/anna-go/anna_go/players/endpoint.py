@@ -103,7 +103,7 @@ def _complaint(status: int, data: bytes) -> str:
     try:
         return str(json.loads(data)["error"]["message"])
     except (ValueError, LookupError, TypeError, RecursionError):
-        return "the request failed"
+        return "no such endpoint; does the URL lack /v1?" if status == 404 else "the request failed"
 
 
 def _content(data: bytes) -> str:
