@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from anna.console.figures import headline_table, number, score_table, short_path
+from anna.console.figures import counted, headline_table, number, score_table, short_path
 from anna.console.options import EVALUATION_FLAGS, SCENE_FLAGS, TrustModel, command
 from anna.console.terminal import Terminal
 from anna.core.config import Request
@@ -52,9 +52,8 @@ def evaluate(
     if result.constant_action is not None:
         names["constant"] = f"constant {result.constant_action}"[:40]
     scores = {f"model ({manner})": result, **{names[name]: score for name, score in result.baselines.items()}}
-    terminal.say(
-        f"{short_path(result.model)} on {result.scene} ({result.engine}), {result.episodes:,} episodes"
-    )
+    played = counted(result.episodes, "episode")
+    terminal.say(f"{short_path(result.model)} on {result.scene} ({result.engine}), {played}")
     terminal.show(score_table("policy", scores))
     if result.baselines and result.constant_action is None and result.headline_metrics:
         terminal.say()

@@ -87,14 +87,12 @@ def _tune(terminal: Terminal, request: Request, seconds: float) -> float:
 
 
 def _advise(terminal: Terminal, result: "TuneResult") -> None:
-    if not result.trials[0].steps_per_update:
-        terminal.say(
-            "The trials were too short for a whole update, so no larger batch is advised. Raise --seconds."
-        )
     if result.out_of_time:
         terminal.say("Time ran out before every size was tried. Tune again from the best of these.")
     if len(result.trials) == 1:
         terminal.say("No other size could be tried.")
+    elif not result.changes and not result.trials[0].steps_per_update:
+        terminal.say("No advice: the trials were too short for a whole update. Raise --seconds.")
     elif not result.changes:
         terminal.say("Keep the present settings: no other size is clearly better.")
     else:

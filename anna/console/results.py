@@ -7,7 +7,7 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from anna.console.figures import duration, score_table, short_path
+from anna.console.figures import counted, duration, score_table, short_path
 from anna.console.terminal import Terminal, plain_table
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def show_result(terminal: Terminal, result: TrainResult) -> None:
             f"{number}. {_short_scene(stage.scene)} ({stage.score.engine})": stage.score
             for number, stage in enumerate(result.stages, 1)
         }
-        terminal.show(score_table(f"{result.stages[0].score.episodes:,} episodes on", scores))
+        terminal.show(score_table(f"{counted(result.stages[0].score.episodes, 'episode')} on", scores))
     if result.verification:
         _show_verification(terminal, result.verification)
     if result.out_of_time:
@@ -80,7 +80,7 @@ def _show_verification(terminal: Terminal, verification: Verification) -> None:
     elif real:
         scores[real.engine] = real
     if stand_in:
-        terminal.show(score_table(f"{stand_in.episodes:,} episodes in", scores))
+        terminal.show(score_table(f"{counted(stand_in.episodes, 'episode')} in", scores))
     if tuning:
         verdict = "" if tuning.kept else " It did not help, so the model stays as it was trained."
         terminal.say(f"Fine-tuned for {tuning.timesteps:,} steps in {duration(tuning.seconds)}.{verdict}")

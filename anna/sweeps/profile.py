@@ -9,7 +9,7 @@ from anna.core.config_file import VERSION
 from anna.core.sections import flatten
 from anna.sweeps.record import SweepRecord, Training
 
-_OF_THE_MACHINE = ("seed", "device", "niceness", "godot_bin")
+_LEFT_OUT = ("seed", "episodes", "device", "niceness", "godot_bin")  # of the sweep, or of the machine
 
 
 def profile_text(record: SweepRecord, winner: Training, verdict: str) -> str:
@@ -17,7 +17,7 @@ def profile_text(record: SweepRecord, winner: Training, verdict: str) -> str:
     shared = {
         key: value
         for key, value in record.job.settings.items()
-        if key.partition(".")[0] not in _OF_THE_MACHINE
+        if key.partition(".")[0] not in _LEFT_OUT
         and not any(f"{key}.".startswith(f"{own}.") for own in winner.varied)
     }
     stages: dict[str, Any] = {"stages": []} if record.job.command == "curriculum" else {}  # not anna.toml's

@@ -18,7 +18,9 @@ class SweepSettings(Settings):
     metric: str = Field("score", description="What ranks the trials: any metric that the harness has.")
     direction: Literal["max", "min"] = Field("max", description="Whether more of it is better, or less.")
     prune: bool = Field(True, description="End a trial that falls behind the median.")
-    parallel: int | None = Field(None, ge=1, description="Trials at once. Unset: one for each core.")
+    parallel: int | None = Field(
+        None, ge=1, description="Trials at once. Unset: one for each core with 1 GB free."
+    )
 
 
 def sweep_settings(layers: Sequence[tuple[str, dict[str, Any]]]) -> SweepSettings:

@@ -92,7 +92,7 @@ def _is_held(plan: Plan, key: str) -> bool:
 def _refuse_if_fixed(key: str, plan: Plan) -> None:
     number, own = split_key(key)
     if number and (plan.job == "train" or number not in plan.config.run.stages):
-        raise InputError(f"A sweep cannot vary {key}: it has no stage {number}.")
+        raise InputError(f"A sweep cannot vary {key}: it has no stage {number}.", "Add stages with --stage.")
     if (top := own.partition(".")[0]) in RunSettings.model_fields and top not in (
         *_OF_THE_RUN,
         "environment",

@@ -95,7 +95,7 @@ def godot_batch(context: SceneContext, episode_limit: int) -> tuple[int, int]:
     if run.render or not run.launch:
         games = 1
     elif games > cores:
-        log.info("Starting %d games rather than %d: one for each of the run's cores.", cores, games)
+        log.info("Starting %d of the %d games: one for each of the run's cores.", cores, games)
         games = cores
     # An evaluation in one wave waits for its slowest episode only once.
     each = context.settings.agents_per_game * (2 if context.purpose == "eval" else 1)
