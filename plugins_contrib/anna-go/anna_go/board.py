@@ -10,6 +10,7 @@ from typing import Literal
 
 Side = Literal["B", "W"]
 OTHER: dict[Side, Side] = {"B": "W", "W": "B"}
+NAMES: dict[Side, str] = {"B": "Black", "W": "White"}
 RULES = "chinese-ogs"  # KataGo's name for these rules
 MIN_SIZE, MAX_SIZE = 2, 25
 

@@ -66,7 +66,8 @@ def test_it_learns_and_then_plays_with_no_teacher(cli, katago, gnugo, monkeypatc
     assert played["win_rate"] >= 0.9 > played["baselines"]["random"]["win_rate"]
     assert played["win_rate_interval"][0] < played["win_rate"]
     assert played["metrics"]["rejections_per_offer"] == 0
-    assert Image.open("game.png").width > 200
+    picture = Image.open("game.png")
+    assert picture.height > picture.width > 200  # with its caption
     assert cli(f"eval --model {model} --opponent {model} --episodes 4 --no-baselines")["win_rate"] == 0.5
     assert (
         cli(f"eval --model {model} --opponent gnugo --episodes 2 --no-baselines")["metrics"]["unfinished"]
@@ -78,6 +79,7 @@ def test_it_learns_and_then_plays_with_no_teacher(cli, katago, gnugo, monkeypatc
     assert len({player.offer(Board(7), 8.5) for _ in range(20)}) > 1
     with pytest.raises(anna.InputError, match="plays on 7x7"):
         player.offer(Board(9), 7.5)
+    assert "plays on 7x7" in str(cli(f"go harden --black {model} --white random", 2))
     served = Session(player, Limits())
     assert [served.answer(line)[0] for line in ("genmove b", "boardsize 9", "boardsize 7")] == ["=", "?", "="]
 

@@ -76,7 +76,7 @@ def harden(
         )
     for spec in set(specs.values()):  # a bad one is refused before anything is written or detached
         with closing(open_player(spec)) as player:
-            if spec.startswith("model:"):  # it plays one size only
+            if getattr(player, "size", size) != size:  # it then says which size it plays
                 player.offer(Board(size), komi)
     if foreground:
         limits = Limits(size, komi, max_moves, max_reject_retries)

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 import anna
+from anna.console.figures import counted
 from anna.console.options import command
 from anna.console.terminal import Terminal
 from anna_go.commands import options
@@ -81,7 +82,7 @@ def export(
             file.write(to_sgf(game))
         files[path] = None
     terminal.report = {"games": len(files), "out": folder, "files": list(files)}
-    terminal.say(f"Wrote {len(files):,} {'game' if len(files) == 1 else 'games'} to {folder}.")
+    terminal.say(f"Wrote {counted(len(files), 'game')} to {folder}.")
 
 
 def _chosen(source: Path, ids: list[int] | None, *, errors_only: bool) -> Iterator[Game]:

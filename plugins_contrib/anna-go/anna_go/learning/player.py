@@ -39,7 +39,7 @@ class ModelPlayer:
         if board.size != self.size:
             raise anna.MisfitError(
                 f"{self._path} plays on {self.size}x{self.size}, not on {board.size}x{board.size}.",
-                f"Give --size {self.size}, or train a model with --set size={board.size}.",
+                f"Play at size {self.size} (--size in harden), or train with --set size={board.size}.",
             )
         move = self._agent.predict(observe([board], komi)[0], starts=len(board.moves) < 2)
         return vertex(int(move), board.size)

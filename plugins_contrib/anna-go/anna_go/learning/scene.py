@@ -1,21 +1,20 @@
 """The scene `go`: games against an opponent, from random openings, with the colours alternating."""
 
-import io
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from gymnasium import spaces
-from PIL import Image
 
 import anna
-from anna_go.board import Board, Side
+from anna_go.board import NAMES, Board, Side
 from anna_go.learning.matches import is_over, lead_of, most_plies, opening
 from anna_go.learning.opponents import AimlessPolicy, opponent_of
 from anna_go.learning.planes import observation_space, observe
 from anna_go.learning.settings import GoSettings
 from anna_go.players import CommError, Player
-from anna_go.players.picture import png
+from anna_go.players.picture import drawing
+from anna_go.referee import counted_result
 from anna_go.vertices import move_of
 
 _GAMES = 8
@@ -133,4 +132,7 @@ class GoScene(anna.SimpleScene):
 
     def _draw(self) -> None:
         if self._film and not self._film.saved:
-            self._film.add(np.asarray(Image.open(io.BytesIO(png(self._filmed.board)))))
+            board, caption = self._filmed.board, f"The model is {NAMES[self._filmed.side]}."
+            if board.both_passed:
+                caption += f" Result: {counted_result(board, self.settings.komi)}"
+            self._film.add(np.asarray(drawing(board, caption)))

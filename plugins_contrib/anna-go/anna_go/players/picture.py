@@ -1,4 +1,4 @@
-"""The board as a picture, for a vision-language model."""
+"""The board as a picture, for a vision-language model or a film."""
 
 import io
 
@@ -20,10 +20,17 @@ def centre(point: int, size: int) -> tuple[int, int]:
 
 
 def png(board: Board) -> bytes:
+    file = io.BytesIO()
+    drawing(board).save(file, "PNG")
+    return file.getvalue()
+
+
+def drawing(board: Board, caption: str = "") -> Image.Image:
     """With coordinates on all four sides, and a red dot on the last move."""
     size = board.size
     far = _MARGIN + (size - 1) * _CELL
-    image = Image.new("RGB", (far + _MARGIN, far + _MARGIN), _WOOD)
+    width = far + _MARGIN
+    image = Image.new("RGB", (width, width + _CELL * bool(caption)), _WOOD)
     draw, font = ImageDraw.Draw(image), ImageFont.load_default(20)
     for line in range(size):
         at = _MARGIN + line * _CELL
@@ -42,6 +49,6 @@ def png(board: Board) -> bytes:
             disc(point, _STONE_RADIUS, _FILLS[side])
     if board.moves and board.moves[-1] != board.pass_move:
         disc(board.moves[-1], 5, "red")
-    file = io.BytesIO()
-    image.save(file, "PNG")
-    return file.getvalue()
+    if caption:
+        draw.text((width / 2, width + _CELL / 3), caption, "black", ImageFont.load_default(16), anchor="mm")
+    return image

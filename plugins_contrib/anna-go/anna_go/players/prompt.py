@@ -2,10 +2,9 @@
 
 import re
 
-from anna_go.board import Board
+from anna_go.board import NAMES, Board
 from anna_go.vertices import COLUMNS, vertex
 
-_NAMES = {"B": "Black", "W": "White"}
 _MARKS = {"B": "X", "W": "O"}
 _REASONS = {
     "occupied": "That point already has a stone.",
@@ -46,13 +45,13 @@ def diagram(board: Board) -> str:
 
 def question(board: Board, komi: float, *, pictured: bool = False) -> str:
     size = board.size
-    lines = [f"You are playing Go as {_NAMES[board.to_move]} on a {size}x{size} board, with komi {komi:g}."]
+    lines = [f"You are playing Go as {NAMES[board.to_move]} on a {size}x{size} board, with komi {komi:g}."]
     if pictured:
         lines.append("The picture shows the board. The columns skip the letter I.")
     else:
         lines += ["X is Black, O is White and . is empty. The columns skip the letter I.", diagram(board)]
     if board.moves:
-        lines.append(f"{_NAMES[board.movers[-1]]}'s last move: {vertex(board.moves[-1], size)}.")
+        lines.append(f"{NAMES[board.movers[-1]]}'s last move: {vertex(board.moves[-1], size)}.")
     return "\n".join([*lines, _request(size)])
 
 
