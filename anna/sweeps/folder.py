@@ -1,6 +1,5 @@
 """The folder of one sweep: its record, its lock and its trials."""
 
-import json
 import re
 import secrets
 from contextlib import AbstractContextManager
@@ -10,11 +9,13 @@ from pathlib import Path
 from typing import Self
 
 from filelock import FileLock, Timeout
+from pydantic import ValidationError
 
 from anna.core.errors import InputError
 from anna.core.files import write_json
 from anna.core.locks import locked_folder
 from anna.sweeps.record import VERSION, SweepRecord
+from anna.training.records import read_json
 
 SWEEPS_DIR = "agents/sweeps"
 RECORD_FILE = "sweep.json"
@@ -58,14 +59,14 @@ class SweepFolder:
 
     def read(self) -> SweepRecord:
         try:
-            content = json.loads(self.record_path.read_bytes())
+            content = read_json(self.record_path)
             if content["version"] > VERSION:
                 raise InputError(f"{self.path} was written by a newer anna.", "Upgrade anna.")
             return SweepRecord.model_validate(content)
         except (FileNotFoundError, NotADirectoryError) as error:
             raise InputError(f"{self.path} holds no sweep.", "Leave out --resume to start one.") from error
         except (OSError, ValueError, LookupError, TypeError) as error:
-            reason = str(error).partition("\n")[0]
+            reason = _first_fault(error) if isinstance(error, ValidationError) else error
             raise InputError(f"{self.record_path} is damaged: {reason}.", "Start a new sweep.") from error
 
     def write(self, record: SweepRecord) -> None:
@@ -77,3 +78,9 @@ class SweepFolder:
             (runs / ".gdignore").touch()  # keep Godot from importing logs and models
 
         return locked_folder(self.path, make, kind="a sweep's folder", doing="sweeping", flag="--sweep-dir")
+
+
+def _first_fault(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    key = ".".join(map(str, fault["loc"]))
+    return f"it has no valid '{key}'" if key else fault["msg"].removeprefix("Value error, ")

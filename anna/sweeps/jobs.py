@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 JOB_FILE = "job.json"
 LOOKS_FILE = "looks.jsonl"
@@ -24,9 +24,9 @@ class TrialJob(_Message):
     settings: dict[str, Any]  # by dotted key; paths are absolute
     varied: dict[str, Any] = {}  # this trial's own, over those
     plugins: list[str] = []  # local files
-    threads: int = 1
+    threads: int = Field(1, ge=1)
     metric: str = "score"
-    looks: int = 0  # evaluations in mid-training, evenly spaced
+    looks: int = Field(0, ge=0, le=100)  # evaluations in mid-training, evenly spaced
     is_final: bool = False  # judged on the episodes that no choice is made by
     trust_model: bool = False
 

@@ -1,8 +1,8 @@
 """sweep.json: all that a sweep was asked to do, and all that it has found."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, FiniteFloat, model_validator
 
 from anna.sweeps.jobs import TrialJob
 from anna.sweeps.settings import SweepSettings
@@ -19,9 +19,9 @@ class Training(BaseModel):
     seed: int
     varied: dict[str, Any]
     status: Literal["running", "done", "pruned", "failed"] = "running"
-    looks: dict[int, float] = {}
-    metrics: dict[str, float] = {}
-    seconds: float = 0.0
+    looks: dict[int, FiniteFloat] = {}
+    metrics: dict[str, FiniteFloat] = {}
+    seconds: FiniteFloat = 0.0
     cause: str = ""
     mend: str = ""
 
@@ -40,6 +40,17 @@ class SweepRecord(BaseModel):
     defaults: dict[str, Any]  # of the settings in the space, where they are known
     trials: list[Training] = []
     repeats: dict[str, list[Training]] = {}  # by whose settings they have: the defaults', or a trial's
+
+    @model_validator(mode="after")
+    def _agrees_with_itself(self) -> Self:
+        for each in self.trainings:
+            if each.varied and each.varied.keys() != self.space.keys():
+                raise ValueError(f"{each.name} has other settings than the space")
+            if each.status == "done" and self.sweep.metric not in each.metrics:
+                raise ValueError(f"{each.name} has no {self.sweep.metric}")
+            if each.status == "pruned" and not each.looks:
+                raise ValueError(f"{each.name} is pruned, but was never judged")
+        return self
 
     @property
     def trainings(self) -> list[Training]:

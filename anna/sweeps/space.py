@@ -3,9 +3,9 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, get_args
+from typing import Any, Self, get_args
 
-from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError, model_validator
 
 from anna.core.errors import InputError
 from anna.core.sections import parse_text
@@ -19,10 +19,16 @@ _FORMS = 'Write a list, such as [1, 2, 4], or a range: "1e-4..1e-2" or {low = 1e
 
 
 class Range(BaseModel):
-    low: float
-    high: float
+    low: FiniteFloat
+    high: FiniteFloat
     log: bool
     whole: bool
+
+    @model_validator(mode="after")
+    def _holds_some(self) -> Self:
+        if self.low >= self.high or (self.log and self.low <= 0):
+            raise ValueError("a range has impossible ends")
+        return self
 
     @property
     def corners(self) -> list[Any]:
@@ -45,7 +51,7 @@ class Range(BaseModel):
 
 
 class Choices(BaseModel):
-    values: list[Any]
+    values: list[Any] = Field(min_length=1)
 
     @property
     def corners(self) -> list[Any]:

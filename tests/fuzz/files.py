@@ -7,12 +7,15 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+from matplotlib.figure import Figure
 
 import anna
 from anna.core.registry import Registry
 from anna.nav.level import Level
 from anna.plugins.battle.state_dict import parse_state_dict
 from anna.reports import charts
+from anna.sweeps.plan import Wishes, plan_sweep
+from anna.sweeps.study import suggest
 from anna.training.model import Model, with_model
 from anna.training.model_file import MANIFEST, STATE, WEIGHTS, read_model
 from anna.training.plan import make_plan
@@ -117,6 +120,18 @@ def run_folders(rng):
     else:
         with patch.multiple(charts, learning_chart=lambda *_, **__: b"", rounds_chart=lambda *_: b""):  # slow
             assert anna.report(run, play=False).report.is_file()
+
+
+def sweeps(rng):
+    folder = shutil.copytree(SAMPLES / "sweep", Path("sweep"), dirs_exist_ok=True)
+    path = folder / "sweep.json"
+    path.write_bytes(spoilt_json(rng, json.loads(path.read_bytes())))
+    if rng.random() < 0.3:
+        plan = plan_sweep(anna.Request(registry()), Wishes(sweep_dir=folder, resume=True))
+        assert (suggest(plan.record) or plan.record.space).keys() == plan.record.space.keys()
+    else:
+        with patch.object(Figure, "savefig"):  # slow
+            assert anna.report(folder).report.is_file()
 
 
 def traces(rng):
