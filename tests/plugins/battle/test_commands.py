@@ -69,10 +69,14 @@ def test_evaluation_is_the_courses_however_the_model_trained(cli):
     assert {"kills", "losses"} < played.keys()
 
 
-def test_baselines_and_a_video_of_one_battle(cli, trained):
-    flags = "--set map_size=20 --max-steps 12 --episodes 2 --opponent self --video b.gif --json"
-    played = cli(f"eval {flags} --model", trained.model).json
+def test_it_outkills_the_random_baseline(cli, trained):
+    played = cli("eval --set map_size=20 --max-steps 30 --episodes 2 --json --model", trained.model).json
     assert played["baselines"]["random"]["kills"] < played["kills"]
+
+
+def test_a_video_holds_one_battle_and_no_baseline(cli, trained):
+    flags = "--set map_size=20 --max-steps 12 --episodes 2 --opponent self --video b.gif"
+    cli(f"eval {flags} --model", trained.model)
     assert Image.open("b.gif").n_frames == 13
 
 
