@@ -33,7 +33,7 @@ def test_it_keeps_the_contracts():
 
 
 def test_it_learns_to_beat_the_best_fixed_action(cli):
-    cli("train --scene drag --timesteps 4000 --set network_scale=0.25 --model-out m.zip")
+    cli("train --scene drag --timesteps 8000 --set network_scale=0.25 --model-out m.zip")
     result = cli("eval --model m.zip --episodes 5 --json")
     others = {name: score["cost"] for name, score in result["baselines"].items()}
     assert list(others) == ["all_on", "all_off", "best_fixed", "q_learning", "myopic", "optimum"]

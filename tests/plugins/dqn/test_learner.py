@@ -91,7 +91,7 @@ def test_it_learns(view):
 
 def test_it_learns_to_catch_from_stacked_pixels():
     pixels = {"frame_stack": True, "standardize_images": True, "convolutions": [[12, 3, 1]], "net_arch": [48]}
-    learner, _ = trained(scene := Catch(), 8000, **pixels, gamma=0.9, learning_rate=4e-3, tau=0.1)
+    learner, _ = trained(scene := Catch(), 12_000, **pixels, gamma=0.9, learning_rate=4e-3, tau=0.1)
     catches = (3 * mean_reward(learner.policy(sample=False, seed=0), scene) + 1) / 2
     assert catches > 0.9
     assert learner.memory.ring["obs"].shape[1:] == (7, 7)
