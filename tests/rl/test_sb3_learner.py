@@ -35,7 +35,7 @@ def learner_for(name, scene, seed=0, **settings):
         ("sb3-ppo", "dict", "multi-binary", 1200, SMALL),
         ("a2c", "vector", "multi-discrete", 3000, SMALL),
         ("sac", "vector", "continuous", 5000, REPLAY | {"ent_coef": "auto_0.05"}),
-        ("td3", "vector", "continuous", 5000, REPLAY | {"action_noise": 0.3}),
+        ("td3", "vector", "continuous", 8000, REPLAY | {"action_noise": 0.3}),
         ("trpo", "discrete", "discrete", 1200, SMALL),
         ("dqn", "vector", "discrete", 3000, REPLAY | {"train_freq": [1, "step"]}),
         ("tqc", "vector", "continuous", 5000, REPLAY | {"ent_coef": 0.02}),
