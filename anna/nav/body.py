@@ -3,7 +3,7 @@
 import math
 
 from anna.nav.level import Player
-from anna.nav.pilot import Body
+from anna.nav.pilot import AT_ONCE, Body
 from anna.nav.settings import PilotSettings
 
 # Degrees to the left of forward. Rays are most of a step's cost in Godot, so there are few.
@@ -21,6 +21,7 @@ def make_body(settings: PilotSettings, player: Player | None = None) -> Body:
     height = settings.height or model.height
     step_height = min(settings.step_height, height / 4)
     eye, knee = 0.85 * height, 1.3 * step_height
+    acceleration = settings.acceleration or AT_ONCE
     return Body(
         radius=min(settings.radius or model.radius, (height - step_height) / 2),
         height=height,
@@ -35,6 +36,10 @@ def make_body(settings: PilotSettings, player: Player | None = None) -> Body:
             *(_ray(knee, angle, ahead=4.0) for angle in KNEE_RAYS),
             *(_ray(eye, angle, ahead=4.0, down=2 * eye) for angle in FLOOR_RAYS),
         ),
+        acceleration=acceleration,
+        air_acceleration=acceleration * settings.air_control,
+        air_jumps=settings.air_jumps if settings.jump_height else 0,
+        air_jump_speed=math.sqrt(2 * settings.gravity * (settings.air_jump_height or settings.jump_height)),
     )
 
 

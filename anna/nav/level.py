@@ -4,7 +4,8 @@ import hashlib
 import io
 import json
 import zipfile
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
 from enum import IntFlag
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -15,10 +16,11 @@ from pydantic import BaseModel, Field
 from anna.core.archives import check_archive, read_member
 from anna.core.errors import InputError
 from anna.core.files import atomic_write
+from anna.nav.actors import TRACK_WIDTH, Actor, Kind, Vector
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_TRIANGLES = 5_000_000
-_MAX_BAKE_BYTES = 256 * 2**20  # unpacked: a triangle takes 41
+_MAX_BAKE_BYTES = 256 * 2**20  # unpacked: a triangle takes 45
 
 
 class Surface(IntFlag):
@@ -37,6 +39,15 @@ class Player:
     collision_mask: int
 
 
+@dataclass(frozen=True)
+class Node:
+    """A 3D node of the level, which `--target` can name."""
+
+    path: str
+    position: Vector
+    is_collider: bool  # a body or an area
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Level:
     triangles: np.ndarray  # (n, 3, 3) float32 in world metres, anticlockwise seen from the front
@@ -50,15 +61,50 @@ class Level:
     player: Player | None = None
     removed: tuple[str, ...] = ()  # the nodes taken out at load
     unfaithful: tuple[str, ...] = ()  # why these triangles are not the whole truth, such as a moving door
+    actors: tuple[Actor, ...] = ()
+    # (n,) int32: the number of each triangle's actor, or -1. Empty if there are no actors.
+    owners: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
+    not_imitated: tuple[str, ...] = ()  # what the real player sets off and no pilot does, such as a door
+    movement: Mapping[str, float] = field(default_factory=dict)  # the player's, by `PilotSettings` name
+    unmeasured: str = ""  # why a player has no `movement`
+    kill_height: float | None = None  # the game takes back a player whose feet fall below this
+    nodes: tuple[Node, ...] = ()
 
     def stops(self, collision_mask: int) -> np.ndarray:
         """By triangle: whether it stops a body with this mask."""
         return (self.layers & np.uint32(collision_mask)) != 0
 
+    def numbers_of(self, *kinds: Kind) -> list[int]:
+        """The numbers of the actors of these kinds."""
+        return [number for number, actor in enumerate(self.actors) if actor.kind in kinds]
+
+    def owned_by(self, *kinds: Kind) -> np.ndarray:
+        """By triangle: whether it belongs to an actor of one of these kinds."""
+        if not self.actors:
+            return np.zeros(len(self.triangles), bool)
+        return np.isin(self.owners, self.numbers_of(*kinds))
+
+    def without(self, *kinds: Kind) -> Self:
+        """The level less the actors of these kinds, and their triangles."""
+        if not self.numbers_of(*kinds):
+            return self
+        kept = ~self.owned_by(*kinds)
+        stays = np.array([actor.kind not in kinds for actor in self.actors])
+        renumbered = np.append(np.cumsum(stays) - 1, -1).astype(np.int32)
+        return replace(
+            self,
+            triangles=self.triangles[kept],
+            layers=self.layers[kept],
+            surfaces=self.surfaces[kept],
+            actors=tuple(actor for actor in self.actors if actor.kind not in kinds),
+            owners=renumbered[self.owners[kept]] if stays.any() else np.zeros(0, np.int32),
+        )
+
     def digest(self) -> str:
-        """A hash of the geometry."""
-        arrays = (self.triangles, self.layers, self.surfaces)
-        return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
+        """A hash of the geometry, and of what its actors do."""
+        arrays = (self.triangles, self.layers, self.surfaces, self.owners, *(a.track for a in self.actors))
+        effects = "".join(f"{actor.kind}{actor.vector}{actor.spin}" for actor in self.actors)
+        return hashlib.sha256(b"".join(array.tobytes() for array in arrays) + effects.encode()).hexdigest()
 
     def save(self, path: Path) -> None:
         facts = {
@@ -69,9 +115,17 @@ class Level:
             "marker_names": self.marker_names,
             "removed": self.removed,
             "unfaithful": self.unfaithful,
+            "actors": [vars(actor) | {"track": len(actor.track)} for actor in self.actors],
+            "not_imitated": self.not_imitated,
+            "movement": dict(self.movement),
+            "unmeasured": self.unmeasured,
+            "kill_height": self.kill_height,
+            "nodes": [vars(node) for node in self.nodes],
         }
+        tracks = np.concatenate([_NO_TRACKS, *(actor.track for actor in self.actors)], dtype=np.float32)
+        arrays = {name: tracks if name == "tracks" else getattr(self, name) for name in _ARRAYS}
         with atomic_write(path) as file:
-            np.savez_compressed(file, facts=json.dumps(facts), **{k: getattr(self, k) for k in _ARRAYS})
+            np.savez_compressed(file, facts=json.dumps(facts), **arrays)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -81,14 +135,26 @@ class Level:
                 facts = json.loads(str(_read_array(archive, "facts")))
                 if facts["format_version"] > FORMAT_VERSION:
                     raise InputError(f"The bake {path} comes from a newer anna.", "Upgrade anna.")
-                arrays: dict[str, Any] = {name: _read_array(archive, name) for name in _ARRAYS}
-            _check_arrays(arrays)
-            return cls(**arrays, **dict(_Facts.model_validate(facts)))
+                arrays: dict[str, Any] = dict(_LACKING_IN_VERSION_1) if facts["format_version"] == 1 else {}
+                arrays |= {name: _read_array(archive, name) for name in _ARRAYS if name not in arrays}
+            known = _Facts.model_validate(facts)
+            _check_arrays(arrays, known)
+            actors = _with_tracks(known.actors, arrays.pop("tracks"))
+            return cls(**arrays, **(dict(known) | {"actors": actors}))
         except InputError:
             raise
         except Exception as error:  # damage surfaces as many kinds of error, from zipfile, zlib and json
             reason = str(error).partition("\n")[0]
             raise InputError(f"The bake {path} cannot be read: {reason}", "Delete it.") from error
+
+
+class _StoredActor(BaseModel, allow_inf_nan=False):
+    name: str
+    kind: Kind
+    pose: tuple[Vector, Vector, Vector, Vector]
+    vector: Vector
+    spin: Vector
+    track: int = Field(ge=0)  # its rows of the array `tracks`, which follow those of the actor before
 
 
 class _Facts(BaseModel, allow_inf_nan=False):
@@ -98,6 +164,12 @@ class _Facts(BaseModel, allow_inf_nan=False):
     marker_names: tuple[str, ...] = ()
     removed: tuple[str, ...]
     unfaithful: tuple[str, ...]
+    actors: tuple[_StoredActor, ...] = ()
+    not_imitated: tuple[str, ...] = ()
+    movement: dict[str, float] = {}
+    unmeasured: str = ""
+    kill_height: float | None = None
+    nodes: tuple[Node, ...] = ()
 
 
 # The type of each, and the shape of one of its rows.
@@ -107,7 +179,16 @@ _ARRAYS = {
     "surfaces": (np.uint8, ()),
     "spawns": (np.float32, (3,)),
     "targets": (np.float32, (3,)),
+    "owners": (np.int32, ()),
+    "tracks": (np.float32, (TRACK_WIDTH,)),
 }
+_NO_TRACKS = np.zeros((0, TRACK_WIDTH), np.float32)
+_LACKING_IN_VERSION_1 = {"owners": np.zeros(0, np.int32), "tracks": _NO_TRACKS}
+
+
+def _with_tracks(stored: tuple[_StoredActor, ...], tracks: np.ndarray) -> tuple[Actor, ...]:
+    own = np.split(tracks, np.cumsum([each.track for each in stored], dtype=int))
+    return tuple(Actor(**(dict(each) | {"track": track})) for each, track in zip(stored, own, strict=False))
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
@@ -119,7 +200,7 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
     return np.frombuffer(file.getbuffer(), dtype, offset=file.tell()).reshape(shape, order=order)
 
 
-def _check_arrays(arrays: dict[str, np.ndarray]) -> None:
+def _check_arrays(arrays: dict[str, np.ndarray], facts: _Facts) -> None:
     for name, (dtype, row) in _ARRAYS.items():
         array = arrays[name]
         if array.dtype != dtype or array.shape != (len(array), *row):
@@ -129,3 +210,9 @@ def _check_arrays(arrays: dict[str, np.ndarray]) -> None:
         raise ValueError("its triangles are too many, or are not as many as their layers and surfaces.")
     if not np.isfinite(triangles).all():
         raise ValueError("its triangles are not finite.")
+    owners, tracks, actors = arrays["owners"], arrays["tracks"], facts.actors
+    if len(owners) != len(triangles) * bool(actors) or not ((owners >= -1) & (owners < len(actors))).all():
+        raise ValueError("its triangles belong to actors that it does not have.")
+    is_whole = all(actor.track or actor.kind is not Kind.PLATFORM for actor in actors)
+    if not (is_whole and len(tracks) == sum(actor.track for actor in actors) and np.isfinite(tracks).all()):
+        raise ValueError("the tracks of its platforms are not whole.")

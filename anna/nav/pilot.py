@@ -9,8 +9,14 @@ import numpy as np
 FORWARD, RIGHT, TURN, JUMP = range(4)  # TURN is in rad/s to the left; JUMP is 0 or 1
 CONTROL_WIDTH = 4
 
-# Columns of a sense row. From RAYS on: each ray's free length, as a share of its reach.
+# Columns of a sense row. GROUNDED is 1 on a floor, and otherwise minus the air jumps that are left.
+# From RAYS on: each ray's free length, as a share of its reach.
 X, Y, Z, YAW, FALL_SPEED, GROUNDED, HAZARD, RAYS = range(8)
+# In a level with platforms, these follow the rays: the way from the feet to the middle of the nearest
+# platform's top, along the world's axes, and that platform's speed along its track, from -1 to 1.
+PLATFORM_SENSES = 4
+
+AT_ONCE = 1e6  # as an acceleration
 
 UP = np.array([0, 1, 0], np.float32)
 
@@ -32,6 +38,10 @@ class Body:
     max_fall_speed: float
     collision_mask: int
     rays: tuple[tuple[float, float, float, float], ...]  # height above the feet, then x, y, z of the reach
+    acceleration: float = AT_ONCE
+    air_acceleration: float = AT_ONCE
+    air_jumps: int = 0  # each is taken when the jump is held and the body has stopped rising
+    air_jump_speed: float = 0.0
 
 
 class Pilots(Protocol):

@@ -20,6 +20,18 @@ class PilotSettings(Settings):
     step_height: float = Field(0.4, ge=0.05, description="Metres climbed without a jump, up to height / 4.")
     max_slope: float = Field(46.0, gt=0, le=80, description="The steepest floor, in degrees.")
     gravity: float = Field(20.0, ge=0.5, le=200, description="Metres a second squared.")
+    acceleration: float = Field(
+        0.0, ge=0, le=10_000, description="Metres a second squared, on the floor. 0 changes speed at once."
+    )
+    air_control: float = Field(1.0, ge=0, le=10, description="The share of that acceleration in the air.")
+    air_jumps: int = Field(0, ge=0, le=8, description="Further jumps before it lands: 1 is a double jump.")
+    air_jump_height: float = Field(
+        0.0, ge=0, le=50, description="Metres that each of those gains. 0 is the same as jump_height."
+    )
+    measure: bool = Field(True, description="Measure the level's player for all that is not set here.")
+    interacts: bool = Field(
+        True, description="Ride platforms and conveyors, and set off jump pads, teleporters and kill zones."
+    )
     controls: Literal["discrete", "continuous"] = Field(
         "discrete", description="Eleven moves, or four axes: forward, right, turn and jump."
     )

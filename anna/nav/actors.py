@@ -1,0 +1,35 @@
+"""The parts of a level that are more than fixed scenery: platforms, conveyors, triggers and loose bodies."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import numpy as np
+
+Vector = tuple[float, float, float]
+
+ZERO: Vector = (0.0, 0.0, 0.0)
+TRACK_WIDTH = 7  # a translation, then a quaternion as x, y, z, w
+
+
+class Kind(StrEnum):
+    PLATFORM = "platform"  # repeats its `track`
+    CONVEYOR = "conveyor"  # stands still, and carries a body at `vector` and `spin`
+    JUMP_PAD = "jump pad"  # an area that gives a body the velocity `vector`
+    TELEPORTER = "teleporter"  # an area that puts a body's feet at `vector`
+    KILL_ZONE = "kill zone"  # an area that kills the player, or sends it back to its start
+    AREA = "area"  # an area whose effect is not known yet; a finished bake has none
+    FURNITURE = "furniture"  # a loose body, baked where it came to rest
+    PASSER_BY = "passer-by"  # a loose body or a character that keeps moving, which the twin leaves out
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Actor:
+    name: str  # its node's path from the level's root
+    kind: Kind
+    # The node's transform when its triangles were baked: the x, y and z axes, and the origin.
+    pose: tuple[Vector, Vector, Vector, Vector] = ((1, 0, 0), (0, 1, 0), (0, 0, 1), ZERO)
+    vector: Vector = ZERO
+    spin: Vector = ZERO  # radians a second, around the origin
+    # For each tick of one cycle, the rigid motion that takes the baked triangles to where they then are.
+    # All the tracks of a level begin at the same tick.
+    track: np.ndarray = field(default_factory=lambda: np.zeros((0, TRACK_WIDTH), np.float32))
