@@ -14,13 +14,14 @@ from anna.godot.dependencies import content_hash
 from anna.godot.engines import Engine
 from anna.godot.launch import SCRIPTS, Launch
 from anna.godot.project import Project
+from anna.nav.actors import Kind
 from anna.nav.level import FORMAT_VERSION, Level
 
 logger = logging.getLogger(__name__)
 
 BAKE_SEED = 0  # a game launched with this seed builds the same level, unless the level reseeds itself
 _PATIENCE_SECONDS = 120
-_BAKER_MODULES = ("geometry.py", "shapes.py", "survey.py")
+_BAKER_MODULES = ("cycles.py", "geometry.py", "shapes.py", "survey.py", "verdicts.py", "watching.py")
 
 
 def bake(
@@ -51,7 +52,7 @@ def bake(
         connect_timeout=ready_timeout,
         step_timeout=_PATIENCE_SECONDS,
     )
-    level = survey(launch)
+    level = survey(launch).without(Kind.AREA)
     try:
         level.save(path)
     except OSError as error:

@@ -1,7 +1,7 @@
 """From the shapes that a game lists to triangles in the world, as its physics engine sees them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 
 import numpy as np
@@ -11,10 +11,11 @@ from anna.godot import shapes
 from anna.godot.shapes import Shape
 from anna.nav.level import MAX_TRIANGLES, Surface
 
-PLANE_REACH = 30.0  # how far an endless plane is baked beyond all else, in metres
+PLANE_REACH = 1000.0  # how far an endless plane is baked beyond all else, in metres
 
 _EVEN_SCALE_TOLERANCE = 0.01
-_FARTHEST = 1e9  # metres, at which float32 is 64 m coarse
+_FARTHEST = 1e6  # metres, at which float32 is 6 cm coarse
+_LARGEST = 1e9  # of any size or pose; a part of a smaller shape may still be within reach
 _OPEN_KINDS = ("concave", "heightmap")
 _MESH_KINDS = (*_OPEN_KINDS, "csg")
 # The axes along which a round shape cannot be scaled apart, where Godot's own physics would stretch it.
@@ -41,6 +42,9 @@ class Geometry:
     body_poses: np.ndarray  # by part
     own_poses: np.ndarray  # by part, within its body
     markers: np.ndarray  # points that an endless plane must reach under
+    triggers: np.ndarray = field(
+        default_factory=lambda: np.zeros(0, int)
+    )  # the colliders that are mere areas
 
 
 def check_triangle_count(count: int) -> None:
@@ -51,20 +55,18 @@ def check_triangle_count(count: int) -> None:
         )
 
 
+@np.errstate(over="ignore", invalid="ignore")  # of the triangles that are dropped
 def triangulate(geometry: Geometry) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The triangles, layers and surface flags of a `Level`."""
+    """The triangles, and the collider and the surface flags of each."""
     pieces = [(np.zeros((0, 3, 3), np.float32), np.zeros(0, int)), *_finite_pieces(geometry)]
-    pieces += _plane_pieces(geometry, [triangles for triangles, _ in pieces])
+    pieces = [_sound_triangles(*piece) for piece in pieces]
+    pieces += [_sound_triangles(*piece) for piece in _plane_pieces(geometry, pieces)]
     triangles = np.concatenate([triangles for triangles, _ in pieces], dtype=np.float32)
     parts = np.concatenate([parts for _, parts in pieces])
-
-    areas = np.linalg.norm(shapes.face_normals(triangles), axis=1)
-    sound = np.isfinite(areas) & (areas > 0)  # a hole in a height map is NaN
-    triangles, parts = triangles[sound], parts[sound]
     colliders = geometry.part_colliders[parts]
     flags = np.array([_surface(shape, geometry) for shape in geometry.shapes], np.uint8)
     surfaces = flags[geometry.part_shapes[parts]] | geometry.hazards[colliders] * np.uint8(Surface.HAZARD)
-    return triangles, geometry.layers[colliders], surfaces
+    return triangles, colliders, surfaces
 
 
 def distorted_colliders(geometry: Geometry) -> np.ndarray:
@@ -75,18 +77,26 @@ def distorted_colliders(geometry: Geometry) -> np.ndarray:
     return geometry.part_colliders[is_convex & uneven & (geometry.physics is Physics.BULLET)]
 
 
+def _sound_triangles(triangles: np.ndarray, parts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Those with an area and within reach. A hole in a height map is NaN, or the largest float."""
+    triangles = triangles.astype(np.float32, copy=False)
+    sound = (abs(triangles) <= _FARTHEST).all(axis=(1, 2)) & shapes.face_normals(triangles).any(axis=1)
+    return triangles[sound], parts[sound]
+
+
 def _finite_pieces(geometry: Geometry) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Triangles in the world, and the part of each. A shape is triangulated once for each of its scales."""
     scales, axes, origins = _placements(geometry)
     groups: dict[tuple, list[int]] = {}
     is_sound = _sound_parts(geometry)
+    is_trigger = np.isin(geometry.part_colliders, geometry.triggers)
     for part, (index, scale) in enumerate(zip(geometry.part_shapes, scales.round(5).tolist(), strict=True)):
         if is_sound[part] and geometry.shapes[index].kind != "plane" and min(scale) > 0:
-            groups.setdefault((index, *scale), []).append(part)
+            groups.setdefault((index, is_trigger[part], *scale), []).append(part)
 
     total = 0
-    for (index, *scale), parts in groups.items():
-        local = _scaled_triangles(geometry.shapes[index], np.array(scale, np.float32), geometry)
+    for (index, rough, *scale), parts in groups.items():
+        local = _scaled_triangles(geometry.shapes[index], np.array(scale, np.float32), geometry, rough)
         total += len(local) * len(parts)
         check_triangle_count(total)
         corners = local.reshape(-1, 3).astype(np.float32) @ axes[parts] + origins[parts, None]
@@ -96,14 +106,21 @@ def _finite_pieces(geometry: Geometry) -> Iterator[tuple[np.ndarray, np.ndarray]
         yield triangles.reshape(-1, 3, 3), np.repeat(parts, len(local))
 
 
-def _plane_pieces(geometry: Geometry, others: list[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
+def _plane_pieces(
+    geometry: Geometry, others: list[tuple[np.ndarray, np.ndarray]]
+) -> list[tuple[np.ndarray, np.ndarray]]:
     is_plane = np.array([shape.kind == "plane" for shape in geometry.shapes], bool)
     parts = np.flatnonzero(is_plane[geometry.part_shapes] & _sound_parts(geometry))
     if not len(parts):
         return []
     _, _, origins = _placements(geometry)
-    points = np.concatenate([*(each.reshape(-1, 3) for each in others), geometry.markers, origins[parts]])
-    low, high = np.nanmin(points, axis=0) - PLANE_REACH, np.nanmax(points, axis=0) + PLANE_REACH
+    counts = ~np.isin(geometry.part_colliders, geometry.triggers)  # most areas leave the finished bake
+    corners = [triangles[counts[owners]].reshape(-1, 3) for triangles, owners in others]
+    points = np.concatenate([*corners, geometry.markers, origins[parts[counts[parts]]]])
+    points = points[(abs(points) <= _FARTHEST).all(axis=1)]
+    points = points if len(points) else np.zeros((1, 3))
+    low = np.maximum(points.min(axis=0) - PLANE_REACH, -_FARTHEST)
+    high = np.minimum(points.max(axis=0) + PLANE_REACH, _FARTHEST)
     pieces = []
     for part in parts:
         numbers = geometry.shapes[geometry.part_shapes[part]].numbers
@@ -116,8 +133,8 @@ def _plane_pieces(geometry: Geometry, others: list[np.ndarray]) -> list[tuple[np
 
 def _sound_parts(geometry: Geometry) -> np.ndarray:
     """By part: whether its pose and size are numbers within reach. A mesh loses only its odd triangles."""
-    sized = [each.kind in _MESH_KINDS or (abs(each.numbers) < _FARTHEST).all() for each in geometry.shapes]
-    posed = (abs(geometry.body_poses) < _FARTHEST) & (abs(geometry.own_poses) < _FARTHEST)
+    sized = [each.kind in _MESH_KINDS or (abs(each.numbers) < _LARGEST).all() for each in geometry.shapes]
+    posed = (abs(geometry.body_poses) < _LARGEST) & (abs(geometry.own_poses) < _LARGEST)
     return np.array(sized, bool)[geometry.part_shapes] & posed.all(axis=(1, 2))
 
 
@@ -149,11 +166,11 @@ def _split_scale(axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return scales, axes / np.maximum(scales, 1e-12)[..., None]
 
 
-def _scaled_triangles(shape: Shape, scale: np.ndarray, geometry: Geometry) -> np.ndarray:
+def _scaled_triangles(shape: Shape, scale: np.ndarray, geometry: Geometry, rough: bool) -> np.ndarray:
     numbers, physics = shape.numbers, geometry.physics
     if shape.kind == "capsule" and physics is Physics.BULLET:
         radius, middle = numbers[0] * scale[0], (numbers[1] - 2 * numbers[0]) * scale[1]
-        return shapes.capsule(radius, middle + 2 * radius, int(numbers[2]))
+        return shapes.capsule(radius, middle + 2 * radius, int(numbers[2]), rough=rough)
     if shape.kind in _TIED_AXES and physics is not Physics.GODOT:
         tied = _TIED_AXES[shape.kind]
         scale[tied] = scale[0] if physics is Physics.BULLET else scale[tied].mean()
@@ -161,11 +178,14 @@ def _scaled_triangles(shape: Shape, scale: np.ndarray, geometry: Geometry) -> np
         case "box":
             return shapes.box(numbers * scale)
         case "sphere":
-            return shapes.capsule(numbers[0], 2 * numbers[0], scale=scale.max()) * scale
+            return shapes.capsule(numbers[0], 2 * numbers[0], scale=scale.max(), rough=rough) * scale
         case "capsule":
-            return shapes.capsule(numbers[0], numbers[1], int(numbers[2]), scale=scale.max()) * scale
+            return (
+                shapes.capsule(numbers[0], numbers[1], int(numbers[2]), scale=scale.max(), rough=rough)
+                * scale
+            )
         case "cylinder":
-            return shapes.cylinder(numbers[0], numbers[1], scale=scale[::2].max()) * scale
+            return shapes.cylinder(numbers[0], numbers[1], scale=scale[::2].max(), rough=rough) * scale
         case "convex":
             margin = shape.margin if physics is Physics.BULLET else 0
             return shapes.convex(numbers.reshape(-1, 3) * scale, margin)

@@ -12,6 +12,7 @@ ShapeKind = Literal["box", "sphere", "capsule", "cylinder", "convex", "concave",
 ROUND_TOLERANCE = 0.004  # metres that a chord may sag; a sphere's faces sag two ways
 _SWELL = 0.003  # corners stand this far out, so that the flat faces straddle the true curve
 _MIN_SEGMENTS, _MAX_SEGMENTS = 12, 512
+_ROUGH_TOLERANCE, _ROUGH_SEGMENTS = 0.1, (8, 32)  # for trigger areas, of which a level may have thousands
 _BLUNT_COSINE = 0.92  # costs at most 3 mm of a 4 cm margin
 _Z_AXIS = 2
 _Y_TO_Z = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
@@ -32,9 +33,11 @@ def box(size: np.ndarray) -> np.ndarray:
     return _UNIT_BOX * size
 
 
-def capsule(radius: float, height: float, axis: int = 1, *, scale: float = 1) -> np.ndarray:
+def capsule(
+    radius: float, height: float, axis: int = 1, *, scale: float = 1, rough: bool = False
+) -> np.ndarray:
     """`height` is the whole height, so twice the radius gives a sphere. `scale` is how large it will be."""
-    segments = _segments(radius * scale)
+    segments = _segments(radius * scale, rough)
     angles = np.linspace(0, np.pi / 2, segments // 4 + 1)
     swollen = radius + _SWELL / scale
     radii, heights = swollen * np.cos(angles), swollen * np.sin(angles) + max(height / 2 - radius, 0)
@@ -43,9 +46,9 @@ def capsule(radius: float, height: float, axis: int = 1, *, scale: float = 1) ->
     return triangles @ _Y_TO_Z.T if axis == _Z_AXIS else triangles
 
 
-def cylinder(radius: float, height: float, *, scale: float = 1) -> np.ndarray:
+def cylinder(radius: float, height: float, *, scale: float = 1, rough: bool = False) -> np.ndarray:
     radii, heights = np.array([0, 1, 1, 0]) * (radius + _SWELL / scale), np.array([-1, -1, 1, 1]) * height / 2
-    return _lathe(radii, heights, _segments(radius * scale))
+    return _lathe(radii, heights, _segments(radius * scale, rough))
 
 
 def convex(points: np.ndarray, margin: float = 0) -> np.ndarray:
@@ -89,10 +92,11 @@ def face_normals(triangles: np.ndarray) -> np.ndarray:
     return np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
 
 
-def _segments(radius: float) -> int:
+def _segments(radius: float, rough: bool) -> int:
     """How many sides keep a polygon within tolerance of its circle: a multiple of four."""
-    needed = np.pi * np.sqrt(max(radius, 0) / (2 * ROUND_TOLERANCE))
-    return int(np.clip(4 * np.ceil(needed / 4), _MIN_SEGMENTS, _MAX_SEGMENTS))
+    needed = np.pi * np.sqrt(max(radius, 0) / (2 * (_ROUGH_TOLERANCE if rough else ROUND_TOLERANCE)))
+    fewest, most = _ROUGH_SEGMENTS if rough else (_MIN_SEGMENTS, _MAX_SEGMENTS)
+    return int(np.clip(4 * np.ceil(needed / 4), fewest, most))
 
 
 def _lathe(radii: np.ndarray, heights: np.ndarray, segments: int) -> np.ndarray:

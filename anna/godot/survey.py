@@ -1,22 +1,24 @@
 """Asking running games what a level is made of, and whether it stays that way."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from anna.godot.cycles import rigid_motions
 from anna.godot.game import Game, Launch, start_games
 from anna.godot.geometry import Geometry, Physics, check_triangle_count, distorted_colliders, triangulate
 from anna.godot.shapes import Shape
-from anna.nav.level import Level, Player
+from anna.godot.verdicts import Verdicts
+from anna.godot.watching import Watch, look
+from anna.nav.actors import Actor, Kind
+from anna.nav.level import Level, Node, Player
 
-# The seconds between looks at the level. They are uneven, so that no cycle can hide between them.
-_PROBE_GAPS = (0.1, 0.4, 0.7, 1.3, 2.5)
 _NAMED_NODES = 3
 _NUMBERS_PER_TRIANGLE = {"concave": 9, "csg": 9, "heightmap": 0.51}  # at most
+_LEAST_REACH = 0.5  # metres
 
 
 def survey(launch: Launch) -> Level:
@@ -26,40 +28,64 @@ def survey(launch: Launch) -> Level:
         stack.callback(game.close)
         stack.callback(reseeded.close)
 
-        reseeded.send_message({"ask": "fingerprints", "after": 0})
         game.send_message({"ask": "geometry"})
+        other_load = look(reseeded).colliders
         outline = game.receive_message()
+        paths = [each["path"] for each in outline["colliders"]]
+        belts = np.nan_to_num(game.receive_numbers(6 * len(paths))).reshape(-1, 2, 3)
         geometry = _receive_geometry(game, outline)
-        triangles, layers, surfaces = triangulate(geometry)
-        other_load = reseeded.receive_message()["fingerprints"]
-        looks = [_look(game, after=seconds) for seconds in (0, *_PROBE_GAPS)]
+        triangles, colliders, surfaces = triangulate(geometry)
+        nodes = _receive_nodes(game)
+        rows = _rows_by_collider(colliders)
+        watch = Watch(game, _reaches(geometry, triangles, rows, paths))
+        watch.run()
 
-    first, *later = (look["fingerprints"] for look in looks)
-    loose = {collider["path"] for collider in outline["colliders"] if collider["loose"]}
+    verdicts = Verdicts(watch)
+    actors: list[Actor] = []
+    owners = np.full(len(triangles), -1, np.int32)
+    kept = np.ones(len(triangles), bool)
+    for index, own in rows.items():
+        path = paths[index]
+        if path in verdicts.areas and path in verdicts.loose:
+            kept[own] = False
+        elif actor := verdicts.actor(path, triangles[own].mean(axis=(0, 1)), belts[index]):
+            owners[own] = len(actors)
+            actors.append(actor)
+            if actor.kind is Kind.FURNITURE:
+                triangles[own] = _carried(triangles[own], watch.histories[path].first.pose, actor)
+    actors += verdicts.late_actors()
+
+    excused = verdicts.loose | verdicts.areas
     unfaithful = {
-        "rigid bodies": loose,
-        "convex shapes that are scaled unevenly": {
-            outline["colliders"][index]["path"] for index in distorted_colliders(geometry)
-        },
-        "colliders that move or change": {p for n in later for p in first if n.get(p, first[p]) != first[p]},
-        "colliders that appear": {path for now in later for path in now.keys() - first.keys()},
-        "colliders that vanish": {path for now in later for path in first.keys() - now.keys()},
-        "colliders that differ between two loads": _unmatched(first, other_load)
-        | _unmatched(other_load, first),
+        "convex shapes that are scaled unevenly": {paths[i] for i in distorted_colliders(geometry)} - excused,
+        "shapes that the engine does not reveal": {
+            each["path"] for each in outline["colliders"] if each["unreadable"]
+        }
+        - excused,
+        **verdicts.flaws(other_load),
     }
-    player = looks[-1]["player"]
+    belted = {paths[index] for index in np.flatnonzero(belts.any(axis=(1, 2)))}
+    not_imitated = {
+        "movable bodies that never moved": verdicts.idle() - belted,
+        "conveyor belts on platforms": belted & {each.name for each in actors if each.kind is Kind.PLATFORM},
+    }
+    facts = watch.last_look.facts
     return Level(
-        triangles=triangles,
-        layers=layers,
-        surfaces=surfaces,
+        triangles=triangles[kept],
+        layers=geometry.layers[colliders[kept]],
+        surfaces=surfaces[kept],
         spawns=_points(outline["spawns"]),
         targets=_points(outline["targets"]),
         marker_names=tuple(outline["marker_names"]),
         tick_rate=launch.project.tick_rate,
         engine=f"{launch.engine.version} ({geometry.physics.value})",
-        player=player and _player(player),
-        removed=tuple(looks[-1]["removed"]),
-        unfaithful=tuple(f"{reason}: {_some(paths)}" for reason, paths in unfaithful.items() if paths),
+        player=facts["player"] and _player(facts["player"]),
+        removed=tuple(facts["removed"]),
+        unfaithful=_phrases(unfaithful),
+        actors=tuple(actors),
+        owners=owners[kept] if actors else owners[:0],
+        not_imitated=_phrases(not_imitated),
+        nodes=nodes,
     )
 
 
@@ -85,18 +111,47 @@ def _receive_geometry(game: Game, outline: dict[str, Any]) -> Geometry:
         body_poses=parts[:, 1:5],
         own_poses=parts[:, 5:9],
         markers=_points(outline["spawns"] + outline["targets"]),
+        triggers=np.flatnonzero([each["role"] == "area" for each in outline["colliders"]]),
     )
 
 
-def _look(game: Game, *, after: float) -> dict[str, Any]:
-    game.send_message({"ask": "fingerprints", "after": round(after * game.launch.project.tick_rate)})
-    return game.receive_message()
+def _receive_nodes(game: Game) -> tuple[Node, ...]:
+    game.send_message({"ask": "nodes"})
+    listed = game.receive_message()
+    positions = game.receive_numbers(3 * len(listed["paths"])).reshape(-1, 3)
+    return tuple(
+        Node(listed["paths"][index], tuple(positions[index].tolist()), index < listed["colliders"])
+        for index in np.flatnonzero(np.isfinite(positions).all(axis=1)).tolist()
+    )
 
 
-def _unmatched(fingerprints: dict[str, int], others: dict[str, int]) -> set[str]:
-    """Matched by content, since the names that Godot makes up need not be the same twice."""
-    surplus = Counter(fingerprints.values()) - Counter(others.values())
-    return {path for path, fingerprint in fingerprints.items() if fingerprint in surplus}
+def _rows_by_collider(colliders: np.ndarray) -> dict[int, np.ndarray]:
+    """The numbers of the triangles of each collider that has any."""
+    order = np.argsort(colliders, kind="stable")
+    present, starts = np.unique(colliders[order], return_index=True)
+    return dict(zip(present.tolist(), np.split(order, starts)[1:], strict=True))
+
+
+def _reaches(
+    geometry: Geometry, triangles: np.ndarray, rows: Mapping[int, np.ndarray], paths: list[str]
+) -> dict[str, float]:
+    """How far each collider extends from its origin, in lengths of its own longest axis."""
+    poses = dict(zip(geometry.part_colliders.tolist(), geometry.body_poses, strict=True))
+    return {
+        paths[index]: max(float(abs(triangles[own] - poses[index][3]).max()), _LEAST_REACH)
+        / float(np.linalg.norm(poses[index][:3], axis=1).max())
+        for index, own in rows.items()
+    }
+
+
+def _carried(triangles: np.ndarray, start: np.ndarray, actor: Actor) -> np.ndarray:
+    """Triangles that were taken at the pose `start`, at the actor's pose."""
+    turn, shift = rigid_motions(start, np.array([actor.pose]))
+    return triangles @ turn.as_matrix()[0].T + shift
+
+
+def _phrases(paths_by_reason: Mapping[str, set[str]]) -> tuple[str, ...]:
+    return tuple(f"{reason}: {_some(paths)}" for reason, paths in paths_by_reason.items() if paths)
 
 
 def _some(paths: Iterable[str]) -> str:

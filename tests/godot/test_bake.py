@@ -71,8 +71,8 @@ def test_an_endless_plane_reaches_beyond_all_else(sketch):
     sketch.node("Goal", at=(100, 0, 0), group="anna_target")
     triangles = sketch.bake().triangles
     assert (face_normals(triangles)[:, 1] > 0).tolist() == [True, True]
-    assert triangles.min(axis=(0, 1)).tolist() == [-30, -2, -30]
-    assert triangles.max(axis=(0, 1)).tolist() == [130, -2, 30]
+    assert triangles.min(axis=(0, 1)).tolist() == [-1000, -2, -1000]
+    assert triangles.max(axis=(0, 1)).tolist() == [1100, -2, 1000]
 
 
 def test_a_level_without_colliders_is_empty(sketch):
@@ -82,13 +82,12 @@ def test_a_level_without_colliders_is_empty(sketch):
 def test_what_does_not_keep_still_is_named(sketch):
     sketch.floor()
     sketch.box("Barrel", (1, 1, 1), (0, 3, 0), "RigidBody")
-    sketch.box("Door", (1, 1, 1), (5, 0, 0), "KinematicBody", code=AFTER_A_SECOND % "transform.origin.y += 1")
+    sketch.box("Door", (1, 1, 1), (5, 0, 0), code=AFTER_A_SECOND % "transform.origin.y += 1")
     sketch.box("Bridge", (1, 1, 1), (10, 0, 0), code=AFTER_A_SECOND % "queue_free()")
     sketch.box("Gate", (1, 1, 1), (15, 0, 0), collision_layer=0, code=AFTER_A_SECOND % "collision_layer = 1")
     sketch.script(BUILDER % "20 + randf()")
     assert sketch.bake().unfaithful == (
-        "rigid bodies: Barrel",
-        "colliders that move or change: Barrel, Door",
+        "colliders that move or change: Door",
         "colliders that appear: Gate",
         "colliders that vanish: Bridge",
         "colliders that differ between two loads: Made",

@@ -22,7 +22,8 @@ func _init(godot, level):
 
 
 # Each collider that can stop or harm a pilot. A part is a shape, its body's pose and its pose in the body.
-func list():
+# `with_triggers` adds the areas that watch for bodies.
+func list(with_triggers = false):
 	var space = _godot.space_of(_level.tree.root)  # a viewport may hold a world of its own
 	var colliders = []
 	for node in _level.descendants(_level.tree.root):
@@ -30,7 +31,8 @@ func list():
 			continue
 		var layer = 0 if _godot.is_a(node, "Area3D") else node.collision_layer
 		var hazard = _level.is_hazard(node)
-		var parts = _parts_of(node) if layer != 0 or hazard else []
+		var is_trigger = with_triggers and _godot.is_a(node, "Area3D") and node.monitoring
+		var parts = _parts_of(node) if layer != 0 or hazard or is_trigger else []
 		if parts:
 			colliders.append({"node": node, "layer": layer, "hazard": hazard, "parts": parts})
 	return colliders
@@ -79,7 +81,7 @@ func _csg_parts(csg):
 	var corners = _godot.pack_vectors([])
 	for surface in meshes[1].get_surface_count():
 		corners.append_array(meshes[1].surface_get_arrays(surface)[Mesh.ARRAY_VERTEX])
-	return [[_record("csg", corners, {}), csg.global_transform, meshes[0]]]
+	return [[record("csg", corners, {}), csg.global_transform, meshes[0]]]
 
 
 func _add_part(parts, shape, body_pose, own_pose):
@@ -96,7 +98,7 @@ func _describe(shape):
 	for type in SHAPE_KINDS:
 		if _godot.is_a(shape, type):
 			var traits = {"margin": shape.margin, "backfaces": shape.get("backface_collision") == true}
-			return _record(SHAPE_KINDS[type], _numbers_of(shape, SHAPE_KINDS[type]), traits)
+			return record(SHAPE_KINDS[type], _numbers_of(shape, SHAPE_KINDS[type]), traits)
 	return null
 
 
@@ -119,5 +121,5 @@ func _numbers_of(shape, kind):
 	return [shape.plane.x, shape.plane.y, shape.plane.z, shape.plane.d]
 
 
-func _record(kind, numbers, traits):
+static func record(kind, numbers, traits):
 	return {"kind": kind, "numbers": numbers, "traits": traits, "digest": hash([kind, numbers]), "index": -1}

@@ -112,6 +112,33 @@ func is_loose(body):
 	return body is RigidBody and body.mode in [RigidBody.MODE_RIGID, RigidBody.MODE_CHARACTER]
 
 
+# Whether a body is of a kind that is made to be moved by hand, as lifts and doors are.
+func is_animatable(body):
+	if body is RigidBody:
+		return body.mode == RigidBody.MODE_KINEMATIC
+	return body is KinematicBody and body.get("motion/sync_to_physics") == true
+
+
+func physics_server():
+	return PhysicsServer
+
+
+# The first thing that a ray hits, on any layer.
+func cast_ray(space, from, to):
+	return space.intersect_ray(from, to, [], 0xFFFFFFFF)
+
+
+# Some of the bodies, on any layer, that are within `reach` of the origin along each axis.
+func bodies_within(space, reach, excluded):
+	var box = BoxShape.new()
+	box.extents = Vector3.ONE * reach
+	var query = PhysicsShapeQueryParameters.new()
+	query.set_shape(box)
+	query.collision_mask = 0xFFFFFFFF
+	query.exclude = excluded
+	return space.intersect_shape(query, 256)
+
+
 # The item in a grid map's cell, and where it stands in the map.
 func grid_cell(grid, cell):
 	if _orientations.empty():

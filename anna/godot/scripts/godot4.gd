@@ -96,6 +96,32 @@ func is_loose(body):
 	return body is RigidBody3D and not body.freeze
 
 
+# Whether a body is of a kind that is made to be moved by hand, as lifts and doors are.
+func is_animatable(body):
+	if body is RigidBody3D:
+		return body.freeze and body.freeze_mode == RigidBody3D.FREEZE_MODE_KINEMATIC
+	return body is AnimatableBody3D
+
+
+func physics_server():
+	return PhysicsServer3D
+
+
+# The first thing that a ray hits, on any layer.
+func cast_ray(space, from, to):
+	return space.intersect_ray(PhysicsRayQueryParameters3D.create(from, to))
+
+
+# Some of the bodies, on any layer, that are within `reach` of the origin along each axis.
+func bodies_within(space, reach, excluded):
+	var box = BoxShape3D.new()
+	box.size = Vector3.ONE * 2 * reach
+	var query = PhysicsShapeQueryParameters3D.new()
+	query.shape = box
+	query.exclude = Array(excluded, TYPE_RID, "", null)
+	return space.intersect_shape(query, 256)
+
+
 # The item in a grid map's cell, and where it stands in the map.
 func grid_cell(grid, cell):
 	return [grid.get_cell_item(cell), Transform3D(grid.get_cell_item_basis(cell), grid.map_to_local(cell))]
