@@ -62,6 +62,8 @@ def evaluate(
         terminal.say(
             "Model's means: ", ", ".join(f"{name} {number(mean)}" for name, mean in result.metrics.items())
         )
+    if result.coverage:
+        terminal.say(result.coverage["summary"])
     for name, reason in result.baselines_left_out.items():
         terminal.say(f"Left out {name.replace('_', ' ')}: {reason}")
     for label, path in (("Picture: ", result.picture), ("Video: ", result.video)):

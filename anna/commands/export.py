@@ -10,7 +10,17 @@ from anna.core.config import Request
 from anna.core.registry import Registry
 
 _LISTED = 2  # files; more are counted
-_KEYS = ("sample_actions", "scene", "engine", "godot_bin", "character", "seed", "cpu_threads", "profile")
+_KEYS = (
+    "sample_actions",
+    "scene",
+    "engine",
+    "godot_bin",
+    "character",
+    "target",
+    "seed",
+    "cpu_threads",
+    "profile",
+)
 
 
 def _formats(incomplete: str) -> list[str]:

@@ -25,6 +25,7 @@ SCENE_FLAGS = (
     Flag("godot_bin", "Godot", "FILE"),
     Flag("character", "Godot", "SCENE"),
     Flag("ignore", "Godot", "PATTERN"),
+    Flag("target", "Godot", "PATTERN"),
     Flag("launch", "Godot"),
     Flag("port", "Godot"),
     Flag("seed", "Settings"),

@@ -81,6 +81,8 @@ def _show_verification(terminal: Terminal, verification: Verification) -> None:
         scores[real.engine] = real
     if stand_in:
         terminal.show(score_table(f"{counted(stand_in.episodes, 'episode')} in", scores))
+    if (judged := real or stand_in) and judged.coverage:
+        terminal.say(judged.coverage["summary"])
     if tuning:
         verdict = "" if tuning.kept else " It did not help, so the model stays as it was trained."
         terminal.say(f"Fine-tuned for {tuning.timesteps:,} steps in {duration(tuning.seconds)}.{verdict}")

@@ -111,6 +111,7 @@ class GivenModel:
 
     observation_space: Space
     foreign: bool  # another program trained it
+    about: Mapping[str, Any] = field(default_factory=dict)  # `Scene.about`, of the scene that it trained on
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -256,6 +257,10 @@ class Scene(ABC):
 
         A sentence in place of a policy says why it is left out. None asks for random and constant actions.
         """
+        return None
+
+    def coverage(self) -> Mapping[str, Any] | None:
+        """How much of the scene the episodes so far have covered, as JSON with a sentence under `summary`."""
         return None
 
     def summarise(self, episodes: Episodes, common: Mapping[str, float]) -> Mapping[str, float]:

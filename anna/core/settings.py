@@ -113,6 +113,7 @@ class RunSettings(Settings):
         None, description="A scene of the game's own character, to navigate with in place of the stock pilot."
     )
     ignore: tuple[str, ...] = Field((), description="Names or paths of nodes to remove; * and ? match.")
+    target: tuple[str, ...] = Field((), description="Names or paths of nodes that are goals; * and ? match.")
     launch: bool = Field(True, description="Start the game. If false, wait for one on `port`.")
     port: int | None = Field(None, ge=1, le=65535, description="The loopback port. Unset: any free one.")
     opponent: str | None = Field(None, description="Who plays the other side, where a scene has one.")

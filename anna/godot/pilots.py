@@ -8,17 +8,19 @@ import numpy as np
 
 from anna.godot.game import Game, Launch, start_games
 from anna.godot.wire import Kind
-from anna.nav.pilot import RAYS, Body
+from anna.nav.actors import Kind as ActorKind
+from anna.nav.level import Level
+from anna.nav.pilot import Body, sense_width
 
 
 class GodotPilots:
     """The pilots of one game, as `anna.nav.pilot.Pilots`. Only the rows that matter cross the bridge."""
 
-    def __init__(self, game: Game, count: int, ray_count: int, *, steer_themselves: bool = False) -> None:
+    def __init__(self, game: Game, count: int, width: int, *, steer_themselves: bool = False) -> None:
         self.count = count
         self._steer_themselves = steer_themselves
         self._game = game
-        self._senses = np.zeros((count, RAYS + ray_count), np.float32)
+        self._senses = np.zeros((count, width), np.float32)
         self._driven: np.ndarray | None = None  # the rows whose senses are on their way
 
     def place(self, rows: np.ndarray, poses: np.ndarray) -> np.ndarray:
@@ -57,6 +59,34 @@ class GodotPilots:
         self._senses[rows] = self._game.receive_numbers(len(rows) * width).reshape(-1, width)
 
 
+def body_for_game(body: Body, level: Level | None = None) -> dict[str, Any]:
+    """What the scripts rig.gd and pilot.gd are given: a body, and what it must know of its level's actors."""
+    if level is None:
+        return asdict(body) | {"is_carried": False}
+    # Asking what is underfoot costs time in every tick, so a level where nothing moves is spared it.
+    may_move = bool(level.unfaithful or level.numbers_of(ActorKind.PLATFORM, ActorKind.CONVEYOR))
+    return asdict(body) | {"is_carried": body.is_carried and may_move} | _actors(level)
+
+
+def _actors(level: Level) -> dict[str, Any]:
+    if not level.actors:
+        return {}
+    from anna.nav.platforms import platforms_of  # these import scipy
+    from anna.nav.triggers import triggers_of
+
+    platforms = [
+        {"path": p.actor.name, "top": p.own_top.tolist(), "place": p.top.tolist(), "axis": p.axis.tolist()}
+        for p in platforms_of(level)
+    ]
+    triggers = [
+        {name: getattr(each, name).tolist() for name in ("low", "high", "planes")}
+        | {"teleports": each.teleports, "vector": list(each.actor.vector)}
+        for each in triggers_of(level)
+    ]
+    kill_zones = [level.actors[number].name for number in level.numbers_of(ActorKind.KILL_ZONE)]
+    return {"actors": {"platforms": platforms, "triggers": triggers, "kill_zones": kill_zones}}
+
+
 def launch_pilots(
     launch: Launch,
     body: Body,
@@ -64,12 +94,22 @@ def launch_pilots(
     games: int,
     count: int,
     repeat: int,
+    level: Level | None = None,
     shipped: Mapping[str, Any] | None = None,
 ) -> list[GodotPilots]:
     """Start `games` games at once, each with `count` pilots whose decisions last `repeat` ticks.
 
-    With `shipped`, each is an exported node that steers itself: see scripts/shipped_pilot.gd.
+    They ride and set off the actors of `level`. With `shipped`, each is an exported node that steers
+    itself: see scripts/shipped_pilot.gd.
     """
-    mode = {"mode": "pilots", "body": asdict(body), "count": count, "repeat": repeat, "shipped": shipped}
+    mode = {
+        "mode": "pilots",
+        "body": body_for_game(body, level),
+        "count": count,
+        "repeat": repeat,
+        "shipped": shipped,
+    }
     started = start_games([launch] * games, mode)
-    return [GodotPilots(game, count, len(body.rays), steer_themselves=bool(shipped)) for game in started]
+    return [
+        GodotPilots(game, count, sense_width(body, level), steer_themselves=bool(shipped)) for game in started
+    ]

@@ -1,5 +1,6 @@
 """The parts of a level that are more than fixed scenery: platforms, conveyors, triggers and loose bodies."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -9,6 +10,7 @@ Vector = tuple[float, float, float]
 
 ZERO: Vector = (0.0, 0.0, 0.0)
 TRACK_WIDTH = 7  # a translation, then a quaternion as x, y, z, w
+_NAMED = 3
 
 
 class Kind(StrEnum):
@@ -33,3 +35,9 @@ class Actor:
     # For each tick of one cycle, the rigid motion that takes the baked triangles to where they then are.
     # All the tracks of a level begin at the same tick.
     track: np.ndarray = field(default_factory=lambda: np.zeros((0, TRACK_WIDTH), np.float32))
+
+
+def some_of(names: Iterable[str]) -> str:
+    """Such as "Crate, Crate2, Crate3 and 28 more"."""
+    ordered = sorted(names)
+    return ", ".join(ordered[:_NAMED]) + f" and {len(ordered) - _NAMED} more" * (len(ordered) > _NAMED)

@@ -1,6 +1,7 @@
 """The pilot's body and rays, from its settings and the player that it stands in for."""
 
 import math
+from collections.abc import Mapping
 
 from anna.nav.level import Player
 from anna.nav.pilot import AT_ONCE, Body
@@ -40,6 +41,38 @@ def make_body(settings: PilotSettings, player: Player | None = None) -> Body:
         air_acceleration=acceleration * settings.air_control,
         air_jumps=settings.air_jumps if settings.jump_height else 0,
         air_jump_speed=math.sqrt(2 * settings.gravity * (settings.air_jump_height or settings.jump_height)),
+        is_carried=settings.interacts,
+    )
+
+
+def like_player(settings: PilotSettings, movement: Mapping[str, float]) -> PilotSettings:
+    """What has been set stands, and the rest is as the player was measured."""
+    if not settings.measure:
+        return settings
+    given = settings.model_dump(exclude_unset=True, exclude_none=True)
+    measured = dict(movement)
+    if "walk_speed" in measured:  # a pilot that is given one speed must not walk faster than it sprints
+        measured["walk_speed"] = min(measured["walk_speed"], given.get("sprint_speed", math.inf))
+        measured["sprint_speed"] = max(measured["sprint_speed"], given.get("walk_speed", 0.0))
+    return PilotSettings.model_validate({**measured, **given})
+
+
+def in_words(settings: PilotSettings, body: Body) -> str:
+    """The measures as one clause, such as "is 1.8 m tall and 0.8 m wide, runs at 5 m/s, ..."."""
+    walk, sprint = settings.walk_speed, settings.sprint_speed
+    speed = (
+        f"walks at {walk:.3g} m/s and sprints at {sprint:.3g}" if sprint > walk else f"runs at {walk:.3g} m/s"
+    )
+    if settings.acceleration:
+        speed += f" (accelerating at {settings.acceleration:.3g} m/s², {settings.air_control:.0%} in the air)"
+    jump = f"jumps {settings.jump_height:.3g} m" if settings.jump_height else "does not jump"
+    if body.air_jumps:
+        times = "once" if body.air_jumps == 1 else f"{body.air_jumps} times"
+        jump += f" and {times} more in the air"
+    return (
+        f"is {body.height:.3g} m tall and {2 * body.radius:.3g} m wide, {speed}, {jump}, "
+        f"falls at {settings.gravity:.3g} m/s², and climbs steps of {body.step_height:.2g} m "
+        f"and slopes of {settings.max_slope:.0f}°"
     )
 
 

@@ -20,6 +20,7 @@ from anna.nav.actors import TRACK_WIDTH, Actor, Kind, Vector
 
 FORMAT_VERSION = 2
 MAX_TRIANGLES = 5_000_000
+FARTHEST = 1e6  # metres from the origin, where float32 is 6 cm coarse; triangles beyond it count for nothing
 _MAX_BAKE_BYTES = 256 * 2**20  # unpacked: a triangle takes 45
 
 
@@ -74,6 +75,30 @@ class Level:
         """By triangle: whether it stops a body with this mask."""
         return (self.layers & np.uint32(collision_mask)) != 0
 
+    def scenery(self, collision_mask: int) -> np.ndarray:
+        """By triangle: whether it stops a body with this mask, and stays where it is."""
+        return self.stops(collision_mask) & ~self.owned_by(Kind.PLATFORM, Kind.PASSER_BY) & self._in_range()
+
+    def hazards(self) -> np.ndarray:
+        """By triangle: whether touching it ends an episode."""
+        return (((self.surfaces & Surface.HAZARD) != 0) | self.owned_by(Kind.KILL_ZONE)) & self._in_range()
+
+    def _in_range(self) -> np.ndarray:
+        return (np.abs(self.triangles) <= FARTHEST).all(axis=(1, 2))
+
+    def frozen(self) -> Self:
+        """The level for a pilot that sets nothing off and rides nothing: all stands as it was baked."""
+        level = self.without(Kind.JUMP_PAD, Kind.TELEPORTER, Kind.KILL_ZONE, Kind.AREA)
+        moving = ", ".join(self.actors[number].name for number in self.numbers_of(Kind.PLATFORM))
+        return replace(
+            level,
+            actors=(),
+            owners=np.zeros(0, np.int32),
+            movement={},
+            kill_height=None,
+            unfaithful=(*self.unfaithful, f"colliders that move: {moving}") if moving else self.unfaithful,
+        )
+
     def numbers_of(self, *kinds: Kind) -> list[int]:
         """The numbers of the actors of these kinds."""
         return [number for number, actor in enumerate(self.actors) if actor.kind in kinds]
@@ -103,7 +128,7 @@ class Level:
     def digest(self) -> str:
         """A hash of the geometry, and of what its actors do."""
         arrays = (self.triangles, self.layers, self.surfaces, self.owners, *(a.track for a in self.actors))
-        effects = "".join(f"{actor.kind}{actor.vector}{actor.spin}" for actor in self.actors)
+        effects = "".join(f"{a.kind}{[*map(float, a.vector + a.spin)]}" for a in self.actors)
         return hashlib.sha256(b"".join(array.tobytes() for array in arrays) + effects.encode()).hexdigest()
 
     def save(self, path: Path) -> None:
@@ -123,7 +148,7 @@ class Level:
             "nodes": [vars(node) for node in self.nodes],
         }
         tracks = np.concatenate([_NO_TRACKS, *(actor.track for actor in self.actors)], dtype=np.float32)
-        arrays = {name: tracks if name == "tracks" else getattr(self, name) for name in _ARRAYS}
+        arrays: dict[str, Any] = {n: tracks if n == "tracks" else getattr(self, n) for n in _ARRAYS}
         with atomic_write(path) as file:
             np.savez_compressed(file, facts=json.dumps(facts), **arrays)
 
@@ -139,8 +164,8 @@ class Level:
                 arrays |= {name: _read_array(archive, name) for name in _ARRAYS if name not in arrays}
             known = _Facts.model_validate(facts)
             _check_arrays(arrays, known)
-            actors = _with_tracks(known.actors, arrays.pop("tracks"))
-            return cls(**arrays, **(dict(known) | {"actors": actors}))
+            arrays["actors"] = _with_tracks(known.actors, arrays.pop("tracks"))
+            return cls(**(dict(known) | arrays))
         except InputError:
             raise
         except Exception as error:  # damage surfaces as many kinds of error, from zipfile, zlib and json
@@ -188,7 +213,10 @@ _LACKING_IN_VERSION_1 = {"owners": np.zeros(0, np.int32), "tracks": _NO_TRACKS}
 
 def _with_tracks(stored: tuple[_StoredActor, ...], tracks: np.ndarray) -> tuple[Actor, ...]:
     own = np.split(tracks, np.cumsum([each.track for each in stored], dtype=int))
-    return tuple(Actor(**(dict(each) | {"track": track})) for each, track in zip(stored, own, strict=False))
+    return tuple(
+        Actor(**each.model_dump(exclude={"track"}), track=track)
+        for each, track in zip(stored, own, strict=False)
+    )
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:

@@ -14,6 +14,9 @@ _ANGLES = 2 + len(_OWN_WAVES) + len(_GOAL_WAVES)  # with the heading and the goa
 _MEASURES = 6  # of the way to the goal, and of the pilot's motion
 
 WIDTH = RAY_COUNT + 2 * _ANGLES + _MEASURES
+PLATFORM = RAYS + RAY_COUNT  # the first of the platform's senses, in a level that has any
+# Those take the place of the pilot's two longest waves, which the goal's waves and the way to it repeat.
+_PLATFORM_FEATURES = [RAY_COUNT + offset for offset in (2, 3, _ANGLES + 2, _ANGLES + 3)]
 
 
 def _frequencies(waves: tuple[tuple[int, int], ...]) -> tuple[np.ndarray, np.ndarray]:
@@ -45,13 +48,17 @@ def observe(senses: np.ndarray, goals: np.ndarray, velocity: np.ndarray) -> np.n
     np.cos(angles, out=cosines)
     sin_yaw, cos_yaw = sines[1], cosines[1]
     to_goal = goal - own[:3]
-    features[:RAY_COUNT] = 2 * own[RAYS:] - 1
+    features[:RAY_COUNT] = 2 * own[RAYS:PLATFORM] - 1
     features[-_MEASURES:] = (
         2 * np.tanh(np.hypot(to_goal[X], to_goal[Z]) / 20) - 1,
         to_goal[Y] / 4,
         -sin_yaw * velocity[:, X] - cos_yaw * velocity[:, Z],
         cos_yaw * velocity[:, X] - sin_yaw * velocity[:, Z],
         own[FALL_SPEED] / -10,
-        2 * own[GROUNDED] - 1,
+        np.where(own[GROUNDED] < 0, 0, 2 * own[GROUNDED] - 1),
     )
+    if len(own) > PLATFORM:
+        x, y, z, pace = own[PLATFORM:]
+        way = np.array([-sin_yaw * x - cos_yaw * z, cos_yaw * x - sin_yaw * z, y])
+        features[_PLATFORM_FEATURES] = (*np.tanh(way / 4), pace)
     return np.ascontiguousarray(features.clip(-1, 1, out=features).T)

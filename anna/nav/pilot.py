@@ -5,6 +5,9 @@ from typing import Protocol
 
 import numpy as np
 
+from anna.nav.actors import Kind
+from anna.nav.level import Level
+
 # Columns of a control row. Speeds are in m/s along the pilot's own axes; forward is -Z.
 FORWARD, RIGHT, TURN, JUMP = range(4)  # TURN is in rad/s to the left; JUMP is 0 or 1
 CONTROL_WIDTH = 4
@@ -42,6 +45,22 @@ class Body:
     air_acceleration: float = AT_ONCE
     air_jumps: int = 0  # each is taken when the jump is held and the body has stopped rising
     air_jump_speed: float = 0.0
+    is_carried: bool = True  # by what it stands on
+
+    @property
+    def rise(self) -> float:
+        """The metres that all its jumps gain together."""
+        return (self.jump_speed**2 + self.air_jumps * self.air_jump_speed**2) / (2 * self.gravity)
+
+    @property
+    def flight_seconds(self) -> float:
+        """The longest that its jumps keep it above the floor that it left."""
+        return 2 * (self.jump_speed + self.air_jumps * self.air_jump_speed) / self.gravity
+
+
+def sense_width(body: Body, level: Level | None = None) -> int:
+    """The columns of a sense row."""
+    return RAYS + len(body.rays) + (PLATFORM_SENSES if level and level.numbers_of(Kind.PLATFORM) else 0)
 
 
 class Pilots(Protocol):

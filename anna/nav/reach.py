@@ -1,16 +1,22 @@
 """What can be reached from a level's starts, and from where there is a way on."""
 
+from collections.abc import Sequence
+from functools import cached_property
+
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
 from anna.nav.grid import Grid
 from anna.nav.level import Level
+from anna.nav.moves import led_to
 from anna.nav.pilot import Body, X, Y, Z
 from anna.nav.surface import Walkable
 
 ROOMY_PART = 400  # nodes; a smaller part of the floor around a start is a perch or a cell
 _LEAST_TOUR = 32  # nodes
+_FAR = 15.0  # metres
 
 
 def floor_under(grid: Grid, markers: np.ndarray, body: Body) -> np.ndarray:
@@ -31,11 +37,6 @@ def player_floor(grid: Grid, level: Level, body: Body) -> np.ndarray:
     return nodes[nodes >= 0]
 
 
-def led_to(moves: csr_array, nodes: np.ndarray) -> np.ndarray:
-    """By node: whether a path leads there from any of some nodes."""
-    return np.isfinite(dijkstra(moves, indices=nodes, unweighted=True, min_only=True))
-
-
 def home_part(moves: csr_array, parts: np.ndarray, start: int) -> int:
     """The part that is played from a start: its own, unless that is a perch over a larger one."""
     sizes, reached = np.bincount(parts), parts[led_to(moves, np.array([start]))]
@@ -52,16 +53,27 @@ def ground_part(grid: Grid, parts: np.ndarray, body: Body) -> int:
     return int(lowest[sizes[lowest].argmax()])
 
 
+def _on_floor(walkable: Walkable, nodes: np.ndarray) -> np.ndarray:
+    """Stops give way to the nodes of the floor that lead to them."""
+    size = len(walkable.grid.points)
+    if not (nodes >= size).any():
+        return nodes
+    rides = np.flatnonzero(led_to(walkable.paths[size:, size:].T.tocsr(), nodes[nodes >= size] - size))
+    return np.union1d(nodes[nodes < size], walkable.paths[:size, size + rides].tocoo().row)
+
+
 class Reach:
     """A level's floor, sorted by where paths lead. Unlike `Routes`, it refuses no level."""
 
-    def __init__(self, level: Level, walkable: Walkable, body: Body) -> None:
+    def __init__(self, level: Level, walkable: Walkable, body: Body, take_offs: Sequence[np.ndarray]) -> None:
+        """`take_offs` has, for each target, the nodes of `Walkable.paths` from which it is touched."""
         self.grid, self.moves = grid, moves = walkable.grid, walkable.moves
         self.roomy = walkable.roomy
         # By node. Within a part, a path leads from every node to every other.
         self.parts = parts = connected_components(moves, connection="strong")[1]
         self.spawns = floor_under(grid, level.spawns, body)  # by marker; -1 with no floor
-        self.targets = floor_under(grid, level.targets, body)
+        choices = [_on_floor(walkable, nodes) for nodes in take_offs]
+        self.targets = np.array([nodes[0] if len(nodes) else -1 for nodes in choices], int)
         targets = self.targets[self.targets >= 0]
         self._ground = np.flatnonzero(parts == ground_part(grid, parts, body))
 
@@ -73,11 +85,28 @@ class Reach:
             self.origin, self.starts = "floor", np.array([self.middle(self._unmarked_floor(targets))])
 
         self.reached = led_to(moves, self.starts)
+        for number, nodes in enumerate(choices):
+            if self.reached[nodes].any():
+                self.targets[number] = nodes[self.reached[nodes].argmax()]
+        targets = self.targets[self.targets >= 0]
         firsts = self.starts[np.unique(parts[self.starts], return_index=True)[1]]
         self.homes = np.isin(parts, [home_part(moves, parts, start) for start in firsts])
         # A drop with no way back is part of the route, if a goal lies beyond it.
         ends = np.union1d(np.flatnonzero(self.homes), targets[self.reached[targets]])
         self.playable = self.reached & led_to(moves.T.tocsr(), ends)
+
+    @cached_property
+    def backdrop(self) -> np.ndarray:
+        """By node: whether it is in a part that holds no marker, and lies far from all that is reached."""
+        gaps = np.zeros(len(self.parts))
+        apart = self.grid.points[~self.reached]
+        gaps[~self.reached] = KDTree(self.grid.points[self.reached]).query(apart, distance_upper_bound=_FAR)[
+            0
+        ]
+        markers = np.concatenate((self.spawns, self.targets))
+        is_near = np.bincount(self.parts, np.isfinite(gaps)) > 0
+        is_near[self.parts[markers[markers >= 0]]] = True
+        return ~is_near[self.parts]
 
     @property
     def tour(self) -> np.ndarray:

@@ -1,17 +1,24 @@
 """Starts and goals, and the distance to each goal along the walkable surface."""
 
 import logging
+from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.spatial import KDTree
 
 from anna.core.errors import InputError
 from anna.core.notices import ONCE
+from anna.nav.actors import some_of
 from anna.nav.level import Level
+from anna.nav.moves import led_to
 from anna.nav.pilot import Body, X, Y, Z
+from anna.nav.platforms import platforms_of
 from anna.nav.reach import Reach, floor_under, ground_part, home_part, player_floor
 from anna.nav.settings import TaskSettings
 from anna.nav.surface import Walkable
+from anna.nav.targets import Target, place_targets
 
 log = logging.getLogger(__name__)
 
@@ -35,57 +42,63 @@ class Routes:
         self.walkable = walkable
         self._grid = walkable.grid
         self._tolerance = 0.5 * body.height
+        self._level, self._body = level, body
+        self.targets = place_targets(level, walkable, body, speed, task.goal_radius)
         random = np.random.default_rng(seed)
-        if task.tour:
-            known = Reach(level, walkable, body)
-            self.region = known.tour
-            spawns, targets = (np.intersect1d(each, self.region) for each in (known.spawns, known.targets))
-        else:
-            spawns = self._marked(level.spawns, body, "anna_spawn")
-            targets = self._marked(level.targets, body, "anna_target")
-            self.region = self._region(level, body, spawns, targets)
+        self.region, spawns, targets = self._toured() if task.tour else self._marked()
         places = self.region[walkable.roomy[self.region]]
         places = places if len(places) else self.region
 
-        count = int(np.clip(_TABLE_ENTRIES // len(self._grid.points), MIN_GOALS, MAX_GOALS))
-        goals = random.permutation(targets if len(targets) else places)[:count]
+        size = walkable.paths.shape[0]
+        count = int(np.clip(_TABLE_ENTRIES // size, MIN_GOALS, MAX_GOALS))
+        goals = [targets[n] for n in random.permutation(len(targets))[: count // 2 if task.tour else count]]
+        if task.tour or not targets:
+            free = np.setdiff1d(places, [goal.nodes[0] for goal in goals])
+            nodes = random.permutation(free)[: count - len(goals)]
+            goals += [Target("", self._grid.points[node], node[None]) for node in nodes]
         starts = spawns if len(spawns) and not task.tour else places
-        if task.tour and len(targets):
-            marked = goals[: count // 2]
-            goals = np.concatenate((marked, random.permutation(np.setdiff1d(places, marked))))[:count]
-        fixed = bool(len(spawns) and len(targets)) and not task.tour
+        fixed = bool(len(spawns) and targets) and not task.tour
         reach = (1 - _SPARE_TIME) * task.episode_seconds * speed
         separation = 0.0 if fixed else self._separation(starts, goals, task.min_separation, reach)
-        reverse = walkable.moves.T.tocsr().astype(np.float64)
+        reverse = walkable.paths.T.tocsr().astype(np.float64)
 
-        self._distances = np.empty((len(goals), len(self._grid.points)), np.float32)
-        kept: list[int] = []
+        self._distances = np.empty((len(goals), size), np.float32)
+        kept: list[Target] = []
         drawn = []
         for goal in goals:
             # The search runs past the farthest start, so that a detour still has a distance.
-            distances = dijkstra(reverse, indices=goal, limit=1.25 * reach)
+            distances = self._distances_to(goal, reverse, 1.25 * reach)
             near = starts[distances[starts] <= reach]
-            apart = np.linalg.norm((self._grid.points[near] - self._grid.points[goal])[:, [X, Z]], axis=1)
+            apart = np.linalg.norm((self._grid.points[near] - goal.point)[:, [X, Z]], axis=1)
             usable = near[(apart >= separation) & (distances[near] > task.goal_radius)]
-            if task.tour and goal in targets:  # the marked route itself, where it fits into an episode
+            if goal.name and not len(usable):  # a target is played even if no start is far from it
+                usable = near if task.tour else near[distances[near] > task.goal_radius]
+            if task.tour and goal.name:  # the marked route itself, where it fits into an episode
                 marked = spawns[(distances[spawns] <= reach) & (distances[spawns] > task.goal_radius)]
-                usable = marked if len(marked) else usable if len(usable) else near
+                usable = marked if len(marked) else usable
             if len(usable):
                 self._distances[len(kept)] = distances
                 kept.append(goal)
                 drawn.append(random.choice(usable, _STARTS_PER_GOAL))
         if not kept:
-            raise _no_route(marked=bool(len(spawns) or len(targets)) and not task.tour, reach=reach)
-        if len(targets) and len(kept) < len(goals) and not task.tour:
-            log.warning(
-                "No start has a path to %d of the anna_target nodes.", len(goals) - len(kept), extra=ONCE
-            )
-        self.goals = self._grid.points[kept]
+            raise _no_route(marked=bool(len(spawns) or targets) and not task.tour, reach=reach)
+        self.goals = np.array([goal.point for goal in kept], np.float32)
+        self.is_aloft = np.array([goal.is_aloft for goal in kept])
         self._starts = np.array(drawn)
-        self._pool = _weighted(np.isin(kept, targets))
+        self._pool = _weighted(np.array([bool(goal.name) for goal in kept]))
+        # The targets that no episode is played to, unless there are more than the pool holds.
+        playable = {goal.nodes[0] for goal in targets if goal in kept or goal not in goals}
+        self.missed = [t.name for t in self.targets if not (len(t.nodes) and t.nodes[0] in playable)]
+        if self.missed and not task.tour:
+            log.warning("No start has a path to %s.", _counted(self.missed, len(self.targets)), extra=ONCE)
         # Below this, a pilot has left the level. A dip that a path crosses is still part of it.
-        on_paths = self._distances[: len(kept)].min(axis=0) <= reach
-        self.bottom = float(self._grid.points[on_paths, Y].min()) - 2 * body.height
+        points = np.vstack((self._grid.points, walkable.stops["start"]))
+        lowest = float(points[self._distances[: len(kept)].min(axis=0) <= reach, Y].min()) - 2 * body.height
+        self.bottom = lowest if level.kill_height is None else max(lowest, level.kill_height)
+
+    @cached_property
+    def reach(self) -> Reach:
+        return Reach(self._level, self.walkable, self._body, [target.nodes for target in self.targets])
 
     def draw(self, seeds: np.ndarray, episodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Goal numbers and start poses. Each depends on its own seed and episode number alone."""
@@ -106,32 +119,86 @@ class Routes:
         with np.errstate(invalid="ignore"):
             return (np.where(known, metres, 0) * weights).sum(axis=0) / weights.sum(axis=0)
 
-    def _marked(self, markers: np.ndarray, body: Body, group: str) -> np.ndarray:
-        nodes = floor_under(self._grid, markers, body)
-        if (nodes < 0).any():
-            x, y, z = markers[nodes.argmin()]
-            raise RouteError(
-                f"The {group} node at ({x:.1f}, {y:.1f}, {z:.1f}) has no floor with room under it.",
-                "Move it over open floor.",
-            )
-        return np.unique(nodes)
+    def distance_aboard(self, goals: np.ndarray, feet: np.ndarray, ways: np.ndarray) -> np.ndarray:
+        """The same for pilots that stand on the platforms which they sense. `ways` lead to those."""
+        nodes, radii, stops = self._platform_stops
+        nearest = stops.query(feet + ways)[1]
+        metres = self._distances[goals, nodes[nearest]]
+        is_aboard = (np.abs(ways[:, Y]) < self._tolerance) & (np.hypot(*ways.T[[X, Z]]) < radii[nearest])
+        return np.where(is_aboard & np.isfinite(metres), metres, np.nan)
 
-    def _region(self, level: Level, body: Body, spawns: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        """The nodes where unmarked starts and goals are drawn, each with a path to every other."""
-        moves = self.walkable.moves
+    @cached_property
+    def _platform_stops(self) -> tuple[np.ndarray, np.ndarray, KDTree]:
+        stops, numbers = self.walkable.stops, np.flatnonzero(self.walkable.stops["platform"])
+        radii = np.array([each.radius for each in platforms_of(self._level)])[stops["platform"][numbers] - 1]
+        return len(self._grid.points) + numbers, radii, KDTree(stops["start"][numbers])
+
+    def _distances_to(self, goal: Target, reverse: csr_array, limit: float) -> np.ndarray:
+        if not goal.is_aloft:
+            return dijkstra(reverse, indices=goal.nodes[0], limit=limit)
+        points = np.vstack((self._grid.points, self.walkable.stops["start"]))[goal.nodes]
+        stretches = np.linalg.norm(points - goal.point, axis=1)
+        # The goal joins the graph as one more node.
+        size = reverse.shape[0]
+        data, indices = np.append(reverse.data, stretches), np.append(reverse.indices, goal.nodes)
+        joined = csr_array((data, indices, np.append(reverse.indptr, len(data))), shape=(size + 1, size + 1))
+        return dijkstra(joined, indices=size, limit=limit)[:size]
+
+    def _toured(self) -> tuple[np.ndarray, np.ndarray, list[Target]]:
+        """The region, and the spawns and targets in it."""
+        region = self.reach.tour
+        within = [
+            t for t, is_in in zip(self.targets, np.isin(self.reach.targets, region), strict=True) if is_in
+        ]
+        return region, np.intersect1d(self.reach.spawns, region), _distinct(within)
+
+    def _marked(self) -> tuple[np.ndarray, np.ndarray, list[Target]]:
+        level, spawns = self._level, floor_under(self._grid, self._level.spawns, self._body)
+        if (spawns < 0).any():
+            raise _no_floor_for("anna_spawn node", level.spawns[spawns.argmin()], "under it")
+        targets = _distinct([target for target in self.targets if len(target.nodes)])
+        if self.targets and not targets:
+            raise _no_floor_for("target", level.targets[0], "from which the pilot can touch it")
+        return self._region(np.unique(spawns), targets), np.unique(spawns), targets
+
+    def _region(self, spawns: np.ndarray, targets: list[Target]) -> np.ndarray:
+        """The nodes where unmarked starts and goals are drawn."""
+        moves, player = self.walkable.moves, player_floor(self._grid, self._level, self._body)
+        if self._level.movement and len(starts := spawns if len(spawns) else player):
+            return np.flatnonzero(led_to(moves, starts))  # all that the real player can reach
+        # For a pilot that is only like it, a part in which each node has a path to every other.
         _, parts = connected_components(moves, connection="strong")
-        anchors = [*spawns] or [*targets] or [*player_floor(self._grid, level, body)]
+        ends = np.unique(self.reach.targets[self.reach.targets >= 0]) if targets else ()
+        anchors = [*spawns] or [*ends] or [*player]
         if not anchors:
-            return np.flatnonzero(parts == ground_part(self._grid, parts, body))
-        home = home_part(moves if len(spawns) or not len(targets) else moves.T.tocsr(), parts, anchors[0])
+            return np.flatnonzero(parts == ground_part(self._grid, parts, self._body))
+        home = home_part(moves if len(spawns) or not targets else moves.T.tocsr(), parts, anchors[0])
         return np.flatnonzero(np.isin(parts, parts[anchors] if home == parts[anchors[0]] else home))
 
-    def _separation(self, starts: np.ndarray, goals: np.ndarray, wanted: float, reach: float) -> float:
-        plan = self._grid.points[np.concatenate((starts, goals))][:, [X, Z]]
+    def _separation(self, starts: np.ndarray, goals: list[Target], wanted: float, reach: float) -> float:
+        plan = np.vstack((self._grid.points[starts], [goal.point for goal in goals]))[:, [X, Z]]
         possible = 0.5 * min(float(np.hypot(*np.ptp(plan, axis=0))), reach)
         if possible < wanted:
             log.info("The level or the episode is short, so goals may be only %.1f m away.", possible)
         return min(wanted, possible)
+
+
+def _distinct(targets: list[Target]) -> list[Target]:
+    """One for each place, in the order of their nodes."""
+    by_place = {(int(target.nodes[0]), *target.point.tolist()): target for target in targets}
+    return [by_place[place] for place in sorted(by_place)]
+
+
+def _counted(names: list[str], total: int) -> str:
+    return f"{len(names)} of the {total} targets: {some_of(names)}"
+
+
+def _no_floor_for(marker: str, position: np.ndarray, where: str) -> InputError:
+    x, y, z = position
+    return RouteError(
+        f"The {marker} at ({x:.1f}, {y:.1f}, {z:.1f}) has no floor with room {where}.",
+        "Move it over open floor, within reach of a jump.",
+    )
 
 
 def _weighted(is_marked: np.ndarray) -> np.ndarray:

@@ -2,12 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from anna.core.scene import Episodes, Recording, Scene, Step, join_steps
 from anna.nav.conduct import Conduct, summarise
 from anna.nav.controls import Controls
+from anna.nav.coverage import coverage
 from anna.nav.observation import observation_space
 from anna.nav.settings import PilotSettings
 from anna.nav.task import Task
@@ -58,6 +60,11 @@ class NavigationScene(Scene):
 
     def summarise(self, episodes: Episodes, common: Mapping[str, float]) -> Mapping[str, float]:
         return summarise(episodes, common)
+
+    def coverage(self) -> Mapping[str, Any] | None:
+        if not (self._judged and self.tasks):
+            return None
+        return coverage(self.tasks[0].rules.routes, np.any([task.stood_on for task in self.tasks], axis=0))
 
     def record(self) -> Recording:
         self._trails = Trails(f"{self.name}, in {self.engine}", self.tasks[0].rules)

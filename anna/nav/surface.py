@@ -11,42 +11,68 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from anna.core.files import atomic_write, cache_dir
+from anna.nav.extent import plan_survey
 from anna.nav.grid import Grid
 from anna.nav.level import Level
 from anna.nav.pilot import Body
 
+# A place on a platform's track, or in a trigger, by the fields of a hop that starts there.
+STOP = np.dtype(
+    [("start", np.float32, 3), ("clock", np.int32), ("platform", np.int32), ("trigger", np.int32)]
+)
 
-@dataclass(frozen=True, eq=False)
+_GRID_FIELDS = ("origin", "cell", "shape", "points", "columns")
+_ARRAYS, _GRAPHS = ("roomy", "stops", "patches", "at_limit"), ("moves", "paths")
+_GRAPH_FIELDS = ("data", "indices", "indptr")
+_SURVEYORS = (
+    "survey",
+    "extent",
+    "hops",
+    "rides",
+    "moves",
+    "grid",
+    "platforms",
+    "triggers",
+    "world",
+    "surface",
+)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Walkable:
     grid: Grid
-    moves: csr_array  # metres from row to column by one walk, drop or jump
+    moves: csr_array  # metres from row to column by one walk, drop, jump or whole ride
     roomy: np.ndarray  # by node: the pilot can walk away in every direction
+    paths: csr_array  # as `moves`, with rides passing through the stops, which follow the grid's nodes
+    stops: np.ndarray
+    patches: np.ndarray  # by node: a label that those share which walks alone join
+    at_limit: np.ndarray  # by node: the survey ends here, and the level's floor may go on
 
     def save(self, path: Path) -> None:
-        grid, moves = self.grid, self.moves
+        graphs = {f"{g}_{name}": getattr(getattr(self, g), name) for g in _GRAPHS for name in _GRAPH_FIELDS}
+        grid = {name: getattr(self.grid, name) for name in _GRID_FIELDS}
         with atomic_write(path) as file:
-            np.savez(
-                file,
-                **{name: getattr(grid, name) for name in ("origin", "cell", "shape", "points", "columns")},
-                **{name: getattr(moves, name) for name in ("data", "indices", "indptr")},
-                roomy=self.roomy,
-            )
+            np.savez(file, **grid, **graphs, **{name: getattr(self, name) for name in _ARRAYS})
 
     @classmethod
     def load(cls, path: Path) -> Self:
         with np.load(path, allow_pickle=False) as stored:
             shape = int(stored["shape"][0]), int(stored["shape"][1])
             grid = Grid(stored["origin"], float(stored["cell"]), shape, stored["points"], stored["columns"])
-            size = len(grid.points)
-            moves = csr_array((stored["data"], stored["indices"], stored["indptr"]), shape=(size, size))
-            return cls(grid, moves, stored["roomy"])
+            fields = {name: stored[name] for name in _ARRAYS}
+            for graph in _GRAPHS:
+                data, indices, indptr = (stored[f"{graph}_{name}"] for name in _GRAPH_FIELDS)
+                fields[graph] = csr_array((data, indices, indptr), shape=(len(indptr) - 1,) * 2)
+            return cls(grid=grid, **fields)
 
 
-def walkable_surface(level: Level, body: Body, speed: float) -> Walkable:
-    """Survey a level for a pilot that sprints at `speed`, or read the same survey from the cache."""
-    key = hashlib.sha256(repr((level.digest(), level.tick_rate, replace(body, rays=()), speed)).encode())
+def walkable_surface(level: Level, body: Body, speed: float, seconds: float) -> Walkable:
+    """Survey a level for a sprint of `speed` and episodes of `seconds`, or recall that survey."""
+    plan = plan_survey(level, body, speed * seconds)
+    pilot = level.tick_rate, replace(body, rays=()), speed, bool(level.movement)
+    key = hashlib.sha256(repr((level.digest(), pilot, plan, level.targets.tolist())).encode())
     here = Path(__file__).parent
-    for source in sorted([here / "survey.py", here / "grid.py", Path(__file__), *here.glob("kernels/*.py")]):
+    for source in sorted([*(here / f"{name}.py" for name in _SURVEYORS), *here.glob("kernels/*.py")]):
         key.update(source.read_bytes())
     path = cache_dir() / "surfaces" / f"{key.hexdigest()[:32]}.npz"
     with suppress(OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile):
@@ -54,6 +80,6 @@ def walkable_surface(level: Level, body: Body, speed: float) -> Walkable:
 
     from anna.nav.survey import survey  # starts Warp, which a run in Godot needs for nothing else
 
-    walkable = Walkable(*survey(level, body, speed))
+    walkable = survey(level, body, speed, plan)
     walkable.save(path)
     return walkable

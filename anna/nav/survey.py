@@ -2,96 +2,116 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import warp as wp
-from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
-from anna.core.errors import InputError
+from anna.nav.extent import Extent, Plan, no_floor
 from anna.nav.grid import Grid
+from anna.nav.hops import Hops
 from anna.nav.kernels import survey as kernels
 from anna.nav.level import Level
-from anna.nav.pilot import Body, X, Y, Z
+from anna.nav.moves import LEAP_COST, Moves, graph_of, led_to
+from anna.nav.pilot import AT_ONCE, Body, Y
+from anna.nav.reach import floor_under
+from anna.nav.rides import Rides
+from anna.nav.surface import Walkable
 from anna.nav.world import DeviceWorld
 
-MAX_COLUMNS = 4_200_000  # a square kilometre for the stock pilot
 MAX_FLOORS = 32  # above one another
 _CHUNK = 2**16  # columns searched at once, which bounds the scratch memory
 _DIRECTIONS = [(i, j) for i in (-1, 0, 1) for j in (-1, 0, 1) if i or j]
-_LEAP_COST = 1.0  # in metres, so that a path prefers the ground
-
-Moves = tuple[np.ndarray, np.ndarray, np.ndarray]  # from, to, metres
+_LEAP_MARGIN = 12.0  # metres from a survey's side within which a leap might cross it
 
 
-def survey(level: Level, body: Body, speed: float) -> tuple[Grid, csr_array, np.ndarray]:
-    """The grid, the moves between its nodes, and which nodes can be left in every direction."""
-    # Small enough that the cells around a pilot never lie beyond a thin wall.
-    cell = min(max(1.25 * body.radius, 0.2), 1.0)
-    low, high = _floor_bounds(level, body)
-    # Off the round numbers that walls are built on, where a ray would graze an edge.
-    origin = (np.floor(low[[X, Z]] / cell) - 1.37) * cell
-    across, along = (np.ceil((high[[X, Z]] - origin) / cell) + 2).astype(int).tolist()
-    if across * along > MAX_COLUMNS:
-        side = math.sqrt(MAX_COLUMNS) * cell
-        raise InputError(
-            f"The level's floors span {high[X] - low[X]:,.0f} × {high[Z] - low[Z]:,.0f} m, "
-            f"and the limit for this pilot is the area of {side:,.0f} × {side:,.0f} m.",
-            "Leave out distant scenery and endless ground with --ignore or the group anna_ignore.",
-        )
+def survey(level: Level, body: Body, speed: float, plan: Plan) -> Walkable:
     world = DeviceWorld(level, body)
     world.load(kernels, "path finding")
-    grid = _find_floors(world, origin.astype(np.float32), cell, (across, along), float(high[Y]) + 1)
+    for extent in plan.stages:
+        walkable = _survey_within(world, body, speed, plan, extent)
+        starts = floor_under(walkable.grid, plan.starts, body)
+        reached = walkable.grid.points[led_to(walkable.moves, starts[starts >= 0])]
+        if not extent.cuts(plan.stages[-1], reached, _LEAP_MARGIN).any():
+            break
+    return walkable
+
+
+def _survey_within(world: DeviceWorld, body: Body, speed: float, plan: Plan, extent: Extent) -> Walkable:
+    grid = _find_floors(world, plan, extent)
     if not len(grid.points):
-        raise _no_floor("has no floor with room for the pilot to stand")
+        raise no_floor("has no floor with room for the pilot to stand")
+    walks = [_walks(world, grid, body, direction, speed) for direction in _DIRECTIONS]
+    patches = connected_components(graph_of(walks, len(grid.points)), directed=False)[1]
+    if not (is_floor := ~_hollow(world, grid, body, patches, plan.starts)).all():
+        grid, patches = (
+            replace(grid, points=grid.points[is_floor], columns=grid.columns[is_floor]),
+            patches[is_floor],
+        )
+        number = np.cumsum(is_floor) - 1
+        walks = [(number[a[is_floor[a]]], number[b[is_floor[a]]], m[is_floor[a]]) for a, b, m in walks]
 
-    moves: list[Moves] = []
-    roomy = np.ones(len(grid.points), bool)
-    for direction in _DIRECTIONS:
-        walks = _walks(world, grid, body, direction)
+    size, moves = len(grid.points), list(walks)
+    roomy = np.ones(size, bool)
+    for direction, (sources, _, _) in zip(_DIRECTIONS, walks, strict=True):
         blocked = np.ones_like(roomy)
-        blocked[walks[0]] = False
+        blocked[sources] = False
         roomy &= ~blocked
-        moves += [walks, *_leaps(world, grid, body, np.flatnonzero(blocked), direction, speed)]
-    return grid, _graph(moves, len(grid.points)), roomy
+        moves += _leaps(world, grid, body, np.flatnonzero(blocked), direction, speed)
 
-
-def _no_floor(problem: str) -> InputError:
-    return InputError(
-        f"The level {problem}.",
-        "If this scene is a menu, name a level with --scene. Otherwise give the ground a collision shape "
-        "(for CSG, turn on use_collision) on a layer in godot.pilot.collision_mask. A 2D game, or any task "
-        "but finding the way, needs an agent's node in the scene: `anna init` writes a first one.",
+    hops = Hops(world, grid, patches, body, speed)
+    if world.level.movement:  # a real game's platforms can be too small for leaps in eight directions to hit
+        moves.append(hops.between_parts(graph_of(moves, size), ~roomy))
+    rides = Rides(hops)
+    paths = graph_of([*moves, *rides.moves], size + len(rides.stops))
+    return Walkable(
+        grid=grid,
+        moves=rides.without_stops(paths),
+        roomy=roomy,
+        paths=paths,
+        stops=rides.stops,
+        patches=patches,
+        at_limit=extent.cuts(plan.floors, grid.points, 2 * grid.cell),
     )
 
 
-def _floor_bounds(level: Level, body: Body) -> tuple[np.ndarray, np.ndarray]:
-    triangles = level.triangles[level.stops(body.collision_mask)]
-    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-    floors = triangles[np.abs(normals[:, Y]) > body.min_floor_normal * np.linalg.norm(normals, axis=1)]
-    if not len(floors):
-        raise _no_floor("has no floor that the pilot collides with")
-    return floors.min(axis=(0, 1)).astype(float), floors.max(axis=(0, 1)).astype(float)
-
-
-def _find_floors(
-    world: DeviceWorld, origin: np.ndarray, cell: float, shape: tuple[int, int], top: float
-) -> Grid:
+def _find_floors(world: DeviceWorld, plan: Plan, extent: Extent) -> Grid:
+    cell, (bottom, top) = plan.cell, plan.heights
+    # Off the round numbers that walls are built on, where a ray would graze an edge.
+    origin = ((np.floor(extent.low / cell) - 1.37) * cell).astype(np.float32)
+    across, along = (np.ceil((extent.high - origin) / cell) + 2).astype(int).tolist()
     points, columns = [], []
-    total = shape[0] * shape[1]
-    floors = wp.empty((min(total, _CHUNK), MAX_FLOORS), dtype=wp.vec3, device=world.device)
-    for start in range(0, total, _CHUNK):
-        chunk = np.arange(start, min(start + _CHUNK, total), dtype=np.int32)
-        i, j = np.divmod(chunk, shape[1])
+    floors = wp.empty((min(across * along, _CHUNK), MAX_FLOORS), dtype=wp.vec3, device=world.device)
+    for start in range(0, across * along, _CHUNK):
+        chunk = np.arange(start, min(start + _CHUNK, across * along), dtype=np.int32)
+        i, j = np.divmod(chunk, along)
         tops = np.column_stack((origin[0] + i * cell, np.full(len(chunk), top), origin[1] + j * cell))
         counts = world.array(np.zeros(len(chunk)), wp.int32)
-        world.run(kernels.find_floors, world.array(tops, wp.vec3), cell, floors, counts)
-        found, layers = np.nonzero(np.arange(MAX_FLOORS) < counts.numpy()[:, None])
+        world.run(kernels.find_floors, world.array(tops, wp.vec3), floors, counts, cell, bottom)
+        is_inner = (i > 0) & (i < across - 1) & (j > 0) & (j < along - 1)
+        found, layers = np.nonzero(np.arange(MAX_FLOORS) < (counts.numpy() * is_inner)[:, None])
         points.append(floors.numpy()[found, layers])
         columns.append(chunk[found])
-    return Grid(origin, cell, shape, np.concatenate(points), np.concatenate(columns))
+    return Grid(origin, cell, (across, along), np.concatenate(points), np.concatenate(columns))
 
 
-def _walks(world: DeviceWorld, grid: Grid, body: Body, direction: tuple[int, int]) -> Moves:
+def _hollow(
+    world: DeviceWorld, grid: Grid, body: Body, patches: np.ndarray, starts: np.ndarray
+) -> np.ndarray:
+    """By node: whether it is inside a mesh. A room can be built of faces that look outwards too."""
+    is_inside = world.array(np.zeros(len(patches), bool), wp.bool)
+    world.run(kernels.find_insides, world.array(grid.points, wp.vec3), is_inside)
+    sizes = np.bincount(patches)
+    is_hollow = np.bincount(patches, is_inside.numpy()) > sizes / 2
+    marked = floor_under(grid, np.vstack((starts, world.level.targets)), body)
+    is_hollow[patches[marked[marked >= 0]]] = False
+    if not len(starts) or is_hollow.all():
+        is_hollow &= sizes < 0.3 * sizes.max()
+    return is_hollow[patches]
+
+
+def _walks(world: DeviceWorld, grid: Grid, body: Body, direction: tuple[int, int], speed: float) -> Moves:
     climb = body.step_height + 2 * grid.cell * math.tan(math.acos(body.min_floor_normal))
     beside = grid.node_at(
         grid.columns + direction[0] * grid.shape[1] + direction[1], grid.points[:, Y], climb
@@ -99,7 +119,8 @@ def _walks(world: DeviceWorld, grid: Grid, body: Body, direction: tuple[int, int
     sources = np.flatnonzero(beside >= 0)
     starts, ends = grid.points[sources], grid.points[beside[sources]]
     arrived = world.array(np.zeros(len(sources), bool), wp.bool)
-    world.run(kernels.try_walks, world.array(starts, wp.vec3), world.array(ends, wp.vec3), arrived)
+    if len(sources):
+        world.run(kernels.try_walks, world.array(starts, wp.vec3), world.array(ends, wp.vec3), arrived, speed)
     done = arrived.numpy()
     return sources[done], beside[sources[done]], np.linalg.norm(ends - starts, axis=1)[done] + 1e-3
 
@@ -109,26 +130,29 @@ def _leaps(
 ) -> Iterator[Moves]:
     """Drops and jumps from the nodes where walking on fails: short ones, and at full stretch."""
     starts = world.array(grid.points[edge], wp.vec3)
-    velocity = np.array([direction[0], 0, direction[1]]) * speed / math.hypot(*direction)
     landings, landed = wp.empty_like(starts), world.array(np.zeros(len(edge), bool), wp.bool)
-    bottom = float(grid.points[:, Y].min()) - body.height
-    short, flight = 3 * grid.cell / speed, 2 * body.jump_speed / body.gravity
-    attempts = [(short, False)]
-    if body.jump_speed:
-        attempts += [(max(short, 0.35 * flight), True), (0.65 * flight, True), (1.5 * flight, True)]
-    for seconds, jump in attempts:
-        world.run(kernels.try_leaps, starts, wp.vec3(*velocity), seconds, jump, bottom, landings, landed)
+    leap = kernels.Leap()
+    leap.velocity = np.array([direction[0], 0, direction[1]]) * speed / math.hypot(*direction)
+    leap.bottom = float(grid.points[:, Y].min()) - body.height
+    for leap.seconds, leap.pace, leap.jumps in _attempts(body, speed, 3 * grid.cell):
+        world.run(kernels.try_leaps, starts, landings, landed, leap)
         sources = edge[landed.numpy()]
         targets = grid.nearest(landings.numpy()[landed.numpy()], body.height / 2)
         sources, targets = sources[targets >= 0], targets[targets >= 0]
         span = np.linalg.norm(grid.points[targets] - grid.points[sources], axis=1)
-        yield sources, targets, span + _LEAP_COST
+        yield sources, targets, span + LEAP_COST
 
 
-def _graph(moves: list[Moves], size: int) -> csr_array:
-    sources, targets, metres = (np.concatenate(part) for part in zip(*moves, strict=True))
-    # A sparse array would add up the moves that join the same two nodes: keep the shortest.
-    order = np.argsort(metres, kind="stable")
-    kept = order[np.unique((sources.astype(np.int64) * size + targets)[order], return_index=True)[1]]
-    ends = sources[kept].astype(np.int32), targets[kept].astype(np.int32)
-    return csr_array((metres[kept].astype(np.float32), ends), shape=(size, size))
+def _attempts(body: Body, speed: float, shortest: float) -> Iterator[tuple[float, float, int]]:
+    """The seconds, pace and jumps of each `Leap`."""
+    short = shortest / speed
+    if body.acceleration < AT_ONCE:
+        short = max(short, math.sqrt(shortest / body.acceleration))
+    yield short, 0.3, 0
+    if body.jump_speed:
+        flight = 2 * body.jump_speed / body.gravity
+        yield from ((max(short, 0.35 * flight), 0.3, 1), (0.65 * flight, 0.65, 1), (1.5 * flight, 1.0, 1))
+    if body.air_jumps:
+        yield from (
+            (share * body.flight_seconds, min(share, 1.0), 1 + body.air_jumps) for share in (0.5, 1.5)
+        )

@@ -10,7 +10,7 @@ from anna.core.scene import Step
 from anna.nav.body import EYE_RAYS, EYE_REACH, make_body
 from anna.nav.conduct import ALIGNED, WALL_DISTANCE, Conduct
 from anna.nav.level import Level
-from anna.nav.observation import bearing, observe
+from anna.nav.observation import PLATFORM, bearing, observe
 from anna.nav.pilot import (
     CONTROL_WIDTH,
     FORWARD,
@@ -45,8 +45,9 @@ class Rules:
     def for_level(
         cls, level: Level, pilot: PilotSettings, task: TaskSettings, repeat: int, seed: int
     ) -> Self:
+        level = level if pilot.interacts else level.frozen()
         body = make_body(pilot, level.player)
-        walkable = walkable_surface(level, body, pilot.sprint_speed)
+        walkable = walkable_surface(level, body, pilot.sprint_speed, task.episode_seconds)
         return cls(
             level=level,
             routes=Routes(level, walkable, body, task, pilot.sprint_speed, seed),
@@ -76,6 +77,7 @@ class Task:
         self.feet = np.zeros((count, 3), np.float32, "F")
         self.final_feet = self.feet  # where the last step ended, before any restart
         self.conduct: Conduct | None = None  # set for an evaluation, since it costs time
+        self.stood_on = np.zeros(len(rules.routes.walkable.roomy), bool)  # by node, while `conduct` is set
         self._show_goals = show_goals
         self._ages = np.zeros(count, np.int64)
         self._goal_numbers = np.zeros(count, np.intp)
@@ -102,19 +104,23 @@ class Task:
         senses = np.asfortranarray(self.pilots.sense())
         feet = self.final_feet = senses[:, :3]
         velocity = (feet - self.feet) / np.float32(rules.step_seconds * rules.sprint_speed)
-        self.feet = feet.copy("F")
+        before, self.feet = self.feet, feet.copy("F")
         jumped = self.grounded & (self._controls[:, JUMP] > 0)
         self.grounded = senses[:, GROUNDED] > 0
         self._ages += 1
 
         # In the air, or off the known surface, the last distance stands.
         measured = rules.routes.distance(self._goal_numbers, feet)
+        if senses.shape[1] > PLATFORM:
+            aboard = np.flatnonzero(self.grounded & np.isnan(measured))
+            ways = senses[aboard, PLATFORM : PLATFORM + 3]
+            measured[aboard] = rules.routes.distance_aboard(self._goal_numbers[aboard], feet[aboard], ways)
         distances = np.where(self.grounded & ~np.isnan(measured), measured, self._distances)
         progress, self._distances = self._distances - distances, distances
 
         burnt = (senses[:, HAZARD] > 0) & self.active
         fell = (feet[:, Y] < rules.routes.bottom) & self.active & ~burnt
-        arrived = self._at_goal(feet, measured) & self.active & ~burnt
+        arrived = self._passed_goal(before, feet) & self.active & ~burnt
         terminated = arrived | fell | burnt
         truncated = (self._ages >= rules.episode_limit) & self.active & ~terminated
         wall = EYE_REACH * senses[:, RAYS : RAYS + len(EYE_RAYS)].min(axis=1)
@@ -141,6 +147,8 @@ class Task:
     def _watch(self, senses: np.ndarray, wall: np.ndarray, velocity: np.ndarray) -> dict[str, np.ndarray]:
         if self.conduct is None:
             return {}
+        nodes = self.rules.routes.walkable.grid.nearest(self.feet[self.active], self.rules.body.height / 2)
+        self.stood_on[nodes[nodes >= 0]] = True
         controls = self._controls
         return self.conduct.add(
             wall=wall,
@@ -150,13 +158,30 @@ class Task:
             forward=(controls[:, FORWARD] > 0) & (controls[:, RIGHT] == 0) & (controls[:, TURN] == 0),
         )
 
-    def _at_goal(self, feet: np.ndarray, path: np.ndarray) -> np.ndarray:
-        """Near it, on its floor, and not beyond a wall. A pilot may jump through it."""
-        radius, offset = self.rules.settings.goal_radius, feet - self.goals
-        near = (np.hypot(offset[:, X], offset[:, Z]) <= radius) & (
-            np.abs(offset[:, Y]) <= self.rules.body.height
-        )
-        return near & (path <= 1.5 * radius + self.rules.routes.walkable.grid.cell)
+    def _passed_goal(self, before: np.ndarray, feet: np.ndarray) -> np.ndarray:
+        """Whether the last step came near it, on its floor and not beyond a wall, if only in a jump."""
+        rules, radius = self.rules, self.rules.settings.goal_radius
+        longest = 3 * rules.sprint_speed * rules.step_seconds  # a longer stride went through a teleporter
+        offset = self.goals - feet
+        passed = np.hypot(offset[:, X], offset[:, Z]) <= radius + longest
+        rows = np.flatnonzero(passed)
+        back, offset = before[rows] - feet[rows], offset[rows]
+        lengths = back[:, X] ** 2 + back[:, Z] ** 2
+        along = (back[:, X] * offset[:, X] + back[:, Z] * offset[:, Z]) / np.maximum(lengths, 1e-9)
+        back *= (along.clip(0, 1) * (lengths <= longest**2))[:, None]
+        offset -= back
+        near = (np.hypot(offset[:, X], offset[:, Z]) <= radius) & (np.abs(offset[:, Y]) <= rules.body.height)
+        passed[rows] = near
+        if near.any():
+            rows, numbers = rows[near], self._goal_numbers[rows[near]]
+            # In the air there is no path to measure, so it is measured on the goal's floor below.
+            nearest = feet[rows] + back[near]
+            nearest[:, Y] = self.goals[rows, Y]
+            path = rules.routes.distance(numbers, nearest)
+            is_open = path <= 1.5 * radius + rules.routes.walkable.grid.cell
+            is_under = offset[near, Y] > rules.body.height / 2
+            passed[rows] = rules.routes.is_aloft[numbers] | (is_open & ~is_under)
+        return passed
 
     def _begin(self, rows: np.ndarray) -> np.ndarray:
         """Start the next episode of some pilots, and return their first observations."""

@@ -1,4 +1,4 @@
-"""The twin: the stock pilot simulated on a level's baked triangles, with no engine."""
+"""The twin: the pilot simulated on a level's baked triangles, with no engine."""
 
 from concurrent.futures import Executor, Future
 
@@ -6,10 +6,9 @@ import numpy as np
 import warp as wp
 
 from anna.nav.kernels import drive
-from anna.nav.pilot import CONTROL_WIDTH, GROUNDED, RAYS, YAW, Body
+from anna.nav.kernels.motion import Pilot
+from anna.nav.pilot import CONTROL_WIDTH, YAW, Body, sense_width
 from anna.nav.world import DeviceWorld
-
-_SKIP = -1
 
 
 class TwinPilots:
@@ -27,27 +26,26 @@ class TwinPilots:
         self._on_host = [
             wp.zeros(count, wp.int32, "cpu"),
             wp.zeros((count, CONTROL_WIDTH), wp.float32, "cpu"),
-            wp.zeros((count, RAYS + len(body.rays)), wp.float32, "cpu"),
+            wp.zeros((count, sense_width(body, world.level)), wp.float32, "cpu"),
         ]
         self._ticks, self._controls, self._senses = (array.numpy() for array in self._on_host)
         self._on_device = [array.to(world.device) for array in self._on_host]  # on the CPU, the same arrays
         self._rays = world.array(np.array(body.rays), wp.vec4)
-        inputs = [world.data, world.boxes, self._rays, *self._on_device]
+        self._pilots = wp.zeros(count, Pilot, world.device)
+        inputs = [world.data, world.boxes, self._rays, self._pilots, *self._on_device]
         self._kernel = wp.launch(drive.drive, count, inputs, device=world.device, record_cmd=True)
 
     def place(self, rows: np.ndarray, poses: np.ndarray) -> np.ndarray:
         self._wait()
-        self._senses[rows] = 0
         self._senses[rows, : YAW + 1] = poses
-        self._senses[rows, GROUNDED] = 1
-        self._ticks[:] = _SKIP
+        self._ticks[:] = drive.SKIP
         self._ticks[rows] = 0
         self._play()
         return self._senses[rows]
 
     def drive(self, controls: np.ndarray, active: np.ndarray) -> None:
         self._controls[:] = controls
-        self._ticks[:] = np.where(active, self._repeat, _SKIP)
+        self._ticks[:] = np.where(active, self._repeat, drive.SKIP)
         if self._executor:
             self._playing = self._executor.submit(self._play)
         else:

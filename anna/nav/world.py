@@ -1,42 +1,64 @@
 """A level's triangles on a Warp device, ready for the kernels."""
 
 import logging
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 import warp as wp
 
 from anna.core.files import cache_dir
-from anna.nav.kernels.motion import World
-from anna.nav.kernels.queries import Triangles
+from anna.nav.actors import Actor, Kind
+from anna.nav.kernels.queries import CARRIER_SHIFT, Triangles
 from anna.nav.kernels.sight import Boxes
-from anna.nav.level import Level, Surface
+from anna.nav.kernels.solids import Carrier, Volume, World
+from anna.nav.level import Level
 from anna.nav.pilot import Body
+from anna.nav.platforms import platforms_of
+from anna.nav.triggers import triggers_of
 from anna.nav.voxels import Voxels
 
 log = logging.getLogger(__name__)
 
+_CHUNK = 4096  # items in one launch, which Ctrl-C cannot interrupt
+_PARKING_GAP = 40.0  # metres, which is more than any ray reaches
+
 
 class DeviceWorld:
-    """Owns the meshes that `data` points to."""
+    """Owns the meshes and arrays that `data` points to."""
 
     def __init__(self, level: Level, body: Body, device: str = "cpu") -> None:
         _start_warp()
-        self.device = device
+        self.level, self.device = level, device
+        self.platforms, self.triggers = platforms_of(level), triggers_of(level)
         self._meshes: list[wp.Mesh] = []
-        hazards = (level.surfaces & Surface.HAZARD) != 0
-        self.data = World()
-        self.data.solids = self._upload(level, level.stops(body.collision_mask))
-        self.data.has_hazards = bool(hazards.any())
-        self.data.hazards = self._upload(level, hazards) if hazards.any() else self.data.solids
-        self.data.dt = 1 / level.tick_rate
+        self.data = data = World()
+        data.dt = 1 / level.tick_rate
         for name in _MEASURES:
-            setattr(self.data, name, getattr(body, name))
+            setattr(data, name, getattr(body, name))
+
+        carriers = [*level.numbers_of(Kind.PLATFORM), *level.numbers_of(Kind.CONVEYOR)]
+        flags = level.surfaces.astype(np.int32)
+        for number, owner in enumerate(carriers, 1):
+            flags[level.owners == owner] |= number << CARRIER_SHIFT
+        solids, hazards = level.scenery(body.collision_mask), level.hazards()
+        data.solids = self._upload(level.triangles[solids], flags[solids])
+        data.hazards = data.decks = data.solids
+        data.has_hazards = bool(hazards.any())
+        if data.has_hazards:
+            corners = level.triangles[hazards]
+            data.hazards = self._upload(corners, flags[hazards])
+            data.hazard_low, data.hazard_high = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
+        self._add_carriers(
+            [level.actors[owner] for owner in carriers], flags, level.stops(body.collision_mask)
+        )
+        self._add_triggers()
 
     @cached_property
     def boxes(self) -> Boxes:
@@ -48,12 +70,16 @@ class DeviceWorld:
             boxes.edges = self.array(voxels.edges, wp.mat33)
         return boxes
 
-    def array(self, values: np.ndarray, dtype: type) -> wp.array:
+    def array(self, values: np.ndarray, dtype: Any) -> wp.array:
         return wp.array(values, dtype=dtype, device=self.device)
 
-    def run(self, kernel: wp.Kernel, items: wp.array, *arguments: object) -> None:
-        """Run a kernel that takes the world first, once for each item."""
-        wp.launch(kernel, len(items), [self.data, items, *arguments], device=self.device)
+    def run(self, kernel: wp.Kernel, *arguments: object) -> None:
+        """Run a kernel that takes the world first. Each array among the arguments has a row for each item."""
+        count = len(next(each for each in arguments if isinstance(each, wp.array)))
+        for first in range(0, count, _CHUNK):
+            last = min(first + _CHUNK, count)
+            own = [each[first:last] if isinstance(each, wp.array) else each for each in arguments]
+            wp.launch(kernel, last - first, [self.data, *own], device=self.device)
 
     def load(self, kernels: ModuleType, purpose: str) -> None:
         """Load a module of kernels, saying so if it has to be compiled first."""
@@ -66,17 +92,60 @@ class DeviceWorld:
         wp.load_module(kernels, device=self.device)
         compiled.touch()
 
-    def _upload(self, level: Level, chosen: np.ndarray) -> Triangles:
-        corners = level.triangles[chosen].reshape(-1, 3)
+    def _upload(self, faces: np.ndarray, flags: np.ndarray) -> Triangles:
+        corners = faces.reshape(-1, 3)
         mesh = wp.Mesh(self.array(corners, wp.vec3), self.array(np.arange(len(corners)), wp.int32))
         self._meshes.append(mesh)
         triangles = Triangles()
         triangles.mesh = mesh.id
-        triangles.surfaces = self.array(level.surfaces[chosen].astype(np.int32), wp.int32)
+        triangles.surfaces = self.array(flags, wp.int32)
         return triangles
 
+    def _add_carriers(self, actors: list[Actor], flags: np.ndarray, stops: np.ndarray) -> None:
+        rows = rows_of(Carrier, len(actors))
+        for row, actor in zip(rows, actors, strict=True):
+            row["ticks"], row["top"] = len(actor.track), actor.pose[3]
+            row["drift"], row["spin"] = actor.vector, actor.spin
+        rows["first"] = rows["ticks"].cumsum() - rows["ticks"]
+        if platforms := self.platforms:
+            spacing = 2 * max(each.radius for each in platforms) + _PARKING_GAP
+            lots = np.ndindex((math.ceil(len(platforms) ** (1 / 3)),) * 3)
+            for row, each, lot in zip(rows, platforms, lots, strict=False):
+                row["top"], row["radius"], row["axis"] = each.top, each.radius, each.axis
+                row["low"], row["high"] = (
+                    each.path.min(axis=0) - each.radius,
+                    each.path.max(axis=0) + each.radius,
+                )
+                row["parking"] = spacing * np.array(lot) - each.top
+            faces = np.concatenate([each.faces for each in platforms])
+            faces = faces[stops[faces]]
+            parkings = rows["parking"][(flags[faces] >> CARRIER_SHIFT) - 1]
+            self.data.decks = self._upload(self.level.triangles[faces] + parkings[:, None], flags[faces])
+            self.data.poses = self.array(np.concatenate([each.track for each in actors]), wp.transform)
+        self.data.platforms = len(platforms)
+        self.data.carriers = self.array(rows, Carrier)
 
-_MEASURES = ("radius", "height", "step_height", "min_floor_normal", "gravity", "jump_speed", "max_fall_speed")
+    def _add_triggers(self) -> None:
+        rows = rows_of(Volume, len(self.triggers))
+        for row, each in zip(rows, self.triggers, strict=True):
+            row["low"], row["high"], row["count"] = each.low, each.high, len(each.planes)
+            row["teleports"], row["vector"] = each.teleports, each.actor.vector
+        rows["first"] = rows["count"].cumsum() - rows["count"]
+        self.data.triggers = self.array(rows, Volume)
+        self.data.planes = self.array(
+            np.vstack([np.zeros((0, 4)), *(t.planes for t in self.triggers)]), wp.vec4
+        )
+
+
+_MEASURES = (
+    *("radius", "height", "step_height", "min_floor_normal", "gravity", "jump_speed", "max_fall_speed"),
+    *("acceleration", "air_acceleration", "air_jumps", "air_jump_speed"),
+)
+
+
+def rows_of(struct: Any, count: int) -> np.ndarray:
+    """Zeroed records with the fields of a kernel's struct."""
+    return np.zeros(count, struct.numpy_dtype())
 
 
 @contextmanager

@@ -72,8 +72,9 @@ def evaluate(
         if usual_picture and scene.always_drawn and not recording and os.access(file.path.parent, os.W_OK):
             recording, picture = scene.record(), file.path.with_suffix(".eval.png")
         log.info("Evaluating %s on %s (%s).", file.path, config.scene.name, scene.engine)
+        score = _score(config, file, scene, policy)
         result = EvalResult(
-            **vars(_score(config, file, scene, policy)),
+            **vars(replace(score, coverage=scene.unwrapped.coverage())),
             model=file.path.absolute(),
             scene=config.scene.name,
             sample_actions=run.sample_actions,

@@ -28,7 +28,7 @@ from anna.training.selves import ModelSelves
 
 # The top-level settings that a model may carry. Others, such as godot_bin, would let a file run programs.
 _HANDED_ON = {
-    *("scene", "algo", "action_repeat", "sample_actions", "ignore", "opponent", "max_steps"),
+    *("scene", "algo", "action_repeat", "sample_actions", "ignore", "target", "opponent", "max_steps"),
     *("bridge", "plays", "character"),
 }
 _WEIGHT_FAULTS = (RuntimeError, LookupError, ValueError, TypeError, AttributeError)
@@ -161,7 +161,7 @@ class Model:
         own = {
             key: value
             for key, value in config.chosen.items()
-            if key.startswith((section.prefix, "ignore", "plays"))
+            if key.startswith((section.prefix, "ignore", "target", "plays"))
         }
         pinned = settings_to_json(dict(scene.pinned))
         if forbidden := _forbidden(flatten(pinned)):
@@ -246,7 +246,7 @@ def with_model(request: Request, file: ModelFile) -> Request:
         pinned |= manifest.model_dump(include={"action_repeat", "sample_actions"}) | flatten(manifest.pinned)
     if forbidden := _forbidden([*inherited, *pinned]):
         raise InputError(f"{file.path} tries to set {forbidden}, which no model may.")
-    given = GivenModel(space_from_json(manifest.observation_space), foreign=manifest.scene is None)
+    given = GivenModel(space_from_json(manifest.observation_space), manifest.scene is None, manifest.about)
     return replace(request, inherited=Layer(source, inherited), pinned=Layer(source, pinned), model=given)
 
 

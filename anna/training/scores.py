@@ -1,7 +1,7 @@
 """What a set of episodes says about a policy, and how sure that is. Intervals are 95%."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -66,6 +66,7 @@ class Score:
     success_rate_interval: Interval | None
     metrics: dict[str, float]
     headline_metrics: tuple[str, ...] = ()
+    coverage: Mapping[str, Any] | None = None  # see `Scene.coverage`
 
     @classmethod
     def of(cls, episodes: Episodes, engine: str, success_name: str, headline: Sequence[str] = ()) -> Self:
@@ -97,4 +98,5 @@ class Score:
             | (success if self.success_rate is not None else {})
             | headline
             | {"metrics": self.metrics}
+            | ({"coverage": self.coverage} if self.coverage else {})
         )

@@ -14,7 +14,7 @@ Job = Literal["train", "curriculum", "harness"]
 
 _BY_STAGE = {
     *("scene", "timesteps", "until_success", "num_envs", "workers", "action_repeat", "environment"),
-    *("engine", "bridge", "godot_bin", "ignore", "launch", "port", "render", "opponent"),
+    *("engine", "bridge", "godot_bin", "ignore", "target", "launch", "port", "render", "opponent"),
     *("checkpoint_every", "max_steps", "sample_actions"),
 }
 

@@ -90,7 +90,8 @@ def in_engine(engine: str | None) -> dict[str, Any]:
 
 
 def _score(episodes: Episodes, scene: Scene) -> Score:
-    return Score.of(episodes, scene.engine, scene.success_name, scene.headline_metrics)
+    score = Score.of(episodes, scene.engine, scene.success_name, scene.headline_metrics)
+    return replace(score, coverage=scene.unwrapped.coverage())
 
 
 def _fine_tune(

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from anna.godot import shapes
+from anna.nav.actors import Actor, Kind
 from anna.nav.body import RAY_COUNT
 from anna.nav.controls import MOVES
 from anna.nav.level import Level, Surface
@@ -39,6 +40,21 @@ def level(*parts, spawns=(), targets=(), **facts):
         targets=np.array(targets, np.float32).reshape(-1, 3),
         **facts,
     )
+
+
+def with_actors(scenery, actors, **facts):
+    """`actors` maps each `Actor` to its part. An area has the layer 0."""
+    parts = [*scenery, *actors.values()]
+    numbers = [-1] * len(scenery) + list(range(len(actors)))
+    owners = np.repeat(numbers, [len(part[0]) for part in parts]).astype(np.int32)
+    return level(*parts, actors=tuple(actors), owners=owners, **facts)
+
+
+def shuttle(way, seconds=8, name="Lift"):
+    """A platform that goes there and back, and slows down at each end."""
+    share = (1 - np.cos(np.linspace(0, 2 * np.pi, 60 * seconds, endpoint=False))) / 2
+    track = np.column_stack((share[:, None] * way, np.tile((0, 0, 0, 1), (len(share), 1))))
+    return Actor(name=name, kind=Kind.PLATFORM, track=track.astype(np.float32))
 
 
 def rules_for(baked, *, repeat=4, seed=0, task=None, **pilot):

@@ -112,8 +112,8 @@ def test_seeds_of_another_purpose_draw_other_goals():
         (level(box((0, 0, 0), (9, 1, 9), layer=2)), "no floor"),
         (level(box((0, 0, 0), (0.01, 4, 0.01))), "no floor"),
         (level(box((0, 0, 0), (1, 1, 1))), "too small"),
-        (level(floor(), targets=[(99, 0, 0)]), r"anna_target node at \(99.0"),
-        (level(floor(100_000)), "limit for this pilot"),
+        (level(floor(), targets=[(99, 0, 0)]), r"target at \(99.0"),
+        (level(floor(100_000), spawns=[(0, 0, 0), (9000, 0, 9000)]), "markers span 9,000"),
     ],
 )
 def test_unusable_levels_are_refused_with_the_cause(baked, cause):

@@ -5,6 +5,7 @@ const HIGHEST_LAYER = 1 << 30  # Godot 3.2 keeps masks in signed integers
 var _level
 var _rig
 var _layer = 0
+var _root: Node = null  # of the level whose kill zones are marked
 
 
 func _init(level, rig):
@@ -14,6 +15,11 @@ func _init(level, rig):
 
 # Marks those that have entered the tree since the last call.
 func mark():
+	if not is_instance_valid(_root) or _root != _level.root:
+		_root = _level.root
+		for path in _rig.kill_zones:
+			if _root.has_node(path):
+				_level.hazards.append(_root.get_node(path))
 	if not _level.hazards:
 		return
 	if _layer == 0:

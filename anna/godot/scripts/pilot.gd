@@ -2,6 +2,7 @@
 
 const MAX_SLIDES = 3
 const TINY = 0.00001
+const AT_ONCE: float = 1e6  # as an acceleration
 
 var feet: Vector3 = Vector3()
 var yaw: float = 0.0
@@ -16,6 +17,15 @@ var _dt: float
 var _step_height: float
 var _min_floor_normal: float
 var _ground_ray_lift: Vector3
+var _acceleration: float
+var _air_acceleration: float
+var _most_air_jumps: int
+var _is_carried: bool
+var _velocity: Vector3 = Vector3()  # its own, over the ground; walls do not slow it
+var _air_jumps: int = 0  # that are left
+var _trigger: int = -1  # the one that it is inside
+var _carrier = null  # what it stands on
+var _aboard: Vector3  # its feet in the carrier's own coordinates
 
 
 func _init(godot, rig, body, dt):
@@ -26,6 +36,10 @@ func _init(godot, rig, body, dt):
 	_step_height = body.step_height
 	_min_floor_normal = body.min_floor_normal
 	_ground_ray_lift = Vector3.UP * (body.step_height + body.radius)
+	_acceleration = body.get("acceleration", AT_ONCE)
+	_air_acceleration = body.get("air_acceleration", AT_ONCE)
+	_most_air_jumps = int(body.get("air_jumps", 0))
+	_is_carried = body.get("is_carried", false)
 
 
 func place(at: Vector3, facing: float):
@@ -34,22 +48,42 @@ func place(at: Vector3, facing: float):
 	fall_speed = 0.0
 	grounded = true
 	hazard = false
+	_velocity = Vector3()
+	_air_jumps = _most_air_jumps
+	_trigger = -1
+	_carrier = null
+
+
+# For a game that moves the pilot itself: whatever it stood on no longer holds it.
+func shift(to: Vector3) -> void:
+	feet = to
+	_carrier = null
 
 
 # Speeds are in m/s along the pilot's own axes, and `turn` in rad/s to the left.
 func tick(forward: float, right: float, turn: float, jump: bool):
 	yaw += turn * _dt
-	if grounded and jump:
+	var wish: Vector3 = Vector3(right, 0, -forward).rotated(Vector3.UP, yaw)
+	_velocity = _velocity.move_toward(wish, (_acceleration if grounded else _air_acceleration) * _dt)
+	if jump and grounded:
 		fall_speed = -_body.jump_speed
 		grounded = false
-	_walk(Vector3(right, 0, -forward).rotated(Vector3.UP, yaw) * _dt)
+	elif jump and _air_jumps > 0 and fall_speed >= 0.0:
+		fall_speed = -_body.air_jump_speed
+		_air_jumps -= 1
+	_walk(_velocity * _dt if _carrier == null else _velocity * _dt + _ride())
 	var resting: bool = not grounded and _fall()
 	if fall_speed >= 0.0:
 		grounded = _snap_to_floor() or resting
 		if grounded:
 			fall_speed = 0.0
+			_air_jumps = _most_air_jumps
+	if _carrier != null:
+		_aboard = _carrier.global_transform.affine_inverse() * feet
 	if _rig.has_hazards and not hazard:
 		hazard = _rig.touches_hazard(feet)
+	if _rig.actors.has_triggers:
+		_set_off_triggers()
 
 
 # Appends this pilot's row of senses.
@@ -59,9 +93,49 @@ func sense(row: Array):
 	row.append(feet.z)
 	row.append(yaw)
 	row.append(fall_speed)
-	row.append(float(grounded))
+	row.append(1.0 if grounded else float(-_air_jumps))
 	row.append(float(hazard))
-	_rig.look(feet, yaw, row)
+	_rig.look(feet, yaw, row, _carrier if is_instance_valid(_carrier) else null)
+
+
+# Goes up or down with the floor, and returns how far that takes it sideways in this tick.
+func _ride() -> Vector3:
+	var carrier = _carrier
+	_carrier = null
+	if not is_instance_valid(carrier) or not carrier.is_inside_tree():
+		return Vector3()
+	var pose = carrier.global_transform
+	var way: Vector3 = pose * _aboard - feet
+	if way.length() > _body.height:
+		return Vector3()  # the platform has snapped back to its start
+	feet.y += way.y
+	if "constant_linear_velocity" in carrier:
+		var spin: Vector3 = carrier.constant_angular_velocity
+		way += (carrier.constant_linear_velocity + spin.cross(feet - pose.origin)) * _dt
+	return Vector3(way.x, 0, way.z)
+
+
+func _stand_on(collider: Object) -> void:
+	_carrier = collider if collider is Node and "global_transform" in collider else null
+
+
+func _set_off_triggers() -> void:
+	var before: int = _trigger
+	_trigger = _rig.actors.trigger_at(feet)
+	if _trigger < 0 or _trigger == before:
+		return
+	var trigger: Dictionary = _rig.actors.trigger(_trigger)
+	var vector: Vector3 = trigger.vector
+	grounded = false
+	_carrier = null
+	if trigger.teleports:
+		feet = vector
+		fall_speed = 0.0
+		_trigger = _rig.actors.trigger_at(feet)  # one at the far end must not send it straight back
+	else:
+		fall_speed = -vector.y
+		if vector.x != 0.0 or vector.z != 0.0:
+			_velocity = Vector3(vector.x, 0, vector.z)
 
 
 # Every contact is a wall: slopes and stairs are climbed by the ground ray.
@@ -90,6 +164,8 @@ func _fall() -> bool:
 	if fall_speed < 0.0:
 		fall_speed = 0.0
 	elif hit.get_normal().y >= _min_floor_normal:
+		if _is_carried:
+			_stand_on(hit.get_collider())
 		return true
 	else:
 		_move(hit.get_remainder().slide(hit.get_normal().normalized()))
@@ -106,6 +182,8 @@ func _snap_to_floor() -> bool:
 	if not grounded and floor_y < feet.y:
 		return false  # the ray reaches a step below the feet, which only a grounded pilot may take
 	feet.y = floor_y
+	if _is_carried:
+		_stand_on(ray.get_collider())
 	return true
 
 

@@ -1,6 +1,8 @@
 # The colliders and rays with which pilots feel the level. Any number of pilots take turns on one rig,
 # which is on no collision layer and is parked out of the way between ticks, so the level never feels it.
 
+const Actors = preload("actors.gd")
+
 const PARKING = Vector3(0, -5000, 0)
 const HAZARD_DEPTH = 0.05  # so that a hazard underfoot counts
 
@@ -8,6 +10,8 @@ var mover  # the capsule that hovers above the feet
 var ground_ray
 var ground_reach: float
 var has_hazards = false
+var actors: Actors
+var kill_zones: Array  # their paths from the level's root
 
 var _godot
 var _space
@@ -26,6 +30,8 @@ func _init(godot, parent, body):
 	_godot = godot
 	_space = godot.space_of(parent.get_viewport())
 	_mask = int(body.collision_mask)
+	actors = Actors.new(parent, body)
+	kill_zones = body.get("actors", {}).get("kill_zones", [])
 	_build_mover(parent, body)
 	_build_rays(parent, body)
 	_hazard_shape = godot.make("CapsuleShape3D")
@@ -46,7 +52,8 @@ func watch_hazards(layer):
 
 
 # Appends each ray's free length, as a share of its reach. Ray nodes spare the dictionary of a direct query.
-func look(feet: Vector3, yaw: float, row: Array):
+# The senses of a platform follow, if the level has any. `carrier` is what the pilot stands on.
+func look(feet: Vector3, yaw: float, row: Array, carrier: Object = null):
 	_eyes.transform = _godot.pose(Basis(Vector3.UP, yaw), feet)
 	for index in _rays.size():
 		var ray = _rays[index]
@@ -55,6 +62,7 @@ func look(feet: Vector3, yaw: float, row: Array):
 			row.append(ray.get_collision_point().distance_to(feet + _ray_origins[index]) / _ray_lengths[index])
 		else:
 			row.append(1.0)
+	actors.sense(feet, carrier, row)
 
 
 func touches_hazard(feet):

@@ -1,13 +1,18 @@
 """The twin's kernel: one decision of every pilot, then its rays."""
 
+import math
+
 import warp as wp
 
-from anna.nav.kernels.motion import Pilot, World, tick
+from anna.nav.kernels.motion import Pilot, standing, tick
 from anna.nav.kernels.queries import UP
 from anna.nav.kernels.sight import Boxes, free_share
+from anna.nav.kernels.solids import World, cast_platforms, top_at
 from anna.nav.pilot import FALL_SPEED, FORWARD, GROUNDED, HAZARD, JUMP, RAYS, RIGHT, TURN, YAW, X, Y, Z
 
 wp.set_module_options({"enable_backward": False, "max_unroll": 0})
+
+SKIP = wp.constant(-1)
 
 
 @wp.func
@@ -15,39 +20,73 @@ def _turned(local: wp.vec3, sin: float, cos: float) -> wp.vec3:
     return wp.vec3(local[0] * cos + local[2] * sin, local[1], local[2] * cos - local[0] * sin)
 
 
+@wp.func
+def _clock_for(yaw: float) -> int:
+    """An episode's heading is drawn at random, so it can draw the platforms' phase too."""
+    return int(wp.abs(yaw) * 10_000.0) % 65_536 * 7919 % 1_000_003
+
+
+@wp.func
+def _sense_platform(world: World, pilot: Pilot) -> wp.vec4:
+    """The platform that carries the pilot, or else the nearest."""
+    chosen = pilot.carrier - 1
+    if chosen < 0 or chosen >= world.platforms:
+        least = float(math.inf)
+        for number in range(world.platforms):
+            gap = wp.length(top_at(world, number, pilot.clock) - pilot.feet)
+            if gap < least:
+                least = gap
+                chosen = number
+    top = top_at(world, chosen, pilot.clock)
+    pace = wp.dot(top_at(world, chosen, pilot.clock + 1) - top, world.carriers[chosen].axis) / world.dt
+    way = top - pilot.feet
+    return wp.vec4(way[0], way[1], way[2], wp.clamp(pace, -1.0, 1.0))
+
+
 @wp.kernel
 def drive(
     world: World,
     boxes: Boxes,
     rays: wp.array[wp.vec4],
+    pilots: wp.array[Pilot],
     ticks: wp.array[wp.int32],
     controls: wp.array2d[wp.float32],
     senses: wp.array2d[wp.float32],
 ) -> None:
-    """`senses` is the pilots' whole state. Row i plays `ticks[i]` ticks, and is skipped if that is -1."""
+    """Row i plays `ticks[i]` ticks. With none, its pilot is stood at rest where `senses` says."""
     i = wp.tid()
-    if ticks[i] < 0:
+    if ticks[i] == SKIP:
         return
-    pilot = Pilot()
-    pilot.feet = wp.vec3(senses[i, X], senses[i, Y], senses[i, Z])
-    pilot.fall_speed = senses[i, FALL_SPEED]
-    pilot.grounded = senses[i, GROUNDED] > 0.0
     yaw = senses[i, YAW]
+    pilot = pilots[i]
+    if ticks[i] == 0:
+        pilot = standing(world, wp.vec3(senses[i, X], senses[i, Y], senses[i, Z]), _clock_for(yaw))
+    pilot.hazard = False
     local = wp.vec3(controls[i, RIGHT], 0.0, -controls[i, FORWARD])
     for _ in range(ticks[i]):
         yaw += controls[i, TURN] * world.dt
         pilot = tick(world, pilot, _turned(local, wp.sin(yaw), wp.cos(yaw)), controls[i, JUMP] > 0.0)
+    pilots[i] = pilot
 
     senses[i, X] = pilot.feet[0]
     senses[i, Y] = pilot.feet[1]
     senses[i, Z] = pilot.feet[2]
     senses[i, YAW] = yaw
     senses[i, FALL_SPEED] = pilot.fall_speed
-    senses[i, GROUNDED] = wp.where(pilot.grounded, 1.0, 0.0)
+    senses[i, GROUNDED] = wp.where(pilot.grounded, 1.0, float(-pilot.air_jumps))
     senses[i, HAZARD] = wp.where(pilot.hazard, 1.0, 0.0)
     sin = wp.sin(yaw)
     cos = wp.cos(yaw)
     for k in range(rays.shape[0]):
         ray = rays[k]
+        eye = pilot.feet + UP * ray[0]
         span = _turned(wp.vec3(ray[1], ray[2], ray[3]), sin, cos)
-        senses[i, RAYS + k] = free_share(world.solids, boxes, pilot.feet + UP * ray[0], span)
+        free = free_share(world.solids, boxes, eye, span)
+        if world.platforms > 0:
+            reach = wp.length(span)
+            free -= cast_platforms(world, pilot.clock, eye, span / reach, free * reach).depth / reach
+        senses[i, RAYS + k] = free
+    if world.platforms > 0:
+        platform = _sense_platform(world, pilot)
+        for k in range(4):
+            senses[i, RAYS + rays.shape[0] + k] = platform[k]

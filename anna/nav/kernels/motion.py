@@ -1,85 +1,86 @@
-"""One physics tick of the stock pilot. It mirrors the pilot's GDScript: change both together."""
+"""One physics tick of the pilot. It mirrors the pilot's GDScript: change both together."""
 
 # Warp takes a bare literal for a constant, so a variable starts as float(0.0).
-# ruff: noqa: RUF046, UP018
+# ruff: noqa: UP018
 
 import warp as wp
 
-from anna.nav.kernels.queries import UP, Triangles, cast, inside_solid, touch
+from anna.nav.kernels.queries import UP, Contact, cast, inside_solid, touch
+from anna.nav.kernels.solids import (
+    NO_PLATFORMS,
+    World,
+    cast_platforms,
+    is_within,
+    pose_at,
+    touch_solids,
+    trigger_at,
+)
 
 MARGIN = wp.constant(1.0e-3)  # the gap kept to a wall, as in the engine
 HAZARD_SOLE = wp.constant(0.05)  # how far below the feet a hazard still counts
-
-
-@wp.struct
-class World:
-    """A level and the measures of the pilot in it."""
-
-    solids: Triangles
-    hazards: Triangles
-    has_hazards: bool
-    dt: float
-    radius: float
-    height: float
-    step_height: float
-    min_floor_normal: float
-    gravity: float
-    jump_speed: float
-    max_fall_speed: float
+_MOST_SUBSTEPS = wp.constant(64.0)
 
 
 @wp.struct
 class Pilot:
     feet: wp.vec3
+    velocity: wp.vec3  # its own, over the ground; walls do not slow it
     fall_speed: float
     grounded: bool
     hazard: bool
+    air_jumps: int  # that are left
+    clock: int  # the tick of the platforms' cycles
+    carrier: int  # what it stands on, as in `Contact`
+    trigger: int  # the one that it is inside, from 1
+    set_off: int  # the one that it entered in the last tick
 
 
 @wp.func
-def standing(feet: wp.vec3) -> Pilot:
+def standing(world: World, feet: wp.vec3, clock: int) -> Pilot:
     pilot = Pilot()
     pilot.feet = feet
     pilot.grounded = True
+    pilot.air_jumps = world.air_jumps
+    pilot.clock = clock
     return pilot
+
+
+@wp.func
+def flat(vector: wp.vec3) -> wp.vec3:
+    return wp.vec3(vector[0], 0.0, vector[2])
 
 
 @wp.func
 def _substeps(world: World, distance: float) -> int:
     # Less than a radius at a time, so that no wall is thin enough to pass.
-    return int(wp.ceil(distance / (0.5 * world.radius)))
+    return int(wp.ceil(wp.min(distance / (0.5 * world.radius), _MOST_SUBSTEPS)))
 
 
 @wp.func
-def push_from_walls(world: World, feet: wp.vec3, limit: float) -> wp.vec4:
+def push_from_walls(world: World, clock: int, feet: wp.vec3, limit: float) -> wp.vec4:
     """Move sideways out of whatever the capsule overlaps. The fourth value is the overlap that remains."""
     free = feet
     depth = float(0.0)
-    attempts = int(0)
-    while True:
-        contact = touch(world.solids, free, world.step_height, world.height, world.radius)
+    for attempt in range(5):
+        contact = touch_solids(world, clock, free)
         depth = contact.depth
-        flat = wp.vec3(contact.normal[0], 0.0, contact.normal[2])
-        slant = wp.length(flat)
-        if depth <= 0.0 or slant < 0.01 or attempts == 4:
+        slant = wp.length(flat(contact.normal))
+        if depth <= 0.0 or slant < 0.01 or attempt == 4:
             break
-        free += flat * (wp.min((depth + MARGIN) / slant, limit + MARGIN) / slant)
-        attempts += 1
+        free += flat(contact.normal) * (wp.min((depth + MARGIN) / slant, limit + MARGIN) / slant)
     return wp.vec4(free[0], free[1], free[2], depth)
 
 
 @wp.func
-def _walk(world: World, feet: wp.vec3, motion: wp.vec3) -> wp.vec3:
+def _walk(world: World, clock: int, feet: wp.vec3, motion: wp.vec3) -> wp.vec3:
     moved = feet
     count = _substeps(world, wp.length(motion))
     for _ in range(count):
         stride = motion / float(count)
-        pushed = push_from_walls(world, moved + stride, wp.length(stride))
+        pushed = push_from_walls(world, clock, moved + stride, wp.length(stride))
         # Wedged: go no deeper, but let a pilot that the ground lifted into something walk out.
-        if pushed[3] > 2.0 * MARGIN:
-            before = touch(world.solids, moved, world.step_height, world.height, world.radius)
-            if pushed[3] > before.depth + MARGIN:
-                break
+        if pushed[3] > 2.0 * MARGIN and pushed[3] > touch_solids(world, clock, moved).depth + MARGIN:
+            break
         moved = wp.vec3(pushed[0], pushed[1], pushed[2])
     return moved
 
@@ -94,7 +95,7 @@ def _fall(world: World, before: Pilot) -> Pilot:
     for _ in range(count):
         stride = drop / float(count)
         pilot.feet -= UP * stride
-        contact = touch(world.solids, pilot.feet, world.step_height, world.height, world.radius)
+        contact = touch_solids(world, pilot.clock, pilot.feet)
         if contact.depth > 0.0:
             if drop < 0.0 and contact.normal[1] < -0.01:
                 pilot.feet -= UP * wp.min((contact.depth + MARGIN) / -contact.normal[1], -stride)
@@ -103,48 +104,114 @@ def _fall(world: World, before: Pilot) -> Pilot:
             if drop > 0.0 and contact.normal[1] >= world.min_floor_normal:
                 pilot.feet += UP * ((contact.depth + MARGIN) / contact.normal[1])
                 pilot.grounded = True
+                pilot.carrier = contact.carrier
                 break
             pilot.feet += contact.normal * (contact.depth + MARGIN)
     return pilot
 
 
 @wp.func
-def find_ground(world: World, feet: wp.vec3, below: float) -> wp.vec2:
-    """Whether there is floor from the capsule down to `below` under the feet, and its height."""
+def find_ground(world: World, clock: int, feet: wp.vec3, below: float) -> Contact:
+    """The floor from the capsule down to `below` under the feet. `depth` is its height over that, or 0."""
     above = world.step_height + world.radius
     hit = cast(world.solids, feet + UP * above, -UP, above + below)
-    found = hit.depth > 0.0 and hit.normal[1] >= world.min_floor_normal
-    return wp.vec2(wp.where(found, 1.0, 0.0), feet[1] - below + hit.depth)
+    deck = cast_platforms(world, clock, feet + UP * above, -UP, above + below)
+    if (
+        deck.depth > 0.0 and deck.depth > hit.depth - MARGIN
+    ):  # a platform that is flush with the floor carries
+        hit = deck
+    if hit.normal[1] < world.min_floor_normal:
+        return Contact()
+    return hit
 
 
 @wp.func
 def in_hazard(world: World, feet: wp.vec3) -> bool:
-    if not world.has_hazards:
+    middle = feet + UP * (0.5 * world.height)
+    if not (world.has_hazards and is_within(middle, world.hazard_low, world.hazard_high, world.height)):
         return False
     contact = touch(world.hazards, feet, -HAZARD_SOLE, world.height, world.radius)
-    return contact.depth > 0.0 or inside_solid(world.hazards, feet + UP * (0.5 * world.height))
+    return contact.depth > 0.0 or inside_solid(world.hazards, middle)
 
 
 @wp.func
-def tick(world: World, before: Pilot, velocity: wp.vec3, jump: bool) -> Pilot:
+def carried(world: World, pilot: Pilot) -> wp.vec3:
+    """How far the floor under a pilot takes it in the next tick."""
+    if pilot.carrier == 0:
+        return wp.vec3()
+    number = pilot.carrier - 1
+    if number < world.platforms:
+        aboard = wp.transform_point(wp.transform_inverse(pose_at(world, number, pilot.clock)), pilot.feet)
+        way = wp.transform_point(pose_at(world, number, pilot.clock + 1), aboard) - pilot.feet
+        return wp.where(wp.length(way) > world.height, wp.vec3(), way)  # it has snapped back to its start
+    belt = world.carriers[number]
+    return flat(belt.drift + wp.cross(belt.spin, pilot.feet - belt.top)) * world.dt
+
+
+@wp.func
+def _steer(world: World, before: Pilot, wish: wp.vec3, jump: bool) -> Pilot:
     pilot = before
-    if pilot.grounded and jump:
+    change = wish - pilot.velocity
+    most = wp.where(pilot.grounded, world.acceleration, world.air_acceleration) * world.dt
+    pilot.velocity = wp.where(wp.length(change) <= most, wish, pilot.velocity + wp.normalize(change) * most)
+    if jump and pilot.grounded:
         pilot.fall_speed = -world.jump_speed
         pilot.grounded = False
-    pilot.feet = _walk(world, pilot.feet, velocity * world.dt)
+    elif jump and pilot.air_jumps > 0 and pilot.fall_speed >= 0.0:
+        pilot.fall_speed = -world.air_jump_speed
+        pilot.air_jumps -= 1
+    return pilot
+
+
+@wp.func
+def set_off(world: World, before: Pilot, trigger: int) -> Pilot:
+    pilot = before
+    volume = world.triggers[trigger - 1]
+    pilot.set_off = trigger
+    pilot.trigger = trigger
+    pilot.grounded = False
+    pilot.carrier = 0
+    if volume.teleports:
+        pilot.feet = volume.vector
+        pilot.fall_speed = 0.0
+        pilot.trigger = trigger_at(world, pilot.feet)  # one at the far end must not send it straight back
+    else:
+        pilot.fall_speed = -volume.vector[1]
+        if wp.length(flat(volume.vector)) > 0.0:
+            pilot.velocity = flat(volume.vector)
+    return pilot
+
+
+@wp.func
+def tick(world: World, before: Pilot, wish: wp.vec3, jump: bool) -> Pilot:
+    """`wish` is the velocity that it steers for."""
+    shift = carried(world, before)
+    pilot = _steer(world, before, wish, jump)
+    pilot.clock += wp.where(pilot.clock == NO_PLATFORMS, 0, 1)
+    motion = pilot.velocity * world.dt + flat(shift)
+    pilot.feet = _walk(world, pilot.clock, pilot.feet + UP * shift[1], motion)
 
     snap = wp.where(pilot.grounded, world.step_height, 0.0)
     airborne = not pilot.grounded
     pilot.grounded = False
+    pilot.carrier = 0
     if airborne:
         pilot = _fall(world, pilot)
     if pilot.fall_speed >= 0.0:
-        ground = find_ground(world, pilot.feet, snap)
-        if ground[0] > 0.0:
-            pilot.feet = wp.vec3(pilot.feet[0], ground[1], pilot.feet[2])
+        ground = find_ground(world, pilot.clock, pilot.feet, snap)
+        if ground.depth > 0.0:
+            pilot.feet = wp.vec3(pilot.feet[0], pilot.feet[1] - snap + ground.depth, pilot.feet[2])
             pilot.grounded = True
+            pilot.carrier = ground.carrier
         if pilot.grounded:
             pilot.fall_speed = 0.0
+            pilot.air_jumps = world.air_jumps
     if in_hazard(world, pilot.feet):
         pilot.hazard = True
+
+    inside = trigger_at(world, pilot.feet)
+    pilot.set_off = 0
+    if inside != 0 and inside != pilot.trigger:
+        return set_off(world, pilot, inside)
+    pilot.trigger = inside
     return pilot

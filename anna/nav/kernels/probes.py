@@ -4,8 +4,9 @@ import math
 
 import warp as wp
 
-from anna.nav.kernels.motion import World, in_hazard
+from anna.nav.kernels.motion import in_hazard
 from anna.nav.kernels.queries import UP, cast, touch
+from anna.nav.kernels.solids import World
 
 wp.set_module_options({"enable_backward": False, "max_unroll": 0})
 

@@ -1,4 +1,4 @@
-"""Rays and upright capsules against a level's triangles."""
+"""Rays and capsules against a level's triangles."""
 
 # Warp takes a bare literal for a constant, so a variable starts as float(0.0).
 # ruff: noqa: RUF046, UP018
@@ -9,19 +9,21 @@ from anna.nav.level import Surface
 
 SOLID = wp.constant(int(Surface.SOLID))
 TWO_SIDED = wp.constant(int(Surface.TWO_SIDED))
+CARRIER_SHIFT = wp.constant(8)
 UP = wp.constant(wp.vec3(0.0, 1.0, 0.0))
 
 
 @wp.struct
 class Triangles:
     mesh: wp.uint64
-    surfaces: wp.array[wp.int32]
+    surfaces: wp.array[wp.int32]  # `Surface` flags, and from CARRIER_SHIFT up the carrier
 
 
 @wp.struct
 class Contact:
     depth: float  # 0 where nothing touches
     normal: wp.vec3
+    carrier: int  # the platform or conveyor that was touched, from 1; 0 for scenery
 
 
 @wp.func
@@ -38,6 +40,7 @@ def cast(triangles: Triangles, start: wp.vec3, direction: wp.vec3, reach: float)
         if front or (triangles.surfaces[hit.face] & TWO_SIDED) != 0:
             found.depth = reach - travelled
             found.normal = wp.where(front, hit.normal, -hit.normal)
+            found.carrier = triangles.surfaces[hit.face] >> CARRIER_SHIFT
             break
         travelled += 1.0e-3
     return found
@@ -103,12 +106,11 @@ def _touch_triangle(
 
 
 @wp.func
-def touch(triangles: Triangles, feet: wp.vec3, bottom: float, top: float, radius: float) -> Contact:
-    """The deepest contact of a capsule that spans `bottom` to `top` above the feet."""
+def touch_capsule(triangles: Triangles, low: wp.vec3, high: wp.vec3, radius: float) -> Contact:
+    """The deepest contact of the capsule around the line from `low` to `high`."""
     deepest = Contact()
-    low = feet + UP * (bottom + radius)
-    high = feet + UP * (top - radius)
-    query = wp.mesh_query_aabb(triangles.mesh, low - wp.vec3(radius), high + wp.vec3(radius))
+    margin = wp.vec3(radius)
+    query = wp.mesh_query_aabb(triangles.mesh, wp.min(low, high) - margin, wp.max(low, high) + margin)
     face = int(0)
     while wp.mesh_query_next(query, face):
         a = wp.mesh_get_point(triangles.mesh, 3 * face)
@@ -117,4 +119,11 @@ def touch(triangles: Triangles, feet: wp.vec3, bottom: float, top: float, radius
         contact = _touch_triangle(low, high, radius, a, b, c)
         if contact.depth > deepest.depth:
             deepest = contact
+            deepest.carrier = triangles.surfaces[face] >> CARRIER_SHIFT
     return deepest
+
+
+@wp.func
+def touch(triangles: Triangles, feet: wp.vec3, bottom: float, top: float, radius: float) -> Contact:
+    """The deepest contact of an upright capsule that spans `bottom` to `top` above the feet."""
+    return touch_capsule(triangles, feet + UP * (bottom + radius), feet + UP * (top - radius), radius)

@@ -73,7 +73,7 @@ def _traverse(triangles: Triangles, boxes: Boxes, start: wp.vec3, direction: wp.
     step_z = wp.where(rates[2] > 0.0, 1, -1)
 
     nearest = float(reach)
-    while True:
+    for _ in range(shape[0] + shape[1] + shape[2]):
         begin = boxes.first[box]
         end = boxes.first[box + 1]
         if end - begin > _CROWD:

@@ -3,91 +3,255 @@
 # Warp takes a bare literal for a constant, so a variable starts as float(0.0).
 # ruff: noqa: RUF046, UP018
 
+import math
+
 import warp as wp
 
-from anna.nav.kernels.motion import MARGIN, World, find_ground, in_hazard, push_from_walls, standing, tick
+from anna.nav.kernels.motion import (
+    MARGIN,
+    Pilot,
+    carried,
+    find_ground,
+    flat,
+    in_hazard,
+    push_from_walls,
+    set_off,
+    standing,
+    tick,
+)
 from anna.nav.kernels.queries import UP, cast, inside_solid
+from anna.nav.kernels.solids import NO_PLATFORMS, World, top_at, touch_solids, trigger_at
 
 wp.set_module_options({"enable_backward": False, "max_unroll": 0})
+
+# How a hop leaves the floor.
+WALK_OFF, JUMP_AT_ONCE, JUMP_AT_EDGE = range(3)
+
+_MOST_FACES = wp.constant(512)  # that are looked at in one column
+_LONGEST_RUN_UP = wp.constant(16)  # in radii
+_FLIGHT_SECONDS = wp.constant(10.0)
+_APPROACH_SECONDS = wp.constant(3.0)
 
 
 @wp.kernel
 def find_floors(
     world: World,
     tops: wp.array[wp.vec3],
-    cell: float,
     floors: wp.array2d[wp.vec3],
     counts: wp.array[wp.int32],
+    cell: float,
+    bottom: float,
 ) -> None:
     """Each place to stand below a column's top, highest first."""
     i = wp.tid()
     start = tops[i]
     count = int(0)
-    while count < floors.shape[1]:
-        hit = wp.mesh_query_ray(world.solids.mesh, start, -UP, 1.0e6)
-        if not hit.result:
+    for _ in range(_MOST_FACES):
+        hit = wp.mesh_query_ray(world.solids.mesh, start, -UP, start[1] - bottom)
+        if not hit.result or count == floors.shape[1]:
             break
         centre = start - UP * hit.t
         start = centre - UP * 0.02
         if wp.abs(hit.normal[1]) < world.min_floor_normal:
             continue
         # Stepping aside within the cell finds doors that are barely wider than the pilot.
-        pushed = push_from_walls(world, centre, 0.5 * cell)
+        pushed = push_from_walls(world, NO_PLATFORMS, centre, 0.5 * cell)
         feet = wp.vec3(pushed[0], pushed[1], pushed[2])
         aside = wp.max(wp.abs(feet - centre))
-        ground = find_ground(world, feet, 0.5 * cell)
-        if pushed[3] > 2.0 * MARGIN or aside > 0.5 * cell or ground[0] == 0.0:
+        ground = find_ground(world, NO_PLATFORMS, feet, 0.5 * cell)
+        if pushed[3] > 2.0 * MARGIN or aside > 0.5 * cell or ground.depth == 0.0:
             continue
-        feet = wp.vec3(feet[0], ground[1], feet[2])
+        feet = wp.vec3(feet[0], feet[1] - 0.5 * cell + ground.depth, feet[2])
         if in_hazard(world, feet) or inside_solid(world.solids, feet + UP * (0.5 * world.height)):
             continue
-        floors[i, count] = feet
-        count += 1
+        if trigger_at(world, feet) == 0:
+            floors[i, count] = feet
+            count += 1
         start = centre - UP * world.height
     counts[i] = count
 
 
 @wp.kernel
+def find_insides(world: World, feet: wp.array[wp.vec3], is_inside: wp.array[wp.bool]) -> None:
+    """Whether a place sees only the backs of faces around it, as within a hollow tree trunk."""
+    i = wp.tid()
+    is_inside[i] = False
+    for side in range(4):
+        angle = 0.3 + 0.5 * math.pi * float(side)
+        way = wp.vec3(wp.cos(angle), 0.0, wp.sin(angle))
+        hit = wp.mesh_query_ray(world.solids.mesh, feet[i] + UP * (0.5 * world.height), way, 200.0)
+        if not hit.result or wp.dot(hit.normal, way) < 0.0:
+            return
+    is_inside[i] = True
+
+
+@wp.kernel
 def try_walks(
-    world: World, starts: wp.array[wp.vec3], ends: wp.array[wp.vec3], arrived: wp.array[wp.bool]
+    world: World, starts: wp.array[wp.vec3], ends: wp.array[wp.vec3], arrived: wp.array[wp.bool], speed: float
 ) -> None:
     i = wp.tid()
-    pilot = standing(starts[i])
+    pilot = standing(world, starts[i], NO_PLATFORMS)
     stride = 0.5 * world.radius
+    way = wp.normalize(flat(ends[i] - starts[i]))
+    arrived[i] = False
     for _ in range(int(wp.length(ends[i] - starts[i]) / stride) + 3):
-        ahead = ends[i] - pilot.feet
-        ahead = wp.vec3(ahead[0], 0.0, ahead[2])
+        ahead = flat(ends[i] - pilot.feet)
         if wp.length(ahead) < 0.01 or not pilot.grounded:
             break
-        pilot = tick(world, pilot, wp.normalize(ahead) * (wp.min(stride, wp.length(ahead)) / world.dt), False)
+        drift = carried(world, pilot) / world.dt
+        if wp.dot(drift, way) <= 0.1 * speed and wp.length(drift) > 0.9 * speed:
+            return  # a conveyor that it cannot outrun
+        pilot.carrier = 0
+        pilot.velocity = wp.normalize(ahead) * (wp.min(stride, wp.length(ahead)) / world.dt)
+        pilot = tick(world, pilot, pilot.velocity, False)
     arrived[i] = pilot.grounded and not pilot.hazard and wp.length(ends[i] - pilot.feet) < stride
+
+
+@wp.func
+def _run_up(world: World, feet: wp.vec3, way: wp.vec3, speed: float) -> float:
+    """The speed that it can have gained on the floor behind it."""
+    gained = world.acceleration * world.dt
+    behind = feet
+    for _ in range(_LONGEST_RUN_UP):
+        if gained >= speed:
+            break
+        behind -= way * world.radius
+        ground = find_ground(world, NO_PLATFORMS, behind, world.radius)
+        behind += UP * (ground.depth - world.radius)
+        if ground.depth == 0.0 or touch_solids(world, NO_PLATFORMS, behind).depth > 2.0 * MARGIN:
+            break
+        gained = wp.sqrt(gained * gained + 2.0 * world.acceleration * world.radius)
+    return wp.min(gained, speed)
+
+
+@wp.struct
+class Leap:
+    velocity: wp.vec3
+    seconds: float  # for which it pushes on, unless it lands
+    pace: float  # the share of its run-up's speed that it leaves with
+    jumps: int  # 0, 1, or with the air jumps too
+    bottom: float
 
 
 @wp.kernel
 def try_leaps(
     world: World,
     starts: wp.array[wp.vec3],
-    velocity: wp.vec3,
-    seconds: float,
-    jump: bool,
-    bottom: float,
     landings: wp.array[wp.vec3],
     landed: wp.array[wp.bool],
+    leap: Leap,
 ) -> None:
-    """Run or jump off, push on for `seconds` or until landing, and then drop."""
+    """Run or jump off in a fixed direction, and then drop."""
     i = wp.tid()
     landed[i] = False
-    rise = wp.where(jump, 0.5 * world.jump_speed * world.jump_speed / world.gravity, 0.0)
-    summit = starts[i] + UP * (world.step_height + rise + 0.05)
-    if cast(world.solids, summit, wp.normalize(velocity), 2.0 * world.radius).depth > 0.0:
+    way = wp.normalize(leap.velocity)
+    rise = wp.where(leap.jumps > 0, world.jump_speed * world.jump_speed, 0.0)
+    rise += float(wp.max(leap.jumps - 1, 0)) * world.air_jump_speed * world.air_jump_speed
+    summit = starts[i] + UP * (world.step_height + 0.5 * rise / world.gravity + 0.05)
+    if cast(world.solids, summit, way, 2.0 * world.radius).depth > 0.0:
         return  # a wall too high to top, which is what most edges of a floor are
-    pilot = standing(starts[i])
+    pilot = standing(world, starts[i], NO_PLATFORMS)
+    pilot.velocity = way * leap.pace * _run_up(world, starts[i], way, wp.length(leap.velocity))
     flown = bool(False)
-    for k in range(int(10.0 / world.dt)):
-        pushing = float(k) * world.dt < seconds
-        pilot = tick(world, pilot, wp.where(pushing, velocity, wp.vec3()), jump and k == 0)
-        if pilot.hazard or pilot.feet[1] < bottom or (pilot.grounded and (flown or not pushing)):
+    for k in range(int(_FLIGHT_SECONDS / world.dt)):
+        pushing = float(k) * world.dt < leap.seconds
+        jump = wp.where(k == 0, leap.jumps > 0, leap.jumps > 1 and flown)
+        pilot = tick(world, pilot, wp.where(pushing, leap.velocity, wp.vec3()), jump)
+        if pilot.hazard or pilot.set_off != 0 or pilot.feet[1] < leap.bottom:
+            return
+        if pilot.grounded and (flown or not pushing):
             break
         flown = flown or not pilot.grounded
     landings[i] = pilot.feet
-    landed[i] = flown and pilot.grounded and not pilot.hazard
+    landed[i] = flown and pilot.grounded
+
+
+@wp.struct
+class Hop:
+    """A move that is steered to a point or a platform. Platforms and triggers count from 1."""
+
+    start: wp.vec3
+    clock: int
+    platform: int  # that it starts on
+    trigger: int  # that it starts by setting off
+    aim: wp.vec3
+    aimed_platform: int  # in place of `aim`
+    style: int
+
+
+@wp.struct
+class Landing:
+    feet: wp.vec3
+    is_safe: bool  # it stands on the floor or on `platform`, or has set off `trigger`
+    platform: int
+    trigger: int
+    ticks: int
+    miss: float  # the least horizontal distance to the aim while the body was at its height
+
+
+@wp.func
+def _wants_to_jump(world: World, pilot: Pilot, style: int, way: wp.vec3, is_held_up: bool) -> bool:
+    if style != JUMP_AT_EDGE:
+        return style == JUMP_AT_ONCE
+    ahead = pilot.feet + way * wp.max(2.0 * wp.length(pilot.velocity) * world.dt, 0.05)
+    return is_held_up or find_ground(world, pilot.clock, ahead, world.step_height + 0.05).depth == 0.0
+
+
+@wp.func
+def _begin(world: World, hop: Hop, speed: float) -> Pilot:
+    pilot = standing(world, hop.start, hop.clock)
+    pilot.carrier = hop.platform
+    if hop.trigger != 0:
+        return set_off(world, pilot, hop.trigger)
+    if hop.platform == 0:
+        way = flat(hop.aim - hop.start)
+        # No faster than it can be and still come down on its aim.
+        most = wp.min(speed, wp.length(way) * world.gravity / wp.max(world.jump_speed, 1.0))
+        pilot.velocity = wp.normalize(way) * _run_up(world, hop.start, wp.normalize(way), most)
+    return pilot
+
+
+@wp.kernel
+def try_hops(
+    world: World, hops: wp.array[Hop], landings: wp.array[Landing], speed: float, bottom: float
+) -> None:
+    i = wp.tid()
+    hop = hops[i]
+    pilot = _begin(world, hop, speed)
+    landing = Landing()
+    landing.miss = math.inf
+    flown = hop.trigger != 0
+    is_held_up = bool(False)
+    for k in range(int(_FLIGHT_SECONDS / world.dt)):
+        aim = hop.aim
+        if hop.aimed_platform != 0:
+            aim = top_at(world, hop.aimed_platform - 1, pilot.clock)
+        way = wp.normalize(flat(aim - pilot.feet))
+        left = wp.length(flat(aim - pilot.feet))
+        if wp.abs(aim[1] - pilot.feet[1]) <= world.height:
+            landing.miss = wp.min(landing.miss, left)
+        brakes = wp.where(pilot.grounded, world.acceleration, world.air_acceleration)
+        wish = way * wp.min(speed, wp.min(wp.sqrt(1.6 * brakes * left), left / world.dt))
+        # An air jump is kept until it is needed, which carries farthest.
+        jump = hop.style != WALK_OFF and pilot.feet[1] < aim[1] + 0.2 * wp.min(left, 1.0)
+        if pilot.grounded:
+            jump = _wants_to_jump(world, pilot, hop.style, way, is_held_up)
+        before = pilot.feet + carried(world, pilot)
+        pilot = tick(world, pilot, wish, jump)
+        is_held_up = wp.dot(pilot.feet - before, way) < 0.3 * wp.dot(pilot.velocity, way) * world.dt
+        if pilot.hazard or pilot.feet[1] < bottom:
+            break
+        landing.platform = wp.where(pilot.carrier <= world.platforms, pilot.carrier, 0)
+        landing.ticks = k + 1
+        is_down = pilot.grounded and pilot.trigger == 0  # the floor within a trigger has no nodes
+        if pilot.set_off != 0 or (is_down and (flown or landing.platform != hop.platform)):
+            landing.is_safe = True
+            break
+        if pilot.grounded and (
+            (is_held_up and hop.style == WALK_OFF) or float(k) * world.dt > _APPROACH_SECONDS
+        ):
+            break
+        flown = flown or (not pilot.grounded and pilot.fall_speed != 0.0)
+    landing.feet = pilot.feet
+    landing.trigger = pilot.set_off
+    landings[i] = landing

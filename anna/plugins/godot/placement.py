@@ -81,7 +81,8 @@ def choose_place(engine: Engine | None, level: Level, context: SceneContext) -> 
         if applies:
             log.info("Playing in Godot %s, %s.", engine.version, why)
             return engine
-    log.info("Playing in the twin, since nothing in the level's geometry moves or changes.")
+    why = "" if level.actors or level.not_imitated else ", since anna saw no collider move or change"
+    log.info("Playing in the twin%s.", why)
     return None
 
 

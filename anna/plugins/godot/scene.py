@@ -1,10 +1,7 @@
 """A Godot level as a scene."""
 
-import logging
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
-from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
@@ -12,17 +9,25 @@ from anna import Keeper, SceneContext, StandIn
 from anna.godot.bake import BAKE_SEED
 from anna.godot.engines import Engine
 from anna.godot.launch import Launch
-from anna.godot.pilots import launch_pilots
+from anna.godot.pilots import body_for_game, launch_pilots
+from anna.nav.body import like_player
+from anna.nav.controls import Controls
 from anna.nav.level import Level
 from anna.nav.scene import NavigationScene
+from anna.nav.settings import PilotSettings
+from anna.nav.targets import with_targets
 from anna.nav.task import Rules, Task
 from anna.plugins.godot import placement
+from anna.plugins.godot.introduction import introduce_level, introduce_pilot
 from anna.plugins.godot.preflight import ProjectScene
 from anna.plugins.godot.settings import GodotSettings
 from anna.plugins.godot.source import LevelSource
-from anna.toolkit import ONCE
 
-log = logging.getLogger(__name__)
+_NEVER_MEASURED = ("controls", "measure", "interacts")
+
+
+def _pins(pilot: PilotSettings) -> dict[str, Any]:
+    return {f"godot.pilot.{name}": value for name, value in pilot.model_dump(exclude_none=True).items()}
 
 
 class LevelScene(NavigationScene, ProjectScene):
@@ -36,45 +41,67 @@ class LevelScene(NavigationScene, ProjectScene):
         self.level_file = self._source.file
         self._threads: ThreadPoolExecutor | None = None
         super().__init__(self._source.title, self._settings.pilot, judged=context.purpose == "eval")
-        pilot = self._settings.pilot.model_dump(exclude_none=True)
-        self.pinned = {
-            "action_repeat": context.run.action_repeat,
-            **{f"godot.pilot.{name}": value for name, value in pilot.items()},
-        }
+        self.pinned = {"action_repeat": context.run.action_repeat, **_pins(self._settings.pilot)}
 
     def open_tasks(self) -> None:
-        engine, level, rules = self._plan
+        engine, pilot, rules = self._plan
         self.repeatable = not engine
-        pilot = {"body": asdict(rules.body), "pilot": self._settings.pilot.model_dump()}
-        self.about = {"task": "navigation", **pilot, "goal_radius": rules.settings.goal_radius, **self.about}
+        self._controls = Controls(pilot)
+        self.pinned = {**self.pinned, **_pins(pilot)}
+        self.about = {
+            "task": "navigation",
+            "body": body_for_game(rules.body, rules.level),
+            "pilot": pilot.model_dump(),
+            "chosen": sorted(self._chosen_pilot().model_fields_set),
+            "goal_radius": rules.settings.goal_radius,
+            **self.about,
+        }
         if engine:
             self.start_patiently(engine, lambda each: self._open_games(each, rules))
         else:
-            self._open_twin(level, rules)
+            self._open_twin(rules)
+
+    def _chosen_pilot(self) -> PilotSettings:
+        """The settings that overrule the measures of the level's player."""
+        pilot, model = self._settings.pilot, self.context.model
+        if not model or not (trained := model.about.get("pilot")):
+            return pilot
+        given = pilot.model_dump(exclude_unset=True)
+        if "interacts" not in trained:  # it learned with a pilot that knew neither player nor platforms
+            given = {"measure": False, "interacts": False, **given}
+        elif self.context.purpose == "train":  # a measure that nobody chose gives way to this level's player
+            kept = {*model.about["chosen"], *_NEVER_MEASURED}
+            given = {name: value for name, value in given.items() if name in kept or value != trained[name]}
+        return PilotSettings.model_validate(given)
+
+    def _pilot_for(self, level: Level) -> PilotSettings:
+        if not level.movement and self._chosen_pilot().measure:
+            pilot = self._settings.pilot
+        else:
+            pilot = like_player(self._chosen_pilot(), level.movement)
+        introduce_pilot(level, pilot)
+        return pilot
 
     @cached_property
-    def _plan(self) -> tuple[Engine | None, Level, Rules]:
+    def _plan(self) -> tuple[Engine | None, PilotSettings, Rules]:
         """Where to play what. A restart keeps it, so that the task stays the same."""
-        context, settings = self.context, self._settings
+        context = self.context
         found = placement.engine_for(self.project, context)
         self.prepare()
         level = self.start_patiently(found, self._read_level) if found else self._read_level(None)
-        if level.removed:
-            log.info("Removed from the level: %s.", ", ".join(level.removed))
-        names = {name for path in level.removed for name in (path, path.rpartition("/")[2])}
-        for pattern in context.run.ignore:
-            if not any(fnmatchcase(name, pattern.replace("[", "[[]")) for name in names):
-                log.warning("No node matched --ignore %s when the level loaded.", pattern, extra=ONCE)
+        level, pilot = with_targets(level, context.run.target), self._pilot_for(level)
+        level = level if pilot.interacts else level.frozen()
+        introduce_level(level, context.run.ignore)
         self.tick_rate = level.tick_rate
-        terms = (settings.pilot, settings.task, context.run.action_repeat, context.seed)
+        terms = (pilot, self._settings.task, context.run.action_repeat, context.seed)
         # Finding the routes takes seconds, and a job judges on the same ones in the twin and in Godot.
         keeper = context.keeper if context.purpose == "eval" else Keeper()
-        key = ("rules", context.name, self._ignore, level.digest(), *terms)
+        key = ("rules", context.name, self._ignore, context.run.target, level.digest(), *terms)
         rules = keeper.keep(key, lambda: Rules.for_level(level, *terms))
         if not (engine := placement.choose_place(found, level, context)):
             mend = "Install Godot, or name it with --godot-bin, and run `anna eval`."
             self.stand_in = StandIn({"engine": "godot"}) if found else StandIn(None, mend)
-        return engine, level, rules
+        return engine, pilot, rules
 
     def _read_level(self, engine: Engine | None) -> Level:
         context, seconds = self.context, self._settings.ready_timeout_sec
@@ -93,7 +120,13 @@ class LevelScene(NavigationScene, ProjectScene):
         games, count = placement.godot_batch(context, rules.episode_limit)
         self.knobs = {"num_envs": games, "godot.agents_per_game": count}
         groups = launch_pilots(
-            launch, rules.body, games=games, count=count, repeat=run.action_repeat, shipped=self.shipped
+            launch,
+            rules.body,
+            games=games,
+            count=count,
+            repeat=run.action_repeat,
+            level=rules.level,
+            shipped=self.shipped,
         )
         self.tasks = [Task(pilots, rules, pilots.show_goals) for pilots in groups]
 
@@ -115,13 +148,13 @@ class LevelScene(NavigationScene, ProjectScene):
             step_timeout=self._settings.step_timeout_sec,
         )
 
-    def _open_twin(self, level: Level, rules: Rules) -> None:
+    def _open_twin(self, rules: Rules) -> None:
         from anna.nav.twin import TwinPilots  # these start Warp, which a run in Godot can do without
         from anna.nav.world import DeviceWorld
 
         run = self.context.run
         self.engine = "twin"
-        world = DeviceWorld(level, rules.body, "cuda" if run.device == "cuda" else "cpu")
+        world = DeviceWorld(rules.level, rules.body, "cuda" if run.device == "cuda" else "cpu")
         groups, count = placement.twin_batch(self.context, rules.episode_limit)
         self.knobs = {"godot.twin_agents": groups * count}
         if groups > 1:

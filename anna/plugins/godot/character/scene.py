@@ -16,6 +16,7 @@ from anna.godot.launch import Launch, shell_line
 from anna.godot.pilots import GodotPilots
 from anna.nav.controls import Controls
 from anna.nav.level import Level
+from anna.nav.pilot import sense_width
 from anna.nav.settings import PilotSettings
 from anna.nav.task import Rules, Task
 from anna.plugins.godot import placement
@@ -139,7 +140,7 @@ class CharacterScene(LevelScene):
             repeat=self.context.run.action_repeat,
             shipped=self.shipped,
         )
-        rays, is_shipped = len(rules.body.rays), bool(self.shipped)
+        rays, is_shipped = sense_width(rules.body), bool(self.shipped)
         pilots = [GodotPilots(game, bodies, rays, steer_themselves=is_shipped) for game in games]
         groups = [Crew(pilots[index::crews]) for index in range(crews)]
         needs_goals = self.shows_window or is_shipped

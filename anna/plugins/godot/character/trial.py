@@ -11,6 +11,7 @@ from anna.godot.characters import Character, start_character_games
 from anna.godot.game import Game, Launch
 from anna.godot.pilots import GodotPilots
 from anna.nav.body import make_body
+from anna.nav.pilot import sense_width
 from anna.nav.settings import PilotSettings
 from anna.plugins.godot.character.actions import input_map
 from anna.plugins.godot.character.measuring import ALTITUDE, BOXES, GAIT, SPRINT, WALK, ProvingGround
@@ -43,7 +44,7 @@ def try_character(launch: Launch, character: Character) -> Measures:
         elif "character_mode.gd" in error.output or character.scene in error.output:
             error.cause = f"The character {character.scene} has errors."
         raise
-    trial = _Trial(game, GodotPilots(game, 1, len(body.rays)), character)
+    trial = _Trial(game, GodotPilots(game, 1, sense_width(body)), character)
     try:
         with closing(game):
             measures = trial.measure()

@@ -41,7 +41,7 @@ class Examination:
 
 def examine(scene: NavigationScene, policy: Policy, episodes: int, seed: int) -> Examination:
     rules = scene.tasks[0].rules
-    reach, probes = Reach(rules.level, rules.routes.walkable, rules.body), Probes(rules.level, rules.body)
+    reach, probes = rules.routes.reach, Probes(rules.level, rules.body)
     seeds = seed + np.arange(episodes + max(1, round(_CARELESS_SHARE * episodes)))
     log.info("Playing %s episodes, and %s careless ones.", f"{episodes:,}", f"{len(seeds) - episodes:,}")
     played = play(scene, policy, seeds[:episodes])

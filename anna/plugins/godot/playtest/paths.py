@@ -5,9 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
+from anna.nav.moves import led_to
 from anna.nav.pilot import UP, X, Y, Z
 from anna.nav.probes import Probes
-from anna.nav.reach import ROOMY_PART, Reach, led_to
+from anna.nav.reach import ROOMY_PART, Reach
+from anna.nav.targets import marker_names
 from anna.nav.task import Rules
 from anna.plugins.godot.playtest.findings import LevelFinding, coordinates, densest, grouped
 from anna.plugins.godot.playtest.play import FELL, TIMED_OUT, Played
@@ -16,19 +18,10 @@ from anna.plugins.godot.playtest.trials import no_crossing
 _NO_FLOOR = "no floor with room to stand under it"
 
 
-def marker_names(rules: Rules) -> tuple[list[str], list[str]]:
-    """Those of the spawns, and of the targets."""
-    level, count = rules.level, len(rules.level.spawns)
-    names = list(level.marker_names) or [
-        f"{group} {number + 1}"
-        for group, markers in (("anna_spawn", level.spawns), ("anna_target", level.targets))
-        for number in range(len(markers))
-    ]
-    return names[:count], names[count:]
-
-
 def unreached_goals(rules: Rules, reach: Reach, probes: Probes) -> Iterator[LevelFinding]:
-    for name, point, node in zip(marker_names(rules)[1], rules.level.targets, reach.targets, strict=True):
+    for name, point, node in zip(
+        marker_names(rules.level)[1], rules.level.targets, reach.targets, strict=True
+    ):
         if node < 0 or _is_boxed_in(point, reach.grid.points[node], rules, probes):
             yield LevelFinding(kind="no_path_to_goal", position=point, name=name, detail=_NO_FLOOR)
         elif not reach.reached[node]:
@@ -51,7 +44,7 @@ def stranded_spawns(rules: Rules, reach: Reach) -> Iterator[LevelFinding]:
         sizes = np.bincount(reach.parts)[reach.parts] * reach.homes
         ends, lack = np.flatnonzero(sizes >= min(ROOMY_PART, sizes.max())), "cut off from the other spawns"
     leads_on = led_to(reach.moves.T.tocsr(), ends)
-    for name, point, node in zip(marker_names(rules)[0], rules.level.spawns, reach.spawns, strict=True):
+    for name, point, node in zip(marker_names(rules.level)[0], rules.level.spawns, reach.spawns, strict=True):
         if node < 0:
             yield LevelFinding(kind="no_path_from_spawn", position=point, name=name, detail=_NO_FLOOR)
         elif not leads_on[node]:

@@ -8,9 +8,9 @@ import numpy as np
 
 from anna import GateError
 from anna.nav.pilot import Y
+from anna.nav.targets import marker_names
 from anna.plugins.godot.playtest.examine import Examination
 from anna.plugins.godot.playtest.findings import LevelFinding, rounded
-from anna.plugins.godot.playtest.paths import marker_names
 from anna.plugins.godot.playtest.play import Played
 from anna.plugins.godot.playtest.struggles import goal_episodes
 from anna.toolkit.playing import falls_short, wilson_interval
@@ -46,7 +46,9 @@ class PlaytestResult:
         """How each anna_target fared."""
         rules, reach, goals = self.found.rules, self.found.reach, []
         cut_off = {finding.name for finding in self.findings if finding.kind == "no_path_to_goal"}
-        for name, point, node in zip(marker_names(rules)[1], rules.level.targets, reach.targets, strict=True):
+        for name, point, node in zip(
+            marker_names(rules.level)[1], rules.level.targets, reach.targets, strict=True
+        ):
             own = goal_episodes(reach, self.found.played, node)
             goals.append(
                 {

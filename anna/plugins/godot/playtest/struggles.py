@@ -7,9 +7,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from anna.nav.reach import Reach
+from anna.nav.targets import marker_names
 from anna.nav.task import Rules
 from anna.plugins.godot.playtest.findings import LevelFinding, clusters, densest
-from anna.plugins.godot.playtest.paths import marker_names
 from anna.plugins.godot.playtest.play import STUCK_RADIUS, STUCK_SECONDS, Played
 from anna.plugins.godot.playtest.trials import Reruns
 
@@ -25,7 +25,9 @@ def goal_episodes(reach: Reach, played: Played, node: int) -> Played:
 
 def failed_goals(rules: Rules, reach: Reach, played: Played) -> Iterator[LevelFinding]:
     """Marked goals, and patches of drawn ones."""
-    for name, point, node in zip(marker_names(rules)[1], rules.level.targets, reach.targets, strict=True):
+    for name, point, node in zip(
+        marker_names(rules.level)[1], rules.level.targets, reach.targets, strict=True
+    ):
         own = goal_episodes(reach, played, node)
         failures = (~own.arrived).sum()
         if failures and failures >= max(min(_LEAST_EPISODES, len(own)), _FAILED_SHARE_OF_MARKED * len(own)):

@@ -66,7 +66,7 @@ _WAYFINDING = {
     **POLICY_ALONE.scripts,
     **{name: SCRIPTS / name for name in ("wayfinder.gd", "navigation.gd", "sight.gd")},
     "navigator_base.gd": SCRIPTS / "navigator_base{major}.gd",
-    "rig.gd": TRAINING_SCRIPTS / "rig.gd",
+    **{name: TRAINING_SCRIPTS / name for name in ("rig.gd", "actors.gd")},
     "godot.gd": TRAINING_SCRIPTS / "godot{major}.gd",
 }
 

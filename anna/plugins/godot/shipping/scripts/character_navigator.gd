@@ -40,6 +40,7 @@ func advance(delta: float):
 	_pilot.dt = delta
 	_pilot.feel()
 	velocity = (_pilot.feet - before) / delta
+	_note_stride(before)
 	if not _is_steering:
 		_follow_turns()
 	var step = delta * Model.TICK_RATE

@@ -43,6 +43,7 @@ func _tick():
 	var before = _pilot.feet
 	_pilot.tick(_controls[0], _controls[1], _controls[2], _controls[3] > 0.5)
 	velocity = (_pilot.feet - before) * Model.TICK_RATE
+	_note_stride(before)
 	_show()
 
 
@@ -59,7 +60,8 @@ func _take_pose():
 		return
 	if _decided_at != null:
 		_decided_at += pose.origin - _pilot.feet
-	_pilot.feet = pose.origin
+	if not pose.origin.is_equal_approx(_pilot.feet):
+		_pilot.shift(pose.origin)
 	_pilot.yaw = atan2(pose.basis.z.x, pose.basis.z.z)
 	_shown = pose
 

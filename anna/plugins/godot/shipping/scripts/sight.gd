@@ -42,9 +42,10 @@ func overlook(followed):
 
 
 # Goals lay on the floor in training, but a node's origin is often at its middle.
-func floor_below(point: Vector3) -> Vector3:
+# A point more than `depth` above the floor is a goal in the air.
+func floor_below(point: Vector3, depth: float) -> Vector3:
 	var lift = Vector3.UP * _body.step_height / 2.0
-	if _hits(point + lift, Vector3.DOWN * 2.0 * _body.height):
+	if _hits(point + lift, Vector3.DOWN * depth - lift):
 		var ground = _ray.get_collision_point()
 		if point.y - ground.y > _body.step_height:
 			return ground
@@ -57,6 +58,13 @@ func reaches(feet: Vector3, goal: Vector3, radius: float) -> bool:
 	if Vector2(offset.x, offset.z).length() > radius or abs(offset.y) > _body.height:
 		return false
 	return offset.length() < _body.radius or not _hits(feet + Vector3.UP * CLEARANCE * _body.step_height, offset)
+
+
+# Whether a stride between two places of the feet went through the goal.
+func passes(from: Vector3, to: Vector3, goal: Vector3, radius: float) -> bool:
+	var stride: Vector3 = Vector3(to.x - from.x, 0, to.z - from.z)
+	var share: float = stride.dot(goal - from) / max(stride.length_squared(), 1e-9)
+	return reaches(from + (to - from) * clamp(share, 0.0, 1.0), goal, radius)
 
 
 func _hits(from: Vector3, reach: Vector3) -> bool:

@@ -27,6 +27,8 @@ var _controls = STANDING
 var _ticks_left = 0  # of this decision
 var _seconds = 0.0  # on the way to this target
 var _decided_at = null  # where its feet were, unless it has stood since
+var _goal = null  # of the last decision, unless it has stood since
+var _has_passed: bool = false  # through that goal
 
 
 # Takes a point to go to, or a 3D node to follow.
@@ -39,6 +41,7 @@ func set_target(target):
 	if not (target is Node and typeof(_target) == TYPE_OBJECT and _target == target):
 		_waiting = false
 		_seconds = 0.0
+		_has_passed = _has_passed and target is Vector3 and _target is Vector3 and target == _target
 	_target = target
 
 
@@ -69,6 +72,7 @@ func _notification(what):
 # Sets the controls, and returns the signal that is due, if any. `ticks` have passed since the last time.
 func _decide(ticks: float) -> String:
 	var last = _decided_at
+	var has_passed: bool = _has_passed
 	_start_afresh()
 	if typeof(_target) == TYPE_OBJECT and not (is_instance_valid(_target) and _target.is_inside_tree()):
 		_target = null
@@ -77,8 +81,8 @@ func _decide(ticks: float) -> String:
 		return ""
 	var followed = _target if _target is Node else null
 	_sight.overlook(followed)
-	var goal = _sight.floor_below(followed.global_transform.origin if followed else _target)
-	if _sight.reaches(_pilot.feet, goal, arrival_radius * (LEEWAY if _waiting else 1.0)):
+	var goal = _goal_of(followed)
+	if has_passed or _sight.reaches(_pilot.feet, goal, arrival_radius * (LEEWAY if _waiting else 1.0)):
 		var event = "" if _waiting else "target_reached"
 		_waiting = true
 		_seconds = 0.0
@@ -95,6 +99,7 @@ func _decide(ticks: float) -> String:
 	_pilot.sense(senses)
 	_controls = NavigationTask.controls(policy.act(NavigationTask.observe(senses, goal, made_good)))
 	_decided_at = _pilot.feet
+	_goal = goal
 	_seconds += float(Model.ACTION_REPEAT) / Model.TICK_RATE
 	return ""
 
@@ -103,6 +108,23 @@ func _start_afresh():
 	_controls = STANDING
 	_ticks_left = 0
 	_decided_at = null
+	_goal = null
+	_has_passed = false
+
+
+# A body that jumps is still followed on the floor. Anything else overhead must be touched.
+func _goal_of(followed: Node) -> Vector3:
+	var is_body: bool = followed != null and _godot.is_a(followed, "PhysicsBody3D")
+	var depth: float = Model.BODY.height * (2.0 if is_body else 1.0)
+	return _sight.floor_below(followed.global_transform.origin if followed else _target, depth)
+
+
+# Call it after each tick. A fast pilot is through its goal before the next decision is due.
+func _note_stride(from: Vector3) -> void:
+	var is_walked: bool = from.distance_to(_pilot.feet) < 0.25 * Model.SPRINT_SPEED + 1.0
+	if _goal != null and is_walked and _sight.passes(from, _pilot.feet, _goal, arrival_radius):
+		_has_passed = true
+		_ticks_left = 0
 
 
 # For a pilot that holds something down.

@@ -1,0 +1,101 @@
+"""The part of a level's ground plan that is worth a survey."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from anna.core.errors import InputError
+from anna.nav.level import Level
+from anna.nav.pilot import Body, X, Y, Z
+
+MAX_COLUMNS = 4_200_000  # a square kilometre for the stock pilot
+_FEW_COLUMNS = 400_000  # a level of no more is surveyed whole
+_BARE_SPAN = 150.0  # metres; a longer triangle is bare ground
+_BEYOND_DETAIL = 30.0  # metres of bare ground that are surveyed around all else
+_FIRST_REACH = 48.0
+
+
+@dataclass(frozen=True, eq=False)
+class Extent:
+    """A rectangle of the ground plan. Corners are x and z."""
+
+    low: np.ndarray
+    high: np.ndarray
+
+    @classmethod
+    def around(cls, points: np.ndarray, margin: float = 0.0) -> Self:
+        plan = points.reshape(-1, 3)[:, [X, Z]].astype(float)
+        return cls(plan.min(axis=0) - margin, plan.max(axis=0) + margin)
+
+    def __and__(self, other: Self) -> Self:
+        low = np.maximum(self.low, other.low)
+        return type(self)(low, np.maximum(low, np.minimum(self.high, other.high)))
+
+    def columns(self, cell: float) -> float:
+        return float(np.prod((self.high - self.low) / cell + 4))
+
+    def cuts(self, whole: Self, points: np.ndarray, margin: float) -> np.ndarray:
+        """By point: whether it lies near a side beyond which `whole` goes on."""
+        plan = points[:, [X, Z]]
+        near_low = (plan < self.low + margin) & (self.low > whole.low)
+        return (near_low | ((plan > self.high - margin) & (self.high < whole.high))).any(axis=1)
+
+
+@dataclass(frozen=True)
+class Plan:
+    cell: float
+    floors: Extent  # all of the level's
+    stages: list[Extent]  # each is surveyed only if paths lead out of the one before
+    heights: tuple[float, float]
+    starts: np.ndarray  # where play begins, if the level says
+
+
+def plan_survey(level: Level, body: Body, walk: float) -> Plan:
+    """`walk` is the metres that a pilot can cover in an episode."""
+    # Small enough that the cells around a pilot never lie beyond a thin wall.
+    cell = min(max(1.25 * body.radius, 0.2), 1.0)
+    triangles = level.triangles[level.scenery(body.collision_mask)].astype(float)
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    floors = triangles[np.abs(normals[:, Y]) > body.min_floor_normal * np.linalg.norm(normals, axis=1)]
+    if not len(floors):
+        raise no_floor("has no floor that the pilot collides with")
+    lowest = max(floors[..., Y].min() - 1, -math.inf if level.kill_height is None else level.kill_height)
+    heights = float(lowest), float(floors[..., Y].max()) + 1
+    starts = level.spawns if len(level.spawns) or not level.player else np.array([level.player.feet])
+    whole = Extent.around(floors)
+    if whole.columns(cell) <= _FEW_COLUMNS:
+        return Plan(cell, whole, [whole], heights, starts)
+
+    detail = triangles[np.ptp(triangles, axis=1).max(axis=1) < _BARE_SPAN].reshape(-1, 3)
+    features = np.vstack((detail, starts, level.targets))
+    features = features if len(features) else floors.mean(axis=(0, 1))[None]
+    useful = whole & Extent.around(features, _BEYOND_DETAIL)
+    anchors = starts if len(starts) else level.targets
+    if not len(anchors) and useful.columns(cell) <= MAX_COLUMNS:
+        return Plan(cell, whole, [useful], heights, starts)
+    anchors = anchors if len(anchors) else np.median(features, axis=0)[None]
+    reaches = [_FIRST_REACH * 2**n for n in range(8) if _FIRST_REACH * 2**n < 0.7 * walk and len(starts)]
+    stages = [useful & Extent.around(anchors, reach) for reach in (*reaches, min(walk, 1000 * cell))]
+    if stages[0].columns(cell) > MAX_COLUMNS:
+        raise _too_far_apart(Extent.around(anchors), cell)
+    return Plan(cell, whole, [each for each in stages if each.columns(cell) <= MAX_COLUMNS], heights, starts)
+
+
+def no_floor(problem: str) -> InputError:
+    return InputError(
+        f"The level {problem}.",
+        "If this scene is a menu, name a level with --scene. Otherwise give the ground a collision shape "
+        "(for CSG, turn on use_collision) on a layer in godot.pilot.collision_mask. A 2D game, or any task "
+        "but finding the way, needs an agent's node in the scene: `anna init` writes a first one.",
+    )
+
+
+def _too_far_apart(markers: Extent, cell: float) -> InputError:
+    (across, along), side = markers.high - markers.low, math.sqrt(MAX_COLUMNS) * cell
+    return InputError(
+        f"The level's markers span {across:,.0f} × {along:,.0f} m, and the most floor that anna surveys for "
+        f"this pilot is the area of {side:,.0f} × {side:,.0f} m.",
+        "Train on one part at a time: leave out the other markers with --ignore.",
+    )

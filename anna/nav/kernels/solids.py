@@ -1,0 +1,141 @@
+"""A level as the kernels see it: its scenery, and its platforms where they are at a given tick."""
+
+# Warp takes a bare literal for a constant, so a variable starts as float(0.0).
+# ruff: noqa: UP018
+
+import warp as wp
+
+from anna.nav.kernels.queries import UP, Contact, Triangles, cast, touch, touch_capsule
+
+NO_PLATFORMS = wp.constant(-1)  # as a clock
+
+
+@wp.struct
+class Carrier:
+    """A platform or a conveyor."""
+
+    first: int  # of its poses
+    ticks: int  # 0 for a conveyor
+    low: wp.vec3  # these two hold all that a platform sweeps
+    high: wp.vec3
+    parking: wp.vec3  # from its baked place to its place among `World.decks`
+    top: wp.vec3  # these three are as in `Platform`
+    radius: float
+    axis: wp.vec3
+    drift: wp.vec3  # a conveyor's velocity at `top`
+    spin: wp.vec3
+
+
+@wp.struct
+class Volume:
+    """A `Trigger`."""
+
+    low: wp.vec3
+    high: wp.vec3
+    first: int  # of its planes
+    count: int
+    teleports: bool
+    vector: wp.vec3
+
+
+@wp.struct
+class World:
+    """A level and the measures of the pilot in it."""
+
+    solids: Triangles
+    hazards: Triangles
+    has_hazards: bool
+    hazard_low: wp.vec3
+    hazard_high: wp.vec3
+    decks: Triangles  # of all platforms, parked so far apart that no query meets two
+    platforms: int  # the first so many of the carriers
+    carriers: wp.array[Carrier]
+    poses: wp.array[wp.transform]
+    triggers: wp.array[Volume]
+    planes: wp.array[wp.vec4]
+    dt: float
+    radius: float
+    height: float
+    step_height: float
+    min_floor_normal: float
+    gravity: float
+    jump_speed: float
+    max_fall_speed: float
+    acceleration: float
+    air_acceleration: float
+    air_jumps: int
+    air_jump_speed: float
+
+
+@wp.func
+def is_within(point: wp.vec3, low: wp.vec3, high: wp.vec3, margin: float) -> bool:
+    return wp.min(wp.min(point - low, high - point)) >= -margin
+
+
+@wp.func
+def pose_at(world: World, number: int, clock: int) -> wp.transform:
+    return world.poses[world.carriers[number].first + clock % world.carriers[number].ticks]
+
+
+@wp.func
+def top_at(world: World, number: int, clock: int) -> wp.vec3:
+    return wp.transform_point(pose_at(world, number, clock), world.carriers[number].top)
+
+
+@wp.func
+def _is_near(world: World, number: int, clock: int, point: wp.vec3, reach: float) -> bool:
+    if not is_within(point, world.carriers[number].low, world.carriers[number].high, reach):
+        return False
+    return wp.length(top_at(world, number, clock) - point) < world.carriers[number].radius + reach
+
+
+@wp.func
+def touch_solids(world: World, clock: int, feet: wp.vec3) -> Contact:
+    """The deepest contact of the pilot's capsule."""
+    deepest = touch(world.solids, feet, world.step_height, world.height, world.radius)
+    for number in range(wp.where(clock == NO_PLATFORMS, 0, world.platforms)):
+        if _is_near(world, number, clock, feet + UP * (0.5 * world.height), 0.5 * world.height):
+            pose = pose_at(world, number, clock)
+            back = wp.transform_inverse(pose)
+            sole = wp.transform_point(back, feet) + world.carriers[number].parking
+            up = wp.vec3(wp.transform_vector(back, UP))
+            low = sole + up * (world.step_height + world.radius)
+            contact = touch_capsule(world.decks, low, sole + up * (world.height - world.radius), world.radius)
+            if contact.depth > deepest.depth:
+                deepest = contact
+                deepest.normal = wp.transform_vector(pose, contact.normal)
+    return deepest
+
+
+@wp.func
+def cast_platforms(world: World, clock: int, start: wp.vec3, direction: wp.vec3, reach: float) -> Contact:
+    nearest = Contact()
+    for number in range(wp.where(clock == NO_PLATFORMS, 0, world.platforms)):
+        along = wp.clamp(wp.dot(top_at(world, number, clock) - start, direction), 0.0, reach)
+        if _is_near(world, number, clock, start + direction * along, 0.0):
+            pose = pose_at(world, number, clock)
+            back = wp.transform_inverse(pose)
+            parked = wp.transform_point(back, start) + world.carriers[number].parking
+            hit = cast(world.decks, parked, wp.transform_vector(back, direction), reach)
+            if hit.depth > nearest.depth:
+                nearest = hit
+                nearest.normal = wp.transform_vector(pose, hit.normal)
+    return nearest
+
+
+@wp.func
+def trigger_at(world: World, feet: wp.vec3) -> int:
+    """The first trigger that the pilot touches, from 1, or 0."""
+    low = feet + UP * world.radius
+    high = feet + UP * (world.height - world.radius)
+    for number in range(world.triggers.shape[0]):
+        volume = world.triggers[number]
+        if is_within(feet, volume.low - UP * (world.height - world.radius), volume.high, world.radius):
+            gap = float(0.0)
+            for index in range(volume.first, volume.first + volume.count):
+                plane = world.planes[index]
+                normal = wp.vec3(plane[0], plane[1], plane[2])
+                gap = wp.max(gap, wp.min(wp.dot(normal, low), wp.dot(normal, high)) + plane[3])
+            if gap <= world.radius:
+                return number + 1
+    return 0

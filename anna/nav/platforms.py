@@ -1,0 +1,66 @@
+"""A level's moving platforms, as the twin, the survey and the pilots in Godot all need them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from anna.nav.actors import Actor, Kind
+from anna.nav.level import Level
+from anna.nav.pilot import Y
+
+_LEAST_UPWARD = 0.7  # of a face's normal, for the face to be a platform's top
+_BAND = 0.25  # metres of height within which faces are one deck
+
+
+@dataclass(frozen=True, eq=False)
+class Platform:
+    actor: Actor
+    faces: np.ndarray  # the numbers of its triangles in the level
+    triangles: np.ndarray
+    tick_rate: int
+
+    @cached_property
+    def top(self) -> np.ndarray:
+        """The middle of its deck, as baked. Of a cabin's floor and roof, that is the floor."""
+        corners = self.triangles.astype(float)
+        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        areas = np.linalg.norm(normals, axis=1)
+        areas *= normals[:, Y] > _LEAST_UPWARD * areas
+        middles = corners.mean(axis=1)
+        if not areas.any():
+            return middles.mean(axis=0)
+        bands = np.unique(np.round(middles[:, Y] / _BAND), return_inverse=True)[1]
+        decks = np.bincount(bands, areas)
+        return np.average(middles, axis=0, weights=areas * (bands == np.argmax(decks >= decks.max() / 2)))
+
+    @property
+    def own_top(self) -> np.ndarray:
+        """`top` in its node's own coordinates."""
+        pose = np.array(self.actor.pose)
+        return (self.top - pose[3]) @ np.linalg.pinv(pose[:3])
+
+    @cached_property
+    def path(self) -> np.ndarray:
+        """Where `top` is at each tick of the cycle."""
+        track = self.actor.track
+        return Rotation.from_quat(track[:, 3:]).apply(self.top) + track[:, :3]
+
+    @cached_property
+    def radius(self) -> float:
+        """Of a ball around `top` that holds it."""
+        return float(np.linalg.norm(self.triangles.reshape(-1, 3) - self.top, axis=1).max())
+
+    @cached_property
+    def axis(self) -> np.ndarray:
+        """The main direction of its track, scaled so that the product with its velocity is from -1 to 1."""
+        direction = np.linalg.eigh(np.cov(self.path.T, bias=True))[1][:, -1]
+        direction *= np.sign(direction[np.abs(direction).argmax()])
+        speeds = np.abs(np.diff(self.path, axis=0, prepend=self.path[-1:]) @ direction) * self.tick_rate
+        return direction / max(float(np.quantile(speeds, 0.98)), 0.1)  # a jump back to the start is no speed
+
+
+def platforms_of(level: Level) -> list[Platform]:
+    faces = {number: np.flatnonzero(level.owners == number) for number in level.numbers_of(Kind.PLATFORM)}
+    return [Platform(level.actors[n], own, level.triangles[own], level.tick_rate) for n, own in faces.items()]

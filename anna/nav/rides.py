@@ -1,0 +1,189 @@
+"""Paths by platform, jump pad and teleporter. They pass through *stops*: nodes off the floor."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components, dijkstra
+
+from anna.nav.hops import DEEPEST_DROP, Hops, hops_of
+from anna.nav.moves import LEAP_COST, Moves, graph_of
+from anna.nav.pilot import X, Y, Z
+from anna.nav.platforms import Platform
+from anna.nav.surface import STOP
+from anna.nav.triggers import Trigger
+
+_STOP_GAP = 0.5  # metres along a track, at least
+_MOST_STOPS = 32  # of one platform
+_LEAST_MOMENTS, _MOST_MOMENTS = 8, 24  # of a cycle, at which getting on and off is tried
+_CYCLES = 3  # over which two platforms are watched for a meeting, since their periods may differ
+
+
+class Rides:
+    """The triggers are the first stops. Places along each platform's track follow."""
+
+    def __init__(self, hops: Hops) -> None:
+        self._hops, world = hops, hops.world
+        self._platforms, self._triggers = world.platforms, world.triggers
+        self._size = len(hops.grid.points)
+        self._pace = hops.speed / world.level.tick_rate  # the metres that a tick is worth
+        self.moves: list[Moves] = []
+        stops = [(_sill(each), -1, 0, number) for number, each in enumerate(self._triggers, 1)]
+        self._node_at: list[np.ndarray] = []  # by platform and tick
+        for number, platform in enumerate(self._platforms, 1):
+            ticks, nearest = _stops_along(platform.path)
+            self._node_at.append(self._size + len(stops) + nearest)
+            stops += [(platform.path[tick], tick, number, 0) for tick in ticks]
+        self.stops = np.array(stops, STOP)
+        self._is_entered = np.zeros(len(self._triggers), bool)
+
+        for number in range(len(self._platforms)):
+            self.moves.append(self._riding(number))
+            self._try([*self._boarding(number), *self._leaving(number)])
+        self._try([self._entering(each) for each in self._triggers])
+        is_tried = np.zeros_like(self._is_entered)
+        while len(waiting := np.flatnonzero(self._is_entered & ~is_tried)):  # one pad may lead to the next
+            is_tried[waiting] = True
+            self._try([hop for number in waiting for hop in self._flying(int(number))])
+
+    def without_stops(self, paths: csr_array) -> csr_array:
+        """A graph of the floor alone, in which paths lead between the same nodes."""
+        size = self._size
+        if not len(self.stops):
+            return paths
+        floor, ways_in, ways_out = (
+            paths[:size, :size].tocoo(),
+            paths[:size, size:].tocoo(),
+            paths[size:, :size].tocoo(),
+        )
+        parts = connected_components(floor, connection="strong")[1]
+        between = dijkstra(paths[size:, size:])
+        moves: list[Moves] = [(floor.row, floor.col, floor.data)]
+        for part in np.unique(parts[ways_in.row]):
+            own = np.flatnonzero(parts[ways_in.row] == part)
+            own = own[np.unique(ways_in.col[own], return_index=True)[1]]
+            to_stops = ways_in.data[own, None] + between[ways_in.col[own]]
+            metres = to_stops.min(axis=0)[ways_out.row] + ways_out.data
+            sources, leads = ways_in.row[own[to_stops.argmin(axis=0)[ways_out.row]]], np.isfinite(metres)
+            moves.append((sources[leads], ways_out.col[leads], metres[leads]))
+        return graph_of(moves, size)
+
+    def _riding(self, number: int) -> Moves:
+        nodes = self._node_at[number]
+        leaving = np.flatnonzero(nodes != np.roll(nodes, -1))
+        sources, targets = nodes[leaving], np.roll(nodes, -1)[leaving]
+        stays = np.diff(leaving, prepend=leaving[-1:] - len(nodes))
+        path = self._platforms[number].path
+        # A platform that snaps back to its start is no ride back.
+        is_ride = np.linalg.norm(np.roll(path, -1, axis=0) - path, axis=1)[leaving] < self._hops.body.height
+        return sources[is_ride], targets[is_ride], stays[is_ride] * self._pace
+
+    def _moments(self, number: int) -> np.ndarray:
+        nodes = self._node_at[number]
+        count = np.clip(2 * len(np.unique(nodes)), _LEAST_MOMENTS, _MOST_MOMENTS)
+        return np.linspace(0, len(nodes), count, endpoint=False).astype(int)
+
+    def _boarding(self, number: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        hops, platform = self._hops, self._platforms[number]
+        for tick in self._moments(number):
+            top = platform.path[tick]
+            nodes = hops.near(top, hops.span, hops.climb, DEEPEST_DROP / 2, _half_width(platform))
+            starts = hops.grid.points[nodes]
+            yield nodes, hops_of(len(nodes), start=starts, clock=tick, aim=top, aimed_platform=number + 1)
+
+    def _leaving(self, number: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        hops, platform = self._hops, self._platforms[number]
+        span, cycle = hops.span + _half_width(platform), len(platform.path)
+        for tick in self._moments(number):
+            top, node = platform.path[tick], self._node_at[number][tick]
+            ledges = hops.near(top, hops.span, DEEPEST_DROP, hops.climb, _half_width(platform))
+            aims = np.vstack((hops.grid.points[ledges], self._sills_near(top, span)))
+            start = {"start": top, "platform": number + 1}
+            yield np.full(len(aims), node), hops_of(len(aims), clock=tick, aim=aims, **start)
+            for rows in self._at_platforms(top, span, tick + cycle * np.arange(_CYCLES), start):
+                yield np.full(len(rows), node), rows
+
+    def _entering(self, trigger: Trigger) -> tuple[np.ndarray, np.ndarray]:
+        hops, sill = self._hops, _sill(trigger)
+        span = hops.span + float((trigger.high - trigger.low)[[X, Z]].max()) / 2
+        above = trigger.high[Y] - sill[Y] + DEEPEST_DROP
+        nodes = hops.near(sill, span, hops.climb + hops.body.height, above)
+        return nodes, hops_of(len(nodes), start=hops.grid.points[nodes], aim=sill)
+
+    def _flying(self, number: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        hops, trigger = self._hops, self._triggers[number]
+        entry, vector = self.stops["start"][number], np.array(trigger.actor.vector)
+        start = {"start": entry, "trigger": number + 1}
+        if trigger.teleports:
+            aims = np.vstack((vector, hops.grid.points[hops.near(vector, hops.span, DEEPEST_DROP, 1.0)]))
+            yield np.full(len(aims), self._size + number), hops_of(len(aims), aim=aims, **start)
+            return
+        seconds = 2 * max(vector[Y], 0) / hops.body.gravity
+        span = hops.span + seconds * max(hops.speed, math.hypot(vector[X], vector[Z]))
+        climb = hops.climb + vector[Y] * seconds / 4
+        ends = entry, entry + vector * (seconds, 0, seconds)  # near the pad, and where it throws
+        ledges = np.unique(np.concatenate([hops.near(end, span, DEEPEST_DROP, climb) for end in ends]))
+        aims = np.vstack((hops.grid.points[ledges], self._sills_near(entry, span), ends[1]))
+        clocks = np.arange(_MOST_MOMENTS) * hops.world.level.tick_rate
+        for rows in (hops_of(len(aims), aim=aims, **start), *self._at_platforms(entry, span, clocks, start)):
+            yield np.full(len(rows), self._size + number), rows
+
+    def _sills_near(self, point: np.ndarray, span: float) -> np.ndarray:
+        sills = np.array([_sill(each) for each in self._triggers]).reshape(-1, 3)
+        return sills[np.linalg.norm((sills - point)[:, [X, Z]], axis=1) < span]
+
+    def _at_platforms(
+        self, point: np.ndarray, span: float, clocks: np.ndarray, start: dict[str, object]
+    ) -> Iterator[np.ndarray]:
+        for number, platform in enumerate(self._platforms, 1):
+            tops = platform.path[clocks % len(platform.path)]
+            is_near = np.linalg.norm(tops - point, axis=1) < span + platform.radius
+            if number != start.get("platform") and is_near.any():
+                aims = {"clock": clocks[is_near], "aim": tops[is_near], "aimed_platform": number}
+                yield hops_of(is_near.sum(), **aims, **start)
+
+    def _try(self, batches: list[tuple[np.ndarray, np.ndarray]]) -> None:
+        """Each batch is the nodes that some hops start from, and those hops."""
+        if not batches:
+            return
+        sources, rows = (np.concatenate(part) for part in zip(*batches, strict=True))
+        tried, landings = self._hops.play(rows)
+        sources, rows, landings = (
+            each[landings["is_safe"]] for each in (sources[tried], rows[tried], landings)
+        )
+        targets, ticks = self._hops.floor_of(landings), landings["ticks"].astype(float)
+        for number, nodes in enumerate(self._node_at, 1):
+            own = landings["platform"] == number
+            targets[own] = nodes[(rows["clock"] + landings["ticks"])[own] % len(nodes)]
+            ticks[own] += len(nodes) / 2  # the average wait for it
+        for number in np.unique(landings["trigger"][landings["trigger"] > 0]) - 1:
+            own = landings["trigger"] == number + 1
+            targets[own] = self._size + number
+            if not self._is_entered[number]:
+                self._is_entered[number] = True
+                entries = landings["feet"][own]
+                self.stops["start"][number] = entries[np.argsort(entries[:, Y])[len(entries) // 2]]
+        leads = (targets >= 0) & (targets != sources)
+        self.moves.append((sources[leads], targets[leads], ticks[leads] * self._pace + LEAP_COST))
+
+
+def _sill(trigger: Trigger) -> np.ndarray:
+    """The middle of its underside."""
+    return np.where(np.arange(3) == Y, trigger.low, (trigger.low + trigger.high) / 2)
+
+
+def _half_width(platform: Platform) -> float:
+    return float(np.abs(platform.triangles - platform.top)[..., [X, Z]].max())
+
+
+def _stops_along(path: np.ndarray) -> tuple[list[int], np.ndarray]:
+    """Ticks at which a platform is at places well apart, and for every tick the nearest of those places."""
+    gaps, nearest = np.linalg.norm(path - path[0], axis=1), np.zeros(len(path), int)
+    ticks = [0]
+    while gaps.max() > _STOP_GAP and len(ticks) < _MOST_STOPS:
+        ticks.append(int(gaps.argmax()))
+        own = np.linalg.norm(path - path[ticks[-1]], axis=1)
+        nearest[own < gaps] = len(ticks) - 1
+        gaps = np.minimum(gaps, own)
+    return ticks, nearest
