@@ -14,7 +14,6 @@ from anna.godot.dependencies import content_hash
 from anna.godot.engines import Engine
 from anna.godot.launch import SCRIPTS, Launch
 from anna.godot.project import Project
-from anna.nav.actors import Kind
 from anna.nav.level import FORMAT_VERSION, Level
 
 logger = logging.getLogger(__name__)
@@ -39,6 +38,7 @@ def bake(
     if not refresh and (level := _load(path)):
         return level
 
+    from anna.godot.player.study import with_player_studied
     from anna.godot.survey import survey  # imports scipy, which a cached bake can do without
 
     logger.info("Baking %s with Godot %s.", scene, engine.version)
@@ -52,7 +52,7 @@ def bake(
         connect_timeout=ready_timeout,
         step_timeout=_PATIENCE_SECONDS,
     )
-    level = survey(launch).without(Kind.AREA)
+    level = with_player_studied(survey(launch), launch)
     try:
         level.save(path)
     except OSError as error:
@@ -81,6 +81,7 @@ def _cache_folder(project: Project, scene: str, ignore: Sequence[str]) -> Path:
 @cache
 def _baker_hash() -> str:
     sources = [*sorted(SCRIPTS.glob("*.gd")), *(Path(__file__).with_name(name) for name in _BAKER_MODULES)]
+    sources += sorted(Path(__file__).with_name("player").glob("*.py"))
     return _short_hash("".join(source.read_text(encoding="utf-8") for source in sources))
 
 

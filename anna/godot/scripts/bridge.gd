@@ -8,6 +8,7 @@ const PROTOCOL_VERSION = 1
 const MODES = {
 	"pilots": "pilots_mode.gd",
 	"character": "character_mode.gd",
+	"player": "player_mode.gd",
 	"bake": "bake_mode.gd",
 	"policy": "policy_mode.gd",
 }

@@ -10,10 +10,12 @@ var root
 var stage = Node.new()  # holds anna's own nodes
 var removed = []  # the paths of the nodes that were taken out
 var player = null  # the measures of the first player among them
+var body = null  # that player itself, in a mode that keeps it
 var hazards = []  # hazardous colliders that have entered the tree; whoever handles them clears this
 
 var _godot
 var _setup
+var _keeps_player  # the level may then leave, and the mode reloads it
 var _players
 var _scene
 var _arrivals = []
@@ -25,6 +27,7 @@ var _decoy = null  # stands in as the current scene once the level has tried to 
 func _init(godot, scene_tree, setup):
 	_godot = godot
 	_setup = setup
+	_keeps_player = setup.get("keep_player", false)
 	_players = Players.new(godot)
 	tree = scene_tree
 
@@ -47,12 +50,34 @@ func hold():
 		_notice("pauses the game; anna keeps it running.")
 	Engine.time_scale = 1.0
 	_godot.set_tick_rate(int(_setup.tick_rate))
-	if not _is_in_place():
+	if not _keeps_player and not _is_in_place():
 		_restore()
 	while _arrivals:
 		_inspect_arrivals()
 	_settling -= 1
 	return _settling < 0
+
+
+# Loads the level afresh, in place of whatever scene the game has come to.
+func reload():
+	for scene in [root, tree.current_scene]:
+		if is_instance_valid(scene):
+			scene.free()
+	player = null
+	body = null
+	_enter()
+
+
+# Null while the level is in place. Else the file of the scene that took its place, or "" if none has yet.
+func successor():
+	if _is_in_place():
+		return null
+	return scene_file_of(tree.current_scene) if _is_alive(tree.current_scene) else ""
+
+
+# The file of the scene that a node is the root of, or "".
+func scene_file_of(node):
+	return node.get("filename" if Engine.get_version_info().major == 3 else "scene_file_path")
 
 
 # Adds a node where the level's own player would be. It is never taken for that player, nor ignored.
@@ -133,7 +158,9 @@ func _inspect_arrivals():
 		if _players.is_player(node):
 			if player == null:
 				player = _players.measure(node)
-			_remove(node)
+				body = node if _keeps_player and player != null else null
+			if not (is_instance_valid(body) and _is_below(node, body)):
+				_remove(node)
 		elif _is_ignored(node):
 			_remove(node)
 		elif is_collider(node) and is_hazard(node):
@@ -171,7 +198,7 @@ func _is_below(node, ancestor):
 
 
 func _notice(text):
-	if not text in _notices:
+	if not text in _notices and not _keeps_player:
 		_notices.append(text)
 		printerr("[anna] notice: " + text)
 

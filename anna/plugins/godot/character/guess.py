@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from anna import InputError
+from anna.godot.player.actions import guess_actions, input_map
 from anna.godot.project import Project
-from anna.plugins.godot.character.actions import guess_actions
 from anna.plugins.godot.character.outline import Node, outline
 
 VIEWPORT_CAMERA = ":camera"  # no node's path can be this
@@ -50,7 +50,7 @@ def guess(project: Project, character: Path) -> Guess:
         )
     body = body or "."
     code = "\n".join(node.code for node in nodes.values())
-    actions = guess_actions(project, code)
+    actions = guess_actions(input_map(project), code)
     turned = _turned_by_mouse(nodes)
     camera = next((path for path, node in nodes.items() if node.kind in _CAMERAS), None)
     own_code = nodes[body].code if nodes else ""

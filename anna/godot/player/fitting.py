@@ -1,0 +1,73 @@
+"""The settings with which the pilot's model of motion does what a player was seen to do."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from anna.nav.settings import PilotSettings
+
+_SAME = 0.03  # distances that differ by less than this share count as equal
+
+
+def jump_height(apex: float, gravity: float, tick_rate: int) -> float:
+    """The setting with which a pilot rises by `apex`."""
+    return launch_speed(apex, gravity, tick_rate) ** 2 / (2 * gravity)
+
+
+def launch_speed(apex: float, gravity: float, tick_rate: int) -> float:
+    """A pilot loses a tick's worth of speed before it first moves, which costs it half a tick's rise."""
+    return math.sqrt(2 * gravity * apex) + gravity / tick_rate / 2
+
+
+def flight_ticks(heights: np.ndarray) -> float:
+    """From the heights above the floor at each tick in the air. The landing lies between two ticks."""
+    last_drop = heights[-2] - heights[-1] if len(heights) > 1 else 0.0
+    return len(heights) + (min(float(heights[-1] / last_drop), 2.0) if last_drop > 0 else 1.0)
+
+
+def accelerations(
+    on_floor: np.ndarray, in_air: np.ndarray, top_speed: float, tick_rate: int
+) -> dict[str, float]:
+    """`acceleration` and `air_control`, from the distance covered by each tick of two starts from rest."""
+    at_once = top_speed * tick_rate
+    floor = _acceleration(on_floor, top_speed, tick_rate)
+    ticks = min(len(on_floor), len(in_air))
+    if not ticks or math.isclose(in_air[ticks - 1], on_floor[ticks - 1], rel_tol=_SAME):
+        return {"acceleration": floor if floor < at_once / 2 else 0.0, "air_control": 1.0}
+    return {"acceleration": floor, "air_control": _acceleration(in_air, top_speed, tick_rate) / floor}
+
+
+def coasting_speed(distance: float, ticks: int, braking: float, tick_rate: int) -> float:
+    """The speed from which a pilot with no stick, which brakes at this rate, covers a distance in time."""
+    lost = np.arange(1, ticks + 1) * braking / tick_rate
+    most = distance * tick_rate + lost[0]
+    return _solve(lambda speed: np.maximum(speed - lost, 0).sum() / tick_rate, distance, most)
+
+
+def within_limits(measures: dict[str, float]) -> dict[str, float]:
+    """Rounded, and moved into the range that `PilotSettings` allows."""
+    limited = {}
+    for name, value in measures.items():
+        limits = PilotSettings.model_fields[name].metadata
+        least = max(getattr(limit, "ge", 0) for limit in limits)
+        most = min(getattr(limit, "le", math.inf) for limit in limits)
+        limited[name] = min(max(value if isinstance(value, int) else float(f"{value:.3g}"), least), most)
+    return limited
+
+
+def _acceleration(distances: np.ndarray, top_speed: float, tick_rate: int) -> float:
+    seconds = np.arange(1, len(distances) + 1) / tick_rate
+
+    def covered(acceleration: float) -> float:
+        return np.minimum(acceleration * seconds, top_speed).sum() / tick_rate
+
+    return _solve(covered, distances[-1], top_speed * tick_rate) if distances[-1] > 0.01 else 0.0
+
+
+def _solve(rising: Callable[[float], float], wanted: float, most: float) -> float:
+    least = 0.0
+    for _ in range(40):
+        middle = (least + most) / 2
+        least, most = (middle, most) if rising(middle) < wanted else (least, middle)
+    return float(most)

@@ -1,0 +1,203 @@
+"""The proving ground: a floor above the level, on which a player runs, jumps and climbs."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from anna.godot.player import fitting
+from anna.godot.player.session import ON_FLOOR, YAW, Block, Held, PlayerSession, X, Y, Z
+
+SLOWEST = 0.2  # metres a second
+LOWEST_JUMP = 0.05
+_OFF_FLOOR = 0.01
+_DROP = 1.5
+_STRIDE = 0.25  # seconds over which a speed is taken
+_LONGEST_RUN = 10.0
+_LONGEST_RISE = 5.0
+_PLATEAU = 0.005  # the share by which two strides at top speed may differ
+_START = 0.75  # the seconds of a start from rest that the pilot has to match
+_RELEASE_TICKS = 2  # Godot 4 reports a press or a release a tick late
+
+
+class UnmeasurableError(Exception):
+    """Its text is a clause that says why, such as "it did not fall and come to rest on a floor"."""
+
+
+@dataclass(frozen=True)
+class Run:
+    speed: float
+    start: np.ndarray  # the distance covered by each of the first ticks
+    heading: float  # in which it moved at the end, in radians to the left of -Z
+    veer: float  # from the way that it faced to that heading
+
+
+@dataclass(frozen=True)
+class Jump:
+    apex: float
+    seconds: float
+
+
+class ProvingGround:
+    """Each exercise begins where the last one ended, since a camera that follows would swing after a move."""
+
+    def __init__(self, session: PlayerSession, altitude: float) -> None:
+        self._session = session
+        self._altitude = altitude
+        self._rate = session.tick_rate
+        self._knows_floor = False
+
+    def land(self, depth: float) -> float:
+        """Drop a body whose shapes reach `depth` below its origin. Sets the session's lift; gives gravity."""
+        session = self._session
+        session.lift = depth
+        session.set_floor(self._altitude)
+        session.play(1)  # the floor comes to the player
+        for drop in (_DROP, 3 * _DROP):  # a body may hover well above its shapes
+            self._put(drop)
+            fall = self._play(session.ticks(_STRIDE))
+            while len(fall) < session.ticks(6) and fall[-1, Y] > -_DROP and not _has_landed(fall, drop):
+                fall = np.concatenate((fall, self._play(session.ticks(_STRIDE))))
+            gains = np.diff(fall[:, Y], 2)[: max(np.diff(fall[:, Y]).argmin(), 1)] * -(self._rate**2)
+            if _has_landed(fall, drop) and fall[-1, Y] > -_DROP:
+                session.lift += float(fall[-1, Y])
+                self._knows_floor = bool(fall[-5:, ON_FLOOR].any())
+                if len(speeding := gains[gains > 0.4]) > 2:
+                    return float(np.median(speeding))
+                return 2 * float(np.diff(fall[:, Y]).min() * self._rate) ** 2 / drop  # at a steady speed
+        raise UnmeasurableError("it did not fall and come to rest on a floor")
+
+    def rest(self) -> None:
+        """Release everything, and wait until the player stands still on the floor."""
+        for _ in range(30):
+            self._put(0.0)
+            track = self._play(self._session.ticks(0.1))
+            if np.ptp(track[:, :3], axis=0).max() < 0.005:
+                return
+
+    def wait(self, seconds: float) -> None:
+        self._play(self._session.ticks(seconds))
+
+    def drifts(self) -> bool:
+        """Whether it runs with nothing pressed."""
+        return _distances(self._play(self._session.ticks(_STRIDE)))[-1] / _STRIDE > SLOWEST
+
+    def run(self, held: Held) -> Run:
+        """Until its speed no longer changes."""
+        self.rest()
+        stride = self._session.ticks(_STRIDE)
+        track, speeds = self._play(1), [0.0]
+        while len(track) < self._session.ticks(_LONGEST_RUN):
+            track = np.concatenate((track, self._play(stride, held)))
+            speeds.append(float(_distances(track[-stride - 1 :])[-1]) * self._rate / stride)
+            if len(speeds) > 4 and np.ptp(speeds[-3:]) <= 2 * _PLATEAU * max(speeds[-1], SLOWEST):
+                break
+        x, z = track[-1, [X, Z]] - track[-stride, [X, Z]]
+        heading, covered = math.atan2(-x, -z), _distances(track)
+        start = covered[(covered > 1e-4).argmax() :][: self._session.ticks(_START)]
+        speed = speeds[-1] if speeds[-1] > SLOWEST else max(speeds)  # the game may fence it in
+        return Run(speed, start, heading, math.remainder(heading - track[-1, YAW], math.tau))
+
+    def turn(self, held: Held) -> float:
+        """Degrees a second to the left, or 0 if it does not keep turning on the spot."""
+        self.rest()
+        track = self._play(self._session.ticks(1.0), held)[-self._session.ticks(_STRIDE) - 1 :]
+        if _distances(track)[-1] / _STRIDE > SLOWEST:
+            return 0.0
+        return math.degrees(float(np.diff(np.unwrap(track[:, YAW])).mean())) * self._rate
+
+    def jump(self, held: Held) -> Jump | None:
+        self.rest()
+        heights = self._rise(held, patience=0.5)
+        heights = np.concatenate((heights, self._play(self._session.ticks(0.1))[:, Y]))
+        if heights.max() < LOWEST_JUMP:
+            return None
+        while heights[heights.argmax() :].min() > _OFF_FLOOR:
+            if len(heights) > self._session.ticks(3 * _LONGEST_RISE):
+                raise UnmeasurableError("it did not come down after a jump")
+            heights = np.concatenate((heights, self._play(self._session.ticks(0.1))[:, Y]))
+        top = int(heights.argmax())
+        first = int(np.flatnonzero(np.append(0, heights[:top]) <= _OFF_FLOOR / 2)[-1])
+        flight = heights[first : top + int((heights[top:] <= _OFF_FLOOR).argmax())]
+        return Jump(float(heights[top]), fitting.flight_ticks(flight) / self._rate)
+
+    def air_jumps(self, held: Held, most: int) -> list[float]:
+        """The height gained by each further press at the top of a jump."""
+        self.rest()
+        self._rise(held, patience=0.5)
+        gains: list[float] = []
+        while len(gains) < most:
+            heights = np.concatenate((self._play(_RELEASE_TICKS)[:, Y], self._rise(held, patience=0.15)))
+            gained = heights - np.minimum.accumulate(heights)
+            if gained.max() < LOWEST_JUMP or heights.min() < LOWEST_JUMP:
+                break
+            gains.append(float(gained.max()))
+        return gains
+
+    def start_in_air(self, forward: Held, jump: Held, gravity: float) -> np.ndarray:
+        """The distance covered by each tick of a start from rest in a jump, or else in a fall."""
+        self.rest()
+        if jump:
+            for _ in range(self._rate):
+                if self._play(1, jump)[0, Y] > _OFF_FLOOR:
+                    break
+        else:
+            self._put(gravity * _START**2 / 2)
+        track = self._play(_RELEASE_TICKS, jump)[-1:]
+        track = np.concatenate((track, self._play(self._session.ticks(_START), {**forward, **jump})))
+        return _distances(track)[1 : int(np.append(track[:, Y] <= _OFF_FLOOR, True).argmax())]
+
+    def climbs_step(self, forward: Held, run: Run, height: float, radius: float) -> bool:
+        gap = radius + 0.5
+        track = self._walk_at(forward, run, gap, height, 0.0, seconds=1 + 2 * gap / run.speed)
+        return bool(((track[:, Y] > 0.8 * height) & (_distances(track) > gap + radius)).any())
+
+    def climbs_slope(self, forward: Held, run: Run, degrees: float, radius: float) -> bool:
+        """Whether it still gains height once the speed of its run-up is spent, on what it takes for floor."""
+        gap = radius + 0.1
+        track = self._walk_at(forward, run, gap, 0.0, math.radians(degrees), seconds=1.25 + gap / run.speed)
+        end = track[-self._session.ticks(_STRIDE) :]
+        is_floor = end[:, ON_FLOOR].any() or not self._knows_floor
+        return bool(is_floor and end[-1, Y] - end[0, Y] > 0.01 and end[-1, Y] > radius / 4)
+
+    def _walk_at(
+        self, forward: Held, run: Run, gap: float, height: float, pitch: float, seconds: float
+    ) -> np.ndarray:
+        self.rest()
+        x, _, z = self._session.feet.tolist()
+        edge = (x - gap * math.sin(run.heading), self._altitude + height, z - gap * math.cos(run.heading))
+        self._session.set_block(Block((40, 2, 40), edge, run.heading, pitch))
+        track = self._play(self._session.ticks(min(seconds, 4.0)), forward)
+        self._session.set_block(None)
+        return track
+
+    def _rise(self, held: Held, patience: float) -> np.ndarray:
+        """Hold a jump until the player has stopped rising, or has not begun to within `patience` seconds."""
+        heights = self._play(_RELEASE_TICKS + 1, held)[:, Y]
+        while len(heights) < self._session.ticks(_LONGEST_RISE):
+            has_risen = (heights - np.minimum.accumulate(heights)).max() > _OFF_FLOOR
+            if heights[-1] <= heights[-2] and (has_risen or len(heights) > self._session.ticks(patience)):
+                return heights
+            heights = np.concatenate((heights, self._play(2, held)[:, Y]))
+        raise UnmeasurableError(f"it flew upwards for as long as anna held {' and '.join(held)}")
+
+    def _put(self, height: float) -> None:
+        x, _, z = self._session.feet
+        self._session.place((x, self._altitude + height, z))
+
+    def _play(self, ticks: int, held: Held | None = None) -> np.ndarray:
+        """A track with heights above the floor."""
+        track = self._session.play(ticks, held)
+        if self._session.is_gone:
+            raise UnmeasurableError("the game removed it or changed the scene while anna measured it")
+        track[:, Y] -= self._altitude
+        return track
+
+
+def _has_landed(fall: np.ndarray, drop: float) -> bool:
+    return bool(fall[-1, Y] < drop - 0.1 and np.ptp(fall[-10:, Y]) < _OFF_FLOOR / 2)
+
+
+def _distances(track: np.ndarray) -> np.ndarray:
+    """Along the floor, from the first row to each row."""
+    return np.append(0.0, np.cumsum(np.hypot(*np.diff(track[:, [X, Z]], axis=0).T)))

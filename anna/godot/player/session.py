@@ -1,0 +1,103 @@
+"""A game whose player is moved about on request. See also `scripts/player_mode.gd`."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from anna.godot.game import Game
+from anna.nav.actors import Vector
+
+# Columns of a track, which has a row for each tick. The first three are the position of the feet.
+X, Y, Z, YAW, ON_FLOOR = range(5)
+TRACK_WIDTH = 5
+
+Held = Mapping[str, float]  # inputs, with their strengths
+
+_SCRIPT_ERROR = re.compile(r"^SCRIPT ERROR.*\n.*", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Block:
+    """A box that stretches along -Z from the middle of its top near edge, before it is turned about that."""
+
+    size: Vector
+    edge: Vector
+    yaw: float = 0.0
+    pitch: float = 0.0
+
+
+class PlayerSession:
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.tick_rate = game.launch.project.tick_rate
+        self.lift = 0.0  # metres from the feet up to the body's origin
+        self.feet = np.zeros(3)  # where they last were
+        self.is_gone = False  # the player has been freed, or its level has
+        self.successor: str | None = None  # the scene that has taken the level's place; "" if none has yet
+
+    def ticks(self, seconds: float) -> int:
+        return max(1, math.ceil(seconds * self.tick_rate))
+
+    def play(self, ticks: int, held: Held | None = None) -> np.ndarray:
+        """The track of the next ticks, which ends early if the player goes. Other inputs are released."""
+        self._tell("play", ticks=ticks, hold=dict(held or {}))
+        return self._receive_track(ticks)
+
+    def describe(self) -> dict[str, Any]:
+        """Has "origin" and "shape" only while there is a player."""
+        return self.ask("describe")
+
+    def place(self, feet: Sequence[float] | np.ndarray) -> None:
+        """Move the player, and stop it if its velocity has one of the usual names."""
+        self.feet = np.array(feet, float)
+        self._tell("place", at=(self.feet + np.array([0, self.lift, 0])).tolist())
+
+    def make_ghost(self) -> None:
+        """Let the player pass through all colliders and areas, until the level is reloaded."""
+        self._tell("ghost")
+
+    def set_floor(self, height: float | None) -> None:
+        self._tell("floor", height=height)
+
+    def set_block(self, block: Block | None) -> None:
+        self._tell("block", block=block and asdict(block))
+
+    def watch(self, area: int | None) -> None:
+        """Let only this area feel the player, and note the colliders for `ask("changes")`."""
+        self._tell("watch", area=-1 if area is None else area)
+
+    def reload(self) -> None:
+        self._tell("reload")
+        self._receive_track(1)
+        self.await_player()
+
+    def await_player(self, seconds: float = 6.0) -> bool:
+        """Whether there is a player, which a level may add some time after it has loaded."""
+        return len(self.play(1)) > 0 or any(
+            len(self.play(self.ticks(0.1))) and len(self.play(1)) for _ in range(round(seconds / 0.1))
+        )
+
+    def script_error(self, script: str = "") -> str:
+        """The first error in the closed game's log that lies in a script."""
+        output = self.game.log.read_text(encoding="utf-8", errors="replace") if self.game.log else ""
+        return next((error for error in _SCRIPT_ERROR.findall(output) if script in error), "")
+
+    def ask(self, question: str) -> dict[str, Any]:
+        self._tell(question)
+        return self.game.receive_message()
+
+    def _tell(self, request: str, **details: Any) -> None:
+        self.game.send_message({"ask": request, **details})
+
+    def _receive_track(self, ticks: int) -> np.ndarray:
+        answer = self.game.receive_message()
+        track = np.array(answer["track"], float).reshape(-1, TRACK_WIDTH)
+        track[:, Y] -= self.lift
+        self.is_gone, self.successor = len(track) < ticks, answer["successor"]
+        if len(track):
+            self.feet = track[-1, :3]
+        return track

@@ -1,0 +1,88 @@
+"""Adding to a bake what only the level's own player can show."""
+
+import logging
+import re
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+
+from anna.core.errors import InputError, RunError
+from anna.godot.game import Launch, start_games
+from anna.godot.player.actions import inputs_to_try
+from anna.godot.player.falling import fall_from
+from anna.godot.player.ground import UnmeasurableError
+from anna.godot.player.movement import Measurement
+from anna.godot.player.session import Held, PlayerSession, X, Y
+from anna.nav.actors import Kind
+from anna.nav.level import Level
+
+logger = logging.getLogger(__name__)
+
+_PATIENCE_SECONDS = 20
+_HEADROOM = 20.0  # metres from the level's top up to the proving ground
+_FARTHEST = 500.0  # from the player's start, where positions are still exact enough
+_COMMENT = re.compile(r"^\s*(#|//).*$", re.MULTILINE)
+_PLACE = re.compile(r"res://.*:\d+")
+
+
+def with_player_studied(level: Level, launch: Launch) -> Level:
+    """With the player's movement and kill height. A failure is noted in the level, and raises nothing."""
+    if level.player:
+        launch = replace(launch, step_timeout=min(launch.step_timeout, _PATIENCE_SECONDS))
+        level = _Study(level, launch).run()
+    return level.without(Kind.AREA)
+
+
+class _Study:
+    def __init__(self, level: Level, launch: Launch) -> None:
+        assert level.player
+        self._level = level
+        self._launch = launch
+        self._start = np.array(level.player.feet)
+        corners = level.triangles[level.layers != 0].reshape(-1, 3)
+        self._far_corner = np.minimum(np.vstack((corners, self._start)).max(axis=0), self._start + _FARTHEST)
+        self._jump: Held = {}
+
+    def run(self) -> Level:
+        session = None
+        try:
+            session = self._open()
+            with closing(session.game):
+                self._measure(session)
+                self._find_kill_height(session)
+        except (InputError, RunError) as error:
+            logger.debug("The game with the player in it failed: %s", error.cause)
+            if not self._level.movement and not self._level.unmeasured:
+                what = "hung" if "within" in error.cause else "quit or crashed"
+                self._level = replace(self._level, unmeasured=f"the game {what} with the player in it")
+        if self._level.unmeasured and session and (place := _PLACE.search(session.script_error())):
+            return replace(self._level, unmeasured=f"{self._level.unmeasured}, and {place[0]} has an error")
+        return self._level
+
+    def _open(self) -> PlayerSession:
+        (game,) = start_games([self._launch], {"mode": "player", "keep_player": True})
+        return PlayerSession(game)
+
+    def _measure(self, session: PlayerSession) -> None:
+        try:
+            if not session.await_player() or not (facts := session.describe()).get("shape"):
+                raise UnmeasurableError("the game removed it or changed the scene as soon as it ran")
+            keys = {action: set(map(int, codes)) for action, codes in facts["input_map"].items()}
+            inputs = inputs_to_try(keys, _COMMENT.sub("", facts["code"]))
+            measurement = Measurement(session, inputs, float(self._far_corner[Y]) + _HEADROOM)
+            measurement.land(facts)
+            self._level = replace(self._level, movement=measurement.finish(measurement.walk()))
+            self._jump = measurement.jump_input
+        except UnmeasurableError as error:
+            self._level = replace(self._level, unmeasured=str(error))
+        session.set_floor(None)
+        session.set_block(None)
+
+    def _find_kill_height(self, session: PlayerSession) -> None:
+        if session.is_gone:
+            session.reload()
+        beside = self._start.copy()
+        beside[X] = self._far_corner[X] + 5
+        if fall := fall_from(session, beside):
+            self._level = replace(self._level, kill_height=round(fall.height, 2))

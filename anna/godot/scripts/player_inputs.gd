@@ -1,0 +1,116 @@
+# Presses input actions and keys for the level's own player, and tells what its code may read.
+
+const Variables = preload("player_variables.gd")
+
+const KEY_PREFIX: String = "key "
+const KEY_FIELDS: Array = ["scancode", "physical_scancode", "keycode", "physical_keycode"]
+
+var _level: Object
+var _held: Dictionary = {}
+
+
+func _init(level: Object) -> void:
+	_level = level
+	# The space bar would press a menu's focused button, so events are handed out by _deliver().
+	level.tree.root.set_disable_input(true)
+	Input.set_use_accumulated_input(false)
+
+
+func body():
+	return _level.body
+
+
+func yaw() -> float:
+	var right: Vector3 = body().global_transform.basis.x
+	return atan2(-right.z, right.x)
+
+
+# Holds these actions and keys, and releases all others.
+func hold(inputs: Dictionary) -> void:
+	for input in _held:
+		if not input in inputs:
+			_press(input, false)
+	for input in inputs:
+		if not input in _held:
+			_press(input, true)
+	_held = inputs
+
+
+func tick() -> void:
+	pass
+
+
+# The input map as it is now, since a script may add to it, and the code of the player's nodes.
+func describe() -> Dictionary:
+	var actions: Dictionary = {}
+	for action in InputMap.get_actions():
+		actions[String(action)] = _keys_of(action)
+	var code: String = ""
+	if is_instance_valid(body()):
+		for node in [body()] + Array(_level.descendants(body())):
+			code += _code_of(node)
+	return {"input_map": actions, "code": code}
+
+
+func _keys_of(action: String) -> Array:
+	var keys: Array = []
+	var getter: String = "action_get_events" if _is_godot_4() else "get_action_list"
+	for event in InputMap.call(getter, action):
+		for field in KEY_FIELDS:
+			if event.get(field):
+				keys.append(event.get(field))
+	return keys
+
+
+# Its text variables come first, as a level may set them to other actions than the script does.
+func _code_of(node: Node) -> String:
+	var code: String = ""
+	for value in Variables.new().values(node).values():
+		if typeof(value) in [TYPE_STRING, typeof(node.name)]:
+			code += '"%s"\n' % value
+	var script: Script = node.get_script()
+	while script != null:
+		code += script.source_code + "\n"
+		script = script.get_base_script()
+	return code
+
+
+func _press(input: String, pressed: bool) -> void:
+	if input.begins_with(KEY_PREFIX):
+		_press_key(input.trim_prefix(KEY_PREFIX), pressed)
+		return
+	Input.call("action_press" if pressed else "action_release", input)
+	var event: InputEventAction = InputEventAction.new()
+	event.action = input
+	event.pressed = pressed
+	event.strength = float(pressed)
+	_deliver(event, ["input", "unhandled_input"])
+
+
+func _press_key(key: String, pressed: bool) -> void:
+	var finder: String = "find_%s_from_string" % ("keycode" if _is_godot_4() else "scancode")
+	var event: InputEventKey = InputEventKey.new()
+	for field in KEY_FIELDS:
+		event.set(field, OS.call(finder, key))
+	event.pressed = pressed
+	Input.parse_input_event(event)
+	_deliver(event, ["input", "unhandled_key_input", "unhandled_input"])
+
+
+# To every script that listens, apart from those of menus and the HUD.
+func _deliver(event: InputEvent, stages: Array) -> void:
+	var nodes: Array = Array(_level.tree.root.get_children())
+	while nodes:
+		var node = nodes.pop_back()
+		if not is_instance_valid(node) or node is Control or node is CanvasLayer:
+			continue
+		if node.get_script() != null:
+			for stage in stages:
+				if node.has_method("_" + stage) and node.call("is_processing_" + stage):
+					node.call("_" + stage, event)
+		for child in node.get_children():
+			nodes.append(child)
+
+
+func _is_godot_4() -> bool:
+	return Engine.get_version_info().major >= 4
