@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from anna.godot.player.session import PlayerSession, Y
+from anna.godot.player.session import PlayerSession, X, Y, Z
+from anna.nav.actors import Kind
+from anna.nav.level import Level
 
 _ABYSS = 2000.0  # metres below the start
 _LONGEST_FALL = 15.0
+_MOST = 0.9  # of the solid triangles, which lie over a kill plane
 _PUT_BACK = 1.0  # metres upwards or sideways in one tick, which no fall covers
 
 
@@ -27,6 +30,21 @@ def fall_from(session: PlayerSession, top: np.ndarray) -> Fall | None:
     session.make_ghost()
     fall = _drop(session, top, _LONGEST_FALL)
     return fall if fall and fall.height < top[Y] - 0.5 else None
+
+
+def kill_plane_height(level: Level) -> float | None:
+    """The top of the highest kill zone that lies under the player's start and nearly all of the level."""
+    middles = level.triangles[level.layers != 0].mean(axis=1)
+    tops = []
+    for number in level.numbers_of(Kind.KILL_ZONE):
+        corners = level.triangles[level.owners == number].reshape(-1, 3)
+        low, high = corners.min(axis=0), corners.max(axis=0)
+        is_over = ((middles >= low) & (middles <= high))[:, [X, Z]].all(axis=1)
+        is_below = level.player and high[Y] < level.player.feet[Y]
+        # A zone with floor below it, such as lava on an upper storey, is no bottom to the level.
+        if is_below and len(middles) and (is_over & (middles[:, Y] > low[Y])).mean() >= _MOST:
+            tops.append(round(float(high[Y]), 2))
+    return max(tops, default=None)
 
 
 def _drop(session: PlayerSession, top: np.ndarray, seconds: float) -> Fall | None:

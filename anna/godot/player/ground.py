@@ -45,7 +45,7 @@ class ProvingGround:
         self._session = session
         self._altitude = altitude
         self._rate = session.tick_rate
-        self._knows_floor = False
+        self.knows_floor = False  # the body says when it stands on one
 
     def land(self, depth: float) -> float:
         """Drop a body whose shapes reach `depth` below its origin. Sets the session's lift; gives gravity."""
@@ -61,7 +61,7 @@ class ProvingGround:
             gains = np.diff(fall[:, Y], 2)[: max(np.diff(fall[:, Y]).argmin(), 1)] * -(self._rate**2)
             if _has_landed(fall, drop) and fall[-1, Y] > -_DROP:
                 session.lift += float(fall[-1, Y])
-                self._knows_floor = bool(fall[-5:, ON_FLOOR].any())
+                self.knows_floor = bool(fall[-5:, ON_FLOOR].any())
                 if len(speeding := gains[gains > 0.4]) > 2:
                     return float(np.median(speeding))
                 return 2 * float(np.diff(fall[:, Y]).min() * self._rate) ** 2 / drop  # at a steady speed
@@ -153,12 +153,12 @@ class ProvingGround:
         return bool(((track[:, Y] > 0.8 * height) & (_distances(track) > gap + radius)).any())
 
     def climbs_slope(self, forward: Held, run: Run, degrees: float, radius: float) -> bool:
-        """Whether it still gains height once the speed of its run-up is spent, on what it takes for floor."""
-        gap = radius + 0.1
+        """Whether, after a run-up, it gets a metre up or is still climbing, on what it takes for floor."""
+        gap = radius + min(run.speed / 2, 3.0)
         track = self._walk_at(forward, run, gap, 0.0, math.radians(degrees), seconds=1.25 + gap / run.speed)
-        end = track[-self._session.ticks(_STRIDE) :]
-        is_floor = end[:, ON_FLOOR].any() or not self._knows_floor
-        return bool(is_floor and end[-1, Y] - end[0, Y] > 0.01 and end[-1, Y] > radius / 4)
+        heights = track[:, Y] * (track[:, ON_FLOOR] if self.knows_floor else 1)
+        end = heights[-self._session.ticks(_STRIDE) :]
+        return bool(heights.max() > 1.0 or (end[-1] > end[0] + 0.01 and end.min() > radius / 2))
 
     def _walk_at(
         self, forward: Held, run: Run, gap: float, height: float, pitch: float, seconds: float

@@ -31,10 +31,10 @@ class Block:
 
 
 class PlayerSession:
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, lift: float = 0.0) -> None:
         self.game = game
         self.tick_rate = game.launch.project.tick_rate
-        self.lift = 0.0  # metres from the feet up to the body's origin
+        self.lift = lift  # metres from the feet up to the body's origin
         self.feet = np.zeros(3)  # where they last were
         self.is_gone = False  # the player has been freed, or its level has
         self.successor: str | None = None  # the scene that has taken the level's place; "" if none has yet

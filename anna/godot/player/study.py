@@ -2,7 +2,7 @@
 
 import logging
 import re
-from contextlib import closing
+from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +10,11 @@ import numpy as np
 from anna.core.errors import InputError, RunError
 from anna.godot.game import Launch, start_games
 from anna.godot.player.actions import inputs_to_try
-from anna.godot.player.falling import fall_from
+from anna.godot.player.falling import Fall, fall_from, kill_plane_height
 from anna.godot.player.ground import UnmeasurableError
 from anna.godot.player.movement import Measurement
 from anna.godot.player.session import Held, PlayerSession, X, Y
+from anna.godot.player.triggers import Triggers
 from anna.nav.actors import Kind
 from anna.nav.level import Level
 
@@ -27,7 +28,7 @@ _PLACE = re.compile(r"res://.*:\d+")
 
 
 def with_player_studied(level: Level, launch: Launch) -> Level:
-    """With the player's movement and kill height. A failure is noted in the level, and raises nothing."""
+    """With the player's movement, kill height and triggers. A failure is noted, and raises nothing."""
     if level.player:
         launch = replace(launch, step_timeout=min(launch.step_timeout, _PATIENCE_SECONDS))
         level = _Study(level, launch).run()
@@ -43,30 +44,41 @@ class _Study:
         corners = level.triangles[level.layers != 0].reshape(-1, 3)
         self._far_corner = np.minimum(np.vstack((corners, self._start)).max(axis=0), self._start + _FARTHEST)
         self._jump: Held = {}
+        self._lift = 0.0
+        self._fall: Fall | None = None
+        self._games = ExitStack()
+        self._session: PlayerSession | None = None
 
     def run(self) -> Level:
-        session = None
-        try:
-            session = self._open()
-            with closing(session.game):
-                self._measure(session)
-                self._find_kill_height(session)
-        except (InputError, RunError) as error:
-            logger.debug("The game with the player in it failed: %s", error.cause)
-            if not self._level.movement and not self._level.unmeasured:
-                what = "hung" if "within" in error.cause else "quit or crashed"
-                self._level = replace(self._level, unmeasured=f"the game {what} with the player in it")
-        if self._level.unmeasured and session and (place := _PLACE.search(session.script_error())):
-            return replace(self._level, unmeasured=f"{self._level.unmeasured}, and {place[0]} has an error")
+        with self._games:
+            for stage in (self._measure, self._find_kill_height, self._find_triggers):
+                try:
+                    stage(self._session or self._open())
+                except (InputError, RunError) as error:
+                    logger.debug("The game with the player in it failed: %s", error.cause)
+                    if not self._level.movement:  # it would only fail again
+                        what = "hung" if "within" in error.cause else "quit or crashed"
+                        self._give_up(self._level.unmeasured or f"the game {what} with the player in it")
+                        break
+                    self._session = None
+        if (
+            self._level.unmeasured
+            and self._session
+            and (place := _PLACE.search(self._session.script_error()))
+        ):
+            self._give_up(f"{self._level.unmeasured}, and {place[0]} has an error")
         return self._level
 
     def _open(self) -> PlayerSession:
         (game,) = start_games([self._launch], {"mode": "player", "keep_player": True})
-        return PlayerSession(game)
+        self._games.callback(game.close)
+        self._session = PlayerSession(game, lift=self._lift)
+        self._session.await_player()
+        return self._session
 
     def _measure(self, session: PlayerSession) -> None:
         try:
-            if not session.await_player() or not (facts := session.describe()).get("shape"):
+            if not (facts := session.describe()).get("shape"):
                 raise UnmeasurableError("the game removed it or changed the scene as soon as it ran")
             keys = {action: set(map(int, codes)) for action, codes in facts["input_map"].items()}
             inputs = inputs_to_try(keys, _COMMENT.sub("", facts["code"]))
@@ -75,7 +87,8 @@ class _Study:
             self._level = replace(self._level, movement=measurement.finish(measurement.walk()))
             self._jump = measurement.jump_input
         except UnmeasurableError as error:
-            self._level = replace(self._level, unmeasured=str(error))
+            self._give_up(str(error))
+        self._lift = session.lift
         session.set_floor(None)
         session.set_block(None)
 
@@ -84,5 +97,17 @@ class _Study:
             session.reload()
         beside = self._start.copy()
         beside[X] = self._far_corner[X] + 5
-        if fall := fall_from(session, beside):
-            self._level = replace(self._level, kill_height=round(fall.height, 2))
+        if not session.is_gone and (fall := fall_from(session, beside)):
+            self._fall, self._level = fall, replace(self._level, kill_height=round(fall.height, 2))
+
+    def _find_triggers(self, session: PlayerSession) -> None:
+        if not self._level.numbers_of(Kind.AREA):
+            return
+        session.reload()
+        if not session.is_gone:
+            level = Triggers(self._level, session, self._open, self._jump, self._fall).find()
+            heights = [each for each in (level.kill_height, kill_plane_height(level)) if each is not None]
+            self._level = replace(level, kill_height=max(heights, default=None))
+
+    def _give_up(self, reason: str) -> None:
+        self._level = replace(self._level, unmeasured=reason)
