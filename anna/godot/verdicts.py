@@ -92,13 +92,13 @@ class Verdicts:
 
     def _differences(self, other_load: Mapping[str, Sighting]) -> set[str]:
         """Matched by content, since the names that Godot makes up need not be the same twice."""
-        first_load = {path: history.first for path, history in self._histories.items()}
-        ours = {path: _content(first_load[path]) for path in self._scenery_among(first_load)}
-        theirs = {path: _content(other_load[path]) for path in self._scenery_among(other_load)}
+        ours = {path: _content(history.first) for path, history in self._histories.items()}
+        theirs = {path: _content(each) for path, each in other_load.items()}
         for path in ours.keys() & theirs.keys():
             if _is_on_track(self._histories[path], other_load[path]):
                 theirs[path] = ours[path]
-        return _unmatched(ours, theirs) | _unmatched(theirs, ours)
+        missing = _unmatched(ours, theirs) & self._scenery.keys()
+        return missing | (_unmatched(theirs, ours) & self._scenery_among(other_load))
 
 
 def _may_roam(sighting: Sighting) -> bool:

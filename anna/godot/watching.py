@@ -13,9 +13,10 @@ Role = Literal["fixed", "animatable", "kinematic", "loose", "area"]  # see scrip
 
 LONGEST_PERIOD = 32  # seconds
 # The seconds at which the level is looked at. They are uneven, so that no cycle can hide between them.
-_FIRST_LOOKS = (0.1, 0.5, 1.2, 2.5, 5)
+_FIRST_LOOKS = (0.1, 0.5, 1.2, 2.5, 4.1, 5)
+_SETTLING_LOOKS = (7.3, 8.6)  # and all that follow, only if something may still move
 _LATER_LOOKS = (9.7, 15.2, 23.1, 33.4, 45.9, 58.3, 72.6)  # the last allows two of the longest cycles
-_AT_REST = 0.03  # metres that a resting loose body may creep between two looks
+_AT_REST = 0.03  # metres that a resting loose body may creep over the last three looks
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -45,6 +46,7 @@ class History:
     reach: float  # how far it extends from its origin
     sightings: list[Sighting | None]  # by look
     moves: list[np.ndarray] = field(default_factory=list)
+    has_moved: bool = False
     track: np.ndarray | None = None  # if it repeats a motion
 
     @property
@@ -72,18 +74,21 @@ class History:
         return any(each and each.form != self.first.form for each in self.sightings)
 
     @property
-    def has_moved(self) -> bool:
-        poses = np.concatenate([self.poses, *(rows[:, 1:] for rows in self.moves)])
-        if (poses == poses[0]).all() or not np.isfinite(poses[0]).all():
-            return False
-        return bool(cycles.strays(poses, poses[0], self.reach).max() > cycles.STILL)
-
-    @property
     def is_at_rest(self) -> bool:
         poses = self.poses
         if self.has_vanished or not cycles.is_rigid(poses[[0, -1]], self.reach):
             return False
-        return bool(cycles.strays(poses[-2], poses[-1], self.reach)[0] < _AT_REST)
+        return bool(cycles.strays(poses[-3:], poses[-1], self.reach).max() < _AT_REST)
+
+    def add(self, sighting: Sighting | None, moves: np.ndarray | None) -> None:
+        self.sightings.append(sighting)
+        start = self.first.pose
+        poses = [sighting.pose[None]] if sighting and sighting.pose.tobytes() != start.tobytes() else []
+        if moves is not None:
+            self.moves.append(moves)
+            poses.append(moves[:, 1:])
+        if poses and not self.has_moved and np.isfinite(start).all():  # else it is in no bake
+            self.has_moved = cycles.strays(np.concatenate(poses), start, self.reach).max() > cycles.STILL
 
     def poses_by_tick(self, ticks: int) -> np.ndarray:
         rows = np.concatenate(self.moves or [np.zeros((0, 5, 3))])
@@ -110,6 +115,8 @@ class Watch:
             self._look_at(seconds)
         if not any(map(_is_unsettled, self.histories.values())):
             return
+        for seconds in _SETTLING_LOOKS:
+            self._look_at(seconds)
         for seconds in _LATER_LOOKS:
             self._look_at(seconds)
             # Each is judged anew, as a short cycle may turn out to be part of a longer motion.
@@ -125,9 +132,7 @@ class Watch:
         self._ticks += ticks
         self.last_look = seen = look(self._game, ticks, self._first_paths)
         for path, history in self.histories.items():
-            history.sightings.append(seen.colliders.get(path))
-            if path in seen.moves:
-                history.moves.append(seen.moves[path])
+            history.add(seen.colliders.get(path), seen.moves.get(path))
         self.arrivals |= {path: each for path, each in seen.colliders.items() if path not in self.histories}
 
     def _seek_track(self, history: History) -> bool:
