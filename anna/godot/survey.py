@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from anna.godot.crosscheck import CrossCheck, Mismatch, places
 from anna.godot.cycles import rigid_motions
 from anna.godot.game import Game, Launch, start_games
 from anna.godot.geometry import Geometry, Physics, check_triangle_count, distorted_colliders, triangulate
@@ -14,7 +15,7 @@ from anna.godot.shapes import Shape
 from anna.godot.verdicts import Verdicts
 from anna.godot.watching import Watch, look
 from anna.nav.actors import Actor, Kind
-from anna.nav.level import Level, Node, Player
+from anna.nav.level import Level, Node, Player, Surface
 
 _NAMED_NODES = 3
 _NUMBERS_PER_TRIANGLE = {"concave": 9, "csg": 9, "heightmap": 0.51}  # at most
@@ -36,6 +37,7 @@ def survey(launch: Launch) -> Level:
         geometry = _receive_geometry(game, outline)
         triangles, colliders, surfaces = triangulate(geometry)
         nodes = _receive_nodes(game)
+        mismatches = _cross_check(game, geometry, triangles, colliders, surfaces, paths)
         rows = _rows_by_collider(colliders)
         watch = Watch(game, _reaches(geometry, triangles, rows, paths))
         watch.run()
@@ -64,6 +66,9 @@ def survey(launch: Launch) -> Level:
         - excused,
         **verdicts.flaws(other_load),
     }
+    # The engine has a moving body a tick behind its node, and a collider that is named above needs no more.
+    excused |= verdicts.moved.union(*unfaithful.values())
+    unfaithful["places where the engine's rays disagree with the bake"] = places(mismatches, excused)
     belted = {paths[index] for index in np.flatnonzero(belts.any(axis=(1, 2)))}
     not_imitated = {
         "movable bodies that never moved": verdicts.idle() - belted,
@@ -123,6 +128,25 @@ def _receive_nodes(game: Game) -> tuple[Node, ...]:
         Node(listed["paths"][index], tuple(positions[index].tolist()), index < listed["colliders"])
         for index in np.flatnonzero(np.isfinite(positions).all(axis=1)).tolist()
     )
+
+
+def _cross_check(
+    game: Game,
+    geometry: Geometry,
+    triangles: np.ndarray,
+    colliders: np.ndarray,
+    surfaces: np.ndarray,
+    paths: list[str],
+) -> list[Mismatch]:
+    solid = geometry.layers[colliders] != 0
+    if not solid.any():
+        return []
+    plane_shapes = [index for index, shape in enumerate(geometry.shapes) if shape.kind == "plane"]
+    is_endless = np.isin(colliders, geometry.part_colliders[np.isin(geometry.part_shapes, plane_shapes)])
+    corners = triangles[solid & ~is_endless].reshape(-1, 3)
+    two_sided = (surfaces[solid] & Surface.TWO_SIDED) != 0
+    check = CrossCheck(game, triangles[solid], two_sided, np.array(paths, object)[colliders[solid]])
+    return check.mismatches(corners if len(corners) else np.zeros((1, 3)))
 
 
 def _rows_by_collider(colliders: np.ndarray) -> dict[int, np.ndarray]:

@@ -102,6 +102,7 @@ def agreement(sketch):
     for parent in PARENTS:
         centres |= add_exhibits(sketch, parent)
     level = sketch.bake()
+    assert [reason for reason in level.unfaithful if "scaled unevenly" not in reason] == []
     random = np.random.default_rng(0)
     reaches = Rotation.random(120, random_state=0).apply([0, 0, REACH])
     body = replace(BODY, rays=tuple((0.0, *reach) for reach in reaches.tolist()))

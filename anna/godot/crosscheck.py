@@ -1,0 +1,128 @@
+"""Checking a bake against the running engine, by casting the same rays on both."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from anna.godot.game import Game
+from anna.godot.rays import RayCaster
+from anna.godot.shapes import face_normals
+
+_RAYS = 1000  # of each kind: from the sky, from just above a surface, and sideways from either
+_EYE_HEIGHT = 0.9  # metres, as are all lengths here
+_DROP = 2.3
+_SKY = 50.0
+_SIDEWAYS_REACH = 30.0
+_BORDER = 10.0  # around all that is baked, where an unknown collider is still looked for
+_TOLERANCE = 0.2  # across a surface; the engines round edges and add margins
+_TOLERANCE_BY_SIZE = 0.002  # of a triangle's extent, as the engines' rays lose accuracy on huge shapes
+_SPREAD = 0.15  # between a ray that disagrees and those that must bear it out
+_MOST_SUSPECTS = 400
+_LEAST_RAYS = 2  # that must disagree on one collider
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """A ray on which the two disagree."""
+
+    point: tuple[float, ...]  # the nearer of the two hits
+    name: str  # of the collider there
+    other_name: str  # of the collider that the other side hit, or ""
+
+
+class CrossCheck:
+    """Use it in the tick in which the triangles were taken."""
+
+    def __init__(self, game: Game, triangles: np.ndarray, two_sided: np.ndarray, names: np.ndarray) -> None:
+        """`names` holds the path of each triangle's collider."""
+        self._game, self._triangles, self._names = game, triangles, names
+        self._caster = RayCaster(triangles, two_sided)
+        self._random = np.random.default_rng(0)
+
+    def mismatches(self, landmarks: np.ndarray) -> list[Mismatch]:
+        """The rays fall on the triangles, and among the `landmarks`, which show where the level is."""
+        down = self._downward_rays(landmarks)
+        landings, found = self._compare(down)
+        across = self._sideways_rays(landings)
+        found += self._compare(across)[1]
+        rays = np.concatenate([down, across])
+        suspects = self._random.permutation(np.flatnonzero([bool(each) for each in found]))[:_MOST_SUSPECTS]
+        # A ray that grazes an edge may hit on one side only. Its neighbours then agree.
+        _, beside = self._compare(_neighbours(rays[suspects]).reshape(-1, 2, 3))
+        is_borne_out = np.array([bool(each) for each in beside], bool).reshape(-1, 4).all(axis=1)
+        return [each for index in np.sort(suspects[is_borne_out]) if (each := found[index])]
+
+    def _downward_rays(self, landmarks: np.ndarray) -> np.ndarray:
+        chosen = self._triangles[self._random.integers(len(self._triangles), size=_RAYS)]
+        spots = (self._random.dirichlet(np.ones(3), _RAYS)[..., None] * chosen).sum(axis=1)
+        low, high = landmarks.min(axis=0) - _BORDER, landmarks.max(axis=0) + _BORDER
+        sky = self._random.uniform(low, high, (_RAYS, 3))
+        starts = np.concatenate([spots + np.array([0, _DROP, 0]), sky])
+        starts[_RAYS:, 1] = high[1] + _SKY
+        ends = starts - [0, 2 * _DROP, 0]
+        ends[_RAYS:, 1] = low[1] - _SKY
+        return np.stack([starts, ends], axis=1)
+
+    def _sideways_rays(self, landings: np.ndarray) -> np.ndarray:
+        starts = landings + np.array([0, _EYE_HEIGHT, 0])
+        angles = self._random.uniform(0, 2 * np.pi, len(starts))
+        reaches = _SIDEWAYS_REACH * np.c_[np.cos(angles), np.zeros(len(starts)), np.sin(angles)]
+        return np.stack([starts, starts + reaches], axis=1)
+
+    def _compare(self, rays: np.ndarray) -> tuple[np.ndarray, list[Mismatch | None]]:
+        """The points that the engine's rays hit, and each ray's mismatch."""
+        rays = rays.round(3)
+        self._game.send_message({"ask": "rays", "rays": rays.reshape(-1, 6).tolist()})
+        starts, reaches = rays[:, 0], rays[:, 1] - rays[:, 0]
+        shares, faces = self._caster.cast(starts, rays[:, 1])
+        ours = starts + shares[:, None] * reaches
+        names = self._game.receive_message()["names"]
+        hits = np.nan_to_num(self._game.receive_numbers(6 * len(rays)).reshape(-1, 2, 3)).astype(float)
+        theirs, their_normals = hits[:, 0], hits[:, 1]
+
+        triangles = self._triangles[faces].astype(float)
+        normals = face_normals(triangles)
+        their_distances = np.linalg.norm(theirs - starts, axis=1)
+        our_distances = np.linalg.norm(ours - starts, axis=1)
+        is_ours_nearer = (faces >= 0) & (our_distances < their_distances)
+        normals = np.where(is_ours_nearer[:, None], normals, their_normals)
+        gaps = abs(((ours - theirs) * normals).sum(axis=1)) / np.linalg.norm(normals, axis=1).clip(1e-30)
+        sizes = np.where(faces >= 0, np.ptp(triangles, axis=1).max(axis=1), 0)
+        tolerances = _TOLERANCE + _TOLERANCE_BY_SIZE * sizes
+        # A ray that begins on a surface, or inside a shape, may hit at once or not at all.
+        differs = (gaps > tolerances) & (np.minimum(our_distances, their_distances) > tolerances)
+
+        found: list[Mismatch | None] = [None] * len(rays)
+        for index in np.flatnonzero(differs):
+            our_name, their_name = self._names[faces[index]] if faces[index] >= 0 else "", names[index]
+            if their_name is not None:  # which stands for a soft body
+                found[index] = (
+                    Mismatch(tuple(ours[index]), our_name, their_name)
+                    if is_ours_nearer[index]
+                    else Mismatch(tuple(theirs[index]), their_name, our_name)
+                )
+        return theirs[np.array([bool(name) for name in names], bool)], found
+
+
+def places(mismatches: list[Mismatch], excused: set[str]) -> set[str]:
+    """Where bake and engine disagree, apart from the excused colliders."""
+    points = defaultdict(list)
+    for each in mismatches:
+        if each.name not in excused and each.other_name not in excused:
+            points[each.name].append(each.point)
+    return {
+        f"{name} at ({', '.join(str(round(number)) for number in own[0])})"
+        for name, own in points.items()
+        if len(own) >= _LEAST_RAYS
+    }
+
+
+def _neighbours(rays: np.ndarray) -> np.ndarray:
+    """Four parallel rays around each."""
+    directions = rays[:, 1] - rays[:, 0]
+    first = np.cross(directions, [0.6, 0.5, 0.3])
+    second = np.cross(directions, first)
+    offsets = np.stack([first, -first, second, -second], axis=1)
+    offsets *= _SPREAD / np.linalg.norm(offsets, axis=-1, keepdims=True)
+    return rays[:, None] + offsets[:, :, None]
