@@ -20,7 +20,16 @@ logger = logging.getLogger(__name__)
 
 BAKE_SEED = 0  # a game launched with this seed builds the same level, unless the level reseeds itself
 _PATIENCE_SECONDS = 120
-_BAKER_MODULES = ("cycles.py", "geometry.py", "shapes.py", "survey.py", "verdicts.py", "watching.py")
+_BAKER_MODULES = (
+    "crosscheck.py",
+    "cycles.py",
+    "geometry.py",
+    "rays.py",
+    "shapes.py",
+    "survey.py",
+    "verdicts.py",
+    "watching.py",
+)
 
 
 def bake(

@@ -9,12 +9,11 @@ import numpy as np
 from anna.core.errors import InputError
 from anna.godot import shapes
 from anna.godot.shapes import Shape
-from anna.nav.level import MAX_TRIANGLES, Surface
+from anna.nav.level import FARTHEST, MAX_TRIANGLES, Surface
 
 PLANE_REACH = 1000.0  # how far an endless plane is baked beyond all else, in metres
 
 _EVEN_SCALE_TOLERANCE = 0.01
-_FARTHEST = 1e6  # metres, at which float32 is 6 cm coarse
 _LARGEST = 1e9  # of any size or pose; a part of a smaller shape may still be within reach
 _OPEN_KINDS = ("concave", "heightmap")
 _MESH_KINDS = (*_OPEN_KINDS, "csg")
@@ -80,7 +79,7 @@ def distorted_colliders(geometry: Geometry) -> np.ndarray:
 def _sound_triangles(triangles: np.ndarray, parts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Those with an area and within reach. A hole in a height map is NaN, or the largest float."""
     triangles = triangles.astype(np.float32, copy=False)
-    sound = (abs(triangles) <= _FARTHEST).all(axis=(1, 2)) & shapes.face_normals(triangles).any(axis=1)
+    sound = (abs(triangles) <= FARTHEST).all(axis=(1, 2)) & shapes.face_normals(triangles).any(axis=1)
     return triangles[sound], parts[sound]
 
 
@@ -117,10 +116,10 @@ def _plane_pieces(
     counts = ~np.isin(geometry.part_colliders, geometry.triggers)  # most areas leave the finished bake
     corners = [triangles[counts[owners]].reshape(-1, 3) for triangles, owners in others]
     points = np.concatenate([*corners, geometry.markers, origins[parts[counts[parts]]]])
-    points = points[(abs(points) <= _FARTHEST).all(axis=1)]
+    points = points[(abs(points) <= FARTHEST).all(axis=1)]
     points = points if len(points) else np.zeros((1, 3))
-    low = np.maximum(points.min(axis=0) - PLANE_REACH, -_FARTHEST)
-    high = np.minimum(points.max(axis=0) + PLANE_REACH, _FARTHEST)
+    low = np.maximum(points.min(axis=0) - PLANE_REACH, -FARTHEST)
+    high = np.minimum(points.max(axis=0) + PLANE_REACH, FARTHEST)
     pieces = []
     for part in parts:
         numbers = geometry.shapes[geometry.part_shapes[part]].numbers

@@ -1,6 +1,6 @@
 """Asking running games what a level is made of, and whether it stays that way."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
@@ -14,10 +14,9 @@ from anna.godot.geometry import Geometry, Physics, check_triangle_count, distort
 from anna.godot.shapes import Shape
 from anna.godot.verdicts import Verdicts
 from anna.godot.watching import Watch, look
-from anna.nav.actors import Actor, Kind
+from anna.nav.actors import Actor, Kind, some_of
 from anna.nav.level import Level, Node, Player, Surface
 
-_NAMED_NODES = 3
 _NUMBERS_PER_TRIANGLE = {"concave": 9, "csg": 9, "heightmap": 0.51}  # at most
 _LEAST_REACH = 0.5  # metres
 
@@ -175,13 +174,7 @@ def _carried(triangles: np.ndarray, start: np.ndarray, actor: Actor) -> np.ndarr
 
 
 def _phrases(paths_by_reason: Mapping[str, set[str]]) -> tuple[str, ...]:
-    return tuple(f"{reason}: {_some(paths)}" for reason, paths in paths_by_reason.items() if paths)
-
-
-def _some(paths: Iterable[str]) -> str:
-    names = sorted(paths)
-    more = f" and {len(names) - _NAMED_NODES} more" if len(names) > _NAMED_NODES else ""
-    return ", ".join(names[:_NAMED_NODES]) + more
+    return tuple(f"{reason}: {some_of(paths)}" for reason, paths in paths_by_reason.items() if paths)
 
 
 def _points(points: list[list[float]]) -> np.ndarray:

@@ -152,6 +152,6 @@ def colliders(rng):
         own_poses=poses[1],
         markers=np.zeros((0, 3)),
     )
-    triangles, layers, surfaces = geometry.triangulate(level)
+    triangles, owners, surfaces = geometry.triangulate(level)
     geometry.distorted_colliders(level)
-    assert np.isfinite(triangles).all() and len(triangles) == len(layers) == len(surfaces)
+    assert np.isfinite(triangles).all() and len(triangles) == len(owners) == len(surfaces)
