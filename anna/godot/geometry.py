@@ -68,6 +68,7 @@ def triangulate(geometry: Geometry) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     return triangles, colliders, surfaces
 
 
+@np.errstate(over="ignore", invalid="ignore")  # of poses that are out of reach
 def distorted_colliders(geometry: Geometry) -> np.ndarray:
     """Those that the triangles will not match: Bullet warps a convex shape that is scaled unevenly."""
     scales, _, _ = _placements(geometry)
