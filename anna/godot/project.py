@@ -8,14 +8,13 @@ from functools import cached_property
 from pathlib import Path
 
 from anna.core.errors import InputError
+from anna.godot.uids import SIDECARS, UID, declared_uid
 
 PROJECT_FILE = "project.godot"
 SETTINGS_FILES = (PROJECT_FILE, "override.cfg")
-UID = re.compile(r"uid://[a-z0-9]+")
 
 _FIRST_GODOT_4_CONFIG = 5
 _SECTION_OR_SETTING = re.compile(r"^\[([\w.-]+)\][ \t\r]*$|^([\w./-]+)[ \t]*=(.*)$", re.MULTILINE)
-_UID_HEADER_BYTES = 1024
 _OPTIONAL_CSHARP = "addons/godot_rl_agents"  # which loads its C# only to run an ONNX model
 
 
@@ -55,15 +54,11 @@ class Project:
     @cached_property
     def uids(self) -> Mapping[str, str]:
         """The res:// path behind each uid://, read from the files, so that no import is needed."""
-        paths = {}
-        for file in self.files():
-            is_sidecar = file.suffix in (".uid", ".import")
-            if is_sidecar or file.suffix in (".tscn", ".tres"):
-                with file.open("rb") as stream:
-                    header = stream.read(_UID_HEADER_BYTES) if is_sidecar else stream.readline()
-                if uid := UID.search(header.decode(errors="replace")):
-                    paths[uid[0]] = self.res_path(file.with_suffix("") if is_sidecar else file)
-        return paths
+        return {
+            uid: self.res_path(file.with_suffix("") if file.suffix in SIDECARS else file)
+            for file in self.files()
+            if (uid := declared_uid(file))
+        }
 
     def res_path(self, file: Path) -> str:
         # A link inside the project may lead out of it, and one outside may lead in.

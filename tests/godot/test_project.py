@@ -1,8 +1,12 @@
+import subprocess
+from random import Random
+
 import pytest
 
 from anna.core.errors import InputError
 from anna.godot.dependencies import content_hash, dependencies
 from anna.godot.project import find_project
+from tests.conftest import engine_path
 from tests.godot.levels import make_project
 
 
@@ -69,3 +73,52 @@ def test_a_binary_scene_may_depend_on_any_resource_that_the_editor_sees(tmp_path
     files = {"level.scn": "", "door.gd": "", "notes.md": "", "runs/.gdignore": "", "runs/a.json": ""}
     project = make_project(tmp_path, files=files)
     assert names(project, "res://level.scn") == {"project.godot", "level.scn", "door.gd"}
+
+
+SAVE_BINARY_SCENES = """
+extends SceneTree
+func _initialize():
+    for count in [0, 20, 600]:  # from one small block to many, each coded in its own way
+        var level = Node3D.new()
+        for index in count:
+            var node = Marker3D.new()
+            node.name = str(index).md5_text()
+            level.add_child(node)
+            node.owner = level
+        var scene = PackedScene.new()
+        scene.pack(level)
+        for flags in [0, ResourceSaver.FLAG_COMPRESS]:
+            var path = "res://%d-%d.scn" % [count, flags]
+            var id = hash(path) * 1234567891
+            ResourceSaver.save(scene, path, flags)
+            ResourceSaver.set_uid(path, id)
+            print(ResourceUID.id_to_text(id), " ", path)
+    quit()
+"""
+
+
+@pytest.fixture
+def binary_scenes(tmp_path):
+    """The path of each scene by its uid, as Godot gives them."""
+    make_project(tmp_path, files={"save.gd": SAVE_BINARY_SCENES})
+    command = [engine_path("godot4"), "--headless", "--path", tmp_path, "-s", "save.gd"]
+    output = subprocess.run(command, capture_output=True, text=True, timeout=60, check=True).stdout
+    return dict(line.split() for line in output.splitlines() if line.startswith("uid://"))
+
+
+def test_a_binary_main_scene_is_found_by_its_uid_with_no_import(tmp_path, binary_scenes):
+    assert len(binary_scenes) == 6
+    for uid, path in binary_scenes.items():
+        project = make_project(tmp_path, f'config_version=5\n[application]\nrun/main_scene="{uid}"\n')
+        assert project.main_scene == path
+
+
+def test_a_damaged_binary_scene_hides_no_other(tmp_path, binary_scenes):
+    random = Random(0)
+    for path in binary_scenes.values():
+        sound = (tmp_path / path.removeprefix("res://")).read_bytes()
+        for index in range(150):
+            damaged = bytearray(sound[: random.choice([10, 60, 5000, 5000])])
+            damaged[random.randrange(min(len(damaged), 200))] = random.randrange(256)
+            (tmp_path / f"!{index}-{path.removeprefix('res://')}").write_bytes(damaged)
+    assert binary_scenes.items() <= find_project(tmp_path).uids.items()

@@ -1,0 +1,57 @@
+"""The uid:// that a file of a Godot 4 project declares, whether it is text, binary or a sidecar."""
+
+import re
+import struct
+from pathlib import Path
+from typing import BinaryIO
+
+from anna.godot import zstd
+
+UID = re.compile(r"uid://[a-z0-9]+")
+SIDECARS = (".uid", ".import")  # these declare the uid of the file that they are named after
+
+_TEXT = (".tscn", ".tres")
+_BINARY = (".scn", ".res", ".meshlib", ".mesh", ".material", ".anim", ".shape", ".theme")
+_SIDECAR_BYTES = 1024
+_HEADER_BYTES = 128
+_MAX_BLOCK_BYTES = 2**17
+_HAS_UID = 2  # a bit of the header's flags
+_DIGITS = "abcdefghijklmnopqrstuvwxy012345678"  # Godot leaves out z and 9
+
+
+def declared_uid(file: Path) -> str | None:
+    if file.suffix not in (*SIDECARS, *_TEXT, *_BINARY):
+        return None
+    try:
+        with file.open("rb") as stream:
+            if file.suffix in _BINARY:
+                return _uid_in(_binary_header(stream))
+            header = stream.read(_SIDECAR_BYTES) if file.suffix in SIDECARS else stream.readline()
+    except (OSError, ValueError, struct.error):  # the engine reports a damaged file if it is ever loaded
+        return None
+    uid = UID.search(header.decode(errors="replace"))
+    return uid[0] if uid else None
+
+
+def _binary_header(stream: BinaryIO) -> bytes:
+    magic = stream.read(4)
+    if magic == b"RSRC":
+        return stream.read(_HEADER_BYTES)
+    _mode, block_size, total, first_block = struct.unpack("<4I", stream.read(16))
+    if magic != b"RSCC" or not block_size:
+        raise ValueError("not a binary resource")
+    stream.seek(4 * (total // block_size), 1)  # past the sizes of the other blocks
+    return zstd.first_bytes(stream.read(min(first_block, _MAX_BLOCK_BYTES)), _HEADER_BYTES)
+
+
+def _uid_in(header: bytes) -> str | None:
+    # Five numbers give the byte order and versions. The type's name and an unused offset follow.
+    (type_length,) = struct.unpack_from("<I", header, 20)
+    flags, number = struct.unpack_from("<Iq", header, 24 + type_length + 8)
+    if not flags & _HAS_UID or number <= 0:
+        return None
+    text = ""
+    while number:
+        number, digit = divmod(number, len(_DIGITS))
+        text = _DIGITS[digit] + text
+    return f"uid://{text}"
