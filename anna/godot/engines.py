@@ -69,7 +69,7 @@ class Engine:
 def find_engine(
     project: Project | None, godot_bin: str | None, *, window: bool = False, prefer_server: bool = True
 ) -> Engine:
-    """The engine that `godot_bin` names, or else the best installed one for the project."""
+    """The engine that `godot_bin` names, or else one of the project's version, or else the newest."""
     if godot_bin:
         engine = _named_engine(godot_bin)
         if misfit := _misfit(engine, project, window):
@@ -78,7 +78,10 @@ def find_engine(
 
     misfits = {engine: _misfit(engine, project, window) for engine in installed_engines()}
     if fitting := [engine for engine, misfit in misfits.items() if not misfit]:
-        return max(fitting, key=lambda each: (each.major, each.server == prefer_server, each.numbers))
+        matching = [engine for engine in fitting if project and engine.numbers[:2] == project.version]
+        return max(
+            matching or fitting, key=lambda each: (each.major, each.server == prefer_server, each.numbers)
+        )
     raise NoEngineError(
         f"No engine was found: this needs {_wanted(project, window)}.",
         f"Install it from https://godotengine.org/download. {_HOW_TO_NAME}",
@@ -87,11 +90,11 @@ def find_engine(
 
 
 def find_editor(project: Project, godot_bin: str | None, player: Engine) -> Engine:
-    """The engine that imports: the one named, else the one that plays, else any other that can."""
+    """The engine that imports: the one named, else the one that plays, else preferably its version."""
     if not godot_bin and player.can_import:
         return player
     others = [find_engine(project, godot_bin)] if godot_bin else installed_engines()
-    for engine in others:
+    for engine in sorted(others, key=lambda each: each.numbers[:2] != player.numbers[:2]):
         if engine.can_import and not _misfit(engine, project, window=False):
             return engine
     raise InputError(

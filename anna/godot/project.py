@@ -15,6 +15,7 @@ SETTINGS_FILES = (PROJECT_FILE, "override.cfg")
 
 _FIRST_GODOT_4_CONFIG = 5
 _SECTION_OR_SETTING = re.compile(r"^\[([\w.-]+)\][ \t\r]*$|^([\w./-]+)[ \t]*=(.*)$", re.MULTILINE)
+_FEATURE_VERSION = re.compile(r'"(\d{1,3})\.(\d{1,3})[".]')
 _OPTIONAL_CSHARP = "addons/godot_rl_agents"  # which loads its C# only to run an ONNX model
 
 
@@ -32,6 +33,12 @@ class Project:
     def main_scene(self) -> str | None:
         scene = self.settings.get("application/run/main_scene", "")
         return self.uids.get(scene) if UID.fullmatch(scene) else scene or None
+
+    @property
+    def version(self) -> tuple[int, int] | None:
+        """The version that last saved the project, such as (4, 2). Godot 3 does not record it."""
+        found = _FEATURE_VERSION.search(self.settings.get("application/config/features", ""))
+        return (int(found[1]), int(found[2])) if found else None
 
     @property
     def tick_rate(self) -> int:
@@ -100,7 +107,7 @@ def _read_settings(root: Path) -> dict[str, str]:
     for file in (root / name for name in SETTINGS_FILES):
         try:
             text = file.read_text(encoding="utf-8-sig", errors="replace")
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):  # the root of an exported game is its pack
             continue
         except OSError as error:
             raise InputError(f"{file} cannot be read: {error.strerror}.") from error

@@ -4,7 +4,8 @@ import pytest
 
 from anna.core.errors import InputError
 from anna.godot import engines
-from anna.godot.engines import NoEngineError, find_engine, installed_engines
+from anna.godot.engines import NoEngineError, find_editor, find_engine, installed_engines
+from anna.godot.project import Project
 from tests.conftest import engine_path
 from tests.godot.levels import make_project
 
@@ -55,6 +56,31 @@ def test_the_newest_engine_that_fits_is_chosen(install, tmp_path):
     assert find_engine(godot3, None, window=True).path == windowed
     assert find_engine(godot3, str(windowed)).path == windowed
     assert find_engine(None, str(tmp_path / "bin" / "Godot.app")).path == app
+
+
+@pytest.mark.parametrize(
+    ("features", "chosen"),
+    [('"4.2", "Mobile"', "4.2.2"), ('"C#", "4.10"', "4.10"), ('"4.1"', "4.11"), ('"Mobile"', "4.11")],
+)
+def test_the_projects_version_comes_before_the_newest(install, cli, tmp_path, features, chosen):
+    for version in ("4.2.1", "4.2.2", "4.10", "4.11"):
+        install(f"godot{version}", f"{version}.stable")
+    settings = f"config_version=5\n[application]\nconfig/features=PackedStringArray({features})\n"
+    assert find_engine(make_project(tmp_path, settings), None).version == f"{chosen}.stable"
+    assert ("saved by Godot 4.1" in cli("doctor --json", code=None).out) == (features == '"4.1"')
+
+
+def test_the_editor_that_imports_has_the_version_that_plays(install, tmp_path):
+    install("godot4.6", "4.6.stable --editor")
+    editor = install("godot4.2", "4.2.stable --editor")
+    template = find_engine(None, str(install("template", "4.2.1.stable")))
+    assert find_editor(make_project(tmp_path), None, template).path == editor
+
+
+def test_a_pack_has_no_settings_to_ask(install, tmp_path):
+    engine = install("godot4", "4.3.stable")
+    (tmp_path / "game.pck").touch()
+    assert find_engine(Project(tmp_path / "game.pck", 4), None).path == engine
 
 
 def test_engines_that_do_not_fit_are_listed(install, tmp_path, monkeypatch):

@@ -20,5 +20,11 @@ def check(settings: RunSettings) -> Iterator[Finding]:
             yield Finding(subject, "note", "None found. They train in the twin, unverified.", error.mend)
         else:
             yield Finding(subject, "problem", error.cause, error.mend)
+        return
+    chosen = f"Godot {engine.version} at {engine.path}"
+    if project and project.version and project.version != engine.numbers[:2]:
+        wanted = "Godot {}.{}".format(*project.version)
+        hint = f"If the game misbehaves, install {wanted} or name it with --godot-bin."
+        yield Finding(subject, "note", f"{chosen}, though the project was saved by {wanted}.", hint)
     else:
-        yield Finding(subject, "ok", f"Godot {engine.version} at {engine.path}")
+        yield Finding(subject, "ok", chosen)
