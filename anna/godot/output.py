@@ -9,12 +9,17 @@ from anna.core.errors import InputError
 from anna.godot.dependencies import dependencies
 from anna.godot.import_state import unimported, unregistered_classes
 from anna.godot.launch import Launch
+from anna.godot.project import OPTIONAL_CSHARP
+from anna.godot.resources import UNBUILT_SCRIPT
 
 logger = logging.getLogger(__name__)
 
 _LOADED = "[anna] loaded"
 _NOTICE = "[anna] notice: "
-_LOAD_ERROR = re.compile(r"(?:SCRIPT )?ERROR: .*(?:Parse Error|Compile Error|Failed to load script)")
+_CSHARP_ERROR = rf"(?!.*{OPTIONAL_CSHARP}).*(?:{UNBUILT_SCRIPT}|No loader found for resource: .*\.cs\b)"
+_LOAD_ERROR = re.compile(
+    rf"(?:SCRIPT )?ERROR: (?:.*(?:Parse Error|Compile Error|Failed to load script)|{_CSHARP_ERROR})"
+)
 _PLACE = re.compile(r"res://.*:\d+")
 _MARK_SECONDS = 2  # a project may have switched its output off
 _SHOWN_LINES = 12
@@ -67,6 +72,9 @@ class OutputWatcher:
 def load_failure(launch: Launch, reason: str, output: str) -> InputError:
     mend = "Mend what the engine reports above."
     files = dependencies(launch.project, launch.scene)
-    if unimported(launch.project, files) or unregistered_classes(launch.project, files):
+    waiting = unimported(launch.project, files) or unregistered_classes(launch.project, files)
+    if waiting or "No loader found" in output:  # only the engine knows what a binary scene needs
         mend += " If it misses a class or an asset, open the project in the editor, or run `anna preimport`."
+    if re.search(_CSHARP_ERROR, output):
+        mend += " A C# script needs the .NET build of Godot, and a built class that is named as its file."
     return InputError(f"The level {launch.scene} {reason}.", mend, output=output)

@@ -12,11 +12,11 @@ from anna.godot.uids import SIDECARS, UID, declared_uid
 
 PROJECT_FILE = "project.godot"
 SETTINGS_FILES = (PROJECT_FILE, "override.cfg")
+OPTIONAL_CSHARP = "addons/godot_rl_agents"  # which loads its C# only to run an ONNX model
 
 _FIRST_GODOT_4_CONFIG = 5
 _SECTION_OR_SETTING = re.compile(r"^\[([\w.-]+)\][ \t\r]*$|^([\w./-]+)[ \t]*=(.*)$", re.MULTILINE)
 _FEATURE_VERSION = re.compile(r'"(\d{1,3})\.(\d{1,3})[".]')
-_OPTIONAL_CSHARP = "addons/godot_rl_agents"  # which loads its C# only to run an ONNX model
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,10 @@ class Project:
     @property
     def uses_csharp(self) -> bool:
         # The .NET editor writes a [dotnet] section into every project, so that proves nothing.
-        own = (file for file in self.files() if not file.is_relative_to(self.root / _OPTIONAL_CSHARP))
-        return any(self.root.glob("*.csproj")) and any(file.suffix == ".cs" for file in own)
+        return any(self.root.glob("*.csproj")) and any(map(self.is_csharp_source, self.files()))
+
+    def is_csharp_source(self, file: Path) -> bool:
+        return file.suffix == ".cs" and not file.is_relative_to(self.root / OPTIONAL_CSHARP)
 
     @cached_property
     def uids(self) -> Mapping[str, str]:

@@ -12,9 +12,12 @@ from anna.godot.project import Project
 
 OWN_SCRIPT = "res://tests/ci_resource_smoke.gd"
 
+# What a .NET engine prints for a C# script that is not in the assembly, before it plays on without it.
+UNBUILT_SCRIPT = r"Cannot (?:instance|instantiate)(?: C#)? script because"
+
 _LOADING = (
     r"Parse Error:|Compile Error:|Failed loading resource:|Failed to load script|No loader found for resource"
-    r"|referenced non-?existent resource"
+    rf"|referenced non-?existent resource|{UNBUILT_SCRIPT}"
 )
 _LOAD_ERROR = re.compile(rf"^.*(?:{_LOADING}).*(?:\n\s+at: .*res://.*)?", re.MULTILINE | re.IGNORECASE)
 _OWN_ERROR = re.compile(rf"^.*(?:{_LOADING}|SCRIPT ERROR:|Missing resources count).*", re.MULTILINE)
@@ -25,6 +28,7 @@ _COUNT = re.compile(r"^\[anna\] done: (\d+)", re.MULTILINE)
 @dataclass(frozen=True)
 class Loading:
     count: int
+    failed: list[str]  # res:// paths
     faults: list[str]
     transcript: str
 
@@ -37,7 +41,8 @@ def load_resources(engine: Engine, project: Project, paths: Sequence[str], secon
         ours = run_job([*start, (SCRIPTS / "load_all.gd").as_posix()], {"ANNA_RESOURCES": listed}, seconds)
         own = run_job([*start, OWN_SCRIPT], {}, seconds) if project.file(OWN_SCRIPT).is_file() else None
 
-    faults = [f"{path} cannot be loaded." for path in _FAILED.findall(ours.output)]
+    failed = [path.strip() for path in _FAILED.findall(ours.output)]
+    faults = [f"{path} cannot be loaded." for path in failed]
     faults += _LOAD_ERROR.findall(ours.output)
     if ours.failure:
         faults.append(f"Loading the resources {ours.failure}.")
@@ -45,4 +50,4 @@ def load_resources(engine: Engine, project: Project, paths: Sequence[str], secon
         faults += [f"{OWN_SCRIPT} {own.failure or 'reported errors'}.", *errors]
     count = _COUNT.search(ours.output)
     transcript = ours.transcript + (own.transcript if own else "")
-    return Loading(int(count[1]) if count else 0, list(dict.fromkeys(faults)), transcript)
+    return Loading(int(count[1]) if count else 0, failed, list(dict.fromkeys(faults)), transcript)

@@ -30,6 +30,8 @@ func _visit(path: String) -> void:
 		printerr("[anna] failed: ", path)
 	else:
 		print("[anna] ok: ", path)
+		if path.ends_with(".cs"):  # it loads even if it was never built, and only this prints an error
+			resource.call("can_instantiate" if resource.has_method("can_instantiate") else "can_instance")
 
 
 # Godot 4 gives "uid::type::path", and goes by the uid where it knows it.
