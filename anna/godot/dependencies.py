@@ -28,6 +28,8 @@ _RES_PATH = re.compile(r"""res://([^"\n\\]*)""")
 _SHORT_STRING = re.compile(r""""([^"\n]{1,200})"|'([^'\n]{1,200})'""")
 CLASS_NAME = re.compile(r"\bclass_name\s+(\w+)")
 _WORD = re.compile(r"[^\W\d]\w*")
+_EXTERNAL_RESOURCE = re.compile(r"^\[ext_resource .*", re.MULTILINE)
+_FIELD = re.compile(r'(\w+)="([^"]*)"')
 _RELATIVE_RESOURCE = re.compile(r'^\[ext_resource .*?\bpath="([^":]+)"', re.MULTILINE)
 
 
@@ -56,6 +58,23 @@ def dependencies(project: Project, *scenes: str) -> set[Path]:
             is_imported_copy = file.relative_to(root).parts[0] in (".import", ".godot")
             if file.name not in SETTINGS_FILES and not is_imported_copy:
                 pending += references.of(file)
+    return found
+
+
+def certain_dependencies(project: Project, *scenes: str) -> set[Path]:
+    """The part of `dependencies` that is beyond doubt: what text scenes and resources list as their own."""
+    autoloads = [value.lstrip("*") for key, value in project.settings.items() if key.startswith("autoload/")]
+    pending = [project.file(project.uids.get(path, path)) for path in (*scenes, *autoloads)]
+    found: set[Path] = set()
+    while pending:
+        file = Path(os.path.normpath(pending.pop()))
+        if file in found or not file.is_relative_to(project.root) or not _is_readable(file):
+            continue
+        found.add(file)
+        for line in _EXTERNAL_RESOURCE.findall(_read(file)) if file.suffix in (".tscn", ".tres") else ():
+            fields = dict(_FIELD.findall(line))
+            path = project.uids.get(fields.get("uid", ""), fields.get("path", ""))
+            pending.append(project.file(path) if "://" in path else file.parent / path)
     return found
 
 

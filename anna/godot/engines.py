@@ -52,7 +52,12 @@ class Engine:
     @property
     def can_import(self) -> bool:
         """Export templates cannot, and the official server build is one."""
-        return "--editor" in _answer(self.path, "--help")
+        return "--editor" in printed_for(self.path, "--help")
+
+    @property
+    def has_import_flag(self) -> bool:
+        """Godot 4.2.2 added it. An earlier engine ignores the flag, and starts the game."""
+        return bool(re.search(r"--import(?![\w-])", printed_for(self.path, "--help")))
 
     @property
     def lacks_display(self) -> bool:
@@ -120,14 +125,14 @@ def _named_engine(godot_bin: str) -> Engine:
         raise InputError(f"The Godot executable '{godot_bin}' does not exist.", _HOW_TO_NAME)
     if path.is_dir():
         path = next(_executables_in(path), path)
-    if not _is_executable(path):
+    if not is_executable(path):
         raise InputError(f"'{godot_bin}' is not an executable file.", _HOW_TO_NAME)
     if engine := _identify(path):
         return engine
     raise InputError(
         f"'{godot_bin}' is not Godot: it does not answer --version with a Godot version.",
         _HOW_TO_NAME,
-        output=_answer(path, "--version")[-500:].strip(),
+        output=printed_for(path, "--version")[-500:].strip(),
     )
 
 
@@ -174,26 +179,26 @@ def _executables_in(folder: Path) -> Iterator[Path]:
     with suppress(OSError):
         for path in sorted((folder / "Contents" / "MacOS" if folder.suffix == ".app" else folder).iterdir()):
             if _ENGINE_NAME.fullmatch(path.name) and path.suffix not in _ARCHIVE_SUFFIXES:
-                if _is_executable(path):
+                if is_executable(path):
                     yield path
                 elif not path.is_symlink() or path.suffix == ".app":
                     yield from _executables_in(path)
 
 
-def _is_executable(path: Path) -> bool:
-    return path.is_file() and os.access(path, os.X_OK)
+def is_executable(path: Path) -> bool:
+    return os.path.isfile(path) and os.access(path, os.X_OK)  # noqa: PTH113 - is_file() may raise
 
 
 def _identify(path: Path) -> Engine | None:
-    version = _VERSION.search(_answer(path, "--version"))
+    version = _VERSION.search(printed_for(path, "--version"))
     if not version:
         return None
     major = int(version[0].partition(".")[0])
-    server = major == 3 and "Video driver ('Dummy')" in _answer(path, "--help")
+    server = major == 3 and "Video driver ('Dummy')" in printed_for(path, "--help")
     return Engine(path, version[0], major, server)
 
 
-def _answer(path: Path, flag: str) -> str:
+def printed_for(path: Path, flag: str) -> str:
     return _ask(path, flag, path.stat().st_mtime_ns)
 
 

@@ -1,24 +1,51 @@
 """Which of a project's files still wait for the editor, found without starting it."""
 
 import hashlib
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from anna.core.files import atomic_write
 from anna.godot.dependencies import CLASS_NAME
 from anna.godot.project import PROJECT_FILE, UID, Project
 
+FAILURE_MARK = re.compile(r"^valid=false\s*$", re.MULTILINE)  # in the `.import` of a failed import
+
 _ASSETS = {
     *(".png", ".jpg", ".jpeg", ".webp", ".svg", ".bmp", ".tga", ".exr", ".hdr"),
-    *(".glb", ".gltf", ".dae", ".obj", ".fbx", ".blend", ".escn", ".wav", ".ogg", ".mp3"),
+    *(".glb", ".gltf", ".dae", ".obj", ".fbx", ".escn", ".wav", ".ogg", ".mp3"),
 }
-_FONTS = {".ttf", ".otf", ".woff", ".woff2"}  # Godot 3 reads these as they are
+_GODOT_4_ASSETS = {".blend", ".ttf", ".otf", ".woff", ".woff2"}  # Godot 3 reads fonts as they are
 _DESTINATIONS = re.compile(r"^dest_files=(.*)$", re.MULTILINE)
 _QUOTED = re.compile(r'"([^"]+)"')
 
 
 def sidecar(file: Path) -> Path:
     return file.with_name(f"{file.name}.import")
+
+
+def sidecar_text(file: Path) -> str:
+    return _read(sidecar(file))
+
+
+def was_rejected(file: Path) -> bool:
+    """Whether the editor failed when it last tried to import the file."""
+    return bool(FAILURE_MARK.search(sidecar_text(file)))
+
+
+def mark_outdated(project: Project, file: Path) -> None:
+    """After a failed import the editor records the new content, so the old copy would pass for its import."""
+    record = _record(project, file)
+    if record.exists():
+        with atomic_write(record) as stream:
+            stream.write(b'source_md5=""\n')
+        os.utime(record, (0, 0))
+
+
+def unimported_assets(project: Project) -> list[Path]:
+    """The project's textures, models, sounds and the like that wait for an import."""
+    return unimported(project, (file for file in project.files() if _is_asset(project, file)))
 
 
 def unimported(project: Project, files: Iterable[Path]) -> list[Path]:
@@ -28,9 +55,10 @@ def unimported(project: Project, files: Iterable[Path]) -> list[Path]:
 
 
 def lacks_imported_copy(project: Project, file: Path) -> bool:
-    """Whether the file's `.import` names a copy that is not there."""
-    listed = _DESTINATIONS.search(_read(sidecar(file)))
-    return not all(project.file(path).exists() for path in _QUOTED.findall(listed[1] if listed else ""))
+    """Whether the file's `.import` names a copy that is not there, or records a failure."""
+    listed = _DESTINATIONS.search(sidecar_text(file))
+    copies = map(project.file, _QUOTED.findall(listed[1] if listed else ""))
+    return was_rejected(file) or not all(copy.exists() for copy in copies)
 
 
 def unregistered_classes(project: Project, files: Iterable[Path]) -> list[str]:
@@ -41,22 +69,31 @@ def unregistered_classes(project: Project, files: Iterable[Path]) -> list[str]:
     return sorted(name for name in names if f'"{name}"' not in registered)
 
 
+def _is_asset(project: Project, file: Path) -> bool:
+    suffix = file.suffix.lower()
+    return suffix in _ASSETS or (project.major == 4 and suffix in _GODOT_4_ASSETS) or sidecar(file).exists()
+
+
 def _waits(project: Project, file: Path) -> bool:
     if sidecar(file).exists():
         return lacks_imported_copy(project, file) or _changed_since_import(project, file)
-    if project.major == 3 or file.suffix.lower() in _ASSETS:
-        return file.suffix.lower() in _ASSETS
+    if project.major == 3 or _is_asset(project, file):
+        return _is_asset(project, file)
     if file.suffix == ".gdextension":
         return project.res_path(file) not in _read(project.import_cache / "extension_list.cfg")
     if file.suffix == ".gd" or file.name == PROJECT_FILE:  # unlike a scene, these give no path with a uid
         needs_uids = UID.search(_read(file)) and not (project.import_cache / "uid_cache.bin").exists()
         return bool(needs_uids or unregistered_classes(project, [file]))
-    return file.suffix.lower() in _FONTS
+    return False
+
+
+def _record(project: Project, file: Path) -> Path:
+    folder = project.import_cache if project.major == 3 else project.import_cache / "imported"
+    return folder / f"{file.name}-{_md5(os.fsencode(project.res_path(file)))}.md5"
 
 
 def _changed_since_import(project: Project, file: Path) -> bool:
-    folder = project.import_cache if project.major == 3 else project.import_cache / "imported"
-    record = folder / f"{file.name}-{_md5(project.res_path(file).encode())}.md5"
+    record = _record(project, file)
     if not record.exists() or record.stat().st_mtime_ns > file.stat().st_mtime_ns:
         return False
     return f'source_md5="{_md5(file.read_bytes())}"' not in _read(record)

@@ -1,99 +1,66 @@
-"""A full import, in a shadow of the project, so that the editor never holds the real `project.godot`."""
+"""A full import by the editor, and what it has left undone."""
 
-import hashlib
-import os
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-
-from filelock import FileLock
+from tempfile import TemporaryDirectory
 
 from anna.core.errors import InputError
-from anna.core.files import atomic_write, cache_dir
+from anna.godot import shadow as shadows
+from anna.godot.converters import BLENDER, Converter, settings_for
+from anna.godot.editor_settings import amended_settings
 from anna.godot.engines import Engine
-from anna.godot.import_state import lacks_imported_copy, sidecar
+from anna.godot.import_state import mark_outdated, was_rejected
 from anna.godot.job import Job, run_job
 from anna.godot.launch import SCRIPTS, project_command
-from anna.godot.project import PROJECT_FILE, Project
+from anna.godot.project import Project
 
-_LINKED_BYTES = 2**20  # larger files are assets, which the editor only reads
-_BY_PRODUCTS = {".import", ".material", ".mesh", ".anim", ".res", ".translation"}
+
+@dataclass(frozen=True)
+class Import:
+    job: Job
+    rejected: list[Path]  # the assets that the editor tried, and gave up on
 
 
 def import_project(
-    engine: Engine, project: Project, *, seconds: float, editor_plugins: bool, software_gl: bool
-) -> Job:
-    """Fill the project's import cache, and add the files that importing puts beside an asset."""
-    flags = ["--editor", "-s", (SCRIPTS / "import3.gd").as_posix()] if engine.major == 3 else ["--import"]
+    engine: Engine,
+    project: Project,
+    *,
+    programs: Mapping[Converter, Path],
+    skipped: Collection[Path],
+    seconds: float,
+    editor_plugins: bool,
+    software_gl: bool,
+) -> Import:
+    """Fill the project's import cache, and add the files that importing puts beside an asset.
+
+    Every model whose converter is not in `programs` must be `skipped`, or the editor imports nothing at all.
+    """
     env = {"LIBGL_ALWAYS_SOFTWARE": "1"} if software_gl else {}
     try:
-        with _shadow_of(project) as shadow:
-            _amend_settings(shadow, editor_plugins)
-            job = run_job([*project_command(engine, shadow.root), *flags], env, seconds)
+        with shadows.shadow_of(project) as shadow, TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            shadows.amend_settings(shadow, editor_plugins)
+            for asset in skipped:
+                shadows.leave_alone(shadow.file(project.res_path(asset)))
+            if programs:
+                env |= amended_settings(engine, settings_for(programs, engine, Path(scratch)), Path(scratch))
+            if BLENDER in programs:
+                shadows.link_surroundings(shadow, project)
+            job = run_job([*project_command(engine, shadow.root), *_import_flags(engine)], env, seconds)
+            rejected = [project.file(shadow.res_path(file)) for file in shadow.files() if was_rejected(file)]
             if not job.failure:
-                _bring_back(shadow, project)
+                shadows.bring_back(shadow, project, but=[*skipped, *rejected])
+            for asset in rejected:
+                mark_outdated(project, asset)
     except OSError as error:
         raise InputError(
             f"{project.root} cannot be imported: {error}.",
             "Importing writes into the project and into anna's cache folder: check both.",
         ) from error
-    return job
+    return Import(job, rejected)
 
 
-@contextmanager
-def _shadow_of(project: Project) -> Iterator[Project]:
-    """A copy that shares the project's import cache. It has a fixed place, which a later import clears."""
-    name = hashlib.sha256(os.fsencode(project.root.resolve())).hexdigest()[:16]
-    shadow = Project(cache_dir().absolute() / "shadows" / name, project.major)
-    shadow.root.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(shadow.root.with_suffix(".lock")):
-        shutil.rmtree(shadow.root, ignore_errors=True)
-        try:
-            for file in list(project.files()):
-                _mirror(file, shadow.root / file.relative_to(project.root))
-            project.import_cache.mkdir(exist_ok=True)
-            with suppress(OSError):  # where links are not allowed, the cache is copied back
-                shadow.import_cache.symlink_to(project.import_cache.absolute(), target_is_directory=True)
-            yield shadow
-        finally:
-            shutil.rmtree(shadow.root, ignore_errors=True)
-
-
-def _mirror(file: Path, copy: Path) -> None:
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    if file.stat().st_size > _LINKED_BYTES and file.name != PROJECT_FILE:
-        with suppress(OSError):
-            copy.symlink_to(file.absolute())
-    if not copy.is_symlink():
-        shutil.copy2(file, copy)
-        copy.chmod(0o644)
-
-
-def _amend_settings(shadow: Project, editor_plugins: bool) -> None:
-    """Of two values for one key, the engine takes the later."""
-    amendments = '\n[application]\nrun/main_scene=""\n'  # the editor would open it, and run its tool scripts
-    if not editor_plugins:
-        amendments += f"[editor_plugins]\nenabled={'Pool' if shadow.major == 3 else 'Packed'}StringArray()\n"
-    with (shadow.root / PROJECT_FILE).open("a", encoding="utf-8") as file:
-        file.write(amendments)
-
-
-def _bring_back(shadow: Project, project: Project) -> None:
-    def copy_back(file: Path) -> None:
-        with atomic_write(project.root / file.relative_to(shadow.root)) as target:
-            target.write(file.read_bytes())
-
-    if not shadow.import_cache.is_symlink():
-        for file in filter(Path.is_file, shadow.import_cache.rglob("*")):
-            copy_back(file)
-    # Each `.import` comes last, once what it names is in place.
-    for file in sorted(shadow.files(), key=lambda each: each.suffix == ".import"):
-        original = project.root / file.relative_to(shadow.root)
-        if not original.exists():
-            if file.suffix in _BY_PRODUCTS or sidecar(file).exists():  # such as a texture out of a model
-                copy_back(file)
-        elif file.suffix == ".import":  # replaced only if it names other copies than this engine makes
-            stale = lacks_imported_copy(project, original.with_suffix(""))
-            if stale and not lacks_imported_copy(shadow, file.with_suffix("")):
-                copy_back(file)
+def _import_flags(engine: Engine) -> list[str]:
+    if engine.has_import_flag:
+        return ["--import"]
+    return ["--editor", "-s", (SCRIPTS / f"import{engine.major}.gd").as_posix()]

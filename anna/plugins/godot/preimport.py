@@ -3,25 +3,23 @@
 import hashlib
 import json
 import logging
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from anna import Finding, InputError, atomic_write, cache_dir
-from anna.godot.dependencies import content_hash, dependencies
+from anna.godot.dependencies import certain_dependencies, content_hash, dependencies
 from anna.godot.engines import Engine, find_editor
 from anna.godot.import_state import unimported, unregistered_classes
-from anna.godot.importing import import_project
 from anna.godot.project import Project
 from anna.godot.resources import OWN_SCRIPT, Loading, load_resources
+from anna.plugins.godot.import_step import ImportOutcome, ImportStep
+from anna.plugins.godot.preflight_logs import RETRY_LOG, SMOKE_LOG, write_log
 from anna.plugins.godot.settings import PreimportSettings
 
 log = logging.getLogger(__name__)
 
-REPORTS = Path("reports")
-IMPORT_LOG = REPORTS / "import_resources_train.log"
-SMOKE_LOG = REPORTS / "resource_smoke_train.log"
-RETRY_LOG = REPORTS / "resource_smoke_train_retry.log"
 _SHOWN_FAULTS = 12
 
 
@@ -33,29 +31,33 @@ class Preimport:
     settings: PreimportSettings
 
     def in_full(self) -> list[Finding]:
-        """Import, and load. As an import can end badly and still have done its work, loading decides."""
-        findings = [self._import(), self._load()]
-        if findings[-1].status == "ok" or not self.settings.required:
-            return [replace(each, status="note") if each.status == "problem" else each for each in findings]
+        """Import, and load."""
+        findings = self._load_with_retry(self._import())
+        if not self.settings.required:
+            findings = [_as_note(finding) for finding in findings]
         return findings
 
     def before_run(self, *, training: bool) -> None:
-        """Only what is needed: an import if the level waits for one, and for training, the loading."""
-        settings = self.settings
-        if training and not settings.skip_if_unchanged:
-            last = self.in_full()[-1]
-        else:
-            waits = unimported(self.project, self._files()) and not self._stamp("imported").exists()
-            if waits and (imported := self._import()).status != "ok":
-                log.warning("%s %s", imported.detail, imported.mend)
-            if not training or self._stamp("loaded").exists():
-                return
-            last = self._load()
-        if last.status != "ok" and settings.required:
-            mend = f"{last.mend} ANNA_PREIMPORT_REQUIRED=0 goes on regardless."
-            raise InputError(f"The resources of {self.scene} do not all load.", mend, output=last.detail)
-        if last.status != "ok":
-            log.warning("Going on, though the resources of %s do not all load:\n%s", self.scene, last.detail)
+        """Only what is needed: an import if the level waits for one, and loading for training."""
+        in_full = training and not self.settings.skip_if_unchanged
+        imported = self._import() if in_full or self._import_may_help() else None
+        if in_full or (training and not self._stamp("loaded").exists()):
+            self._report(self._load_with_retry(imported))
+        elif imported:
+            self._report([imported.finding if imported.blocks_level else _as_note(imported.finding)])
+
+    def _report(self, findings: list[Finding]) -> None:
+        """Raise for the problems if they stop the run, and warn of all else that is not ok."""
+        problems = [finding for finding in findings if finding.status == "problem"]
+        details = "\n".join(finding.detail for finding in problems)
+        if problems and self.settings.required:
+            hint = f"{problems[0].mend} ANNA_PREIMPORT_REQUIRED=0 goes on regardless."
+            raise InputError(f"The resources of {self.scene} do not all load.", hint, output=details)
+        if problems:
+            log.warning("Going on, though the resources of %s do not all load:\n%s", self.scene, details)
+        for finding in findings:
+            if finding.status == "note":
+                log.warning("%s %s", finding.detail, finding.mend)
 
     @property
     def _paths(self) -> list[str]:
@@ -65,74 +67,72 @@ class Preimport:
     def _files(self) -> set[Path]:
         return dependencies(self.project, *self._paths, OWN_SCRIPT)
 
-    def _import(self) -> Finding:
-        settings = self.settings
-        editor = find_editor(self.project, settings.editor_bin, self.engine)
-        log.info("Importing %s with Godot %s.", self.project.root, editor.version)
-        job = import_project(
-            editor,
-            self.project,
-            seconds=settings.timeout_sec,
-            editor_plugins=not settings.disable_editor_plugins,
-            software_gl=settings.force_software,
-        )
-        _write_report(IMPORT_LOG, job.transcript)
-        if job.failure:
-            return Finding("import", "problem", f"The import {job.failure}.", f"Its log is {IMPORT_LOG}.")
-        self._leave_stamp("imported")
-        return Finding("import", "ok", f"{self.project.root}, with Godot {editor.version}")
+    def _import_step(self, unloadable: Sequence[str] = ()) -> ImportStep:
+        """The engine's list of `unloadable` paths adds what a binary scene or a script turned out to need."""
+        editor = find_editor(self.project, self.settings.editor_bin, self.engine)
+        certain = certain_dependencies(self.project, *self._paths, *unloadable)
+        return ImportStep(editor, self.project, self.settings, self._files() | certain, certain)
 
-    def _load(self) -> Finding:
-        loading = self._load_once(SMOKE_LOG)
+    def _import_may_help(self) -> bool:
+        if not unimported(self.project, self._files()):
+            return False
+        return not self._stamp("imported", self._import_step().programs.values()).exists()
+
+    def _import(self, unloadable: Sequence[str] = ()) -> ImportOutcome:
+        step = self._import_step(unloadable)
+        outcome = step.run()
+        if outcome.finished and not outcome.blocks_level:
+            _leave(self._stamp("imported", step.programs.values()))
+        return outcome
+
+    def _load_with_retry(self, imported: ImportOutcome | None) -> list[Finding]:
+        """An import that ended badly is only a note if it left the level's files in order, and they load."""
+        loading = self._load(SMOKE_LOG)
         with suppress(OSError):
             RETRY_LOG.unlink()  # that of an earlier run
-        if loading.faults:
+        if loading.faults or (imported and imported.blocks_level):
             log.info("Some resources did not load. Trying once more.")
             if self.project.import_cache.exists() or unimported(self.project, self.project.files()):
-                self._import()
-            loading = self._load_once(RETRY_LOG)
+                imported = self._import(loading.failed)
+            loading = self._load(RETRY_LOG)
         if loading.faults:
-            return Finding("resources", "problem", "\n".join(loading.faults[:_SHOWN_FAULTS]), self._mend())
-        self._leave_stamp("loaded")
-        own = f", and {OWN_SCRIPT} passed" if self.project.file(OWN_SCRIPT).is_file() else ""
-        return Finding("resources", "ok", f"{loading.count:,} loaded{own}")
+            loaded = Finding("resources", "problem", "\n".join(loading.faults[:_SHOWN_FAULTS]), self._hint())
+        else:
+            own = f", and {OWN_SCRIPT} passed" if self.project.file(OWN_SCRIPT).is_file() else ""
+            loaded = Finding("resources", "ok", f"{loading.count:,} loaded{own}")
+            _leave(self._stamp("loaded"))
+        if imported is None:
+            return [loaded]
+        stands = loading.faults or imported.blocks_level
+        return [imported.finding if stands else _as_note(imported.finding), loaded]
 
-    def _load_once(self, report: Path) -> Loading:
+    def _load(self, report: Path) -> Loading:
         loading = load_resources(self.engine, self.project, self._paths, self.settings.smoke_timeout_sec)
-        _write_report(report, loading.transcript)
+        write_log(report, loading.transcript)
         return loading
 
-    def _mend(self) -> str:
-        files = self._files()
-        mend = f"The log is {RETRY_LOG}."
-        if self.project.major == 3 and (classes := unregistered_classes(self.project, files)):
+    def _hint(self) -> str:
+        hint = f"The log is {RETRY_LOG}."
+        if self.project.major == 3 and (classes := unregistered_classes(self.project, self._files())):
             return (
-                f"{mend} Godot 3 knows a class_name only from project.godot, which anna never edits, and "
+                f"{hint} Godot 3 knows a class_name only from project.godot, which anna never edits, and "
                 f"which lacks {', '.join(classes)}: open the project once in the editor."
             )
-        if self.settings.disable_editor_plugins and unimported(self.project, files):
-            return f"{mend} If an editor plugin imports these, set ANNA_PREIMPORT_DISABLE_EDITOR_PLUGINS=0."
-        return mend
+        return hint
 
-    def _stamp(self, step: str) -> Path:
-        """A file that exists if `step` has passed on the project as it is now."""
+    def _stamp(self, step: str, programs: Iterable[Path] = ()) -> Path:
+        """A file that exists if `step` has passed on the project as it is now, with those converters."""
         project = self.project
         state = [content_hash(project, *self._paths, OWN_SCRIPT), unimported(project, self._files())]
         tools = [self.engine.version, self.settings.editor_bin, self.settings.disable_editor_plugins]
-        key = json.dumps([project.root, self._paths, state, tools], default=str)
+        key = json.dumps([project.root, self._paths, state, [*tools, *programs]], default=str)
         return cache_dir() / "preimports" / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.{step}"
 
-    def _leave_stamp(self, step: str) -> None:
-        with suppress(OSError), atomic_write(self._stamp(step)):  # without it, the step is only repeated
-            pass
+
+def _leave(stamp: Path) -> None:
+    with suppress(OSError), atomic_write(stamp):  # without it, the step is only repeated
+        pass
 
 
-def _write_report(path: Path, text: str) -> None:
-    try:
-        with suppress(FileExistsError):  # a folder that was already there is the user's
-            REPORTS.mkdir()
-            (REPORTS / ".gdignore").touch()
-        with atomic_write(path) as file:
-            file.write(text.encode(errors="replace"))
-    except OSError as error:
-        log.warning("%s could not be written: %s.", path, error.strerror)
+def _as_note(finding: Finding) -> Finding:
+    return replace(finding, status="note") if finding.status == "problem" else finding

@@ -32,6 +32,16 @@ class PreimportSettings(Settings):
         description="The Godot executable that imports. Unset: the one that plays.",
         json_schema_extra=also_from("ANNA_IMPORT_GODOT_BIN") | NAME_OR_PATH,
     )
+    blender_bin: str | None = Field(
+        None,
+        description="The Blender that imports .blend files. Unset: the editor's, or one that is installed.",
+        json_schema_extra=also_from("ANNA_BLENDER_BIN") | NAME_OR_PATH,
+    )
+    fbx2gltf_bin: str | None = Field(
+        None,
+        description="The FBX2glTF that imports .fbx files. Unset: the editor's, or one that is installed.",
+        json_schema_extra=also_from("ANNA_FBX2GLTF_BIN") | NAME_OR_PATH,
+    )
     disable_editor_plugins: bool = Field(
         True,
         description="Import without the project's editor plugins.",
@@ -45,7 +55,7 @@ class PreimportSettings(Settings):
     timeout_sec: float = Field(
         600.0,
         gt=0,
-        description="Seconds that an import may take.",
+        description="Seconds that an import, or a build of C# scripts, may take.",
         json_schema_extra=also_from("ANNA_PREIMPORT_TIMEOUT_SEC"),
     )
     smoke_timeout_sec: float = Field(

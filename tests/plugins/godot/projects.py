@@ -20,3 +20,11 @@ def remove_engines(monkeypatch):
 
 def files(root):
     return {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+
+def script(path, text):
+    """An executable that stands in for a program."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    path.chmod(0o755)
+    return path

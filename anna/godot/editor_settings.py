@@ -1,0 +1,56 @@
+"""The settings of the user's Godot 4 editor: reading them, and running an editor on an amended copy."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from anna.godot.engines import Engine
+
+_EMPTY = '[gd_resource type="EditorSettings" format=3]\n\n[resource]\n'
+_FIRST_MINOR_WITH_OWN_FILE = 3
+# The variable that the editor's folder depends on, and the way from there to that folder.
+_VARIABLE, _FOLDER = {
+    "win32": ("APPDATA", "Godot"),
+    "darwin": ("HOME", "Library/Application Support/Godot"),
+}.get(sys.platform, ("XDG_CONFIG_HOME", "godot"))
+
+
+def editor_setting(engine: Engine, key: str) -> str:
+    """A text setting, or "" if the user has not set it."""
+    found = re.findall(rf'^{re.escape(key)} *= *"(.*)"\s*$', _users_settings(engine), re.MULTILINE)
+    return re.sub(r"\\(.)", r"\1", found[-1]) if found else ""
+
+
+def amended_settings(engine: Engine, changes: Mapping[str, str | int], scratch: Path) -> dict[str, str]:
+    """Write the user's settings with `changes` under `scratch`. Returns the environment that selects them."""
+    lines = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in changes.items())
+    file = scratch / _FOLDER / _file_name(engine.numbers[1])
+    file.parent.mkdir(parents=True)
+    file.write_text(f"{_users_settings(engine)}\n{lines}", encoding="utf-8")
+    with suppress(OSError):  # Blender inherits the variable, and must still find the user's add-ons
+        (scratch / "blender").symlink_to(_config_home() / "blender", target_is_directory=True)
+    return {_VARIABLE: str(scratch)}
+
+
+def _users_settings(engine: Engine) -> str:
+    """Like the editor, this falls back on the settings of an earlier version."""
+    self_contained = engine.path.resolve().with_name("editor_data")
+    for folder in (self_contained, _config_home() / _FOLDER):
+        for minor in range(engine.numbers[1], -1, -1):
+            with suppress(OSError):
+                text = (folder / _file_name(minor)).read_text(encoding="utf-8", errors="replace")
+                if "\n[resource]" in text:
+                    return text
+    return _EMPTY
+
+
+def _config_home() -> Path:
+    return Path(os.environ.get(_VARIABLE) or Path.home() / ".config")
+
+
+def _file_name(minor: int) -> str:
+    return f"editor_settings-4{f'.{minor}' if minor >= _FIRST_MINOR_WITH_OWN_FILE else ''}.tres"

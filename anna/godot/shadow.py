@@ -1,0 +1,114 @@
+"""The copy of a project in which the editor imports, so that it never holds the real `project.godot`."""
+
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from anna.core.files import atomic_write, cache_dir
+from anna.godot.import_state import FAILURE_MARK, lacks_imported_copy, sidecar, sidecar_text
+from anna.godot.project import PROJECT_FILE, Project
+
+_LINKED_BYTES = 2**20  # larger files are assets, which the editor only reads
+_BY_PRODUCTS = {".import", ".material", ".mesh", ".anim", ".res", ".translation"}
+_FOLDERS_ABOVE = 2  # how far out of the project a .blend file may reach for its libraries and textures
+_IMPORTER = re.compile(r"^importer=.*$", re.MULTILINE)
+
+
+@contextmanager
+def shadow_of(project: Project) -> Iterator[Project]:
+    """A copy that shares the project's import cache. It has a fixed place, which a later import clears."""
+    name = hashlib.sha256(os.fsencode(project.root.resolve())).hexdigest()[:16]
+    place = cache_dir().absolute() / "shadows" / name
+    shadow = Project(place.joinpath(*project.root.resolve().parts[1:][-1 - _FOLDERS_ABOVE :]), project.major)
+    place.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(place.with_suffix(".lock")):
+        shutil.rmtree(place, ignore_errors=True)
+        try:
+            for file in list(project.files()):
+                _mirror(file, shadow.root / file.relative_to(project.root))
+            project.import_cache.mkdir(exist_ok=True)
+            with suppress(OSError):  # where links are not allowed, the cache is copied back
+                shadow.import_cache.symlink_to(project.import_cache.absolute(), target_is_directory=True)
+            yield shadow
+        finally:
+            shutil.rmtree(place, ignore_errors=True)
+
+
+def _mirror(file: Path, copy: Path) -> None:
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    if file.suffix == ".import" and FAILURE_MARK.search(text := sidecar_text(file.with_suffix(""))):
+        copy.write_text(FAILURE_MARK.sub("", text), encoding="utf-8")  # or the editor would not try again
+        return
+    if file.stat().st_size > _LINKED_BYTES and file.name != PROJECT_FILE and file.suffix != ".import":
+        with suppress(OSError):
+            copy.symlink_to(file.absolute())
+    if not copy.is_symlink():
+        shutil.copy2(file, copy)
+        copy.chmod(0o644)
+
+
+def link_surroundings(shadow: Project, project: Project) -> None:
+    """A .blend file may refer into ignored folders or out of the project. Blender drops what it misses."""
+    above = zip(project.root.resolve().parents[:-1][:_FOLDERS_ABOVE], shadow.root.parents, strict=False)
+    links = {copy / name: folder / name for folder, copy in above for name in _names_in(folder)}
+    for folder, subfolders, names in os.walk(project.root):
+        subfolders[:] = [name for name in subfolders if name[0] != "." and ".gdignore" not in names]
+        if ".gdignore" in names:
+            links[shadow.root / Path(folder).relative_to(project.root)] = Path(folder).absolute()
+    for link, target in links.items():
+        with suppress(OSError):  # such as for the project's own folder, which is there already
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(target, target_is_directory=target.is_dir())
+
+
+def _names_in(folder: Path) -> list[str]:
+    try:
+        return [path.name for path in folder.iterdir() if not path.name.startswith(".")]
+    except OSError:
+        return []
+
+
+def amend_settings(shadow: Project, editor_plugins: bool) -> None:
+    """Of two values for one key, the engine takes the later."""
+    amendments = '\n[application]\nrun/main_scene=""\n'  # the editor would open it, and run its tool scripts
+    if not editor_plugins:
+        amendments += f"[editor_plugins]\nenabled={'Pool' if shadow.major == 3 else 'Packed'}StringArray()\n"
+    with (shadow.root / PROJECT_FILE).open("a", encoding="utf-8") as file:
+        file.write(amendments)
+
+
+def leave_alone(asset: Path) -> None:
+    """Have the editor skip an asset of the shadow. Unlike one that is removed, it keeps its uid."""
+    text, count = _IMPORTER.subn('importer="keep"', sidecar_text(asset))
+    sidecar(asset).write_text(text if count else '[remap]\n\nimporter="keep"\n', encoding="utf-8")
+
+
+def bring_back(shadow: Project, project: Project, *, but: Iterable[Path]) -> None:
+    """Add what the import has made to the project, `but` for the `.import` files of some of its assets."""
+
+    def copy_back(file: Path) -> None:
+        with atomic_write(project.root / file.relative_to(shadow.root)) as target:
+            target.write(file.read_bytes())
+
+    if not shadow.import_cache.is_symlink():
+        for file in filter(Path.is_file, shadow.import_cache.rglob("*")):
+            copy_back(file)
+    withheld = set(map(sidecar, but))
+    # Each `.import` comes last, once what it names is in place.
+    for file in sorted(shadow.files(), key=lambda each: each.suffix == ".import"):
+        original = project.root / file.relative_to(shadow.root)
+        if original in withheld:
+            continue
+        if not original.exists():
+            if file.suffix in _BY_PRODUCTS or sidecar(file).exists():  # such as a texture out of a model
+                copy_back(file)
+        elif file.suffix == ".import":  # replaced only if it names other copies than this engine makes
+            stale = lacks_imported_copy(project, original.with_suffix(""))
+            if stale and not lacks_imported_copy(shadow, file.with_suffix("")):
+                copy_back(file)
