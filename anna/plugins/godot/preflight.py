@@ -3,13 +3,12 @@
 import logging
 import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from time import sleep
 from typing import TypeVar
 
 from anna import Finding, RunError, Scene, SceneContext, SceneLostError, Spread
-from anna.godot.engines import Engine, NoEngineError
+from anna.godot.engines import Engine, NoEngineError, installed_engines
 from anna.godot.project import Project, find_project
 from anna.plugins.godot import placement
 from anna.plugins.godot.preimport import Preimport
@@ -64,10 +63,11 @@ class ProjectScene(Scene):
         """Whatever must come before the first game. Calling it again, after a restart, costs nothing."""
         if os.environ.pop("ANNA_GODOT_MAX_FPS", ""):  # so that no game sees it, and it is said once
             log.warning("ANNA_GODOT_MAX_FPS is ignored: given --max-fps, Godot 3 runs the wrong scene.")
-        if not self._prepared and self.context.settings.preimport.before_train:
-            with suppress(NoEngineError):
-                if preimport := self._preimport():
-                    preimport.before_run(training=self.context.purpose == "train")
+        if not self._prepared and (preimport := self._preimport_if_engine()):
+            if self.context.settings.preimport.before_train:
+                preimport.before_run(training=self.context.purpose == "train")
+            elif self.context.run.launch:
+                preimport.require_built()
         self._prepared = True
 
     def start_patiently(self, engine: Engine, start: Callable[[Engine], _Started]) -> _Started:
@@ -92,6 +92,22 @@ class ProjectScene(Scene):
                     sleep(_RETRY_PAUSE_SECONDS)
                 else:
                     raise
+
+    def _preimport_if_engine(self) -> Preimport | None:
+        """A run may do without an engine, but not because the installed one cannot run its C# scripts."""
+        try:
+            return self._preimport()
+        except NoEngineError:
+            run, project = self.context.run, self.project
+            if (
+                run.launch
+                and run.engine != "twin"
+                and project
+                and project.uses_csharp
+                and installed_engines()
+            ):
+                raise
+            return None
 
     def _preimport(self) -> Preimport | None:
         if not (self.level_file and (project := self.project)):

@@ -9,11 +9,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from anna import Finding, InputError, atomic_write, cache_dir
+from anna.godot.csharp import require_project_file
 from anna.godot.dependencies import certain_dependencies, content_hash, dependencies
 from anna.godot.engines import Engine, find_editor
 from anna.godot.import_state import unimported, unregistered_classes
 from anna.godot.project import Project
 from anna.godot.resources import OWN_SCRIPT, Loading, load_resources
+from anna.plugins.godot.build_step import build_scripts, require_built
 from anna.plugins.godot.import_step import ImportOutcome, ImportStep
 from anna.plugins.godot.preflight_logs import RETRY_LOG, SMOKE_LOG, write_log
 from anna.plugins.godot.settings import PreimportSettings
@@ -31,20 +33,32 @@ class Preimport:
     settings: PreimportSettings
 
     def in_full(self) -> list[Finding]:
-        """Import, and load."""
+        """Build, import, and load."""
+        built = self._build()
+        if built and built.status == "problem":
+            return [built]
         findings = self._load_with_retry(self._import())
         if not self.settings.required:
             findings = [_as_note(finding) for finding in findings]
-        return findings
+        return [built, *findings] if built else findings
 
     def before_run(self, *, training: bool) -> None:
-        """Only what is needed: an import if the level waits for one, and loading for training."""
+        """Only what is needed: the build, an import if the level waits for one, and loading for training."""
+        if (built := self._build()) and built.status == "problem":
+            raise InputError(built.detail, built.mend)
+        if built and built.status == "note":
+            log.warning("%s %s", built.detail, built.mend)
         in_full = training and not self.settings.skip_if_unchanged
         imported = self._import() if in_full or self._import_may_help() else None
         if in_full or (training and not self._stamp("loaded").exists()):
             self._report(self._load_with_retry(imported))
         elif imported:
             self._report([imported.finding if imported.blocks_level else _as_note(imported.finding)])
+
+    def require_built(self) -> None:
+        """In place of `before_run`, where nothing may run by itself."""
+        require_project_file(self.project, certain_dependencies(self.project, *self._paths))
+        require_built(self.project)
 
     def _report(self, findings: list[Finding]) -> None:
         """Raise for the problems if they stop the run, and warn of all else that is not ok."""
@@ -66,6 +80,10 @@ class Preimport:
 
     def _files(self) -> set[Path]:
         return dependencies(self.project, *self._paths, OWN_SCRIPT)
+
+    def _build(self) -> Finding | None:
+        require_project_file(self.project, certain_dependencies(self.project, *self._paths))
+        return build_scripts(self.project, self.settings.timeout_sec) if self.project.uses_csharp else None
 
     def _import_step(self, unloadable: Sequence[str] = ()) -> ImportStep:
         """The engine's list of `unloadable` paths adds what a binary scene or a script turned out to need."""
