@@ -12,7 +12,8 @@ from pathlib import Path
 
 from anna.core.errors import InputError
 from anna.godot.editor_settings import editor_setting
-from anna.godot.engines import Engine, is_executable, printed_for
+from anna.godot.engines import Engine
+from anna.godot.executables import is_executable, printed_for
 from anna.godot.import_state import sidecar_text
 from anna.godot.project import PROJECT_FILE, Project
 

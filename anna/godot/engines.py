@@ -3,22 +3,20 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from anna.core.errors import InputError
 from anna.godot import virtual_display
+from anna.godot.executables import is_executable, printed_for
 from anna.godot.project import Project
 
 _OLDEST = (3, 2)
 _NEWEST_MAJOR = 4
-_ANSWER_SECONDS = 20
 _VERSION = re.compile(r"^\d+\.\d+(?:\.\d+)*\.(?:stable|rc|beta|alpha|dev)\S*", re.MULTILINE)
 _ENGINE_NAME = re.compile(
     r"godot[\d.]*(?:[-_](?:server|headless|mono|bin|window))*(?:\.exe|\.app)?"
@@ -185,10 +183,6 @@ def _executables_in(folder: Path) -> Iterator[Path]:
                     yield from _executables_in(path)
 
 
-def is_executable(path: Path) -> bool:
-    return os.path.isfile(path) and os.access(path, os.X_OK)  # noqa: PTH113 - is_file() may raise
-
-
 def _identify(path: Path) -> Engine | None:
     version = _VERSION.search(printed_for(path, "--version"))
     if not version:
@@ -196,19 +190,3 @@ def _identify(path: Path) -> Engine | None:
     major = int(version[0].partition(".")[0])
     server = major == 3 and "Video driver ('Dummy')" in printed_for(path, "--help")
     return Engine(path, version[0], major, server)
-
-
-def printed_for(path: Path, flag: str) -> str:
-    return _ask(path, flag, path.stat().st_mtime_ns)
-
-
-@cache
-def _ask(path: Path, flag: str, _modified: int) -> str:
-    """What an executable prints for a flag. The exit status says nothing: Godot 3.2 exits with 255."""
-    try:
-        done = subprocess.run(
-            [path, flag], stdin=subprocess.DEVNULL, capture_output=True, timeout=_ANSWER_SECONDS, check=False
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return str(error)
-    return (done.stdout + done.stderr).decode(errors="replace")

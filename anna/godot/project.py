@@ -8,10 +8,11 @@ from functools import cached_property
 from pathlib import Path
 
 from anna.core.errors import InputError
-from anna.godot.uids import SIDECARS, UID, declared_uid
+from anna.godot.uids import SIDECARS, UID_PATTERN, declared_uid
 
 PROJECT_FILE = "project.godot"
 SETTINGS_FILES = (PROJECT_FILE, "override.cfg")
+UID = re.compile(UID_PATTERN)
 OPTIONAL_CSHARP = "addons/godot_rl_agents"  # which loads its C# only to run an ONNX model
 
 _FIRST_GODOT_4_CONFIG = 5

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from anna.godot import zstd
 
-UID = re.compile(r"uid://[a-z0-9]+")
+UID_PATTERN = r"uid://[a-z0-9]+"
 SIDECARS = (".uid", ".import")  # these declare the uid of the file that they are named after
 
 _TEXT = (".tscn", ".tres")
@@ -29,7 +29,7 @@ def declared_uid(file: Path) -> str | None:
             header = stream.read(_SIDECAR_BYTES) if file.suffix in SIDECARS else stream.readline()
     except (OSError, ValueError, struct.error):  # the engine reports a damaged file if it is ever loaded
         return None
-    uid = UID.search(header.decode(errors="replace"))
+    uid = re.search(UID_PATTERN, header.decode(errors="replace"))
     return uid[0] if uid else None
 
 

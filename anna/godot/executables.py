@@ -1,0 +1,28 @@
+"""Asking a program what it is."""
+
+import os
+import subprocess
+from functools import cache
+from pathlib import Path
+
+_ANSWER_SECONDS = 20
+
+
+def is_executable(path: Path) -> bool:
+    return os.path.isfile(path) and os.access(path, os.X_OK)  # noqa: PTH113 - is_file() may raise
+
+
+def printed_for(path: Path, flag: str) -> str:
+    return _ask(path, flag, path.stat().st_mtime_ns)
+
+
+@cache
+def _ask(path: Path, flag: str, _modified: int) -> str:
+    """What an executable prints for a flag. The exit status says nothing: Godot 3.2 exits with 255."""
+    try:
+        done = subprocess.run(
+            [path, flag], stdin=subprocess.DEVNULL, capture_output=True, timeout=_ANSWER_SECONDS, check=False
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return str(error)
+    return (done.stdout + done.stderr).decode(errors="replace")
