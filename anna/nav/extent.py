@@ -13,7 +13,7 @@ from anna.nav.pilot import Body, X, Y, Z
 MAX_COLUMNS = 4_200_000  # a square kilometre for the stock pilot
 _FEW_COLUMNS = 400_000  # a level of no more is surveyed whole
 _BARE_SPAN = 150.0  # metres; a longer triangle is bare ground
-_BEYOND_DETAIL = 30.0  # metres of bare ground that are surveyed around all else
+BEYOND_DETAIL = 30.0  # metres of bare ground that are surveyed around all else
 _FIRST_REACH = 48.0
 
 
@@ -71,7 +71,7 @@ def plan_survey(level: Level, body: Body, walk: float) -> Plan:
     detail = triangles[np.ptp(triangles, axis=1).max(axis=1) < _BARE_SPAN].reshape(-1, 3)
     features = np.vstack((detail, starts, level.targets))
     features = features if len(features) else floors.mean(axis=(0, 1))[None]
-    useful = whole & Extent.around(features, _BEYOND_DETAIL)
+    useful = whole & Extent.around(features, BEYOND_DETAIL)
     anchors = starts if len(starts) else level.targets
     if not len(anchors) and useful.columns(cell) <= MAX_COLUMNS:
         return Plan(cell, whole, [useful], heights, starts)

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from anna.nav.extent import BEYOND_DETAIL
 from anna.nav.grid import Grid
 from anna.nav.level import Level
 from anna.nav.moves import led_to
@@ -44,9 +45,15 @@ def home_part(moves: csr_array, parts: np.ndarray, start: int) -> int:
     return int(own if sizes[own] >= min(ROOMY_PART, sizes[largest]) else largest)
 
 
-def ground_part(grid: Grid, parts: np.ndarray, body: Body) -> int:
+def ground_part(walkable: Walkable, parts: np.ndarray, body: Body) -> int:
     """The lowest of the large parts, since a roof can be larger than the rooms under it."""
-    sizes = np.bincount(parts)
+    grid, sizes = walkable.grid, np.bincount(parts)
+    is_outside = np.bincount(parts, walkable.at_limit) > 0
+    if is_outside.any() and not is_outside.all():
+        # Endless ground counts only for as much as lies among the things that stand on it.
+        plan = grid.points[:, [X, Z]]
+        among = np.prod(np.maximum(np.ptp(plan, axis=0) - 2 * BEYOND_DETAIL, 0)) / grid.cell**2
+        sizes[is_outside] = np.minimum(sizes[is_outside], max(among - sizes[~is_outside].max(), 1))
     heights = np.bincount(parts, grid.points[:, Y]) / sizes
     large = np.flatnonzero(sizes >= 0.3 * sizes.max())
     lowest = large[heights[large] < heights[large].min() + 0.5 * body.height]
@@ -75,7 +82,7 @@ class Reach:
         choices = [_on_floor(walkable, nodes) for nodes in take_offs]
         self.targets = np.array([nodes[0] if len(nodes) else -1 for nodes in choices], int)
         targets = self.targets[self.targets >= 0]
-        self._ground = np.flatnonzero(parts == ground_part(grid, parts, body))
+        self._ground = np.flatnonzero(parts == ground_part(walkable, parts, body))
 
         if (self.spawns >= 0).any():
             self.origin, self.starts = "spawns", np.unique(self.spawns[self.spawns >= 0])

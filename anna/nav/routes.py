@@ -171,7 +171,7 @@ class Routes:
         ends = np.unique(self.reach.targets[self.reach.targets >= 0]) if targets else ()
         anchors = [*spawns] or [*ends] or [*player]
         if not anchors:
-            return np.flatnonzero(parts == ground_part(self._grid, parts, self._body))
+            return np.flatnonzero(parts == ground_part(self.walkable, parts, self._body))
         home = home_part(moves if len(spawns) or not targets else moves.T.tocsr(), parts, anchors[0])
         return np.flatnonzero(np.isin(parts, parts[anchors] if home == parts[anchors[0]] else home))
 

@@ -32,7 +32,7 @@ class TwinPilots:
         self._on_device = [array.to(world.device) for array in self._on_host]  # on the CPU, the same arrays
         self._rays = world.array(np.array(body.rays), wp.vec4)
         self._pilots = wp.zeros(count, Pilot, world.device)
-        inputs = [world.data, world.boxes, self._rays, self._pilots, *self._on_device]
+        inputs = [world.data, self._rays, self._pilots, *self._on_device]
         self._kernel = wp.launch(drive.drive, count, inputs, device=world.device, record_cmd=True)
 
     def place(self, rows: np.ndarray, poses: np.ndarray) -> np.ndarray:

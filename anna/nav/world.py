@@ -5,7 +5,6 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -49,6 +48,7 @@ class DeviceWorld:
             flags[level.owners == owner] |= number << CARRIER_SHIFT
         solids, hazards = level.scenery(body.collision_mask), level.hazards()
         data.solids = self._upload(level.triangles[solids], flags[solids])
+        data.boxes = self._sort(level.triangles[solids])
         data.hazards = data.decks = data.solids
         data.has_hazards = bool(hazards.any())
         if data.has_hazards:
@@ -60,11 +60,9 @@ class DeviceWorld:
         )
         self._add_triggers()
 
-    @cached_property
-    def boxes(self) -> Boxes:
-        """The solids again, sorted for the pilots' rays."""
+    def _sort(self, triangles: np.ndarray) -> Boxes:
         boxes = Boxes()
-        if voxels := Voxels.of(self._meshes[0].points.numpy().reshape(-1, 3, 3)):
+        if voxels := Voxels.of(triangles):
             boxes.origin, boxes.shape = wp.vec3(*voxels.origin), wp.vec3i(*voxels.shape)
             boxes.first, boxes.faces = self.array(voxels.first, wp.int32), self.array(voxels.faces, wp.int32)
             boxes.edges = self.array(voxels.edges, wp.mat33)

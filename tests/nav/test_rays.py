@@ -63,7 +63,7 @@ def test_they_hit_the_same_faces(make_level):
     spans[1::4, ::2] = 0
     world = DeviceWorld(level, make_body(PilotSettings()))
     hits = wp.zeros(RAYS, wp.vec2, "cpu")
-    world.run(both_ways, world.array(starts, wp.vec3), world.array(spans, wp.vec3), world.boxes, hits)
+    world.run(both_ways, world.array(starts, wp.vec3), world.array(spans, wp.vec3), world.data.boxes, hits)
 
     own, tree = hits.numpy().T
     differ = np.abs(own - tree) > 2e-3

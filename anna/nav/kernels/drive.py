@@ -6,7 +6,7 @@ import warp as wp
 
 from anna.nav.kernels.motion import Pilot, standing, tick
 from anna.nav.kernels.queries import UP
-from anna.nav.kernels.sight import Boxes, free_share
+from anna.nav.kernels.sight import free_share
 from anna.nav.kernels.solids import World, cast_platforms, top_at
 from anna.nav.pilot import FALL_SPEED, FORWARD, GROUNDED, HAZARD, JUMP, RAYS, RIGHT, TURN, YAW, X, Y, Z
 
@@ -46,7 +46,6 @@ def _sense_platform(world: World, pilot: Pilot) -> wp.vec4:
 @wp.kernel
 def drive(
     world: World,
-    boxes: Boxes,
     rays: wp.array[wp.vec4],
     pilots: wp.array[Pilot],
     ticks: wp.array[wp.int32],
@@ -81,7 +80,7 @@ def drive(
         ray = rays[k]
         eye = pilot.feet + UP * ray[0]
         span = _turned(wp.vec3(ray[1], ray[2], ray[3]), sin, cos)
-        free = free_share(world.solids, boxes, eye, span)
+        free = free_share(world.solids, world.boxes, eye, span)
         if world.platforms > 0:
             reach = wp.length(span)
             free -= cast_platforms(world, pilot.clock, eye, span / reach, free * reach).depth / reach

@@ -5,11 +5,15 @@
 
 import warp as wp
 
-from anna.nav.kernels.queries import UP, Contact, cast, inside_solid, touch
+from anna.nav.kernels.queries import UP, Contact, inside_solid, touch
+from anna.nav.kernels.sight import cast_down
 from anna.nav.kernels.solids import (
     NO_PLATFORMS,
+    Room,
     World,
     cast_platforms,
+    find_room,
+    has_room,
     is_within,
     pose_at,
     touch_solids,
@@ -19,6 +23,7 @@ from anna.nav.kernels.solids import (
 MARGIN = wp.constant(1.0e-3)  # the gap kept to a wall, as in the engine
 HAZARD_SOLE = wp.constant(0.05)  # how far below the feet a hazard still counts
 _MOST_SUBSTEPS = wp.constant(64.0)
+_ROOM = wp.constant(0.5)  # metres
 
 
 @wp.struct
@@ -33,6 +38,8 @@ class Pilot:
     carrier: int  # what it stands on, as in `Contact`
     trigger: int  # the one that it is inside, from 1
     set_off: int  # the one that it entered in the last tick
+    room: Room  # which spares most ticks a search of the level
+    cramped: int  # ticks until it looks for room again
 
 
 @wp.func
@@ -57,12 +64,12 @@ def _substeps(world: World, distance: float) -> int:
 
 
 @wp.func
-def push_from_walls(world: World, clock: int, feet: wp.vec3, limit: float) -> wp.vec4:
+def push_from_walls(world: World, clock: int, room: Room, feet: wp.vec3, limit: float) -> wp.vec4:
     """Move sideways out of whatever the capsule overlaps. The fourth value is the overlap that remains."""
     free = feet
     depth = float(0.0)
     for attempt in range(5):
-        contact = touch_solids(world, clock, free)
+        contact = touch_solids(world, clock, room, free)
         depth = contact.depth
         slant = wp.length(flat(contact.normal))
         if depth <= 0.0 or slant < 0.01 or attempt == 4:
@@ -72,14 +79,14 @@ def push_from_walls(world: World, clock: int, feet: wp.vec3, limit: float) -> wp
 
 
 @wp.func
-def _walk(world: World, clock: int, feet: wp.vec3, motion: wp.vec3) -> wp.vec3:
+def _walk(world: World, clock: int, room: Room, feet: wp.vec3, motion: wp.vec3) -> wp.vec3:
     moved = feet
     count = _substeps(world, wp.length(motion))
     for _ in range(count):
         stride = motion / float(count)
-        pushed = push_from_walls(world, clock, moved + stride, wp.length(stride))
+        pushed = push_from_walls(world, clock, room, moved + stride, wp.length(stride))
         # Wedged: go no deeper, but let a pilot that the ground lifted into something walk out.
-        if pushed[3] > 2.0 * MARGIN and pushed[3] > touch_solids(world, clock, moved).depth + MARGIN:
+        if pushed[3] > 2.0 * MARGIN and pushed[3] > touch_solids(world, clock, room, moved).depth + MARGIN:
             break
         moved = wp.vec3(pushed[0], pushed[1], pushed[2])
     return moved
@@ -95,7 +102,7 @@ def _fall(world: World, before: Pilot) -> Pilot:
     for _ in range(count):
         stride = drop / float(count)
         pilot.feet -= UP * stride
-        contact = touch_solids(world, pilot.clock, pilot.feet)
+        contact = touch_solids(world, pilot.clock, pilot.room, pilot.feet)
         if contact.depth > 0.0:
             if drop < 0.0 and contact.normal[1] < -0.01:
                 pilot.feet -= UP * wp.min((contact.depth + MARGIN) / -contact.normal[1], -stride)
@@ -114,7 +121,7 @@ def _fall(world: World, before: Pilot) -> Pilot:
 def find_ground(world: World, clock: int, feet: wp.vec3, below: float) -> Contact:
     """The floor from the capsule down to `below` under the feet. `depth` is its height over that, or 0."""
     above = world.step_height + world.radius
-    hit = cast(world.solids, feet + UP * above, -UP, above + below)
+    hit = cast_down(world.solids, world.boxes, feet + UP * above, above + below)
     deck = cast_platforms(world, clock, feet + UP * above, -UP, above + below)
     if (
         deck.depth > 0.0 and deck.depth > hit.depth - MARGIN
@@ -189,7 +196,12 @@ def tick(world: World, before: Pilot, wish: wp.vec3, jump: bool) -> Pilot:
     pilot = _steer(world, before, wish, jump)
     pilot.clock += wp.where(pilot.clock == NO_PLATFORMS, 0, 1)
     motion = pilot.velocity * world.dt + flat(shift)
-    pilot.feet = _walk(world, pilot.clock, pilot.feet + UP * shift[1], motion)
+    pilot.cramped -= 1
+    if pilot.cramped <= 0 and not has_room(pilot.room, pilot.feet + motion):
+        half = wp.vec3(_ROOM, wp.where(pilot.grounded, 0.5 * world.step_height, _ROOM), _ROOM)
+        pilot.room = find_room(world, pilot.feet + wp.normalize(motion) * (0.8 * _ROOM), half)
+        pilot.cramped = wp.where(pilot.room.half[0] > 0.0, 0, 6)
+    pilot.feet = _walk(world, pilot.clock, pilot.room, pilot.feet + UP * shift[1], motion)
 
     snap = wp.where(pilot.grounded, world.step_height, 0.0)
     airborne = not pilot.grounded

@@ -1,4 +1,4 @@
-"""The rays that pilots see by, which are most of the twin's work. They go from box to box of `Voxels`."""
+"""The rays that pilots see and stand by: most of the twin's work. They go from box to box of `Voxels`."""
 
 # Warp's stubs do not let a vector of integers be indexed.
 # mypy: disable-error-code="index"
@@ -6,7 +6,7 @@
 import warp as wp
 
 from anna.nav import voxels
-from anna.nav.kernels.queries import TWO_SIDED, Triangles, cast
+from anna.nav.kernels.queries import CARRIER_SHIFT, TWO_SIDED, UP, Contact, Triangles, cast
 
 _BOX = wp.constant(wp.vec3(*voxels.SIZE))
 _CROWD = wp.constant(32)  # triangles in a box, past which the tree is quicker
@@ -53,12 +53,14 @@ def _crossings(place: float, count: int, rate: float) -> wp.vec3:
 
 
 @wp.func
-def _traverse(triangles: Triangles, boxes: Boxes, start: wp.vec3, direction: wp.vec3, reach: float) -> float:
-    """The free length, or `_UNKNOWN` for a ray that starts outside the boxes, or meets a crowded one."""
+def _traverse(
+    triangles: Triangles, boxes: Boxes, start: wp.vec3, direction: wp.vec3, reach: float
+) -> wp.vec2:
+    """The free length and the face. `_UNKNOWN` for a ray from outside the boxes, or through a crowded one."""
     shape = boxes.shape
     place = wp.cw_div(start - boxes.origin, _BOX)
     if not (wp.min(place) >= 0.0 and wp.min(wp.vec3(shape) - place) > 0.0):
-        return _UNKNOWN
+        return wp.vec2(_UNKNOWN)
 
     rates = wp.cw_div(direction, _BOX)
     x = _crossings(place[0], shape[0], rates[0])
@@ -72,19 +74,19 @@ def _traverse(triangles: Triangles, boxes: Boxes, start: wp.vec3, direction: wp.
     step_y = wp.where(rates[1] > 0.0, 1, -1) * shape[2]
     step_z = wp.where(rates[2] > 0.0, 1, -1)
 
-    nearest = float(reach)
+    nearest = wp.vec2(reach, 0.0)
     for _ in range(shape[0] + shape[1] + shape[2]):
         begin = boxes.first[box]
         end = boxes.first[box + 1]
         if end - begin > _CROWD:
-            return _UNKNOWN
+            return wp.vec2(_UNKNOWN)
         for entry in range(begin, end):
             face = boxes.faces[entry]
-            nearest = wp.min(
-                nearest, _metres_to(boxes.edges[face], triangles.surfaces[face], start, direction)
-            )
+            metres = _metres_to(boxes.edges[face], triangles.surfaces[face], start, direction)
+            if metres < nearest[0]:
+                nearest = wp.vec2(metres, float(face))
         side = wp.min(sides)
-        if not side < wp.min(nearest, leaves):
+        if not side < wp.min(nearest[0], leaves):
             break
         if side == sides[0]:
             sides += wp.vec3(x[1], 0.0, 0.0)
@@ -102,7 +104,23 @@ def _traverse(triangles: Triangles, boxes: Boxes, start: wp.vec3, direction: wp.
 def free_share(triangles: Triangles, boxes: Boxes, start: wp.vec3, span: wp.vec3) -> float:
     """How much of a ray lies before the first face that the engine's would hit."""
     reach = wp.length(span)
-    free = _traverse(triangles, boxes, start, span / reach, reach)
+    free = _traverse(triangles, boxes, start, span / reach, reach)[0]
     if free == _UNKNOWN:
         free = reach - cast(triangles, start, span / reach, reach).depth
     return free / reach
+
+
+@wp.func
+def cast_down(triangles: Triangles, boxes: Boxes, start: wp.vec3, reach: float) -> Contact:
+    """As `cast`."""
+    hit = _traverse(triangles, boxes, start, -UP, reach)
+    if hit[0] == _UNKNOWN:
+        return cast(triangles, start, -UP, reach)
+    found = Contact()
+    if hit[0] < reach:
+        edges = boxes.edges[int(hit[1])]
+        normal = wp.normalize(wp.cross(edges[1], edges[2]))
+        found.depth = reach - hit[0]
+        found.normal = normal * wp.sign(normal[1])
+        found.carrier = triangles.surfaces[int(hit[1])] >> CARRIER_SHIFT
+    return found

@@ -1,11 +1,12 @@
 """A level as the kernels see it: its scenery, and its platforms where they are at a given tick."""
 
 # Warp takes a bare literal for a constant, so a variable starts as float(0.0).
-# ruff: noqa: UP018
+# ruff: noqa: RUF046, UP018
 
 import warp as wp
 
 from anna.nav.kernels.queries import UP, Contact, Triangles, cast, touch, touch_capsule
+from anna.nav.kernels.sight import Boxes
 
 NO_PLATFORMS = wp.constant(-1)  # as a clock
 
@@ -43,6 +44,7 @@ class World:
     """A level and the measures of the pilot in it."""
 
     solids: Triangles
+    boxes: Boxes  # the solids again
     hazards: Triangles
     has_hazards: bool
     hazard_low: wp.vec3
@@ -65,6 +67,34 @@ class World:
     air_acceleration: float
     air_jumps: int
     air_jump_speed: float
+
+
+@wp.struct
+class Room:
+    """A box in which the feet can move without the capsule meeting any scenery."""
+
+    middle: wp.vec3
+    half: wp.vec3
+
+
+@wp.func
+def has_room(room: Room, feet: wp.vec3) -> bool:
+    return wp.min(room.half - wp.abs(feet - room.middle)) > 0.0
+
+
+@wp.func
+def find_room(world: World, feet: wp.vec3, half: wp.vec3) -> Room:
+    """The box of that size around the feet, or an empty one."""
+    room = Room()
+    low = feet + wp.vec3(-world.radius, world.step_height, -world.radius) - half
+    query = wp.mesh_query_aabb(
+        world.solids.mesh, low, feet + wp.vec3(world.radius, world.height, world.radius) + half
+    )
+    face = int(0)
+    if not wp.mesh_query_next(query, face):
+        room.middle = feet
+        room.half = half
+    return room
 
 
 @wp.func
@@ -90,9 +120,11 @@ def _is_near(world: World, number: int, clock: int, point: wp.vec3, reach: float
 
 
 @wp.func
-def touch_solids(world: World, clock: int, feet: wp.vec3) -> Contact:
+def touch_solids(world: World, clock: int, room: Room, feet: wp.vec3) -> Contact:
     """The deepest contact of the pilot's capsule."""
-    deepest = touch(world.solids, feet, world.step_height, world.height, world.radius)
+    deepest = Contact()
+    if not has_room(room, feet):
+        deepest = touch(world.solids, feet, world.step_height, world.height, world.radius)
     for number in range(wp.where(clock == NO_PLATFORMS, 0, world.platforms)):
         if _is_near(world, number, clock, feet + UP * (0.5 * world.height), 0.5 * world.height):
             pose = pose_at(world, number, clock)

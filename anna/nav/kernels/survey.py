@@ -20,7 +20,7 @@ from anna.nav.kernels.motion import (
     tick,
 )
 from anna.nav.kernels.queries import UP, cast, inside_solid
-from anna.nav.kernels.solids import NO_PLATFORMS, World, top_at, touch_solids, trigger_at
+from anna.nav.kernels.solids import NO_PLATFORMS, Room, World, top_at, touch_solids, trigger_at
 
 wp.set_module_options({"enable_backward": False, "max_unroll": 0})
 
@@ -55,7 +55,7 @@ def find_floors(
         if wp.abs(hit.normal[1]) < world.min_floor_normal:
             continue
         # Stepping aside within the cell finds doors that are barely wider than the pilot.
-        pushed = push_from_walls(world, NO_PLATFORMS, centre, 0.5 * cell)
+        pushed = push_from_walls(world, NO_PLATFORMS, Room(), centre, 0.5 * cell)
         feet = wp.vec3(pushed[0], pushed[1], pushed[2])
         aside = wp.max(wp.abs(feet - centre))
         ground = find_ground(world, NO_PLATFORMS, feet, 0.5 * cell)
@@ -118,7 +118,7 @@ def _run_up(world: World, feet: wp.vec3, way: wp.vec3, speed: float) -> float:
         behind -= way * world.radius
         ground = find_ground(world, NO_PLATFORMS, behind, world.radius)
         behind += UP * (ground.depth - world.radius)
-        if ground.depth == 0.0 or touch_solids(world, NO_PLATFORMS, behind).depth > 2.0 * MARGIN:
+        if ground.depth == 0.0 or touch_solids(world, NO_PLATFORMS, Room(), behind).depth > 2.0 * MARGIN:
             break
         gained = wp.sqrt(gained * gained + 2.0 * world.acceleration * world.radius)
     return wp.min(gained, speed)

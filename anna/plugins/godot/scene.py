@@ -54,6 +54,7 @@ class LevelScene(NavigationScene, ProjectScene):
             "pilot": pilot.model_dump(),
             "chosen": sorted(self._chosen_pilot().model_fields_set),
             "goal_radius": rules.settings.goal_radius,
+            "goals_aloft": bool(rules.routes.is_aloft.any()),
             **self.about,
         }
         if engine:

@@ -2,10 +2,12 @@
 
 import logging
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from anna import Policy
+from anna.nav.coverage import coverage
 from anna.nav.floors import Floors
 from anna.nav.probes import Probes
 from anna.nav.reach import Reach
@@ -33,6 +35,7 @@ class Examination:
     careless: Played  # to explore; these count towards no success rate
     findings: list[LevelFinding]  # gravest first
     passed_over: list[PassedOver]
+    coverage: dict[str, Any]
 
     @property
     def all_played(self) -> Played:
@@ -56,7 +59,7 @@ def examine(scene: NavigationScene, policy: Policy, episodes: int, seed: int) ->
         *paths.unreached_goals(rules, reach, probes),
         *paths.stranded_spawns(rules, reach),
         *_borne_out(scene, policy, suspected),
-        *struggles.failed_goals(rules, reach, untrapped),
+        *struggles.failed_goals(rules, untrapped),
         *struggles.stuck_places(reach, untrapped),
     ]
 
@@ -73,6 +76,7 @@ def examine(scene: NavigationScene, policy: Policy, episodes: int, seed: int) ->
         careless=careless,
         findings=sorted(findings, key=lambda finding: finding.rank),
         passed_over=areas.passed_over,
+        coverage=coverage(rules.routes, played.traffic(len(reach.parts)) > 0),
     )
 
 

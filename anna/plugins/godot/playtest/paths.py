@@ -1,6 +1,7 @@
 """Findings about paths: markers and areas that none leads to, and traps that none leads out of."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -19,15 +20,15 @@ _NO_FLOOR = "no floor with room to stand under it"
 
 
 def unreached_goals(rules: Rules, reach: Reach, probes: Probes) -> Iterator[LevelFinding]:
-    for name, point, node in zip(
-        marker_names(rules.level)[1], rules.level.targets, reach.targets, strict=True
-    ):
-        if node < 0 or _is_boxed_in(point, reach.grid.points[node], rules, probes):
-            yield LevelFinding(kind="no_path_to_goal", position=point, name=name, detail=_NO_FLOOR)
+    for target, point, node in zip(rules.routes.targets, rules.level.targets, reach.targets, strict=True):
+        finding = partial(LevelFinding, kind="no_path_to_goal", position=point, name=target.name)
+        if node < 0 and reach.grid.below(point[None])[0] >= 0:
+            yield finding(detail="higher than the pilot can jump")
+        elif node < 0 or (not target.is_aloft and _is_boxed_in(point, target.point, rules, probes)):
+            yield finding(detail=_NO_FLOOR)
         elif not reach.reached[node]:
             part = np.flatnonzero(reach.parts == reach.parts[node])
-            trial = no_crossing(rules, np.flatnonzero(reach.reached), part)
-            yield LevelFinding(kind="no_path_to_goal", position=point, name=name, trial=trial)
+            yield finding(trial=no_crossing(rules, np.flatnonzero(reach.reached), part))
 
 
 def _is_boxed_in(marker: np.ndarray, floor: np.ndarray, rules: Rules, probes: Probes) -> bool:

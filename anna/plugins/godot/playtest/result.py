@@ -8,7 +8,6 @@ import numpy as np
 
 from anna import GateError
 from anna.nav.pilot import Y
-from anna.nav.targets import marker_names
 from anna.plugins.godot.playtest.examine import Examination
 from anna.plugins.godot.playtest.findings import LevelFinding, rounded
 from anna.plugins.godot.playtest.play import Played
@@ -43,18 +42,16 @@ class PlaytestResult:
 
     @property
     def goals(self) -> list[dict[str, Any]]:
-        """How each anna_target fared."""
-        rules, reach, goals = self.found.rules, self.found.reach, []
+        """How each target fared."""
+        rules, goals = self.found.rules, []
         cut_off = {finding.name for finding in self.findings if finding.kind == "no_path_to_goal"}
-        for name, point, node in zip(
-            marker_names(rules.level)[1], rules.level.targets, reach.targets, strict=True
-        ):
-            own = goal_episodes(reach, self.found.played, node)
+        for target, point in zip(rules.routes.targets, rules.level.targets, strict=True):
+            own = goal_episodes(self.found.played, target)
             goals.append(
                 {
-                    "name": name,
+                    "name": target.name,
                     "position": rounded(point),
-                    "path_found": name not in cut_off,
+                    "path_found": target.name not in cut_off,
                     "episodes": len(own),
                     "success_rate": float(own.arrived.mean()) if len(own) else None,
                 }
@@ -102,6 +99,8 @@ class PlaytestResult:
             "godot": again and {"episodes": len(again), "success_rate": float(again.arrived.mean())},
             "not_replayed": self.not_replayed or None,
             "unfaithful": list(found.rules.level.unfaithful),
+            "not_imitated": list(found.rules.level.not_imitated),
+            "coverage": found.coverage,
             "paths_from": found.reach.origin,
             "starts": [rounded(point) for point in grid.points[found.reach.starts]],
             "reachable_area": float(found.reach.reached.sum() * grid.cell**2),

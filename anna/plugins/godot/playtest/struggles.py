@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from anna.nav.reach import Reach
-from anna.nav.targets import marker_names
+from anna.nav.targets import Target
 from anna.nav.task import Rules
 from anna.plugins.godot.playtest.findings import LevelFinding, clusters, densest
 from anna.plugins.godot.playtest.play import STUCK_RADIUS, STUCK_SECONDS, Played
@@ -19,19 +19,17 @@ _FAILED_SHARE, _FAILED_SHARE_OF_MARKED = 0.5, 0.2
 _NEARBY = 2.5  # metres
 
 
-def goal_episodes(reach: Reach, played: Played, node: int) -> Played:
-    return played[(played.goals == reach.grid.points[node]).all(axis=1) & (node >= 0)]
+def goal_episodes(played: Played, target: Target) -> Played:
+    return played[(played.goals == target.point.astype(np.float32)).all(axis=1) & bool(len(target.nodes))]
 
 
-def failed_goals(rules: Rules, reach: Reach, played: Played) -> Iterator[LevelFinding]:
+def failed_goals(rules: Rules, played: Played) -> Iterator[LevelFinding]:
     """Marked goals, and patches of drawn ones."""
-    for name, point, node in zip(
-        marker_names(rules.level)[1], rules.level.targets, reach.targets, strict=True
-    ):
-        own = goal_episodes(reach, played, node)
+    for target, point in zip(rules.routes.targets, rules.level.targets, strict=True):
+        own = goal_episodes(played, target)
         failures = (~own.arrived).sum()
         if failures and failures >= max(min(_LEAST_EPISODES, len(own)), _FAILED_SHARE_OF_MARKED * len(own)):
-            yield _failed(own, point, name)
+            yield _failed(own, point, target.name)
         played = played[~np.isin(played.seeds, own.seeds)]
 
     failed = played.goals[~played.arrived]

@@ -31,6 +31,7 @@ def show(terminal: Terminal, result: PlaytestResult) -> None:
         f"{result.success_rate:.1%} of {len(found.played):,} episodes reach their goal in {where}",
         f", and {again.arrived.mean():.1%} of {len(again):,} in Godot." if again else ".",
     )
+    terminal.say(found.coverage["summary"])
     if goals := result.goals:
         terminal.say(
             f"Paths lead to {sum(goal['path_found'] for goal in goals)} of {len(goals)} marked goals."
@@ -85,6 +86,8 @@ def _remarks(result: PlaytestResult) -> list[str]:
         remarks.append(f"Nothing was replayed in Godot, since {result.not_replayed}.")
     if level.unfaithful:
         remarks.append(f"Paths follow the level as it loads, and it has {'; '.join(level.unfaithful)}.")
+    if level.not_imitated:
+        remarks.append(f"Paths know nothing of {'; nor of '.join(level.not_imitated)}.")
     if reach.origin == "floor":
         start = coordinates(reach.grid.points[reach.starts[0]])
         remarks.append(f"With no anna_spawn or player, paths start from the main floor, at {start}.")

@@ -39,6 +39,7 @@ def _navigation_constants(job: ExportJob) -> dict[str, Any]:
         "BODY": about["body"],
         "COLLISION_MASK": about["body"]["collision_mask"],
         "GOAL_RADIUS": about["goal_radius"],
+        "GOALS_ALOFT": about.get("goals_aloft", False),
         "WALK_SPEED": pilot.walk_speed,
         "SPRINT_SPEED": pilot.sprint_speed,
         "TURN_SPEED": math.radians(pilot.turn_speed),

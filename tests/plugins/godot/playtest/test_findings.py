@@ -63,7 +63,7 @@ def test_tops_roofs_solids_and_the_outside_are_no_findings():
     in_a_corner, canopy = box((8, 1, 8), (4, 2, 4)), box((-8, 4, 8), (12, 0.2, 12))
     found = examined(floor(40), *FENCE, mesh_house, in_a_corner, canopy, box((15, 0.4, 15), (3, 0.8, 3)))
     assert faults(found) == []
-    assert {each.reason for each in found.passed_over} == {"top", "outside", "solid"}
+    assert {each.reason for each in found.passed_over} == {"top", "outside"}
 
 
 @pytest.mark.parametrize("spawns", [[SPAWN], []])

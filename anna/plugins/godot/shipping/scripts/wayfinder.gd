@@ -112,10 +112,10 @@ func _start_afresh():
 	_has_passed = false
 
 
-# A body that jumps is still followed on the floor. Anything else overhead must be touched.
+# Only a model that learned to jump for its goals does, and never for a body, which may just be jumping.
 func _goal_of(followed: Node) -> Vector3:
 	var is_body: bool = followed != null and _godot.is_a(followed, "PhysicsBody3D")
-	var depth: float = Model.BODY.height * (2.0 if is_body else 1.0)
+	var depth: float = Model.BODY.height * (1.0 if Model.GOALS_ALOFT and not is_body else 2.0)
 	return _sight.floor_below(followed.global_transform.origin if followed else _target, depth)
 
 
