@@ -7,17 +7,28 @@ from typing import Any
 import numpy as np
 
 from anna.godot.game import Game, Launch, start_games
-from anna.godot.pilots import GodotPilots
+from anna.godot.pilots import GodotPilots, body_for_game
+from anna.godot.player.session import PlayerSession
+from anna.nav.actors import Kind
+from anna.nav.level import Level
 from anna.nav.pilot import Body
-
-Box = tuple[float, float, float, float, float, float]  # its size, then its centre
 
 
 @dataclass(frozen=True, kw_only=True)
 class Character:
-    scene: str  # res:// paths
-    adapter: str
-    level: str  # or the whole path of a level outside the project
+    scene: str  # a res:// path
+    adapter: str  # these two may instead be whole paths outside the project
+    level: str
+    in_place: bool = True  # copies get what the level gives its own instance
+
+    def setup(self) -> dict[str, Any]:
+        """What the scripts are told of it."""
+        return {
+            "scene": self.level,
+            "character": self.scene,
+            "adapter": self.adapter,
+            "in_place": self.in_place,
+        }
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,23 +88,31 @@ def start_character_games(
     *,
     count: int,
     repeat: int,
-    boxes: Sequence[Box] = (),
+    level: Level | None = None,
     shipped: Mapping[str, Any] | None = None,
 ) -> list[Game]:
-    """Games for `count` bodies each, which are made when they are placed. `boxes` are added to the level.
+    """Games for `count` bodies each, which are made when they are placed.
 
-    With `shipped`, an exported node steers each: see scripts/shipped_navigators.gd.
+    The jump pads and teleporters of `level` act on them. With `shipped`, an exported node steers each:
+    see scripts/shipped_navigators.gd.
     """
+    triggers = (
+        [level.actors[n].name for n in level.numbers_of(Kind.JUMP_PAD, Kind.TELEPORTER)] if level else []
+    )
     mode = {
         "mode": "character",
-        "scene": character.level,
-        "character": character.scene,
-        "adapter": character.adapter,
-        "body": asdict(body),
+        **character.setup(),
+        "body": body_for_game(body, level),
         "gait": asdict(gait),
         "count": count,
         "repeat": repeat,
-        "boxes": boxes,
+        "triggers": triggers,
         "shipped": shipped,
     }
     return start_games(launches, mode)
+
+
+def start_character_session(launch: Launch, character: Character, height: float) -> PlayerSession:
+    """A game in which to measure one copy, which begins at this height."""
+    (game,) = start_games([launch], {"mode": "player", **character.setup(), "height": height})
+    return PlayerSession(game)

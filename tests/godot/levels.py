@@ -107,9 +107,9 @@ class Sketch:
             _section(f'node name="{name}" type="{kind}" parent="{parent or "."}"{groups}', properties)
         )
 
-    def instance(self, name, scene, at):
+    def instance(self, name, scene, at, **properties):
         header = f'node name="{name}" parent="." instance={self._refer(scene, "PackedScene")}'
-        self._nodes.append(_section(header, {"transform": transform(at)}))
+        self._nodes.append(_section(header, {"transform": transform(at), **properties}))
 
     def shape(self, kind, **properties):
         self._resources.append(
@@ -150,6 +150,11 @@ class Sketch:
         )
         self.write("project.godot", f"config_version={self.engine.major + 1}\n\n{self.settings}")
         return find_project(self.root)
+
+    def save_branch(self, node, name):
+        """A scene with this node, the only one at the top, as its root."""
+        nodes = "\n".join(self._nodes).replace(' parent="."', "").replace(f'parent="{node}"', 'parent="."')
+        self.write(name, "\n".join(["[gd_scene format=2]\n", *self._external, *self._resources, nodes]))
 
     def launch(self, **options):
         launch = Launch(

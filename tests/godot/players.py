@@ -20,14 +20,15 @@ def add_actions(sketch, actions=ACTIONS):
     )
 
 
-def add_player(sketch, *ticks, members="", at=(0, 0, 0), actions=ACTIONS, **properties):
+def add_player(sketch, *ticks, members="", at=(0, 0, 0), actions=ACTIONS, has_floor=True, **properties):
     """A character body that runs `ticks` before each move, in a level with a floor."""
     is_old = sketch.engine.major == 3
     move = "velocity = move_and_slide(velocity, Vector3.UP)" if is_old else "move_and_slide()"
     steps = "".join(dedent(each) + "\n" for each in (*ticks, move))
     code = f"{'var velocity = Vector3()' * is_old}\n{dedent(members)}\nfunc _physics_process(delta):\n"
     add_actions(sketch, actions)
-    sketch.floor()
+    if has_floor:
+        sketch.floor()
     sketch.character("Player", at, code=code + indent(steps, "    "), **properties)
 
 

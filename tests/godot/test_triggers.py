@@ -50,15 +50,12 @@ def test_areas_of_one_scene_are_sampled_unless_they_are_set_up_differently(new):
         'print("entered")\nif power:\n    body.velocity.y = power',
         members="@export var power = 0",
     )
-    part.save("pad.tscn")
-    text = (new.root / "pad.tscn").read_text().replace('[node name="Level" type="Spatial"]\n', "")
-    (new.root / "pad.tscn").write_text(text.replace(' parent="."', "").replace('parent="Pad"', 'parent="."'))
+    part.save_branch("Pad", "pad.tscn")
     add_player(new, WALKER)
     for number in range(12):
-        new.instance(f"Pad{number}", "pad.tscn", (3 * number - 17, 0.5, 8))
-    new.save()
-    for name, power in (("Pad4", 10), ("Pad9", 20)):
-        new._nodes = [each + f"power = {power}\n" * (f'"{name}"' in each) for each in new._nodes]
+        new.instance(
+            f"Pad{number}", "pad.tscn", (3 * number - 17, 0.5, 8), power={4: 10, 9: 20}.get(number, 0)
+        )
     pads = found(new.bake(), Kind.JUMP_PAD)
     assert {name: vector[1] for name, vector in pads.items()} == pytest.approx(
         {"Pad4": 10, "Pad9": 20}, abs=0.4

@@ -10,6 +10,7 @@ const SHORTEST_PRESS = 3  # ticks: Godot 4 reports a press a tick late
 var body = null
 var controls
 var dt: float  # the length of a tick
+var air_jumps: int = 0  # that the body has between two landings
 var turns_itself: bool  # and the adapter says which way it faces
 var feet: Vector3 = Vector3()
 var yaw: float = 0.0
@@ -23,6 +24,7 @@ var _gait
 var _knows_floor: bool
 var _ground_ray_lift: Vector3
 var _jump_ticks: int = 0  # for which the jump has been held
+var _air_jumps_left: int = 0
 
 
 # `gait` has the fields of Gait in characters.py.
@@ -47,6 +49,7 @@ func take(new_body, facing: float):
 	fall_speed = 0.0
 	grounded = true
 	hazard = false
+	_air_jumps_left = air_jumps
 
 
 func let_go():
@@ -67,6 +70,7 @@ func feel():
 	grounded = (_knows_floor and body.is_on_floor()) or (fall_speed > RISING and _is_near_floor())
 	if grounded:
 		fall_speed = 0.0
+		_air_jumps_left = air_jumps
 	if _rig.has_hazards and not hazard:
 		hazard = _rig.touches_hazard(feet)
 
@@ -89,7 +93,8 @@ func tick(forward: float, right: float, turn: float, jump: bool):
 
 # Appends the same row of senses as the stock pilot.
 func sense(row: Array):
-	for value in [feet.x, feet.y, feet.z, yaw, fall_speed, float(grounded), float(hazard)]:
+	var footing: float = 1.0 if grounded else float(-_air_jumps_left)
+	for value in [feet.x, feet.y, feet.z, yaw, fall_speed, footing, float(hazard)]:
 		row.append(value)
 	_rig.look(feet, yaw, row)
 
@@ -101,7 +106,9 @@ func is_present():
 # A jump is held to its top, since many controllers cut it short on release, and let go before the next.
 func _holds_jump(wanted: bool) -> bool:
 	if _jump_ticks == 0:
-		_jump_ticks = int(wanted and grounded)
+		var in_air: bool = wanted and not grounded and _air_jumps_left > 0 and fall_speed >= 0.0
+		_air_jumps_left -= int(in_air)
+		_jump_ticks = int(in_air or (wanted and grounded))
 	elif _jump_ticks < SHORTEST_PRESS or fall_speed < 0.0:
 		_jump_ticks += 1
 	else:

@@ -5,9 +5,9 @@ const Wire = preload("wire.gd")
 const Character = preload("character.gd")
 const Spawner = preload("character_spawner.gd")
 const Hazards = preload("hazards.gd")
-const Players = preload("players.gd")
 const Rig = preload("rig.gd")
 const ShippedNavigators = preload("shipped_navigators.gd")
+const Triggers = preload("character_triggers.gd")
 const View = preload("view.gd")
 
 const ROW_WIDTH = 5
@@ -19,6 +19,7 @@ var _level
 var _setup
 var _script
 var _hazards
+var _triggers
 var _spawner
 var _rig
 var _view = null
@@ -35,16 +36,18 @@ func _init(godot, wire, level, setup):
 	_level = level
 	_setup = setup
 	_script = load(setup.adapter)
+	_triggers = Triggers.new(level, setup)
+	setup.body.collision_mask = int(setup.body.collision_mask) & ~_triggers.layer
 	_rig = Rig.new(godot, level.stage, setup.body)
 	_hazards = Hazards.new(level, _rig)
-	_spawner = Spawner.new(godot, level, load(setup.character))
+	_spawner = Spawner.new(godot, level, setup)
+	_spawner.layer = _triggers.layer
 	if setup.shipped:
 		_shipped = ShippedNavigators.new(godot, setup.shipped)
-	for box in setup.boxes:
-		_add_box(Vector3(box[0], box[1], box[2]), Vector3(box[3], box[4], box[5]))
 
 
 func tick():
+	_triggers.mark()
 	_hazards.mark()
 	if _driven != null:
 		for character in _driven:
@@ -78,13 +81,11 @@ func _answer_decision():
 # Answers the requests that take no time, until one begins a decision. False if the trainer has gone.
 func _await_decision():
 	var kind = _wire.receive()
-	while kind in [Wire.PLACE, Wire.GOALS, Wire.MESSAGE]:
+	while kind in [Wire.PLACE, Wire.GOALS]:
 		if kind == Wire.PLACE:
 			_place(_wire.numbers())
-		elif kind == Wire.GOALS:
-			_show_goals(_wire.numbers())
 		else:
-			_wire.send_message(_describe())
+			_show_goals(_wire.numbers())
 		kind = _wire.receive()
 	if kind != Wire.DRIVE:
 		return false
@@ -94,9 +95,10 @@ func _await_decision():
 	for at in range(0, _controls.size(), ROW_WIDTH):
 		_driven.append(_characters[int(_controls[at])])
 	if _driven.size() < _characters.size():
-		for character in _characters:
-			if character.is_present() and not character in _driven:
-				_spawner.remove(character)  # its episodes are over, and it would go on costing time
+		for row in _characters.size():
+			if _characters[row].is_present() and not _characters[row] in _driven:
+				_characters[row].let_go()
+				_spawner.remove(row)  # its episodes are over, and it would go on costing time
 	return true
 
 
@@ -108,7 +110,8 @@ func _place(poses):
 		var character = _characters[int(poses[at])]
 		var origin = Vector3(poses[at + 1], poses[at + 2] + _setup.gait.lift, poses[at + 3])
 		var yaw = poses[at + 4]
-		character.take(_spawner.spawn(character, origin, yaw if character.turns_itself else 0.0), yaw)
+		character.let_go()
+		character.take(_spawner.spawn(int(poses[at]), origin, yaw if character.turns_itself else 0.0), yaw)
 		character.sense(senses)
 		if _shipped != null:
 			_shipped.mount(character)
@@ -127,34 +130,7 @@ func _show_goals(goals):
 func _make_characters():
 	for _row in int(_setup.count):
 		_characters.append(Character.new(_rig, _script.new(), _setup.gait, 1.0 / _setup.tick_rate))
+		_characters.back().air_jumps = int(_setup.body.air_jumps)
 	if _setup.window:
 		_view = View.new(_godot, _level, _setup.body, _characters)
 		_view.hide_figures()
-
-
-# What the trainer must know of the adapter, and of the first body once there is one.
-func _describe():
-	var facts = {"constants": {}, "methods": {}, "has_body": _spawner.has_body()}
-	for constant in ["ADAPTER_VERSION", "MANY_BODIES"]:
-		facts.constants[constant] = _script.get_script_constant_map().get(constant)
-	for method in _script.get_script_method_list():
-		facts.methods[method.name] = true
-	if _characters.size() > 0 and _characters[0].is_present():
-		var body = _characters[0].body
-		facts["shape"] = Players.new(_godot).measure(body)
-		facts["floor_max_angle"] = body.get("floor_max_angle")
-		facts["actions"] = _characters[0].controls.strengths.keys()
-		facts["unknown_actions"] = _characters[0].controls.unknown_actions
-	return facts
-
-
-func _add_box(size, centre):
-	var collider = _godot.make("CollisionShape3D")
-	collider.shape = _godot.make("BoxShape3D")
-	collider.shape.set("size", size)  # each generation has one of these
-	collider.shape.set("extents", size / 2)
-	var box = _godot.make("StaticBody3D")
-	box.collision_layer = 0x7FFFFFFF
-	box.transform.origin = centre
-	box.add_child(collider)
-	_level.stage.add_child(box)

@@ -9,6 +9,7 @@ var tree
 var root
 var stage = Node.new()  # holds anna's own nodes
 var removed = []  # the paths of the nodes that were taken out
+var taken = {}  # by each of those nodes, since the level last loaded: its parent and its path
 var player = null  # the measures of the first player among them
 var body = null  # that player itself, in a mode that keeps it
 var hazards = []  # hazardous colliders that have entered the tree; whoever handles them clears this
@@ -81,9 +82,13 @@ func scene_file_of(node):
 
 
 # Adds a node where the level's own player would be. It is never taken for that player, nor ignored.
-func admit(guest):
+func admit(guest, parent):
 	guest.set_meta(GUEST, true)
-	root.add_child(guest)
+	parent.add_child(guest)
+
+
+func instantiate():
+	return _godot.instantiate(_scene)
 
 
 func descendants(node):
@@ -116,7 +121,8 @@ func is_hazard(node):
 
 func _enter():
 	seed(int(_setup.seed))
-	root = _godot.instantiate(_scene)
+	taken = {}
+	root = instantiate()
 	if root == null:
 		return "cannot be instantiated"
 	# Ignored nodes never run. The player does for a moment, as the level's _ready() may well need it.
@@ -173,7 +179,17 @@ func _is_annas(node):
 	return node != null
 
 
+# What lies below an ignored player goes with it, so that the player is whole for as long as it runs.
 func _is_ignored(node):
+	if not _is_named_ignored(node):
+		return false
+	var above = node.get_parent()
+	while above != null and above != root and not (_is_named_ignored(above) and _players.is_player(above)):
+		above = above.get_parent()
+	return above == null or above == root
+
+
+func _is_named_ignored(node):
 	for pattern in _setup.ignore:
 		if String(node.name).match(pattern) or path_of(node).match(pattern):
 			return true
@@ -184,6 +200,7 @@ func _is_ignored(node):
 func _remove(node):
 	if not path_of(node) in removed:
 		removed.append(path_of(node))
+	taken[node] = {"parent": node.get_parent(), "path": path_of(node)}
 	node.get_parent().remove_child(node)
 
 

@@ -1,7 +1,8 @@
-# Serves anna/godot/player/, which moves the level's own player about and presses its inputs.
+# Serves anna/godot/player/, which moves a player or a character about and presses its inputs.
 # The player moves after this tick, so each row of a track is taken at the start of the next.
 
 const Wire = preload("wire.gd")
+const Adapter = preload("player_adapter.gd")
 const Areas = preload("player_areas.gd")
 const Ground = preload("player_ground.gd")
 const Inputs = preload("player_inputs.gd")
@@ -21,13 +22,13 @@ var _track: Array = []
 var _ticks_left: int = 0
 
 
-func _init(godot: Object, wire: Object, level: Object, _setup: Dictionary) -> void:
+func _init(godot: Object, wire: Object, level: Object, setup: Dictionary) -> void:
 	_godot = godot
 	_wire = wire
 	_level = level
 	_ground = Ground.new(godot, level.stage)
 	_areas = Areas.new(godot, level)
-	_driver = Inputs.new(level)
+	_driver = Adapter.new(godot, level, setup) if setup.has("adapter") else Inputs.new(level)
 	for node in level.tree.root.get_children():
 		if node != level.root:
 			_autoloads[node] = Variables.new().plain_values(node)

@@ -1,19 +1,23 @@
 """Writing the adapter: the script through which anna drives a character."""
 
+import hashlib
 import json
 import logging
 from pathlib import Path
 
-from anna import InputError, atomic_write
+from anna import InputError, atomic_write, cache_dir
 from anna.godot.project import Project
 from anna.plugins.godot.character.files import adapter_of
-from anna.plugins.godot.character.guess import VIEWPORT_CAMERA, Guess, guess
+from anna.plugins.godot.character.guess import VARIABLE, VIEWPORT_CAMERA, Guess, guess
 
 log = logging.getLogger(__name__)
 
-_SCRIPT = """\
+_INVITATION = """\
 # How anna drives {scene}. Edit it freely: anna never writes it again.
-# `anna smoke --character` tries it. What anna guessed:
+# `anna smoke --character` tries it.
+"""
+_SCRIPT = """\
+# What anna guessed:
 {guesses}
 
 const ADAPTER_VERSION = 1
@@ -44,21 +48,38 @@ def write_adapter(project: Project, character: Path) -> Path:
     if path.exists():
         return path
     guessed = guess(project, character)
+    invitation = _INVITATION.format(scene=_quoted(project.res_path(character)))
+    _write(path, invitation + adapter_script(guessed, project.major))
     guesses = _in_words(guessed)
-    script = _SCRIPT.format(
-        scene=_quoted(project.res_path(character)),
-        guesses="\n".join(f"#   {line}" for line in guesses),
-        drive="\n".join(f"\t{line}" for line in _drive(guessed, project.major)),
-    )
-    try:
-        with atomic_write(path) as file:
-            file.write((script + _HEADING * guessed.turns_with_keys).encode())
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from error
     log.info("Guessed how %s is steered:\n%s", character.name, "\n".join(f"  {line}" for line in guesses))
     if "forward" not in guessed.actions:
         log.warning("No input action seems to move %s. Finish drive() in %s.", character.name, path)
     return path
+
+
+def cached_adapter(guessed: Guess, major: int) -> Path:
+    """The guessed adapter as a file outside the project, for a character that has none of its own."""
+    script = adapter_script(guessed, major)
+    path = cache_dir().absolute() / "adapters" / f"{hashlib.sha256(script.encode()).hexdigest()[:16]}.gd"
+    if not path.is_file():
+        _write(path, script)
+    return path
+
+
+def adapter_script(guessed: Guess, major: int) -> str:
+    script = _SCRIPT.format(
+        guesses="\n".join(f"#   {line}" for line in _in_words(guessed)),
+        drive="\n".join(f"\t{line}" for line in _drive(guessed, major)),
+    )
+    return script + _HEADING * guessed.turns_with_keys
+
+
+def _write(path: Path, script: str) -> None:
+    try:
+        with atomic_write(path) as file:
+            file.write(script.encode())
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from error
 
 
 def _drive(guessed: Guess, major: int) -> list[str]:
@@ -102,10 +123,12 @@ def _in_words(guessed: Guess) -> list[str]:
 
 def _called(node: str | None) -> str:
     names = {None: "the world", ".": "the body", VIEWPORT_CAMERA: "the current camera"}
-    return names.get(node) or _quoted((node or "").rpartition("/")[2])
+    return names.get(node) or _quoted((node or "").removeprefix(VARIABLE).rpartition("/")[2])
 
 
 def _node(path: str | None, major: int) -> str:
+    if path and path.startswith(VARIABLE):
+        return f"body.get({_quoted(path.removeprefix(VARIABLE))})"
     camera = f"body.get_viewport().{'get_camera' if major == 3 else 'get_camera_3d'}()"
     known = {None: "null", ".": "body", VIEWPORT_CAMERA: camera}
     return known.get(path) or f"body.get_node({_quoted(path or '')})"

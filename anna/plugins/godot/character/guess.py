@@ -11,6 +11,7 @@ from anna.godot.project import Project
 from anna.plugins.godot.character.outline import Node, outline
 
 VIEWPORT_CAMERA = ":camera"  # no node's path can be this
+VARIABLE = ":var "  # before the name of a variable of the body, in which its level puts a node
 
 _BODIES = ("CharacterBody3D", "KinematicBody", "RigidBody3D", "RigidBody")
 _CAMERAS = ("Camera3D", "Camera", "ClippedCamera", "InterpolatedCamera")
@@ -23,6 +24,7 @@ _OWN_YAW = re.compile(r"rotated\(.*,\s*(?:self\.)?(?:global_)?rotation\.y")
 _ANY_FRAME = re.compile(r"[._]basis\b(?!\s*=)|\.rotated\(|\bBasis\(", re.IGNORECASE)
 _ASKS_VIEWPORT = re.compile(r"get_?camera(?:_?3d)?\(\)", re.IGNORECASE)
 _ANALOGUE = re.compile(r"get_?vector\(|get_?axis\(|get_?action_?(?:raw_?)?strength\(", re.IGNORECASE)
+_UNSET_VARIABLE = re.compile(r"^(?:@?export\S*\s+)?var (\w+)(?: *: *\w+)?(?: *= *null)? *$", re.MULTILINE)
 _NODE_PATH = re.compile(r'(?:\$"?|get_node\("|(?=%))([^"\s):]+)')
 
 
@@ -54,16 +56,30 @@ def guess(project: Project, character: Path) -> Guess:
     turned = _turned_by_mouse(nodes)
     camera = next((path for path, node in nodes.items() if node.kind in _CAMERAS), None)
     own_code = nodes[body].code if nodes else ""
+    analogue = bool(_ANALOGUE.search(code))
 
     frame: str | None = None
     if turned == body or (turned is None and (_OWN_BASIS.search(own_code) or _OWN_YAW.search(own_code))):
         frame = body
         turned = turned or (None if "turn left" in actions else body)
+    elif not camera and (given := _given_frame(own_code)):
+        return Guess(actions, _from(body, turned), VARIABLE + given, analogue)
     elif _ASKS_VIEWPORT.search(code):
         frame = VIEWPORT_CAMERA
     elif _ANY_FRAME.search(code):
         frame = camera or turned or VIEWPORT_CAMERA  # forward leads away from the camera, in any game
-    return Guess(actions, _from(body, turned), _from(body, frame), bool(_ANALOGUE.search(code)))
+    return Guess(actions, _from(body, turned), _from(body, frame), analogue)
+
+
+def _given_frame(code: str) -> str | None:
+    """A variable that the script leaves for the level to set, and whose node's turn it reads."""
+    for name in _UNSET_VARIABLE.findall(code):
+        is_read = re.search(
+            rf"\b{name}\.(?:global_)?(?:rotation\.y|basis|transform\.basis)\b(?!\s*[-+]?=)", code
+        )
+        if is_read and not re.search(rf"^\s+{name}\s*=", code, re.MULTILINE):
+            return str(name)
+    return None
 
 
 def _turned_by_mouse(nodes: dict[str, Node]) -> str | None:

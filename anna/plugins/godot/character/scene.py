@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -14,15 +15,17 @@ from anna.godot.characters import Character, Crew, Gait, start_character_games
 from anna.godot.engines import Engine
 from anna.godot.launch import Launch, shell_line
 from anna.godot.pilots import GodotPilots
-from anna.nav.controls import Controls
+from anna.nav.body import in_words, make_body
 from anna.nav.level import Level
 from anna.nav.pilot import sense_width
 from anna.nav.settings import PilotSettings
 from anna.nav.task import Rules, Task
 from anna.plugins.godot import placement
+from anna.plugins.godot.character.adapter import cached_adapter
 from anna.plugins.godot.character.files import adapter_of, find_character
+from anna.plugins.godot.character.guess import guess
+from anna.plugins.godot.character.measurement import Measures, measure_character
 from anna.plugins.godot.character.outline import outline
-from anna.plugins.godot.character.trial import Measures, try_character
 from anna.plugins.godot.odisea.layout import BRIDGE_NODE, TARGET_NODE, has_bridge
 from anna.plugins.godot.preimport import Preimport
 from anna.plugins.godot.scene import LevelScene
@@ -37,6 +40,12 @@ _MAX_DEFAULT_GAMES = 16
 _BASELINE_EPISODES = 20  # with one body a game
 _MOVEMENT = ("walk_speed", "sprint_speed", "jump_height")
 _TOLERANCE = 0.2
+_OPTIONAL = (
+    "acceleration",
+    "air_control",
+    "air_jumps",
+    "air_jump_height",
+)  # a character can be driven without
 
 
 def open_character(context: SceneContext) -> Scene:
@@ -50,16 +59,14 @@ class CharacterScene(LevelScene):
         run, source = context.run, LevelSource(context.name)
         self._project, self._file = find_character(run.character or "", source.own_project)
         project, file = self._project, self._file
-        if not adapter_of(file).is_file():
-            raise InputError(
-                f"The character {project.res_path(file)} has no adapter.",
-                f"Write one with `{shell_line(['anna', 'init', '--character', run.character or ''])}`.",
-            )
         if source.file and source.file.samefile(file):
             raise InputError(f"{file.name} is the character, not a level.", "Name a level with --scene.")
+        self._guess = None if adapter_of(file).is_file() else guess(project, file)
         self.character = Character(
             scene=project.res_path(file),
-            adapter=project.res_path(adapter_of(file)),
+            adapter=cached_adapter(self._guess, project.major).as_posix()
+            if self._guess
+            else project.res_path(adapter_of(file)),
             level=project.res_path(source.file)
             if source.file
             else (LEVELS / f"{source.name}.tscn").as_posix(),
@@ -68,6 +75,7 @@ class CharacterScene(LevelScene):
             context = replace(context, run=run.model_copy(update={"engine": "godot"}))
         of_odisea = (BRIDGE_NODE, TARGET_NODE) if source.file and has_bridge(project, source.file) else ()
         super().__init__(context, also_ignore=(*self._copies_in(source.file), *of_odisea))
+        self.character = replace(self.character, in_place=self._chosen_pilot().measure)
         self.level_file = source.file or file  # whose project is the one to start
         self.pinned = {"action_repeat": run.action_repeat, "character": self.character.scene}
         steps = self._settings.character.warm_up_steps
@@ -80,7 +88,7 @@ class CharacterScene(LevelScene):
         if self.context.purpose != "probe" or any(each.status == "problem" for each in findings):
             return findings
         try:
-            return [*findings, Finding("character", "ok", self._in_words(self.measures))]
+            return [*findings, Finding("character", "ok", self._in_words(self._pilot))]
         except InputError as error:
             detail = f"{error.cause}\n{error.output}".strip()
             return [*findings, Finding("character", "problem", detail, error.mend)]
@@ -92,12 +100,13 @@ class CharacterScene(LevelScene):
         return replace(spread, context=replace(spread.context, run=run))
 
     def open_tasks(self) -> None:
-        pilot = self._pilot_like(self.measures)
-        log.info("%s", self._in_words(self.measures), extra=ONCE)
-        self._settings = self._settings.model_copy(update={"pilot": pilot})
-        self._controls = Controls(pilot)
-        self.pinned = {**self.pinned, **{f"godot.pilot.{k}": v for k, v in pilot.model_dump().items()}}
-        about = {"scene": self.character.scene, "adapter": self.character.adapter, "gait": asdict(self.gait)}
+        about: dict[str, Any] = {
+            "scene": self.character.scene,
+            "adapter": self._project.res_path(adapter_of(self._file)),
+            "gait": asdict(self.gait),
+        }
+        if self._guess:
+            about["guess"] = asdict(self._guess)  # from which an export writes the adapter
         self.about = {**self.about, "character": about}
         super().open_tasks()
 
@@ -105,16 +114,24 @@ class CharacterScene(LevelScene):
     def measures(self) -> Measures:
         engine = self.choose_engine()
         self.prepare()
-        return self.start_patiently(engine, self._try_character)
+        return self.start_patiently(engine, self._measure)
 
     @property
     def gait(self) -> Gait:
-        speeds = self._settings.pilot.model_dump(include={"walk_speed", "sprint_speed", "turn_speed"})
+        speeds = self._pilot.model_dump(include={"walk_speed", "sprint_speed", "turn_speed"})
         return Gait(**speeds, lift=self.measures.lift, dead_zone=self.measures.dead_zone)
 
-    def _try_character(self, engine: Engine) -> Measures:
+    def _measure(self, engine: Engine) -> Measures:
         unseen = replace(self._launch(engine), window=False, real_time=False, attach=False, port=None)
-        return try_character(unseen, self.character)
+        if not self._guess:
+            return measure_character(unseen, self.character)
+        init = shell_line(["anna", "init", "--character", self.character.scene])
+        edit = f"anna guessed how it is steered. Write that adapter with `{init}`, and edit its drive()."
+        return measure_character(unseen, self.character, edit)
+
+    def _pilot_for(self, level: Level) -> PilotSettings:
+        log.info("%s", self._in_words(self._pilot), extra=ONCE)
+        return self._pilot
 
     def _launch(self, engine: Engine) -> Launch:
         launch = super()._launch(engine)
@@ -138,10 +155,11 @@ class CharacterScene(LevelScene):
             self.gait,
             count=bodies,
             repeat=self.context.run.action_repeat,
+            level=rules.level,
             shipped=self.shipped,
         )
-        rays, is_shipped = sense_width(rules.body), bool(self.shipped)
-        pilots = [GodotPilots(game, bodies, rays, steer_themselves=is_shipped) for game in games]
+        width, is_shipped = sense_width(rules.body, rules.level), bool(self.shipped)
+        pilots = [GodotPilots(game, bodies, width, steer_themselves=is_shipped) for game in games]
         groups = [Crew(pilots[index::crews]) for index in range(crews)]
         needs_goals = self.shows_window or is_shipped
         self.tasks = [Task(crew, rules, crew.show_goals if needs_goals else None) for crew in groups]
@@ -169,16 +187,19 @@ class CharacterScene(LevelScene):
         nodes = outline(self._project, level) if level else {}
         return tuple(path for path, node in nodes.items() if node.scene and node.scene.samefile(self._file))
 
-    def _pilot_like(self, measures: Measures) -> PilotSettings:
+    @cached_property
+    def _pilot(self) -> PilotSettings:
         """What the user or a model has set stands, and the rest is as measured."""
-        given = self.context.settings.pilot.model_dump(exclude_unset=True, exclude_none=True)
+        chosen = self._chosen_pilot()
+        given = chosen.model_dump(exclude_unset=True, exclude_none=True)
+        measures = {k: v for k, v in self.measures.pilot.items() if chosen.measure or k not in _OPTIONAL}
         for name in _MOVEMENT:
-            measured = measures.pilot[name]
+            measured = measures[name]
             if name in given and not math.isclose(given[name], measured, rel_tol=_TOLERANCE):
                 mend = f"Paths may not fit it: use --set godot.pilot.{name}={measured:g}."
                 log.warning("The character's %s is not %g. %s", name, given[name], mend, extra=ONCE)
         try:
-            return PilotSettings.model_validate({**measures.pilot, **given})
+            return PilotSettings.model_validate({**measures, **given})
         except ValidationError as error:
             name, value = str(error.errors()[0]["loc"][0]), error.errors()[0]["input"]
             raise InputError(
@@ -186,11 +207,5 @@ class CharacterScene(LevelScene):
                 f"Set godot.pilot.{name}.",
             ) from error
 
-    def _in_words(self, measures: Measures) -> str:
-        pilot = measures.pilot
-        sprint = f", sprints at {pilot['sprint_speed']:g}" * (pilot["sprint_speed"] > pilot["walk_speed"])
-        jump = f"jumps {pilot['jump_height']:g} m" if pilot["jump_height"] else "does not jump"
-        return (
-            f"{self.character.scene} is {pilot['height']:g} m tall and {2 * pilot['radius']:g} m wide, "
-            f"walks at {pilot['walk_speed']:g} m/s{sprint} and {jump}."
-        )
+    def _in_words(self, pilot: PilotSettings) -> str:
+        return f"{self.character.scene} {in_words(pilot, make_body(pilot))}."

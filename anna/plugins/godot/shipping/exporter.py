@@ -15,7 +15,7 @@ from anna.godot.project import Project, find_project
 from anna.plugins.godot.shipping.engine_policy import engine_of, engine_policy
 from anna.plugins.godot.shipping.folder import LAYOUTS, RECORD, folder_of, is_marked, marked, record
 from anna.plugins.godot.shipping.model_script import PackedModel
-from anna.plugins.godot.shipping.nodes import NODES, Node, node_for
+from anna.plugins.godot.shipping.nodes import GUESSED_ADAPTER, NODES, Node, node_for
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ def export(job: ExportJob) -> Exported:
     project = find_project(folder)
     model_script = _model_script(job, node)
     majors = _generations(job, project)
-    scripts = {major: _scripts(node, model_script, major, project) for major in majors}
+    scripts = {major: _scripts(job, node, model_script, major, project) for major in majors}
     places = {major: folder / LAYOUTS[major] if len(majors) > 1 else folder for major in majors}
 
     files = {places[major] / name: text for major in majors for name, text in scripts[major].items()}
@@ -45,7 +45,7 @@ def export(job: ExportJob) -> Exported:
             engines[major] = engine_of(major, job.run.godot_bin)
         except NoEngineError:
             missing.append(major)
-    names = {"model.gd", RECORD, *(name for each in NODES.values() for name in each.scripts)}
+    names = {"model.gd", GUESSED_ADAPTER, RECORD, *(name for each in NODES.values() for name in each.scripts)}
     usage = node.usage.format(project.res_path(entry) if project else node.entry)
     return Exported(
         files=files,
@@ -88,14 +88,15 @@ def _model_script(job: ExportJob, node: Node) -> str:
     return packed.script({**trained, **node.constants(job)})
 
 
-def _scripts(node: Node, model_script: str, major: int, project: Project | None) -> dict[str, bytes]:
+def _scripts(
+    job: ExportJob, node: Node, model_script: str, major: int, project: Project | None
+) -> dict[str, bytes]:
     sources = {
         name: source.with_name(source.name.format(major=major)).read_text("utf-8")
         for name, source in node.scripts.items()
     }
-    return {
-        name: marked(text, major, project) for name, text in (sources | {"model.gd": model_script}).items()
-    }
+    sources |= {**node.written(job, major), "model.gd": model_script}
+    return {name: marked(text, major, project) for name, text in sources.items()}
 
 
 def _try_out(

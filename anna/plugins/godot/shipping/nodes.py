@@ -14,11 +14,14 @@ from anna.godot.launch import SCRIPTS as TRAINING_SCRIPTS
 from anna.nav.controls import Controls
 from anna.nav.settings import PilotSettings
 from anna.plugins.godot.agents.scene import AgentScene
+from anna.plugins.godot.character.adapter import adapter_script
+from anna.plugins.godot.character.guess import Guess
 from anna.plugins.godot.character.scene import CharacterScene
 from anna.plugins.godot.godot_rl.shipping import SYNC_SCRIPT, sync_constants
 from anna.plugins.godot.scene import LevelScene
 
 SCRIPTS = Path(__file__).absolute().parent / "scripts"
+GUESSED_ADAPTER = "adapter.gd"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +30,7 @@ class Node:
     usage: str  # what to do with it, which stands for {}
     scripts: Mapping[str, Path]  # sources by their name in the export; {major} stands for 3 or 4
     constants: Callable[[ExportJob], Mapping[str, Any]] = lambda job: {}  # for model.gd
+    written: Callable[[ExportJob, int], Mapping[str, str]] = lambda job, major: {}  # further scripts, by name
     scene: type[LevelScene | AgentScene] | None = None  # in which `anna eval` has the node play by itself
 
 
@@ -50,6 +54,12 @@ def _navigation_constants(job: ExportJob) -> dict[str, Any]:
 def _character_constants(job: ExportJob) -> dict[str, Any]:
     character = job.manifest["about"]["character"]
     return {**_navigation_constants(job), "ADAPTER": character["adapter"], "GAIT": character["gait"]}
+
+
+def _guessed_adapter(job: ExportJob, major: int) -> dict[str, str]:
+    """For a character that was trained with no adapter file."""
+    guessed = job.manifest["about"]["character"].get("guess")
+    return {GUESSED_ADAPTER: adapter_script(Guess(**guessed), major)} if guessed else {}
 
 
 def _agent_constants(job: ExportJob) -> dict[str, Any]:
@@ -92,6 +102,7 @@ NODES = {
             **{name: TRAINING_SCRIPTS / name for name in ("character.gd", "character_controls.gd")},
         },
         constants=_character_constants,
+        written=_guessed_adapter,
         scene=CharacterScene,
     ),
     "agent": Node(

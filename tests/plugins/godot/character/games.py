@@ -9,8 +9,9 @@ from anna.godot.engines import find_engine
 from anna.godot.launch import Launch
 from anna.godot.pilots import GodotPilots
 from anna.godot.project import find_project
+from anna.nav.pilot import sense_width
 from anna.plugins.godot.character.adapter import write_adapter
-from anna.plugins.godot.character.trial import try_character
+from anna.plugins.godot.character.measurement import measure_character
 from benchmarks.character import make_game
 from tests.conftest import engine_path
 from tests.godot.levels import BODY
@@ -49,11 +50,11 @@ class CharacterGame:
 
     def measure(self):
         self.adapt()
-        return try_character(self.launch(), self.character)
+        return measure_character(self.launch(), self.character)
 
     def pilots(self, count=1, repeat=4, **gait):
         self.adapt()
         (game,) = start_character_games(
             [self.launch()], self.character, BODY, replace(GAIT, **gait), count=count, repeat=repeat
         )
-        return closing(GodotPilots(game, count, len(BODY.rays)))
+        return closing(GodotPilots(game, count, sense_width(BODY)))

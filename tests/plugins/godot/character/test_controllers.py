@@ -28,9 +28,8 @@ def about(measures, **expected):
 def test_a_third_person_controller_is_measured(make, engine):
     measures = make(engine).measure()
     assert about(measures, radius=0.35, height=1.7, walk_speed=4, sprint_speed=7, collision_mask=1)
-    assert about(
-        measures, gravity=20, jump_height=7**2 / 40
-    )  # the whole jump, which a release would cut short
+    # The whole jump, which a release would cut short. It moves a tick before gravity slows it.
+    assert about(measures, gravity=20, jump_height=(7 + 20 / 60) ** 2 / 40, acceleration=30, air_jumps=0)
     assert measures.pilot["step_height"] <= 0.2
     assert measures.dead_zone == DEAD_ZONES[engine]
     assert not measures.many_bodies

@@ -45,6 +45,14 @@ def test_a_fault_is_named(make, engine, file, old, new, said):
         game.measure()
 
 
+def test_a_wrong_guess_says_how_to_get_an_adapter(make, cli, monkeypatch):
+    game = make("godot3")
+    game.edit("third_person.gd", "direction * speed", "direction * -speed")
+    monkeypatch.chdir(game.root)
+    smoke = cli("smoke --scene level.tscn --character third_person --godot-bin", game.godot_bin, code=1)
+    assert "anna init --character res://third_person.tscn" in " ".join(smoke.out.split())
+
+
 def test_smoke_names_a_character_that_does_not_move(make, cli, monkeypatch):
     game = make("godot3")
     game.adapt()
@@ -57,11 +65,10 @@ def test_smoke_names_a_character_that_does_not_move(make, cli, monkeypatch):
 @pytest.mark.parametrize(
     ("character", "said"),
     [
-        ("third_person.tscn", "anna init --character third_person.tscn"),
         ("heroes/third_person.tscn", "Did you mean res://third_person.tscn?"),
         ("nobody.tscn", "There is no character at nobody.tscn"),
     ],
 )
-def test_a_missing_character_or_adapter(make, cli, monkeypatch, character, said):
+def test_a_missing_character(make, cli, monkeypatch, character, said):
     monkeypatch.chdir(make().root)
     assert said in " ".join(cli("train --scene level.tscn --character", character, code=2).err.split())

@@ -21,7 +21,6 @@ def _plain(monkeypatch):
 
 def test_a_controller_that_reads_input_learns_after_a_warm_up(make, cli, monkeypatch):
     game = make()
-    game.adapt()
     monkeypatch.chdir(game.root)
     monkeypatch.setenv("GODOT_BIN", game.godot_bin)
     train = "train --scene level.tscn --character third_person.tscn --num-envs 2 --timesteps 2k --json"
@@ -39,6 +38,11 @@ def test_a_controller_that_reads_input_learns_after_a_warm_up(make, cli, monkeyp
     assert judged.json["engine"] == "godot"
     assert judged.json["success_rate"] >= 0.9
     assert Path("paths.png").stat().st_size
+
+    cli("export --format gdscript --out", game.root / "ai", "--model", trained["model"])
+    shipped = cli("eval --no-baselines --episodes 4 --num-envs 1 --json --model", game.root / "ai")
+    assert shipped.json["success_rate"] >= 0.75  # through the guessed adapter, which ships with it
+    assert not list(game.root.glob("*_anna.gd"))
 
 
 def test_many_bodies_learn_from_nothing_in_a_bundled_level(make, cli, monkeypatch):

@@ -106,12 +106,22 @@ func _build() -> bool:
 		_body = _body.get_parent()
 	if _body == null:
 		return _refuse("has no character body or rigid body above it: make it a child of one")
+	if adapter_path == Model.ADAPTER and not ResourceLoader.exists(adapter_path):
+		adapter_path = _guessed_adapter()
 	if not ResourceLoader.exists(adapter_path):
 		return _refuse("cannot find its adapter, %s: put that back, or set adapter_path" % adapter_path)
 	_build_senses(_body)
 	_pilot = Character.new(_rig, load(adapter_path).new(), Model.GAIT, 1.0 / Model.TICK_RATE)
+	_pilot.air_jumps = int(Model.BODY.get("air_jumps", 0))
 	_pilot.take(_body, 0.0)
 	return true
+
+
+# A character that was trained with no adapter file has its adapter in the export.
+func _guessed_adapter() -> String:
+	var sibling: Script = Character
+	var path: String = sibling.resource_path.get_base_dir() + "/adapter.gd"
+	return path if ResourceLoader.exists(path) else Model.ADAPTER
 
 
 func _refuse(complaint) -> bool:
