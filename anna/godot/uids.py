@@ -5,7 +5,7 @@ import struct
 from pathlib import Path
 from typing import BinaryIO
 
-from anna.godot import zstd
+import zstandard
 
 UID_PATTERN = r"uid://[a-z0-9]+"
 SIDECARS = (".uid", ".import")  # these declare the uid of the file that they are named after
@@ -14,7 +14,6 @@ _TEXT = (".tscn", ".tres")
 _BINARY = (".scn", ".res", ".meshlib", ".mesh", ".material", ".anim", ".shape", ".theme")
 _SIDECAR_BYTES = 1024
 _HEADER_BYTES = 128
-_MAX_BLOCK_BYTES = 2**17
 _HAS_UID = 2  # a bit of the header's flags
 _DIGITS = "abcdefghijklmnopqrstuvwxy012345678"  # Godot leaves out z and 9
 
@@ -27,8 +26,8 @@ def declared_uid(file: Path) -> str | None:
             if file.suffix in _BINARY:
                 return _uid_in(_binary_header(stream))
             header = stream.read(_SIDECAR_BYTES) if file.suffix in SIDECARS else stream.readline()
-    except (OSError, ValueError, struct.error):  # the engine reports a damaged file if it is ever loaded
-        return None
+    except (OSError, ValueError, struct.error, zstandard.ZstdError):
+        return None  # the engine reports a damaged file if it is ever loaded
     uid = re.search(UID_PATTERN, header.decode(errors="replace"))
     return uid[0] if uid else None
 
@@ -37,11 +36,11 @@ def _binary_header(stream: BinaryIO) -> bytes:
     magic = stream.read(4)
     if magic == b"RSRC":
         return stream.read(_HEADER_BYTES)
-    _mode, block_size, total, first_block = struct.unpack("<4I", stream.read(16))
+    _mode, block_size, total, _first_size = struct.unpack("<4I", stream.read(16))
     if magic != b"RSCC" or not block_size:
         raise ValueError("not a binary resource")
     stream.seek(4 * (total // block_size), 1)  # past the sizes of the other blocks
-    return zstd.first_bytes(stream.read(min(first_block, _MAX_BLOCK_BYTES)), _HEADER_BYTES)
+    return zstandard.ZstdDecompressor().stream_reader(stream).read(_HEADER_BYTES)
 
 
 def _uid_in(header: bytes) -> str | None:

@@ -75,7 +75,7 @@ class Reach:
     def __init__(self, level: Level, walkable: Walkable, body: Body, take_offs: Sequence[np.ndarray]) -> None:
         """`take_offs` has, for each target, the nodes of `Walkable.paths` from which it is touched."""
         self.grid, self.moves = grid, moves = walkable.grid, walkable.moves
-        self.roomy = walkable.roomy
+        self.roomy, self._at_limit = walkable.roomy, walkable.at_limit
         # By node. Within a part, a path leads from every node to every other.
         self.parts = parts = connected_components(moves, connection="strong")[1]
         self.spawns = floor_under(grid, level.spawns, body)  # by marker; -1 with no floor
@@ -112,6 +112,7 @@ class Reach:
         ]
         markers = np.concatenate((self.spawns, self.targets))
         is_near = np.bincount(self.parts, np.isfinite(gaps)) > 0
+        is_near[self.parts[self._at_limit & ~self.reached]] = False  # endless ground outside the walls
         is_near[self.parts[markers[markers >= 0]]] = True
         return ~is_near[self.parts]
 

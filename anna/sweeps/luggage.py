@@ -21,7 +21,7 @@ from anna.sweeps.jobs import TrialJob
 
 _SCENES = (".tscn", ".scn")
 _ENGINE = "godot_bin"
-_EDITOR = "godot.preimport.editor_bin"
+_TOOLS = tuple(f"godot.preimport.{name}_bin" for name in ("editor", "blender", "fbx2gltf"))
 
 
 def named_files(job: TrialJob) -> frozenset[Path]:
@@ -31,7 +31,7 @@ def named_files(job: TrialJob) -> frozenset[Path]:
     """
     texts: list[str] = []
     inputs = {
-        key: value for key, value in (job.settings | job.varied).items() if key not in (_ENGINE, _EDITOR)
+        key: value for key, value in (job.settings | job.varied).items() if key not in (_ENGINE, *_TOOLS)
     }
     _map_texts(texts.append, [list(inputs.values()), job.plugins])
     spellings = (os.path.abspath(text + suffix) for text in texts for suffix in ("", ".zip"))  # noqa: PTH100
@@ -75,9 +75,9 @@ def moved(job: TrialJob, files: Shipment, copy: Path) -> tuple[TrialJob, Path]:
 
 def with_own_engine(job: TrialJob) -> TrialJob:
     """On a node, whose Godot may lie elsewhere."""
-    settings = {key: value for key, value in job.settings.items() if key not in (_ENGINE, _EDITOR)}
-    editor = job.settings.get(_EDITOR)
-    own = {_ENGINE: own_engine(job.settings.get(_ENGINE)), _EDITOR: editor and shutil.which(editor)}
+    settings = {key: value for key, value in job.settings.items() if key not in (_ENGINE, *_TOOLS)}
+    tools = {key: shutil.which(name) for key in _TOOLS if (name := job.settings.get(key))}
+    own = {_ENGINE: own_engine(job.settings.get(_ENGINE)), **tools}
     return job.model_copy(update={"settings": settings | {key: path for key, path in own.items() if path}})
 
 

@@ -56,6 +56,12 @@ def test_the_inside_of_a_hollow_mesh_is_no_floor_unless_play_starts_there():
     assert has_floor_inside((0, 0, 0))
 
 
+def test_the_insides_of_hollow_meshes_that_overlap_are_no_floor():
+    stumps = [hollow((x, 2, 0), (8, 6, 8)) for x in (-5, 0, 5)]
+    points = floor_points(level(floor(40), *stumps, spawns=[(15, 0, 15)]))
+    assert not ((np.abs(points[:, X]) < 8) & (np.abs(points[:, Z]) < 3) & (points[:, Y] < 1)).any()
+
+
 def test_floor_below_where_the_game_takes_its_player_back_is_no_floor():
     baked = level(floor(20), floor(60, y=-20), player=Player((0, 0, 0), 0.4, 1.8, 1), kill_height=-10)
     assert floor_points(baked)[:, Y].min() == pytest.approx(0, abs=0.01)

@@ -71,18 +71,32 @@ def find_floors(
     counts[i] = count
 
 
+@wp.func
+def _leaves_a_mesh(world: World, start: wp.vec3, way: wp.vec3) -> bool:
+    """Whether a line meets more backs of faces than fronts. Meshes may overlap."""
+    at = start
+    entered = int(0)
+    for _ in range(8):
+        hit = wp.mesh_query_ray(world.solids.mesh, at, way, 200.0)
+        if not hit.result or entered < 0:
+            break
+        entered += wp.where(wp.dot(hit.normal, way) < 0.0, 1, -1)
+        at += way * (hit.t + 1.0e-3)
+    return entered < 0
+
+
 @wp.kernel
 def find_insides(world: World, feet: wp.array[wp.vec3], is_inside: wp.array[wp.bool]) -> None:
-    """Whether a place sees only the backs of faces around it, as within a hollow tree trunk."""
+    """Whether a place is within a mesh, such as a hollow tree trunk, some of whose faces may be flipped."""
     i = wp.tid()
-    is_inside[i] = False
+    middle = feet[i] + UP * (0.5 * world.height)
+    backs = int(0)
     for side in range(4):
         angle = 0.3 + 0.5 * math.pi * float(side)
-        way = wp.vec3(wp.cos(angle), 0.0, wp.sin(angle))
-        hit = wp.mesh_query_ray(world.solids.mesh, feet[i] + UP * (0.5 * world.height), way, 200.0)
-        if not hit.result or wp.dot(hit.normal, way) < 0.0:
-            return
-    is_inside[i] = True
+        backs += wp.where(_leaves_a_mesh(world, middle, wp.vec3(wp.cos(angle), 0.0, wp.sin(angle))), 1, 0)
+        if side == 0 and backs == 0 and not _leaves_a_mesh(world, middle, UP):
+            break
+    is_inside[i] = backs == 4 or (backs > 0 and _leaves_a_mesh(world, middle, UP))
 
 
 @wp.kernel

@@ -224,7 +224,8 @@ def _default_level(project: Project) -> Path:
         return found
     if project.main_scene and project.file(project.main_scene).is_file():
         return project.file(project.main_scene)
-    raise InputError(f"The project in {project.root} has no main scene.", "Name a level with --scene.")
+    lack = f"lacks its main scene, {project.main_scene}" if project.main_scene else "has no main scene"
+    raise InputError(f"The project in {project.root} {lack}.", "Name a level with --scene.")
 
 
 def _missing(name: str, project: Project | None) -> InputError:

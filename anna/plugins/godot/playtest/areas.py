@@ -12,13 +12,14 @@ from anna.nav.task import Rules
 from anna.plugins.godot.playtest.findings import LevelFinding, grouped
 from anna.plugins.godot.playtest.trials import no_crossing
 
-TOP, OUTSIDE, SOLID = "top", "outside", "solid"
+TOP, OUTSIDE, SOLID, BACKDROP = "top", "outside", "solid", "backdrop"
 _WALLED_IN, _ISLAND, _CUT_OFF = "walled in", "across too wide a gap", "cut off"
+_SMALLEST_ROOM = 1.5  # its side, in body heights; less is a cavity left between walls or tiles
 
 
 @dataclass(frozen=True)
 class PassedOver:
-    """An area with no path that is no finding: a roof or other top, outside ground, or a solid's inside."""
+    """An area with no path that is no finding: a top, outside ground, a solid's inside or far scenery."""
 
     reason: str
     position: np.ndarray
@@ -39,6 +40,7 @@ class Areas:
 
     def __init__(self, rules: Rules, reach: Reach, probes: Probes, stood_on: np.ndarray) -> None:
         self._body, self._reach, self._probes = rules.body, reach, probes
+        self._at_limit = rules.routes.walkable.at_limit
         self._grid = grid = reach.grid
         self._eye = 0.75 * rules.body.height * UP  # over a railing, and under a lintel
         reached = np.flatnonzero(reach.reached)
@@ -52,7 +54,7 @@ class Areas:
         for nodes in (apart[group] for group in grouped(reach.parts[apart])):
             verdict = self._judge(nodes)
             position, area = grid.points[reach.middle(nodes)], len(nodes) * grid.cell**2
-            if verdict in (TOP, OUTSIDE, SOLID):
+            if verdict in (TOP, OUTSIDE, SOLID, BACKDROP):
                 if not np.isin(reach.targets, nodes).any():
                     self.passed_over.append(PassedOver(verdict, position, area))
                     continue
@@ -70,13 +72,25 @@ class Areas:
         self.passed_over.sort(key=lambda each: -each.area)
 
     def _judge(self, nodes: np.ndarray) -> str:
+        if self._at_limit[nodes].any():  # a path may well lead there, beyond the survey
+            return OUTSIDE
+        if self._reach.backdrop[nodes[0]]:
+            return BACKDROP
+        verdict = self._by_shape(nodes)
+        is_cavity = len(nodes) * self._grid.cell**2 < (_SMALLEST_ROOM * self._body.height) ** 2
+        return SOLID if verdict == _WALLED_IN and is_cavity else verdict
+
+    def _by_shape(self, nodes: np.ndarray) -> str:
         points, border = self._grid.points[nodes], self._border(nodes)
         gaps, nearest = self._near.query(points)
         here, there = self._near.data[nearest[gaps.argmin()]], points[gaps.argmin()]
         if border.wall_back > 0.5:
             return SOLID
         if there[Y] - here[Y] > 0.6 * self._body.height:
-            if border.wall >= 0.8:
+            has_way_out = (
+                self._reach.parts[self._reach.moves[nodes].indices] != self._reach.parts[nodes[0]]
+            ).any()
+            if border.wall >= 0.8 and not has_way_out:
                 return _WALLED_IN
             has_floor_under = (self._grid.below(points - self._eye) >= 0).mean() > 0.25
             return _ISLAND if border.void > 0.8 and not has_floor_under else TOP

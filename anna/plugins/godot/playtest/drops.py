@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial import KDTree
 
+from anna.nav.actors import Kind
 from anna.nav.pilot import UP, X, Y, Z
 from anna.nav.probes import Probes
 from anna.nav.reach import Reach
@@ -40,7 +41,8 @@ def drops(rules: Rules, reach: Reach, probes: Probes, played: Played) -> Iterato
             cover=cover if kind == "hole" else void.beyond,
             trial=going_down(rules, void.rim, void.beyond),
         )
-    for outcome, kind, detail in ((FELL, "fall", "out of the level"), (BURNT, "hazard", "marked as one")):
+    hazard = "a kill zone, or marked as one" if rules.level.numbers_of(Kind.KILL_ZONE) else "marked as one"
+    for outcome, kind, detail in ((FELL, "fall", "out of the level"), (BURNT, "hazard", hazard)):
         others = lost[(causes < 0) & (lost.outcomes == outcome)]
         for own in (others[group] for group in clusters(others.brinks, 4.0)):
             yield LevelFinding(

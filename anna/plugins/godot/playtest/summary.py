@@ -7,7 +7,7 @@ from rich.text import Text
 
 from anna.console.figures import number, short_path
 from anna.console.terminal import Terminal, plain_table
-from anna.plugins.godot.playtest.areas import OUTSIDE, SOLID, TOP
+from anna.plugins.godot.playtest.areas import BACKDROP, OUTSIDE, SOLID, TOP
 from anna.plugins.godot.playtest.findings import LevelFinding, coordinates
 from anna.plugins.godot.playtest.folder import FINDINGS_FILE
 from anna.plugins.godot.playtest.result import PlaytestResult
@@ -18,7 +18,12 @@ _HEADINGS = {
     "none": ("Dangers that look intended", "bold"),
 }
 _VERDICTS = {True: "confirmed", False: "NOT confirmed", None: "not replayed"}
-_PASSED_OVER = {TOP: "on roofs and other tops", OUTSIDE: "outside the walls", SOLID: "inside solids"}
+_PASSED_OVER = {
+    TOP: "on roofs and other tops",
+    OUTSIDE: "outside the walls",
+    SOLID: "inside solids",
+    BACKDROP: "of far scenery",
+}
 _MOST_OF_A_KIND = 8
 _WEAK_AGENT = 0.8
 _DECK = 40.0  # square metres of a top that could be an upper floor without its stairs

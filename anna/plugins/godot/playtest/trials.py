@@ -17,6 +17,7 @@ from anna.toolkit.playing import with_restarts
 
 ATTEMPTS = 16
 _SECONDS = 2.5
+_LONGEST_RUN_UP = 6.0  # metres
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Dashes:
 
     starts: np.ndarray
     aims: np.ndarray
-    leap: bool  # jump off at a sprint, rather than walk
+    take_offs: np.ndarray | None  # where each jumps off at a sprint; None for a walk
     holds: Callable[[np.ndarray], bool]  # judges their senses, by pilot and step
 
 
@@ -56,10 +57,20 @@ def no_crossing(rules: Rules, here: np.ndarray, there: np.ndarray) -> Dashes:
     def holds(senses: np.ndarray) -> bool:
         return not np.isin(_stood_on(grid, senses, rules.body.step_height), there).any()
 
-    return Dashes(starts, _beyond(starts, ends, 0.5), leap=True, holds=holds)
+    return Dashes(_run_ups(rules, here, starts, ends), _beyond(starts, ends, 0.5), starts, holds)
 
 
-def going_down(rules: Rules, starts: np.ndarray, ends: np.ndarray, *, leap: bool = False) -> Dashes:
+def _run_ups(rules: Rules, floor: np.ndarray, take_offs: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Places on some nodes from which a pilot gets up to speed. Every other one starts at the edge itself."""
+    metres = min(rules.sprint_speed**2 / (2 * rules.body.acceleration), _LONGEST_RUN_UP)
+    points = rules.routes.walkable.grid.points[floor]
+    behind = _beyond(ends, take_offs, metres * np.resize([0, 1, 0, 0.5], len(ends)))
+    gaps, nearest = KDTree(points).query(behind)
+    is_floor = gaps < rules.routes.walkable.grid.cell
+    return np.where(is_floor[:, None], np.where([False, True, False], points[nearest], behind), take_offs)
+
+
+def going_down(rules: Rules, starts: np.ndarray, ends: np.ndarray) -> Dashes:
     """Holds if a pilot that goes to one of these ends, or a little further, falls or touches a hazard."""
     chosen = spread(len(starts))
     starts, ends = starts[chosen], ends[chosen]
@@ -69,7 +80,7 @@ def going_down(rules: Rules, starts: np.ndarray, ends: np.ndarray, *, leap: bool
         return bool((is_falling | (senses[:, :, HAZARD] > 0)).any())
 
     further = np.resize(rules.body.radius * np.array([0, 0.5, 1, 2, 3]), ATTEMPTS)
-    return Dashes(starts, _beyond(starts, ends, further), leap=leap, holds=holds)
+    return Dashes(starts, _beyond(starts, ends, further), None, holds)
 
 
 def hold(scene: NavigationScene, policy: Policy, trials: Sequence[Trial]) -> list[bool]:
@@ -78,7 +89,10 @@ def hold(scene: NavigationScene, policy: Policy, trials: Sequence[Trial]) -> lis
     reruns = [trial for trial in trials if isinstance(trial, Reruns)]
     verdicts: dict[int, bool] = {}
     if dashes:
-        rows = np.vstack([np.column_stack((d.starts, d.aims, np.full(ATTEMPTS, d.leap))) for d in dashes])
+        take_offs = [np.full_like(d.starts, np.nan) if d.take_offs is None else d.take_offs for d in dashes]
+        rows = np.vstack(
+            [np.hstack((d.starts, d.aims, own)) for d, own in zip(dashes, take_offs, strict=True)]
+        )
         waves = (rows[first : first + scene.rows] for first in range(0, len(rows), scene.rows))
         senses = np.concatenate([with_restarts(scene, partial(_dash, scene, wave)) for wave in waves])
         verdicts |= {
@@ -91,20 +105,26 @@ def hold(scene: NavigationScene, policy: Policy, trials: Sequence[Trial]) -> lis
 
 
 def _dash(scene: NavigationScene, wanted: np.ndarray) -> np.ndarray:
-    """Each row of `wanted` is a start, an aim, and whether to leap."""
+    """Each row of `wanted` is a start, an aim, and a take-off or NaN."""
     rules, orders = scene.tasks[0].rules, np.resize(wanted, (scene.rows, wanted.shape[1]))
-    starts, aims, leaps = orders[:, :3], orders[:, 3:6], orders[:, 6] > 0
+    starts, aims, take_offs = np.hsplit(orders, 3)
+    leaps = ~np.isnan(take_offs[:, X])
+    last_stretch, has_jumped = np.hypot(*(aims - take_offs).T[[X, Z]]), ~leaps
+    # A body that is slow to get going, or jumps again in the air, takes longer.
+    seconds = _SECONDS + min(2 * rules.sprint_speed / rules.body.acceleration, 3) + 0.7 * rules.body.air_jumps
     yaws = np.arctan2(starts[:, X] - aims[:, X], starts[:, Z] - aims[:, Z])
     poses, active = np.column_stack((starts, yaws)).astype(np.float32), np.arange(scene.rows) < len(wanted)
     groups = [(task.pilots, rows) for task, rows in zip(scene.tasks, scene.groups, strict=True)]
     track = [np.vstack([pilots.place(np.arange(pilots.count), poses[rows]) for pilots, rows in groups])]
-    for step in range(max(2, round(_SECONDS / rules.step_seconds))):
+    for _ in range(max(2, round(seconds / rules.step_seconds))):
         left = aims - track[-1][:, :3]
         ahead = -np.sin(yaws) * left[:, X] - np.cos(yaws) * left[:, Z]
         controls = np.zeros((scene.rows, CONTROL_WIDTH), np.float32)
         speeds = np.where(ahead > 0.02, ahead / rules.step_seconds, 0)
         controls[:, FORWARD] = np.minimum(speeds, rules.sprint_speed * np.where(leaps, 1, 0.5))
-        controls[:, JUMP] = leaps & (step == 0)
+        is_due = ~has_jumped & (ahead < last_stretch + 0.5 * rules.sprint_speed * rules.step_seconds)
+        has_jumped |= is_due
+        controls[:, JUMP] = is_due | (leaps & (track[-1][:, GROUNDED] < 0))
         for pilots, rows in groups:
             pilots.drive(controls[rows], active[rows])
         track.append(np.vstack([pilots.sense() for pilots, _ in groups]))

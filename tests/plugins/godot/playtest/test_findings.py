@@ -57,6 +57,15 @@ def only(found, kind):
 FENCE = walls(0, 0, 20)
 
 
+def test_a_cavity_far_scenery_and_endless_ground_are_no_findings():
+    found = examined(floor(20), *FENCE, *walls(5, 5, 3), box((60, -0.5, 0), (10, 1, 10)))
+    assert faults(found) == []
+    assert {"solid", "backdrop"} <= {each.reason for each in found.passed_over}
+    found = examined(floor(4000), *FENCE, spawns=())
+    assert [each.kind for each in found.findings if each.blame != "agent"] == []
+    assert found.coverage["floor_area"] < 500
+
+
 def test_tops_roofs_solids_and_the_outside_are_no_findings():
     triangles, layer, _ = box((5, 1.4, -5), (5, 3, 5))
     mesh_house = triangles, layer, Surface.TWO_SIDED
