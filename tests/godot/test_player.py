@@ -116,7 +116,7 @@ def test_states_that_hear_events_with_actions_that_the_level_names(new):
 
 def test_steps_and_slopes(old):
     climb = """
-        var lifted = transform.translated(Vector3.UP * 0.33)
+        var lifted = transform.translated(Vector3.UP * 0.43)
         if stick and is_on_wall() and not test_move(lifted, Vector3.FORWARD * 0.3):
             transform = lifted.translated(Vector3.FORWARD * 0.3)
     """
@@ -124,7 +124,7 @@ def test_steps_and_slopes(old):
     (old.root / "Player.gd").write_text(
         (old.root / "Player.gd").read_text().replace("UP)", "UP, true, 4, 0.62)")
     )
-    assert_moves(old.bake(), step_height=0.3, max_slope=36)
+    assert_moves(old.bake(), step_height=0.4, max_slope=36)
 
 
 def test_a_rigid_player_that_gathers_speed_slowly(new):

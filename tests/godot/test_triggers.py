@@ -30,6 +30,7 @@ def test_pads_teleporters_and_kill_zones_are_told_from_coins_and_exits(sketch):
     add_area(sketch, "Spikes", (5, 0.5, 5), "body.queue_free()")
     add_area(sketch, "Lava", (10, 0.5, 5), "get_tree().reload_current_scene()")
     add_area(sketch, "Pit", (30, -3, 0), "body.transform.origin = Vector3()")
+    add_area(sketch, "Sea", (60, -3, 0), "body.transform.origin = Vector3(9, 0, 9)", size=(20, 1, 20))
     add_area(sketch, "Saw", (15, 0.5, 5), 'get_tree().change_scene("res://game_over.tscn")')
     add_area(sketch, "Exit", (15, 0.5, 0), 'get_tree().change_scene("res://next.tscn")')
     add_area(sketch, "CoinOverTheVoid", (30, -6, 10), "queue_free()")
@@ -37,8 +38,8 @@ def test_pads_teleporters_and_kill_zones_are_told_from_coins_and_exits(sketch):
     level = sketch.bake()
     assert found(level, Kind.JUMP_PAD) == {"Pad": pytest.approx((0, 15, 0), abs=0.4)}
     assert found(level, Kind.TELEPORTER) == {"Portal": pytest.approx((-10, 0.5, 10), abs=0.1)}
-    assert set(found(level, Kind.KILL_ZONE)) == {"Spikes", "Lava", "Pit", "Saw"}
-    assert (len(level.actors), level.not_imitated) == (6, ())
+    assert set(found(level, Kind.KILL_ZONE)) == {"Spikes", "Lava", "Pit", "Sea", "Saw"}
+    assert (len(level.actors), level.not_imitated) == (7, ())
 
 
 def test_areas_of_one_scene_are_sampled_unless_they_are_set_up_differently(new):
@@ -91,6 +92,9 @@ def test_what_no_pilot_imitates_is_named(new):
     add_player(new, WALKER.replace("20 *", "gravity *"), FALLS_OUT, members="var gravity = 20")
     new.box("Trapdoor", (2, 1, 2), (30, -0.5, 0))
     add_area(new, "Trapdoor/Top", (0, 0.6, 0), "get_parent().collision_layer = 0", size=(2, 0.2, 2))
+    lift = "var speed = 0\nfunc _physics_process(delta):\n    position.y += speed * delta"
+    new.box("Lift", (2, 1, 2), (30, -0.5, 9), code=lift)
+    add_area(new, "Lift/Deck", (0, 0.6, 0), "get_parent().speed = 2", size=(2, 0.2, 2))
     new.box("Door", (2, 3, 0.2), (5, 1.5, -5))
     new.box("Brick", (1, 1, 1), (10, 3, 0))
     new.box("Mill", (1, 1, 1), (-10, 3, 0), code="func _physics_process(delta):\n    position.y += delta")
@@ -103,7 +107,7 @@ def test_what_no_pilot_imitates_is_named(new):
     add_area(new, "Pad", (-15, 0.5, 10), "body.velocity.y = 15")
     level = new.bake()
     assert set(level.not_imitated) == {
-        "colliders that move or vanish when the player comes near: Brick, Door, Trapdoor",
+        "colliders that move or vanish when the player comes near: Brick, Door, Lift and 1 more",
         "areas that push the player or change its gravity: Moon",
         "jump pads and teleporters that travel: Roomba",
         "areas in which the game quit or hung: Credits",

@@ -36,6 +36,7 @@ class PlayerSession:
         self.tick_rate = game.launch.project.tick_rate
         self.lift = lift  # metres from the feet up to the body's origin
         self.feet = np.zeros(3)  # where they last were
+        self.is_on_floor = False  # never, for a rigid body
         self.is_gone = False  # the player has been freed, or its level has
         self.successor: str | None = None  # the scene that has taken the level's place; "" if none has yet
 
@@ -99,5 +100,5 @@ class PlayerSession:
         track[:, Y] -= self.lift
         self.is_gone, self.successor = len(track) < ticks, answer["successor"]
         if len(track):
-            self.feet = track[-1, :3]
+            self.feet, self.is_on_floor = track[-1, :3], bool(track[-1, ON_FLOOR])
         return track

@@ -27,6 +27,7 @@ _SAMPLE = 2  # of areas that are set up alike; if these do nothing, or kill, so 
 _MOST_VISITS = 150
 _MOST_LOSSES = 2  # of the game
 _NEAR_START = 1.5  # metres
+_PIT_WIDTH = 10.0  # no teleporter is this wide and this long
 _FASTEST_THROW = 100.0
 _GAME_OVER = re.compile(r"game.?over|death|dead|died|defeat|fail|(?<![a-z])los[et]", re.IGNORECASE)
 
@@ -168,7 +169,7 @@ class Triggers:
     def _note(self, number: int, seen: Visit) -> None:
         actor = self._actors[number]
         self._flaws[_CHANGING] |= seen.changed
-        if self._has_died(seen) or (seen.fate is Fate.MOVED and self._is_start(seen.path[0])):
+        if self._has_died(seen) or (seen.fate is Fate.MOVED and self._is_respawn(number, seen.path[0])):
             self._become(number, Kind.KILL_ZONE)
         elif seen.fate in (Fate.MOVED, Fate.LAUNCHED) and len(actor.track):
             self._flaws[_TRAVELLING].add(actor.name)
@@ -187,8 +188,11 @@ class Triggers:
         )
         return seen.fate is Fate.GONE and bool(is_over)
 
-    def _is_start(self, feet: np.ndarray) -> bool:
-        return any(
+    def _is_respawn(self, number: int, feet: np.ndarray) -> bool:
+        """Whether the feet are back at the start, or have been lifted out of a wide pit."""
+        corners = self._level.triangles[self._level.owners == number].reshape(-1, 3)
+        is_pit = np.ptp(corners[:, [X, Z]], axis=0).min() >= _PIT_WIDTH and feet[Y] > corners[:, Y].max()
+        return is_pit or any(
             np.hypot(*(feet - start)[[X, Z]]) < _NEAR_START and abs(feet[Y] - start[Y]) < 2 * self._height
             for start in self._starts
         )

@@ -9,7 +9,7 @@ from anna.godot.player.session import Block, Held, PlayerSession, X, Y, Z
 from anna.godot.player.spots import Spot
 
 _STAY = 1.5  # seconds, since a game may fade out or play a sound before it acts
-_LONGEST_FLIGHT = 8.0
+_LONGEST_FLIGHT = 15.0
 _LEAP = 0.75  # metres in one tick, and much more than in the next
 _LEAST_RISE = 0.3
 _LEAST_DROP = 0.5
@@ -46,8 +46,12 @@ def visit(session: PlayerSession, area: int | None, spot: Spot, bounds: np.ndarr
     while fate is Fate.NOTHING and len(path) < session.ticks(_STAY):
         path = _extended(session, path)
         fate = Fate.GONE if session.is_gone else _fate_of(path)
-        if fate is Fate.NOTHING and path[-1, Y] < y - _LEAST_DROP and (changed := _changed(session)):
-            return Visit(fate, changed)  # the floor gave way, and the fall that follows proves nothing
+        has_dropped = fate is Fate.NOTHING and path[-1, Y] < y - _LEAST_DROP
+        is_carried = fate in (Fate.LAUNCHED, Fate.PUSHED) and session.is_on_floor
+        if (has_dropped or is_carried) and (changed := _changed(session)):
+            return Visit(
+                Fate.NOTHING, changed
+            )  # its floor gave way or set off, and the rest follows from that
     if fate is Fate.GONE:
         for _ in range(4):  # an exit may free the player some time before it changes the scene
             if not session.successor:
