@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-SIZE = np.array([2.0, 0.5, 2.0])  # metres; flat, so that level rays pass above the floor's boxes
+SIZE = np.array([1.0, 0.5, 1.0])  # metres; flat, so that level rays pass above the floor's boxes
 _MARGIN = 1e-3
 _HEADROOM = 4.0  # metres above the highest triangle, where pilots still look about
-_MAX_BOXES = 4_000_000
-_MAX_TRIANGLES = 50_000  # a finer level crowds most of its boxes
-_MAX_ENTRIES = 1_000_000
+_MAX_BOXES = 8_000_000
+_MAX_TRIANGLES = 100_000  # a finer level crowds most of its boxes
+_MAX_ENTRIES = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)

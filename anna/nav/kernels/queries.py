@@ -75,6 +75,13 @@ def _shorter(a: wp.vec3, b: wp.vec3) -> wp.vec3:
 
 
 @wp.func
+def _beyond_edge(low: wp.vec3, high: wp.vec3, a: wp.vec3, b: wp.vec3, normal: wp.vec3) -> wp.vec2:
+    """How far each end of a line lies outside one edge of a triangle."""
+    outwards = wp.normalize(wp.cross(b - a, normal))
+    return wp.vec2(wp.dot(low - a, outwards), wp.dot(high - a, outwards))
+
+
+@wp.func
 def _touch_triangle(
     low: wp.vec3, high: wp.vec3, radius: float, a: wp.vec3, b: wp.vec3, c: wp.vec3
 ) -> Contact:
@@ -89,14 +96,25 @@ def _touch_triangle(
     share = wp.where(wp.abs(low_side) <= wp.abs(high_side), 0.0, 1.0)
     if low_side * high_side < 0.0:
         share = low_side / (low_side - high_side)
-    nearest = wp.lerp(low, high, share)
-    if _over_face(nearest, a, b, c, normal):
-        contact.depth = radius - wp.abs(wp.lerp(low_side, high_side, share))
+    over_plane = wp.abs(wp.lerp(low_side, high_side, share))
+    first = _beyond_edge(low, high, a, b, normal)
+    second = _beyond_edge(low, high, b, c, normal)
+    third = _beyond_edge(low, high, c, a, normal)
+    aside = wp.max(wp.vec4(wp.min(first), wp.min(second), wp.min(third), 0.0))
+    if aside * aside + over_plane * over_plane >= radius * radius:
+        return contact  # most triangles end here, before the dear search of their edges
+    if _over_face(wp.lerp(low, high, share), a, b, c, normal):
+        contact.depth = radius - over_plane
         contact.normal = normal * wp.sign(low_side + high_side)
         return contact
 
-    gap = _shorter(_gap_to_edge(low, high, a, b), _gap_to_edge(low, high, b, c))
-    gap = _shorter(gap, _gap_to_edge(low, high, c, a))
+    gap = wp.vec3(radius)
+    if wp.max(first) > 0.0:
+        gap = _shorter(gap, _gap_to_edge(low, high, a, b))
+    if wp.max(second) > 0.0:
+        gap = _shorter(gap, _gap_to_edge(low, high, b, c))
+    if wp.max(third) > 0.0:
+        gap = _shorter(gap, _gap_to_edge(low, high, c, a))
     other_end = wp.lerp(low, high, wp.round(1.0 - share))
     if _over_face(other_end, a, b, c, normal):
         gap = _shorter(gap, normal * wp.dot(other_end - a, normal))
@@ -116,9 +134,10 @@ def touch_capsule(triangles: Triangles, low: wp.vec3, high: wp.vec3, radius: flo
         a = wp.mesh_get_point(triangles.mesh, 3 * face)
         b = wp.mesh_get_point(triangles.mesh, 3 * face + 1)
         c = wp.mesh_get_point(triangles.mesh, 3 * face + 2)
-        contact = _touch_triangle(low, high, radius, a, b, c)
-        if contact.depth > deepest.depth:
-            deepest = contact
+        contact = _touch_triangle(low, high, radius - deepest.depth, a, b, c)  # only a deeper one matters
+        if contact.depth > 0.0:
+            deepest.depth += contact.depth
+            deepest.normal = contact.normal
             deepest.carrier = triangles.surfaces[face] >> CARRIER_SHIFT
     return deepest
 

@@ -159,9 +159,7 @@ class LevelScene(NavigationScene, ProjectScene):
         groups, count = placement.twin_batch(self.context, rules.episode_limit)
         self.knobs = {"godot.twin_agents": groups * count}
         if groups > 1:
-            self._threads = ThreadPoolExecutor(
-                min(groups, run.threads - 1), "twin"
-            )  # the learner keeps a core
+            self._threads = ThreadPoolExecutor(groups, "twin")  # they take the learner's core while it waits
         self.tasks = [
             Task(TwinPilots(world, rules.body, count, run.action_repeat, self._threads), rules)
             for _ in range(groups)
