@@ -17,7 +17,7 @@ from anna.nav.actors import Actor, Kind
 from anna.nav.kernels.queries import CARRIER_SHIFT, Triangles
 from anna.nav.kernels.sight import Boxes
 from anna.nav.kernels.solids import Carrier, Volume, World
-from anna.nav.level import Level
+from anna.nav.level import FARTHEST, Level
 from anna.nav.pilot import Body
 from anna.nav.platforms import platforms_of
 from anna.nav.triggers import triggers_of
@@ -91,6 +91,8 @@ class DeviceWorld:
         compiled.touch()
 
     def _upload(self, faces: np.ndarray, flags: np.ndarray) -> Triangles:
+        if not len(faces):  # a query on an empty mesh crashes Warp
+            faces, flags = np.eye(3)[None] - FARTHEST, np.zeros(1)
         corners = faces.reshape(-1, 3)
         mesh = wp.Mesh(self.array(corners, wp.vec3), self.array(np.arange(len(corners)), wp.int32))
         self._meshes.append(mesh)

@@ -73,6 +73,12 @@ def test_each_episode_meets_a_platform_at_its_own_phase_and_rays_see_it():
     assert 12 * senses[:, RAYS] == pytest.approx(ahead - 0.5, abs=0.05)
 
 
+def test_a_platform_on_another_layer_is_passed_through():
+    pilots = pilots_in(with_actors([floor()], {shuttle((0, 1, 0)): box((0, 1, -2), (3, 3, 1), layer=2)}))
+    place(pilots, (0, 0, 0, 0))
+    assert play(pilots, (5, 0, 0, 0), 60)[-1, 0, Z] == pytest.approx(-5, abs=0.01)
+
+
 def test_a_conveyor_carries_the_pilot_and_no_path_runs_against_a_faster_one():
     belt = {Actor(name="Belt", kind=Kind.CONVEYOR, vector=(0, 0, 6)): box((0, -0.5, -22), (4, 1, 28))}
     baked = with_actors([YARD, FAR_ISLAND], belt, **MEASURED)

@@ -27,6 +27,12 @@ COMMANDS = [
     f"sweep --scene gym:CartPole-v1 --algo dqn --timesteps 64 {OFF_POLICY} --set episodes=2 --trials 2"
     " --confirm-seeds 2 --sweep-dir sweep",
 ]
+LIFT = """
+    var ticks = 0
+    func _physics_process(_delta):
+        ticks += 1
+        transform.origin.y = 2 - cos(TAU * ticks / 60.0)
+"""
 
 
 def write_model(algo, out):
@@ -63,6 +69,8 @@ def write_bake(path):
     sketch.box("Wall", (4, 2, 1), (0, 1, -3), collision_layer=3)
     sketch.box("Lava", (2, 1, 2), (6, 0.5, 6), kind="Area", group="anna_hazard")
     sketch.box("Crate", (1, 1, 1), (-6, 0.5, 6), kind="RigidBody")
+    sketch.box("Lift", (2, 0.5, 2), (8, 1, -8), kind="KinematicBody", code=LIFT)
+    sketch.box("Belt", (2, 0.2, 6), (-8, 0.1, -8), constant_linear_velocity="Vector3( 0, 0, 2 )")
     sketch.node("Start", at=(0, 0, 5), group="anna_spawn")
     sketch.node("Goal", at=(0, 0, -8), group="anna_target")
     sketch.character("Player", (2, 0, 2))

@@ -1,7 +1,7 @@
 """Files that an earlier anna wrote still open, and mean the same.
 
 Never renew them: when a format gets a new version, add samples of that beside `v1`, with
-`python -m tests.samples tests/samples/v2`.
+`python -m tests.samples FOLDER`, and keep the files of the formats that changed.
 """
 
 import json
@@ -66,6 +66,19 @@ def test_a_bake_holds_what_it_did():
     assert (level.marker_names, level.tick_rate) == (("Start", "Goal"), 60)
     assert level.player == Player(feet=(2, 0, 2), radius=0.3, height=1.6, collision_mask=1)
     assert (level.removed, level.unfaithful) == (("Player",), ("rigid bodies: Crate",))
+
+
+def test_a_bake_of_version_2_holds_its_actors():
+    level = Level.load(SAMPLES.with_name("v2") / "bake.npz")
+    actors = {actor.name: actor for actor in level.actors}
+    assert {name: actor.kind for name, actor in actors.items()} == {
+        "Crate": "furniture",
+        "Lift": "platform",
+        "Belt": "conveyor",
+    }
+    assert (len(actors["Lift"].track), actors["Belt"].vector, level.unfaithful) == (60, (0, 0, 2), ())
+    assert np.ptp(actors["Lift"].track[:, 1]) == pytest.approx(2, abs=0.01)
+    assert "Goal" in {node.path for node in level.nodes}
 
 
 def test_a_config_file_means_what_it_did(cli):

@@ -119,7 +119,7 @@ def cast_down(triangles: Triangles, boxes: Boxes, start: wp.vec3, reach: float) 
     found = Contact()
     if hit[0] < reach:
         edges = boxes.edges[int(hit[1])]
-        normal = wp.normalize(wp.cross(edges[1], edges[2]))
+        normal = wp.vec3(wp.normalize(wp.cross(edges[1], edges[2])))
         found.depth = reach - hit[0]
         found.normal = wp.where(normal[1] > 0.0, normal, -normal)
         found.carrier = triangles.surfaces[int(hit[1])] >> CARRIER_SHIFT
