@@ -2,7 +2,7 @@
 
 from anna.core.errors import InputError
 
-API_VERSION = 1
+API_VERSION = 2
 
 
 def require_api(version: int) -> None:

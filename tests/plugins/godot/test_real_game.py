@@ -25,7 +25,7 @@ def _lean(monkeypatch):
 
 
 def write_game(folder, godot_bin):
-    """A yard with a crate, a pad under a coin in the air, and a lift to a deck that is too high to jump to."""
+    """A yard with a crate, a pad under a coin in the air, and a lift to a high deck."""
     sketch = Sketch(folder, godot_bin)
     add_player(sketch, WALKER, has_floor=False)
     sketch.box("Floor", (16, 1, 16), (0, -0.5, 0))
