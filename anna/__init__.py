@@ -1,13 +1,18 @@
 """anna trains game agents. The names here are its public API; each is imported on first use."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from anna.moved import Redirect
+
+sys.meta_path.append(Redirect())
+
 if TYPE_CHECKING:
-    from anna.core.api_version import API_VERSION as API_VERSION
-    from anna.core.api_version import require_api as require_api
     from anna.core.config import Config as Config
     from anna.core.config import Request as Request
+    from anna.core.discovery.api_version import API_VERSION as API_VERSION
+    from anna.core.discovery.api_version import require_api as require_api
     from anna.core.errors import AnnaError as AnnaError
     from anna.core.errors import FaultySceneError as FaultySceneError
     from anna.core.errors import GateError as GateError
@@ -16,21 +21,18 @@ if TYPE_CHECKING:
     from anna.core.errors import MisfitError as MisfitError
     from anna.core.errors import RunError as RunError
     from anna.core.errors import SceneLostError as SceneLostError
-    from anna.core.export import Exported as Exported
-    from anna.core.export import ExportJob as ExportJob
-    from anna.core.export import ExportTrial as ExportTrial
-    from anna.core.export import Shipped as Shipped
-    from anna.core.feed_forward import Choices as Choices
-    from anna.core.feed_forward import FeedForward as FeedForward
-    from anna.core.feed_forward import Layer as Layer
-    from anna.core.feed_forward import Nearest as Nearest
-    from anna.core.feed_forward import Part as Part
-    from anna.core.feed_forward import Switches as Switches
-    from anna.core.feed_forward import Values as Values
-    from anna.core.files import atomic_write as atomic_write
-    from anna.core.files import cache_dir as cache_dir
-    from anna.core.film import Film as Film
-    from anna.core.forward_pass import FeedForwardPolicy as FeedForwardPolicy
+    from anna.core.exports.export import Exported as Exported
+    from anna.core.exports.export import ExportJob as ExportJob
+    from anna.core.exports.export import ExportTrial as ExportTrial
+    from anna.core.exports.export import Shipped as Shipped
+    from anna.core.exports.feed_forward import Choices as Choices
+    from anna.core.exports.feed_forward import FeedForward as FeedForward
+    from anna.core.exports.feed_forward import Layer as Layer
+    from anna.core.exports.feed_forward import Nearest as Nearest
+    from anna.core.exports.feed_forward import Part as Part
+    from anna.core.exports.feed_forward import Switches as Switches
+    from anna.core.exports.feed_forward import Values as Values
+    from anna.core.exports.forward_pass import FeedForwardPolicy as FeedForwardPolicy
     from anna.core.hookspecs import hookimpl as hookimpl
     from anna.core.keeper import Keeper as Keeper
     from anna.core.learner import Learner as Learner
@@ -67,6 +69,9 @@ if TYPE_CHECKING:
     from anna.core.specs import ProfileSpec as ProfileSpec
     from anna.core.specs import SceneSpec as SceneSpec
     from anna.core.specs import SchemeSpec as SchemeSpec
+    from anna.core.system.files import atomic_write as atomic_write
+    from anna.core.system.files import cache_dir as cache_dir
+    from anna.core.system.film import Film as Film
     from anna.reports.api import report as report
     from anna.reports.write import ReportResult as ReportResult
     from anna.sweeps.api import sweep as sweep
@@ -85,15 +90,15 @@ if TYPE_CHECKING:
     from anna.training.train import TrainResult as TrainResult
 
 _NAMES_BY_MODULE = {
-    "core.api_version": "API_VERSION require_api",
+    "core.discovery.api_version": "API_VERSION require_api",
     "core.config": "Config Request",
     "core.errors": "AnnaError FaultySceneError GateError InputError InterruptError MisfitError RunError "
     "SceneLostError",
-    "core.export": "Exported ExportJob Shipped ExportTrial",
-    "core.feed_forward": "Choices FeedForward Layer Nearest Part Switches Values",
-    "core.files": "atomic_write cache_dir",
-    "core.film": "Film",
-    "core.forward_pass": "FeedForwardPolicy",
+    "core.exports.export": "Exported ExportJob Shipped ExportTrial",
+    "core.exports.feed_forward": "Choices FeedForward Layer Nearest Part Switches Values",
+    "core.system.files": "atomic_write cache_dir",
+    "core.system.film": "Film",
+    "core.exports.forward_pass": "FeedForwardPolicy",
     "core.hookspecs": "hookimpl",
     "core.keeper": "Keeper",
     "core.learner": "Learner LearnerContext Policy Run needs_of",

@@ -15,8 +15,8 @@ from typer.core import TyperCommand, TyperGroup
 import anna
 from anna.commands import COMMANDS
 from anna.console.terminal import Terminal
+from anna.core.discovery.loading import load_object
 from anna.core.errors import AnnaError, InputError, InterruptError, RunError
-from anna.core.loading import load_object
 from anna.core.registry import Registry
 from anna.training.interrupts import stop_on_signals
 

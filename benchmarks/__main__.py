@@ -11,7 +11,7 @@ import traceback
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from anna.core.files import write_json
+from anna.core.system.files import write_json
 from benchmarks import (
     battle,
     character,

@@ -19,7 +19,7 @@ from typing import Any
 
 import psutil
 
-from anna.core.files import cache_dir
+from anna.core.system.files import cache_dir
 
 HEAD, SECOND = "192.0.2.1", "192.0.2.2"
 ADDRESS = f"{HEAD}:6379"

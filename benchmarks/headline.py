@@ -9,7 +9,7 @@ import time
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
-from anna.core.machine import usable_cores
+from anna.core.system.machine import usable_cores
 from benchmarks.measure import ENGINES, SEEDS, Bench, Measured
 
 PLACES: dict[str, dict[str, Any]] = {

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from matplotlib.figure import Figure
 
-from anna.core.machine import usable_cores
+from anna.core.system.machine import usable_cores
 from anna.rl.replay import Replay
 from anna.training.monitor import RECENT_EPISODES
 from benchmarks.measure import RESULTS, SEEDS, Bench, Measured

@@ -14,8 +14,8 @@ from typing import Any
 import torch
 
 from anna.core.config import Config
-from anna.core.files import passing_log_dir
 from anna.core.seeds import Stream, stream_seed
+from anna.core.system.files import passing_log_dir
 from anna.training.api import request_for
 from anna.training.episodes import play
 from anna.training.model import Model

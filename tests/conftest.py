@@ -12,9 +12,9 @@ import pytest
 from hypothesis import settings
 
 from anna.cli import main
-from anna.core import plugin_sources
-from anna.core.machine import THREAD_VARIABLES
+from anna.core.discovery import plugin_sources
 from anna.core.registry import Registry
+from anna.core.system.machine import THREAD_VARIABLES
 from tests.searches import RememberedSearches
 
 # Before torch is imported. Its idle threads would spin, on cores that other tests and games need.

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import Space, spaces
 
 import anna
-from anna.core.feed_forward import Activation
+from anna.core.exports.feed_forward import Activation
 from anna.core.spaces import space_to_json
 from anna.training.agreement import random_observations
 

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from anna.cluster.serving import end_mirrors, flush_mirrors
-from anna.core.local_files import LocalFile
-from anna.core.machine import lower_priority
+from anna.core.discovery.local_files import LocalFile
 from anna.core.scene import Scene, Step
+from anna.core.system.machine import lower_priority
 
 _OF_THE_WHOLE = {"group_count", "knobs", "max_restarts", "selves", "warm_up"}
 

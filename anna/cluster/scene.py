@@ -16,8 +16,8 @@ from anna.cluster import hosting
 from anna.cluster.connection import Cluster, least_busy
 from anna.cluster.shipment import Shipment, pack, source_files
 from anna.cluster.worker import NodeLostError, Worker
+from anna.core.discovery.local_files import files_in_use
 from anna.core.errors import AnnaError, RunError, SceneLostError
-from anna.core.local_files import files_in_use
 from anna.core.scene import Scene, SceneContext, Spread, Step, join_steps
 
 log = logging.getLogger(__name__)

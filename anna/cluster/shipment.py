@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from anna.core.errors import InputError
-from anna.core.files import cache_dir
+from anna.core.system.files import cache_dir
 
 log = logging.getLogger(__name__)
 

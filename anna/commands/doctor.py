@@ -8,12 +8,12 @@ from anna.console.findings import report_findings
 from anna.console.options import command
 from anna.console.terminal import Terminal
 from anna.core.config import Request
+from anna.core.discovery.loading import load_object
 from anna.core.errors import AnnaError
-from anna.core.loading import load_object
-from anna.core.machine import accelerators, choose_device, usable_cores
 from anna.core.registry import Registry
 from anna.core.settings import RunSettings
 from anna.core.specs import Finding
+from anna.core.system.machine import accelerators, choose_device, usable_cores
 from anna.training.provenance import package_versions
 
 

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
-from anna.core.config_file import ConfigFile, find_config_file, from_home, read_config_file
+from anna.core.configuration.config_file import ConfigFile, find_config_file, from_home, read_config_file
+from anna.core.configuration.layers import Layer, Merged, environment_layers, launcher_layers
+from anna.core.discovery.loading import load_object
 from anna.core.errors import InputError, unknown_name
-from anna.core.layers import Layer, Merged, environment_layers, launcher_layers
-from anna.core.loading import load_object
-from anna.core.machine import usable_cores
 from anna.core.registry import Registry
 from anna.core.sections import Section, flatten
 from anna.core.settings import RunSettings
 from anna.core.specs import AlgorithmSpec, ProfileSpec, SceneSpec
+from anna.core.system.machine import usable_cores
 
 if TYPE_CHECKING:
     from anna.core.scene import GivenModel

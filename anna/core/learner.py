@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import numpy as np
     from gymnasium import Space
 
-    from anna.core.feed_forward import FeedForward
+    from anna.core.exports.feed_forward import FeedForward
     from anna.core.scene import Observation, Scene
 
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 import pluggy
 
 from anna.core import hookspecs, specs
-from anna.core.config_file import ConfigFile, find_config_file
+from anna.core.configuration.config_file import ConfigFile, find_config_file
+from anna.core.discovery.loading import with_full_names
+from anna.core.discovery.plugin_sources import Source, explain_failure, find_sources, listed_in
 from anna.core.errors import InputError, unknown_name
-from anna.core.loading import with_full_names
-from anna.core.plugin_sources import Source, explain_failure, find_sources, listed_in
 
 if TYPE_CHECKING:
     from anna.core.settings import RunSettings

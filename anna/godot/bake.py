@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from anna.core.errors import InputError
-from anna.core.files import cache_dir
+from anna.core.system.files import cache_dir
 from anna.godot.dependencies import content_hash
 from anna.godot.engines import Engine
 from anna.godot.launch import SCRIPTS, Launch

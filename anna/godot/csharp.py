@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from anna.core.errors import InputError
-from anna.core.files import cache_dir
+from anna.core.system.files import cache_dir
 from anna.godot.job import Job, run_job
 from anna.godot.project import Project
 

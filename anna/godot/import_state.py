@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from anna.core.files import atomic_write
+from anna.core.system.files import atomic_write
 from anna.godot.dependencies import CLASS_NAME
 from anna.godot.project import PROJECT_FILE, UID, Project
 

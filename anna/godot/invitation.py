@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from anna.core.errors import InputError
-from anna.core.locks import try_lock
+from anna.core.system.locks import try_lock
 from anna.godot.project import Project
 
 VERSION = 1

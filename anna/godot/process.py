@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from anna.godot import supervisor
+from anna.core.system import supervisor
 
 MAX_LOG_BYTES = 256 * 1024
 _TAIL_BYTES = 16 * 1024

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import ImageGrab
 
 from anna.core.errors import InputError
-from anna.core.film import Film
+from anna.core.system.film import Film
 from anna.godot import virtual_display
 
 

@@ -11,7 +11,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from anna.core.files import atomic_write
+from anna.core.system.files import atomic_write
 from anna.nav.grid import Grid
 from anna.nav.pilot import X, Y, Z
 

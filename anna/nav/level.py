@@ -13,9 +13,9 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, Field
 
-from anna.core.archives import check_archive, read_member
 from anna.core.errors import InputError
-from anna.core.files import atomic_write
+from anna.core.system.archives import check_archive, read_member
+from anna.core.system.files import atomic_write
 from anna.nav.actors import TRACK_WIDTH, Actor, Kind, Vector
 
 FORMAT_VERSION = 2

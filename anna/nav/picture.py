@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.lines import Line2D
 
-from anna.core.film import Film
+from anna.core.system.film import Film
 from anna.nav.floors import FloorPlans, Floors
 from anna.nav.pilot import X, Y, Z
 from anna.nav.routes import Routes

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.spatial import KDTree
 
 from anna.core.errors import InputError
-from anna.core.notices import ONCE
+from anna.core.system.notices import ONCE
 from anna.nav.actors import some_of
 from anna.nav.level import Level
 from anna.nav.moves import led_to

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from anna.core.files import atomic_write, cache_dir
+from anna.core.system.files import atomic_write, cache_dir
 from anna.nav.extent import plan_survey
 from anna.nav.grid import Grid
 from anna.nav.level import Level

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import warp as wp
 
-from anna.core.files import cache_dir
+from anna.core.system.files import cache_dir
 from anna.nav.actors import Actor, Kind
 from anna.nav.kernels.queries import CARRIER_SHIFT, Triangles
 from anna.nav.kernels.sight import Boxes

@@ -7,7 +7,7 @@ from typing import Any
 
 from anna.core.config import Request
 from anna.core.errors import InputError
-from anna.core.files import atomic_write
+from anna.core.system.files import atomic_write
 from anna.reports.history import History, find_runs
 from anna.reports.page import render
 from anna.reports.sweep_page import render_sweep

@@ -10,7 +10,7 @@ from gymnasium import Space, spaces
 from torch import Tensor, nn
 
 from anna.core.errors import MisfitError
-from anna.core.feed_forward import Activation, Layer, Values
+from anna.core.exports.feed_forward import Activation, Layer, Values
 from anna.rl.dense import Dense, as_array
 
 _OUTPUT_WEIGHTS = 0.003  # so that the first actions and values are all near the middle

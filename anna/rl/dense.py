@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from anna.core.feed_forward import Activation, Layer
+from anna.core.exports.feed_forward import Activation, Layer
 
 FUNCTIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
     "linear": lambda x: x,

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from anna.core.errors import MisfitError
-from anna.core.feed_forward import Layer, Part
+from anna.core.exports.feed_forward import Layer, Part
 from anna.core.scene import Observation
 from anna.rl.dense import as_array
 from anna.rl.spaces import is_plain

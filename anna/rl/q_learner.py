@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 from anna.core.errors import MisfitError
-from anna.core.feed_forward import FeedForward
+from anna.core.exports.feed_forward import FeedForward
 from anna.core.learner import Policy, Run
 from anna.core.scene import Scene, Step
 from anna.rl.off_policy import Kept, OffPolicyLearner

@@ -7,7 +7,7 @@ import torch
 from gymnasium import Space
 from torch import Tensor, nn
 
-from anna.core.feed_forward import Activation, Choices, FeedForward, Layer
+from anna.core.exports.feed_forward import Activation, Choices, FeedForward, Layer
 from anna.core.scene import Observation, map_arrays
 from anna.rl.dense import Dense
 from anna.rl.encoder import Convolutions, Encoder

@@ -9,8 +9,8 @@ from gymnasium import Space, spaces
 from numpy.typing import DTypeLike
 
 from anna.core.errors import InputError
-from anna.core.machine import free_memory
 from anna.core.scene import Observation
+from anna.core.system.machine import free_memory
 
 Storage = Literal["float32", "float16"]
 

@@ -13,7 +13,16 @@ from stable_baselines3.dqn.policies import DQNPolicy
 from stable_baselines3.td3.policies import TD3Policy
 from torch import Tensor, nn
 
-from anna.core.feed_forward import Activation, Choices, FeedForward, Head, Layer, Part, Switches, Values
+from anna.core.exports.feed_forward import (
+    Activation,
+    Choices,
+    FeedForward,
+    Head,
+    Layer,
+    Part,
+    Switches,
+    Values,
+)
 
 # By how they print, so that one with other than its usual arguments is not mistaken for it.
 _ACTIVATIONS: dict[str, Activation] = {

@@ -19,7 +19,7 @@ from stable_baselines3.common.save_util import recursive_getattr
 from stable_baselines3.common.type_aliases import GymEnv
 
 from anna.core.errors import InputError, MisfitError
-from anna.core.feed_forward import FeedForward
+from anna.core.exports.feed_forward import FeedForward
 from anna.core.learner import Learner, LearnerContext, Policy, Run
 from anna.core.scene import Observation, Scene
 from anna.rl.errors import NotFiniteError

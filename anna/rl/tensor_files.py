@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch.nn.modules.module import register_module_parameter_registration_hook
 
-from anna.core.archives import check_archive, unpacked_limit
+from anna.core.system.archives import check_archive, unpacked_limit
 
 MAX_DEPTH = 32
 _MOST_USES = 4  # of one stored tensor: shared layers go by several names

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
-from anna.core.config_file import OWN_KEYS
+from anna.core.configuration.config_file import OWN_KEYS
 from anna.core.errors import InputError
 from anna.core.registry import Registry
 from anna.core.settings import RunSettings

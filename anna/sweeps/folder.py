@@ -12,8 +12,8 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from anna.core.errors import InputError
-from anna.core.files import write_json
-from anna.core.locks import locked_folder
+from anna.core.system.files import write_json
+from anna.core.system.locks import locked_folder
 from anna.sweeps.record import VERSION, SweepRecord
 from anna.training.records import read_json
 

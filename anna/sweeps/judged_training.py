@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from anna.core.config import Config, Request
-from anna.core.config_file import ConfigFile
+from anna.core.configuration.config_file import ConfigFile
+from anna.core.configuration.layers import Layer
+from anna.core.configuration.stage_keys import split_key
 from anna.core.errors import InputError, RunError
-from anna.core.layers import Layer
 from anna.core.listener import Listener, Progress
 from anna.core.registry import Registry
 from anna.core.seeds import Stream
-from anna.core.stage_keys import split_key
 from anna.sweeps.jobs import TrialJob
 from anna.training.course import Course
 from anna.training.episodes import play

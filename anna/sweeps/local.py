@@ -9,8 +9,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from anna.core.files import write_json
-from anna.godot import supervisor
+from anna.core.system import supervisor
+from anna.core.system.files import write_json
 from anna.sweeps.jobs import JOB_FILE, LOG_FILE, LOOKS_FILE, OUTCOME_FILE, Event, Look, Outcome, TrialJob
 
 _POLL_SECONDS = 0.05

@@ -12,7 +12,7 @@ from typing import Any
 
 from anna.cluster.hosting import own_engine
 from anna.cluster.shipment import Shipment, source_files, write_file
-from anna.core.config_file import find_config_file
+from anna.core.configuration.config_file import find_config_file
 from anna.core.errors import InputError
 from anna.godot.engines import find_engine
 from anna.godot.exported import is_export, read_export

@@ -13,7 +13,7 @@ from anna.cluster.serving import end_mirrors
 from anna.cluster.shipment import Shipment, pack
 from anna.cluster.worker import NodeLostError, Worker, WorkerLostError
 from anna.core.errors import AnnaError, InputError, RunError
-from anna.core.files import write_json
+from anna.core.system.files import write_json
 from anna.sweeps import luggage
 from anna.sweeps.jobs import OUTCOME_FILE, Event, Outcome, Pool, TrialJob
 from anna.sweeps.local import TrialProcess

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from anna.core.config import Request
-from anna.core.config_file import ConfigFile
+from anna.core.configuration.config_file import ConfigFile
+from anna.core.configuration.layers import Layer
 from anna.core.errors import InputError
-from anna.core.layers import Layer
-from anna.core.machine import free_memory
 from anna.core.registry import Registry
+from anna.core.system.machine import free_memory
 from anna.sweeps.folder import SWEEPS_DIR, SweepFolder
 from anna.sweeps.jobs import TrialJob
 from anna.sweeps.record import SweepRecord

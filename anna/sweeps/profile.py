@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from anna.core.config_file import VERSION
+from anna.core.configuration.config_file import VERSION
 from anna.core.sections import flatten
 from anna.sweeps.record import SweepRecord, Training
 

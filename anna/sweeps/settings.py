@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from anna.core.configuration.layers import Layer, Merged
 from anna.core.errors import InputError, unknown_name
-from anna.core.layers import Layer, Merged
 from anna.core.sections import Section
 from anna.core.settings import Settings
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from anna.core.errors import InputError, InterruptError
-from anna.core.files import atomic_write
+from anna.core.system.files import atomic_write
 from anna.sweeps.driver import Driver, OnEnd
 from anna.sweeps.jobs import Pool
 from anna.sweeps.local import LocalPool

@@ -8,8 +8,8 @@ from pathlib import Path
 from time import monotonic
 
 from anna.core.errors import AnnaError, InputError
-from anna.core.files import write_json
-from anna.core.machine import limit_threads
+from anna.core.system.files import write_json
+from anna.core.system.machine import limit_threads
 from anna.sweeps.jobs import JOB_FILE, LOOKS_FILE, OUTCOME_FILE, Look, Outcome, TrialJob
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from anna.core.config import Config, settings_model
-from anna.core.config_file import from_home
+from anna.core.configuration.config_file import from_home
+from anna.core.configuration.layers import Layer, Merged
+from anna.core.configuration.stage_keys import split_key
 from anna.core.errors import InputError
-from anna.core.layers import Layer, Merged
 from anna.core.sections import Section
 from anna.core.settings import RunSettings
-from anna.core.stage_keys import split_key
 from anna.sweeps.judged_training import request_for
 from anna.sweeps.space import Choices, Dimension, parse_dimension, written_dimensions
 from anna.training.plan import Plan, make_plan

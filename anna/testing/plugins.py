@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from anna.core.config import Request, settings_model
-from anna.core.config_file import ConfigFile
+from anna.core.configuration.config_file import ConfigFile
+from anna.core.discovery.loading import code_of, load_object
 from anna.core.errors import InputError, unknown_name
-from anna.core.loading import code_of, load_object
 from anna.core.registry import Catalog, Registry
 from anna.core.specs import Finding
 from anna.testing import toy

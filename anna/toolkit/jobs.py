@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from anna.core.config import Config, Request
-from anna.core.files import passing_log_dir
 from anna.core.learner import Policy
 from anna.core.listener import Listener
 from anna.core.scene import Scene
 from anna.core.seeds import Stream, stream_seed
+from anna.core.system.files import passing_log_dir
 from anna.training import evaluation
 from anna.training.model_file import read_model
 from anna.training.plan import make_plan

@@ -1,8 +1,8 @@
 """Marks for a setting's field, and making a request from keywords. It imports neither numpy nor torch."""
 
-from anna.core.config_file import FILE_NAME as SETTINGS_FILE
-from anna.core.config_file import VERSION as SETTINGS_VERSION
-from anna.core.layers import NAME_OR_PATH
+from anna.core.configuration.config_file import FILE_NAME as SETTINGS_FILE
+from anna.core.configuration.config_file import VERSION as SETTINGS_VERSION
+from anna.core.configuration.layers import NAME_OR_PATH
 from anna.core.settings import also_from
 from anna.training.api import AnyPath, request_for
 

@@ -1,7 +1,7 @@
 """Describing Gymnasium spaces, and how a `FeedForward` reads them."""
 
-from anna.core.feed_forward import Activation, Head
-from anna.core.forward_pass import LEAKY_SLOPE, one_hot_sizes, space_of
+from anna.core.exports.feed_forward import Activation, Head
+from anna.core.exports.forward_pass import LEAKY_SLOPE, one_hot_sizes, space_of
 from anna.core.spaces import bounds_of, describe_space, space_from_json, space_to_json
 
 __all__ = [

@@ -9,8 +9,8 @@ from gymnasium import Space, spaces
 
 from anna.core.config import Request
 from anna.core.errors import InputError, RunError
-from anna.core.export import ExportTrial
-from anna.core.forward_pass import FeedForwardPolicy
+from anna.core.exports.export import ExportTrial
+from anna.core.exports.forward_pass import FeedForwardPolicy
 from anna.core.scene import Observation, map_arrays
 from anna.core.seeds import Stream, stream_seed
 from anna.training.evaluation import configure_for, playing

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 from anna.core.config import Request
 from anna.core.listener import Listener
-from anna.core.machine import choose_device, limit_threads
 from anna.core.registry import Registry
 from anna.core.settings import RunSettings
+from anna.core.system.machine import choose_device, limit_threads
 
 if TYPE_CHECKING:
     from anna.training.agent import Agent

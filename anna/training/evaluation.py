@@ -11,11 +11,11 @@ from typing import Any, Literal
 
 from anna.core.config import Config, Request
 from anna.core.errors import InputError
-from anna.core.files import passing_log_dir
-from anna.core.film import check_video_path
 from anna.core.learner import Policy
 from anna.core.scene import Recording, Scene
 from anna.core.seeds import Stream, stream_seed
+from anna.core.system.files import passing_log_dir
+from anna.core.system.film import check_video_path
 from anna.training.baselines import ConstantPolicy, RandomPolicy, best_constant_action
 from anna.training.episodes import play
 from anna.training.model import Model, algorithm_of, check_fit, with_model

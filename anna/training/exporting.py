@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from anna.core.config import Request
+from anna.core.discovery.loading import load_object
 from anna.core.errors import InputError, RunError, unknown_name
-from anna.core.export import Exported, ExportJob
-from anna.core.files import atomic_write
-from anna.core.loading import load_object
+from anna.core.exports.export import Exported, ExportJob
+from anna.core.system.files import atomic_write
 from anna.training.agreement import Agreement, compare, observations_for
 from anna.training.model import Model, with_model
 from anna.training.model_file import read_model

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from anna.core.files import drop_torn_line
+from anna.core.discovery.loading import load_object
 from anna.core.listener import Listener, Progress
-from anna.core.loading import load_object
 from anna.core.registry import Registry
+from anna.core.system.files import drop_torn_line
 from anna.training.position import Position
 
 log = logging.getLogger(__name__)

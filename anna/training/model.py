@@ -10,8 +10,8 @@ import torch
 from pydantic import ValidationError
 
 from anna.core.config import Config, Request, settings_model, settings_to_json
+from anna.core.configuration.layers import Layer
 from anna.core.errors import AnnaError, FaultySceneError, InputError, MisfitError, RunError
-from anna.core.layers import Layer
 from anna.core.learner import LearnerContext
 from anna.core.registry import Registry
 from anna.core.scene import GivenModel, Scene

@@ -16,11 +16,11 @@ import numpy as np
 import torch
 from pydantic import BaseModel, ValidationError, field_validator
 
-from anna.core.archives import check_archive, read_member, unpacked_limit
 from anna.core.errors import AnnaError, InputError, RunError
-from anna.core.files import atomic_write, write_json
 from anna.core.scene import Episodes, Scene
 from anna.core.spaces import describe_space, space_from_json, space_to_json
+from anna.core.system.archives import check_archive, read_member, unpacked_limit
+from anna.core.system.files import atomic_write, write_json
 from anna.rl.tensor_files import load_tensors
 from anna.training import bulk
 

@@ -10,10 +10,10 @@ from pydantic import ValidationError
 
 from anna.core.config import DEFAULT, Config, Request
 from anna.core.errors import InputError, MisfitError
-from anna.core.files import passing_log_dir
-from anna.core.machine import accelerators
 from anna.core.scene import Scene
 from anna.core.settings import HarnessSettings
+from anna.core.system.files import passing_log_dir
+from anna.core.system.machine import accelerators
 from anna.training.model import Model, check_fit, with_model
 from anna.training.model_file import ModelFile, read_model, writable_model_path
 from anna.training.position import Position

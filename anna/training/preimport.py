@@ -1,8 +1,8 @@
 """`preimport`: have a scene import and try its resources, without playing it."""
 
 from anna.core.config import Request
-from anna.core.files import passing_log_dir
 from anna.core.specs import Finding
+from anna.core.system.files import passing_log_dir
 from anna.training.scenes import configure, open_scene
 
 

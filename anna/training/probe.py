@@ -7,10 +7,10 @@ from time import perf_counter
 import numpy as np
 
 from anna.core.config import Request
-from anna.core.files import passing_log_dir
 from anna.core.scene import Scene, Step
 from anna.core.seeds import Stream, stream_seed
 from anna.core.spaces import describe_space
+from anna.core.system.files import passing_log_dir
 from anna.training.baselines import RandomPolicy
 from anna.training.scenes import configure, open_scene
 

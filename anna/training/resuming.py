@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from anna.core.config import Request
+from anna.core.configuration.layers import Layer
 from anna.core.errors import InputError
-from anna.core.layers import Layer
 from anna.training.run_folder import RunFolder, scene_names
 from anna.training.stages import Job, resolve_stages, with_named_stages
 

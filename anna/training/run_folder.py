@@ -18,8 +18,8 @@ from typing import Any, Self
 
 from anna.core.config import Config
 from anna.core.errors import InputError, InterruptError
-from anna.core.files import write_json
-from anna.core.locks import locked_folder
+from anna.core.system.files import write_json
+from anna.core.system.locks import locked_folder
 from anna.training.model import Model
 from anna.training.model_file import Manifest, ModelFile, keep_previous, read_model, write_meta, write_model
 from anna.training.provenance import git_state, package_versions

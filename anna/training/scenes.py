@@ -16,10 +16,10 @@ from anna.cluster.scene import ClusterScene
 from anna.core.config import Config, Request
 from anna.core.errors import InputError
 from anna.core.keeper import Keeper
-from anna.core.machine import choose_device, limit_threads
-from anna.core.notices import ONCE
 from anna.core.scene import Scene, SceneContext
 from anna.core.settings import RunSettings
+from anna.core.system.machine import choose_device, limit_threads
+from anna.core.system.notices import ONCE
 from anna.training.adapters import make_scene
 from anna.training.rivals import with_opponent
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from anna.core.discovery.loading import load_object
 from anna.core.errors import InputError
-from anna.core.export import Shipped
-from anna.core.loading import load_object
+from anna.core.exports.export import Shipped
 from anna.core.registry import Registry
 from anna.training.model_file import Manifest, ModelFile, read_model
 from anna.training.run_folder import RunFolder

@@ -8,10 +8,10 @@ import numpy as np
 
 from anna.core.config import Request
 from anna.core.errors import AnnaError, FaultySceneError, RunError
-from anna.core.files import passing_log_dir
 from anna.core.scene import Scene, Step
 from anna.core.seeds import Stream, stream_seed
 from anna.core.specs import Finding
+from anna.core.system.files import passing_log_dir
 from anna.training.baselines import RandomPolicy
 from anna.training.scenes import configure, open_scene
 from anna.training.step_checks import difference, misfit, not_finite

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from anna.core.config import Config, Request
+from anna.core.configuration.layers import Layer
 from anna.core.errors import InputError
-from anna.core.layers import Layer
 from anna.core.sections import flatten
 from anna.core.settings import RunSettings
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from anna.core.config import Config, Request
 from anna.core.errors import InputError, RunError
-from anna.core.files import passing_log_dir
 from anna.core.seeds import Stream, stream_seed
+from anna.core.system.files import passing_log_dir
 from anna.training.model import Model
 from anna.training.monitor import Monitor
 from anna.training.run import TrainingRun

@@ -10,10 +10,10 @@ from time import monotonic
 from typing import Any, Protocol, TypeVar
 
 from anna.core.errors import AnnaError, GateError, InputError, InterruptError, RunError
-from anna.core.files import write_json
 from anna.core.listener import Listener
-from anna.core.locks import try_lock
-from anna.core.machine import lower_priority
+from anna.core.system.files import write_json
+from anna.core.system.locks import try_lock
+from anna.core.system.machine import lower_priority
 from anna.training.course import Course
 from anna.training.listeners import Audience
 from anna.training.model import Model

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from anna.core.config import Request
+from anna.core.configuration.layers import Layer
 from anna.core.errors import InputError
-from anna.core.layers import Layer
 from anna.core.registry import Registry
 from anna.core.sections import flatten, nest, parse_assignment, parse_text
 from tests.toys import Toys

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from anna.core import film as film_module
 from anna.core.errors import InputError, RunError
-from anna.core.film import Film
+from anna.core.system import film as film_module
+from anna.core.system.film import Film
 
 
 def filmed(count, rate=10, size=(21, 31)):

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from anna.core.machine import usable_cores
+from anna.core.system.machine import usable_cores
 
 
 @pytest.mark.parametrize(

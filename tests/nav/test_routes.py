@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from anna.core.errors import InputError
-from anna.core.files import cache_dir
+from anna.core.system.files import cache_dir
 from anna.nav.level import Player
 from anna.nav.pilot import X, Y, Z
 from anna.nav.starts import Starts

@@ -8,7 +8,7 @@ from torch import nn
 from torch.nn import functional
 
 from anna.core.errors import MisfitError
-from anna.core.forward_pass import FeedForwardPolicy
+from anna.core.exports.forward_pass import FeedForwardPolicy
 from anna.rl.fused_adam import FusedAdam
 from anna.rl.off_policy import seeded
 from anna.rl.q_learning import QLearning

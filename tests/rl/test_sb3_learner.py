@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
+from anna.core.discovery.loading import load_object
 from anna.core.errors import InputError, MisfitError, RunError
-from anna.core.loading import load_object
 from anna.core.specs import AlgorithmSpec
 from anna.plugins.sb3 import anna_algorithms
 from anna.rl.sb3_vec_env import SceneVecEnv

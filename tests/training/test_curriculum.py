@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import anna
-from anna.core.stage_keys import stage_keys
+from anna.core.configuration.stage_keys import stage_keys
 from anna.training.model_file import read_model
 from tests.toys import Cues, TableLearner, Toys
 

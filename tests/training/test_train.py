@@ -146,7 +146,7 @@ def test_bad_input_is_refused_before_anything_starts(toy_cli, monkeypatch, flags
 
 
 def test_an_absent_device_is_refused(toy_cli, monkeypatch):
-    monkeypatch.setattr("anna.core.machine.accelerators", list)
+    monkeypatch.setattr("anna.core.system.machine.accelerators", list)
     assert "no cuda device" in toy_cli("train --scene cues --device cuda", code=2).err
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from anna.core.locks import try_lock
+from anna.core.system.locks import try_lock
 from anna.training.model_file import read_model
 from tests.toys import Cues, TableLearner
 

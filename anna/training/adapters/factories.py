@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from anna.core.discovery.loading import load_object
 from anna.core.errors import InputError, unknown_name
-from anna.core.loading import load_object
 from anna.core.scene import SceneContext
 from anna.core.specs import SceneSpec
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from anna.core.film import Film
+from anna.core.system.film import Film
 
 _USUAL_FRAME_RATE = 30
 

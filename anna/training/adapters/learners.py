@@ -2,9 +2,9 @@
 
 from gymnasium import Space, spaces
 
+from anna.core.discovery.loading import load_object
 from anna.core.errors import InputError, MisfitError
 from anna.core.learner import Learner, LearnerContext
-from anna.core.loading import load_object
 from anna.core.specs import ActionKind, AlgorithmSpec
 
 _ACTION_KINDS: dict[type[Space], ActionKind] = {

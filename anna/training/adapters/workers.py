@@ -21,8 +21,8 @@ from typing import IO, Any
 
 import numpy as np
 
+from anna.core.discovery.local_files import LocalFile, files_in_use
 from anna.core.errors import AnnaError, SceneLostError
-from anna.core.local_files import LocalFile, files_in_use
 from anna.core.scene import Scene, Step, join_steps
 
 _GRACE_SECONDS = 2.0  # for a worker to close its environments

@@ -10,9 +10,9 @@ from time import monotonic
 from typing import Any
 
 from anna.core.errors import GateError, InputError
-from anna.core.files import write_json
 from anna.core.listener import Listener
 from anna.core.seeds import Stream
+from anna.core.system.files import write_json
 from anna.training.course import Course
 from anna.training.episodes import play
 from anna.training.harness.metrics import count_actions, has_collapsed, has_regressed, measure

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import IO
 
 import anna
-from anna.godot import supervisor
+from anna.core.system import supervisor
 
 _HOW_TO_GET = {
     "gnugo": "Install GNU Go (`apt install gnugo`, `brew install gnu-go`)",

@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 import anna
 from anna.core.errors import InputError, MisfitError
-from anna.core.forward_pass import FeedForwardPolicy
+from anna.core.exports.forward_pass import FeedForwardPolicy
 from anna.core.learner import LearnerContext
 from anna.plugins.ddpg.learner import DDPGLearner
 from anna.plugins.ddpg.rdpg import RDPGLearner

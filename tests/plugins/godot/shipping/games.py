@@ -4,8 +4,8 @@ import json
 import re
 from contextlib import contextmanager
 
-from anna.core.files import passing_log_dir
 from anna.core.registry import Registry
+from anna.core.system.files import passing_log_dir
 from anna.godot.job import run_job
 from anna.godot.launch import display_flags, project_command
 from anna.plugins.godot.shipping import playing

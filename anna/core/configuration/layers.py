@@ -9,10 +9,10 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
-from anna.core.config_file import from_home
+from anna.core.configuration.config_file import from_home
+from anna.core.configuration.stage_keys import bad_stages, split_key, stage_keys
 from anna.core.errors import InputError
 from anna.core.sections import Section, flatten, parse_text
-from anna.core.stage_keys import bad_stages, split_key, stage_keys
 
 NAME_OR_PATH: dict[str, Any] = {"name_or_path": True}
 """For a text field's `json_schema_extra`: where it names a file, that starts from anna.toml's folder."""

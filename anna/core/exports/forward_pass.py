@@ -7,7 +7,16 @@ import numpy as np
 from gymnasium import Space, spaces
 from numpy.lib.stride_tricks import sliding_window_view
 
-from anna.core.feed_forward import Activation, Choices, FeedForward, Layer, Nearest, Part, Switches, Values
+from anna.core.exports.feed_forward import (
+    Activation,
+    Choices,
+    FeedForward,
+    Layer,
+    Nearest,
+    Part,
+    Switches,
+    Values,
+)
 from anna.core.scene import Observation
 
 LEAKY_SLOPE = 0.01

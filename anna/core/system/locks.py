@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from anna.core.errors import InputError
-from anna.core.files import cache_dir
+from anna.core.system.files import cache_dir
 
 
 @contextmanager

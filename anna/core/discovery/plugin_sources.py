@@ -14,13 +14,13 @@ from pathlib import Path
 
 import pluggy
 
-from anna.core.config_file import ConfigFile
+from anna.core.configuration.config_file import ConfigFile
+from anna.core.discovery.local_files import LocalFile
 from anna.core.errors import AnnaError, InputError
-from anna.core.local_files import LocalFile
 
 _NOT_THE_PLUGIN = (
     "<",  # frozen and generated code
-    f"{Path(__file__).parent.parent}{os.sep}",
+    f"{Path(__file__).parents[2]}{os.sep}",
     f"{Path(pluggy.__file__).parent}{os.sep}",
 )
 

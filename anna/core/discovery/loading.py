@@ -6,8 +6,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+from anna.core.discovery.local_files import PREFIX
 from anna.core.errors import InputError, RunError
-from anna.core.local_files import PREFIX
 from anna.core.specs import ProfileSpec
 
 _CODE_FIELDS = ("factory", "settings", "recommends_for_run", "reader")

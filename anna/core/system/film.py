@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from anna.core.errors import InputError, RunError
-from anna.core.files import atomic_write
+from anna.core.system.files import atomic_write
 
 _CODECS = {".mp4": ("libx264", "-movflags", "+faststart"), ".webm": ("libvpx-vp9", "-cpu-used", "8")}
 _MOST_BYTES = 400_000_000

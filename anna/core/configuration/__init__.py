@@ -1,0 +1,1 @@
+"""Reading settings from files, flags and variables, and merging them."""

@@ -1,0 +1,1 @@
+"""Finding plugins, and importing the code that they name."""

@@ -1,0 +1,1 @@
+"""The contract between learners and export formats."""
