@@ -76,18 +76,18 @@ if TYPE_CHECKING:
     from anna.reports.write import ReportResult as ReportResult
     from anna.sweeps.api import sweep as sweep
     from anna.sweeps.sweep import SweepResult as SweepResult
-    from anna.training.agent import Agent as Agent
     from anna.training.api import curriculum as curriculum
     from anna.training.api import evaluate as evaluate
     from anna.training.api import export as export
     from anna.training.api import harness as harness
     from anna.training.api import load as load
     from anna.training.api import train as train
-    from anna.training.evaluation import EvalResult as EvalResult
-    from anna.training.exporting import ExportResult as ExportResult
-    from anna.training.harness.rounds import HarnessResult as HarnessResult
-    from anna.training.scores import Score as Score
-    from anna.training.train import TrainResult as TrainResult
+    from anna.training.courses.harness.rounds import HarnessResult as HarnessResult
+    from anna.training.courses.train import TrainResult as TrainResult
+    from anna.training.evaluation.evaluate import EvalResult as EvalResult
+    from anna.training.evaluation.scores import Score as Score
+    from anna.training.models.agent import Agent as Agent
+    from anna.training.models.exporting import ExportResult as ExportResult
 
 _NAMES_BY_MODULE = {
     "core.discovery.api_version": "API_VERSION require_api",
@@ -114,12 +114,12 @@ _NAMES_BY_MODULE = {
     "sweeps.api": "sweep",
     "sweeps.sweep": "SweepResult",
     "training.api": "curriculum evaluate export harness load train",
-    "training.agent": "Agent",
-    "training.evaluation": "EvalResult",
-    "training.exporting": "ExportResult",
+    "training.models.agent": "Agent",
+    "training.evaluation.evaluate": "EvalResult",
+    "training.models.exporting": "ExportResult",
     "training.harness.rounds": "HarnessResult",
-    "training.scores": "Score",
-    "training.train": "TrainResult",
+    "training.evaluation.scores": "Score",
+    "training.courses.train": "TrainResult",
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 

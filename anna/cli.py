@@ -18,7 +18,7 @@ from anna.console.terminal import Terminal
 from anna.core.discovery.loading import load_object
 from anna.core.errors import AnnaError, InputError, InterruptError, RunError
 from anna.core.registry import Registry
-from anna.training.interrupts import stop_on_signals
+from anna.training.runs.interrupts import stop_on_signals
 
 log = logging.getLogger(__name__)
 

@@ -7,6 +7,7 @@ from types import ModuleType
 
 MOVED = {
     "anna.godot.supervisor": "anna.core.system.supervisor",
+    "anna.training.model_file": "anna.training.models.model_file",
 }
 
 

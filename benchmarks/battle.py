@@ -15,8 +15,8 @@ from magent2.environments import battle_v4
 import anna
 from anna.core.config import Request
 from anna.core.registry import Registry
-from anna.training.model import Model
-from anna.training.scenes import open_scene
+from anna.training.models.model import Model
+from anna.training.scenes.opening import open_scene
 from benchmarks.measure import SEEDS, Bench, Measured
 
 _FIGURES = ("win_rate", "mean_return", "kills", "losses")

@@ -97,7 +97,7 @@ def _group_step(pilots: int) -> dict[str, float]:
     """What the trainer spends on a step of one game, with no learner."""
     from anna.core.registry import Registry
     from anna.training.api import make_request
-    from anna.training.scenes import configure, open_scene
+    from anna.training.scenes.opening import configure, open_scene
 
     def sent() -> int:
         wire = psutil.net_io_counters(pernic=True)["wire"]

@@ -16,7 +16,7 @@ from typing import Any
 import psutil
 
 from anna.core.errors import AnnaError
-from anna.training.model_file import read_model
+from anna.training.models.model_file import read_model
 
 CHECKPOINT_EVERY = 20_000
 _CURRICULUM = "curriculum --stage arena:100k --stage pillars:150k --set episodes=20"

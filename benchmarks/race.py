@@ -17,11 +17,11 @@ from anna.core.config import Config
 from anna.core.seeds import Stream, stream_seed
 from anna.core.system.files import passing_log_dir
 from anna.training.api import request_for
-from anna.training.episodes import play
-from anna.training.model import Model
-from anna.training.monitor import Monitor
-from anna.training.run import TrainingRun
-from anna.training.scenes import configure, open_scene
+from anna.training.evaluation.episodes import play
+from anna.training.models.model import Model
+from anna.training.runs.monitor import Monitor
+from anna.training.runs.run import TrainingRun
+from anna.training.scenes.opening import configure, open_scene
 
 TARGET = 0.9
 EPISODES = 200

@@ -14,7 +14,7 @@ from anna.core.registry import Registry
 from anna.core.settings import RunSettings
 from anna.core.specs import Finding
 from anna.core.system.machine import accelerators, choose_device, usable_cores
-from anna.training.provenance import package_versions
+from anna.training.runs.provenance import package_versions
 
 
 @command()

@@ -35,7 +35,7 @@ def evaluate(
     if watch:
         _watch(terminal, request, model, trust_model)
         return
-    from anna.training.evaluation import evaluate
+    from anna.training.evaluation.evaluate import evaluate
 
     result = evaluate(
         request,
@@ -72,7 +72,7 @@ def evaluate(
 
 
 def _watch(terminal: Terminal, request: Request, model: Path, trust_model: bool) -> None:
-    from anna.training.evaluation import watch
+    from anna.training.evaluation.evaluate import watch
 
     with closing(watch(request, model, trust_model=trust_model)) as episodes:
         for count, score in enumerate(episodes, 1):

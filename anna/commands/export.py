@@ -51,7 +51,7 @@ def export(
     trust_model: TrustModel = False,
 ) -> None:
     """Write a model for a game, after checking that it acts there as it does in Python."""
-    from anna.training.exporting import export
+    from anna.training.models.exporting import export
 
     out = out or request.file.beside("agents/exports") / model.stem
     result = export(request, model, name, out, layout=layout, trust_model=trust_model)

@@ -21,8 +21,8 @@ from anna.console.terminal import Terminal
 from anna.core.config import Request
 
 if TYPE_CHECKING:
-    from anna.training.harness.rounds import HarnessResult
-    from anna.training.harness.standings import Standings
+    from anna.training.courses.harness.rounds import HarnessResult
+    from anna.training.courses.harness.standings import Standings
 
 _ROUND_FLAGS = (
     Flag("harness.rounds", "Rounds"),
@@ -57,8 +57,8 @@ def harness(
 
     With no stages given, it takes those of anna.toml, else the project's RL scenes, else the bundled levels.
     """
-    from anna.training.harness.rounds import harness
-    from anna.training.plan import make_plan
+    from anna.training.courses.harness.rounds import harness
+    from anna.training.courses.plan import make_plan
 
     plan = make_plan(request, "harness", trust_model=trust_model)
     if dry_run:

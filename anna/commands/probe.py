@@ -10,7 +10,7 @@ from anna.core.config import Request
 from anna.core.errors import GateError, InputError
 
 if TYPE_CHECKING:
-    from anna.training.tuning import TuneResult
+    from anna.training.scenes.tuning import TuneResult
 
 _Tune = Annotated[
     bool,
@@ -50,7 +50,7 @@ def probe(
 
 
 def _probe(terminal: Terminal, request: Request, seconds: float) -> float:
-    from anna.training.probe import probe
+    from anna.training.scenes.probe import probe
 
     result = probe(request, seconds)
     terminal.report = dict(vars(result))
@@ -64,7 +64,7 @@ def _probe(terminal: Terminal, request: Request, seconds: float) -> float:
 
 
 def _tune(terminal: Terminal, request: Request, seconds: float) -> float:
-    from anna.training.tuning import tune
+    from anna.training.scenes.tuning import tune
 
     result = tune(request, seconds)
     terminal.report = result.to_json()

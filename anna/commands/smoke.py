@@ -15,7 +15,7 @@ def smoke(
     steps: Annotated[int, typer.Option(metavar="N", min=1, help="Random steps to take in each game.")] = 500,
 ) -> None:
     """Import and load a scene's resources, then play it and check its spaces, values and seeding."""
-    from anna.training.smoke import smoke
+    from anna.training.scenes.smoke import smoke
 
     scene, findings = smoke(request, steps)
     report_findings(terminal, findings, scene=scene)

@@ -7,7 +7,7 @@ from anna.console.terminal import Terminal
 from anna.core.config import Request
 
 if TYPE_CHECKING:
-    from anna.training.stages import Job
+    from anna.training.courses.stages import Job
 
 
 @command(*TRAINING_FLAGS, *RUN_FLAGS, *SCENE_FLAGS)
@@ -21,8 +21,8 @@ def train(
 def train_or_plan(
     terminal: Terminal, request: Request, job: "Job", *, dry_run: bool, trust_model: bool
 ) -> None:
-    from anna.training.plan import make_plan
-    from anna.training.train import train
+    from anna.training.courses.plan import make_plan
+    from anna.training.courses.train import train
 
     plan = make_plan(request, job, trust_model=trust_model)
     if dry_run:

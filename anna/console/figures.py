@@ -12,7 +12,7 @@ from rich.table import Table
 from anna.console.terminal import plain_table
 
 if TYPE_CHECKING:
-    from anna.training.scores import Score
+    from anna.training.evaluation.scores import Score
 
 
 def number(value: float, digits: int = 3) -> str:

@@ -11,9 +11,9 @@ from anna.console.figures import counted, duration, score_table, short_path
 from anna.console.terminal import Terminal, plain_table
 
 if TYPE_CHECKING:
-    from anna.training.plan import Plan
-    from anna.training.train import TrainResult
-    from anna.training.verification import Verification
+    from anna.training.courses.plan import Plan
+    from anna.training.courses.train import TrainResult
+    from anna.training.evaluation.verification import Verification
 
 
 def show_plan(terminal: Terminal, plan: Plan) -> None:

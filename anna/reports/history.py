@@ -10,9 +10,9 @@ from typing import Any, Self
 import numpy as np
 
 from anna.core.errors import InputError
-from anna.training.listeners import MetricsLog
-from anna.training.records import HarnessSummary, MetricsLine, check_shape, parse_json, read_json
-from anna.training.run_folder import RunFolder
+from anna.training.runs.listeners import MetricsLog
+from anna.training.runs.records import HarnessSummary, MetricsLine, check_shape, parse_json, read_json
+from anna.training.runs.run_folder import RunFolder
 
 _LABELS = ("version", "phase", "stage", "round", "steps")
 _LARGEST_CHARTED = 1e150  # squares stay finite

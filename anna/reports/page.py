@@ -14,7 +14,7 @@ from anna.reports import charts
 from anna.reports.history import History
 from anna.reports.trials import Trial, standings
 from anna.reports.variants import Variant, as_text, differing_keys
-from anna.training.harness.targets import Target
+from anna.training.courses.harness.targets import Target
 
 _MAIN_METRICS = {
     "episode/success_rate": "Success rate",

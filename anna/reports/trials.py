@@ -14,9 +14,9 @@ from anna.core.config import Request
 from anna.core.errors import AnnaError, InputError, InterruptError
 from anna.reports.history import History
 from anna.reports.variants import Variant
-from anna.training.evaluation import EvalResult, evaluate
-from anna.training.model_file import read_model
-from anna.training.scores import Interval, Score, t_interval
+from anna.training.evaluation.evaluate import EvalResult, evaluate
+from anna.training.evaluation.scores import Interval, Score, t_interval
+from anna.training.models.model_file import read_model
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from anna.reports.history import History
-from anna.training.scores import t_radius
+from anna.training.evaluation.scores import t_radius
 
 # They say where and how fast a run goes, and not what it learns.
 _INCIDENTAL = {

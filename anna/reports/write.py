@@ -14,7 +14,7 @@ from anna.reports.sweep_page import render_sweep
 from anna.reports.trials import try_out
 from anna.reports.variants import variants_of
 from anna.sweeps.folder import RECORD_FILE, SWEEPS_DIR, SweepFolder
-from anna.training.evaluation import EvalResult
+from anna.training.evaluation.evaluate import EvalResult
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from anna.core.errors import InputError
 from anna.core.system.files import write_json
 from anna.core.system.locks import locked_folder
 from anna.sweeps.record import VERSION, SweepRecord
-from anna.training.records import read_json
+from anna.training.runs.records import read_json
 
 SWEEPS_DIR = "agents/sweeps"
 RECORD_FILE = "sweep.json"

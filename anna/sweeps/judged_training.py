@@ -21,13 +21,13 @@ from anna.core.listener import Listener, Progress
 from anna.core.registry import Registry
 from anna.core.seeds import Stream
 from anna.sweeps.jobs import TrialJob
-from anna.training.course import Course
-from anna.training.episodes import play
-from anna.training.harness.metrics import count_actions, measure
-from anna.training.plan import Plan, make_plan
-from anna.training.scenes import configure, open_scene
-from anna.training.train import TrainResult
-from anna.training.unattended import carry_out
+from anna.training.courses.course import Course
+from anna.training.courses.harness.metrics import count_actions, measure
+from anna.training.courses.plan import Plan, make_plan
+from anna.training.courses.train import TrainResult
+from anna.training.evaluation.episodes import play
+from anna.training.runs.unattended import carry_out
+from anna.training.scenes.opening import configure, open_scene
 
 MODEL_FILE = "model.zip"
 _ALWAYS_MEASURED = ("score", "mean_return", "mean_length")

@@ -17,8 +17,8 @@ from anna.sweeps.jobs import TrialJob
 from anna.sweeps.record import SweepRecord
 from anna.sweeps.settings import SweepSettings, sweep_settings
 from anna.sweeps.varying import anchored, choose_space, default_values, parse_space, sections_of
-from anna.training.plan import Plan, make_plan
-from anna.training.run_folder import scene_names
+from anna.training.courses.plan import Plan, make_plan
+from anna.training.runs.run_folder import scene_names
 
 _LOOKS = 3
 _BYTES_FOR_A_TRIAL = 10**9

@@ -14,7 +14,7 @@ from anna.core.sections import Section
 from anna.core.settings import RunSettings
 from anna.sweeps.judged_training import request_for
 from anna.sweeps.space import Choices, Dimension, parse_dimension, written_dimensions
-from anna.training.plan import Plan, make_plan
+from anna.training.courses.plan import Plan, make_plan
 
 _OF_THE_RUN = ("timesteps", "until_success", "num_envs", "action_repeat", "sample_actions", "opponent")
 

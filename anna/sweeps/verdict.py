@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 
 from anna.sweeps.record import DEFAULTS, SweepRecord, Training
-from anna.training.scores import Interval, t_interval
+from anna.training.evaluation.scores import Interval, t_interval
 
 Verdict = Literal["better", "no better", "worse", "unconfirmed"]
 

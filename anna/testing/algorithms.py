@@ -22,14 +22,14 @@ from anna.testing import toy
 from anna.testing.faults import BreachError, fault
 from anna.testing.requests import narrowed
 from anna.testing.values import first_difference, first_unstorable
-from anna.training.baselines import RandomPolicy
-from anna.training.course import Course
-from anna.training.model import Model
-from anna.training.model_file import read_model
-from anna.training.plan import make_plan
-from anna.training.scenes import configure, open_scene
-from anna.training.train import TrainResult
-from anna.training.unattended import carry_out
+from anna.training.courses.course import Course
+from anna.training.courses.plan import make_plan
+from anna.training.courses.train import TrainResult
+from anna.training.evaluation.baselines import RandomPolicy
+from anna.training.models.model import Model
+from anna.training.models.model_file import read_model
+from anna.training.runs.unattended import carry_out
+from anna.training.scenes.opening import configure, open_scene
 
 _BUDGETS = (1, 4, 16, 64)  # times the steps asked for: some algorithms only gather at first
 _SHOWN_STEPS = 16

@@ -10,9 +10,9 @@ import numpy as np
 from anna.core.scene import Observation, Scene, Step
 from anna.core.specs import Finding
 from anna.testing.faults import BreachError
-from anna.training.baselines import RandomPolicy
-from anna.training.episodes import DEFAULT_MAX_STEPS
-from anna.training.step_checks import difference, misfit
+from anna.training.evaluation.baselines import RandomPolicy
+from anna.training.evaluation.episodes import DEFAULT_MAX_STEPS
+from anna.training.scenes.step_checks import difference, misfit
 
 _ENOUGH_EPISODES = 16
 _FEWEST_ALIKE = 4  # fewer episodes may look alike by chance

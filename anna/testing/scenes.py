@@ -15,8 +15,8 @@ from anna.testing.endings import check_endings
 from anna.testing.faults import BreachError, fault
 from anna.testing.requests import narrowed
 from anna.training.adapters.copies import CopiesScene
-from anna.training.scenes import configure, one_job, open_scene
-from anna.training.smoke import smoke
+from anna.training.scenes.opening import configure, one_job, open_scene
+from anna.training.scenes.smoke import smoke
 
 _GAMES = 8
 _GRACE_SECONDS = 2.0

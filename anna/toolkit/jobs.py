@@ -10,11 +10,11 @@ from anna.core.listener import Listener
 from anna.core.scene import Scene
 from anna.core.seeds import Stream, stream_seed
 from anna.core.system.files import passing_log_dir
-from anna.training import evaluation
-from anna.training.model_file import read_model
-from anna.training.plan import make_plan
-from anna.training.scenes import open_scene
-from anna.training.train import TrainResult, train
+from anna.training.courses.plan import make_plan
+from anna.training.courses.train import TrainResult, train
+from anna.training.evaluation import evaluate as evaluation
+from anna.training.models.model_file import read_model
+from anna.training.scenes.opening import open_scene
 
 __all__ = ["SavedModel", "evaluation_seed", "run_training", "unstarted_scene"]
 

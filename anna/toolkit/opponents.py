@@ -1,5 +1,5 @@
 """For a scene that plays `--opponent` itself."""
 
-from anna.training.rivals import is_model, read_rival, unknown_opponent
+from anna.training.scenes.opponents import is_model, read_rival, unknown_opponent
 
 __all__ = ["is_model", "read_rival", "unknown_opponent"]

@@ -1,10 +1,10 @@
 """For a plugin that plays episodes itself: plain policies, counting and intervals."""
 
 from anna.core.scene import opening_of
-from anna.training.baselines import ConstantPolicy, RandomPolicy
-from anna.training.restarts import with_restarts
-from anna.training.scores import falls_short, wilson_interval
-from anna.training.tally import Tally, join_episodes
+from anna.training.evaluation.baselines import ConstantPolicy, RandomPolicy
+from anna.training.evaluation.scores import falls_short, wilson_interval
+from anna.training.runs.restarts import with_restarts
+from anna.training.runs.tally import Tally, join_episodes
 
 __all__ = [
     "ConstantPolicy",

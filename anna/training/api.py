@@ -17,13 +17,13 @@ from anna.core.settings import RunSettings
 from anna.core.system.machine import choose_device, limit_threads
 
 if TYPE_CHECKING:
-    from anna.training.agent import Agent
-    from anna.training.evaluation import EvalResult
-    from anna.training.exporting import ExportResult
-    from anna.training.harness.rounds import HarnessResult
-    from anna.training.plan import Plan
-    from anna.training.stages import Job
-    from anna.training.train import TrainResult
+    from anna.training.courses.harness.rounds import HarnessResult
+    from anna.training.courses.plan import Plan
+    from anna.training.courses.stages import Job
+    from anna.training.courses.train import TrainResult
+    from anna.training.evaluation.evaluate import EvalResult
+    from anna.training.models.agent import Agent
+    from anna.training.models.exporting import ExportResult
 
 AnyPath = str | PathLike[str]
 Stages = Sequence[str | Mapping[str, Any]]  # each is SCENE:STEPS, or a table of settings
@@ -57,7 +57,7 @@ def train(
     anna.train("gym:CartPole-v1", timesteps="50k", learning_rate=1e-3)
     """
     plan = _plan("train", plugins, {"scene": scene, **settings}, trust_model)
-    from anna.training.train import train
+    from anna.training.courses.train import train
 
     return train(plan, listeners)
 
@@ -75,7 +75,7 @@ def curriculum(
     anna.curriculum(["arena:200k", {"scene": "maze", "until_success": 0.9}])
     """
     plan = _plan("curriculum", plugins, {"stages": stages, **settings}, trust_model)
-    from anna.training.train import train
+    from anna.training.courses.train import train
 
     return train(plan, listeners)
 
@@ -93,7 +93,7 @@ def harness(
     anna.harness(["gym:CartPole-v1:20k"], rounds=5, min={"mean_return": 450})
     """
     plan = _plan("harness", plugins, {"stages": stages, **settings}, trust_model)
-    from anna.training.harness.rounds import harness
+    from anna.training.courses.harness.rounds import harness
 
     result = harness(plan, listeners)
     result.enforce_targets()
@@ -102,7 +102,7 @@ def harness(
 
 def _plan(job: Job, plugins: Iterable[object], settings: Mapping[str, Any], trust_model: bool) -> Plan:
     request = request_for(settings, plugins)
-    from anna.training.plan import make_plan
+    from anna.training.courses.plan import make_plan
 
     return make_plan(request, job, trust_model=trust_model)
 
@@ -120,7 +120,7 @@ def evaluate(
 ) -> EvalResult:
     """Score a model, as `anna eval` does. Further keywords are settings, such as `episodes`."""
     request = request_for({"scene": scene, **settings}, plugins)
-    from anna.training.evaluation import evaluate
+    from anna.training.evaluation.evaluate import evaluate
 
     picture, video = (Path(path) if path else None for path in (picture, video))
     return evaluate(
@@ -143,7 +143,7 @@ def export(
     anna.export("agents/models/anna_ppo.zip", "gdscript", "game/guard")
     """
     request = request_for(settings, plugins)
-    from anna.training.exporting import export
+    from anna.training.models.exporting import export
 
     return export(request, Path(model), format, Path(out), layout=layout, trust_model=trust_model)
 
@@ -158,9 +158,9 @@ def load(
     plugins: Iterable[object] = (),
 ) -> Agent:
     """A model to call `predict` on. It needs no scene, and takes only its plugins from anna.toml."""
-    from anna.training.agent import Agent
-    from anna.training.model import Model
-    from anna.training.model_file import read_model
+    from anna.training.models.agent import Agent
+    from anna.training.models.model import Model
+    from anna.training.models.model_file import read_model
 
     run = RunSettings.model_validate({"device": choose_device(device), "seed": seed})
     loaded = Model.from_file(read_model(Path(model), trust=trust_model), Registry(plugins), run)

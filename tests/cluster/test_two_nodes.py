@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import anna
-from anna.training.model_file import read_model
+from anna.training.models.model_file import read_model
 from benchmarks.cluster_nodes import ADDRESS, HEAD, SECOND, NoNamespacesError, two_nodes
 from tests.plugins.godot.agents.games import Game
 from tests.plugins.godot.character.games import CharacterGame

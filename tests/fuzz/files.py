@@ -16,9 +16,9 @@ from anna.plugins.battle.state_dict import parse_state_dict
 from anna.reports import charts
 from anna.sweeps.plan import Wishes, plan_sweep
 from anna.sweeps.study import suggest
-from anna.training.model import Model, with_model
-from anna.training.model_file import MANIFEST, STATE, WEIGHTS, read_model
-from anna.training.plan import make_plan
+from anna.training.courses.plan import make_plan
+from anna.training.models.model import Model, with_model
+from anna.training.models.model_file import MANIFEST, STATE, WEIGHTS, read_model
 from anna_drag.trace import read_trace
 from tests.fuzz.mutations import members_of, saved, spoilt, spoilt_bytes, spoilt_json, spoilt_tensors, zipped
 from tests.plugins.battle.armies import CourseNetwork

@@ -18,7 +18,7 @@ from anna.godot.wire import ProtocolError
 from anna.nav.level import Level
 from anna.plugins.battle.state_dict import parse_state_dict
 from anna.plugins.godot.agents.cast import Cast
-from anna.training.records import MAX_RECORD_BYTES
+from anna.training.runs.records import MAX_RECORD_BYTES
 from anna_drag import sheet
 from tests.fuzz.frames import CAST
 from tests.fuzz.mutations import members_of, saved, zipped

@@ -3,7 +3,7 @@ import pytest
 
 from anna.core.scene import Episodes
 from anna.nav.conduct import Conduct, summarise
-from anna.training.episodes import play
+from anna.training.evaluation.episodes import play
 from tests.nav.levels import StraightAtTheGoal, TwinScene, floor, level
 
 COMMON = {"score": 1.5, "max_action_fraction": 0.75}

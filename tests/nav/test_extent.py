@@ -5,7 +5,7 @@ import pytest
 
 from anna.nav.level import Player, Surface
 from anna.nav.pilot import X, Y, Z
-from anna.training.episodes import play
+from anna.training.evaluation.episodes import play
 from tests.nav.levels import StraightAtTheGoal, TwinScene, box, floor, level, rules_for
 
 WALLS = [

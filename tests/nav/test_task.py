@@ -4,7 +4,7 @@ from PIL import Image
 
 from anna.nav.controls import Controls
 from anna.nav.settings import PilotSettings
-from anna.training.episodes import play
+from anna.training.evaluation.episodes import play
 from tests.nav.levels import ACTION, StraightAtTheGoal, TwinScene, box, floor, level
 
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 from anna.core.config import Request
 from anna.core.registry import Registry
-from anna.training.scenes import open_scene
+from anna.training.scenes.opening import open_scene
 
 
 @contextmanager

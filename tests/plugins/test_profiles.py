@@ -12,11 +12,11 @@ from tests.toys import Cues
 def _no_launcher_variables(monkeypatch):
     for name in VARIABLES:
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr("anna.training.unattended._PROBE_SECONDS", 0.01)
+    monkeypatch.setattr("anna.training.runs.unattended._PROBE_SECONDS", 0.01)
 
 
 def test_cuda_is_planned_on_a_machine_without_one(cli, monkeypatch):
-    monkeypatch.setattr("anna.training.plan.accelerators", list)
+    monkeypatch.setattr("anna.training.courses.plan.accelerators", list)
     plan = cli("curriculum --profile cuda --set net_arch=8 --dry-run --json").json
     assert [(stage["scene"], stage["timesteps"], stage["num_envs"]) for stage in plan["stages"]] == [
         ("arena", 150_000, 8),
@@ -85,7 +85,7 @@ def test_games_get_the_environment_as_defaults_stage_by_stage(toy_cli, monkeypat
 
 def test_the_machine_settings_take_effect(toy_cli, monkeypatch):
     priorities = []
-    monkeypatch.setattr("anna.training.unattended.lower_priority", priorities.append)
+    monkeypatch.setattr("anna.training.runs.unattended.lower_priority", priorities.append)
     monkeypatch.setattr(torch.backends.cudnn, "benchmark", False)
     monkeypatch.setenv("ANNA_CUDNN_BENCHMARK", "1")
     toy_cli("train --scene cues --profile laptop")

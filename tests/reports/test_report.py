@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from anna.reports.history import History, Span, _surviving
 from anna.reports.trials import Trial, standings
 from anna.reports.variants import Variant, variants_of
-from anna.training.run_folder import RunFolder
+from anna.training.runs.run_folder import RunFolder
 from tests.toys import Drawn
 
 TRAIN = "train --scene cues --timesteps 2000"

@@ -14,7 +14,7 @@ from anna.rl.off_policy import seeded
 from anna.rl.q_learning import QLearning
 from anna.rl.q_network import QNetwork
 from anna.rl.replay import Transitions
-from anna.training.agreement import random_observations
+from anna.training.models.agreement import random_observations
 
 ATARI = spaces.Box(0, 255, (4, 84, 84), np.uint8)
 BATTLE = spaces.Box(0, 2, (13, 13, 5))

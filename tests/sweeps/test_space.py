@@ -11,7 +11,7 @@ from anna.core.registry import Registry
 from anna.sweeps.profile import _toml
 from anna.sweeps.space import Range, parse_dimension
 from anna.sweeps.varying import choose_space
-from anna.training.plan import make_plan
+from anna.training.courses.plan import make_plan
 
 PLAN = "sweep --scene dial --dry-run --json"
 

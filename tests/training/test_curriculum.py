@@ -5,7 +5,7 @@ import pytest
 
 import anna
 from anna.core.configuration.stage_keys import stage_keys
-from anna.training.model_file import read_model
+from anna.training.models.model_file import read_model
 from tests.toys import Cues, TableLearner, Toys
 
 

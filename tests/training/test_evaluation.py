@@ -7,9 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import anna
-from anna.training.baselines import ConstantPolicy, RandomPolicy, best_constant_action, candidate_actions
-from anna.training.episodes import play
-from anna.training.scores import t_interval, wilson_interval
+from anna.training.evaluation.baselines import (
+    ConstantPolicy,
+    RandomPolicy,
+    best_constant_action,
+    candidate_actions,
+)
+from anna.training.evaluation.episodes import play
+from anna.training.evaluation.scores import t_interval, wilson_interval
 from tests.toys import Drawn
 
 

@@ -5,7 +5,7 @@ import pytest
 from stable_baselines3 import PPO
 
 import anna
-from anna.training.agreement import compare
+from anna.training.models.agreement import compare
 from tests.networks import CASES
 from tests.toys import Toys
 

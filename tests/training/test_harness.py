@@ -6,7 +6,7 @@ import pytest
 
 import anna
 from anna.core.seeds import Stream
-from anna.training.model_file import read_model
+from anna.training.models.model_file import read_model
 from tests.toys import Cues, TableLearner, Toys
 
 RUN = "harness --stage cues:400 --output-prefix out/a --eval-episodes 8 --fast-success-target 0"

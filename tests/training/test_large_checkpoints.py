@@ -6,9 +6,10 @@ import pytest
 import torch
 
 from anna.core.errors import InputError
-from anna.training import bulk, run_folder, trainer
-from anna.training.model_file import read_model
-from anna.training.run_folder import RunFolder
+from anna.training.models import large_tensors as bulk
+from anna.training.models.model_file import read_model
+from anna.training.runs import run_folder, trainer
+from anna.training.runs.run_folder import RunFolder
 from tests.toys import TableLearner
 
 TRAIN = "train --scene cues --run-dir run --json"

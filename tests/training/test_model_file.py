@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from anna.training.model_file import read_model
+from anna.training.models.model_file import read_model
 from tests.toys import Cues, CueSettings
 
 

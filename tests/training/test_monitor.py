@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from anna.training.monitor import RECENT_EPISODES, Monitor
-from anna.training.run import FineTuningRun
+from anna.training.runs.monitor import RECENT_EPISODES, Monitor
+from anna.training.runs.run import FineTuningRun
 from tests.toys import CUES, Cues, CueSettings
 
 
@@ -39,7 +39,7 @@ def test_means_forget_old_episodes_and_a_reset_forgets_unfinished_ones():
 
 def test_fine_tuning_ends_by_the_clock_and_never_reaches_the_end_of_a_schedule(monkeypatch):
     clock = iter([0, 59, 61])
-    monkeypatch.setattr("anna.training.run.perf_counter", lambda: next(clock))
+    monkeypatch.setattr("anna.training.runs.run.perf_counter", lambda: next(clock))
     run = FineTuningRun(monitored(2)[1], seed=0, steps=1000, time_limit=60)
     run.tick(10)
     assert run.remaining == 990

@@ -13,7 +13,7 @@ import anna
 from anna.core.errors import SceneLostError
 from anna.core.scene import SimpleScene
 from anna.rl.sb3_learner import SB3Learner
-from anna.training.model_file import read_model
+from anna.training.models.model_file import read_model
 
 
 class Faults(anna.Settings):

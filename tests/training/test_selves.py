@@ -6,7 +6,7 @@ from gymnasium import spaces
 
 from anna.core.learner import LearnerContext
 from anna.plugins.dqn.learner import DQNLearner
-from anna.training.selves import ModelSelves
+from anna.training.models.self_play import ModelSelves
 from tests.rl.toys import CountingRun, reloaded
 
 OBS, STARTS = np.zeros((1, 2), np.float32), np.ones(1, bool)

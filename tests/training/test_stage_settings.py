@@ -8,7 +8,7 @@ import pytest
 import anna
 from anna.core.registry import Registry
 from anna.training.api import make_request
-from anna.training.plan import make_plan
+from anna.training.courses.plan import make_plan
 
 QUICK = "harness --rounds 1 --eval-episodes 8 --output-prefix out/a"
 

@@ -5,7 +5,7 @@ import pytest
 from filelock import FileLock
 
 import anna
-from anna.training.model_file import read_model
+from anna.training.models.model_file import read_model
 from tests.toys import Cues, Toys
 
 MODEL = Path("agents/models/anna_table.zip")

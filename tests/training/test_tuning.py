@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 import tomli
 
-from anna.training import tuning
-from anna.training.tuning import SizeTrial, verdict_on
+from anna.training.scenes import tuning
+from anna.training.scenes.tuning import SizeTrial, verdict_on
 
 PRESENT = SizeTrial(
     settings={"num_envs": 8},

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from anna.core.system.locks import try_lock
-from anna.training.model_file import read_model
+from anna.training.models.model_file import read_model
 from tests.toys import Cues, TableLearner
 
 HARNESS = "harness --stage cues:80 --stage cues:160 --rounds 2 --output-prefix out/a --eval-episodes 8"

@@ -9,7 +9,7 @@ import torch
 from PIL import Image
 
 import anna
-from anna.training.model_file import read_model
+from anna.training.models.model_file import read_model
 from tests.plugins.battle.armies import CourseNetwork, battle
 
 TINY = "--set map_size=12 --set max_cycles=10 --set league.every=100 --cpu-threads 1"

@@ -11,8 +11,8 @@ import torch
 from anna.core.errors import InputError
 from anna.plugins.battle.actions import STAY, mirror_actions, mirror_views
 from anna.plugins.battle.state_dict import read_state_dict
-from anna.training.baselines import ConstantPolicy
-from anna.training.episodes import play
+from anna.training.evaluation.baselines import ConstantPolicy
+from anna.training.evaluation.episodes import play
 from tests.plugins.battle.armies import Charge, CourseNetwork, battle, saved_network
 
 PUBLISHED = os.environ.get("BATTLE_RED_PT")

@@ -8,9 +8,9 @@ from anna.plugins.battle.actions import ACTIONS, ATTACKS, MOVES, STAY, mirror_ac
 from anna.plugins.battle.commanders import PolicyCommander
 from anna.plugins.battle.field import Battlefield
 from anna.plugins.battle.settings import Rewards
-from anna.training.baselines import ConstantPolicy
-from anna.training.episodes import play, play_wave
-from anna.training.step_checks import misfit
+from anna.training.evaluation.baselines import ConstantPolicy
+from anna.training.evaluation.episodes import play, play_wave
+from anna.training.scenes.step_checks import misfit
 from tests.plugins.battle.armies import Charge, battle
 
 

@@ -12,7 +12,7 @@ from anna.core.scene import SimpleScene, Step
 from anna.plugins.dqn.learner import DQNLearner
 from anna.plugins.dqn.settings import DQNSettings
 from anna.rl import off_policy
-from anna.training.model_file import read_model
+from anna.training.models.model_file import read_model
 from tests.rl.toys import CountingRun, Echo, NaNEcho, mean_reward, reloaded, same_weights
 
 QUICK = {"gamma": 0.3, "learning_starts": 100, "batch_size": 32, "net_arch": [16], "learning_rate": 0.01}

@@ -7,7 +7,7 @@ from anna.godot.engines import find_engine
 from anna.nav.level import Level
 from anna.plugins.godot.names import BUNDLED
 from anna.plugins.godot.source import LEVELS, LevelSource
-from anna.training.episodes import play
+from anna.training.evaluation.episodes import play
 from tests.nav.levels import StraightAtTheGoal, TwinScene
 
 

@@ -14,8 +14,8 @@ from anna.core.config import Request
 from anna.core.registry import Registry
 from anna.godot.engines import find_engine
 from anna.plugins.godot.source import LEVELS, PROJECT_FILES
-from anna.training.model import with_model
-from anna.training.model_file import read_model
+from anna.training.models.model import with_model
+from anna.training.models.model_file import read_model
 from benchmarks.level_writer import LevelWriter
 from tests.conftest import engine_path
 from tests.plugins.godot.projects import MOVER, files, remove_engines

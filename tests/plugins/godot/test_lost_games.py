@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from anna.godot import engines
-from anna.training.run import TrainingRun
+from anna.training.runs.run import TrainingRun
 from tests.conftest import engine_path
 from tests.godot.levels import descendants
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from anna.training.model_file import read_model
+from anna.training.models.model_file import read_model
 from tests.conftest import engine_path
 from tests.godot.levels import Sketch
 from tests.godot.players import WALKER, add_area, add_player

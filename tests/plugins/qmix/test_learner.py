@@ -9,7 +9,7 @@ from anna.plugins.qmix.learner import QMIXLearner, VDNLearner
 from anna.plugins.qmix.mixers import MonotonicMixer
 from anna.plugins.qmix.replay import Cycles, TeamTransitions
 from anna.plugins.qmix.settings import QMIXSettings, VDNSettings
-from anna.training.episodes import play
+from anna.training.evaluation.episodes import play
 from tests.plugins.qmix.games import TwoStep
 from tests.rl.toys import CountingRun, reloaded, same_weights
 

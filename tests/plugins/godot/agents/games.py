@@ -8,7 +8,7 @@ from anna.godot.project import find_project
 from anna.plugins.godot.init.addon import install_addon
 from anna.plugins.godot.init.project_file import add_autoload
 from anna.training.api import make_request
-from anna.training.scenes import configure, open_scene
+from anna.training.scenes.opening import configure, open_scene
 from tests.conftest import engine_path
 
 EXTENDS = 'extends "res://addons/anna/agent.gd"\n'

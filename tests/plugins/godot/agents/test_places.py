@@ -21,7 +21,7 @@ from anna.godot.peer import listen
 from anna.godot.project import find_project
 from anna.plugins.godot.init.addon import install_addon
 from anna.plugins.godot.names import find_spec
-from anna.training.model_file import read_model
+from anna.training.models.model_file import read_model
 from tests.godot.levels import Sketch, place
 from tests.plugins.godot.agents.games import AGENT, EXTENDS, PLAIN, SMALL_AND_PLAIN, SQUARE, Game
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from anna.core.registry import Registry
 from anna.training.api import make_request
-from anna.training.scenes import configure, open_scene
+from anna.training.scenes.opening import configure, open_scene
 from tests.conftest import engine_path
 
 ADDON = "addons/godot_rl_agents"

@@ -9,8 +9,8 @@ from gymnasium import spaces
 from stable_baselines3 import PPO
 
 from anna.core.errors import SceneLostError
-from anna.training.baselines import ConstantPolicy
-from anna.training.episodes import play
+from anna.training.evaluation.baselines import ConstantPolicy
+from anna.training.evaluation.episodes import play
 from tests.plugins.godot.godot_rl.games import EYE_SPACE, Mock, framed
 
 STILL = ConstantPolicy(np.float32([[0]]))

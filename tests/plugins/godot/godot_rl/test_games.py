@@ -16,8 +16,8 @@ from anna.godot.project import find_project
 from anna.plugins.godot.godot_rl import game as game_module
 from anna.plugins.godot.scene import LevelScene
 from anna.training.api import make_request
-from anna.training.model_file import read_model
-from anna.training.scenes import open_scene
+from anna.training.models.model_file import read_model
+from anna.training.scenes.opening import open_scene
 from tests.plugins.godot.agents.test_places import PACKER, engine_line, run
 from tests.plugins.godot.godot_rl.games import ADDON, Game, free_port
 

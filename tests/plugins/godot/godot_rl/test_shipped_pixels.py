@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from anna.training import agreement
+from anna.training.models import agreement
 from tests.plugins.godot.godot_rl.games import Game, Mock
 from tests.plugins.godot.godot_rl.test_games import SCORER, shipped
 

@@ -16,7 +16,7 @@ from anna.core.registry import Registry
 from anna.plugins.godot.odisea.ports import LOOPBACK, reserved_ports
 from anna.rl.sb3_model import SpacesOnly
 from anna.training.api import make_request
-from anna.training.scenes import configure, open_scene
+from anna.training.scenes.opening import configure, open_scene
 from tests.conftest import engine_path
 from tests.godot.levels import descendants
 

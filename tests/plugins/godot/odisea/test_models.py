@@ -10,8 +10,8 @@ from torch import nn
 
 import anna
 from anna.plugins.godot.odisea.ports import LOOPBACK
-from anna.training.baselines import ConstantPolicy
-from anna.training.episodes import play as play_episodes
+from anna.training.evaluation.baselines import ConstantPolicy
+from anna.training.evaluation.episodes import play as play_episodes
 from tests.plugins.godot.odisea.games import (
     SPRINT,
     by_hand,

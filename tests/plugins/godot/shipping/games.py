@@ -10,7 +10,7 @@ from anna.godot.job import run_job
 from anna.godot.launch import display_flags, project_command
 from anna.plugins.godot.shipping import playing
 from anna.training.api import make_request
-from anna.training.scenes import configure, open_scene
+from anna.training.scenes.opening import configure, open_scene
 
 _STRICT_3 = (
     "unsafe_property_access unsafe_method_access unsafe_cast unsafe_call_argument treat_warnings_as_errors"

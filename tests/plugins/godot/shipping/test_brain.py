@@ -11,7 +11,7 @@ from anna.godot.interface import Interface
 from anna.godot.project import find_project
 from anna.plugins.godot.shipping import exporter
 from anna.plugins.godot.shipping.folder import marked
-from anna.training.baselines import ConstantPolicy
+from anna.training.evaluation.baselines import ConstantPolicy
 from tests.networks import Case, layer, write
 from tests.plugins.godot.agents.conftest import _quick  # noqa: F401
 from tests.plugins.godot.agents.games import AGENT, EXTENDS, SMALL_AND_PLAIN, SQUARE, Game

@@ -14,8 +14,8 @@ from anna.nav.settings import PilotSettings
 from anna.plugins.godot.shipping import exporter
 from anna.plugins.godot.shipping.folder import marked
 from anna.training.api import make_request
-from anna.training.episodes import play
-from anna.training.scenes import configure
+from anna.training.evaluation.episodes import play
+from anna.training.scenes.opening import configure
 from benchmarks.character import drive_by_fields
 from tests.networks import write
 from tests.plugins.godot.agents.conftest import _quick  # noqa: F401

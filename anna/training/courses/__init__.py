@@ -1,0 +1,1 @@
+"""Training through stages: `train`, `curriculum` and `harness`."""

@@ -1,0 +1,180 @@
+"""One model on its way through the stages. `train`, `curriculum` and `harness` all take this path."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from time import monotonic
+
+from anna.core.config import Config, settings_to_json
+from anna.core.learner import Policy
+from anna.core.listener import Listener
+from anna.core.scene import Scene
+from anna.core.seeds import Stream, stream_seed
+from anna.training.courses.plan import Plan
+from anna.training.courses.warm_up import warm_up
+from anna.training.evaluation.episodes import play
+from anna.training.evaluation.verification import Verification, in_engine, verify
+from anna.training.models.model import Model
+from anna.training.runs.monitor import Monitor
+from anna.training.runs.run import StageRun
+from anna.training.runs.trainer import Trainer
+from anna.training.scenes.opening import open_scene
+
+log = logging.getLogger(__name__)
+
+_CONFIRMING_EPISODES = 100
+
+
+class Course:
+    """`deadline` is on the monotonic clock."""
+
+    def __init__(
+        self, plan: Plan, stages: list[Config], model: Model, listener: Listener, deadline: float
+    ) -> None:
+        self.plan = plan
+        self.stages = stages
+        self.model = model
+        self.position = model.position = plan.position.model_copy(deep=True)
+        self.trained_steps = 0  # in this call
+        self.seconds = 0.0  # spent on those
+        self.out_of_time = False
+        self._listener = listener
+        self._deadline = deadline
+
+    @property
+    def steps(self) -> int:
+        return self.model.manifest.timesteps
+
+    @property
+    def round_seed(self) -> int:
+        return self.plan.config.run.seed + len(self.position.rounds)
+
+    @property
+    def has_nothing_new(self) -> bool:
+        """Whether the run had finished already. Writing its model again might displace a newer one."""
+        model_out = self.plan.model_out
+        return (
+            not self.trained_steps and self.plan.finished_model == model_out.absolute() and model_out.exists()
+        )
+
+    def train_stages(self) -> None:
+        """Go on from the position to the end of the last stage, or until time is up."""
+        for index in range(self.position.stage, len(self.stages)):
+            if index == len(self.position.stage_starts):
+                self.position.stage_starts.append(self.steps)
+                self.position.stage_passed = False
+            if not self._is_done(index):
+                self._train_stage(index)
+            if not self._is_done(index):
+                log.info("The time limit is reached, at step %s.", f"{self.steps:,}")
+                self.out_of_time = True
+                return
+
+    def checkpoint(self) -> None:
+        self.plan.folder.save_checkpoint(self.model)
+
+    def publish(self, path: Path) -> None:
+        self.plan.folder.deliver(path, self.model.to_bytes(), self.model.manifest)
+
+    def verify(self, index: int) -> Verification | None:
+        """If the model was trained in a stand-in, check it in the real scene of a stage."""
+        config, stand_in = self.stages[index], self.position.stand_in
+        if not (stand_in and config.run.verify):
+            return None
+        verification = verify(self._trainer(config), config, stand_in)
+        self.model.note(verification=verification.to_json())
+        return verification
+
+    @contextmanager
+    def judging(self, index: int, stream: Stream) -> Iterator[tuple[Scene, Policy, int]]:
+        """A stage's started scene, in the engine that it trains in, with the model's policy and a seed."""
+        config, log_dir = self.stages[index], self.plan.folder.log_dir / "eval"
+        with open_scene(config, "train", 0, log_dir) as unstarted:
+            pinned = settings_to_json(dict(unstarted.pinned))
+        engine = in_engine(self.position.engines.get(index, self.model.manifest.engine))
+        config = config.with_settings({**pinned, **engine, "render": False})
+        seed = stream_seed(config.run.seed, stream)
+        with open_scene(config, "eval", seed, log_dir, config.run.episodes) as scene:
+            scene.selves = self.model.selves
+            scene.start()
+            yield scene, self.model.learner.policy(sample=config.run.sample_actions, seed=seed), seed
+
+    def _end_of(self, index: int) -> int:
+        return self.position.stage_starts[index] + self.stages[index].run.timesteps
+
+    def _is_done(self, index: int) -> bool:
+        return self.position.stage_passed or self.steps >= self._end_of(index)
+
+    def _is_new_to(self, index: int) -> bool:
+        """Whether the model has yet to meet a stage's scene. One that the user brought counts as having."""
+        is_brought = index == 0 and self.plan.start is not None
+        return self.steps == self.position.stage_starts[index] and not (is_brought or self.position.rounds)
+
+    def _total_steps(self, index: int) -> int:
+        lengths = [stage.run.timesteps for stage in self.stages]
+        rounds_after = self.plan.rounds - len(self.position.rounds) - 1
+        return self._end_of(index) + sum(lengths[index + 1 :]) + rounds_after * sum(lengths)
+
+    def _trainer(self, config: Config) -> Trainer:
+        return Trainer(self.model, self.plan.folder, self._listener, config.run.checkpoint_every)
+
+    def _train_stage(self, index: int) -> None:
+        config = self.stages[index]
+        with open_scene(config, "train", self._seed(), self.plan.folder.log_dir) as scene:
+            if scene.warm_up and self._is_new_to(index):
+                warm_up(self._trainer(config), config.with_settings(scene.warm_up), self._deadline)
+            self.model.take_settings(config)
+            scene.selves = self.model.selves
+            scene.start()
+            self.model.note_scene(config, scene)
+            self.position.engines[index], self.position.stand_in = scene.engine, scene.stand_in
+            self._announce(index, scene)
+            while True:
+                run = StageRun(
+                    Monitor(scene),
+                    seed=self._seed(),
+                    steps=self.steps,
+                    until=self._end_of(index),
+                    total_steps=self._total_steps(index),
+                    stage_steps=config.run.timesteps,
+                    success_target=config.run.until_success,
+                    deadline=self._deadline,
+                )
+                before = self.steps
+                self.seconds += self._trainer(config).learn(run).seconds
+                self.trained_steps += self.steps - before
+                if run.seems_to_succeed:
+                    self._confirm_success(config, scene)
+                if self._is_done(index) or monotonic() >= self._deadline:
+                    break
+        if config.run.until_success and not self.position.stage_passed and self._is_done(index):
+            log.warning("%s used all its steps without reaching until_success.", config.scene.name)
+
+    def _seed(self) -> int:
+        return stream_seed(self.round_seed, Stream.TRAIN, part=self.steps)
+
+    def _confirm_success(self, config: Config, scene: Scene) -> None:
+        """Recent training episodes flatter a model, since the short ones end first."""
+        run, seed = config.run, stream_seed(config.run.seed, Stream.SELECT)
+        policy = self.model.learner.policy(sample=run.sample_actions, seed=seed)
+        success = play(scene, policy, _CONFIRMING_EPISODES, seed, run.max_steps).success
+        if success is not None and success.mean() >= (run.until_success or 1):
+            log.info("%s is passed: %.0f%% of episodes succeed.", config.scene.name, 100 * success.mean())
+            self.position.stage_passed = True
+            self.checkpoint()
+
+    def _announce(self, index: int, scene: Scene) -> None:
+        config = self.stages[index]
+        place = [f"round {len(self.position.rounds) + 1}"] if self.plan.job == "harness" else []
+        place += [f"stage {index + 1} of {len(self.stages)}"] if len(self.stages) > 1 else []
+        log.info(
+            "%s %s on %s (%s, a batch of %s) for %s steps%s.",
+            f"{', '.join(place).capitalize()}: training" if place else "Training",
+            config.algorithm.name,
+            config.scene.name,
+            scene.engine,
+            f"{scene.rows:,}",
+            f"{'up to ' if config.run.until_success else ''}{config.run.timesteps:,}",
+            f", from step {self.steps:,}" if self.steps > self.position.stage_starts[index] else "",
+        )

@@ -1,0 +1,72 @@
+"""The figures that a round is judged by."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+
+from anna.core.scene import Episodes, Scene
+from anna.training.evaluation.episodes import DEFAULT_MAX_STEPS
+from anna.training.runs.tally import metric_means
+
+_ONE_ACTION = 0.97
+_MASTERED = 0.9
+
+
+def count_actions(counts: Counter[bytes], actions: np.ndarray) -> None:
+    """Add one step's actions, unless they are continuous."""
+    if not np.issubdtype(actions.dtype, np.floating):
+        taken, times = np.unique(actions, axis=0, return_counts=True)
+        counts.update({action.tobytes(): int(n) for action, n in zip(taken, times, strict=True)})
+
+
+def measure(
+    scene: Scene, episodes: Episodes, actions: Counter[bytes], max_steps: int | None
+) -> dict[str, float]:
+    """The figures that every scene has, and then the scene's own, which may replace them."""
+    reward, length = float(episodes.returns.mean()), float(episodes.lengths.mean())
+    common = metric_means(episodes) | {
+        "mean_return": reward,
+        "mean_length": length,
+        "avg_reward": reward,  # Odisea's tools read these two names
+        "avg_len": length,
+        "steps": float(episodes.lengths.sum()),
+        "score": reward,
+    }
+    if episodes.success is not None:
+        limit = min(filter(None, (max_steps, scene.episode_limit)), default=DEFAULT_MAX_STEPS)
+        rate = float(episodes.success.mean())
+        to_success = float(episodes.lengths[episodes.success].mean() if rate else limit)
+        fast = 1 - min(1, to_success / limit)
+        score = 2.3 * rate + 1.2 * fast + 0.15 * min(max(reward / 250, -1), 1)
+        common |= {
+            "success_rate": rate,
+            "avg_success_len": to_success,
+            "fast_success_score": fast,
+            "score": score,
+        }
+    if actions:
+        common["max_action_fraction"] = max(actions.values()) / actions.total()
+    figures = {**common, **scene.summarise(episodes, common)}
+    return {name: float(value) for name, value in figures.items() if math.isfinite(value)}
+
+
+def rank(metrics: Mapping[str, float]) -> tuple[float, float]:
+    return metrics.get("success_rate", 0), metrics.get("score", -math.inf)
+
+
+def has_collapsed(metrics: Mapping[str, float]) -> bool:
+    """Whether the policy has settled on one action, in a scene where that does not work."""
+    monotonous = metrics.get("max_action_fraction", 0) > _ONE_ACTION
+    return bool(metrics.get("collapse_forward")) or (
+        monotonous and metrics.get("success_rate", 0) < _MASTERED
+    )
+
+
+def has_regressed(metrics: Mapping[str, float], best: Mapping[str, float]) -> bool:
+    """Whether a round is worse than the best by more than a tenth."""
+    (success, score), (best_success, best_score) = rank(metrics), rank(best)
+    return success < best_success - 0.1 or (
+        success <= best_success and score < best_score - abs(best_score) / 10
+    )

@@ -1,0 +1,196 @@
+"""What a run is going to do. Making the plan checks the input, and starts and writes nothing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from anna.core.config import DEFAULT, Config, Request
+from anna.core.errors import InputError, MisfitError
+from anna.core.scene import Scene
+from anna.core.settings import HarnessSettings
+from anna.core.system.files import passing_log_dir
+from anna.core.system.machine import accelerators
+from anna.training.courses.stages import Job, resolve_stages, with_named_stages
+from anna.training.models.model import Model, check_fit, with_model
+from anna.training.models.model_file import ModelFile, read_model, writable_model_path
+from anna.training.runs.position import Position
+from anna.training.runs.resuming import resumed, run_to_resume
+from anna.training.runs.run_folder import RunFolder
+from anna.training.scenes.opening import open_scene
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    job: Job
+    request: Request  # as the user made it
+    config: Config  # what the stages share
+    stages: list[Config]
+    folder: RunFolder
+    resumes: bool
+    start: ModelFile | None  # the checkpoint, or else the model to start from
+    resumed_from: int
+    position: Position
+    finished_model: Path | None  # the model that the resumed run wrote, if it had finished
+    tag: str = ""  # added to the default names of its files while another run is writing those
+
+    @property
+    def harness(self) -> HarnessSettings:
+        """With what the scene of the last stage recommends, since that is the one to be judged."""
+        return self.stages[-1].run.harness
+
+    @property
+    def rounds(self) -> int:
+        return self.harness.rounds if self.job == "harness" else 1
+
+    @property
+    def model_out(self) -> Path:
+        run = self.config.run
+        if self.job == "harness":
+            return self.with_prefix("best.zip")
+        usual = self.request.file.beside(f"agents/models/anna_{run.algo}{self.tag}.zip")
+        return writable_model_path(self._named(run.model_out or usual))
+
+    def with_prefix(self, ending: str) -> Path:
+        return self._named(Path(f"{self.harness.output_prefix}{self.tag}_{ending}"))
+
+    def starting_model(self, stages: list[Config], purpose: Literal["train", "plan"] = "train") -> Model:
+        """The model that the run begins with, once it is known to fit each of the stages."""
+        with _unstarted(stages[0], purpose) as scene:
+            if self.start:
+                check_fit(self.start, scene, stages[0].scene.name)
+            model = Model.untrained(stages[0], scene)
+        for number, stage in enumerate(stages[1:], 2):
+            with _unstarted(stage, purpose) as scene:
+                if misfit := model.manifest.misfit(scene):
+                    raise MisfitError(
+                        f"The model of stage 1 does not fit stage {number}, {stage.scene.name}: {misfit}.",
+                        "One model goes through all the stages, so they need the same spaces.",
+                    )
+            model.take_settings(stage)
+        model.take_settings(stages[self.position.stage])  # first, or a smaller replay would cut the saved one
+        if self.start:
+            model.take_weights(self.start, with_state=self.resumed_from > 0)
+        if self.start and self.resumed_from:
+            model.note(**self.start.manifest.model_dump(exclude={"algo_settings", "versions"}))
+        return model
+
+    def check(self) -> None:
+        """Refuse what the run would refuse, short of an absent device and of what only a game can tell."""
+        with suppress(_UnknownSpacesError):
+            stages = [stage.with_settings({"device": "cpu"}) for stage in self.stages]
+            self.starting_model(stages, "plan").learner.check_room()
+
+    def to_json(self) -> dict[str, Any]:
+        run, shared = self.config.run, self.config.entries
+        stages = [
+            {
+                "scene": stage.scene.name,
+                **stage.run.model_dump(include={"timesteps", "num_envs", "until_success"}),
+                "settings": {
+                    key: entry.value
+                    for key, entry in stage.entries.items()
+                    if entry.source.startswith("stage ") and key not in ("scene", "timesteps")
+                },
+            }
+            for stage in self.stages
+        ]
+        return {
+            "job": self.job,
+            "algo": run.algo,
+            "profile": run.profile,
+            "device": run.device,
+            "device_available": run.device in ("auto", "cpu") or run.device in accelerators(),
+            "cpu_threads": run.threads,
+            "stages": stages,
+            "rounds": self.rounds,
+            "timesteps": self.rounds * sum(stage.run.timesteps for stage in self.stages),
+            "resumed_from": self.resumed_from,
+            "run_dir": str(self.folder.path.absolute()),
+            "model": str(self.model_out.absolute()),
+            "settings": {
+                key: {"value": entry.value, "source": entry.source}
+                for key, entry in shared.items()
+                if entry.source != DEFAULT and not self._is_shown_by_stage(key)
+            },
+        }
+
+    def _is_shown_by_stage(self, key: str) -> bool:
+        return key in ("scene", "timesteps") or key.startswith("stages.")
+
+    def _named(self, path: Path) -> Path:
+        return Path(str(path).replace("{run}", self.folder.path.name))
+
+
+class _UnknownSpacesError(Exception):
+    """The scene would have to start a game to learn them."""
+
+
+@contextmanager
+def _unstarted(config: Config, purpose: Literal["train", "plan"]) -> Iterator[Scene]:
+    """The run has no folder yet, and gets none if this fails."""
+    with passing_log_dir() as log_dir, open_scene(config, purpose, 0, log_dir) as scene:
+        if purpose == "plan" and not hasattr(scene, "observation_space"):
+            raise _UnknownSpacesError
+        yield scene
+
+
+def make_plan(request: Request, job: Job, *, trust_model: bool = False) -> Plan:
+    asked = request
+    folder = run_to_resume(request, job)
+    checkpoint = folder.read_checkpoint() if folder else None
+    if folder:
+        request = resumed(request, job, folder)
+    if job != "train":
+        request = with_named_stages(request)
+    init_model = request.run_settings().init_model
+    start = checkpoint or (read_model(init_model, trust=trust_model) if init_model else None)
+    if start and checkpoint and job != "train":  # one stage's settings must not reach the next
+        request = replace(request, model=with_model(request, start).model)
+    elif start:
+        request = with_model(request, start)
+
+    stages = resolve_stages(request, job)
+    config = stages[0]
+    if job != "train":
+        config = replace(request, forced={**request.forced, "scene": config.scene.name}).resolve()
+    if folder and checkpoint and job == "train":
+        _check_budget(config.run.timesteps, checkpoint.manifest.timesteps, folder)
+    plan = Plan(
+        job=job,
+        request=asked,
+        config=config,
+        stages=stages,
+        folder=folder or RunFolder.fresh(config, config.scene.name if len(stages) == 1 else job),
+        resumes=folder is not None,
+        start=start,
+        resumed_from=checkpoint.manifest.timesteps if checkpoint else 0,
+        position=_position_of(checkpoint) if checkpoint else Position(),
+        finished_model=folder.finished_model(checkpoint.manifest.timesteps)
+        if folder and checkpoint
+        else None,
+    )
+    writable_model_path(plan.model_out, "--output-prefix" if job == "harness" else "--model-out")
+    return plan
+
+
+def _check_budget(wanted: int, done: int, folder: RunFolder) -> None:
+    """A budget that is lowered below the steps so far would end the run for good."""
+    if wanted < min(done, folder.read_record()["settings"]["timesteps"]["value"]):
+        raise InputError(
+            f"{folder.path} has done {done:,} steps already, which is more than {wanted:,}.",
+            "--timesteps counts the whole run. Raise it, or leave it out.",
+        )
+
+
+def _position_of(checkpoint: ModelFile) -> Position:
+    try:
+        return Position.model_validate(checkpoint.state["position"])
+    except (KeyError, ValidationError) as error:
+        raise InputError(
+            f"{checkpoint.path} does not say how far its run had come.",
+            "Start a new run from it with --init-model.",
+        ) from error

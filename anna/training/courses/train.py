@@ -1,0 +1,103 @@
+"""`train` and `curriculum`: one model through its stages, to the verified file."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from anna.core.listener import Listener
+from anna.core.seeds import Stream
+from anna.training.courses.course import Course
+from anna.training.courses.plan import Plan
+from anna.training.evaluation.episodes import play
+from anna.training.evaluation.scores import Score
+from anna.training.evaluation.verification import Verification
+from anna.training.runs.run_folder import scene_names
+from anna.training.runs.unattended import carry_out
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class StageResult:
+    scene: str
+    score: Score  # of the final model
+
+    def to_json(self) -> dict[str, Any]:
+        return {"scene": self.scene} | self.score.to_json()
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainResult:
+    run_dir: Path
+    model: Path
+    scene: str  # of each stage, with commas between
+    algo: str
+    engine: str | None  # of the last stage
+    timesteps: int  # of the whole run
+    seconds: float  # this call's, from the first step of each stage to its last
+    steps_per_second: float
+    resumed_from: int
+    training_means: dict[str, float]  # over the last episodes
+    out_of_time: bool = False
+    verification: Verification | None = None
+    stages: list[StageResult] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, course: Course, **outcome: Any) -> Self:
+        plan, manifest = course.plan, course.model.manifest
+        return cls(
+            run_dir=plan.folder.path.absolute(),
+            model=plan.model_out.absolute(),
+            scene=scene_names(plan.stages),
+            algo=manifest.algo,
+            engine=manifest.engine,
+            timesteps=plan.resumed_from + course.trained_steps,
+            seconds=course.seconds,
+            steps_per_second=course.trained_steps / course.seconds if course.seconds else 0.0,
+            resumed_from=plan.resumed_from,
+            training_means=manifest.training_means,
+            out_of_time=course.out_of_time,
+            **outcome,
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {
+            "run_dir": str(self.run_dir),
+            "model": str(self.model),
+            "verification": self.verification.to_json() if self.verification else None,
+            "stages": [stage.to_json() for stage in self.stages],
+        }
+
+
+def train(plan: Plan, listeners: Iterable[Listener] = ()) -> TrainResult:
+    return carry_out(plan, _train, listeners)
+
+
+def _train(course: Course) -> TrainResult:
+    plan = course.plan
+    course.train_stages()
+    if course.has_nothing_new:
+        log.info(
+            "%s has done its %s steps. Raise --timesteps to go on.", plan.folder.path, f"{course.steps:,}"
+        )
+        return TrainResult.of(course)
+    course.publish(plan.model_out)
+    if verification := course.verify(course.position.stage):
+        course.publish(plan.model_out)
+    stages = score_stages(course) if plan.job == "curriculum" else []
+    return TrainResult.of(course, verification=verification, stages=stages)
+
+
+def score_stages(course: Course) -> list[StageResult]:
+    """The model on every stage, which shows what it has forgotten."""
+    results = []
+    for index, config in enumerate(course.stages):
+        with course.judging(index, Stream.EVALUATE) as (scene, policy, seed):
+            log.info("Evaluating on %s (%s).", config.scene.name, scene.engine)
+            episodes = play(scene, policy, config.run.episodes, seed, config.run.max_steps)
+            episodes = course.model.manifest.with_success(episodes, scene)
+            score = Score.of(episodes, scene.engine, scene.success_name, scene.headline_metrics)
+            results.append(StageResult(config.scene.name, score))
+    return results

@@ -1,0 +1,38 @@
+"""Before a scene whose steps are dear: practice in a cheap likeness of it."""
+
+import logging
+import math
+from time import monotonic
+
+from anna.core.config import Config
+from anna.core.seeds import Stream, stream_seed
+from anna.training.runs.monitor import Monitor
+from anna.training.runs.run import TrainingRun
+from anna.training.runs.trainer import Trainer
+from anna.training.scenes.opening import open_scene
+
+log = logging.getLogger(__name__)
+
+
+class WarmUpRun(TrainingRun):
+    """A budget and a schedule of its own, which also ends at a `deadline` on the monotonic clock."""
+
+    phase = "warm-up"
+    deadline = math.inf
+
+    @property
+    def remaining(self) -> int:
+        return 0 if monotonic() >= self.deadline else super().remaining
+
+
+def warm_up(trainer: Trainer, config: Config, deadline: float) -> None:
+    """Its steps are not counted, and leave no checkpoint."""
+    seed, steps = stream_seed(config.run.seed, Stream.FINE_TUNE), config.run.timesteps
+    trainer.model.take_settings(config)
+    with open_scene(config, "train", seed, trainer.folder.log_dir / "warm-up") as scene:
+        scene.selves = trainer.model.selves
+        scene.start()
+        log.info("Warming up for %s steps (%s).", f"{steps:,}", scene.engine)
+        run = WarmUpRun(Monitor(scene), seed=seed, steps=0, total_steps=steps)
+        run.deadline = min(deadline, monotonic() + config.run.warm_up_seconds)
+        trainer.learn(run, checkpoints=False)

@@ -1,0 +1,1 @@
+"""Playing a model on unseen episodes, and scoring it."""

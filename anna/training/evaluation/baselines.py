@@ -1,0 +1,111 @@
+"""Policies that learn nothing, to set beside a model: random actions, and the best constant one."""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from gymnasium import Space
+
+from anna.core.scene import Observation, Scene
+from anna.core.spaces import bounds_of
+from anna.training.evaluation.episodes import play_wave
+from anna.training.evaluation.scores import merit
+from anna.training.runs.tally import join_episodes
+
+MOST_TRIALS = 8  # episodes of each candidate in a round
+FINALISTS = 4
+
+
+class RandomPolicy:
+    """Uniform over the actions; a standard normal along an axis that lacks a bound."""
+
+    needs = "nothing"
+
+    def __init__(self, space: Space, seed: int) -> None:
+        self._space = space
+        self._low, self._high = bounds_of(space)
+        self._random = np.random.default_rng(seed)
+
+    def act(self, obs: Observation, starts: np.ndarray) -> np.ndarray:
+        shape = (len(starts), *self._low.shape)
+        if not np.issubdtype(self._low.dtype, np.floating):
+            return self._random.integers(self._low, self._high, shape, endpoint=True).astype(
+                self._space.dtype
+            )
+        bounded = np.isfinite(self._low) & np.isfinite(self._high)
+        actions = self._random.uniform(
+            np.where(bounded, self._low, 0), np.where(bounded, self._high, 1), shape
+        )
+        if not bounded.all():
+            actions = np.where(bounded, actions, self._random.normal(size=shape).clip(self._low, self._high))
+        return actions.astype(self._space.dtype)
+
+
+class ConstantPolicy:
+    """Always the same action. Given several, each has an equal, consecutive share of the rows."""
+
+    def __init__(self, actions: Sequence[np.ndarray] | np.ndarray) -> None:
+        self._actions = np.asarray(actions)
+        self.needs = "nothing" if len(actions) == 1 else "history"
+
+    def act(self, obs: Observation, starts: np.ndarray) -> np.ndarray:
+        return np.repeat(self._actions, len(starts) // len(self._actions), axis=0)
+
+
+def best_constant_action(scene: Scene, budget: int, seed: int, max_steps: int | None) -> np.ndarray:
+    """Try every candidate briefly and the best few again, in about `budget` episodes for each round."""
+    candidates = candidate_actions(scene.action_space, limit=min(max(budget, 32), 128), seed=seed)
+    for keep in (FINALISTS, 1):
+        if len(candidates) > keep:
+            trials = min(max(budget // len(candidates), 1), MOST_TRIALS)
+            merits = _merits(scene, candidates, trials, seed, max_steps)
+            seed += trials * len(candidates)
+            candidates = candidates[sorted(range(len(merits)), key=merits.__getitem__, reverse=True)[:keep]]
+    return candidates[0]
+
+
+def candidate_actions(space: Space, limit: int, seed: int) -> np.ndarray:
+    """Every discrete action, or a grid of continuous ones. If those are too many: the middle and a sample."""
+    low, high = bounds_of(space)
+    ends = list(zip(low.ravel().tolist(), high.ravel().tolist(), strict=True))
+    axes: list[Sequence[float]]
+    if np.issubdtype(low.dtype, np.floating):
+        axes = [np.linspace(*_finite(*pair), 5 if low.size <= 2 else 3).tolist() for pair in ends]
+    else:
+        axes = [range(first, last + 1) for first, last in ends]
+    if math.prod(map(len, axes)) <= limit:
+        chosen = list(itertools.product(*axes))
+    else:
+        random = np.random.default_rng(seed)
+        sample = (tuple(axis[int(random.integers(len(axis)))] for axis in axes) for _ in range(limit - 1))
+        chosen = list(dict.fromkeys([tuple(axis[len(axis) // 2] for axis in axes), *sample]))
+    return np.array(chosen, space.dtype).reshape(-1, *low.shape)
+
+
+def _merits(
+    scene: Scene, candidates: np.ndarray, trials: int, seed: int, max_steps: int | None
+) -> list[tuple[float, float]]:
+    merits = []
+    for action in candidates:
+        if (own := scene.evaluate(ConstantPolicy([action]), trials, seed, max_steps)) is None:
+            break
+        merits.append(merit(own))
+    else:
+        return merits
+
+    owners = np.repeat(np.arange(len(candidates)), trials)  # side by side: one candidate for each game
+    waves = []
+    for done in range(0, len(owners), scene.games):
+        wave = owners[done : done + scene.games]
+        policy = ConstantPolicy(candidates[np.resize(wave, scene.games)])
+        waves.append(play_wave(scene, policy, len(wave), seed + done, max_steps))
+    played = join_episodes(waves)
+    return [merit(played, owners == index) for index in range(len(candidates))]
+
+
+def _finite(low: float, high: float) -> tuple[float, float]:
+    return (
+        low if math.isfinite(low) else min(-1, high - 2),
+        high if math.isfinite(high) else max(1, low + 2),
+    )

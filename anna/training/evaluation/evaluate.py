@@ -1,0 +1,225 @@
+"""`eval`: a model's score on unseen episodes, beside baselines."""
+
+import itertools
+import logging
+import os
+from collections.abc import Generator, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from anna.core.config import Config, Request
+from anna.core.errors import InputError
+from anna.core.learner import Policy
+from anna.core.scene import Recording, Scene
+from anna.core.seeds import Stream, stream_seed
+from anna.core.system.files import passing_log_dir
+from anna.core.system.film import check_video_path
+from anna.training.evaluation.baselines import ConstantPolicy, RandomPolicy, best_constant_action
+from anna.training.evaluation.episodes import play
+from anna.training.evaluation.scores import Score
+from anna.training.models.model import Model, algorithm_of, check_fit, with_model
+from anna.training.models.model_file import ModelFile
+from anna.training.models.shipped import ShippedFile, read_playable
+from anna.training.scenes.opening import configure, open_scene
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvalResult(Score):
+    model: Path
+    scene: str
+    sample_actions: bool
+    baselines: dict[str, Score] = field(default_factory=dict)  # the scene's own, or "random" and "constant"
+    baselines_left_out: dict[str, str] = field(default_factory=dict)  # and why
+    constant_action: Any = None
+    picture: Path | None = None
+    video: Path | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        baselines = {name: score.to_json() for name, score in self.baselines.items()}
+        if self.constant_action is not None:
+            baselines["constant"]["action"] = self.constant_action
+        beside = {"baselines": baselines, "baselines_left_out": self.baselines_left_out}
+        about = {"model": str(self.model), "scene": self.scene, "sample_actions": self.sample_actions}
+        drawn = {"picture": self.picture and str(self.picture), "video": self.video and str(self.video)}
+        return about | super().to_json() | beside | drawn
+
+
+def evaluate(
+    request: Request,
+    path: Path,
+    *,
+    trust_model: bool = False,
+    baselines: bool = True,
+    picture: Path | None = None,
+    video: Path | None = None,
+    usual_picture: bool = False,
+) -> EvalResult:
+    """With `usual_picture`, a scene that is `always_drawn` leaves one beside the model."""
+    if picture and picture.suffix.lower() not in (".png", ".gif"):
+        raise InputError(f"Cannot draw a picture as {picture.name}.", "End its name with .png or .gif.")
+    if video:
+        check_video_path(video)
+    file = read_playable(path, request.registry, trust=trust_model)
+    config = configure_for(file, request)
+    run = config.run
+    records = bool(picture or video or run.render)
+    with playing(config, file, run.episodes, records=records) as (scene, policy):
+        recording, picture = _start_recording(config, scene, picture, video, file.path)
+        if usual_picture and scene.always_drawn and not recording and os.access(file.path.parent, os.W_OK):
+            recording, picture = scene.record(), file.path.with_suffix(".eval.png")
+        log.info("Evaluating %s on %s (%s).", file.path, config.scene.name, scene.engine)
+        score = _score(config, file, scene, policy)
+        result = EvalResult(
+            **vars(replace(score, coverage=scene.unwrapped.coverage())),
+            model=file.path.absolute(),
+            scene=config.scene.name,
+            sample_actions=run.sample_actions,
+            picture=picture and picture.absolute(),
+            video=video and video.absolute(),
+        )
+        for drawn in (picture, video):
+            if recording and drawn:
+                _save_recording(recording, drawn)
+        if not baselines:
+            return result
+        if not scene.shows_window and not isinstance(file, ShippedFile):  # which may have taken it over
+            return _with_baselines(result, config, file, scene)
+    if not run.launch:
+        log.info("No baselines: they would play in the attached game.")
+        return result
+    if isinstance(file, ShippedFile):
+        with _opened(config.with_settings({"render": False}), file, run.episodes) as plain:
+            plain.start()
+            return _with_baselines(result, config, file, plain)
+    with playing(config.with_settings({"render": False}), file, run.episodes) as (unseen, _):
+        return _with_baselines(result, config, file, unseen)
+
+
+def watch(request: Request, path: Path, *, trust_model: bool = False) -> Generator[Score, None, None]:
+    """Play in a window for as long as the caller takes episodes."""
+    file = read_playable(path, request.registry, trust=trust_model)
+    config = configure_for(file, replace(request, forced={"render": True}))
+    with playing(config, file, episodes=1) as (scene, policy):
+        if not scene.shows_window:
+            raise InputError(
+                f"{config.scene.name} has no window to watch ({scene.engine}).",
+                "Use --render for an animation, if the scene can draw itself.",
+            )
+        for seed in itertools.count(stream_seed(config.run.seed, Stream.EVALUATE)):
+            yield Score.of(
+                play(scene, policy, 1, seed, config.run.max_steps), scene.engine, scene.success_name
+            )
+
+
+def configure_for(file: ModelFile, request: Request) -> Config:
+    request = with_model(request, file)
+    pinned = request.pinned
+    if file.manifest.scene:
+        pinned = replace(pinned, values={**pinned.values, "scene": file.manifest.scene})
+    forced = {**request.forced, "algo": algorithm_of(file, request.registry).name}
+    if isinstance(file, ShippedFile):
+        forced |= file.shipped.settings(request.run_settings())
+    return configure(replace(request, pinned=pinned, forced=forced))
+
+
+@contextmanager
+def playing(
+    config: Config,
+    file: ModelFile,
+    episodes: int | None,
+    *,
+    records: bool = False,
+    purpose: Literal["eval", "probe"] = "eval",
+) -> Iterator[tuple[Scene, Policy]]:
+    with _opened(config, file, episodes, records, purpose) as scene, _started(config, file, scene) as policy:
+        trained_at = file.manifest.tick_rate
+        if trained_at and scene.tick_rate and trained_at != scene.tick_rate:
+            log.warning(
+                "The model trained at %g ticks a second, and plays at %g.", trained_at, scene.tick_rate
+            )
+        yield scene, policy
+
+
+@contextmanager
+def _opened(
+    config: Config,
+    file: ModelFile,
+    episodes: int | None,
+    records: bool = False,
+    purpose: Literal["eval", "probe"] = "eval",
+) -> Iterator[Scene]:
+    seed = stream_seed(config.run.seed, Stream.EVALUATE)
+    with (
+        passing_log_dir() as log_dir,
+        open_scene(config, purpose, seed, log_dir, episodes, records=records) as scene,
+    ):
+        check_fit(file, scene, config.scene.name)
+        yield scene
+
+
+def _started(config: Config, file: ModelFile, scene: Scene) -> AbstractContextManager[Policy]:
+    seed = stream_seed(config.run.seed, Stream.EVALUATE)
+    if isinstance(file, ShippedFile):
+        return file.shipped.playing(scene, config.run, seed)
+    model = Model.from_file(file, config.request.registry, config.run)
+    model.selves.load_state(file.state.get("selves", ()))
+    scene.selves = model.selves
+    scene.start()
+    return nullcontext(model.learner.policy(sample=config.run.sample_actions, seed=seed))
+
+
+def _score(config: Config, file: ModelFile, scene: Scene, policy: Policy) -> Score:
+    run = config.run
+    episodes = play(scene, policy, run.episodes, stream_seed(run.seed, Stream.EVALUATE), run.max_steps)
+    episodes = file.manifest.with_success(episodes, scene)
+    return Score.of(episodes, scene.engine, scene.success_name, scene.headline_metrics)
+
+
+def _with_baselines(result: EvalResult, config: Config, file: ModelFile, scene: Scene) -> EvalResult:
+    if scene.baseline_episodes and scene.baseline_episodes < config.run.episodes:
+        config = config.with_settings({"episodes": scene.baseline_episodes})
+    run = config.run
+    log.info("Playing the baselines, for %s episodes each.", f"{min(run.episodes, result.episodes):,}")
+    own = scene.unwrapped.baselines(run.episodes, stream_seed(run.seed, Stream.EVALUATE), run.max_steps)
+    if own is not None:
+        left_out = {name: each for name, each in own.items() if isinstance(each, str)}
+        played = {
+            n: _score(config, file, scene, each) for n, each in own.items() if not isinstance(each, str)
+        }
+        return replace(result, baselines=played, baselines_left_out=left_out)
+    action = best_constant_action(scene, run.episodes, stream_seed(run.seed, Stream.SELECT), run.max_steps)
+    policies: dict[str, Policy] = {
+        "random": RandomPolicy(scene.action_space, run.seed),
+        "constant": ConstantPolicy([action]),
+    }
+    scores = {name: _score(config, file, scene, policy) for name, policy in policies.items()}
+    return replace(result, baselines=scores, constant_action=action.tolist())
+
+
+def _start_recording(
+    config: Config, scene: Scene, picture: Path | None, video: Path | None, model: Path
+) -> tuple[Recording | None, Path | None]:
+    """With no window to show, `render` falls back on an animation beside the model."""
+    asked = "--video" if video else "--picture" if picture else None
+    if not asked and (scene.shows_window or not config.run.render):
+        return None, None
+    if recording := scene.record():
+        if not asked:
+            log.info("There is no window here, so writing an animation.")
+        return recording, picture if asked else model.with_suffix(".gif")
+    if asked:
+        raise InputError(f"{config.scene.name} cannot draw itself ({scene.engine}).", f"Leave out {asked}.")
+    log.warning("%s has no window and cannot draw itself, so --render shows nothing.", config.scene.name)
+    return None, None
+
+
+def _save_recording(recording: Recording, path: Path) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        recording.save(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.", "Choose another name.") from error

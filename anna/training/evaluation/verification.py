@@ -1,0 +1,138 @@
+"""After training in a stand-in: checking the model in the real scene, and fine-tuning it there if need be."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import Any, get_args
+
+from anna.core.config import Config
+from anna.core.errors import AnnaError, InterruptError
+from anna.core.scene import Episodes, Scene, StandIn
+from anna.core.seeds import Stream, stream_seed
+from anna.core.settings import RunSettings
+from anna.training.evaluation.episodes import play
+from anna.training.evaluation.scores import Score, falls_short, merit
+from anna.training.runs.monitor import Monitor
+from anna.training.runs.run import FineTuningRun
+from anna.training.runs.trainer import Trainer
+from anna.training.scenes.opening import open_scene
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class FineTuning:
+    timesteps: int
+    seconds: float
+    kept: bool
+    before: Score  # in the real scene
+
+
+@dataclass(frozen=True)
+class Verification:
+    stand_in: Score | None = None  # before any fine-tuning
+    real: Score | None = None  # of the saved model; None if it is unverified
+    fine_tuning: FineTuning | None = None
+    reason: str = ""  # why it is unverified
+    mend: str = ""
+
+    def to_json(self) -> dict[str, Any]:
+        tuning = self.fine_tuning
+        return {
+            "verified": self.real is not None,
+            "stand_in": self.stand_in.to_json() if self.stand_in else None,
+            "real": self.real.to_json() if self.real else None,
+            "fine_tuning": vars(tuning) | {"before": tuning.before.to_json()} if tuning else None,
+            "reason": self.reason or None,
+            "mend": self.mend or None,
+        }
+
+
+def verify(trainer: Trainer, config: Config, stand_in: StandIn) -> Verification:
+    """Leaves the learner with the better weights. Short of an interruption, it never raises."""
+    result = Verification()
+    try:
+        config = config.with_settings({**trainer.model.manifest.pinned, "render": False})
+        with _judging(trainer, config.with_settings(in_engine(trainer.model.manifest.engine))) as (
+            scene,
+            judge,
+        ):
+            imitated = judge(Stream.EVALUATE)
+            result = Verification(stand_in=_score(imitated, scene))
+        if stand_in.real is None:
+            return replace(result, reason="The real scene cannot be opened here.", mend=stand_in.mend)
+
+        config = config.with_settings(stand_in.real)
+        with _judging(trainer, config) as (scene, judge):
+            real = judge(Stream.EVALUATE)
+            score = _score(real, scene)
+            result = replace(result, real=score)
+            if not config.run.fine_tune_seconds or not falls_short(real, imitated):
+                return result
+            to_beat = merit(judge(Stream.SELECT))
+        tuning, score = _fine_tune(trainer, config, score, to_beat)
+        return replace(result, real=score, fine_tuning=tuning)
+    except InterruptError:
+        raise
+    except Exception as error:  # the model is trained and saved, and no failure here may cost the user that
+        known = error if isinstance(error, AnnaError) else AnnaError(f"{type(error).__name__}: {error}")
+        if result.real:
+            log.warning("Fine-tuning failed, so the model stays as it was trained. %s", known)
+            return result
+        return replace(result, reason="\n".join(filter(None, (known.cause, known.output))), mend=known.mend)
+
+
+def in_engine(engine: str | None) -> dict[str, Any]:
+    """The settings that keep to an engine. Left on "auto", an evaluation would choose the real one."""
+    return {"engine": engine} if engine in get_args(RunSettings.model_fields["engine"].annotation) else {}
+
+
+def _score(episodes: Episodes, scene: Scene) -> Score:
+    score = Score.of(episodes, scene.engine, scene.success_name, scene.headline_metrics)
+    return replace(score, coverage=scene.unwrapped.coverage())
+
+
+def _fine_tune(
+    trainer: Trainer, config: Config, before: Score, to_beat: tuple[float, float]
+) -> tuple[FineTuning, Score]:
+    model, time_limit = trainer.model, config.run.fine_tune_seconds
+    log.info("The model does worse in %s. Fine-tuning there for up to %g s.", before.engine, time_limit)
+    weights, steps = deepcopy(model.learner.weights()), model.manifest.timesteps
+    seed = stream_seed(config.run.seed, Stream.FINE_TUNE)
+    after = None
+    try:
+        with open_scene(config, "train", seed, trainer.folder.log_dir / "fine-tune") as scene:
+            scene.selves = model.selves
+            scene.start()
+            run = FineTuningRun(Monitor(scene), seed=seed, steps=steps, time_limit=time_limit)
+            trainer.learn(run, checkpoints=False)
+        with _judging(trainer, config, logs="verify-tuned") as (scene, judge):
+            if merit(judge(Stream.SELECT)) > to_beat:
+                after = _score(judge(Stream.EVALUATE), scene)
+    finally:
+        if after is None:
+            model.learner.load_weights(weights)
+    return FineTuning(run.steps - steps, run.seconds, after is not None, before), after or before
+
+
+@contextmanager
+def _judging(
+    trainer: Trainer, config: Config, logs: str = "verify"
+) -> Iterator[tuple[Scene, Callable[[Stream], Episodes]]]:
+    """A started scene, and a function that plays the model in it on the seeds of a stream."""
+    run = config.run
+
+    def judge(stream: Stream) -> Episodes:
+        seed = stream_seed(run.seed, stream)
+        policy = trainer.model.learner.policy(sample=run.sample_actions, seed=seed)
+        episodes = play(scene, policy, run.verify_episodes, seed, run.max_steps)
+        return trainer.model.manifest.with_success(episodes, scene)
+
+    seed = stream_seed(run.seed, Stream.EVALUATE)
+    with open_scene(config, "eval", seed, trainer.folder.log_dir / logs, run.verify_episodes) as scene:
+        scene.selves = trainer.model.selves
+        scene.start()
+        log.info("Checking the model over %s episodes (%s).", f"{run.verify_episodes:,}", scene.engine)
+        yield scene, judge

@@ -1,0 +1,1 @@
+"""A model in memory, in its file, and as an export."""

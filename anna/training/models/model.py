@@ -1,0 +1,255 @@
+"""A model in memory: a learner, with the manifest that can rebuild it."""
+
+import io
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from pydantic import ValidationError
+
+from anna.core.config import Config, Request, settings_model, settings_to_json
+from anna.core.configuration.layers import Layer
+from anna.core.errors import AnnaError, FaultySceneError, InputError, MisfitError, RunError
+from anna.core.learner import LearnerContext
+from anna.core.registry import Registry
+from anna.core.scene import GivenModel, Scene
+from anna.core.sections import Section, flatten
+from anna.core.settings import RunSettings
+from anna.core.spaces import space_from_json, space_to_json
+from anna.core.specs import AlgorithmSpec
+from anna.rl.tensor_files import in_proportion_to
+from anna.training.adapters import fits, make_learner
+from anna.training.models.model_file import Manifest, ModelFile, all_finite, pack_model, writing_model
+from anna.training.models.self_play import ModelSelves
+from anna.training.runs.position import Position
+from anna.training.runs.provenance import package_versions
+
+# The top-level settings that a model may carry. Others, such as godot_bin, would let a file run programs.
+_HANDED_ON = {
+    *("scene", "algo", "action_repeat", "sample_actions", "ignore", "target", "opponent", "max_steps"),
+    *("bridge", "plays", "character"),
+}
+_WEIGHT_FAULTS = (RuntimeError, LookupError, ValueError, TypeError, AttributeError)
+
+
+class Model:
+    def __init__(
+        self, manifest: Manifest, registry: Registry, run: RunSettings, settings: Any, embeddings: Any = None
+    ) -> None:
+        self.manifest = manifest
+        self.observation_space = space_from_json(manifest.observation_space)
+        self.action_space = space_from_json(manifest.action_space)
+        self.position = Position()
+        self._algorithm = registry.algorithms[manifest.algo]
+        self._context = LearnerContext(
+            observation_space=self.observation_space,
+            action_space=self.action_space,
+            state_space=space_from_json(manifest.state_space) if manifest.state_space else None,
+            teams=manifest.teams,
+            action_embeddings=embeddings,
+            settings=settings,
+            seed=run.seed,
+            device=run.device,
+            cpu_threads=run.threads,
+        )
+        self.learner = make_learner(self._algorithm, self._context)
+        self.selves = ModelSelves(lambda: self.learner, lambda: make_learner(self._algorithm, self._context))
+
+    @classmethod
+    def untrained(cls, config: Config, scene: Scene) -> Self:
+        """A new model for a scene that need not have started. A misfit lists other algorithms."""
+        registry = config.request.registry
+        manifest = Manifest(
+            algo=config.algorithm.name,
+            algo_settings=settings_to_json(config.algorithm_settings),
+            observation_space=space_to_json(scene.observation_space),
+            action_space=space_to_json(scene.action_space),
+            state_space=None if scene.state_space is None else space_to_json(scene.state_space),
+            teams=tuple(map(int, scene.teams)),
+            seed=config.run.seed,
+            versions=package_versions(),
+        )
+        try:
+            return cls(manifest, registry, config.run, config.algorithm_settings, scene.action_embeddings)
+        except MisfitError as error:
+            able = {spec.name for spec in registry.algorithms.specs if fits(spec, scene.action_space)}
+            names = ", ".join(sorted(able - {manifest.algo}))
+            others = (
+                f"These take such actions: {names}." if names else "No other algorithm takes such actions."
+            )
+            raise MisfitError(error.cause, f"{error.mend} {others}".strip()) from error
+
+    @classmethod
+    def from_file(cls, file: ModelFile, registry: Registry, run: RunSettings) -> Self:
+        algo, table = file.manifest.algo, file.manifest.algo_settings
+        declared = settings_model(algorithm_of(file, registry).settings)
+        try:
+            settings = declared.model_validate(table) if declared else table
+        except ValidationError as error:
+            key = ".".join(map(str, error.errors()[0]["loc"]))
+            raise InputError(
+                f"{file.path} has a setting '{key}' that the installed {algo} does not accept.",
+                "Use the version of anna and its plugins that trained it.",
+            ) from error
+        try:
+            with in_proportion_to(file.weights):
+                model = cls(file.manifest, registry, run, settings, file.weights.get("action_embeddings"))
+        except (*_WEIGHT_FAULTS, ArithmeticError, MemoryError) as error:
+            raise InputError(
+                f"{file.path} describes a {algo} network that cannot be built.",
+                "Copy it again, or use the version of anna and its plugins that trained it.",
+                output=_first_lines(error),
+            ) from error
+        model.take_weights(file)
+        return model
+
+    def take_weights(self, file: ModelFile, *, with_state: bool = False) -> None:
+        if not all_finite(file.weights):
+            raise InputError(f"{file.path} holds weights that are not finite.", "Use an earlier checkpoint.")
+        try:
+            self.learner.load_weights(file.weights)
+            if with_state:
+                self.learner.load_state_dict(file.state["learner"])
+                self.selves.load_state(file.state.get("selves", ()))
+        except AnnaError:
+            raise
+        except _WEIGHT_FAULTS as error:
+            raise MisfitError(
+                f"The weights in {file.path} do not fit this {self.manifest.algo} network.",
+                f"Keep the algorithm ({file.manifest.algo}) and network settings that it was trained with.",
+                output=_first_lines(error),
+            ) from error
+
+    def restore(self, file: ModelFile) -> None:
+        """Become a model that the same run saved earlier."""
+        self.take_weights(file)
+        self.manifest = file.manifest
+
+    def take_settings(self, config: Config) -> None:
+        """Go on with another stage's algorithm settings, in a new learner with the same weights and state."""
+        settings = settings_to_json(config.algorithm_settings)
+        old, new = (flatten({self.manifest.algo: each}) for each in (self.manifest.algo_settings, settings))
+        if not (changed := sorted(key for key in old | new if old.get(key) != new.get(key))):
+            return
+        context = replace(self._context, settings=config.algorithm_settings)
+        learner = make_learner(self._algorithm, context)
+        try:
+            learner.load_weights(self.learner.weights())
+            learner.load_state_dict(self.learner.state_dict())
+        except _WEIGHT_FAULTS as error:
+            raise InputError(
+                f"The stage on {config.scene.name} changes {', '.join(changed)}, and the weights do not fit.",
+                "Keep whatever shapes the network the same in every stage.",
+            ) from error
+        self.learner, self._context = learner, context
+        self.note(algo_settings=settings)
+
+    def loosen(self, seed: int) -> None:
+        """Move the weights halfway to untrained ones, which makes a policy less sure of itself."""
+        fresh = make_learner(self._algorithm, replace(self._context, seed=seed)).weights()
+        self.learner.load_weights(_halfway(self.learner.weights(), fresh))
+
+    def note(self, **facts: Any) -> None:
+        """Update the manifest."""
+        self.manifest = self.manifest.model_copy(update=facts)
+
+    def note_scene(self, config: Config, scene: Scene) -> None:
+        """Record the started scene that the model is about to train on."""
+        section = Section(config.scene.section or config.scene.name, settings_model(config.scene.settings))
+        own = {
+            key: value
+            for key, value in config.chosen.items()
+            if key.startswith((section.prefix, "ignore", "target", "plays"))
+        }
+        pinned = settings_to_json(dict(scene.pinned))
+        if forbidden := _forbidden(flatten(pinned)):
+            raise FaultySceneError(
+                f"The scene {config.scene.name} pins {forbidden}, which no model may carry.",
+                f"Pin only its own settings, and these: {', '.join(sorted(_HANDED_ON))}.",
+            )
+        self.note(
+            scene=config.scene.name,
+            scene_settings={key: value for key, value in own.items() if not section.is_local(key)},
+            pinned={key: value for key, value in pinned.items() if not section.is_local(key)},
+            about=dict(scene.about),
+            engine=scene.engine,
+            tick_rate=scene.tick_rate,
+            action_repeat=config.run.action_repeat,
+            sample_actions=config.run.sample_actions,
+        )
+
+    def check_finite(self, state: Any = ()) -> None:
+        if not all_finite([self.learner.weights(), state]):
+            raise RunError(
+                "Training diverged: the weights are not finite. Earlier checkpoints and models are intact.",
+                "Lower the learning rate, and check the scene's rewards and observations for NaN.",
+            )
+
+    def to_bytes(self) -> bytes:
+        """The model alone, without what resuming needs."""
+        self.check_finite()
+        file = io.BytesIO()
+        pack_model(file, self.manifest, self.learner.weights(), {}, self.learner.extra_files())
+        return file.getvalue()
+
+    def save(self, path: Path, *, with_state: bool = False) -> None:
+        """Straight to the file, since the state may fill most of the memory."""
+        state: dict[str, Any] = (
+            {"learner": self.learner.state_dict(), "position": self.position.to_json()} if with_state else {}
+        )
+        if with_state and self.selves.past:
+            state["selves"] = self.selves.state()
+        self.check_finite(state.get("learner"))
+        with writing_model(path) as file:
+            pack_model(file, self.manifest, self.learner.weights(), state, self.learner.extra_files())
+
+
+def _first_lines(error: Exception) -> str:
+    return "\n".join(line.strip()[:200] for line in str(error).splitlines()[:3])
+
+
+def _halfway(own: Any, other: Any) -> Any:
+    if isinstance(own, Mapping):
+        return {key: _halfway(value, other.get(key)) for key, value in own.items()}
+    alike = isinstance(own, torch.Tensor) and isinstance(other, torch.Tensor) and own.shape == other.shape
+    return (own + other) / 2 if alike and own.is_floating_point() else own
+
+
+def algorithm_of(file: ModelFile, registry: Registry) -> AlgorithmSpec:
+    algo = file.manifest.algo
+    if algo not in registry.algorithms:
+        mend = "Install the plugin that provides it, or work in the folder whose anna.toml names that plugin."
+        absent = map(registry.why_absent, (*registry.failures, *registry.disabled))
+        raise InputError(f"{file.path} needs the algorithm '{algo}'.", "\n".join([mend, *absent]))
+    return registry.algorithms[algo]
+
+
+def check_fit(file: ModelFile, scene: Scene, scene_name: str) -> None:
+    """Refuse a model whose spaces are not the scene's."""
+    if misfit := file.manifest.misfit(scene):
+        trained_on = f" It was trained on {file.manifest.scene}." if file.manifest.scene else ""
+        raise MisfitError(
+            f"{file.path} does not fit {scene_name}: {misfit}.",
+            f"Use the scene and the settings that it was made for.{trained_on}",
+        )
+
+
+def with_model(request: Request, file: ModelFile) -> Request:
+    """Add the settings that a model hands on: those that yield to anna.toml, and those that overrule it."""
+    manifest, source = file.manifest, f"model {file.path}"
+    inherited = flatten({**manifest.scene_settings, manifest.algo: manifest.algo_settings})
+    pinned = {"algo": manifest.algo}
+    if manifest.scene:  # a foreign model knows none of these
+        inherited["scene"] = manifest.scene
+        pinned |= manifest.model_dump(include={"action_repeat", "sample_actions"}) | flatten(manifest.pinned)
+    if forbidden := _forbidden([*inherited, *pinned]):
+        raise InputError(f"{file.path} tries to set {forbidden}, which no model may.")
+    given = GivenModel(space_from_json(manifest.observation_space), manifest.scene is None, manifest.about)
+    return replace(request, inherited=Layer(source, inherited), pinned=Layer(source, pinned), model=given)
+
+
+def _forbidden(keys: Iterable[str]) -> str:
+    top_level = {key for key in keys if "." not in key or key.partition(".")[0] in RunSettings.model_fields}
+    return ", ".join(sorted(top_level - _HANDED_ON))

@@ -1,0 +1,34 @@
+"""Taking an export where a model is expected."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from anna.core.discovery.loading import load_object
+from anna.core.errors import InputError
+from anna.core.exports.export import Shipped
+from anna.core.registry import Registry
+from anna.training.models.model_file import Manifest, ModelFile, read_model
+from anna.training.runs.run_folder import RunFolder
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShippedFile(ModelFile):
+    """It has a model's manifest, and in place of the weights something that plays by itself."""
+
+    shipped: Shipped
+
+
+def read_playable(path: Path, registry: Registry, *, trust: bool = False) -> ModelFile:
+    """An export that one of the formats claims, a run's own model, or else a model."""
+    if (run := RunFolder(path)).record_path.is_file():
+        path = run.own_model() or path
+    readers = [spec.reader for spec in registry.exporters.specs if spec.reader]
+    for reader in readers if path.suffix != ".zip" and path.exists() else ():
+        if shipped := load_object(reader)(path):
+            try:
+                return ShippedFile(path, Manifest.model_validate(shipped.manifest), {}, shipped=shipped)
+            except ValidationError as error:
+                raise InputError(f"The export at {path} is damaged.", "Export the model again.") from error
+    return read_model(path, trust=trust)

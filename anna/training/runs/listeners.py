@@ -1,0 +1,70 @@
+"""Telling observers about a run, without letting one of them end it."""
+
+import json
+import logging
+import math
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+from anna.core.discovery.loading import load_object
+from anna.core.listener import Listener, Progress
+from anna.core.registry import Registry
+from anna.core.system.files import drop_torn_line
+from anna.training.runs.position import Position
+
+log = logging.getLogger(__name__)
+
+
+class MetricsLog(Listener):
+    """metrics.jsonl: one line for each report."""
+
+    VERSION = 1
+
+    def __init__(self, folder: Path, position: Callable[[], Position]) -> None:
+        self._position = position
+        self._path = folder / "metrics.jsonl"
+        drop_torn_line(self._path)
+
+    def on_progress(self, progress: Progress) -> None:
+        scalars = {name: value if math.isfinite(value) else None for name, value in progress.scalars.items()}
+        position = self._position()
+        place = {"phase": progress.phase, "round": len(position.rounds) + 1, "stage": position.stage + 1}
+        line = {"version": self.VERSION, **place, "steps": progress.steps, **scalars}
+        with self._path.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(line) + "\n")
+
+
+class Audience(Listener):
+    """The metrics log, the plugins' listeners and the caller's own. One that fails is named and dropped."""
+
+    def __init__(
+        self, folder: Path, registry: Registry, others: Iterable[Listener], position: Callable[[], Position]
+    ) -> None:
+        self._listeners = {f"{type(each).__name__} {n}": each for n, each in enumerate(others, 1)}
+        self._callers = set(self._listeners)
+        self._listeners["metrics.jsonl"] = MetricsLog(folder, position)
+        for name in registry.listeners.claims:
+            self._guarded(name, partial(self._invite, name, registry, folder))
+
+    def on_progress(self, progress: Progress) -> None:
+        for name, listener in list(self._listeners.items()):
+            if progress.phase == "warm-up" and name not in self._callers:
+                continue  # its steps are not the run's, so they have no place on its curves
+            if not self._guarded(name, partial(listener.on_progress, progress)):
+                self._guarded(name, self._listeners.pop(name).close)
+
+    def close(self) -> None:
+        for name, listener in self._listeners.items():
+            self._guarded(name, listener.close)
+
+    def _invite(self, name: str, registry: Registry, folder: Path) -> None:
+        self._listeners[name] = load_object(registry.listeners[name].factory)(folder)
+
+    def _guarded(self, name: str, call: Callable[[], None]) -> bool:
+        try:
+            call()
+        except Exception as error:
+            log.warning("The listener %s failed, and the run goes on without it: %s", name, error)
+            return False
+        return True

@@ -1,0 +1,88 @@
+"""The scene as a learner gets it: counted and timed."""
+
+from collections import deque
+from time import perf_counter
+
+import numpy as np
+
+from anna.core.learner import Policy
+from anna.core.scene import Episodes, Recording, Scene, Step
+from anna.training.runs.tally import Tally, join_episodes, metric_means
+
+RECENT_EPISODES = 200
+
+
+class Monitor(Scene):
+    """Wraps a started scene, which its opener closes in the end. `close` and `start` are for restarts."""
+
+    def __init__(self, scene: Scene) -> None:
+        for name in Scene.__annotations__:
+            setattr(self, name, getattr(scene, name))
+        self.seconds = 0.0  # spent waiting for the scene
+        self.episodes = 0
+        self.first_step_at: float | None = None
+        self._scene = scene
+        self._tally = Tally(self.games, len(self.teams))
+        self._recent: deque[Episodes] = deque()
+        self._recent_count = 0
+
+    @property
+    def unwrapped(self) -> Scene:
+        return self._scene.unwrapped
+
+    def start(self) -> None:
+        self._scene.start()
+
+    def close(self) -> None:
+        self._scene.close()
+
+    def reset(self, seed: int) -> Step:
+        self._tally = Tally(self.games, len(self.teams))
+        return self._scene.reset(seed)
+
+    def step(self, actions: np.ndarray) -> Step:
+        began = self._begin()
+        return self._count(self._scene.step(actions), 0, began)
+
+    def send(self, actions: np.ndarray, group: int) -> None:
+        began = self._begin()
+        self._scene.send(actions, group)
+        self.seconds += perf_counter() - began
+
+    def receive(self, group: int) -> Step:
+        began = perf_counter()
+        return self._count(self._scene.receive(group), group * self.games // self.group_count, began)
+
+    def retire(self, games: np.ndarray) -> None:
+        self._scene.retire(games)
+
+    def record(self) -> Recording | None:
+        return self._scene.record()
+
+    def evaluate(self, policy: Policy, episodes: int, seed: int, max_steps: int | None) -> Episodes | None:
+        return self._scene.evaluate(policy, episodes, seed, max_steps)
+
+    def recent_means(self) -> dict[str, float]:
+        if not self._recent:
+            return {}
+        recent = join_episodes(self._recent)
+        success = {} if recent.success is None else {self.success_name: float(recent.success.mean())}
+        means = {"return": float(recent.returns.mean()), "length": float(recent.lengths.mean())}
+        return means | success | metric_means(recent)
+
+    def _begin(self) -> float:
+        now = perf_counter()
+        if self.first_step_at is None:
+            self.first_step_at = now
+        return now
+
+    def _count(self, step: Step, first_game: int, began: float) -> Step:
+        self._tally.add(step, first_game)
+        if len(ended := step.ended.nonzero()[0]):
+            self._recent.append(self._tally.finish(step, ended, first_game))
+            self.episodes += len(ended)
+            self._recent_count += len(ended)
+            while self._recent_count - len(self._recent[0].returns) >= RECENT_EPISODES:
+                self._recent_count -= len(self._recent.popleft().returns)
+        self.seconds += perf_counter() - began
+        return step

@@ -1,0 +1,128 @@
+"""What a learner sees of a run, during one call of `learn`."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from time import monotonic, perf_counter
+from typing import Any
+
+from anna.core.listener import Progress
+from anna.training.runs.monitor import Monitor
+
+
+class TrainingRun:
+    """Counts steps and time from `steps` up to `until`, within a whole run of `total_steps`."""
+
+    phase = "train"
+
+    def __init__(
+        self, scene: Monitor, *, seed: int, steps: int, total_steps: int, until: int | None = None
+    ) -> None:
+        self.scene = scene
+        self.seed = seed
+        self.steps = steps
+        self.total_steps = total_steps
+        self.stage_steps = total_steps
+        self.at_safe_point: Callable[[], None] = lambda: None
+        self._first_steps = steps
+        self._until = total_steps if until is None else until
+        self._created_at = self._ticked_at = perf_counter()
+        self._timed = {"inference": 0.0, "learning": 0.0}
+        self.metrics: dict[str, float] = {}
+
+    @property
+    def progress(self) -> float:
+        return min(1.0, self.steps / self.total_steps)
+
+    @property
+    def remaining(self) -> int:
+        return max(0, self._until - self.steps)
+
+    @property
+    def seconds(self) -> float:
+        """From the first step to the last tick."""
+        began = self.scene.first_step_at or self._created_at  # the learner may play `scene.unwrapped`
+        return max(0.0, self._ticked_at - began)
+
+    def tick(self, steps: int, metrics: Mapping[str, float] | None = None) -> None:
+        self.steps += int(steps)
+        self._ticked_at = perf_counter()
+        if metrics:
+            self.metrics.update(metrics)
+        self.at_safe_point()
+
+    @contextmanager
+    def timed(self, phase: str) -> Iterator[None]:
+        began, in_scene = perf_counter(), self.scene.seconds
+        try:
+            yield
+        finally:
+            self._timed[phase] += perf_counter() - began - (self.scene.seconds - in_scene)
+
+    def snapshot(self, *, final: bool = False) -> Progress:
+        spent = {"scene": self.scene.seconds, **self._timed}
+        whole = max(self.seconds, sum(spent.values()))
+        return Progress(
+            phase=self.phase,
+            final=final,
+            steps=self.steps,
+            total_steps=self.total_steps,
+            seconds=self.seconds,
+            steps_per_second=(self.steps - self._first_steps) / self.seconds if self.seconds else 0.0,
+            episodes=self.scene.episodes,
+            time_shares={name: seconds / whole if whole else 0.0 for name, seconds in spent.items()},
+            episode_means=self.scene.recent_means(),
+            learner_metrics={name: float(value) for name, value in self.metrics.items()},
+        )
+
+
+class StageRun(TrainingRun):
+    """Ends early at a `deadline` on the monotonic clock, or once recent episodes reach `success_target`."""
+
+    def __init__(
+        self,
+        scene: Monitor,
+        *,
+        stage_steps: int,
+        success_target: float | None,
+        deadline: float,
+        **counts: Any,
+    ) -> None:
+        super().__init__(scene, **counts)
+        self.stage_steps = stage_steps
+        self.seems_to_succeed = False
+        self._success_target = success_target
+        self._deadline = deadline
+        self._out_of_time = False
+        # A false alarm cuts the episodes in play, so the wait after one grows with the steps done.
+        self._look_at = self.steps + max(stage_steps // 20, (stage_steps - self.remaining) // 2)
+
+    @property
+    def remaining(self) -> int:
+        return 0 if self.seems_to_succeed or self._out_of_time else super().remaining
+
+    def tick(self, steps: int, metrics: Mapping[str, float] | None = None) -> None:
+        self._out_of_time = monotonic() >= self._deadline
+        if self._success_target and self.steps >= self._look_at and self.remaining:
+            self._look_at = self.steps + self.stage_steps // 100
+            success = self.scene.recent_means().get(self.scene.success_name, 0)
+            self.seems_to_succeed = success >= self._success_target
+        super().tick(steps, metrics)
+
+
+class FineTuningRun(TrainingRun):
+    """At most as many steps again as training took, and at most `time_limit` seconds."""
+
+    phase = "fine-tune"
+
+    def __init__(self, scene: Monitor, *, seed: int, steps: int, time_limit: float) -> None:
+        super().__init__(scene, seed=seed, steps=steps, total_steps=2 * steps)
+        self._time_limit = time_limit
+
+    @property
+    def progress(self) -> float:
+        """Late in the run, so that a schedule gives a small rate, and never its end, where that is zero."""
+        return 0.8
+
+    @property
+    def remaining(self) -> int:
+        return 0 if self.seconds >= self._time_limit else super().remaining

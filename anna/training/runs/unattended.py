@@ -1,0 +1,137 @@
+"""Around a course: the run folder, the speed check, the time limit, interruptions and retries."""
+
+import logging
+import math
+import secrets
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from time import monotonic
+from typing import Any, Protocol, TypeVar
+
+from anna.core.errors import AnnaError, GateError, InputError, InterruptError, RunError
+from anna.core.listener import Listener
+from anna.core.system.files import write_json
+from anna.core.system.locks import try_lock
+from anna.core.system.machine import lower_priority
+from anna.training.courses.course import Course
+from anna.training.courses.plan import Plan, make_plan
+from anna.training.models.model import Model
+from anna.training.runs.listeners import Audience
+from anna.training.scenes.opening import configure, one_job
+from anna.training.scenes.probe import probe
+
+log = logging.getLogger(__name__)
+
+_PROBE_SECONDS = 2
+
+
+class Reportable(Protocol):
+    def to_json(self) -> dict[str, Any]: ...
+
+
+Result = TypeVar("Result", bound=Reportable)
+
+
+def carry_out(plan: Plan, work: Callable[[Course], Result], listeners: Iterable[Listener]) -> Result:
+    """Do the work. If it fails, do it again from the last checkpoint, as often as `retries` allows."""
+    run, listeners = plan.config.run, list(listeners)
+    deadline = monotonic() + 3600 * (run.max_hours or math.inf)
+    if run.niceness:
+        lower_priority(run.niceness)
+    with _owning_outputs(plan) as own, one_job():
+        return _with_retries(own, work, listeners, deadline)
+
+
+@contextmanager
+def _owning_outputs(plan: Plan) -> Iterator[Plan]:
+    """Two runs at once never write one model: the second takes another name, or is refused."""
+    with try_lock(f"model {plan.model_out.resolve()}") as is_free:
+        if is_free:
+            yield plan
+            return
+    key = "harness.output_prefix" if plan.job == "harness" else "model_out"
+    if key in plan.config.chosen:
+        flag = key.rpartition(".")[2].replace("_", "-")
+        raise InputError(
+            f"Another anna is training {plan.model_out}.", f"Stop it, or choose another --{flag}."
+        )
+    tagged = replace(plan, tag=f"_{secrets.token_hex(2)}")
+    log.warning("Another anna is training %s, so this one writes %s.", plan.model_out, tagged.model_out.name)
+    yield tagged
+
+
+def _with_retries(
+    plan: Plan, work: Callable[[Course], Result], listeners: list[Listener], deadline: float
+) -> Result:
+    run = plan.config.run
+    for retry in range(1, run.retries + 1):
+        try:
+            return _attempt(plan, work, listeners, deadline)
+        except Exception as error:
+            if (
+                isinstance(error, AnnaError) and not isinstance(error, RunError)
+            ) or not plan.folder.checkpoints:
+                raise
+            log.warning("%s\nGoing on from the last checkpoint: retry %d of %d.", error, retry, run.retries)
+        again = {**plan.request.overrides, "resume": "always", "run_dir": plan.folder.path, "min_sps": 0}
+        plan = replace(make_plan(replace(plan.request, overrides=again), plan.job), tag=plan.tag)
+    return _attempt(plan, work, listeners, deadline)
+
+
+def _attempt(
+    plan: Plan, work: Callable[[Course], Result], listeners: list[Listener], deadline: float
+) -> Result:
+    stages = [configure(stage.request) for stage in plan.stages]
+    model = plan.starting_model(stages)
+    with (
+        plan.folder.occupied(plan.job, plan.config, stages, resume=plan.resumes) as record,
+        closing(
+            Audience(plan.folder.path, plan.config.request.registry, listeners, lambda: model.position)
+        ) as audience,
+    ):
+        if plan.resumed_from:
+            log.info("Resuming %s at step %s.", plan.folder.path, f"{plan.resumed_from:,}")
+        try:
+            _check_speed(plan)
+            result = work(course := Course(plan, stages, model, audience, deadline))
+        except (InterruptError, KeyboardInterrupt) as error:
+            if not plan.folder.checkpoints:
+                raise
+            raise _interruption(plan, model, error) from error
+        except RunError as error:
+            if plan.folder.checkpoints and "--resume" not in error.mend:
+                error.mend = f"{error.mend}\nContinue with: {plan.folder.resume_command()}".strip()
+            raise
+        if not course.has_nothing_new:
+            record["result"] = result.to_json()
+    return result
+
+
+def _check_speed(plan: Plan) -> None:
+    run = plan.config.run
+    if not run.min_sps:
+        return
+    config = plan.stages[0].with_settings({"scene": run.probe_scene} if run.probe_scene else {})
+    result = probe(config.request, _PROBE_SECONDS)
+    write_json(plan.folder.path / "fps_probe.json", {"version": 1, **vars(result)})
+    found = f"{result.scene} ({result.engine}) does {result.steps_per_second:,.0f} steps/s with no learner"
+    if result.steps_per_second < run.min_sps:
+        raise GateError(
+            f"{found}, and the run needs {run.min_sps:,.0f}.",
+            "Check for other load on the machine, or train anyway with --set min_sps=0.",
+        )
+    log.info("%s.", found)
+
+
+def _interruption(plan: Plan, model: Model, error: BaseException) -> InterruptError:
+    """Half a training never displaces a model. It is read back, as a second Ctrl-C may tear an update."""
+    saved = plan.folder.checkpoints[-1]
+    path = plan.with_prefix("interrupted.zip") if plan.job == "harness" else plan.model_out
+    if not path.exists() and (checkpoint := plan.folder.read_checkpoint()):
+        with suppress(RunError):
+            model.restore(checkpoint)
+            plan.folder.deliver(path, model.to_bytes(), model.manifest)
+            saved = path
+    cause = error.cause if isinstance(error, InterruptError) else "Interrupted."
+    return InterruptError(f"{cause} Saved {saved}.", f"Continue with: {plan.folder.resume_command()}")

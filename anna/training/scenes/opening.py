@@ -1,0 +1,126 @@
+"""Opening a scene for a purpose, and closing it whatever happens."""
+
+import logging
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextvars import ContextVar
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import torch
+
+from anna.cluster.scene import ClusterScene
+from anna.core.config import Config, Request
+from anna.core.errors import InputError
+from anna.core.keeper import Keeper
+from anna.core.scene import Scene, SceneContext
+from anna.core.settings import RunSettings
+from anna.core.system.machine import choose_device, limit_threads
+from anna.core.system.notices import ONCE
+from anna.training.adapters import make_scene
+from anna.training.scenes.opponents import with_opponent
+
+log = logging.getLogger(__name__)
+
+_keeper: ContextVar[Keeper | None] = ContextVar("keeper", default=None)
+
+
+def configure(request: Request) -> Config:
+    """Resolve the settings, choose the device and bound the threads."""
+    config = request.resolve()
+    limit_threads(config.run.threads)
+    _tune_torch(config.run)
+    return replace(config, run=config.run.model_copy(update={"device": choose_device(config.run.device)}))
+
+
+def _tune_torch(run: RunSettings) -> None:
+    torch.set_num_threads(run.threads)
+    if run.torch_matmul_precision:
+        torch.set_float32_matmul_precision(run.torch_matmul_precision)
+    if run.cuda_tf32 is not None:
+        torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = run.cuda_tf32
+    if run.cudnn_benchmark is not None:
+        torch.backends.cudnn.benchmark = run.cudnn_benchmark
+
+
+@contextmanager
+def one_job() -> Iterator[None]:
+    """The scenes that are opened within the block share a keeper."""
+    with closing(Keeper()) as keeper:
+        earlier = _keeper.set(keeper)
+        try:
+            yield
+        finally:
+            _keeper.reset(earlier)
+
+
+@contextmanager
+def open_scene(
+    config: Config,
+    purpose: Literal["train", "eval", "probe", "plan"],
+    seed: int,
+    log_dir: Path,
+    episodes: int | None = None,
+    *,
+    records: bool = False,
+    discover: bool = True,
+) -> Iterator[Scene]:
+    """A scene that has its spaces, unless it must `discover` them and may not, and is yet to start."""
+    own_keeper = Keeper()
+    context = SceneContext(
+        name=config.scene.name,
+        run=config.run,
+        settings=config.scene_settings,
+        purpose=purpose,
+        seed=seed,
+        episodes=episodes,
+        records=records,
+        model=config.request.model,
+        log_dir=log_dir.absolute(),
+        keeper=_keeper.get() or own_keeper,
+        _registry=config.request.registry,
+    )
+    with (
+        _exported(config.run.environment),
+        closing(own_keeper),
+        closing(make_scene(config.scene, context)) as scene,
+    ):
+        if discover and purpose != "plan":
+            scene.discover()
+        if config.run.opponent and not scene.has_opponent:
+            raise InputError(
+                f"{config.scene.name} has one team, so it takes no opponent.", "Leave out --opponent."
+            )
+        is_timed = purpose == "probe" and discover and not (episodes or context.model)
+        if config.run.ray and (purpose == "train" or is_timed):
+            with _on_cluster(scene, config) as spread:
+                yield with_opponent(spread, context)
+        else:
+            yield with_opponent(scene, context)
+
+
+def _on_cluster(scene: Scene, config: Config) -> AbstractContextManager[Scene]:
+    if isinstance(spread := scene.spread(), str):
+        log.warning("%s plays on this machine, since %s.", config.scene.name, spread, extra=ONCE)
+        return nullcontext(scene)
+    remote = ClusterScene(scene, spread, partial(make_scene, config.scene))
+    scene.close()  # it has told its spaces
+    return closing(remote)
+
+
+@contextmanager
+def _exported(defaults: Mapping[str, str]) -> Iterator[None]:
+    """Set the variables that are not set yet, so that any process that a scene starts inherits them."""
+    added = {name: value for name, value in defaults.items() if name not in os.environ}
+    try:
+        try:
+            os.environ.update(added)
+        except (ValueError, OSError) as error:
+            raise InputError(f"Bad setting environment: {error}.", "Use plain names and values.") from error
+        yield
+    finally:
+        for name in added.keys() & os.environ.keys():
+            del os.environ[name]

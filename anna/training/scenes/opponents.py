@@ -1,0 +1,51 @@
+"""Opponents that any scene of several teams can have: random play, or another model."""
+
+from collections.abc import Callable, Sequence
+from difflib import get_close_matches
+from functools import partial
+from pathlib import Path
+
+from anna.core.errors import InputError, MisfitError
+from anna.core.learner import Policy
+from anna.core.registry import Registry
+from anna.core.scene import Scene, SceneContext
+from anna.training.adapters.parallel_env import ParallelScene
+from anna.training.adapters.versus import VersusScene
+from anna.training.adapters.workers import WorkerScene
+from anna.training.evaluation.baselines import RandomPolicy
+from anna.training.models.model import Model
+from anna.training.models.model_file import read_model
+
+
+def with_opponent(scene: Scene, context: SceneContext) -> Scene:
+    """An environment knows nothing of `--opponent`, so anna plays it. An `anna.Scene` sees to its own."""
+    name = context.run.opponent
+    if not name or name == "self" or not isinstance(scene, ParallelScene | WorkerScene):
+        return scene
+    if name == "random":
+        return VersusScene(scene, partial(RandomPolicy, scene.action_space))
+    if not is_model(name):
+        raise unknown_opponent(name, ("random", "self"), "or a model (.zip)")
+    return VersusScene(scene, read_rival(Path(name), scene, context))
+
+
+def is_model(name: str) -> bool:
+    """Whether an opponent's name is meant as a model file, whose .zip may be left out."""
+    return name.endswith(".zip") or Path(f"{name}.zip").is_file()
+
+
+def read_rival(path: Path, scene: Scene, context: SceneContext) -> Callable[[int], Policy]:
+    """What gives the model's policy for a seed. It acts greedily or by sampling, as its file says."""
+    file = read_model(path)
+    if misfit := file.manifest.misfit(scene):
+        raise MisfitError(
+            f"The opponent {file.path} does not fit {context.name}: {misfit}.",
+            f"Give --opponent a model that was trained on {context.name}.",
+        )
+    learner = Model.from_file(file, context._registry or Registry(), context.run).learner
+    return lambda seed: learner.policy(sample=file.manifest.sample_actions, seed=seed)
+
+
+def unknown_opponent(name: str, names: Sequence[str], files: str) -> InputError:
+    nearest = "".join(f"Did you mean '{each}'? " for each in get_close_matches(name, names, n=1))
+    return InputError(f"Unknown opponent '{name}'.", f"{nearest}Choose from {', '.join(names)}, {files}.")

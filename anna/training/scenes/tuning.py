@@ -1,0 +1,189 @@
+"""`probe --tune`: short trials of training, to find the size of batch that suits this machine."""
+
+import logging
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from statistics import fmean
+from time import monotonic
+from typing import Any
+
+from anna.core.config import Config, Request
+from anna.core.errors import InputError, RunError
+from anna.core.seeds import Stream, stream_seed
+from anna.core.system.files import passing_log_dir
+from anna.training.models.model import Model
+from anna.training.runs.monitor import Monitor
+from anna.training.runs.run import TrainingRun
+from anna.training.scenes.opening import configure, one_job, open_scene
+
+log = logging.getLogger(__name__)
+
+_LEAST_GAIN = 0.1  # a smaller one is taken for noise, however steady the trials were
+# Times the present. Rarer updates lose more in learning than they gain in speed.
+_MOST_STEPS_PER_UPDATE = 1.25
+_MOST_DOUBLINGS = 3
+_WARM_UP_SHARE = 0.1
+_LONGER = 3
+_PATIENCE = 15  # times a trial's seconds, after which no other is begun
+
+
+@dataclass(frozen=True, kw_only=True)
+class SizeTrial:
+    settings: Mapping[str, int]  # the scene's knobs, as it took them
+    engine: str
+    agents: int
+    steps_per_second: float
+    noise: float  # how far the trial's two halves were apart, as a share of its speed
+    learning_share: float  # of the time
+    steps_per_update: float | None  # None if it was too short for a whole update
+    verdict: str = "present"
+
+
+@dataclass(frozen=True, kw_only=True)
+class TuneResult:
+    scene: str
+    algo: str
+    trials: list[SizeTrial]  # the present settings first
+    best: SizeTrial
+    out_of_time: bool
+
+    @property
+    def changes(self) -> dict[str, int]:
+        return dict(self.best.settings.items() - self.trials[0].settings.items())
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "scene": self.scene,
+            "algo": self.algo,
+            "engine": self.best.engine,
+            "settings": dict(self.best.settings),
+            "changed": bool(self.changes),
+            "steps_per_second": self.best.steps_per_second,
+            "gain": self.best.steps_per_second / self.trials[0].steps_per_second - 1,
+            "out_of_time": self.out_of_time,
+            "trials": [vars(trial) for trial in self.trials],
+        }
+
+
+def tune(request: Request, seconds: float) -> TuneResult:
+    """From the present settings, double each knob in turn for as long as that pays, or else halve it."""
+    config = configure(request)
+    if config.run.render or not config.run.launch:
+        raise InputError(
+            "--tune starts games of many sizes, with no window.", "Leave out --render and --no-launch."
+        )
+    with one_job():
+        search = _Search(config, seconds)
+        for knob in search.best.settings:
+            if not search.climb(knob, 2):
+                search.climb(knob, 0.5)
+    return TuneResult(
+        scene=config.scene.name,
+        algo=config.algorithm.name,
+        trials=search.trials,
+        best=search.best,
+        out_of_time=search.out_of_time,
+    )
+
+
+def verdict_on(trial: SizeTrial, best: SizeTrial, present: SizeTrial) -> str:
+    """Why a trial is not to take the place of the best so far, or else "faster"."""
+    gain = trial.steps_per_second / best.steps_per_second - 1
+    if abs(gain) <= max(_LEAST_GAIN, trial.noise, best.noise):
+        return "within noise"
+    if gain < 0:
+        return "slower"
+    if trial.agents <= present.agents:
+        return "faster"
+    if present.steps_per_update is None:
+        return "too short to tell"
+    rarer = (trial.steps_per_update or math.inf) > _MOST_STEPS_PER_UPDATE * present.steps_per_update
+    return "learns less often" if rarer else "faster"
+
+
+class _Search:
+    def __init__(self, config: Config, seconds: float) -> None:
+        self._config = config
+        self._seconds = seconds
+        self.trials: list[SizeTrial] = []
+        present = self._try({})
+        if present and present.steps_per_update is None:
+            self._seconds *= _LONGER
+            log.info("That was too short for a whole update, so each trial gets %g s.", self._seconds)
+            present = self._try({})
+        assert present
+        self.best = present
+        self.trials.append(present)
+        self.out_of_time = False
+        self._deadline = monotonic() + max(_PATIENCE * self._seconds, 30)  # the first may have compiled
+
+    def climb(self, knob: str, factor: float) -> bool:
+        """Whether it found a better size."""
+        before = self.best
+        for _ in range(_MOST_DOUBLINGS):
+            if (size := int(self.best.settings[knob] * factor)) < 1:
+                break
+            if monotonic() > self._deadline:
+                self.out_of_time = True
+                break
+            try:
+                trial = self._try({**self.best.settings, knob: size})
+            except (InputError, RunError) as error:  # too large for the setting, or for the machine
+                log.info("%s = %d does not work: %s", knob, size, error.cause)
+                break
+            if trial is None:
+                break
+            self.trials.append(trial := replace(trial, verdict=verdict_on(trial, self.best, self.trials[0])))
+            if trial.verdict != "faster":
+                break
+            self.best = trial
+        return self.best is not before
+
+    def _try(self, settings: Mapping[str, int]) -> SizeTrial | None:
+        """None if the scene holds the settings to a size that was tried already."""
+        config = self._config.with_settings(settings)
+        seed = stream_seed(config.run.seed, Stream.TRAIN)
+        with passing_log_dir() as log_dir, open_scene(config, "train", seed, log_dir) as scene:
+            model = Model.untrained(config, scene)
+            scene.selves = model.selves
+            scene.start()
+            knobs = dict(scene.knobs) or {"num_envs": scene.games}
+            if any(knobs == trial.settings for trial in self.trials):
+                return None
+            log.info("Trying %s.", ", ".join(f"{key} = {value}" for key, value in knobs.items()))
+            runs = []
+            for share in (_WARM_UP_SHARE, 0.5, 0.5):
+                model.selves.run = run = _TrialRun(Monitor(scene), seed, config, share * self._seconds)
+                model.learner.learn(run.scene, run)
+                runs.append(run)
+            halves = [run.snapshot() for run in runs[1:]]
+            speeds = [half.steps_per_second for half in halves]
+            updates = sum(run.updates for run in runs[1:])
+            return SizeTrial(
+                settings=knobs,
+                engine=scene.engine,
+                agents=scene.rows,
+                steps_per_second=fmean(speeds),
+                noise=abs(speeds[0] - speeds[1]) / fmean(speeds),
+                learning_share=fmean(half.time_shares["learning"] for half in halves),
+                steps_per_update=sum(run.updated_at for run in runs[1:]) / updates if updates else None,
+            )
+
+
+class _TrialRun(TrainingRun):
+    """The start of the real run, cut off after some seconds. A tick with no steps marks an update."""
+
+    def __init__(self, scene: Monitor, seed: int, config: Config, time_limit: float) -> None:
+        super().__init__(scene, seed=seed, steps=0, total_steps=config.run.timesteps)
+        self.updates = self.updated_at = 0  # but for the last, which the end may have cut short
+        self._time_limit = time_limit
+
+    @property
+    def remaining(self) -> int:
+        return 0 if self.steps and self.seconds >= self._time_limit else super().remaining
+
+    def tick(self, steps: int, metrics: Mapping[str, float] | None = None) -> None:
+        if not steps and self.remaining:
+            self.updates, self.updated_at = self.updates + 1, self.steps
+        super().tick(steps, metrics)
