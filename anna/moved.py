@@ -7,6 +7,16 @@ from types import ModuleType
 
 MOVED = {
     "anna.godot.supervisor": "anna.core.system.supervisor",
+    "anna.rl.episode_replay": "anna.rl.replay.episodes",
+    "anna.rl.ring": "anna.rl.replay.ring",
+    **{
+        f"anna.rl.{name}": f"anna.rl.networks.{name}"
+        for name in ("action_points", "ddpg_networks", "dense", "encoder", "q_network")
+    },
+    **{
+        f"anna.rl.{name}": f"anna.rl.updates.{name}"
+        for name in ("ddpg_learning", "fused_adam", "q_learning", "targets")
+    },
     "anna.training.model_file": "anna.training.models.model_file",
 }
 

@@ -9,7 +9,7 @@ from gymnasium import spaces
 from matplotlib.figure import Figure
 
 from anna.core.system.machine import usable_cores
-from anna.rl.replay import Replay
+from anna.rl.replay.steps import Replay
 from anna.training.runs.monitor import RECENT_EPISODES
 from benchmarks.measure import RESULTS, SEEDS, Bench, Measured
 from benchmarks.sb3_off_policy import DQN_WARM_UP

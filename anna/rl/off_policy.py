@@ -16,9 +16,9 @@ from torch import nn
 from anna.core.learner import Learner, LearnerContext, Run
 from anna.core.scene import Scene, Step, opening_of
 from anna.rl.off_policy_settings import OffPolicySettings, ReplaySettings
-from anna.rl.phases import Phases
-from anna.rl.replay import Replay
+from anna.rl.replay.steps import Replay
 from anna.rl.threads import torch_threads
+from anna.rl.updates.phases import Phases
 
 _REPORT_SECONDS = 0.25
 _WORK_FOR_EACH_THREAD = 2 * 10**7  # weights times batch size: smaller products split badly among threads

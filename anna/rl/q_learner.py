@@ -9,9 +9,9 @@ from anna.core.errors import MisfitError
 from anna.core.exports.feed_forward import FeedForward
 from anna.core.learner import Policy, Run
 from anna.core.scene import Scene, Step
+from anna.rl.networks.q_network import QNetwork, QPolicy, epsilon_greedy
+from anna.rl.networks.symmetry import Ties
 from anna.rl.off_policy import Kept, OffPolicyLearner
-from anna.rl.q_network import QNetwork, QPolicy, epsilon_greedy
-from anna.rl.symmetry import Ties
 
 
 class QLearner(OffPolicyLearner[Kept]):

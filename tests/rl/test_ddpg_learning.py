@@ -5,13 +5,13 @@ import pytest
 import torch
 from gymnasium import spaces
 
-from anna.rl.action_points import ActionPoints, grid, grid_side
-from anna.rl.ddpg_learning import DDPGLearning, invert_gradient
-from anna.rl.ddpg_networks import Actor, Critic
-from anna.rl.encoder import Encoder
+from anna.rl.networks.action_points import ActionPoints, grid, grid_side
+from anna.rl.networks.ddpg_networks import Actor, Critic
+from anna.rl.networks.encoder import Encoder
 from anna.rl.noise import Noise
 from anna.rl.off_policy import seeded
-from anna.rl.replay import Transitions
+from anna.rl.replay.steps import Transitions
+from anna.rl.updates.ddpg_learning import DDPGLearning, invert_gradient
 
 SEEN = spaces.Box(-1, 1, (3,))
 BOX = spaces.Box(np.float32([-2, 0]), np.float32([2, 10]))

@@ -3,7 +3,7 @@ import pytest
 import torch
 from gymnasium import spaces
 
-from anna.rl.distributions import Bernoulli, Categorical, Gaussian
+from anna.rl.networks.distributions import Bernoulli, Categorical, Gaussian
 
 ROWS = 40_000
 

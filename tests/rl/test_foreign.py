@@ -16,8 +16,8 @@ from anna.core.errors import InputError
 from anna.core.learner import LearnerContext
 from anna.plugins import ppo, sb3
 from anna.plugins.ppo.settings import PPOSettings
-from anna.rl.foreign import read_foreign, read_trusted
-from anna.rl.sb3_model import SpacesOnly, policy_name
+from anna.rl.sb3.foreign import read_foreign, read_trusted
+from anna.rl.sb3.model import SpacesOnly, policy_name
 from anna.training.adapters import make_learner
 from tests.rl.toys import CONTROLS, VECTOR, VIEWS
 

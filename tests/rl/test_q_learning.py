@@ -9,11 +9,11 @@ from torch.nn import functional
 
 from anna.core.errors import MisfitError
 from anna.core.exports.forward_pass import FeedForwardPolicy
-from anna.rl.fused_adam import FusedAdam
+from anna.rl.networks.q_network import QNetwork
 from anna.rl.off_policy import seeded
-from anna.rl.q_learning import QLearning
-from anna.rl.q_network import QNetwork
-from anna.rl.replay import Transitions
+from anna.rl.replay.steps import Transitions
+from anna.rl.updates.fused_adam import FusedAdam
+from anna.rl.updates.q_learning import QLearning
 from anna.training.models.agreement import random_observations
 
 ATARI = spaces.Box(0, 255, (4, 84, 84), np.uint8)

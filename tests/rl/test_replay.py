@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from anna.core.errors import InputError
 from anna.core.scene import Step
-from anna.rl.episode_replay import EpisodeReplay
-from anna.rl.replay import Replay
-from anna.rl.sum_tree import SumTree
+from anna.rl.replay.episodes import EpisodeReplay
+from anna.rl.replay.steps import Replay
+from anna.rl.replay.sum_tree import SumTree
 from tests.rl.toys import reloaded
 
 GAMMA = 0.5

@@ -10,7 +10,7 @@ from torch import nn
 import anna
 from anna.core.scene import map_arrays
 from anna.plugins.ppo.learner import PPOLearner
-from anna.rl.sb3_learner import SB3Learner
+from anna.rl.sb3.learner import SB3Learner
 from anna.training.models.agreement import random_observations
 from tests.rl.toys import CONTROLS, IMAGE
 

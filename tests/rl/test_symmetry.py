@@ -6,9 +6,9 @@ import torch
 from gymnasium import spaces
 
 from anna.plugins.battle.actions import SYMMETRIES, VIEW
-from anna.rl.fused_adam import FusedAdam
-from anna.rl.q_network import QNetwork
-from anna.rl.symmetry import Ties
+from anna.rl.networks.q_network import QNetwork
+from anna.rl.networks.symmetry import Ties
+from anna.rl.updates.fused_adam import FusedAdam
 
 VIEWS = np.random.default_rng(0).random((4, np.prod(VIEW)), np.float32)
 

@@ -12,7 +12,7 @@ from gymnasium import spaces
 import anna
 from anna.core.errors import SceneLostError
 from anna.core.scene import SimpleScene
-from anna.rl.sb3_learner import SB3Learner
+from anna.rl.sb3.learner import SB3Learner
 from anna.training.models.model_file import read_model
 
 

@@ -9,12 +9,12 @@ from torch import nn
 
 from anna import LearnerContext, Run, Scene, Step
 from anna.plugins.ddpg.settings import ActorCriticSettings
-from anna.rl.ddpg_learning import Choose, DDPGLearning
-from anna.rl.ddpg_networks import Actor, Critic
+from anna.rl.networks.ddpg_networks import Actor, Critic
 from anna.rl.noise import Noise
 from anna.rl.off_policy import Kept, OffPolicyLearner, placed, seeded
-from anna.rl.replay import Transitions
+from anna.rl.replay.steps import Transitions
 from anna.rl.schedules import linear
+from anna.rl.updates.ddpg_learning import Choose, DDPGLearning
 
 
 class ActorCriticLearner(OffPolicyLearner[Kept]):

@@ -6,9 +6,9 @@ from torch import Tensor, nn
 
 from anna import LearnerContext, Observation
 from anna.plugins.ddpg.settings import RDPGSettings
-from anna.rl.ddpg_networks import Bounds
-from anna.rl.encoder import Encoder
-from anna.rl.episode_replay import Histories
+from anna.rl.networks.ddpg_networks import Bounds
+from anna.rl.networks.encoder import Encoder
+from anna.rl.replay.episodes import Histories
 
 _CHANGE_GAIN = 5.0  # one step seldom changes an observation by much
 

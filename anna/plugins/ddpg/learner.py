@@ -11,11 +11,11 @@ from gymnasium import Space
 from anna import FeedForward, LearnerContext, Observation, Policy, Run, Step
 from anna.plugins.ddpg.family import ActorCriticLearner
 from anna.plugins.ddpg.settings import DDPGSettings
-from anna.rl.ddpg_learning import Choose
-from anna.rl.encoder import Encoder
+from anna.rl.networks.encoder import Encoder
 from anna.rl.off_policy import replay_for
-from anna.rl.replay import Replay, Transitions
+from anna.rl.replay.steps import Replay, Transitions
 from anna.rl.schedules import linear
+from anna.rl.updates.ddpg_learning import Choose
 
 
 class DDPGLearner(ActorCriticLearner[Replay]):

@@ -10,7 +10,7 @@ from anna import LearnerContext, Observation, Policy, Run, Scene, Step
 from anna.plugins.ddpg.family import ActorCriticLearner
 from anna.plugins.ddpg.history import HistoryEncoder, Recollection
 from anna.plugins.ddpg.settings import RDPGSettings
-from anna.rl.episode_replay import EpisodeReplay
+from anna.rl.replay.episodes import EpisodeReplay
 
 
 class RecurrentPolicy:

@@ -11,10 +11,10 @@ from gymnasium import spaces
 from anna import FeedForward, InputError, LearnerContext, MisfitError, Nearest, Observation, Run, Step
 from anna.plugins.ddpg.learner import DDPGLearner
 from anna.plugins.ddpg.settings import WolpertingerSettings
-from anna.rl.action_points import ActionPoints, grid, grid_side
-from anna.rl.ddpg_networks import Bounds
+from anna.rl.networks.action_points import ActionPoints, grid, grid_side
+from anna.rl.networks.ddpg_networks import Bounds
 from anna.rl.off_policy import replay_for
-from anna.rl.replay import Replay, Transitions
+from anna.rl.replay.steps import Replay, Transitions
 from anna.toolkit.machine import free_memory
 
 _MOST_ONE_HOT = 256

@@ -7,13 +7,13 @@ import torch
 
 from anna import LearnerContext
 from anna.plugins.dqn.settings import DQNSettings
-from anna.rl.fused_adam import FusedAdam
+from anna.rl.networks.q_network import QNetwork
 from anna.rl.off_policy import placed, replay_for, seeded
 from anna.rl.q_learner import QLearner
-from anna.rl.q_learning import QLearning
-from anna.rl.q_network import QNetwork
-from anna.rl.replay import Replay
+from anna.rl.replay.steps import Replay
 from anna.rl.schedules import linear
+from anna.rl.updates.fused_adam import FusedAdam
+from anna.rl.updates.q_learning import QLearning
 
 _STANDARDIZING_SAMPLE = 256
 _LONGEST_HORIZON = 1000

@@ -11,11 +11,11 @@ from anna import FeedForward, Learner, LearnerContext, Policy, Run, Scene, Step
 from anna.plugins.ppo.rollout import Decision, RewardScale, Rollout
 from anna.plugins.ppo.settings import PPOSettings, Towers
 from anna.plugins.ppo.update import Updater
-from anna.rl.actor_critic import ACTIVATIONS, ActorCritic, ActorPolicy
-from anna.rl.flat_adam import FlatAdam
-from anna.rl.sb3_feed_forward import feed_forward_of
-from anna.rl.sb3_model import SpacesOnly, check_spaces, choose_device, policy_name, weights_of, zip_members
+from anna.rl.networks.actor_critic import ACTIVATIONS, ActorCritic, ActorPolicy
+from anna.rl.sb3.feed_forward import feed_forward_of
+from anna.rl.sb3.model import SpacesOnly, check_spaces, choose_device, policy_name, weights_of, zip_members
 from anna.rl.threads import torch_threads
+from anna.rl.updates.flat_adam import FlatAdam
 from anna.toolkit.playing import opening_of
 
 _SHARED_WITH_SB3 = {

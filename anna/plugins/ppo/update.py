@@ -14,11 +14,11 @@ from torch import Tensor
 from anna import Observation, map_arrays
 from anna.plugins.ppo.rollout import Experience
 from anna.plugins.ppo.settings import PPOSettings
-from anna.rl.actor_critic import ActorCritic
 from anna.rl.errors import NotFiniteError
-from anna.rl.flat_adam import FlatAdam
+from anna.rl.networks.actor_critic import ActorCritic
+from anna.rl.networks.tower import Trace
 from anna.rl.threads import torch_threads
-from anna.rl.tower import Trace
+from anna.rl.updates.flat_adam import FlatAdam
 
 # In multiplications for a minibatch's forward pass: where a second thread pays, and where many do.
 _WORK_FOR_TWO_THREADS = 10**7

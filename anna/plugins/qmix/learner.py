@@ -13,11 +13,11 @@ from anna import LearnerContext, MisfitError, Run, Scene
 from anna.plugins.qmix.mixers import MonotonicMixer, Sum
 from anna.plugins.qmix.replay import Cycles, TeamReplay, TeamTransitions
 from anna.plugins.qmix.settings import QMIXSettings, VDNSettings
-from anna.rl.fused_adam import FusedAdam
+from anna.rl.networks.q_network import QNetwork
 from anna.rl.off_policy import placed, seeded
 from anna.rl.q_learner import QLearner
-from anna.rl.q_network import QNetwork
-from anna.rl.targets import Target
+from anna.rl.updates.fused_adam import FusedAdam
+from anna.rl.updates.targets import Target
 
 
 class Team(nn.Module):

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from anna import Observation
-from anna.rl.dense import Dense
-from anna.rl.encoder import Encoder
+from anna.rl.networks.dense import Dense
+from anna.rl.networks.encoder import Encoder
 
 _CODE = 8  # numbers that tell slots apart, and teams
 _REGIONS = 3  # along each side of a map

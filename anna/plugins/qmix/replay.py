@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import Space
 
 from anna import InputError, Observation, Step
-from anna.rl.ring import Column, ObservationColumns, Ring, Storage
+from anna.rl.replay.ring import Column, ObservationColumns, Ring, Storage
 from anna.toolkit.spaces import space_from_json, space_to_json
 
 _NOBODY = -1

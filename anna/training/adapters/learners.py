@@ -28,7 +28,7 @@ def make_learner(spec: AlgorithmSpec, context: LearnerContext) -> Learner:
         )
     factory = load_object(spec.factory)
     if _is_sb3_algorithm(factory):
-        from anna.rl.sb3_learner import SB3Learner  # imports torch, which other learners may not need
+        from anna.rl.sb3.learner import SB3Learner  # imports torch, which other learners may not need
 
         return SB3Learner(factory, context)
     learner = factory(context)

@@ -8,7 +8,7 @@ from gymnasium import Space, spaces
 
 from anna.core.errors import InputError
 from anna.core.scene import Observation
-from anna.rl.spaces import is_plain
+from anna.rl.networks.spaces import is_plain
 
 
 class Observations:

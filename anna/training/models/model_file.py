@@ -210,7 +210,7 @@ def _parse_manifest(path: Path, text: bytes) -> Manifest:
 
 
 def _read_foreign(path: Path, trust: bool) -> ModelFile:
-    from anna.rl.foreign import read_foreign, read_trusted  # slow to import, and seldom needed
+    from anna.rl.sb3.foreign import read_foreign, read_trusted  # slow to import, and seldom needed
 
     foreign = read_trusted(path) if trust else read_foreign(path)
     manifest = Manifest(

@@ -9,9 +9,9 @@ from stable_baselines3.common.logger import Logger
 from anna.plugins.ppo.learner import PPOLearner
 from anna.plugins.ppo.rollout import Experience
 from anna.plugins.ppo.settings import PPOSettings
-from anna.rl.actor_critic import ACTIVATIONS
-from anna.rl.sb3_model import policy_name
-from anna.rl.sb3_vec_env import SceneVecEnv
+from anna.rl.networks.actor_critic import ACTIVATIONS
+from anna.rl.sb3.model import policy_name
+from anna.rl.sb3.vec_env import SceneVecEnv
 from tests.rl.toys import CONTROLS, CountingRun, Echo, zip_of
 
 SHARED = {

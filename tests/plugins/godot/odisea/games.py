@@ -14,7 +14,7 @@ from stable_baselines3 import PPO
 from anna.core.learner import LearnerContext
 from anna.core.registry import Registry
 from anna.plugins.godot.odisea.ports import LOOPBACK, reserved_ports
-from anna.rl.sb3_model import SpacesOnly
+from anna.rl.sb3.model import SpacesOnly
 from anna.training.api import make_request
 from anna.training.scenes.opening import configure, open_scene
 from tests.conftest import engine_path

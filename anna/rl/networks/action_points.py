@@ -8,8 +8,8 @@ import torch
 from gymnasium import spaces
 from torch import Tensor
 
-from anna.rl.ddpg_networks import Critic
 from anna.rl.errors import NotFiniteError
+from anna.rl.networks.ddpg_networks import Critic
 
 _MOST_TREE_DIMENSIONS = 12  # in more, a k-d tree visits most of its points anyway
 _DISTANCES_AT_ONCE = 2**24

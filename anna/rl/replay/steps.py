@@ -13,8 +13,8 @@ from gymnasium import Space, spaces
 
 from anna.core.errors import InputError
 from anna.core.scene import Observation, Step
-from anna.rl.ring import Column, ObservationColumns, Ring, Storage
-from anna.rl.sum_tree import SumTree
+from anna.rl.replay.ring import Column, ObservationColumns, Ring, Storage
+from anna.rl.replay.sum_tree import SumTree
 
 NOBODY = -1
 _LEAST_PRIORITY = 1e-6

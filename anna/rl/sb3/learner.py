@@ -23,10 +23,10 @@ from anna.core.exports.feed_forward import FeedForward
 from anna.core.learner import Learner, LearnerContext, Policy, Run
 from anna.core.scene import Observation, Scene
 from anna.rl.errors import NotFiniteError
-from anna.rl.sb3_arguments import checked_arguments, constructor_parameters
-from anna.rl.sb3_callback import BudgetSpent, RunCallback
-from anna.rl.sb3_feed_forward import feed_forward_of
-from anna.rl.sb3_model import SpacesOnly, check_spaces, choose_device, policy_name, weights_of, zip_members
+from anna.rl.sb3.arguments import checked_arguments, constructor_parameters
+from anna.rl.sb3.callback import BudgetSpent, RunCallback
+from anna.rl.sb3.feed_forward import feed_forward_of
+from anna.rl.sb3.model import SpacesOnly, check_spaces, choose_device, policy_name, weights_of, zip_members
 
 _FEWEST_UPDATES = 4
 _COUNTERS = ("_n_updates", "_n_calls")  # they time TD3's delayed actor and DQN's target network

@@ -12,8 +12,8 @@ from torch.nn import functional
 from anna.core.errors import MisfitError
 from anna.core.exports.feed_forward import Layer, Part
 from anna.core.scene import Observation
-from anna.rl.dense import as_array
-from anna.rl.spaces import is_plain
+from anna.rl.networks.dense import as_array
+from anna.rl.networks.spaces import is_plain
 
 Convolutions = Sequence[tuple[int, int, int]]
 """The channels, kernel size and stride of each. They are unpadded, and followed by ReLU."""

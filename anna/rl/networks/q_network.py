@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from anna.core.exports.feed_forward import Activation, Choices, FeedForward, Layer
 from anna.core.scene import Observation, map_arrays
-from anna.rl.dense import Dense
-from anna.rl.encoder import Convolutions, Encoder
+from anna.rl.networks.dense import Dense
+from anna.rl.networks.encoder import Convolutions, Encoder
 
 
 class QNetwork(nn.Module):

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from anna.rl.ddpg_networks import Actor, Critic
-from anna.rl.fused_adam import FusedAdam
-from anna.rl.phases import Phases
-from anna.rl.replay import Transitions
-from anna.rl.targets import Target
+from anna.rl.networks.ddpg_networks import Actor, Critic
+from anna.rl.replay.steps import Transitions
+from anna.rl.updates.fused_adam import FusedAdam
+from anna.rl.updates.phases import Phases
+from anna.rl.updates.targets import Target
 
 Choose = Callable[[Critic, Tensor, Tensor], Tensor]
 """From a critic, what it observes and an actor's outputs, to the actions that would be played."""

@@ -12,7 +12,7 @@ from stable_baselines3.common.preprocessing import is_image_space
 
 from anna.core.errors import MisfitError
 from anna.core.learner import LearnerContext
-from anna.rl.spaces import is_plain
+from anna.rl.networks.spaces import is_plain
 
 _SMALLEST_IMAGE = 36  # the stock convolutions leave nothing of a smaller one
 

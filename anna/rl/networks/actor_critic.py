@@ -13,9 +13,9 @@ from stable_baselines3.common.preprocessing import is_image_space
 from torch import Tensor, nn
 
 from anna.core.scene import Observation, map_arrays
-from anna.rl.distributions import distribution_for
+from anna.rl.networks.distributions import distribution_for
+from anna.rl.networks.tower import Tower
 from anna.rl.threads import torch_threads
-from anna.rl.tower import Tower
 
 ACTIVATIONS = {
     "tanh": nn.Tanh,

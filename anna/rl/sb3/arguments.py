@@ -9,7 +9,7 @@ from stable_baselines3.common.noise import NormalActionNoise
 
 from anna.core.errors import InputError, unknown_name
 from anna.core.learner import LearnerContext
-from anna.rl.actor_critic import ACTIVATIONS
+from anna.rl.networks.actor_critic import ACTIVATIONS
 
 _SET_BY_THE_RUN = {"self", "env", "seed", "device", "verbose", "tensorboard_log", "_init_setup_model"}
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from anna.core.scene import Symmetry
-from anna.rl.q_network import QNetwork
+from anna.rl.networks.q_network import QNetwork
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from anna.core.learner import Run
 from anna.core.scene import Scene
-from anna.rl.sb3_vec_env import SceneVecEnv
+from anna.rl.sb3.vec_env import SceneVecEnv
 
 
 class BudgetSpent(Exception):  # noqa: N818

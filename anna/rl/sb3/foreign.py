@@ -21,7 +21,7 @@ from stable_baselines3.common.save_util import load_from_zip_file
 from anna.core.errors import InputError
 from anna.core.spaces import check_size
 from anna.core.system.archives import read_member
-from anna.rl.actor_critic import ACTIVATIONS
+from anna.rl.networks.actor_critic import ACTIVATIONS
 from anna.rl.tensor_files import load_tensors
 
 _STOCK_WEIGHT = re.compile(

@@ -9,8 +9,8 @@ from gymnasium import Space
 
 from anna.core.errors import InputError
 from anna.core.scene import Observation, Step
-from anna.rl.replay import NOBODY, Replay, Transitions
-from anna.rl.ring import Storage
+from anna.rl.replay.ring import Storage
+from anna.rl.replay.steps import NOBODY, Replay, Transitions
 
 
 class Histories(NamedTuple):

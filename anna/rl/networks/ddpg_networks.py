@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from anna.core.errors import MisfitError
 from anna.core.exports.feed_forward import Activation, Layer, Values
-from anna.rl.dense import Dense, as_array
+from anna.rl.networks.dense import Dense, as_array
 
 _OUTPUT_WEIGHTS = 0.003  # so that the first actions and values are all near the middle
 

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from anna.rl.fused_adam import FusedAdam
-from anna.rl.phases import Phases
-from anna.rl.q_network import QNetwork
-from anna.rl.replay import Transitions
-from anna.rl.targets import Target
+from anna.rl.networks.q_network import QNetwork
+from anna.rl.replay.steps import Transitions
+from anna.rl.updates.fused_adam import FusedAdam
+from anna.rl.updates.phases import Phases
+from anna.rl.updates.targets import Target
 
 _LOSSES: dict[str, Callable[..., Tensor]] = {"huber": functional.huber_loss, "mse": functional.mse_loss}
 

@@ -1,0 +1,1 @@
+"""The networks of policies and value functions."""

@@ -1,0 +1,1 @@
+"""Gradient updates, optimisers and target networks."""
