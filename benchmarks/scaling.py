@@ -30,8 +30,8 @@ def _measure(side: float, squares: int) -> dict[str, float]:
     from anna.nav.level import Level
     from anna.nav.settings import PilotSettings, TaskSettings
     from anna.nav.task import Rules, Task
-    from anna.nav.twin import TwinPilots
-    from anna.nav.world import DeviceWorld
+    from anna.nav.twin.pilots import TwinPilots
+    from anna.nav.twin.world import DeviceWorld
 
     def prepare(triangles: np.ndarray) -> Task:
         count = len(triangles)

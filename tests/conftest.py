@@ -30,9 +30,9 @@ ENGINES = Path(__file__).parent.parent / ".engines" / "bin"
 
 
 def pytest_collection_finish():
-    if routes := sys.modules.get("anna.nav.routes"):
+    if routes := sys.modules.get("anna.nav.paths.routes"):
         routes.dijkstra = RememberedSearches(routes.dijkstra)
-    if world := sys.modules.get("anna.nav.world"):
+    if world := sys.modules.get("anna.nav.twin.world"):
         world._start_warp()  # now, or it may compile its kernels again into some test's own cache folder
     gc.freeze()  # or each full collection walks all that torch and the tests have imported
 

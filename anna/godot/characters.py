@@ -9,8 +9,8 @@ import numpy as np
 from anna.godot.game import Game, Launch, start_games
 from anna.godot.pilots import GodotPilots, body_for_game
 from anna.godot.player.session import PlayerSession
-from anna.nav.actors import Kind
 from anna.nav.level import Level
+from anna.nav.levels.actors import Kind
 from anna.nav.pilot import Body
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from anna.godot.game import Game, Launch, start_games
 from anna.godot.wire import Kind
-from anna.nav.actors import Kind as ActorKind
 from anna.nav.level import Level
+from anna.nav.levels.actors import Kind as ActorKind
 from anna.nav.pilot import Body, sense_width
 
 
@@ -71,8 +71,8 @@ def body_for_game(body: Body, level: Level | None = None) -> dict[str, Any]:
 def _actors(level: Level) -> dict[str, Any]:
     if not level.actors:
         return {}
-    from anna.nav.platforms import platforms_of  # these import scipy
-    from anna.nav.triggers import triggers_of
+    from anna.nav.levels.platforms import platforms_of  # these import scipy
+    from anna.nav.levels.triggers import triggers_of
 
     platforms = [
         {"path": p.actor.name, "top": p.own_top.tolist(), "place": p.top.tolist(), "axis": p.axis.tolist()}

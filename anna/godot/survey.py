@@ -14,8 +14,8 @@ from anna.godot.geometry import Geometry, Physics, check_triangle_count, distort
 from anna.godot.shapes import Shape
 from anna.godot.verdicts import Verdicts
 from anna.godot.watching import Watch, look
-from anna.nav.actors import Actor, Kind, some_of
 from anna.nav.level import Level, Node, Player, Surface
+from anna.nav.levels.actors import Actor, Kind, some_of
 
 _NUMBERS_PER_TRIANGLE = {"concave": 9, "csg": 9, "heightmap": 0.51}  # at most
 _LEAST_REACH = 0.5  # metres

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from anna.godot.watching import History, Sighting, Watch
-from anna.nav.actors import Actor, Kind
+from anna.nav.levels.actors import Actor, Kind
 
 _AREA_TRAVEL = 1.0  # metres; a coin bobs by less
 _SAME_PATH = 0.25  # metres from a platform's path, within which another load has only started it elsewhere

@@ -16,7 +16,7 @@ from pydantic import BaseModel, Field
 from anna.core.errors import InputError
 from anna.core.system.archives import check_archive, read_member
 from anna.core.system.files import atomic_write
-from anna.nav.actors import TRACK_WIDTH, Actor, Kind, Vector
+from anna.nav.levels.actors import TRACK_WIDTH, Actor, Kind, Vector
 
 FORMAT_VERSION = 2
 MAX_TRIANGLES = 5_000_000

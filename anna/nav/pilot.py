@@ -5,8 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
-from anna.nav.actors import Kind
 from anna.nav.level import Level
+from anna.nav.levels.actors import Kind
 
 # Columns of a control row. Speeds are in m/s along the pilot's own axes; forward is -Z.
 FORWARD, RIGHT, TURN, JUMP = range(4)  # TURN is in rad/s to the left; JUMP is 0 or 1

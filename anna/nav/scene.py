@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from anna.core.scene import Episodes, Recording, Scene, Step, join_steps
-from anna.nav.conduct import Conduct, summarise
-from anna.nav.controls import Controls
-from anna.nav.coverage import coverage
-from anna.nav.observation import observation_space
+from anna.nav.episodes.behaviour import Conduct, summarise
+from anna.nav.episodes.controls import Controls
+from anna.nav.episodes.coverage import coverage
+from anna.nav.episodes.observation import observation_space
+from anna.nav.pictures.trails import Trails
 from anna.nav.settings import PilotSettings
 from anna.nav.task import Task
-from anna.nav.trails import Trails
 
 
 class NavigationScene(Scene):

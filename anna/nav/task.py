@@ -7,10 +7,13 @@ from typing import Self
 import numpy as np
 
 from anna.core.scene import Step
-from anna.nav.body import EYE_RAYS, EYE_REACH, make_body
-from anna.nav.conduct import ALIGNED, WALL_DISTANCE, Conduct
+from anna.nav.episodes.behaviour import ALIGNED, WALL_DISTANCE, Conduct
+from anna.nav.episodes.body import EYE_RAYS, EYE_REACH, make_body
+from anna.nav.episodes.observation import PLATFORM, bearing, observe
+from anna.nav.episodes.starts import Starts
 from anna.nav.level import Level
-from anna.nav.observation import PLATFORM, bearing, observe
+from anna.nav.paths.routes import Routes
+from anna.nav.paths.surface import walkable_surface
 from anna.nav.pilot import (
     CONTROL_WIDTH,
     FORWARD,
@@ -26,10 +29,7 @@ from anna.nav.pilot import (
     Y,
     Z,
 )
-from anna.nav.routes import Routes
 from anna.nav.settings import PilotSettings, TaskSettings
-from anna.nav.starts import Starts
-from anna.nav.surface import walkable_surface
 
 
 @dataclass(frozen=True, kw_only=True)

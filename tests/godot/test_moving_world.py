@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from anna.godot.survey import survey
-from anna.nav.actors import Kind
+from anna.nav.levels.actors import Kind
 from tests.godot.test_bake import AFTER_A_SECOND
 from tests.godot.test_fidelity import GRID
 

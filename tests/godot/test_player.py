@@ -4,7 +4,7 @@ import pytest
 
 from anna.godot.player.study import with_player_studied
 from anna.godot.survey import survey
-from anna.nav.body import make_body
+from anna.nav.episodes.body import make_body
 from anna.nav.pilot import GROUNDED, Y
 from anna.nav.settings import PilotSettings
 from tests.conftest import engine_path

@@ -2,7 +2,7 @@
 
 import pytest
 
-from anna.nav.actors import Kind
+from anna.nav.levels.actors import Kind
 from tests.conftest import engine_path
 from tests.godot.levels import Sketch
 from tests.godot.players import WALKER, add_area, add_player

@@ -4,16 +4,16 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from anna.godot import shapes
-from anna.nav.actors import Actor, Kind
-from anna.nav.body import RAY_COUNT
-from anna.nav.controls import MOVES
+from anna.nav.episodes.body import RAY_COUNT
+from anna.nav.episodes.controls import MOVES
+from anna.nav.episodes.observation import WIDTH
 from anna.nav.level import Level, Surface
-from anna.nav.observation import WIDTH
+from anna.nav.levels.actors import Actor, Kind
 from anna.nav.scene import NavigationScene
 from anna.nav.settings import PilotSettings, TaskSettings
 from anna.nav.task import Rules, Task
-from anna.nav.twin import TwinPilots
-from anna.nav.world import DeviceWorld
+from anna.nav.twin.pilots import TwinPilots
+from anna.nav.twin.world import DeviceWorld
 
 ACTION = {name: number for number, name in enumerate(MOVES)}
 FIRST_KNEE_RAY = 7

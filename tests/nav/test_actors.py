@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 
 from anna.core.errors import InputError
-from anna.nav.actors import Actor, Kind
-from anna.nav.body import make_body
+from anna.nav.episodes.body import make_body
+from anna.nav.episodes.observation import PLATFORM
 from anna.nav.level import Level, Player
-from anna.nav.observation import PLATFORM
+from anna.nav.levels.actors import Actor, Kind
 from anna.nav.pilot import GROUNDED, HAZARD, RAYS, X, Y, Z
 from anna.nav.settings import PilotSettings
 from anna.nav.task import Task
-from anna.nav.twin import TwinPilots
-from anna.nav.world import DeviceWorld
+from anna.nav.twin.pilots import TwinPilots
+from anna.nav.twin.world import DeviceWorld
 from tests.godot.levels import STAND, place, play
 from tests.nav.levels import box, floor, level, rules_for, shuttle, with_actors
 

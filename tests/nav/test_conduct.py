@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from anna.core.scene import Episodes
-from anna.nav.conduct import Conduct, summarise
+from anna.nav.episodes.behaviour import Conduct, summarise
 from anna.training.evaluation.episodes import play
 from tests.nav.levels import StraightAtTheGoal, TwinScene, floor, level
 

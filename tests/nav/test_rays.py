@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 import warp as wp
 
-from anna.nav.body import make_body
-from anna.nav.kernels.motion import World
-from anna.nav.kernels.queries import cast
-from anna.nav.kernels.sight import Boxes, free_share
+from anna.nav.episodes.body import make_body
 from anna.nav.level import Level, Surface
 from anna.nav.settings import PilotSettings
-from anna.nav.voxels import SIZE, Voxels
-from anna.nav.world import DeviceWorld
+from anna.nav.twin.kernels.motion import World
+from anna.nav.twin.kernels.queries import cast
+from anna.nav.twin.kernels.sight import Boxes, free_share
+from anna.nav.twin.voxels import SIZE, Voxels
+from anna.nav.twin.world import DeviceWorld
 from anna.plugins.godot.source import LEVELS
 
 RAYS = 40_000

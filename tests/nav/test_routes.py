@@ -3,9 +3,9 @@ import pytest
 
 from anna.core.errors import InputError
 from anna.core.system.files import cache_dir
+from anna.nav.episodes.starts import Starts
 from anna.nav.level import Player
 from anna.nav.pilot import X, Y, Z
-from anna.nav.starts import Starts
 from tests.nav.levels import box, floor, level, rules_for
 
 WEST, EAST = (-10, 0, 0), (10, 0, 0)

@@ -5,8 +5,8 @@ import pytest
 
 from anna.core.errors import InputError
 from anna.nav.level import Node
+from anna.nav.paths.targets import marker_names, with_targets
 from anna.nav.pilot import Y
-from anna.nav.targets import marker_names, with_targets
 from tests.nav.levels import ACTION, StraightAtTheGoal, TwinScene, box, floor, level, rules_for
 
 NODES = {

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from anna.nav.controls import Controls
+from anna.nav.episodes.controls import Controls
 from anna.nav.settings import PilotSettings
 from anna.training.evaluation.episodes import play
 from tests.nav.levels import ACTION, StraightAtTheGoal, TwinScene, box, floor, level

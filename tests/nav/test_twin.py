@@ -3,12 +3,12 @@ import logging
 import numpy as np
 import pytest
 
-from anna.nav.body import make_body
+from anna.nav.episodes.body import make_body
 from anna.nav.level import Player, Surface
 from anna.nav.pilot import GROUNDED, HAZARD, RAYS, YAW, X, Y, Z
 from anna.nav.settings import PilotSettings
-from anna.nav.twin import TwinPilots
-from anna.nav.world import DeviceWorld
+from anna.nav.twin.pilots import TwinPilots
+from anna.nav.twin.world import DeviceWorld
 from tests.nav.levels import box, floor, level
 
 

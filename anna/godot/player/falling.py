@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from anna.godot.player.session import PlayerSession, X, Y, Z
-from anna.nav.actors import Kind
 from anna.nav.level import Level
+from anna.nav.levels.actors import Kind
 
 _ABYSS = 2000.0  # metres below the start
 _LONGEST_FALL = 15.0

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from anna.godot.game import Game
-from anna.nav.actors import Vector
+from anna.nav.levels.actors import Vector
 
 # Columns of a track, which has a row for each tick. The first three are the position of the feet.
 X, Y, Z, YAW, ON_FLOOR = range(5)

@@ -15,8 +15,8 @@ from anna.godot.player.ground import UnmeasurableError
 from anna.godot.player.movement import Measurement
 from anna.godot.player.session import Held, PlayerSession, X, Y
 from anna.godot.player.triggers import Triggers
-from anna.nav.actors import Kind
 from anna.nav.level import Level
+from anna.nav.levels.actors import Kind
 
 logger = logging.getLogger(__name__)
 

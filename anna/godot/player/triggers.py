@@ -16,9 +16,9 @@ from anna.godot.player.falling import Fall
 from anna.godot.player.session import Held, PlayerSession, X, Y, Z
 from anna.godot.player.spots import Spot, spot_in
 from anna.godot.player.visits import Fate, Visit, visit
-from anna.nav.actors import ZERO, Kind, Vector, some_of
-from anna.nav.body import make_body
+from anna.nav.episodes.body import make_body
 from anna.nav.level import Level
+from anna.nav.levels.actors import ZERO, Kind, Vector, some_of
 from anna.nav.settings import PilotSettings
 
 logger = logging.getLogger(__name__)

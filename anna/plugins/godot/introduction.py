@@ -4,9 +4,9 @@ import logging
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from anna.nav.actors import Kind, some_of
-from anna.nav.body import in_words, make_body
+from anna.nav.episodes.body import in_words, make_body
 from anna.nav.level import Level
+from anna.nav.levels.actors import Kind, some_of
 from anna.nav.settings import PilotSettings
 from anna.toolkit import ONCE
 

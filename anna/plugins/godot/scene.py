@@ -10,12 +10,12 @@ from anna.godot.bake import BAKE_SEED
 from anna.godot.engines import Engine
 from anna.godot.launch import Launch
 from anna.godot.pilots import body_for_game, launch_pilots
-from anna.nav.body import like_player
-from anna.nav.controls import Controls
+from anna.nav.episodes.body import like_player
+from anna.nav.episodes.controls import Controls
 from anna.nav.level import Level
+from anna.nav.paths.targets import with_targets
 from anna.nav.scene import NavigationScene
 from anna.nav.settings import PilotSettings
-from anna.nav.targets import with_targets
 from anna.nav.task import Rules, Task
 from anna.plugins.godot import placement
 from anna.plugins.godot.introduction import introduce_level, introduce_pilot
@@ -150,8 +150,8 @@ class LevelScene(NavigationScene, ProjectScene):
         )
 
     def _open_twin(self, rules: Rules) -> None:
-        from anna.nav.twin import TwinPilots  # these start Warp, which a run in Godot can do without
-        from anna.nav.world import DeviceWorld
+        from anna.nav.twin.pilots import TwinPilots  # these start Warp, which a run in Godot can do without
+        from anna.nav.twin.world import DeviceWorld
 
         run = self.context.run
         self.engine = "twin"

@@ -8,13 +8,13 @@ import pytest
 
 from anna.godot.pilots import launch_pilots
 from anna.godot.survey import survey
-from anna.nav.actors import Kind
-from anna.nav.body import make_body
-from anna.nav.observation import PLATFORM
+from anna.nav.episodes.body import make_body
+from anna.nav.episodes.observation import PLATFORM
+from anna.nav.levels.actors import Kind
 from anna.nav.pilot import GROUNDED, HAZARD, X, Y, Z
 from anna.nav.settings import PilotSettings
-from anna.nav.twin import TwinPilots
-from anna.nav.world import DeviceWorld
+from anna.nav.twin.pilots import TwinPilots
+from anna.nav.twin.world import DeviceWorld
 from tests.godot.levels import Sketch
 
 BODY = make_body(PilotSettings(acceleration=12, air_control=0.5, air_jumps=1))

@@ -10,11 +10,11 @@ from anna.godot.engines import find_engine
 from anna.godot.launch import Launch
 from anna.godot.pilots import launch_pilots
 from anna.godot.project import find_project
-from anna.nav.body import make_body
+from anna.nav.episodes.body import make_body
 from anna.nav.pilot import HAZARD, RAYS, X, Y, Z
 from anna.nav.settings import PilotSettings
-from anna.nav.twin import TwinPilots
-from anna.nav.world import DeviceWorld
+from anna.nav.twin.pilots import TwinPilots
+from anna.nav.twin.world import DeviceWorld
 from anna.plugins.godot.names import BUNDLED
 from anna.plugins.godot.source import PROJECT_FILES, LevelSource
 from benchmarks.level_writer import LevelWriter

@@ -15,7 +15,7 @@ from anna.godot.characters import Character, Crew, Gait, start_character_games
 from anna.godot.engines import Engine
 from anna.godot.launch import Launch, shell_line
 from anna.godot.pilots import GodotPilots
-from anna.nav.body import in_words, make_body
+from anna.nav.episodes.body import in_words, make_body
 from anna.nav.level import Level
 from anna.nav.pilot import sense_width
 from anna.nav.settings import PilotSettings

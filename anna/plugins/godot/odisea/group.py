@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from anna import Step
-from anna.nav.conduct import Conduct
+from anna.nav.episodes.behaviour import Conduct
 from anna.plugins.godot.odisea.frames import Ending, Frame
 from anna.plugins.godot.odisea.game import Game
 from anna.plugins.godot.odisea.link import RESET

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
+from anna.nav.paths.reach import ROOMY_PART, Reach
 from anna.nav.pilot import UP, X, Y, Z
-from anna.nav.probes import Probes
-from anna.nav.reach import ROOMY_PART, Reach
 from anna.nav.task import Rules
+from anna.nav.twin.probes import Probes
 from anna.plugins.godot.playtest.findings import LevelFinding, grouped
 from anna.plugins.godot.playtest.trials import no_crossing
 

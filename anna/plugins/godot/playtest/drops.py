@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial import KDTree
 
-from anna.nav.actors import Kind
+from anna.nav.levels.actors import Kind
+from anna.nav.paths.reach import Reach
 from anna.nav.pilot import UP, X, Y, Z
-from anna.nav.probes import Probes
-from anna.nav.reach import Reach
 from anna.nav.task import Rules
+from anna.nav.twin.probes import Probes
 from anna.plugins.godot.playtest.findings import LevelFinding, clusters, densest
 from anna.plugins.godot.playtest.play import BURNT, FELL, Played
 from anna.plugins.godot.playtest.trials import going_down

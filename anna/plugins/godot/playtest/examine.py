@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from anna import Policy
-from anna.nav.coverage import coverage
-from anna.nav.floors import Floors
-from anna.nav.probes import Probes
-from anna.nav.reach import Reach
+from anna.nav.episodes.coverage import coverage
+from anna.nav.paths.reach import Reach
+from anna.nav.pictures.floors import Floors
 from anna.nav.scene import NavigationScene
 from anna.nav.task import Rules
+from anna.nav.twin.probes import Probes
 from anna.plugins.godot.playtest import paths, struggles
 from anna.plugins.godot.playtest.areas import Areas, PassedOver
 from anna.plugins.godot.playtest.drops import drops

@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 from scipy.spatial import KDTree
 
-from anna.nav.floors import FloorPlans
+from anna.nav.pictures.floors import FloorPlans
 from anna.nav.pilot import X, Z
 from anna.plugins.godot.playtest.examine import Examination
 from anna.plugins.godot.playtest.findings import KINDS

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from anna import Config, InputError, Listener, Policy, Request, RunError, StandIn
-from anna.nav.routes import RouteError
+from anna.nav.paths.routes import RouteError
 from anna.nav.scene import NavigationScene
 from anna.plugins.godot.playtest.examine import Examination, confirm, examine
 from anna.plugins.godot.playtest.folder import FINDINGS_FILE, heat_maps_in, own_folder

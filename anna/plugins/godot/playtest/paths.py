@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from anna.nav.moves import led_to
+from anna.nav.paths.moves import led_to
+from anna.nav.paths.reach import ROOMY_PART, Reach
+from anna.nav.paths.targets import marker_names
 from anna.nav.pilot import UP, X, Y, Z
-from anna.nav.probes import Probes
-from anna.nav.reach import ROOMY_PART, Reach
-from anna.nav.targets import marker_names
 from anna.nav.task import Rules
+from anna.nav.twin.probes import Probes
 from anna.plugins.godot.playtest.findings import LevelFinding, coordinates, densest, grouped
 from anna.plugins.godot.playtest.play import FELL, TIMED_OUT, Played
 from anna.plugins.godot.playtest.trials import no_crossing

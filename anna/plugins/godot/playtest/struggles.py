@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 from scipy.spatial import KDTree
 
-from anna.nav.reach import Reach
-from anna.nav.targets import Target
+from anna.nav.paths.reach import Reach
+from anna.nav.paths.targets import Target
 from anna.nav.task import Rules
 from anna.plugins.godot.playtest.findings import LevelFinding, clusters, densest
 from anna.plugins.godot.playtest.play import STUCK_RADIUS, STUCK_SECONDS, Played

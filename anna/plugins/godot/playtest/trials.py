@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from anna import Policy
-from anna.nav.grid import Grid
+from anna.nav.paths.grid import Grid
 from anna.nav.pilot import CONTROL_WIDTH, FORWARD, GROUNDED, HAZARD, JUMP, X, Y, Z
 from anna.nav.scene import NavigationScene
 from anna.nav.task import Rules

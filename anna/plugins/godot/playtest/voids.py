@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from scipy import ndimage
 
-from anna.nav.floors import Floors
-from anna.nav.grid import Grid
+from anna.nav.paths.grid import Grid
+from anna.nav.pictures.floors import Floors
 from anna.nav.pilot import UP, Y
-from anna.nav.probes import Probes
+from anna.nav.twin.probes import Probes
 from anna.plugins.godot.playtest.findings import grouped
 
 

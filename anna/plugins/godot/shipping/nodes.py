@@ -11,7 +11,7 @@ from gymnasium import spaces
 
 from anna import ExportJob
 from anna.godot.launch import SCRIPTS as TRAINING_SCRIPTS
-from anna.nav.controls import Controls
+from anna.nav.episodes.controls import Controls
 from anna.nav.settings import PilotSettings
 from anna.plugins.godot.agents.scene import AgentScene
 from anna.plugins.godot.character.adapter import adapter_script

@@ -9,7 +9,7 @@ import pytest
 from anna.core.registry import Registry
 from anna.godot.engines import find_engine
 from anna.godot.project import find_project
-from anna.nav.body import make_body
+from anna.nav.episodes.body import make_body
 from anna.nav.settings import PilotSettings
 from anna.plugins.godot.shipping import exporter
 from anna.plugins.godot.shipping.folder import marked

@@ -8,9 +8,9 @@ import pytest
 from gymnasium import spaces
 
 import anna
-from anna.nav.body import RAY_COUNT
-from anna.nav.controls import MOVES, Controls
-from anna.nav.observation import WIDTH, observation_space, observe
+from anna.nav.episodes.body import RAY_COUNT
+from anna.nav.episodes.controls import MOVES, Controls
+from anna.nav.episodes.observation import WIDTH, observation_space, observe
 from anna.nav.settings import PilotSettings
 from anna.plugins.godot.shipping import exporter
 from anna.plugins.godot.shipping.folder import marked

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from anna.nav.routes import Routes
+from anna.nav.paths.routes import Routes
 
 
 class Starts:

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from anna.nav.actors import Actor, Kind
 from anna.nav.level import Level
+from anna.nav.levels.actors import Actor, Kind
 from anna.nav.pilot import Y
 
 _LEAST_UPWARD = 0.7  # of a face's normal, for the face to be a platform's top

@@ -3,10 +3,10 @@
 import numpy as np
 import warp as wp
 
-from anna.nav.kernels import probes as kernels
 from anna.nav.level import Level
 from anna.nav.pilot import Body
-from anna.nav.world import DeviceWorld
+from anna.nav.twin.kernels import probes as kernels
+from anna.nav.twin.world import DeviceWorld
 
 
 class Probes:

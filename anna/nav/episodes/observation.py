@@ -3,7 +3,7 @@
 import numpy as np
 from gymnasium import spaces
 
-from anna.nav.body import RAY_COUNT
+from anna.nav.episodes.body import RAY_COUNT
 from anna.nav.pilot import FALL_SPEED, GROUNDED, RAYS, YAW, X, Y, Z
 
 # Places are given as waves of world coordinates, which lets an agent learn a level's layout. Unlike

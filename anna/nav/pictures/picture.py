@@ -8,9 +8,9 @@ from matplotlib.artist import Artist
 from matplotlib.lines import Line2D
 
 from anna.core.system.film import Film
-from anna.nav.floors import FloorPlans, Floors
+from anna.nav.paths.routes import Routes
+from anna.nav.pictures.floors import FloorPlans, Floors
 from anna.nav.pilot import X, Y, Z
-from anna.nav.routes import Routes
 
 _ARRIVED, _FAILED = "#1668b8", "#d62828"
 _FRAME_SECONDS = 0.1

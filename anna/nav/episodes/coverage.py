@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from anna.nav.actors import some_of
-from anna.nav.routes import Routes
+from anna.nav.levels.actors import some_of
+from anna.nav.paths.routes import Routes
 
 _NEAR = 1.0  # metres from where a pilot stood that count as covered
 _LISTED = 5

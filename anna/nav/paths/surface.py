@@ -11,9 +11,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from anna.core.system.files import atomic_write, cache_dir
-from anna.nav.extent import plan_survey
-from anna.nav.grid import Grid
 from anna.nav.level import Level
+from anna.nav.paths.extent import plan_survey
+from anna.nav.paths.grid import Grid
 from anna.nav.pilot import Body
 
 # A place on a platform's track, or in a trigger, by the fields of a hop that starts there.
@@ -24,18 +24,6 @@ STOP = np.dtype(
 _GRID_FIELDS = ("origin", "cell", "shape", "points", "columns")
 _ARRAYS, _GRAPHS = ("roomy", "stops", "patches", "at_limit"), ("moves", "paths")
 _GRAPH_FIELDS = ("data", "indices", "indptr")
-_SURVEYORS = (
-    "survey",
-    "extent",
-    "hops",
-    "rides",
-    "moves",
-    "grid",
-    "platforms",
-    "triggers",
-    "world",
-    "surface",
-)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -71,14 +59,14 @@ def walkable_surface(level: Level, body: Body, speed: float, seconds: float) -> 
     plan = plan_survey(level, body, speed * seconds)
     pilot = level.tick_rate, replace(body, rays=()), speed, bool(level.movement)
     key = hashlib.sha256(repr((level.digest(), pilot, plan, level.targets.tolist())).encode())
-    here = Path(__file__).parent
-    for source in sorted([*(here / f"{name}.py" for name in _SURVEYORS), *here.glob("kernels/*.py")]):
+    nav = Path(__file__).parents[1]
+    for source in sorted(file for part in ("levels", "paths", "twin") for file in (nav / part).rglob("*.py")):
         key.update(source.read_bytes())
     path = cache_dir() / "surfaces" / f"{key.hexdigest()[:32]}.npz"
     with suppress(OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile):
         return Walkable.load(path)
 
-    from anna.nav.survey import survey  # starts Warp, which a run in Godot needs for nothing else
+    from anna.nav.paths.survey import survey  # starts Warp, which a run in Godot needs for nothing else
 
     walkable = survey(level, body, speed, plan)
     walkable.save(path)

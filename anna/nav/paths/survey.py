@@ -8,17 +8,17 @@ import numpy as np
 import warp as wp
 from scipy.sparse.csgraph import connected_components
 
-from anna.nav.extent import Extent, Plan, no_floor
-from anna.nav.grid import Grid
-from anna.nav.hops import Hops
-from anna.nav.kernels import survey as kernels
 from anna.nav.level import Level
-from anna.nav.moves import LEAP_COST, Moves, graph_of, led_to
+from anna.nav.paths.extent import Extent, Plan, no_floor
+from anna.nav.paths.grid import Grid
+from anna.nav.paths.hops import Hops
+from anna.nav.paths.moves import LEAP_COST, Moves, graph_of, led_to
+from anna.nav.paths.reach import floor_under
+from anna.nav.paths.rides import Rides
+from anna.nav.paths.surface import Walkable
 from anna.nav.pilot import AT_ONCE, Body, Y
-from anna.nav.reach import floor_under
-from anna.nav.rides import Rides
-from anna.nav.surface import Walkable
-from anna.nav.world import DeviceWorld
+from anna.nav.twin.kernels import survey as kernels
+from anna.nav.twin.world import DeviceWorld
 
 MAX_FLOORS = 32  # above one another
 _CHUNK = 2**16  # columns searched at once, which bounds the scratch memory

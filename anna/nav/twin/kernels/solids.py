@@ -5,8 +5,8 @@
 
 import warp as wp
 
-from anna.nav.kernels.queries import UP, Contact, Triangles, cast, touch, touch_capsule
-from anna.nav.kernels.sight import Boxes
+from anna.nav.twin.kernels.queries import UP, Contact, Triangles, cast, touch, touch_capsule
+from anna.nav.twin.kernels.sight import Boxes
 
 NO_PLATFORMS = wp.constant(-1)  # as a clock
 

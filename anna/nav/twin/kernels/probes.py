@@ -4,9 +4,9 @@ import math
 
 import warp as wp
 
-from anna.nav.kernels.motion import in_hazard
-from anna.nav.kernels.queries import UP, cast, touch
-from anna.nav.kernels.solids import World
+from anna.nav.twin.kernels.motion import in_hazard
+from anna.nav.twin.kernels.queries import UP, cast, touch
+from anna.nav.twin.kernels.solids import World
 
 wp.set_module_options({"enable_backward": False, "max_unroll": 0})
 

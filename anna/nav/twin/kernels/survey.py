@@ -7,7 +7,7 @@ import math
 
 import warp as wp
 
-from anna.nav.kernels.motion import (
+from anna.nav.twin.kernels.motion import (
     MARGIN,
     Pilot,
     carried,
@@ -19,8 +19,8 @@ from anna.nav.kernels.motion import (
     standing,
     tick,
 )
-from anna.nav.kernels.queries import UP, cast, inside_solid
-from anna.nav.kernels.solids import NO_PLATFORMS, Room, World, top_at, touch_solids, trigger_at
+from anna.nav.twin.kernels.queries import UP, cast, inside_solid
+from anna.nav.twin.kernels.solids import NO_PLATFORMS, Room, World, top_at, touch_solids, trigger_at
 
 wp.set_module_options({"enable_backward": False, "max_unroll": 0})
 

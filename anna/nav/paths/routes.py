@@ -10,15 +10,15 @@ from scipy.spatial import KDTree
 
 from anna.core.errors import InputError
 from anna.core.system.notices import ONCE
-from anna.nav.actors import some_of
 from anna.nav.level import Level
-from anna.nav.moves import led_to
+from anna.nav.levels.actors import some_of
+from anna.nav.levels.platforms import platforms_of
+from anna.nav.paths.moves import led_to
+from anna.nav.paths.reach import Reach, floor_under, ground_part, home_part, player_floor
+from anna.nav.paths.surface import Walkable
+from anna.nav.paths.targets import Target, place_targets
 from anna.nav.pilot import Body, X, Y, Z
-from anna.nav.platforms import platforms_of
-from anna.nav.reach import Reach, floor_under, ground_part, home_part, player_floor
 from anna.nav.settings import TaskSettings
-from anna.nav.surface import Walkable
-from anna.nav.targets import Target, place_targets
 
 log = logging.getLogger(__name__)
 

@@ -45,7 +45,7 @@ class Trails:
         self._open = [trail for trail in self._open if trail.task is not task or not ended[trail.row]]
 
     def save(self, path: Path) -> None:
-        from anna.nav.picture import Picture, Walk  # matplotlib is slow to import
+        from anna.nav.pictures.picture import Picture, Walk  # matplotlib is slow to import
 
         self._saved, self._open = True, []
         walks = [Walk(np.array(t.points), t.goal, t.arrived) for t in self._trails if len(t.points) > 1]

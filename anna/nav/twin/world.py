@@ -13,15 +13,15 @@ import numpy as np
 import warp as wp
 
 from anna.core.system.files import cache_dir
-from anna.nav.actors import Actor, Kind
-from anna.nav.kernels.queries import CARRIER_SHIFT, Triangles
-from anna.nav.kernels.sight import Boxes
-from anna.nav.kernels.solids import Carrier, Volume, World
 from anna.nav.level import FARTHEST, Level
+from anna.nav.levels.actors import Actor, Kind
+from anna.nav.levels.platforms import platforms_of
+from anna.nav.levels.triggers import triggers_of
 from anna.nav.pilot import Body
-from anna.nav.platforms import platforms_of
-from anna.nav.triggers import triggers_of
-from anna.nav.voxels import Voxels
+from anna.nav.twin.kernels.queries import CARRIER_SHIFT, Triangles
+from anna.nav.twin.kernels.sight import Boxes
+from anna.nav.twin.kernels.solids import Carrier, Volume, World
+from anna.nav.twin.voxels import Voxels
 
 log = logging.getLogger(__name__)
 

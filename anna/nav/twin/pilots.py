@@ -1,14 +1,14 @@
-"""The twin: the pilot simulated on a level's baked triangles, with no engine."""
+"""A group of pilots in the twin."""
 
 from concurrent.futures import Executor, Future
 
 import numpy as np
 import warp as wp
 
-from anna.nav.kernels import drive
-from anna.nav.kernels.motion import Pilot
 from anna.nav.pilot import CONTROL_WIDTH, YAW, Body, sense_width
-from anna.nav.world import DeviceWorld
+from anna.nav.twin.kernels import drive
+from anna.nav.twin.kernels.motion import Pilot
+from anna.nav.twin.world import DeviceWorld
 
 
 class TwinPilots:

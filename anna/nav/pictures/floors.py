@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from anna.core.system.files import atomic_write
-from anna.nav.grid import Grid
+from anna.nav.paths.grid import Grid
 from anna.nav.pilot import X, Y, Z
 
 DRAWN_BY = "anna floor plan"  # near the start of each file

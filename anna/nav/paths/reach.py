@@ -8,12 +8,12 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from anna.nav.extent import BEYOND_DETAIL
-from anna.nav.grid import Grid
 from anna.nav.level import Level
-from anna.nav.moves import led_to
+from anna.nav.paths.extent import BEYOND_DETAIL
+from anna.nav.paths.grid import Grid
+from anna.nav.paths.moves import led_to
+from anna.nav.paths.surface import Walkable
 from anna.nav.pilot import Body, X, Y, Z
-from anna.nav.surface import Walkable
 
 ROOMY_PART = 400  # nodes; a smaller part of the floor around a start is a perch or a cell
 _LEAST_TOUR = 32  # nodes

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
-from anna.nav.hops import DEEPEST_DROP, Hops, hops_of
-from anna.nav.moves import LEAP_COST, Moves, graph_of
+from anna.nav.levels.platforms import Platform
+from anna.nav.levels.triggers import Trigger
+from anna.nav.paths.hops import DEEPEST_DROP, Hops, hops_of
+from anna.nav.paths.moves import LEAP_COST, Moves, graph_of
+from anna.nav.paths.surface import STOP
 from anna.nav.pilot import X, Y, Z
-from anna.nav.platforms import Platform
-from anna.nav.surface import STOP
-from anna.nav.triggers import Trigger
 
 _STOP_GAP = 0.5  # metres along a track, at least
 _MOST_STOPS = 32  # of one platform

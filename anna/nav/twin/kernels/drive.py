@@ -4,11 +4,11 @@ import math
 
 import warp as wp
 
-from anna.nav.kernels.motion import Pilot, standing, tick
-from anna.nav.kernels.queries import UP
-from anna.nav.kernels.sight import free_share
-from anna.nav.kernels.solids import World, cast_platforms, top_at
 from anna.nav.pilot import FALL_SPEED, FORWARD, GROUNDED, HAZARD, JUMP, RAYS, RIGHT, TURN, YAW, X, Y, Z
+from anna.nav.twin.kernels.motion import Pilot, standing, tick
+from anna.nav.twin.kernels.queries import UP
+from anna.nav.twin.kernels.sight import free_share
+from anna.nav.twin.kernels.solids import World, cast_platforms, top_at
 
 wp.set_module_options({"enable_backward": False, "max_unroll": 0})
 

@@ -7,8 +7,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import ConvexHull
 
-from anna.nav.actors import Actor, Kind
 from anna.nav.level import Level
+from anna.nav.levels.actors import Actor, Kind
 
 _SKIN = 1e-3 * np.vstack((np.eye(3), -np.eye(3)))  # gives a flat area a volume
 _MOST_PLANES = 48

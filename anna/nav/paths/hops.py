@@ -9,12 +9,12 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from anna.nav.grid import Grid
-from anna.nav.kernels import survey as kernels
-from anna.nav.kernels.solids import NO_PLATFORMS
-from anna.nav.moves import LEAP_COST, Moves
+from anna.nav.paths.grid import Grid
+from anna.nav.paths.moves import LEAP_COST, Moves
 from anna.nav.pilot import Body, X, Y, Z
-from anna.nav.world import DeviceWorld, rows_of
+from anna.nav.twin.kernels import survey as kernels
+from anna.nav.twin.kernels.solids import NO_PLATFORMS
+from anna.nav.twin.world import DeviceWorld, rows_of
 
 DEEPEST_DROP = 10.0  # metres
 _STYLES = (kernels.WALK_OFF, kernels.JUMP_AT_ONCE, kernels.JUMP_AT_EDGE)

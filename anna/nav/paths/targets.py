@@ -9,9 +9,9 @@ import numpy as np
 
 from anna.core.errors import InputError
 from anna.nav.level import Level, Node
+from anna.nav.paths.reach import floor_under
+from anna.nav.paths.surface import Walkable
 from anna.nav.pilot import UP, Body, Y
-from anna.nav.reach import floor_under
-from anna.nav.surface import Walkable
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,9 +95,9 @@ def _take_offs(
     """For each point, the nodes from which the twin's pilot jumps or falls through it."""
     if not len(points):
         return []
-    from anna.nav.hops import DEEPEST_DROP, Hops, hops_of  # these start Warp
-    from anna.nav.kernels import survey as kernels
-    from anna.nav.world import DeviceWorld
+    from anna.nav.paths.hops import DEEPEST_DROP, Hops, hops_of  # these start Warp
+    from anna.nav.twin.kernels import survey as kernels
+    from anna.nav.twin.world import DeviceWorld
 
     world, grid, stops = DeviceWorld(level, body), walkable.grid, walkable.stops
     world.load(kernels, "path finding")

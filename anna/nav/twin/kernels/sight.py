@@ -5,8 +5,8 @@
 
 import warp as wp
 
-from anna.nav import voxels
-from anna.nav.kernels.queries import CARRIER_SHIFT, TWO_SIDED, UP, Contact, Triangles, cast
+from anna.nav.twin import voxels
+from anna.nav.twin.kernels.queries import CARRIER_SHIFT, TWO_SIDED, UP, Contact, Triangles, cast
 
 _BOX = wp.constant(wp.vec3(*voxels.SIZE))
 _CROWD = wp.constant(32)  # triangles in a box, past which the tree is quicker

@@ -5,9 +5,9 @@
 
 import warp as wp
 
-from anna.nav.kernels.queries import UP, Contact, inside_solid, touch
-from anna.nav.kernels.sight import cast_down
-from anna.nav.kernels.solids import (
+from anna.nav.twin.kernels.queries import UP, Contact, inside_solid, touch
+from anna.nav.twin.kernels.sight import cast_down
+from anna.nav.twin.kernels.solids import (
     NO_PLATFORMS,
     Room,
     World,

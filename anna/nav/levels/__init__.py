@@ -1,0 +1,1 @@
+"""The parts of a baked level that move or act on the pilot."""

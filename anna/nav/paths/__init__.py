@@ -1,0 +1,1 @@
+"""Surveying where the pilot can go, and the routes to its goals."""

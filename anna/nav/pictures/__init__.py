@@ -1,0 +1,1 @@
+"""Levels and paths, drawn from above."""
