@@ -21,8 +21,8 @@ import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecEnv
 
+from anna.godot.bridge.launch import SCRIPTS
 from anna.godot.engines import find_engine
-from anna.godot.launch import SCRIPTS
 from anna.nav.level import Level
 from anna.nav.settings import PilotSettings, TaskSettings
 from anna.nav.task import Rules

@@ -18,8 +18,8 @@ import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecEnv
 
-from anna.godot.interface import Interface
-from anna.godot.program import game_command
+from anna.godot.bridge.interface import Interface
+from anna.godot.bridge.program import game_command
 from anna.godot.project import find_project
 
 GAMES, AGENTS, N_STEPS = 2, 16, 32

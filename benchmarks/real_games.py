@@ -5,7 +5,7 @@ import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from anna.godot.bake import cached_bake
+from anna.godot.baking.bake import cached_bake
 from anna.godot.project import find_project
 from anna.nav.pilot import Y
 from anna.nav.settings import PilotSettings, TaskSettings

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from anna.core.errors import InputError
-from anna.godot.uids import SIDECARS, UID_PATTERN, declared_uid
+from anna.godot.projects.uids import SIDECARS, UID_PATTERN, declared_uid
 
 PROJECT_FILE = "project.godot"
 SETTINGS_FILES = (PROJECT_FILE, "override.cfg")

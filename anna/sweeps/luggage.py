@@ -15,8 +15,8 @@ from anna.cluster.shipment import Shipment, source_files, write_file
 from anna.core.configuration.config_file import find_config_file
 from anna.core.errors import InputError
 from anna.godot.engines import find_engine
-from anna.godot.exported import is_export, read_export
 from anna.godot.project import find_project
+from anna.godot.projects.exported import is_export, read_export
 from anna.sweeps.jobs import TrialJob
 
 _SCENES = (".tscn", ".scn")

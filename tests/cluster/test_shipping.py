@@ -16,7 +16,7 @@ from anna.cluster.connection import Node, _check_address, least_busy
 from anna.cluster.scene import _cut_short
 from anna.core.errors import InputError
 from anna.core.scene import Step
-from anna.godot.exported import read_export
+from anna.godot.projects.exported import read_export
 from anna.sweeps import luggage
 from anna.sweeps.jobs import TrialJob
 

@@ -18,7 +18,7 @@ import psutil
 import torch
 
 from anna.core.errors import AnnaError
-from anna.godot.wire import ProtocolError
+from anna.godot.bridge.wire import ProtocolError
 from tests.fuzz import files, frames
 
 CASE_SECONDS = 10  # of the processor, so that a busy machine changes nothing

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from anna.godot import geometry
-from anna.godot.shapes import Shape
-from anna.godot.wire import MAX_HELLO_BYTES, Kind, Wire
+from anna.godot.baking import geometry
+from anna.godot.baking.shapes import Shape
+from anna.godot.bridge.wire import MAX_HELLO_BYTES, Kind, Wire
 from anna.plugins.godot.agents import cast as own_cast
 from anna.plugins.godot.agents import link as own_link
 from anna.plugins.godot.godot_rl import cast as rl_cast

@@ -14,7 +14,7 @@ from gymnasium import spaces
 
 import anna
 from anna.core.spaces import space_to_json
-from anna.godot.wire import ProtocolError
+from anna.godot.bridge.wire import ProtocolError
 from anna.nav.level import Level
 from anna.plugins.battle.state_dict import parse_state_dict
 from anna.plugins.godot.agents.cast import Cast

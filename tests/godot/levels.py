@@ -9,10 +9,10 @@ from textwrap import dedent
 import numpy as np
 import psutil
 
-from anna.godot.bake import bake
+from anna.godot.baking.bake import bake
+from anna.godot.bridge.game import Launch
+from anna.godot.bridge.pilots import launch_pilots
 from anna.godot.engines import find_engine
-from anna.godot.game import Launch
-from anna.godot.pilots import launch_pilots
 from anna.godot.project import find_project
 from anna.nav.pilot import Body
 

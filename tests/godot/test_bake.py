@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from anna.core.errors import InputError
-from anna.godot import geometry
-from anna.godot.bake import cached_bake
-from anna.godot.shapes import face_normals
+from anna.godot.baking import geometry
+from anna.godot.baking.bake import cached_bake
+from anna.godot.baking.shapes import face_normals
 from anna.nav.level import Surface
 from tests.godot.levels import SCENE, Sketch
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from anna.godot.rays import RayCaster
-from anna.godot.survey import survey
+from anna.godot.baking.rays import RayCaster
+from anna.godot.baking.survey import survey
 from tests.conftest import engine_path
 from tests.godot.levels import Sketch
 from tests.godot.test_fidelity import GRID, ROOF, TERRAIN, WEDGE

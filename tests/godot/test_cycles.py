@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from anna.godot import cycles
+from anna.godot.baking import cycles
 
 REACH = 2.0
 WAVES = {

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from anna.godot.exemption import without_warnings
 from anna.godot.project import find_project
+from anna.godot.projects.exemption import without_warnings
 
 SOURCE = "# About.\nextends Node\nvar x\n"
 

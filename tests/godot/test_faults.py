@@ -14,8 +14,8 @@ import psutil
 import pytest
 
 from anna.core.errors import InputError, RunError
-from anna.godot.game import start_games
-from anna.godot.pilots import launch_pilots
+from anna.godot.bridge.game import start_games
+from anna.godot.bridge.pilots import launch_pilots
 from anna.nav.pilot import GROUNDED
 from tests.conftest import ENGINES, engine_path
 from tests.godot.levels import BODY, STAND, Sketch, descendants, place, play
@@ -114,7 +114,7 @@ def test_a_game_that_never_connects_is_ended_with_all_that_it_started(quick_sket
 def test_a_game_of_another_protocol_version_is_refused(quick_sketch):
     script = f"""#!{sys.executable}
 import os, socket
-from anna.godot.wire import Wire
+from anna.godot.bridge.wire import Wire
 connection = socket.create_connection(("127.0.0.1", os.environ["ANNA_BRIDGE_PORT"]))
 Wire(connection).send_message({{"protocol": 99, "token": os.environ["ANNA_BRIDGE_TOKEN"]}})
 connection.recv(1)

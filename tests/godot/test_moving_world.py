@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from anna.godot.survey import survey
+from anna.godot.baking.survey import survey
 from anna.nav.levels.actors import Kind
 from tests.godot.test_bake import AFTER_A_SECOND
 from tests.godot.test_fidelity import GRID

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from anna.godot.pilots import launch_pilots
+from anna.godot.bridge.pilots import launch_pilots
 from anna.nav.pilot import FALL_SPEED, GROUNDED, HAZARD, RAYS, YAW, X, Y, Z
 from tests.godot.levels import BODY, STAND, WALK, place, play
 

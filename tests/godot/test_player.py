@@ -2,8 +2,8 @@
 
 import pytest
 
+from anna.godot.baking.survey import survey
 from anna.godot.player.study import with_player_studied
-from anna.godot.survey import survey
 from anna.nav.episodes.body import make_body
 from anna.nav.pilot import GROUNDED, Y
 from anna.nav.settings import PilotSettings

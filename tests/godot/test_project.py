@@ -4,8 +4,8 @@ from random import Random
 import pytest
 
 from anna.core.errors import InputError
-from anna.godot.dependencies import content_hash, dependencies
 from anna.godot.project import find_project
+from anna.godot.projects.dependencies import content_hash, dependencies
 from tests.conftest import engine_path
 from tests.godot.levels import make_project
 

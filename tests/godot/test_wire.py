@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from anna.godot.wire import MAX_FRAME_BYTES, Kind, ProtocolError, Wire
+from anna.godot.bridge.wire import MAX_FRAME_BYTES, Kind, ProtocolError, Wire
 
 FRAMES = st.builds(
     lambda kind, payload, surplus: struct.pack("<II", kind, len(payload) + surplus) + payload,

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from anna.godot import shapes
+from anna.godot.baking import shapes
 from anna.nav.episodes.body import RAY_COUNT
 from anna.nav.episodes.controls import MOVES
 from anna.nav.episodes.observation import WIDTH

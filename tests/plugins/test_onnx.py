@@ -5,7 +5,7 @@ import pytest
 from gymnasium import spaces
 
 import anna
-from anna.godot.interface import Action, Interface, Sense
+from anna.godot.bridge.interface import Action, Interface, Sense
 from anna.plugins.onnx import exporter
 from tests.networks import CASES, Case, layer
 

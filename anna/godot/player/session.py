@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from anna.godot.game import Game
+from anna.godot.bridge.game import Game
 from anna.nav.levels.actors import Vector
 
 # Columns of a track, which has a row for each tick. The first three are the position of the feet.

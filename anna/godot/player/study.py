@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from anna.core.errors import InputError, RunError
-from anna.godot.game import Launch, start_games
+from anna.godot.bridge.game import Launch, start_games
 from anna.godot.player.actions import inputs_to_try
 from anna.godot.player.falling import Fall, fall_from, kill_plane_height
 from anna.godot.player.ground import UnmeasurableError

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from anna import InputError, Scene, SceneContext
-from anna.godot.exported import is_export
+from anna.godot.projects.exported import is_export
 from anna.plugins.godot.agents.scene import AgentScene
 from anna.plugins.godot.character.scene import open_character
 from anna.plugins.godot.godot_rl import BRIDGE as GODOT_RL

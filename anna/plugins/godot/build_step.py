@@ -3,7 +3,7 @@
 import logging
 
 from anna import Finding, InputError
-from anna.godot import csharp
+from anna.godot.importing import csharp
 from anna.godot.project import Project
 from anna.plugins.godot.preflight_logs import BUILD_LOG, write_log
 

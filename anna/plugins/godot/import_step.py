@@ -8,10 +8,17 @@ from functools import cached_property
 from pathlib import Path
 
 from anna import Finding
-from anna.godot.converters import BLENDER, FBX2GLTF, Converter, converter_for, find_program, obstacle
 from anna.godot.engines import Engine
-from anna.godot.import_state import unimported_assets
-from anna.godot.importing import Import, import_project
+from anna.godot.importing.converters import (
+    BLENDER,
+    FBX2GLTF,
+    Converter,
+    converter_for,
+    find_program,
+    obstacle,
+)
+from anna.godot.importing.editor_import import Import, import_project
+from anna.godot.importing.import_state import unimported_assets
 from anna.godot.project import Project
 from anna.plugins.godot.preflight_logs import IMPORT_LOG, write_log
 from anna.plugins.godot.settings import PreimportSettings

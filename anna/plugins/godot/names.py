@@ -10,10 +10,10 @@ from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING
 
 from anna import InputError, SceneSpec
-from anna.godot.addon_files import has_agent
-from anna.godot.exported import SUFFIXES as EXPORT_SUFFIXES
-from anna.godot.exported import is_export
 from anna.godot.project import Project, find_project
+from anna.godot.projects.addon_files import has_agent
+from anna.godot.projects.exported import SUFFIXES as EXPORT_SUFFIXES
+from anna.godot.projects.exported import is_export
 from anna.plugins.godot import agents, character, godot_rl
 from anna.plugins.godot.godot_rl.sync_node import SyncNode, find_sync_node, is_packed_for_it
 from anna.plugins.godot.odisea.layout import FIRST_SCENE, RL_SCENES, has_bridge

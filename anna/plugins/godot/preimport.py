@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from anna import Finding, InputError, atomic_write, cache_dir
-from anna.godot.csharp import require_project_file
-from anna.godot.dependencies import certain_dependencies, content_hash, dependencies
 from anna.godot.engines import Engine, find_editor
-from anna.godot.import_state import unimported, unregistered_classes
+from anna.godot.importing.csharp import require_project_file
+from anna.godot.importing.import_state import unimported, unregistered_classes
+from anna.godot.importing.resources import OWN_SCRIPT, Loading, load_resources
 from anna.godot.project import Project
-from anna.godot.resources import OWN_SCRIPT, Loading, load_resources
+from anna.godot.projects.dependencies import certain_dependencies, content_hash, dependencies
 from anna.plugins.godot.build_step import build_scripts, require_built
 from anna.plugins.godot.import_step import ImportOutcome, ImportStep
 from anna.plugins.godot.preflight_logs import RETRY_LOG, SMOKE_LOG, write_log

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from anna.godot.bake import bake
+from anna.godot.baking.bake import bake
 from anna.godot.engines import find_engine
 from anna.plugins.godot.names import BUNDLED
 from anna.plugins.godot.source import LEVELS, LevelSource

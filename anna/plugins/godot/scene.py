@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from anna import Keeper, SceneContext, StandIn
-from anna.godot.bake import BAKE_SEED
+from anna.godot.baking.bake import BAKE_SEED
+from anna.godot.bridge.launch import Launch
+from anna.godot.bridge.pilots import body_for_game, launch_pilots
 from anna.godot.engines import Engine
-from anna.godot.launch import Launch
-from anna.godot.pilots import body_for_game, launch_pilots
 from anna.nav.episodes.body import like_player
 from anna.nav.episodes.controls import Controls
 from anna.nav.level import Level

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from anna import InputError, atomic_write, cache_dir
-from anna.godot.bake import bake, cached_bake
+from anna.godot.baking.bake import bake, cached_bake
 from anna.godot.engines import Engine
 from anna.godot.project import Project, find_project
 from anna.nav.level import Level

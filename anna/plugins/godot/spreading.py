@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from anna import SceneContext, Spread
-from anna.godot.exported import is_export, read_export
 from anna.godot.project import Project
+from anna.godot.projects.exported import is_export, read_export
 
 _GAMES_VARIABLES = ("ANNA_RL_", "ODISEA_")  # the rest of the environment belongs to this machine
 

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from anna import Choices, ExportJob, ExportTrial, Observation, Switches
-from anna.godot.interface import Action, Interface, Sense
+from anna.godot.bridge.interface import Action, Interface, Sense
 from anna.plugins.onnx.plain import PlainLayout
 from anna.toolkit.spaces import bounds_of
 

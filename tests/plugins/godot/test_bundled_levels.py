@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from anna.godot.bake import bake
+from anna.godot.baking.bake import bake
 from anna.godot.engines import find_engine
 from anna.nav.level import Level
 from anna.plugins.godot.names import BUNDLED

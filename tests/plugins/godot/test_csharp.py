@@ -6,8 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from anna.godot import csharp, engines
-from anna.godot.output import OutputWatcher
+from anna.godot import engines
+from anna.godot.bridge.output import OutputWatcher
+from anna.godot.importing import csharp
 from tests.conftest import engine_path
 from tests.godot.levels import Sketch, make_project
 from tests.plugins.godot.projects import script

@@ -9,9 +9,9 @@ import pytest
 from PIL import Image
 
 from anna import InputError
-from anna.godot import converters
-from anna.godot.converters import BLENDER, FBX2GLTF, converter_for, find_program, settings_for
 from anna.godot.engines import Engine, find_engine
+from anna.godot.importing import converters
+from anna.godot.importing.converters import BLENDER, FBX2GLTF, converter_for, find_program, settings_for
 from anna.plugins.godot.preflight_logs import IMPORT_LOG
 from tests.conftest import engine_path
 from tests.godot.levels import Sketch, make_project

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from anna.godot.pilots import launch_pilots
-from anna.godot.survey import survey
+from anna.godot.baking.survey import survey
+from anna.godot.bridge.pilots import launch_pilots
 from anna.nav.episodes.body import make_body
 from anna.nav.episodes.observation import PLATFORM
 from anna.nav.levels.actors import Kind

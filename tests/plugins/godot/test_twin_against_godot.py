@@ -5,10 +5,10 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from anna.godot.bake import bake
+from anna.godot.baking.bake import bake
+from anna.godot.bridge.launch import Launch
+from anna.godot.bridge.pilots import launch_pilots
 from anna.godot.engines import find_engine
-from anna.godot.launch import Launch
-from anna.godot.pilots import launch_pilots
 from anna.godot.project import find_project
 from anna.nav.episodes.body import make_body
 from anna.nav.pilot import HAZARD, RAYS, X, Y, Z

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, ValidationError
 
-from anna.godot.interface import Interface
-from anna.godot.wire import ProtocolError
+from anna.godot.bridge.interface import Interface
+from anna.godot.bridge.wire import ProtocolError
 
 
 class Agent(BaseModel):

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from anna import FaultySceneError
-from anna.godot.addon_files import AGENT_SCRIPT
-from anna.godot.script_errors import ScriptError
+from anna.godot.bridge.script_errors import ScriptError
+from anna.godot.projects.addon_files import AGENT_SCRIPT
 from anna.plugins.godot.agents.cast import Agent, Cast
 
 _TRY_AGAIN = "Mend the script, and try it with `anna smoke`."

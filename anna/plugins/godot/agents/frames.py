@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from anna import Observation, Step, map_arrays
-from anna.godot.wire import ProtocolError
+from anna.godot.bridge.wire import ProtocolError
 from anna.plugins.godot.agents import faults
 from anna.plugins.godot.agents.cast import Cast
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from anna import InputError, RunError
-from anna.godot.invitation import invitation
-from anna.godot.launch import BaseLaunch, shell_line, without_stray_logs
-from anna.godot.peer import Peer, admit, listen
+from anna.godot.bridge.editor_handshake import invitation
+from anna.godot.bridge.launch import BaseLaunch, shell_line, without_stray_logs
+from anna.godot.bridge.peer import Peer, admit, listen
+from anna.godot.bridge.script_errors import ScriptErrors
+from anna.godot.bridge.wire import Kind, ProtocolError, Wire
 from anna.godot.project import Project
-from anna.godot.script_errors import ScriptErrors
-from anna.godot.wire import Kind, ProtocolError, Wire
 from anna.plugins.godot.agents import faults
 from anna.plugins.godot.agents.cast import Cast
 from anna.plugins.godot.agents.frames import Frames, Outcome

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from anna import FaultySceneError, Film, InputError, SceneContext, Step, join_steps
-from anna.godot.addon_files import has_autoload
-from anna.godot.exported import is_export, read_export
-from anna.godot.launch import SCRIPTS
-from anna.godot.program import Display, game_command
+from anna.godot.bridge.launch import SCRIPTS
+from anna.godot.bridge.program import Display, game_command
+from anna.godot.projects.addon_files import has_autoload
+from anna.godot.projects.exported import is_export, read_export
 from anna.plugins.godot import placement
 from anna.plugins.godot.agents import faults
 from anna.plugins.godot.agents.cast import Cast

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from anna import InputError
-from anna.godot.characters import Character, start_character_session
-from anna.godot.game import Launch
+from anna.godot.bridge.characters import Character, start_character_session
+from anna.godot.bridge.game import Launch
 from anna.godot.player.actions import input_map
 from anna.godot.player.ground import UnmeasurableError
 from anna.godot.player.movement import SLOWEST_TURN, Measurement

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from anna.godot.dependencies import CLASS_NAME
 from anna.godot.project import Project
+from anna.godot.projects.dependencies import CLASS_NAME
 
 _SECTION = re.compile(r"^\[(node|ext_resource|sub_resource) (.*)\]\s*$", re.MULTILINE)
 _ATTRIBUTE = re.compile(r'(\w+)=(?:\w+\( *)?(?:"([^"]*)"|(\w+))')

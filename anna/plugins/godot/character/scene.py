@@ -11,10 +11,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from anna import Finding, InputError, Scene, SceneContext, Spread
-from anna.godot.characters import Character, Crew, Gait, start_character_games
+from anna.godot.bridge.characters import Character, Crew, Gait, start_character_games
+from anna.godot.bridge.launch import Launch, shell_line
+from anna.godot.bridge.pilots import GodotPilots
 from anna.godot.engines import Engine
-from anna.godot.launch import Launch, shell_line
-from anna.godot.pilots import GodotPilots
 from anna.nav.episodes.body import in_words, make_body
 from anna.nav.level import Level
 from anna.nav.pilot import sense_width

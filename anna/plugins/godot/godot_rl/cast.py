@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, Field, PositiveInt, ValidationError
 
 from anna import FaultySceneError, InputError
-from anna.godot.interface import Action, Interface, Sense
-from anna.godot.wire import MAX_FRAME_BYTES
+from anna.godot.bridge.interface import Action, Interface, Sense
+from anna.godot.bridge.wire import MAX_FRAME_BYTES
 from anna.toolkit import unknown_name
 
 EVERY_POLICY = "*"

@@ -9,8 +9,8 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from anna import FaultySceneError, Observation
-from anna.godot.interface import Action, Sense
-from anna.godot.wire import ProtocolError
+from anna.godot.bridge.interface import Action, Sense
+from anna.godot.bridge.wire import ProtocolError
 from anna.plugins.godot.godot_rl.cast import Cast
 
 _DECIMALS = 6

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from anna import FaultySceneError, InputError, RunError
-from anna.godot.launch import BaseLaunch, shell_line
-from anna.godot.peer import Peer, listen
-from anna.godot.script_errors import ScriptErrors
-from anna.godot.wire import ProtocolError, Wire
+from anna.godot.bridge.launch import BaseLaunch, shell_line
+from anna.godot.bridge.peer import Peer, listen
+from anna.godot.bridge.script_errors import ScriptErrors
+from anna.godot.bridge.wire import ProtocolError, Wire
 from anna.plugins.godot.godot_rl.wire import SyncWire
 from anna.toolkit import ONCE
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Self
 
 from anna import InputError, SceneContext
-from anna.godot.exported import ExportedGame, is_export, read_export
-from anna.godot.program import Display, game_command
+from anna.godot.bridge.program import Display, game_command
+from anna.godot.bridge.screen import Screen
 from anna.godot.project import Project, find_project
-from anna.godot.screen import Screen
+from anna.godot.projects.exported import ExportedGame, is_export, read_export
 from anna.plugins.godot.godot_rl import USUAL_REPEAT
 from anna.plugins.godot.godot_rl.sync_node import SyncNode
 from anna.toolkit import ONCE

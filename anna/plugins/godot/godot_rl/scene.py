@@ -11,10 +11,10 @@ import numpy as np
 from gymnasium import spaces
 
 from anna import Episodes, FaultySceneError, Policy, Recording, SceneContext, Step, join_steps
-from anna.godot.launch import without_stray_logs
-from anna.godot.program import Display
+from anna.godot.bridge.launch import without_stray_logs
+from anna.godot.bridge.program import Display
+from anna.godot.bridge.screen import Screen
 from anna.godot.project import Project
-from anna.godot.screen import Screen
 from anna.plugins.godot.godot_rl import BRIDGE
 from anna.plugins.godot.godot_rl.cast import Cast
 from anna.plugins.godot.godot_rl.evaluation import whole_episodes

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from anna.godot.dependencies import CLASS_NAME
 from anna.godot.project import Project
+from anna.godot.projects.dependencies import CLASS_NAME
 
 _SECTION = re.compile(r"^\[(ext_resource|sub_resource|node|connection|editable) (.*)\]\s*$", re.MULTILINE)
 _ATTRIBUTE = re.compile(r'(\w+)=(?:ExtResource\(\s*)?(?:"([^"]*)"|(\w+))')

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Literal
 
 from anna import InputError
-from anna.godot.addon_files import AGENT_SCRIPT
-from anna.godot.exported import read_export
 from anna.godot.project import Project
+from anna.godot.projects.addon_files import AGENT_SCRIPT
+from anna.godot.projects.exported import read_export
 from anna.plugins.godot.godot_rl import USUAL_REPEAT
 from anna.plugins.godot.godot_rl.scene_text import Node, SceneText
 

@@ -5,7 +5,7 @@ import re
 import struct
 from typing import Any
 
-from anna.godot.wire import MAX_FRAME_BYTES, ProtocolError, Wire
+from anna.godot.bridge.wire import MAX_FRAME_BYTES, ProtocolError, Wire
 
 _LENGTH = struct.Struct("<I")
 # A string, which is passed over, or a number that is not finite, as C prints it.

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 from anna import atomic_write
-from anna.godot.addon_files import FOLDER, addon_files
 from anna.godot.project import Project
+from anna.godot.projects.addon_files import FOLDER, addon_files
 from anna.toolkit import write_json
 
 Change = Literal["written", "updated", "removed", "unchanged", "kept"]

@@ -12,9 +12,9 @@ from anna import InputError, atomic_write
 from anna.console.figures import short_path
 from anna.console.options import command
 from anna.console.terminal import Terminal
-from anna.godot.addon_files import FOLDER, has_agent
-from anna.godot.launch import shell_line
+from anna.godot.bridge.launch import shell_line
 from anna.godot.project import PROJECT_FILE, Project, find_project
+from anna.godot.projects.addon_files import FOLDER, has_agent
 from anna.plugins.godot.init.addon import Change, install_addon
 from anna.plugins.godot.init.project_file import add_autoload, check_autoload_is_free
 from anna.toolkit.settings import SETTINGS_FILE, SETTINGS_VERSION

@@ -3,8 +3,8 @@
 import re
 
 from anna import InputError, atomic_write
-from anna.godot.addon_files import AUTOLOAD_NAME, AUTOLOAD_SCRIPT, has_autoload
 from anna.godot.project import PROJECT_FILE, Project
+from anna.godot.projects.addon_files import AUTOLOAD_NAME, AUTOLOAD_SCRIPT, has_autoload
 
 _SECTION = re.compile(rb"^(?:\xef\xbb\xbf)?\[autoload\][ \t]*(?:\r?\n|\Z)(?:[ \t]*\r?\n)?", re.MULTILINE)
 

@@ -7,7 +7,7 @@ import struct
 from enum import Enum, auto
 from typing import NamedTuple
 
-from anna.godot.wire import ProtocolError
+from anna.godot.bridge.wire import ProtocolError
 
 NARROW = struct.Struct(">13fB")  # 12 observed values, the reward, and whether the episode is done
 WIDE = struct.Struct(">14fB")

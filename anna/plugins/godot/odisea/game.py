@@ -6,8 +6,8 @@ from pathlib import Path
 from time import monotonic, sleep, strftime
 
 from anna import InputError, RunError, SceneLostError
+from anna.godot.bridge.wire import ProtocolError
 from anna.godot.process import GameProcess
-from anna.godot.wire import ProtocolError
 from anna.plugins.godot.odisea import notices
 from anna.plugins.godot.odisea.frames import Ending, Frame
 from anna.plugins.godot.odisea.launch import Launch

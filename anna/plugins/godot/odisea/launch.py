@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from anna import InputError
+from anna.godot.bridge.launch import project_command
 from anna.godot.engines import Engine
-from anna.godot.launch import project_command
 from anna.godot.project import Project
 
 USUAL_RATE = 60

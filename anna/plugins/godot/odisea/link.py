@@ -4,7 +4,7 @@ import json
 import socket
 import struct
 
-from anna.godot.wire import ProtocolError
+from anna.godot.bridge.wire import ProtocolError
 from anna.plugins.godot.odisea.frames import NARROW, WIDE, Frame, parse_line, unpack
 
 RESET = 255

@@ -9,8 +9,8 @@ import numpy as np
 from gymnasium import spaces
 
 from anna import Episodes, InputError, SceneContext, Step, join_steps
+from anna.godot.bridge.launch import without_stray_logs
 from anna.godot.engines import Engine
-from anna.godot.launch import without_stray_logs
 from anna.nav.episodes.behaviour import summarise
 from anna.plugins.godot.odisea import notices
 from anna.plugins.godot.odisea.game import Game, close_games, open_games

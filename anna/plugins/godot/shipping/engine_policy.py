@@ -10,10 +10,10 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from anna import InputError, Observation, RunError
+from anna.godot.bridge.game import Game, Launch, start_games
+from anna.godot.bridge.wire import Kind
 from anna.godot.engines import Engine, NoEngineError, find_engine
-from anna.godot.game import Game, Launch, start_games
 from anna.godot.project import Project
-from anna.godot.wire import Kind
 from anna.plugins.godot.source import PROJECT_FILES
 from anna.toolkit import passing_log_dir
 

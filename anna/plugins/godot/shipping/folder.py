@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from anna import InputError
-from anna.godot.exemption import without_warnings
 from anna.godot.project import Project
+from anna.godot.projects.exemption import without_warnings
 
 VERSION = 1
 RECORD = "anna.export"  # not .json, which Godot 4 would pack into the game

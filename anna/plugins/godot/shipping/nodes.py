@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium import spaces
 
 from anna import ExportJob
-from anna.godot.launch import SCRIPTS as TRAINING_SCRIPTS
+from anna.godot.bridge.launch import SCRIPTS as TRAINING_SCRIPTS
 from anna.nav.episodes.controls import Controls
 from anna.nav.settings import PilotSettings
 from anna.plugins.godot.agents.scene import AgentScene

@@ -14,11 +14,11 @@ from PIL import Image
 
 from anna.core.errors import InputError
 from anna.core.settings import RunSettings
-from anna.godot.addon_files import has_agent
-from anna.godot.exported import read_export
-from anna.godot.invitation import invitation
-from anna.godot.peer import listen
+from anna.godot.bridge.editor_handshake import invitation
+from anna.godot.bridge.peer import listen
 from anna.godot.project import find_project
+from anna.godot.projects.addon_files import has_agent
+from anna.godot.projects.exported import read_export
 from anna.plugins.godot.init.addon import install_addon
 from anna.plugins.godot.names import find_spec
 from anna.training.models.model_file import read_model

@@ -4,10 +4,10 @@ from contextlib import closing
 from dataclasses import replace
 from textwrap import dedent
 
-from anna.godot.characters import Character, Gait, start_character_games
+from anna.godot.bridge.characters import Character, Gait, start_character_games
+from anna.godot.bridge.launch import Launch
+from anna.godot.bridge.pilots import GodotPilots
 from anna.godot.engines import find_engine
-from anna.godot.launch import Launch
-from anna.godot.pilots import GodotPilots
 from anna.godot.project import find_project
 from anna.nav.pilot import sense_width
 from anna.plugins.godot.character.adapter import write_adapter

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from anna.godot.characters import Character, Gait, start_character_games
-from anna.godot.pilots import GodotPilots
+from anna.godot.bridge.characters import Character, Gait, start_character_games
+from anna.godot.bridge.pilots import GodotPilots
 from anna.nav.pilot import GROUNDED, HAZARD, X, Y, sense_width
 from anna.plugins.godot.character.adapter import cached_adapter
 from anna.plugins.godot.character.guess import guess

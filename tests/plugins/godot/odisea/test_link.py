@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from anna.godot.wire import ProtocolError
+from anna.godot.bridge.wire import ProtocolError
 from anna.plugins.godot.odisea.frames import NARROW, WIDE, Ending, Frame, parse_line, unpack
 from anna.plugins.godot.odisea.link import MAX_LINE_BYTES, Link
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 from anna.core.registry import Registry
 from anna.core.system.files import passing_log_dir
-from anna.godot.job import run_job
-from anna.godot.launch import display_flags, project_command
+from anna.godot.bridge.launch import display_flags, project_command
+from anna.godot.importing.job import run_job
 from anna.plugins.godot.shipping import playing
 from anna.training.api import make_request
 from anna.training.scenes.opening import configure, open_scene

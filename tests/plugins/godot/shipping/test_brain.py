@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import anna
+from anna.godot.bridge.interface import Interface
 from anna.godot.engines import find_engine
-from anna.godot.interface import Interface
 from anna.godot.project import find_project
 from anna.plugins.godot.shipping import exporter
 from anna.plugins.godot.shipping.folder import marked

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from anna.godot.job import run_job
+from anna.godot.importing.job import run_job
 from tests.conftest import engine_path
 from tests.plugins.godot.agents.conftest import _quick  # noqa: F401
 from tests.plugins.godot.shipping.games import edit

@@ -10,26 +10,16 @@ from pathlib import Path
 
 from anna.core.errors import InputError
 from anna.core.system.files import cache_dir
-from anna.godot.dependencies import content_hash
+from anna.godot.bridge.launch import SCRIPTS, Launch
 from anna.godot.engines import Engine
-from anna.godot.launch import SCRIPTS, Launch
 from anna.godot.project import Project
+from anna.godot.projects.dependencies import content_hash
 from anna.nav.level import FORMAT_VERSION, Level
 
 logger = logging.getLogger(__name__)
 
 BAKE_SEED = 0  # a game launched with this seed builds the same level, unless the level reseeds itself
 _PATIENCE_SECONDS = 120
-_BAKER_MODULES = (
-    "crosscheck.py",
-    "cycles.py",
-    "geometry.py",
-    "rays.py",
-    "shapes.py",
-    "survey.py",
-    "verdicts.py",
-    "watching.py",
-)
 
 
 def bake(
@@ -47,8 +37,8 @@ def bake(
     if not refresh and (level := _load(path)):
         return level
 
+    from anna.godot.baking.survey import survey  # imports scipy, which a cached bake can do without
     from anna.godot.player.study import with_player_studied
-    from anna.godot.survey import survey  # imports scipy, which a cached bake can do without
 
     logger.info("Baking %s with Godot %s.", scene, engine.version)
     launch = Launch(
@@ -89,8 +79,8 @@ def _cache_folder(project: Project, scene: str, ignore: Sequence[str]) -> Path:
 
 @cache
 def _baker_hash() -> str:
-    sources = [*sorted(SCRIPTS.glob("*.gd")), *(Path(__file__).with_name(name) for name in _BAKER_MODULES)]
-    sources += sorted(Path(__file__).with_name("player").glob("*.py"))
+    godot = Path(__file__).parents[1]
+    sources = sorted([*SCRIPTS.rglob("*.gd"), *godot.glob("baking/*.py"), *godot.glob("player/*.py")])
     return _short_hash("".join(source.read_text(encoding="utf-8") for source in sources))
 
 

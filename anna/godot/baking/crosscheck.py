@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from anna.godot.game import Game
-from anna.godot.rays import RayCaster
-from anna.godot.shapes import face_normals
+from anna.godot.baking.rays import RayCaster
+from anna.godot.baking.shapes import face_normals
+from anna.godot.bridge.game import Game
 
 _RAYS = 1000  # of each kind: from the sky, from just above a surface, and sideways from either
 _EYE_HEIGHT = 0.9  # metres, as are all lengths here

@@ -6,11 +6,11 @@ import threading
 from pathlib import Path
 
 from anna.core.errors import InputError
-from anna.godot.dependencies import dependencies
-from anna.godot.import_state import unimported, unregistered_classes
-from anna.godot.launch import Launch
+from anna.godot.bridge.launch import Launch
+from anna.godot.importing.import_state import unimported, unregistered_classes
+from anna.godot.importing.resources import UNBUILT_SCRIPT
 from anna.godot.project import OPTIONAL_CSHARP
-from anna.godot.resources import UNBUILT_SCRIPT
+from anna.godot.projects.dependencies import dependencies
 
 logger = logging.getLogger(__name__)
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from anna.core.errors import InputError
-from anna.godot.editor_settings import editor_setting
 from anna.godot.engines import Engine
 from anna.godot.executables import is_executable, printed_for
-from anna.godot.import_state import sidecar_text
+from anna.godot.importing.editor_settings import editor_setting
+from anna.godot.importing.import_state import sidecar_text
 from anna.godot.project import PROJECT_FILE, Project
 
 _BLENDER_FILE = "filesystem/import/blender/blender_path"

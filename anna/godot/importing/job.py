@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from anna.godot.launch import shell_line
+from anna.godot.bridge.launch import shell_line
 from anna.godot.process import GameProcess, plain_text
 
 _DONE = "[anna] done"  # anna's scripts print this, since the engine may crash on its way out

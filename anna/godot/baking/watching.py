@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from anna.godot import cycles
-from anna.godot.game import Game
+from anna.godot.baking import cycles
+from anna.godot.bridge.game import Game
 
 Role = Literal["fixed", "animatable", "kinematic", "loose", "area"]  # see scripts/roles.gd
 

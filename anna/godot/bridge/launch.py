@@ -12,7 +12,7 @@ from pathlib import Path
 from anna.godot.engines import Engine
 from anna.godot.project import Project
 
-SCRIPTS = Path(__file__).absolute().parent / "scripts"
+SCRIPTS = Path(__file__).absolute().parents[1] / "scripts"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from anna.godot.shapes import face_normals
+from anna.godot.baking.shapes import face_normals
 
 _BRANCHES = 8
 _RAYS_AT_ONCE = 256

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from anna.godot.game import Game, Launch, start_games
-from anna.godot.pilots import GodotPilots, body_for_game
+from anna.godot.bridge.game import Game, Launch, start_games
+from anna.godot.bridge.pilots import GodotPilots, body_for_game
 from anna.godot.player.session import PlayerSession
 from anna.nav.level import Level
 from anna.nav.levels.actors import Kind

@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from anna.core.errors import InputError
 from anna.core.system.files import cache_dir
-from anna.godot.job import Job, run_job
+from anna.godot.importing.job import Job, run_job
 from anna.godot.project import Project
 
 BUILD_HINT = "Install the .NET SDK so that `dotnet` is on PATH, or build the project in Godot's editor."

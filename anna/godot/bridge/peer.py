@@ -13,9 +13,9 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from anna.core.errors import InputError, RunError, SceneLostError
-from anna.godot.launch import BaseLaunch
+from anna.godot.bridge.launch import BaseLaunch
+from anna.godot.bridge.wire import MAX_HELLO_BYTES, Kind, ProtocolError, Wire
 from anna.godot.process import GameProcess
-from anna.godot.wire import MAX_HELLO_BYTES, Kind, ProtocolError, Wire
 
 _LOOPBACK = "127.0.0.1"
 _POLL_SECONDS = 0.05

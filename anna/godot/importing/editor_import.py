@@ -6,13 +6,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from anna.core.errors import InputError
-from anna.godot import shadow as shadows
-from anna.godot.converters import BLENDER, Converter, settings_for
-from anna.godot.editor_settings import amended_settings
+from anna.godot.bridge.launch import SCRIPTS, project_command
 from anna.godot.engines import Engine
-from anna.godot.import_state import mark_outdated, was_rejected
-from anna.godot.job import Job, run_job
-from anna.godot.launch import SCRIPTS, project_command
+from anna.godot.importing import shadow as shadows
+from anna.godot.importing.converters import BLENDER, Converter, settings_for
+from anna.godot.importing.editor_settings import amended_settings
+from anna.godot.importing.import_state import mark_outdated, was_rejected
+from anna.godot.importing.job import Job, run_job
 from anna.godot.project import Project
 
 

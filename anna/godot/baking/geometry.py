@@ -7,8 +7,8 @@ from enum import Enum
 import numpy as np
 
 from anna.core.errors import InputError
-from anna.godot import shapes
-from anna.godot.shapes import Shape
+from anna.godot.baking import shapes
+from anna.godot.baking.shapes import Shape
 from anna.nav.level import FARTHEST, MAX_TRIANGLES, Surface
 
 PLANE_REACH = 1000.0  # how far an endless plane is baked beyond all else, in metres

@@ -5,11 +5,11 @@ from typing import Literal
 
 from anna.core.errors import InputError
 from anna.godot import engines
+from anna.godot.bridge.launch import display_flags
+from anna.godot.bridge.screen import Screen, on_virtual_display
 from anna.godot.engines import Engine, find_engine
-from anna.godot.exported import ExportedGame
-from anna.godot.launch import display_flags
 from anna.godot.project import Project
-from anna.godot.screen import Screen, on_virtual_display
+from anna.godot.projects.exported import ExportedGame
 
 Display = Literal["none", "hidden", "window"]  # "hidden" draws, on a virtual display if there is no other
 

@@ -7,13 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from anna.godot.crosscheck import CrossCheck, Mismatch, places
-from anna.godot.cycles import rigid_motions
-from anna.godot.game import Game, Launch, start_games
-from anna.godot.geometry import Geometry, Physics, check_triangle_count, distorted_colliders, triangulate
-from anna.godot.shapes import Shape
-from anna.godot.verdicts import Verdicts
-from anna.godot.watching import Watch, look
+from anna.godot.baking.crosscheck import CrossCheck, Mismatch, places
+from anna.godot.baking.cycles import rigid_motions
+from anna.godot.baking.geometry import (
+    Geometry,
+    Physics,
+    check_triangle_count,
+    distorted_colliders,
+    triangulate,
+)
+from anna.godot.baking.shapes import Shape
+from anna.godot.baking.verdicts import Verdicts
+from anna.godot.baking.watching import Watch, look
+from anna.godot.bridge.game import Game, Launch, start_games
 from anna.nav.level import Level, Node, Player, Surface
 from anna.nav.levels.actors import Actor, Kind, some_of
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from anna.core.errors import InputError
-from anna.godot.launch import Launch, shell_line, without_stray_logs
-from anna.godot.output import OutputWatcher, load_failure
-from anna.godot.peer import Peer, admit, listen
-from anna.godot.wire import PROTOCOL_VERSION, Wire
+from anna.godot.bridge.launch import Launch, shell_line, without_stray_logs
+from anna.godot.bridge.output import OutputWatcher, load_failure
+from anna.godot.bridge.peer import Peer, admit, listen
+from anna.godot.bridge.wire import PROTOCOL_VERSION, Wire
 
 __all__ = ["Game", "Launch", "start_games"]
 

@@ -5,9 +5,9 @@ from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from anna.godot.bridge.launch import SCRIPTS, project_command, without_stray_logs
 from anna.godot.engines import Engine
-from anna.godot.job import run_job
-from anna.godot.launch import SCRIPTS, project_command, without_stray_logs
+from anna.godot.importing.job import run_job
 from anna.godot.project import Project
 
 OWN_SCRIPT = "res://tests/ci_resource_smoke.gd"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from anna.godot.watching import History, Sighting, Watch
+from anna.godot.baking.watching import History, Sighting, Watch
 from anna.nav.levels.actors import Actor, Kind
 
 _AREA_TRAVEL = 1.0  # metres; a coin bobs by less

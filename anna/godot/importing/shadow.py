@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from anna.core.system.files import atomic_write, cache_dir
-from anna.godot.import_state import FAILURE_MARK, lacks_imported_copy, sidecar, sidecar_text
+from anna.godot.importing.import_state import FAILURE_MARK, lacks_imported_copy, sidecar, sidecar_text
 from anna.godot.project import PROJECT_FILE, Project
 
 _LINKED_BYTES = 2**20  # larger files are assets, which the editor only reads

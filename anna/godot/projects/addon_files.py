@@ -3,12 +3,12 @@
 import re
 from pathlib import Path
 
-from anna.godot.dependencies import CLASS_NAME
-from anna.godot.exemption import without_warnings
-from anna.godot.launch import SCRIPTS
+from anna.godot.bridge.launch import SCRIPTS
 from anna.godot.project import UID, Project
+from anna.godot.projects.dependencies import CLASS_NAME
+from anna.godot.projects.exemption import without_warnings
 
-SOURCES = Path(__file__).absolute().parent / "addon"
+SOURCES = Path(__file__).absolute().parents[1] / "addon"
 FOLDER = "res://addons/anna"
 AGENT_SCRIPT = f"{FOLDER}/agent.gd"
 AUTOLOAD_NAME = "AnnaLink"

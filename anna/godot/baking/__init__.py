@@ -1,0 +1,1 @@
+"""Turning a running level into a `Level`: its triangles, and what moves."""

@@ -1,0 +1,1 @@
+"""Importing and building a project, so that an engine can run it."""

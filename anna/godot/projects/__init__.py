@@ -1,0 +1,1 @@
+"""Reading a Godot project's files, with no engine."""
