@@ -19,7 +19,7 @@ def test_the_example_is_what_the_scaffold_writes():
 
 
 def test_the_guide_quotes_the_example():
-    guide = (EXAMPLE.parents[1] / "docs" / "plugins.md").read_text("utf-8").partition("## Checking it")[0]
+    guide = (EXAMPLE.parents[1] / "docs/how-to/plugins.md").read_text("utf-8").partition("## Checking it")[0]
     source = " ".join("".join(NewPlugin("example").files().values()).split())
     quotes = re.findall(r"```(?:python|toml)\n(.*?)```", guide, re.DOTALL)
     assert quotes

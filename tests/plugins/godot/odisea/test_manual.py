@@ -1,4 +1,4 @@
-"""Every command in docs/odisea.md runs against the stand-in, with its budgets shrunk."""
+"""Every command in docs/how-to/odisea.md runs against the stand-in, with its budgets shrunk."""
 
 import re
 from contextlib import ExitStack
@@ -8,7 +8,7 @@ import pytest
 
 from tests.plugins.godot.odisea.games import GAME, by_hand, save_sprinter
 
-PAGE = (GAME.parents[1] / "docs" / "odisea.md").read_text(encoding="utf-8")
+PAGE = (GAME.parents[1] / "docs/how-to/odisea.md").read_text(encoding="utf-8")
 BLOCKS = "".join(re.findall(r"^```sh\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL))
 COMMANDS = re.findall(r"^anna (.*)", BLOCKS, re.MULTILINE)
 SHRUNK = {

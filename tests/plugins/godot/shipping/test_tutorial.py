@@ -1,4 +1,4 @@
-"""docs/tutorial.md, followed to the letter: its files are saved and its commands run."""
+"""docs/start/tutorial.md, followed to the letter: its files are saved and its commands run."""
 
 import re
 import shlex
@@ -11,7 +11,7 @@ from tests.conftest import engine_path
 from tests.plugins.godot.agents.conftest import _quick  # noqa: F401
 from tests.plugins.godot.shipping.games import edit
 
-PAGE = Path(__file__).parents[4] / "docs" / "tutorial.md"
+PAGE = Path(__file__).parents[4] / "docs/start/tutorial.md"
 BLOCK = re.compile(r"(?:`([\w.]+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
 
 
