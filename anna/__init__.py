@@ -117,7 +117,7 @@ _NAMES_BY_MODULE = {
     "training.models.agent": "Agent",
     "training.evaluation.evaluate": "EvalResult",
     "training.models.exporting": "ExportResult",
-    "training.harness.rounds": "HarnessResult",
+    "training.courses.harness.rounds": "HarnessResult",
     "training.evaluation.scores": "Score",
     "training.courses.train": "TrainResult",
 }

@@ -1,4 +1,4 @@
-"""Old paths of public modules. Importing one gives the module at its present path."""
+"""Old paths of public modules, which import the module at its present path. Stubs tell type checkers."""
 
 import sys
 from importlib import import_module

@@ -8,8 +8,8 @@ import torch
 from gymnasium import spaces
 from torch import nn
 
-from anna.rl.networks.ddpg_networks import Actor, Critic
-from anna.rl.networks.encoder import Encoder
+from anna.rl.ddpg_networks import Actor, Critic
+from anna.rl.encoder import Encoder
 from anna_drag.estimators import LoadMap, Predictor, hidden_layers
 from anna_drag.network import Costs
 from anna_drag.refinement import Refiner

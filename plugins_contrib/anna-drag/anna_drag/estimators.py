@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from anna.rl.networks.dense import Dense
-from anna.rl.updates.fused_adam import FusedAdam
+from anna.rl.dense import Dense
+from anna.rl.fused_adam import FusedAdam
 from anna_drag.network import MACRO_CAPACITY
 from anna_drag.settings import DragSettings
 from anna_drag.traffic import HISTORY

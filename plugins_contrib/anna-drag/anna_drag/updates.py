@@ -9,9 +9,9 @@ import torch
 from torch import nn
 
 import anna
-from anna.rl.replay.ring import Column, Ring
-from anna.rl.replay.steps import Replay
-from anna.rl.updates.ddpg_learning import DDPGLearning
+from anna.rl.ddpg_learning import DDPGLearning
+from anna.rl.replay import Replay
+from anna.rl.ring import Column, Ring
 from anna_drag.agent import Agent
 from anna_drag.decay import decayed
 from anna_drag.estimators import Fitting

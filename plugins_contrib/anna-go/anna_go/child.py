@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import IO
 
 import anna
-from anna.core.system import supervisor
+from anna.toolkit.processes import supervisor
 
 _HOW_TO_GET = {
     "gnugo": "Install GNU Go (`apt install gnugo`, `brew install gnu-go`)",

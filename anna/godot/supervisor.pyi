@@ -1,0 +1,1 @@
+from anna.core.system.supervisor import *  # noqa: F403

@@ -1,0 +1,1 @@
+from anna.rl.networks.action_points import *  # noqa: F403

@@ -1,0 +1,1 @@
+from anna.rl.updates.ddpg_learning import *  # noqa: F403

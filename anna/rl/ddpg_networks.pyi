@@ -1,0 +1,1 @@
+from anna.rl.networks.ddpg_networks import *  # noqa: F403

@@ -1,0 +1,1 @@
+from anna.rl.networks.dense import *  # noqa: F403

@@ -1,0 +1,1 @@
+from anna.rl.networks.encoder import *  # noqa: F403

@@ -1,0 +1,1 @@
+from anna.rl.replay.episodes import *  # noqa: F403

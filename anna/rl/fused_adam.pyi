@@ -1,0 +1,1 @@
+from anna.rl.updates.fused_adam import *  # noqa: F403

@@ -1,0 +1,1 @@
+from anna.rl.updates.q_learning import *  # noqa: F403

@@ -1,0 +1,1 @@
+from anna.rl.networks.q_network import *  # noqa: F403

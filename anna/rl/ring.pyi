@@ -1,0 +1,1 @@
+from anna.rl.replay.ring import *  # noqa: F403

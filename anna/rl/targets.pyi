@@ -1,0 +1,1 @@
+from anna.rl.updates.targets import *  # noqa: F403
