@@ -26,7 +26,7 @@ from anna.godot.engines import find_engine
 from anna.nav.level import Level
 from anna.nav.settings import PilotSettings, TaskSettings
 from anna.nav.task import Rules
-from anna.plugins.godot.source import LEVELS, LevelSource
+from anna.plugins.godot.pilot.source import LEVELS, LevelSource
 
 # games, agents in each, steps of each agent in a rollout, and rollouts
 SIZES = {"A": (1, 1, 2048, 6), "B": (2, 16, 32, 16)}

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from anna.plugins.godot.source import LEVELS
+from anna.plugins.godot.pilot.source import LEVELS
 from benchmarks.measure import ENGINES, Bench
 
 GAMES = Path(__file__).parent / "characters"

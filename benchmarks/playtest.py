@@ -4,7 +4,7 @@ import math
 from itertools import pairwise
 from pathlib import Path
 
-from anna.plugins.godot.source import PROJECT_FILES
+from anna.plugins.godot.pilot.source import PROJECT_FILES
 from benchmarks.level_writer import LevelWriter, Vector
 from benchmarks.measure import ENGINES, Bench
 

@@ -1,6 +1,6 @@
 """Time and success with default settings: in Godot, in the twin, and on levels of other kinds."""
 
-from anna.plugins.godot.source import PROJECT_FILES
+from anna.plugins.godot.pilot.source import PROJECT_FILES
 from benchmarks.measure import ENGINES, SEEDS, Bench
 from benchmarks.unseen_levels import UNSEEN
 

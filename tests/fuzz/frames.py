@@ -10,9 +10,9 @@ import numpy as np
 from anna.godot.baking import geometry
 from anna.godot.baking.shapes import Shape
 from anna.godot.bridge.wire import MAX_HELLO_BYTES, Kind, Wire
-from anna.plugins.godot.agents import cast as own_cast
+from anna.plugins.godot.agents import agent_spec as own_cast
 from anna.plugins.godot.agents import link as own_link
-from anna.plugins.godot.godot_rl import cast as rl_cast
+from anna.plugins.godot.godot_rl import agent_spec as rl_cast
 from anna.plugins.godot.godot_rl import frames as rl_frames
 from anna.plugins.godot.godot_rl.wire import SyncWire
 from anna.plugins.godot.odisea import link as odisea_link

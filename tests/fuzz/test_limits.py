@@ -17,7 +17,7 @@ from anna.core.spaces import space_to_json
 from anna.godot.bridge.wire import ProtocolError
 from anna.nav.level import Level
 from anna.plugins.battle.state_dict import parse_state_dict
-from anna.plugins.godot.agents.cast import Cast
+from anna.plugins.godot.agents.agent_spec import Cast
 from anna.training.runs.records import MAX_RECORD_BYTES
 from anna_drag import sheet
 from tests.fuzz.frames import CAST

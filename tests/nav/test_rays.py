@@ -14,7 +14,7 @@ from anna.nav.twin.kernels.queries import cast
 from anna.nav.twin.kernels.sight import Boxes, free_share
 from anna.nav.twin.voxels import SIZE, Voxels
 from anna.nav.twin.world import DeviceWorld
-from anna.plugins.godot.source import LEVELS
+from anna.plugins.godot.pilot.source import LEVELS
 
 RAYS = 40_000
 

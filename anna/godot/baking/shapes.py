@@ -21,7 +21,7 @@ _NO_TRIANGLES = np.zeros((0, 3, 3))
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """A shape as `scripts/colliders.gd` describes it."""
+    """A shape as `scripts/baking/colliders.gd` describes it."""
 
     kind: ShapeKind
     numbers: np.ndarray

@@ -9,7 +9,7 @@ import numpy as np
 from anna.godot.baking import cycles
 from anna.godot.bridge.game import Game
 
-Role = Literal["fixed", "animatable", "kinematic", "loose", "area"]  # see scripts/roles.gd
+Role = Literal["fixed", "animatable", "kinematic", "loose", "area"]  # see scripts/baking/roles.gd
 
 LONGEST_PERIOD = 32  # seconds
 # The seconds at which the level is looked at. They are uneven, so that no cycle can hide between them.

@@ -1,4 +1,4 @@
-"""The game's own character in real Godot. See also `scripts/character_mode.gd`."""
+"""The game's own character in real Godot. See also `scripts/training/character_mode.gd`."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -94,7 +94,7 @@ def start_character_games(
     """Games for `count` bodies each, which are made when they are placed.
 
     The jump pads and teleporters of `level` act on them. With `shipped`, an exported node steers each:
-    see scripts/shipped_navigators.gd.
+    see scripts/training/shipped_navigators.gd.
     """
     triggers = (
         [level.actors[n].name for n in level.numbers_of(Kind.JUMP_PAD, Kind.TELEPORTER)] if level else []

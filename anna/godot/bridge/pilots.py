@@ -100,7 +100,7 @@ def launch_pilots(
     """Start `games` games at once, each with `count` pilots whose decisions last `repeat` ticks.
 
     They ride and set off the actors of `level`. With `shipped`, each is an exported node that steers
-    itself: see scripts/shipped_pilot.gd.
+    itself: see scripts/training/shipped_pilot.gd.
     """
     mode = {
         "mode": "pilots",

@@ -63,4 +63,4 @@ def import_project(
 def _import_flags(engine: Engine) -> list[str]:
     if engine.has_import_flag:
         return ["--import"]
-    return ["--editor", "-s", (SCRIPTS / f"import{engine.major}.gd").as_posix()]
+    return ["--editor", "-s", (SCRIPTS / f"importing/import{engine.major}.gd").as_posix()]

@@ -38,7 +38,9 @@ def load_resources(engine: Engine, project: Project, paths: Sequence[str], secon
     start = [*project_command(engine, project.root), "-s"]
     listed = b64encode("\n".join(paths).encode()).decode()  # Godot 3 reads only ASCII from its environment
     with without_stray_logs(project):
-        ours = run_job([*start, (SCRIPTS / "load_all.gd").as_posix()], {"ANNA_RESOURCES": listed}, seconds)
+        ours = run_job(
+            [*start, (SCRIPTS / "importing/load_all.gd").as_posix()], {"ANNA_RESOURCES": listed}, seconds
+        )
         own = run_job([*start, OWN_SCRIPT], {}, seconds) if project.file(OWN_SCRIPT).is_file() else None
 
     failed = [path.strip() for path in _FAILED.findall(ours.output)]

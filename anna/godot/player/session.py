@@ -1,4 +1,4 @@
-"""A game whose player is moved about on request. See also `scripts/player_mode.gd`."""
+"""A game whose player is moved about on request. See also `scripts/player/player_mode.gd`."""
 
 import math
 import re

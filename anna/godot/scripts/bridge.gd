@@ -6,10 +6,10 @@ const Pace = preload("pace.gd")
 
 const PROTOCOL_VERSION = 1
 const MODES = {
-	"pilots": "pilots_mode.gd",
-	"character": "character_mode.gd",
-	"player": "player_mode.gd",
-	"bake": "bake_mode.gd",
+	"pilots": "training/pilots_mode.gd",
+	"character": "training/character_mode.gd",
+	"player": "player/player_mode.gd",
+	"bake": "baking/bake_mode.gd",
 	"policy": "policy_mode.gd",
 }
 

@@ -50,10 +50,10 @@ def anna_exporters() -> list[anna.ExporterSpec]:
     return [
         anna.ExporterSpec(
             name="gdscript",
-            factory="anna.plugins.godot.shipping.exporter:export",
+            factory="anna.plugins.godot.export.exporter:export",
             summary="A policy and a node for stock Godot 3 and 4.",
             layouts=("godot3", "godot4"),
-            reader="anna.plugins.godot.shipping.playing:read",
+            reader="anna.plugins.godot.export.playing:read",
         ),
         anna.ExporterSpec(
             name="odisea",

@@ -13,7 +13,7 @@ from anna.plugins.godot.names import BUNDLED, chosen_bridge, warn_if_shadowing
 from anna.plugins.godot.odisea import notices
 from anna.plugins.godot.odisea.layout import BRIDGE_NODE, TARGET_NODE
 from anna.plugins.godot.odisea.scene import OdiseaScene
-from anna.plugins.godot.scene import LevelScene
+from anna.plugins.godot.pilot.scene import LevelScene
 
 
 def open_level(

@@ -11,7 +11,7 @@ from anna import Finding, RunError, Scene, SceneContext, SceneLostError, Spread
 from anna.godot.engines import Engine, NoEngineError, installed_engines
 from anna.godot.project import Project, find_project
 from anna.plugins.godot import placement
-from anna.plugins.godot.preimport import Preimport
+from anna.plugins.godot.preimport.steps import Preimport
 from anna.plugins.godot.settings import GodotSettings
 from anna.plugins.godot.spreading import spread_of
 

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from anna.godot.baking.bake import bake
 from anna.godot.engines import find_engine
 from anna.plugins.godot.names import BUNDLED
-from anna.plugins.godot.source import LEVELS, LevelSource
+from anna.plugins.godot.pilot.source import LEVELS, LevelSource
 
 if __name__ == "__main__":
     engine = find_engine(None, os.environ.get("GODOT_BIN"))

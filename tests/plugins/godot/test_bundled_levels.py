@@ -6,7 +6,7 @@ from anna.godot.baking.bake import bake
 from anna.godot.engines import find_engine
 from anna.nav.level import Level
 from anna.plugins.godot.names import BUNDLED
-from anna.plugins.godot.source import LEVELS, LevelSource
+from anna.plugins.godot.pilot.source import LEVELS, LevelSource
 from anna.training.evaluation.episodes import play
 from tests.nav.levels import StraightAtTheGoal, TwinScene
 

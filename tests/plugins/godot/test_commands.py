@@ -13,7 +13,7 @@ import anna
 from anna.core.config import Request
 from anna.core.registry import Registry
 from anna.godot.engines import find_engine
-from anna.plugins.godot.source import LEVELS, PROJECT_FILES
+from anna.plugins.godot.pilot.source import LEVELS, PROJECT_FILES
 from anna.training.models.model import with_model
 from anna.training.models.model_file import read_model
 from benchmarks.level_writer import LevelWriter

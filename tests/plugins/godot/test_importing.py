@@ -12,7 +12,7 @@ from anna import InputError
 from anna.godot.engines import Engine, find_engine
 from anna.godot.importing import converters
 from anna.godot.importing.converters import BLENDER, FBX2GLTF, converter_for, find_program, settings_for
-from anna.plugins.godot.preflight_logs import IMPORT_LOG
+from anna.plugins.godot.preimport.logs import IMPORT_LOG
 from tests.conftest import engine_path
 from tests.godot.levels import Sketch, make_project
 from tests.plugins.godot.projects import files, script

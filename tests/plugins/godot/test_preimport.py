@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from anna.godot import engines
-from anna.plugins.godot.preflight_logs import IMPORT_LOG, RETRY_LOG, SMOKE_LOG
+from anna.plugins.godot.preimport.logs import IMPORT_LOG, RETRY_LOG, SMOKE_LOG
 from tests.conftest import engine_path
 from tests.godot.levels import Sketch
 from tests.godot.test_faults import is_gone, wait_until

@@ -16,7 +16,7 @@ from anna.nav.settings import PilotSettings
 from anna.nav.twin.pilots import TwinPilots
 from anna.nav.twin.world import DeviceWorld
 from anna.plugins.godot.names import BUNDLED
-from anna.plugins.godot.source import PROJECT_FILES, LevelSource
+from anna.plugins.godot.pilot.source import PROJECT_FILES, LevelSource
 from benchmarks.level_writer import LevelWriter
 from tests.nav.levels import rules_for
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from anna import FaultySceneError
 from anna.godot.bridge.script_errors import ScriptError
 from anna.godot.projects.addon_files import AGENT_SCRIPT
-from anna.plugins.godot.agents.cast import Agent, Cast
+from anna.plugins.godot.agents.agent_spec import Agent, Cast
 
 _TRY_AGAIN = "Mend the script, and try it with `anna smoke`."
 

@@ -10,7 +10,7 @@ import numpy as np
 from anna import Observation, Step, map_arrays
 from anna.godot.bridge.wire import ProtocolError
 from anna.plugins.godot.agents import faults
-from anna.plugins.godot.agents.cast import Cast
+from anna.plugins.godot.agents.agent_spec import Cast
 
 _FLOAT = np.dtype("<f4")
 _ROW, _HOW, _REWARD, _VECTOR = range(4)  # the columns of an ending; its metrics follow its vector

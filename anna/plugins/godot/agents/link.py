@@ -15,7 +15,7 @@ from anna.godot.bridge.script_errors import ScriptErrors
 from anna.godot.bridge.wire import Kind, ProtocolError, Wire
 from anna.godot.project import Project
 from anna.plugins.godot.agents import faults
-from anna.plugins.godot.agents.cast import Cast
+from anna.plugins.godot.agents.agent_spec import Cast
 from anna.plugins.godot.agents.frames import Frames, Outcome
 
 log = logging.getLogger(__name__)

@@ -16,7 +16,7 @@ from anna.godot.projects.addon_files import has_autoload
 from anna.godot.projects.exported import is_export, read_export
 from anna.plugins.godot import placement
 from anna.plugins.godot.agents import faults
-from anna.plugins.godot.agents.cast import Cast
+from anna.plugins.godot.agents.agent_spec import Cast
 from anna.plugins.godot.agents.link import Link, LinkLaunch, open_links
 from anna.plugins.godot.preflight import ProjectScene
 from anna.plugins.godot.settings import GodotSettings

@@ -27,9 +27,9 @@ from anna.plugins.godot.character.guess import guess
 from anna.plugins.godot.character.measurement import Measures, measure_character
 from anna.plugins.godot.character.outline import outline
 from anna.plugins.godot.odisea.layout import BRIDGE_NODE, TARGET_NODE, has_bridge
-from anna.plugins.godot.preimport import Preimport
-from anna.plugins.godot.scene import LevelScene
-from anna.plugins.godot.source import LEVELS, LevelSource
+from anna.plugins.godot.pilot.scene import LevelScene
+from anna.plugins.godot.pilot.source import LEVELS, LevelSource
+from anna.plugins.godot.preimport.steps import Preimport
 from anna.toolkit import ONCE
 
 log = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ from gymnasium import Space, spaces
 from anna import FaultySceneError, Observation
 from anna.godot.bridge.interface import Action, Sense
 from anna.godot.bridge.wire import ProtocolError
-from anna.plugins.godot.godot_rl.cast import Cast
+from anna.plugins.godot.godot_rl.agent_spec import Cast
 
 _DECIMALS = 6
 _TRY_AGAIN = "Mend the controller's script, and try it with `anna smoke`."

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from anna import Observation, Step, map_arrays
-from anna.plugins.godot.godot_rl.cast import Cast
+from anna.plugins.godot.godot_rl.agent_spec import Cast
 from anna.plugins.godot.godot_rl.frames import Frames, Outcome
 from anna.plugins.godot.godot_rl.game import Game
 from anna.toolkit import ONCE

@@ -16,7 +16,7 @@ from anna.godot.bridge.program import Display
 from anna.godot.bridge.screen import Screen
 from anna.godot.project import Project
 from anna.plugins.godot.godot_rl import BRIDGE
-from anna.plugins.godot.godot_rl.cast import Cast
+from anna.plugins.godot.godot_rl.agent_spec import Cast
 from anna.plugins.godot.godot_rl.evaluation import whole_episodes
 from anna.plugins.godot.godot_rl.frames import Frames
 from anna.plugins.godot.godot_rl.game import USUAL_PORT, Game, SyncLaunch, open_games

@@ -10,7 +10,7 @@ from anna.nav.pilot import UP, X, Y, Z
 from anna.nav.task import Rules
 from anna.nav.twin.probes import Probes
 from anna.plugins.godot.playtest.findings import LevelFinding, grouped
-from anna.plugins.godot.playtest.trials import no_crossing
+from anna.plugins.godot.playtest.replays import no_crossing
 
 TOP, OUTSIDE, SOLID, BACKDROP = "top", "outside", "solid", "backdrop"
 _WALLED_IN, _ISLAND, _CUT_OFF = "walled in", "across too wide a gap", "cut off"

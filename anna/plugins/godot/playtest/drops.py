@@ -12,7 +12,7 @@ from anna.nav.task import Rules
 from anna.nav.twin.probes import Probes
 from anna.plugins.godot.playtest.findings import LevelFinding, clusters, densest
 from anna.plugins.godot.playtest.play import BURNT, FELL, Played
-from anna.plugins.godot.playtest.trials import going_down
+from anna.plugins.godot.playtest.replays import going_down
 from anna.plugins.godot.playtest.voids import Void, Voids
 
 _WIDEST_GAP = 6.0  # metres; a longer stretch without a fence is taken to be meant

@@ -18,7 +18,7 @@ from anna.plugins.godot.playtest.areas import Areas, PassedOver
 from anna.plugins.godot.playtest.drops import drops
 from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.play import Careless, Played, play
-from anna.plugins.godot.playtest.trials import Dashes, hold
+from anna.plugins.godot.playtest.replays import Dashes, hold
 
 log = logging.getLogger(__name__)
 

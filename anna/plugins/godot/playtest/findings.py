@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 if TYPE_CHECKING:
-    from anna.plugins.godot.playtest.trials import Trial
+    from anna.plugins.godot.playtest.replays import Trial
 
 Blame = Literal["level", "agent", "none"]
 

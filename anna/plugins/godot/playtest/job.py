@@ -13,8 +13,8 @@ from anna.plugins.godot.playtest.examine import Examination, confirm, examine
 from anna.plugins.godot.playtest.folder import FINDINGS_FILE, heat_maps_in, own_folder
 from anna.plugins.godot.playtest.heat_maps import draw_floors
 from anna.plugins.godot.playtest.play import Played, play
+from anna.plugins.godot.playtest.replays import ATTEMPTS
 from anna.plugins.godot.playtest.result import PlaytestResult
-from anna.plugins.godot.playtest.trials import ATTEMPTS
 from anna.toolkit import write_json
 from anna.toolkit.jobs import SavedModel, evaluation_seed, run_training, unstarted_scene
 

@@ -14,7 +14,7 @@ from anna.nav.task import Rules
 from anna.nav.twin.probes import Probes
 from anna.plugins.godot.playtest.findings import LevelFinding, coordinates, densest, grouped
 from anna.plugins.godot.playtest.play import FELL, TIMED_OUT, Played
-from anna.plugins.godot.playtest.trials import no_crossing
+from anna.plugins.godot.playtest.replays import no_crossing
 
 _NO_FLOOR = "no floor with room to stand under it"
 

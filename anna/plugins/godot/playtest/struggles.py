@@ -11,7 +11,7 @@ from anna.nav.paths.targets import Target
 from anna.nav.task import Rules
 from anna.plugins.godot.playtest.findings import LevelFinding, clusters, densest
 from anna.plugins.godot.playtest.play import STUCK_RADIUS, STUCK_SECONDS, Played
-from anna.plugins.godot.playtest.trials import Reruns
+from anna.plugins.godot.playtest.replays import Reruns
 
 _LEAST_EPISODES = 5  # fewer are bad luck
 _STUCK_SHARE = 0.1  # of the episodes that pass a place

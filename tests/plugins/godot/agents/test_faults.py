@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from anna.core.errors import FaultySceneError, SceneLostError
 from anna.godot.bridge.wire import ProtocolError
-from anna.plugins.godot.agents.cast import Cast
+from anna.plugins.godot.agents.agent_spec import Cast
 from anna.plugins.godot.agents.frames import Frames
 from tests.plugins.godot.agents.games import AGENT, PLAIN, Game
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from anna.core.errors import FaultySceneError, InputError
 from anna.godot.bridge.wire import ProtocolError
-from anna.plugins.godot.godot_rl.cast import Cast
+from anna.plugins.godot.godot_rl.agent_spec import Cast
 from anna.plugins.godot.godot_rl.frames import Frames
 from anna.plugins.godot.godot_rl.wire import SyncWire, decoded
 from tests.plugins.godot.godot_rl.games import BOX, STEER, framed

@@ -14,7 +14,7 @@ from anna.core.errors import SceneLostError
 from anna.core.registry import Registry
 from anna.godot.project import find_project
 from anna.plugins.godot.godot_rl import game as game_module
-from anna.plugins.godot.scene import LevelScene
+from anna.plugins.godot.pilot.scene import LevelScene
 from anna.training.api import make_request
 from anna.training.models.model_file import read_model
 from anna.training.scenes.opening import open_scene

@@ -15,9 +15,9 @@ from anna.godot.importing.import_state import unimported, unregistered_classes
 from anna.godot.importing.resources import OWN_SCRIPT, Loading, load_resources
 from anna.godot.project import Project
 from anna.godot.projects.dependencies import certain_dependencies, content_hash, dependencies
-from anna.plugins.godot.build_step import build_scripts, require_built
-from anna.plugins.godot.import_step import ImportOutcome, ImportStep
-from anna.plugins.godot.preflight_logs import RETRY_LOG, SMOKE_LOG, write_log
+from anna.plugins.godot.preimport.build_step import build_scripts, require_built
+from anna.plugins.godot.preimport.import_step import ImportOutcome, ImportStep
+from anna.plugins.godot.preimport.logs import RETRY_LOG, SMOKE_LOG, write_log
 from anna.plugins.godot.settings import PreimportSettings
 
 log = logging.getLogger(__name__)

@@ -18,10 +18,10 @@ from anna.nav.scene import NavigationScene
 from anna.nav.settings import PilotSettings
 from anna.nav.task import Rules, Task
 from anna.plugins.godot import placement
-from anna.plugins.godot.introduction import introduce_level, introduce_pilot
+from anna.plugins.godot.pilot.introduction import introduce_level, introduce_pilot
+from anna.plugins.godot.pilot.source import LevelSource
 from anna.plugins.godot.preflight import ProjectScene
 from anna.plugins.godot.settings import GodotSettings
-from anna.plugins.godot.source import LevelSource
 
 _NEVER_MEASURED = ("controls", "measure", "interacts")
 

@@ -9,7 +9,7 @@ import pytest
 from anna.godot.importing.job import run_job
 from tests.conftest import engine_path
 from tests.plugins.godot.agents.conftest import _quick  # noqa: F401
-from tests.plugins.godot.shipping.games import edit
+from tests.plugins.godot.export.games import edit
 
 PAGE = Path(__file__).parents[4] / "docs/start/tutorial.md"
 BLOCK = re.compile(r"(?:`([\w.]+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)

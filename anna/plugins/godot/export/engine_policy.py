@@ -14,7 +14,7 @@ from anna.godot.bridge.game import Game, Launch, start_games
 from anna.godot.bridge.wire import Kind
 from anna.godot.engines import Engine, NoEngineError, find_engine
 from anna.godot.project import Project
-from anna.plugins.godot.source import PROJECT_FILES
+from anna.plugins.godot.pilot.source import PROJECT_FILES
 from anna.toolkit import passing_log_dir
 
 _EMPTY_SCENE = '[gd_scene format=2]\n\n[node name="Empty" type="Node"]\n'

@@ -12,10 +12,10 @@ import numpy as np
 from anna import Exported, ExportJob, ExportTrial, InputError, MisfitError, Observation
 from anna.godot.engines import Engine, NoEngineError
 from anna.godot.project import Project, find_project
-from anna.plugins.godot.shipping.engine_policy import engine_of, engine_policy
-from anna.plugins.godot.shipping.folder import LAYOUTS, RECORD, folder_of, is_marked, marked, record
-from anna.plugins.godot.shipping.model_script import PackedModel
-from anna.plugins.godot.shipping.nodes import GUESSED_ADAPTER, NODES, Node, node_for
+from anna.plugins.godot.export.engine_policy import engine_of, engine_policy
+from anna.plugins.godot.export.folder import LAYOUTS, RECORD, folder_of, is_marked, marked, record
+from anna.plugins.godot.export.model_script import PackedModel
+from anna.plugins.godot.export.nodes import GUESSED_ADAPTER, NODES, Node, node_for
 
 log = logging.getLogger(__name__)
 

@@ -1,11 +1,11 @@
 # Serves copies of the game's own character, with the frames of pilots_mode.gd. A body moves in its own
 # _physics_process(), which follows this tick, so a decision is answered at the start of the next.
 
-const Wire = preload("wire.gd")
-const Character = preload("character.gd")
+const Wire = preload("../wire.gd")
+const Character = preload("../bodies/character.gd")
 const Spawner = preload("character_spawner.gd")
 const Hazards = preload("hazards.gd")
-const Rig = preload("rig.gd")
+const Rig = preload("../bodies/rig.gd")
 const ShippedNavigators = preload("shipped_navigators.gd")
 const Triggers = preload("character_triggers.gd")
 const View = preload("view.gd")

@@ -17,8 +17,8 @@ from anna.plugins.godot.agents.scene import AgentScene
 from anna.plugins.godot.character.adapter import adapter_script
 from anna.plugins.godot.character.guess import Guess
 from anna.plugins.godot.character.scene import CharacterScene
-from anna.plugins.godot.godot_rl.shipping import SYNC_SCRIPT, sync_constants
-from anna.plugins.godot.scene import LevelScene
+from anna.plugins.godot.godot_rl.export import SYNC_SCRIPT, sync_constants
+from anna.plugins.godot.pilot.scene import LevelScene
 
 SCRIPTS = Path(__file__).absolute().parent / "scripts"
 GUESSED_ADAPTER = "adapter.gd"
@@ -77,7 +77,7 @@ _WAYFINDING = {
     **POLICY_ALONE.scripts,
     **{name: SCRIPTS / name for name in ("wayfinder.gd", "navigation.gd", "sight.gd")},
     "navigator_base.gd": SCRIPTS / "navigator_base{major}.gd",
-    **{name: TRAINING_SCRIPTS / name for name in ("rig.gd", "actors.gd")},
+    **{name: TRAINING_SCRIPTS / "bodies" / name for name in ("rig.gd", "actors.gd")},
     "godot.gd": TRAINING_SCRIPTS / "godot{major}.gd",
 }
 
@@ -88,7 +88,7 @@ NODES = {
         scripts={
             **_WAYFINDING,
             "navigator.gd": SCRIPTS / "navigator.gd",
-            "pilot.gd": TRAINING_SCRIPTS / "pilot.gd",
+            "pilot.gd": TRAINING_SCRIPTS / "bodies/pilot.gd",
         },
         constants=_navigation_constants,
         scene=LevelScene,
@@ -99,7 +99,9 @@ NODES = {
         scripts={
             **_WAYFINDING,
             "navigator.gd": SCRIPTS / "character_navigator.gd",
-            **{name: TRAINING_SCRIPTS / name for name in ("character.gd", "character_controls.gd")},
+            **{
+                name: TRAINING_SCRIPTS / "bodies" / name for name in ("character.gd", "character_controls.gd")
+            },
         },
         constants=_character_constants,
         written=_guessed_adapter,

@@ -7,8 +7,8 @@ import pytest
 import anna
 from anna.core.scene import map_arrays
 from anna.godot.engines import NoEngineError, find_engine
-from anna.plugins.godot.shipping import exporter
-from anna.plugins.godot.shipping.engine_policy import engine_policy
+from anna.plugins.godot.export import exporter
+from anna.plugins.godot.export.engine_policy import engine_policy
 from tests.conftest import engine_path
 from tests.godot.levels import make_project
 from tests.networks import CASES, layer, write

@@ -1,7 +1,7 @@
 # The level's own instance of a character's scene, and all that the level gives it: properties,
 # node references, groups and children. Copies get the same.
 
-const Variables = preload("player_variables.gd")
+const Variables = preload("../player/player_variables.gd")
 
 const NEVER_COPIED: Array = ["transform", "unique_name_in_owner", "_import_path"]
 

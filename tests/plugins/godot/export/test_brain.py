@@ -9,13 +9,13 @@ import anna
 from anna.godot.bridge.interface import Interface
 from anna.godot.engines import find_engine
 from anna.godot.project import find_project
-from anna.plugins.godot.shipping import exporter
-from anna.plugins.godot.shipping.folder import marked
+from anna.plugins.godot.export import exporter
+from anna.plugins.godot.export.folder import marked
 from anna.training.evaluation.baselines import ConstantPolicy
 from tests.networks import Case, layer, write
 from tests.plugins.godot.agents.conftest import _quick  # noqa: F401
 from tests.plugins.godot.agents.games import AGENT, EXTENDS, SMALL_AND_PLAIN, SQUARE, Game
-from tests.plugins.godot.shipping.games import DIALECT, edit, export_pack, opened, run_game, strict_settings
+from tests.plugins.godot.export.games import DIALECT, edit, export_pack, opened, run_game, strict_settings
 
 # Its reward tells every action apart, and observe() keeps count, so that a second call would show.
 RICH = """

@@ -1,12 +1,12 @@
 # Serves anna/godot/player/, which moves a player or a character about and presses its inputs.
 # The player moves after this tick, so each row of a track is taken at the start of the next.
 
-const Wire = preload("wire.gd")
+const Wire = preload("../wire.gd")
 const Adapter = preload("player_adapter.gd")
 const Areas = preload("player_areas.gd")
 const Ground = preload("player_ground.gd")
 const Inputs = preload("player_inputs.gd")
-const Players = preload("players.gd")
+const Players = preload("../players.gd")
 const Variables = preload("player_variables.gd")
 
 const VELOCITIES: Array = ["velocity", "linear_velocity", "angular_velocity", "_velocity", "vel"]

@@ -8,7 +8,7 @@ from anna.core.registry import Registry
 from anna.core.system.files import passing_log_dir
 from anna.godot.bridge.launch import display_flags, project_command
 from anna.godot.importing.job import run_job
-from anna.plugins.godot.shipping import playing
+from anna.plugins.godot.export import playing
 from anna.training.api import make_request
 from anna.training.scenes.opening import configure, open_scene
 

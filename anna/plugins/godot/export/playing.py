@@ -11,10 +11,10 @@ import numpy as np
 from anna import InputError, Policy, RunSettings, Scene, Shipped
 from anna.godot.engines import NoEngineError, find_engine
 from anna.plugins.godot.agents.scene import AgentScene
-from anna.plugins.godot.scene import LevelScene
-from anna.plugins.godot.shipping.engine_policy import engine_of, engine_policy
-from anna.plugins.godot.shipping.folder import read_records
-from anna.plugins.godot.shipping.nodes import POLICY_ALONE, Node, node_for
+from anna.plugins.godot.export.engine_policy import engine_of, engine_policy
+from anna.plugins.godot.export.folder import read_records
+from anna.plugins.godot.export.nodes import POLICY_ALONE, Node, node_for
+from anna.plugins.godot.pilot.scene import LevelScene
 from anna.toolkit.playing import ConstantPolicy
 
 log = logging.getLogger(__name__)

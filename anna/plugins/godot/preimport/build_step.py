@@ -5,7 +5,7 @@ import logging
 from anna import Finding, InputError
 from anna.godot.importing import csharp
 from anna.godot.project import Project
-from anna.plugins.godot.preflight_logs import BUILD_LOG, write_log
+from anna.plugins.godot.preimport.logs import BUILD_LOG, write_log
 
 log = logging.getLogger(__name__)
 

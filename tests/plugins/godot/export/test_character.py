@@ -11,8 +11,8 @@ from anna.godot.engines import find_engine
 from anna.godot.project import find_project
 from anna.nav.episodes.body import make_body
 from anna.nav.settings import PilotSettings
-from anna.plugins.godot.shipping import exporter
-from anna.plugins.godot.shipping.folder import marked
+from anna.plugins.godot.export import exporter
+from anna.plugins.godot.export.folder import marked
 from anna.training.api import make_request
 from anna.training.evaluation.episodes import play
 from anna.training.scenes.opening import configure
@@ -20,8 +20,8 @@ from benchmarks.character import drive_by_fields
 from tests.networks import write
 from tests.plugins.godot.agents.conftest import _quick  # noqa: F401
 from tests.plugins.godot.character.games import GAIT, CharacterGame
-from tests.plugins.godot.shipping.games import DIALECT, edit, opened, run_game, strict_settings
-from tests.plugins.godot.shipping.test_game import steering
+from tests.plugins.godot.export.games import DIALECT, edit, opened, run_game, strict_settings
+from tests.plugins.godot.export.test_game import steering
 
 # The shield is in the way of the knee ray, so a navigator that saw its own bodies would never set off.
 GAME = """[gd_scene format=2]

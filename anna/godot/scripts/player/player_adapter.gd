@@ -1,7 +1,7 @@
 # Drives a copy of a character through its adapter, where player_inputs.gd would press inputs.
 
-const Controls = preload("character_controls.gd")
-const Spawner = preload("character_spawner.gd")
+const Controls = preload("../bodies/character_controls.gd")
+const Spawner = preload("../training/character_spawner.gd")
 
 const ASKEW: float = 1.0  # a yaw along no axis, so that movement in the wrong frame shows
 

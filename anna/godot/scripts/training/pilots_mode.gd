@@ -1,9 +1,9 @@
 # Serves a batch of stock pilots. Each row of a request begins with the number of its pilot.
 
-const Wire = preload("wire.gd")
+const Wire = preload("../wire.gd")
 const Hazards = preload("hazards.gd")
-const Pilot = preload("pilot.gd")
-const Rig = preload("rig.gd")
+const Pilot = preload("../bodies/pilot.gd")
+const Rig = preload("../bodies/rig.gd")
 const ShippedPilot = preload("shipped_pilot.gd")
 const View = preload("view.gd")
 

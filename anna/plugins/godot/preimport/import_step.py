@@ -20,7 +20,7 @@ from anna.godot.importing.converters import (
 from anna.godot.importing.editor_import import Import, import_project
 from anna.godot.importing.import_state import unimported_assets
 from anna.godot.project import Project
-from anna.plugins.godot.preflight_logs import IMPORT_LOG, write_log
+from anna.plugins.godot.preimport.logs import IMPORT_LOG, write_log
 from anna.plugins.godot.settings import PreimportSettings
 
 log = logging.getLogger(__name__)

@@ -1,6 +1,6 @@
 # Serves the baker, which asks for the level's geometry, for rays, or for a look at it after some ticks.
 
-const Wire = preload("wire.gd")
+const Wire = preload("../wire.gd")
 const Colliders = preload("colliders.gd")
 const Moves = preload("moves.gd")
 const Roles = preload("roles.gd")

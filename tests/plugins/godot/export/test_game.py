@@ -12,12 +12,12 @@ from anna.nav.episodes.body import RAY_COUNT
 from anna.nav.episodes.controls import MOVES, Controls
 from anna.nav.episodes.observation import WIDTH, observation_space, observe
 from anna.nav.settings import PilotSettings
-from anna.plugins.godot.shipping import exporter
-from anna.plugins.godot.shipping.folder import marked
+from anna.plugins.godot.export import exporter
+from anna.plugins.godot.export.folder import marked
 from tests.conftest import engine_path
 from tests.godot.levels import Sketch
 from tests.networks import Case, write
-from tests.plugins.godot.shipping.games import DIALECT, export_pack, run_game, strict_settings
+from tests.plugins.godot.export.games import DIALECT, export_pack, run_game, strict_settings
 
 FOLDER = "my ai/żołnierz"
 

@@ -1,0 +1,1 @@
+"""Building, importing and loading a project before it plays."""
