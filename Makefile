@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 CONTRIB := $(wildcard plugins_contrib/*/pyproject.toml)
 
-.PHONY: setup demo test lint pytest engines bench release-check
+.PHONY: setup demo test lint docs pytest engines bench release-check
 
 setup: $(READY)
 
@@ -24,6 +24,11 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python scripts/lint_gdscript.py
+
+# Renews the reference of commands and settings. A test fails when it is stale.
+docs: setup
+	$(BIN)/python -m scripts.generate_reference
 
 pytest: setup
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal
