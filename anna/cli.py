@@ -56,7 +56,7 @@ def _root(
     """Train game agents: turn a Godot level, or any other scene, into a trained and verified model."""
     if context.invoked_subcommand is None:
         typer.echo(context.get_help())
-    elif context.invoked_subcommand not in ("plugins", "doctor"):  # which report these themselves
+    elif context.invoked_subcommand not in ("plugins", "doctor"):  # these two report failures themselves
         for name, reason in context.obj.registry.failures.items():
             log.warning("The plugin %s did not load: %s", name, reason)
 
@@ -75,8 +75,8 @@ def build_command(registry: Registry) -> Any:
 
 
 def main(args: Sequence[str] | None = None, registry: Registry | None = None) -> int:
-    if args is None:  # the process is anna's own
-        _spare_the_collector()
+    if args is None:  # run as a program, not called from Python
+        _reduce_garbage_collection()
     args = sys.argv[1:] if args is None else list(args)
     terminal = Terminal(registry or Registry(run_files=not _only_asks_for_help(args)))
     with terminal.showing_notices(), stop_on_signals():
@@ -95,14 +95,14 @@ def main(args: Sequence[str] | None = None, registry: Registry | None = None) ->
     return outcome if isinstance(outcome, int) else 0
 
 
-def _spare_the_collector() -> None:
-    """Torch's many objects all live to the end. Searching them for cycles slows the start and the exit."""
+def _reduce_garbage_collection() -> None:
+    """Collect less often: torch's many objects live until exit, and scanning them slows start and exit."""
     gc.set_threshold(10_000, 10, 30)
     atexit.register(gc.freeze)
 
 
 def _only_asks_for_help(args: list[str]) -> bool:
-    """About anna itself. A local plugin may be slow to import, and is not run for that."""
+    """Whether the call asks only for anna's own help or version, which need no slow local plugin files."""
     if not args:
         return "_ANNA_COMPLETE" not in os.environ
     is_built_in = any(spec.name == args[0] for spec in COMMANDS)

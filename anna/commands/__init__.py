@@ -20,11 +20,11 @@ COMMANDS = (
     CommandSpec(
         name="eval", factory="anna.commands.evaluate:evaluate", summary="Score a model, or watch it play."
     ),
-    CommandSpec(name="export", factory="anna.commands.export:export", summary="Write a model for a game."),
+    CommandSpec(name="export", factory="anna.commands.export:export", summary="Export a model to a game."),
     CommandSpec(
         name="report",
         factory="anna.commands.report:report",
-        summary="Write runs or a sweep up as a web page.",
+        summary="Show runs or a sweep as a web page.",
     ),
     CommandSpec(
         name="probe", factory="anna.commands.probe:probe", summary="Measure a scene's speed, with no learner."

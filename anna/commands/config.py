@@ -6,7 +6,8 @@ import typer
 from anna.console.figures import short_path
 from anna.console.options import EVALUATION_FLAGS, SCENE_FLAGS, STAGE_FLAGS, TRAINING_FLAGS, command
 from anna.console.terminal import Terminal, plain_table
-from anna.core.config import DEFAULT, Request
+from anna.core.config import DEFAULT, Entry, Request
+from anna.sweeps.settings import SweepSettings, sweep_settings
 
 
 @command(*TRAINING_FLAGS, *STAGE_FLAGS, *EVALUATION_FLAGS, *SCENE_FLAGS)
@@ -17,15 +18,27 @@ def config(
     changed: Annotated[bool, typer.Option("--changed", help="Leave out the defaults.")] = False,
 ) -> None:
     """Show each setting that a run with these flags would have, and where it came from."""
-    resolved = request.resolve()
-    entries = {key: each for key, each in resolved.entries.items() if not changed or each.source != DEFAULT}
+    groups = {"settings": request.resolve().entries, "sweep": _sweep_entries(request)}
     file = request.file.path
-    terminal.report = {"file": file, "settings": {key: vars(entry) for key, entry in entries.items()}}
-
+    terminal.report = {"file": file}
     table = plain_table("setting", "value", "source", *(["help"] if explain else []))
-    for key, entry in entries.items():
-        value = "unset" if entry.value is None else json.dumps(entry.value, ensure_ascii=False)
-        source = short_path(file) if file and entry.source == str(file) else entry.source
-        style = None if entry.source == DEFAULT else "bold cyan"
-        table.add_row(key, value, source, *([entry.help] if explain else []), style=style)
+    for group, entries in groups.items():
+        shown = {key: each for key, each in entries.items() if not changed or each.source != DEFAULT}
+        terminal.report[group] = {key: vars(entry) for key, entry in shown.items()}
+        for key, entry in shown.items():
+            value = "unset" if entry.value is None else json.dumps(entry.value, ensure_ascii=False)
+            source = short_path(file) if file and entry.source == str(file) else entry.source
+            style = None if entry.source == DEFAULT else "bold cyan"
+            table.add_row(key, value, source, *([entry.help] if explain else []), style=style)
     terminal.show(table)
+
+
+def _sweep_entries(request: Request) -> dict[str, Entry]:
+    source, given = str(request.file.path), request.file.sweep
+    values = sweep_settings([(source, given)]).model_dump() | {"space": given.get("space")}
+    helps = {key: field.description or "" for key, field in SweepSettings.model_fields.items()}
+    helps["space"] = "The settings to vary, and their values. Unset: those that the algorithm suggests."
+    return {
+        f"sweep.{key}": Entry(value, source if key in given else DEFAULT, helps[key])
+        for key, value in values.items()
+    }

@@ -17,8 +17,8 @@ from anna.core.config import Request
 def curriculum(
     terminal: Terminal, request: Request, dry_run: DryRun = False, trust_model: TrustModel = False
 ) -> None:
-    """Train one model through several stages, and then score it on each of them.
+    """Train one model through several stages, and then score it on every stage.
 
-    With no stages given, it takes those of anna.toml, else the project's RL scenes, else the bundled levels.
+    Without --stage, the stages come from anna.toml, else the project's RL scenes, else the bundled levels.
     """
     train_or_plan(terminal, request, "curriculum", dry_run=dry_run, trust_model=trust_model)

@@ -24,7 +24,7 @@ def doctor(
         str | None, typer.Option(metavar="FILE", help="A Godot executable to check.")
     ] = None,
 ) -> None:
-    """Check the settings, the machine, the plugins and the engines, and say how to mend each."""
+    """Check the settings, the machine, the plugins and the engines, and say how to fix any problem."""
     registry = terminal.registry
     run, settings = _check_settings(registry, {"godot_bin": godot_bin} if godot_bin else {})
     findings = [settings, *_check_machine(run), *_check_plugins(registry), *_plugin_checks(registry, run)]
@@ -62,8 +62,8 @@ def _check_machine(run: RunSettings) -> Iterator[Finding]:
 def _check_plugins(registry: Registry) -> Iterator[Finding]:
     yield Finding("plugins", "ok", ", ".join(registry.origins))
     for name, reason in registry.failures.items():
-        mend = f"Reinstall or uninstall it, or turn it off with ANNA_DISABLE_PLUGINS={name}."
-        yield Finding(f"plugin {name}", "problem", reason, mend)
+        hint = f"Reinstall or uninstall it, or turn it off with ANNA_DISABLE_PLUGINS={name}."
+        yield Finding(f"plugin {name}", "problem", reason, hint)
     for conflict in registry.conflicts:
         yield _problem("plugins", conflict)
 

@@ -5,13 +5,13 @@ from typing import Annotated
 import typer
 
 from anna.console.figures import counted, headline_table, number, score_table, short_path
-from anna.console.options import EVALUATION_FLAGS, SCENE_FLAGS, TrustModel, command
+from anna.console.options import EVALUATION_FLAGS, SCENE_FLAGS, TrustModel, command, for_model
 from anna.console.terminal import Terminal
 from anna.core.config import Request
 from anna.core.errors import InputError
 
 
-@command(*EVALUATION_FLAGS, *SCENE_FLAGS)
+@command(*for_model(*EVALUATION_FLAGS, *SCENE_FLAGS))
 def evaluate(
     terminal: Terminal,
     request: Request,
@@ -28,10 +28,12 @@ def evaluate(
     watch: Annotated[bool, typer.Option("--watch", help="Play in a window until Ctrl-C.")] = False,
     trust_model: TrustModel = False,
 ) -> None:
-    """Score a model on episodes that training never saw. The scene defaults to the model's own."""
+    """Score a model on episodes that training never saw."""
     if watch and (picture or video):
         drawn = "--picture" if picture else "--video"
-        raise InputError(f"--watch never ends, so it cannot finish a {drawn}.", "Leave out one of them.")
+        raise InputError(
+            f"--watch never ends, so it cannot finish a {drawn}.", "Use only one of the two flags."
+        )
     if watch:
         _watch(terminal, request, model, trust_model)
         return

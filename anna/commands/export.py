@@ -4,12 +4,12 @@ from typing import Annotated
 import typer
 
 from anna.console.figures import short_path
-from anna.console.options import EVALUATION_FLAGS, SCENE_FLAGS, TrustModel, command
+from anna.console.options import EVALUATION_FLAGS, SCENE_FLAGS, TrustModel, command, for_model
 from anna.console.terminal import Terminal
 from anna.core.config import Request
 from anna.core.registry import Registry
 
-_LISTED = 2  # files; more are counted
+_MAX_FILES_LISTED = 2  # a larger export is shown by its folder
 _KEYS = (
     "sample_actions",
     "scene",
@@ -27,7 +27,7 @@ def _formats(incomplete: str) -> list[str]:
     return [name for name in Registry().exporters.claims if name.startswith(incomplete)]
 
 
-@command(*(flag for flag in (*EVALUATION_FLAGS, *SCENE_FLAGS) if flag.key in _KEYS))
+@command(*(flag for flag in for_model(*EVALUATION_FLAGS, *SCENE_FLAGS) if flag.key in _KEYS))
 def export(
     terminal: Terminal,
     request: Request,
@@ -37,7 +37,7 @@ def export(
         typer.Option(
             "--format",
             metavar="NAME",
-            help="Such as gdscript or onnx. `anna plugins` lists them.",
+            help="The format, such as gdscript or onnx. `anna plugins` lists all formats.",
             autocompletion=_formats,
         ),
     ],
@@ -50,7 +50,7 @@ def export(
     ] = None,
     trust_model: TrustModel = False,
 ) -> None:
-    """Write a model for a game, after checking that it acts there as it does in Python."""
+    """Export a model for use in a game, after checking that the export acts as the model does."""
     from anna.training.models.exporting import export
 
     out = out or request.file.beside("agents/exports") / model.stem
@@ -66,7 +66,7 @@ def export(
     if result.unchecked:
         which = "Part of the export" if result.checks else "The export"
         terminal.say((f"{which} could not be checked. ", "bold yellow"), result.unchecked)
-    if len(result.files) > _LISTED:
+    if len(result.files) > _MAX_FILES_LISTED:
         places = {result.out if file.is_relative_to(result.out) else file.parent for file in result.files}
         shown = ", ".join(map(short_path, sorted(places)))
         terminal.say("Wrote: ", (shown, "bold"), f" ({len(result.files)} files)")

@@ -19,10 +19,26 @@ from anna.console.options import (
 from anna.console.results import show_plan, show_result
 from anna.console.terminal import Terminal
 from anna.core.config import Request
+from anna.core.settings import HarnessSettings
+from anna.training.courses.harness.targets import Target, targets_for
 
 if TYPE_CHECKING:
     from anna.training.courses.harness.rounds import HarnessResult
     from anna.training.courses.harness.standings import Standings
+
+_TARGET_SPELLINGS = {
+    "success_rate": "--success-target",
+    "direction_score": "--direction-target",
+    "fast_success_score": "--fast-success-target",
+    "wall_touch_ratio": "--wall-contact-max",
+}
+
+
+def _target_flag(target: Target) -> Flag:
+    key, spelling = f"harness.{target.kind}.{target.metric}", _TARGET_SPELLINGS[target.metric]
+    about = f"The same as --{target.kind} {target.metric}=X."
+    return Flag(key, "Targets", "X", spelling, help=about, default=f"the scene's, else {target.bound:g}")
+
 
 _ROUND_FLAGS = (
     Flag("harness.rounds", "Rounds"),
@@ -31,19 +47,13 @@ _ROUND_FLAGS = (
     Flag("harness.max_model_mb", "Rounds", "MB"),
     Flag("harness.min", "Targets", "NAME=VALUE", "--min", kind=list[str]),
     Flag("harness.max", "Targets", "NAME=VALUE", "--max", kind=list[str]),
-    *(
-        Flag(f"harness.{kind}.{metric}", "Targets", "X", spelling, help=f"The same as --{kind} {metric}=X.")
-        for spelling, kind, metric in (
-            ("--success-target", "min", "success_rate"),
-            ("--direction-target", "min", "direction_score"),
-            ("--fast-success-target", "min", "fast_success_score"),
-            ("--wall-contact-max", "max", "wall_touch_ratio"),
-        )
-    ),
+    *map(_target_flag, targets_for(HarnessSettings())),
     Flag("harness.strict", "Targets"),
 )
 _TRAINING_FLAGS = (
-    replace(flag, spelling="--timesteps --timesteps-per-round") if flag.key == "timesteps" else flag
+    replace(flag, spelling="--timesteps --timesteps-per-round", default="half of the scene's, else 100000")
+    if flag.key == "timesteps"
+    else flag
     for flag in TRAINING_FLAGS
     if flag.key != "model_out"
 )
@@ -55,7 +65,7 @@ def harness(
 ) -> None:
     """Train through the stages, evaluate on the last, and repeat until the targets are met.
 
-    With no stages given, it takes those of anna.toml, else the project's RL scenes, else the bundled levels.
+    Without --stage, the stages come from anna.toml, else the project's RL scenes, else the bundled levels.
     """
     from anna.training.courses.harness.rounds import harness
     from anna.training.courses.plan import make_plan
@@ -89,7 +99,7 @@ def _show_verdict(terminal: Terminal, result: "HarnessResult") -> None:
         terminal.say(f"The best model is from round {best.number}. ", verdict)
         terminal.say("Summary: ", short_path(result.summary))
     if result.final_metrics and standings.targets:
-        terminal.say("On episodes that played no part in choosing it:")
+        terminal.say("The best model on new episodes, which were not used to choose it:")
         _show_targets(terminal, standings, result.final_metrics)
 
 

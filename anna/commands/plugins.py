@@ -26,7 +26,7 @@ plugins = typer.Typer(add_completion=False, rich_markup_mode="markdown")
 
 
 @plugins.callback(invoke_without_command=True)
-def _list_unless_asked_otherwise(
+def _list_by_default(
     context: typer.Context,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
@@ -77,15 +77,15 @@ def _warn_of_mistakes(registry: Registry) -> None:
     if registry.unread:
         log.warning("%s The plugins that it names are not loaded.", registry.unread.cause)
     for name in sorted(registry.switches.keys() - registry.disabled.keys()):
-        mend = unknown_name("plugin", name, [*registry.origins, *registry.failures]).mend
-        log.warning("There is no plugin '%s' for %s to switch off. %s", name, registry.switches[name], mend)
+        hint = unknown_name("plugin", name, [*registry.origins, *registry.failures]).mend
+        log.warning("There is no plugin '%s' for %s to switch off. %s", name, registry.switches[name], hint)
 
 
 @plugins.command()
 @command()
 def new(
     terminal: Terminal,
-    name: Annotated[str, typer.Argument(metavar="NAME", help="Such as my-game.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The plugin's name, such as my-game.")],
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The package's folder. Unset: anna-NAME, here.")
     ] = None,
@@ -106,7 +106,7 @@ def new(
 
 @plugins.command()
 @command(
-    Flag("scene", "Settings", "SCENE", help="What algorithms train on. Unset: a tiny scene that fits."),
+    Flag("scene", "Settings", "SCENE", help="The scene that algorithms train on.", default="one that fits"),
     Flag("seed", "Settings"),
     Flag("cpu_threads", "Settings"),
 )
@@ -123,12 +123,12 @@ def check(
     findings = list(examine(request, name, steps))
     if stuck := [each for each in threading.enumerate() if each not in earlier and not each.daemon]:
         code = int(any(finding.status == "problem" for finding in findings))
-        threading.Thread(target=_exit_in_spite_of, args=(stuck, code), daemon=True).start()
+        threading.Thread(target=_force_exit, args=(stuck, code), daemon=True).start()
     report_findings(terminal, findings, name=name)
 
 
-def _exit_in_spite_of(threads: list[threading.Thread], code: int) -> None:
-    """Python would wait for ever for a thread that the plugin left running."""
+def _force_exit(threads: list[threading.Thread], code: int) -> None:
+    """End the process if a plugin left a thread running, since Python would wait for that thread forever."""
     threading.main_thread().join()
     time.sleep(1)
     if any(thread.is_alive() for thread in threads):

@@ -27,24 +27,24 @@ _Tune = Annotated[
         names=lambda registry: registry.algorithms.claims,
         help="With --tune: the algorithm that learns.",
     ),
-    Flag("timesteps", "Tuning", help="With --tune: the budget of the run, which may limit its batch."),
+    Flag("timesteps", "Tuning", help="With --tune: the run's steps, which may limit the batch."),
     RAY_FLAG,
     *SCENE_FLAGS,
 )
 def probe(
     terminal: Terminal,
     request: Request,
-    seconds: Annotated[float, typer.Option(metavar="S", help="How long to measure, in each trial.")] = 3,
+    seconds: Annotated[float, typer.Option(metavar="S", help="How long each measurement lasts.")] = 3,
     tune: _Tune = False,
 ) -> None:
-    """Measure how fast a scene steps with random actions and no learner, or tune its size with one."""
+    """Measure a scene's speed with random actions, or with --tune find the sizes that train fastest."""
     if not 0 < seconds < float("inf"):
         raise InputError("--seconds must be above 0.")
-    least = request.run_settings().min_sps
+    min_sps = request.run_settings().min_sps
     speed = (_tune if tune else _probe)(terminal, request, seconds)
-    if speed < least:
+    if speed < min_sps:
         raise GateError(
-            f"{speed:,.0f} steps/s is below min_sps, {least:,.0f}.",
+            f"{speed:,.0f} steps/s is below min_sps, {min_sps:,.0f}.",
             "Check for other load on the machine, or raise --cpu-threads or --num-envs.",
         )
 
@@ -70,15 +70,15 @@ def _tune(terminal: Terminal, request: Request, seconds: float) -> float:
     terminal.report = result.to_json()
     terminal.say(f"Training {result.algo} on {result.scene} ({result.best.engine}):")
     table = plain_table(*result.best.settings, "batch", "steps/s", "learning", "steps an update", "")
-    for trial in result.trials:
+    for measured in result.trials:
         table.add_row(
-            *map(str, trial.settings.values()),
-            f"{trial.agents:,}",
-            f"{trial.steps_per_second:,.0f} ± {trial.noise / 2:.0%}",
-            f"{trial.learning_share:.0%}",
-            f"{trial.steps_per_update:,.0f}" if trial.steps_per_update else "-",
-            trial.verdict + (", chosen" if trial is result.best else ""),
-            style="bold" if trial is result.best else None,
+            *map(str, measured.settings.values()),
+            f"{measured.agents:,}",
+            f"{measured.steps_per_second:,.0f} ± {measured.noise / 2:.0%}",
+            f"{measured.learning_share:.0%}",
+            f"{measured.steps_per_update:,.0f}" if measured.steps_per_update else "-",
+            measured.verdict + (", chosen" if measured is result.best else ""),
+            style="bold" if measured is result.best else None,
         )
     terminal.show(table)
     terminal.say()
@@ -88,11 +88,11 @@ def _tune(terminal: Terminal, request: Request, seconds: float) -> float:
 
 def _advise(terminal: Terminal, result: "TuneResult") -> None:
     if result.out_of_time:
-        terminal.say("Time ran out before every size was tried. Tune again from the best of these.")
+        terminal.say("Time ran out before every size was tried. Set the best size above, then tune again.")
     if len(result.trials) == 1:
         terminal.say("No other size could be tried.")
     elif not result.changes and not result.trials[0].steps_per_update:
-        terminal.say("No advice: the trials were too short for a whole update. Raise --seconds.")
+        terminal.say("No advice: the measurements were too short for a whole update. Raise --seconds.")
     elif not result.changes:
         terminal.say("Keep the present settings: no other size is clearly better.")
     else:

@@ -4,12 +4,12 @@ from typing import Annotated
 import typer
 
 from anna.console.figures import short_path
-from anna.console.options import EVALUATION_FLAGS, SCENE_FLAGS, command
+from anna.console.options import EVALUATION_FLAGS, SCENE_FLAGS, command, for_model
 from anna.console.terminal import Terminal
 from anna.core.config import Request
 
 
-@command(*EVALUATION_FLAGS, *SCENE_FLAGS)
+@command(*for_model(*EVALUATION_FLAGS, *SCENE_FLAGS))
 def report(
     terminal: Terminal,
     request: Request,
@@ -22,9 +22,11 @@ def report(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The page. Unset: report.html in or beside the runs.")
     ] = None,
-    play: Annotated[bool, typer.Option(help="Score each model beside the baselines, and draw it.")] = True,
+    play: Annotated[
+        bool, typer.Option(help="Score each model beside the baselines, and draw its play.")
+    ] = True,
 ) -> None:
-    """Write runs, or a sweep, up as one web page: scores, curves and settings. Several runs are compared."""
+    """Write one web page with the scores, curves and settings of a run, several runs or a sweep."""
     from anna.reports.write import write_report
 
     result = write_report(request, runs or [], out, play=play)

@@ -37,13 +37,13 @@ _FLAGS = (
 )
 
 
-def _option(key: str, metavar: str | None = "N") -> Any:
+def _setting_option(key: str, metavar: str | None = "N") -> Any:
     field = SweepSettings.model_fields[key]
-    shown = str(field.default) if metavar and field.default else False
+    shown = "on" if field.default is True else str(field.default or "") or False
     return typer.Option(metavar=metavar, help=field.description, show_default=shown, rich_help_panel="Sweep")
 
 
-def _own(*names: str, **details: Any) -> Any:
+def _option(*names: str, **details: Any) -> Any:
     return typer.Option(*names, **details, rich_help_panel="Sweep")
 
 
@@ -56,17 +56,19 @@ _VARY = (
 def sweep(
     terminal: Terminal,
     request: Request,
-    trials: Annotated[int | None, _option("trials")] = None,
-    vary: Annotated[list[str] | None, _own(metavar="KEY=VALUES", help=_VARY)] = None,
-    seeds: Annotated[int | None, _option("seeds")] = None,
-    confirm_seeds: Annotated[int | None, _option("confirm_seeds")] = None,
-    metric: Annotated[str | None, _option("metric", "NAME")] = None,
-    direction: Annotated[str | None, _option("direction", "max|min")] = None,
-    prune: Annotated[bool | None, _option("prune", None)] = None,
-    parallel: Annotated[int | None, _option("parallel")] = None,
-    curriculum: Annotated[bool, _own("--curriculum", help="Train as `anna curriculum` would.")] = False,
-    sweep_dir: Annotated[Path | None, _own(metavar="DIR", help="Unset: a new one in agents/sweeps.")] = None,
-    resume: Annotated[bool, _own("--resume", help="Continue --sweep-dir, or the latest sweep.")] = False,
+    trials: Annotated[int | None, _setting_option("trials")] = None,
+    vary: Annotated[list[str] | None, _option(metavar="KEY=VALUES", help=_VARY)] = None,
+    seeds: Annotated[int | None, _setting_option("seeds")] = None,
+    confirm_seeds: Annotated[int | None, _setting_option("confirm_seeds")] = None,
+    metric: Annotated[str | None, _setting_option("metric", "NAME")] = None,
+    direction: Annotated[str | None, _setting_option("direction", "max|min")] = None,
+    prune: Annotated[bool | None, _setting_option("prune", None)] = None,
+    parallel: Annotated[int | None, _setting_option("parallel")] = None,
+    curriculum: Annotated[bool, _option("--curriculum", help="Train as `anna curriculum` would.")] = False,
+    sweep_dir: Annotated[
+        Path | None, _option(metavar="DIR", help="The sweep's folder. Unset: a new folder in agents/sweeps.")
+    ] = None,
+    resume: Annotated[bool, _option("--resume", help="Continue --sweep-dir, or the latest sweep.")] = False,
     dry_run: DryRun = False,
     trust_model: TrustModel = False,
 ) -> None:
@@ -90,16 +92,16 @@ def sweep(
 
 
 def _show_plan(terminal: Terminal, plan: "SweepPlan") -> None:
-    record, own = plan.record, plan.record.sweep
+    record, settings = plan.record, plan.record.sweep
     asked = record.model_dump(mode="json", include={"scene", "algo", "timesteps", "sweep", "space"})
     terminal.report = {"sweep_dir": str(plan.folder.path.absolute()), **asked}
-    what = f"{own.seeds} seeds" if own.seeds else f"{own.trials} trials"
+    what = f"{settings.seeds} seeds" if settings.seeds else f"{settings.trials} trials"
     where = f"on Ray at {plan.ray}" if plan.ray else f"{plan.slots} at a time"
     terminal.say(f"{what} of {record.algo} on {record.scene}, {record.timesteps:,} steps each, {where}.")
     if record.space:
         terminal.say(
-            f"The {'highest' if record.sign > 0 else 'lowest'} {own.metric} wins, "
-            f"and is then trained beside the defaults on {own.confirm_seeds} fresh seeds.\n"
+            f"The {'highest' if record.sign > 0 else 'lowest'} {settings.metric} wins, "
+            f"and is then trained beside the defaults on {settings.confirm_seeds} fresh seeds.\n"
         )
         table = plain_table("setting", "default", "tried")
         for key, dimension in record.space.items():

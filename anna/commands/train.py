@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def train(
     terminal: Terminal, request: Request, dry_run: DryRun = False, trust_model: TrustModel = False
 ) -> None:
-    """Train a model on a scene. Ctrl-C saves it, and --resume goes on from there."""
+    """Train a model on a scene. Ctrl-C saves a checkpoint, and --resume continues from it."""
     train_or_plan(terminal, request, "train", dry_run=dry_run, trust_model=trust_model)
 
 

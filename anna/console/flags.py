@@ -1,4 +1,4 @@
-"""Settings as options. A flag takes its help from the setting itself."""
+"""Turns settings into command-line flags. A flag takes its help and its default from the setting."""
 
 import inspect
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from anna.core.settings import RunSettings
 
 _FIELDS = Section("", RunSettings).fields
 
-_OFTEN_RECOMMENDED = ("algo", "timesteps", "action_repeat")
+_RECOMMENDED_BY_SCENES = ("algo", "timesteps", "action_repeat", "episodes", "sample_actions", "num_envs")
 
 
 @dataclass(frozen=True)
@@ -21,10 +21,11 @@ class Flag:
     key: str
     panel: str
     metavar: str = "N"
-    spelling: str | None = None  # several have spaces between them
-    names: Callable[[Registry], Any] | None = None  # what the shell completes it with
+    spelling: str | None = None  # such as "--stage"; separate aliases with spaces
+    names: Callable[[Registry], Any] | None = None  # the values for shell completion
     help: str | None = None
-    kind: Any = None  # if that does not follow from the setting
+    kind: Any = None  # the value's type, if the setting does not imply it
+    default: str | None = None  # what --help shows, if the command does not use the setting's default
 
     @property
     def name(self) -> str:
@@ -50,18 +51,25 @@ class Flag:
             known = self.names(Registry()) if self.names else choices
             return [each for each in known if each.startswith(incomplete)]
 
-        fallback = "the scene's, else " if self.key in _OFTEN_RECOMMENDED else ""
         option = typer.Option(
             *(self.spelling or (f"--{word}/--no-{word}" if kind is bool else f"--{word}")).split(),
             help=" ".join([about, f"One of {', '.join(choices)}." if choices else ""]),
             metavar=None if kind is bool else self.metavar,
-            show_default=f"{fallback}{field.default}"
-            if field and kind is str and field.default is not None
-            else False,
+            show_default=self.default or self._setting_default() or False,
             rich_help_panel=self.panel,
             autocompletion=complete if choices or self.names else None,
         )
         return keyword(self.name, Annotated[kind | None, option], None)
+
+    def _setting_default(self) -> str:
+        field = _FIELDS.get(self.key)
+        value = field.default if field and not self.kind else None
+        text = "" if value in (None, ()) else str(value)
+        if isinstance(value, bool):
+            text = "greedy" if self.key == "sample_actions" else "on" if value else "off"
+        if self.key in _RECOMMENDED_BY_SCENES:
+            return f"the scene's, else {text}" if text else "the scene's"
+        return text
 
 
 def keyword(name: str, annotation: Any, default: Any) -> inspect.Parameter:

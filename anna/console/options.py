@@ -4,6 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
@@ -54,7 +55,7 @@ STAGE_FLAGS = (
         "Stages",
         "SCENE:STEPS",
         "--stage",
-        help="A stage; repeat it for more. With no steps, it takes --timesteps or what the scene recommends.",
+        help="One stage; repeat the flag for more. Without STEPS, the stage takes --timesteps.",
         kind=list[str],
     ),
     Flag("until_success", "Stages", "RATE"),
@@ -64,7 +65,7 @@ STAGE_FLAGS = (
         )
         for key, metavar, text in (
             ("scene", "SCENE", "The scene of stage {}."),
-            ("timesteps", "N", "The steps of stage {}. 0 leaves it out."),
+            ("timesteps", "N", "The steps of stage {}. 0 skips the stage."),
             ("num_envs", "N", "--num-envs for stage {}."),
         )
         for n in (1, 2, 3)
@@ -85,21 +86,27 @@ TrustModel = Annotated[
     bool,
     typer.Option("--trust-model", help="Unpickle a foreign Stable-Baselines3 zip. This runs any code in it."),
 ]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the plan, and start and write nothing.")]
-_Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and all else to stderr.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the plan without running it.")]
+_Json = Annotated[bool, typer.Option("--json", help="Print one JSON object; other output goes to stderr.")]
 _Assignments = Annotated[
     list[str] | None,
     typer.Option(
         "--set",
         metavar="KEY=VALUE",
-        help="Any setting, by its dotted key or the end of it. `anna config` lists them.",
+        help="Change any setting, as in learning_rate=1e-3. `anna config` lists the keys.",
         rich_help_panel="Settings",
     ),
 ]
 
 
+def for_model(*flags: Flag) -> list[Flag]:
+    """The same flags for a command that plays a model, where the model supplies some of the defaults."""
+    stored = ("scene", "action_repeat", "sample_actions")
+    return [replace(flag, default="the model's") if flag.key in stored else flag for flag in flags]
+
+
 def command(*flags: Flag) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command --json and the `Terminal`, and if it has `flags`, those, --set and the `Request`."""
+    """Add --json and pass the `Terminal`. With `flags`, also add them and --set, and pass the `Request`."""
 
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(function)

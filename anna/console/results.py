@@ -58,7 +58,7 @@ def show_result(terminal: Terminal, result: TrainResult) -> None:
     if result.verification:
         _show_verification(terminal, result.verification)
     if result.out_of_time:
-        terminal.say(("The time limit ended the run. ", "bold yellow"), "--resume goes on from there.")
+        terminal.say(("The time limit ended the run. ", "bold yellow"), "--resume continues the run.")
     terminal.say("Model: ", (short_path(result.model), "bold"))
     terminal.say("Run:   ", short_path(result.run_dir))
     terminal.say("Next:  ", shlex.join(["anna", "eval", "--model", short_path(result.model)]))

@@ -1,4 +1,4 @@
-"""Where a command's output goes: results to stdout, and all else to stderr."""
+"""Where a command's output goes: results to stdout, and everything else to stderr."""
 
 import io
 import json
@@ -19,7 +19,7 @@ from anna.core.registry import Registry
 
 
 class Terminal:
-    """What every command is handed. No text that passes through it is read as markup."""
+    """The output of a command, and its registry. Text is printed as it is, never as Rich markup."""
 
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
@@ -30,7 +30,7 @@ class Terminal:
         self.err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
     def say(self, *parts: str | tuple[str, str]) -> None:
-        """Print a line of results. It is never broken, so that a path in it can be copied."""
+        """Print a line of results. The line is never wrapped, so that a path in it can be copied."""
         self.out.print(Text.assemble(*parts), soft_wrap=True)
 
     def show(self, table: Table) -> None:
@@ -47,7 +47,7 @@ class Terminal:
         text = Text.assemble(
             (label, "bold red"), error.cause, (output, "dim"), error.mend and f"\n{error.mend}"
         )
-        with suppress(OSError):  # after a hang-up there is no terminal to tell
+        with suppress(OSError):  # after a hang-up there is no terminal to print to
             self.err.print(text, soft_wrap=True)
 
     def print_json(self, error: AnnaError | None = None) -> None:
@@ -102,7 +102,7 @@ class _Notices(logging.Handler):
         self._said: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        # A scene repeats itself each time that it is opened.
+        # A scene logs the same notices each time it is opened, so show each only once.
         if record.levelno < logging.WARNING or getattr(record, "once", False):
             if record.getMessage() in self._said:
                 return

@@ -10,9 +10,7 @@ from anna.console.options import SCENE_FLAGS, command
 from anna.console.terminal import Terminal
 
 _FLAGS = (
-    Flag(
-        "episodes", "Playtest", help="Episodes to play. Unset: 4,096 in the twin, fewer in Godot.", kind=str
-    ),
+    Flag("episodes", "Playtest", help="Episodes to play.", default="4,096 in the twin, fewer in Godot"),
     Flag("verify", "Playtest", help="Replay the twin's findings in Godot."),
     Flag("timesteps", "Playtest"),
     Flag("init_model", "Playtest", "FILE"),
