@@ -9,6 +9,7 @@ import numpy as np
 from anna.core.scene import Step
 from anna.nav.episodes.behaviour import ALIGNED, WALL_DISTANCE, Conduct
 from anna.nav.episodes.body import EYE_RAYS, EYE_REACH, make_body
+from anna.nav.episodes.layout import NAVIGATION, Layout, layout_for
 from anna.nav.episodes.observation import PLATFORM, bearing, observe
 from anna.nav.episodes.starts import Starts
 from anna.nav.level import Level
@@ -40,6 +41,7 @@ class Rules:
     settings: TaskSettings
     sprint_speed: float
     step_seconds: float
+    layout: Layout = NAVIGATION
 
     @classmethod
     def for_level(
@@ -55,6 +57,7 @@ class Rules:
             settings=task,
             sprint_speed=pilot.sprint_speed,
             step_seconds=repeat / level.tick_rate,
+            layout=layout_for(level),
         )
 
     @property
@@ -135,7 +138,12 @@ class Task:
             - cost_of_time * rules.step_seconds
         )
 
-        step = Step(observe(senses, self.goals, velocity), reward.astype(np.float32), terminated, truncated)
+        step = Step(
+            observe(senses, self.goals, velocity, rules.layout),
+            reward.astype(np.float32),
+            terminated,
+            truncated,
+        )
         step.success = arrived
         step.metrics = {"fall_rate": fell, "hazard_rate": burnt, **self._watch(senses, wall, velocity)}
         ended = np.flatnonzero(terminated | truncated)
@@ -197,7 +205,7 @@ class Task:
             self.conduct.begin(rows, _aim(senses, goals))
         if self._show_goals:
             self._show_goals(rows, goals)
-        return observe(senses, goals, np.zeros_like(goals))
+        return observe(senses, goals, np.zeros_like(goals), self.rules.layout)
 
 
 def _aim(senses: np.ndarray, goals: np.ndarray) -> np.ndarray:

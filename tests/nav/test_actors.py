@@ -7,7 +7,8 @@ import pytest
 
 from anna.core.errors import InputError
 from anna.nav.episodes.body import make_body
-from anna.nav.episodes.observation import PLATFORM
+from anna.nav.episodes.layout import layout_for, layout_of
+from anna.nav.episodes.observation import PLATFORM, observe
 from anna.nav.level import Level, Player
 from anna.nav.levels.actors import Actor, Kind
 from anna.nav.pilot import GROUNDED, HAZARD, RAYS, X, Y, Z
@@ -71,6 +72,21 @@ def test_each_episode_meets_a_platform_at_its_own_phase_and_rays_see_it():
     ahead = -senses[:, PLATFORM + Z]
     assert np.histogram(ahead, 4, (2, 10))[0].min() >= 5
     assert 12 * senses[:, RAYS] == pytest.approx(ahead - 0.5, abs=0.05)
+
+
+def test_a_layout_decides_whether_platforms_are_observed():
+    baked = with_actors([floor()], {shuttle((0, 2, 0)): box((0, 1, -4), (3, 0.5, 3))})
+    senses, goals = place(pilots_in(baked), (0, 0, 0, 0)), np.ones((1, 3), np.float32)
+    plain, riding = (
+        observe(senses, goals, 0 * goals, each)[0] for each in (layout_of({}), layout_for(baked))
+    )
+    assert np.flatnonzero(plain != riding).tolist() == [14, 28, 29]
+    assert riding[14] == pytest.approx(np.tanh(1))
+    assert (
+        observe(senses[:, :PLATFORM], goals, 0 * goals, layout_for(baked))[0, [14, 15, 28, 29]] == 0
+    ).all()
+    with pytest.raises(InputError, match="Upgrade anna"):
+        layout_of({"layout": {"name": "navigation", "version": 2}})
 
 
 def test_a_platform_on_another_layer_is_passed_through():

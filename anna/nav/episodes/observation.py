@@ -4,7 +4,8 @@ import numpy as np
 from gymnasium import spaces
 
 from anna.nav.episodes.body import RAY_COUNT
-from anna.nav.pilot import FALL_SPEED, GROUNDED, RAYS, YAW, X, Y, Z
+from anna.nav.episodes.layout import NAVIGATION, WITH_PLATFORMS, Layout
+from anna.nav.pilot import FALL_SPEED, GROUNDED, PLATFORM_SENSES, RAYS, YAW, X, Y, Z
 
 # Places are given as waves of world coordinates, which lets an agent learn a level's layout. Unlike
 # coordinates scaled to the level's bounds, they stay the same when the level is edited.
@@ -15,7 +16,7 @@ _MEASURES = 6  # of the way to the goal, and of the pilot's motion
 
 WIDTH = RAY_COUNT + 2 * _ANGLES + _MEASURES
 PLATFORM = RAYS + RAY_COUNT  # the first of the platform's senses, in a level that has any
-# Those take the place of the pilot's two longest waves, which the goal's waves and the way to it repeat.
+# A platform takes the place of the pilot's two longest waves, which follow from the goal's position.
 _PLATFORM_FEATURES = [RAY_COUNT + offset for offset in (2, 3, _ANGLES + 2, _ANGLES + 3)]
 
 
@@ -37,8 +38,10 @@ def bearing(senses: np.ndarray, goals: np.ndarray) -> np.ndarray:
     return np.arctan2(senses[:, X] - goals[:, X], senses[:, Z] - goals[:, Z]) - senses[:, YAW]
 
 
-def observe(senses: np.ndarray, goals: np.ndarray, velocity: np.ndarray) -> np.ndarray:
-    """One row for each pilot. `velocity` is what it really made good, as a share of its sprint."""
+def observe(
+    senses: np.ndarray, goals: np.ndarray, velocity: np.ndarray, layout: Layout = NAVIGATION
+) -> np.ndarray:
+    """An observation for each pilot. `velocity` is the pilot's real one, as a share of its sprint speed."""
     own, goal = senses.T, goals.T
     features = np.empty((WIDTH, len(senses)), np.float32)
     sines, cosines = features[RAY_COUNT:-_MEASURES].reshape(2, _ANGLES, -1)
@@ -57,8 +60,8 @@ def observe(senses: np.ndarray, goals: np.ndarray, velocity: np.ndarray) -> np.n
         own[FALL_SPEED] / -10,
         np.where(own[GROUNDED] < 0, 0, 2 * own[GROUNDED] - 1),
     )
-    if len(own) > PLATFORM:
-        x, y, z, pace = own[PLATFORM:]
+    if layout == WITH_PLATFORMS:
+        x, y, z, pace = own[PLATFORM:] if len(own) > PLATFORM else np.zeros_like(own[:PLATFORM_SENSES])
         way = np.array([-sin_yaw * x - cos_yaw * z, cos_yaw * x - sin_yaw * z, y])
         features[_PLATFORM_FEATURES] = (*np.tanh(way / 4), pace)
     return np.ascontiguousarray(features.clip(-1, 1, out=features).T)

@@ -71,6 +71,7 @@ def test_settings_overrule_the_player_and_a_released_model_keeps_its_own_pilot(c
 
     own = about("--set", "jump_height=0.5", "--model-out", "own.zip")
     assert (own["pilot"]["sprint_speed"], own["pilot"]["jump_height"]) == (5, 0.5)
+    assert own["layout"] == {"name": "navigation-with-platforms", "version": 1}
     assert about("--set", "measure=false")["pilot"]["sprint_speed"] == 9
 
     cli("train --timesteps 2k --no-verify --scene arena --set gravity=15 --model-out arena.zip")

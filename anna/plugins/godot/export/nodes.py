@@ -12,6 +12,7 @@ from gymnasium import spaces
 from anna import ExportJob
 from anna.godot.bridge.launch import SCRIPTS as TRAINING_SCRIPTS
 from anna.nav.episodes.controls import Controls
+from anna.nav.episodes.layout import layout_of
 from anna.nav.settings import PilotSettings
 from anna.plugins.godot.agents.scene import AgentScene
 from anna.plugins.godot.character.adapter import adapter_script
@@ -36,6 +37,7 @@ class Node:
 
 def _navigation_constants(job: ExportJob) -> dict[str, Any]:
     about = job.manifest["about"]
+    layout_of(about)  # navigation.gd knows the same layouts
     pilot = PilotSettings.model_validate(about["pilot"])
     controls = Controls(pilot)
     is_discrete = isinstance(controls.space, spaces.Discrete)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +13,7 @@ from anna.godot.bridge.pilots import body_for_game, launch_pilots
 from anna.godot.engines import Engine
 from anna.nav.episodes.body import like_player
 from anna.nav.episodes.controls import Controls
+from anna.nav.episodes.layout import layout_of
 from anna.nav.level import Level
 from anna.nav.paths.targets import with_targets
 from anna.nav.scene import NavigationScene
@@ -50,6 +52,7 @@ class LevelScene(NavigationScene, ProjectScene):
         self.pinned = {**self.pinned, **_pins(pilot)}
         self.about = {
             "task": "navigation",
+            "layout": asdict(rules.layout),
             "body": body_for_game(rules.body, rules.level),
             "pilot": pilot.model_dump(),
             "chosen": sorted(self._chosen_pilot().model_fields_set),
@@ -99,6 +102,9 @@ class LevelScene(NavigationScene, ProjectScene):
         keeper = context.keeper if context.purpose == "eval" else Keeper()
         key = ("rules", context.name, self._ignore, context.run.target, level.digest(), *terms)
         rules = keeper.keep(key, lambda: Rules.for_level(level, *terms))
+        if context.model and not context.model.foreign:
+            layout = layout_of(context.model.about)
+            rules = rules if context.purpose == "train" else replace(rules, layout=layout)
         if not (engine := placement.choose_place(found, level, context)):
             mend = "Install Godot, or name it with --godot-bin, and run `anna eval`."
             self.stand_in = StandIn({"engine": "godot"}) if found else StandIn(None, mend)
