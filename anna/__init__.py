@@ -69,6 +69,8 @@ if TYPE_CHECKING:
     from anna.core.specs import ProfileSpec as ProfileSpec
     from anna.core.specs import SceneSpec as SceneSpec
     from anna.core.specs import SchemeSpec as SchemeSpec
+    from anna.core.specs import SettingsSpec as SettingsSpec
+    from anna.core.specs import TargetSpec as TargetSpec
     from anna.core.system.files import atomic_write as atomic_write
     from anna.core.system.files import cache_dir as cache_dir
     from anna.core.system.film import Film as Film
@@ -108,7 +110,7 @@ _NAMES_BY_MODULE = {
     "core.selves": "PastSelf Selves",
     "core.settings": "Count RunSettings Settings",
     "core.specs": "AlgorithmSpec CheckSpec CommandSpec ExporterSpec Finding ListenerSpec ProfileSpec "
-    "SceneSpec SchemeSpec",
+    "SceneSpec SchemeSpec SettingsSpec TargetSpec",
     "reports.api": "report",
     "reports.write": "ReportResult",
     "sweeps.api": "sweep",
@@ -129,6 +131,8 @@ if not TYPE_CHECKING:  # a type checker would take every misspelt name for a laz
     def __getattr__(name: str) -> Any:
         if name == "__version__":
             return import_module("importlib.metadata").version("anna-rl")
+        if name == "RunSettings":  # with the settings that plugins add
+            return import_module("anna.core.registry").installed_plugins().run_settings
         if name not in _MODULES:
             raise AttributeError(f"module 'anna' has no attribute '{name}'")
         return getattr(import_module(f"anna.{_MODULES[name]}"), name)

@@ -35,6 +35,8 @@ class LazyGroup(TyperGroup):
         target = load_object(ctx.obj.registry.commands[name].factory)
         if isinstance(target, typer.Typer):
             return name, typer.main.get_group(target), rest
+        if hasattr(target, "with_plugin_flags"):
+            target = target.with_plugin_flags(ctx.obj.registry, name)
         single = typer.Typer(add_completion=False, rich_markup_mode="markdown")
         single.command(name)(target)
         return name, typer.main.get_command(single), rest

@@ -164,7 +164,7 @@ class ClusterScene(Scene):
         elif layout != self._layout:
             raise RunError(
                 f"The scene has other agents, observations or actions on {worker.node.host} than elsewhere.",
-                "Make them depend on nothing but the scene, and give every node the same Godot.",
+                "Make them depend on nothing but the scene, and give every node the same engine.",
             )
 
     def _new_log_folder(self, worker: Worker) -> str:

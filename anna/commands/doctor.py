@@ -1,7 +1,4 @@
 from collections.abc import Iterator
-from typing import Annotated
-
-import typer
 
 from anna.console.figures import short_path
 from anna.console.findings import report_findings
@@ -18,22 +15,17 @@ from anna.training.runs.provenance import package_versions
 
 
 @command()
-def doctor(
-    terminal: Terminal,
-    godot_bin: Annotated[
-        str | None, typer.Option(metavar="FILE", help="A Godot executable to check.")
-    ] = None,
-) -> None:
+def doctor(terminal: Terminal, **overrides: str) -> None:
     """Check the settings, the machine, the plugins and the engines, and say how to fix any problem."""
     registry = terminal.registry
-    run, settings = _check_settings(registry, {"godot_bin": godot_bin} if godot_bin else {})
+    run, settings = _check_settings(registry, overrides)
     findings = [settings, *_check_machine(run), *_check_plugins(registry), *_plugin_checks(registry, run)]
     report_findings(terminal, findings)
 
 
 def _check_settings(registry: Registry, overrides: dict[str, str]) -> tuple[RunSettings, Finding]:
     """Bad settings are a finding like any other: the remaining checks go on with the defaults."""
-    run = RunSettings.model_validate({"cpu_threads": usable_cores(), **overrides})
+    run = registry.run_settings.model_validate({"cpu_threads": usable_cores(), **overrides})
     try:
         request = Request(registry, overrides)
         run = request.run_settings()

@@ -10,17 +10,7 @@ from anna.core.config import Request
 from anna.core.registry import Registry
 
 _MAX_FILES_LISTED = 2  # a larger export is shown by its folder
-_KEYS = (
-    "sample_actions",
-    "scene",
-    "engine",
-    "godot_bin",
-    "character",
-    "target",
-    "seed",
-    "cpu_threads",
-    "profile",
-)
+_KEYS = ("sample_actions", "scene", "seed", "cpu_threads", "profile")
 
 
 def _formats(incomplete: str) -> list[str]:

@@ -16,29 +16,15 @@ from anna.console.options import (
     TrustModel,
     command,
 )
+from anna.console.plugin_flags import target_flag
 from anna.console.results import show_plan, show_result
 from anna.console.terminal import Terminal
 from anna.core.config import Request
-from anna.core.settings import HarnessSettings
-from anna.training.courses.harness.targets import Target, targets_for
+from anna.training.courses.harness.targets import SUCCESS_TARGET
 
 if TYPE_CHECKING:
     from anna.training.courses.harness.rounds import HarnessResult
     from anna.training.courses.harness.standings import Standings
-
-_TARGET_SPELLINGS = {
-    "success_rate": "--success-target",
-    "direction_score": "--direction-target",
-    "fast_success_score": "--fast-success-target",
-    "wall_touch_ratio": "--wall-contact-max",
-}
-
-
-def _target_flag(target: Target) -> Flag:
-    key, spelling = f"harness.{target.kind}.{target.metric}", _TARGET_SPELLINGS[target.metric]
-    about = f"The same as --{target.kind} {target.metric}=X."
-    return Flag(key, "Targets", "X", spelling, help=about, default=f"the scene's, else {target.bound:g}")
-
 
 _ROUND_FLAGS = (
     Flag("harness.rounds", "Rounds"),
@@ -47,7 +33,7 @@ _ROUND_FLAGS = (
     Flag("harness.max_model_mb", "Rounds", "MB"),
     Flag("harness.min", "Targets", "NAME=VALUE", "--min", kind=list[str]),
     Flag("harness.max", "Targets", "NAME=VALUE", "--max", kind=list[str]),
-    *map(_target_flag, targets_for(HarnessSettings())),
+    target_flag(SUCCESS_TARGET),
     Flag("harness.strict", "Targets"),
 )
 _TRAINING_FLAGS = (

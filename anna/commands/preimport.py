@@ -4,7 +4,7 @@ from anna.console.terminal import Terminal
 from anna.core.config import Request
 
 
-@command(*(flag for flag in SCENE_FLAGS if flag.key in ("scene", "bridge", "godot_bin", "profile")))
+@command(*(flag for flag in SCENE_FLAGS if flag.key in ("scene", "profile")))
 def preimport(terminal: Terminal, request: Request) -> None:
     """Import a project's resources, and load each one that the scene depends on."""
     from anna.training.scenes.preimport import preimport

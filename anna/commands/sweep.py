@@ -17,6 +17,7 @@ from anna.console.options import (
     TrustModel,
     command,
 )
+from anna.console.plugin_flags import INSTALLED
 from anna.console.terminal import Terminal, plain_table
 from anna.core.config import Request
 from anna.core.sections import parse_assignment
@@ -29,7 +30,13 @@ if TYPE_CHECKING:
     from anna.sweeps.sweep import SweepResult
     from anna.sweeps.verdict import Estimate
 
-_LEFT_OUT = ("model_out", "checkpoint_every", "verify", "render", "launch", "port")
+_LEFT_OUT = (
+    "model_out",
+    "checkpoint_every",
+    "verify",
+    "render",
+    *INSTALLED.setting_keys("not_in_sweeps"),
+)
 _SHARED = (*TRAINING_FLAGS, *STAGE_FLAGS, *JUDGING_FLAGS, *SCENE_FLAGS)
 _FLAGS = (
     Flag("init_model", "Training", "FILE"),

@@ -1,17 +1,16 @@
 """Turns settings into command-line flags. A flag takes its help and its default from the setting."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
-from anna.core.registry import Registry
+from anna.core.registry import Registry, installed_plugins
 from anna.core.sections import Section, parse_assignment
-from anna.core.settings import RunSettings
 
-_FIELDS = Section("", RunSettings).fields
+_FIELDS = Section("", installed_plugins().run_settings).fields
 
 _RECOMMENDED_BY_SCENES = ("algo", "timesteps", "action_repeat", "episodes", "sample_actions", "num_envs")
 
@@ -39,8 +38,8 @@ class Flag:
             return {f"{self.key}.{name}": text for name, text in pairs}
         return {self.key: value}
 
-    def parameter(self) -> inspect.Parameter:
-        field = _FIELDS.get(self.key)
+    def parameter(self, fields: Mapping[str, Any] = _FIELDS) -> inspect.Parameter:
+        field = fields.get(self.key)
         annotation: Any = field.annotation if field and not self.kind else str
         word = self.key.rpartition(".")[2].replace("_", "-")
         choices = get_args(annotation) if get_origin(annotation) is Literal else ()
@@ -55,14 +54,13 @@ class Flag:
             *(self.spelling or (f"--{word}/--no-{word}" if kind is bool else f"--{word}")).split(),
             help=" ".join([about, f"One of {', '.join(choices)}." if choices else ""]),
             metavar=None if kind is bool else self.metavar,
-            show_default=self.default or self._setting_default() or False,
+            show_default=self.default or self._setting_default(field) or False,
             rich_help_panel=self.panel,
             autocompletion=complete if choices or self.names else None,
         )
         return keyword(self.name, Annotated[kind | None, option], None)
 
-    def _setting_default(self) -> str:
-        field = _FIELDS.get(self.key)
+    def _setting_default(self, field: Any) -> str:
         value = field.default if field and not self.kind else None
         text = "" if value in (None, ()) else str(value)
         if isinstance(value, bool):

@@ -10,9 +10,11 @@ from typing import Annotated, Any
 import typer
 
 from anna.console.flags import Flag, keyword
+from anna.console.plugin_flags import INSTALLED, added_flags, setting_flags
 from anna.console.terminal import stdout_reserved
 from anna.core.errors import InterruptError
-from anna.core.sections import parse_assignment
+from anna.core.registry import Registry
+from anna.core.sections import Section, parse_assignment
 from anna.training.api import make_request
 
 SCENE_FLAGS = (
@@ -21,14 +23,7 @@ SCENE_FLAGS = (
     Flag("action_repeat", "Scene"),
     Flag("opponent", "Scene", "NAME"),
     Flag("render", "Scene"),
-    Flag("engine", "Godot", "NAME"),
-    Flag("bridge", "Godot", "NAME"),
-    Flag("godot_bin", "Godot", "FILE"),
-    Flag("character", "Godot", "SCENE"),
-    Flag("ignore", "Godot", "PATTERN"),
-    Flag("target", "Godot", "PATTERN"),
-    Flag("launch", "Godot"),
-    Flag("port", "Godot"),
+    *setting_flags(INSTALLED),
     Flag("seed", "Settings"),
     Flag("cpu_threads", "Settings"),
     Flag("device", "Settings", "NAME"),
@@ -108,35 +103,48 @@ def for_model(*flags: Flag) -> list[Flag]:
 def command(*flags: Flag) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Add --json and pass the `Terminal`. With `flags`, also add them and --set, and pass the `Request`."""
 
-    def decorate(function: Callable[..., None]) -> Callable[..., None]:
-        @functools.wraps(function)
-        def run(context: typer.Context, as_json: bool, **options: Any) -> None:
-            terminal = context.obj
-            try:
-                with stdout_reserved() if as_json else nullcontext():
-                    if flags:
-                        overrides: dict[str, Any] = dict(
-                            map(parse_assignment, options.pop("assignments") or ())
-                        )
-                        for flag in flags:
-                            overrides |= flag.overrides(options.pop(flag.name))
-                        options["request"] = make_request(terminal.registry, overrides)
-                    function(terminal, **options)
-            except KeyboardInterrupt as error:
-                raise InterruptError("Interrupted.") from error
-            if as_json:
-                terminal.print_json()
+    return lambda function: _decorated(function, flags)
 
-        own = list(inspect.signature(function).parameters.values())[2 if flags else 1 :]
-        parameters = [
-            keyword("context", typer.Context, inspect.Parameter.empty),
-            *(each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in own),
-            *(flag.parameter() for flag in flags),
-            *([keyword("assignments", _Assignments, None)] if flags else []),
-            keyword("as_json", _Json, False),
-        ]
-        vars(run)["__signature__"] = inspect.Signature(parameters)
-        run.__annotations__ = {each.name: each.annotation for each in parameters}
-        return run
 
-    return decorate
+def _decorated(
+    function: Callable[..., None], flags: tuple[Flag, ...], registry: Registry | None = None, name: str = ""
+) -> Callable[..., None]:
+    """With a `registry`, the command `name` also gets the flags that the registry's plugins add to it.
+
+    A command with no `flags` has no request, so it receives the values of the plugins' flags as keywords.
+    """
+    own = list(inspect.signature(function).parameters.values())[2 if flags else 1 :]
+    taken = {each.name for each in own} | {flag.name for flag in flags}
+    added = added_flags(registry, name, flags) if registry else []
+    added = [flag for flag in added if flag.name not in taken]
+    fields = Section("", registry.run_settings).fields if registry else {}
+
+    @functools.wraps(function)
+    def run(context: typer.Context, as_json: bool, **options: Any) -> None:
+        terminal = context.obj
+        try:
+            with stdout_reserved() if as_json else nullcontext():
+                overrides: dict[str, Any] = dict(
+                    map(parse_assignment, options.pop("assignments", None) or ())
+                )
+                for flag in (*flags, *added):
+                    overrides |= flag.overrides(options.pop(flag.name))
+                options |= {"request": make_request(terminal.registry, overrides)} if flags else overrides
+                function(terminal, **options)
+        except KeyboardInterrupt as error:
+            raise InterruptError("Interrupted.") from error
+        if as_json:
+            terminal.print_json()
+
+    parameters = [
+        keyword("context", typer.Context, inspect.Parameter.empty),
+        *(each.replace(kind=each.KEYWORD_ONLY) for each in own if each.kind != each.VAR_KEYWORD),
+        *(flag.parameter() for flag in flags),
+        *(flag.parameter(fields) for flag in added),
+        *([keyword("assignments", _Assignments, None)] if flags else []),
+        keyword("as_json", _Json, False),
+    ]
+    vars(run)["__signature__"] = inspect.Signature(parameters)
+    vars(run)["with_plugin_flags"] = functools.partial(_decorated, function, flags)
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run

@@ -3,15 +3,15 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from anna.core.configuration.config_file import ConfigFile, find_config_file, from_home, read_config_file
 from anna.core.configuration.layers import Layer, Merged, environment_layers, launcher_layers
-from anna.core.discovery.loading import load_object
+from anna.core.discovery.loading import load_object, settings_model
 from anna.core.errors import InputError, unknown_name
 from anna.core.registry import Registry
 from anna.core.sections import Section, flatten
@@ -77,14 +77,11 @@ class Request:
 
     def run_settings(self, recommended: Mapping[str, Any] | None = None) -> RunSettings:
         """The top level alone, which takes no scene and imports nothing heavy."""
-        top = Section("", RunSettings)
-        run = Merged(self._layers([top], recommended or {}), [top], idle=None).build(top)
-        return run.model_copy(update={"cpu_threads": run.cpu_threads or usable_cores()})
+        return self._build_run_settings(recommended) if recommended else self._run_settings
 
     def source_of(self, key: str) -> str:
         """Where a top-level setting comes from."""
-        top = [Section("", RunSettings)]
-        return Merged(self._layers(top, {}), top, idle=None).sources.get(key, DEFAULT)
+        return self._merge_top({}).sources.get(key, DEFAULT)
 
     def resolve(self) -> Config:
         asked = self.run_settings()
@@ -95,12 +92,12 @@ class Request:
         run = self.run_settings(scene.recommends).model_copy(update={"scene": scene.name})
         algorithm = self.registry.algorithms[run.algo]
         sections = [
-            Section("", RunSettings),
+            self._top,
             Section(scene.section or scene.name, settings_model(scene.settings)),
             Section(algorithm.name, settings_model(algorithm.settings)),
         ]
         # A scene, a profile or a model may hold settings for an algorithm that is not installed.
-        profile = self._profile()
+        profile = self._profile
         given = (
             scene.recommends,
             profile.recommends,
@@ -111,7 +108,7 @@ class Request:
         foreign = {key.partition(".")[0] for values in given for key in flatten(values) if "." in key}
         idle = (self.registry.sections | foreign) - {
             *(each.name for each in sections),
-            *RunSettings.model_fields,
+            *self.registry.run_settings.model_fields,
         }
         merged = Merged(self._layers(sections, scene.recommends), sections, idle)
         built = [run, *(merged.build(section) for section in sections[1:])]
@@ -129,8 +126,23 @@ class Request:
             },
         )
 
+    @cached_property
+    def _top(self) -> Section:
+        return Section("", self.registry.run_settings)
+
+    @cached_property
+    def _run_settings(self) -> RunSettings:
+        return self._build_run_settings({})
+
+    def _build_run_settings(self, recommended: Mapping[str, Any]) -> RunSettings:
+        run = self._merge_top(recommended).build(self._top)
+        return run.model_copy(update={"cpu_threads": run.cpu_threads or usable_cores()})
+
+    def _merge_top(self, recommended: Mapping[str, Any]) -> Merged:
+        return Merged(self._layers([self._top], recommended), [self._top], idle=None)
+
     def _layers(self, sections: Sequence[Section], recommended: Mapping[str, Any]) -> list[Layer]:
-        profile = self._profile()
+        profile = self._profile
         source, home = f"profile {profile.name}", self.file.beside(".")
         folder = None if home == Path() else home
         return [
@@ -159,9 +171,10 @@ class Request:
     def _spoken(self, sections: Sequence[Section]) -> list[Layer]:
         return [*environment_layers(self.environ, sections), Layer("flag", self.overrides, typed=True)]
 
+    @cached_property
     def _profile(self) -> ProfileSpec:
         """The chosen profile as a plugin or a file gives it, which is empty if only anna.toml has it."""
-        top = [Section("", RunSettings)]
+        top = [self._top]
         layers = [self._from_file(str(self.file.path), self.file.settings), self.resumed, *self._spoken(top)]
         name = str(Merged(layers, top, idle=None).values.get("profile") or "")
         installed = self.registry.profiles
@@ -184,15 +197,6 @@ class Request:
 def _portable(layer: Layer, sections: Sequence[Section]) -> Layer:
     kept = {k: v for k, v in flatten(layer.values).items() if not any(each.is_local(k) for each in sections)}
     return replace(layer, values=kept)
-
-
-def settings_model(reference: str | None) -> type[BaseModel] | None:
-    if reference is None:
-        return None
-    model = load_object(reference)
-    if not (isinstance(model, type) and issubclass(model, BaseModel)):
-        raise InputError(f"{reference} is not a pydantic model.", "Derive it from anna.Settings.")
-    return model
 
 
 def settings_to_json(settings: Any) -> dict[str, Any]:

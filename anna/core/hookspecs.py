@@ -1,7 +1,8 @@
 """The hooks that a plugin may implement. Keep them light: they run before every command."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pluggy
 
@@ -14,6 +15,8 @@ from anna.core.specs import (
     ProfileSpec,
     SceneSpec,
     SchemeSpec,
+    SettingsSpec,
+    TargetSpec,
 )
 
 if TYPE_CHECKING:
@@ -44,6 +47,16 @@ def anna_algorithms() -> Iterable[AlgorithmSpec]:
 @hookspec
 def anna_profiles() -> Iterable[ProfileSpec]:
     """Sets of settings for `--profile`."""
+
+
+@hookspec
+def anna_settings() -> Iterable[SettingsSpec]:
+    """Top-level settings and their flags. Scenes read the values from `context.run`."""
+
+
+@hookspec
+def anna_targets() -> Iterable[TargetSpec]:
+    """Default targets of `anna harness`."""
 
 
 @hookspec
@@ -79,3 +92,19 @@ def anna_find_scene(name: str | None, settings: "RunSettings") -> SceneSpec | No
 @hookspec(firstresult=True)
 def anna_default_stages() -> Sequence[str] | None:
     """The scenes of a curriculum, easiest first, for a user who names no stages. Return None to pass."""
+
+
+@hookspec
+def anna_needed_files(path: Path) -> Iterable[Path]:
+    """The files and folders that a sweep's trial needs on another machine in order to use `path`.
+
+    `path` is the working folder, or a file that a setting names.
+    """
+
+
+@hookspec
+def anna_check_node(settings: Mapping[str, Any], folder: Path) -> None:
+    """Raise `InputError` if this cluster node cannot run a trial with `settings` in the working `folder`.
+
+    `settings` holds the chosen settings by dotted key. Only installed plugins are asked.
+    """

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
@@ -11,7 +12,7 @@ import pluggy
 
 from anna.core import hookspecs, specs
 from anna.core.configuration.config_file import ConfigFile, find_config_file
-from anna.core.discovery.loading import with_full_names
+from anna.core.discovery.loading import settings_model, with_full_names
 from anna.core.discovery.plugin_sources import Source, explain_failure, find_sources, listed_in
 from anna.core.errors import InputError, unknown_name
 
@@ -95,6 +96,8 @@ class Registry:
         self.schemes = Catalog("scheme", specs.SchemeSpec)
         self.algorithms = Catalog("algorithm", specs.AlgorithmSpec)
         self.profiles = Catalog("profile", specs.ProfileSpec)
+        self.settings = Catalog("setting", specs.SettingsSpec)
+        self.targets = Catalog("target", specs.TargetSpec)
         self.commands = Catalog("command", specs.CommandSpec)
         self.exporters = Catalog("exporter", specs.ExporterSpec)
         self.listeners = Catalog("listener", specs.ListenerSpec)
@@ -106,6 +109,7 @@ class Registry:
 
         self._manager = pluggy.PluginManager("anna")
         self._manager.add_hookspecs(hookspecs)
+        self.hook = self._manager.hook
         try:
             file = find_config_file()
         except InputError as error:
@@ -132,6 +136,29 @@ class Registry:
         scenes = {spec.section or spec.name for spec in self.scenes.specs}
         return {*scenes, *self.schemes.claims, *self.algorithms.claims}
 
+    @cached_property
+    def run_settings(self) -> "type[RunSettings]":
+        """The model of the top-level settings. A plugin whose settings are faulty is listed in `failures`."""
+        from anna.core.settings import RunSettings, extended  # too slow to import for `anna --help`
+
+        model = RunSettings
+        for claims in self.settings.claims.values():
+            for claim in list(claims):
+                try:
+                    model = extended(model, settings_model(claim.spec.settings))
+                except Exception as error:
+                    self.failures[claim.plugin] = " ".join(str(error).splitlines())
+                    claims.remove(claim)
+        return model
+
+    def setting_keys(self, *roles: str) -> set[str]:
+        """The keys that plugins list under these fields of `SettingsSpec`, such as "per_stage"."""
+        return {key for spec in self.settings.specs for role in roles for key in getattr(spec, role)}
+
+    def switched_to_attach(self, run: "RunSettings") -> str | None:
+        """The setting that makes `run` attach to a game that the user started, if there is such a setting."""
+        return next((key for key in self.setting_keys("launch_switches") if not getattr(run, key)), None)
+
     def find_scene(self, name: str | None, settings: "RunSettings") -> specs.SceneSpec:
         """The scene that a user means by `name`, or the default one for None."""
         if name is not None and name in self.scenes:
@@ -139,8 +166,8 @@ class Registry:
         parts = _SCHEME.fullmatch(name or "")
         if parts and parts[1] in self.schemes:
             return _scene_of(self.schemes[parts[1]], parts[2])
-        if found := self._manager.hook.anna_find_scene(name=name, settings=settings):
-            askers = [each.plugin for each in reversed(self._manager.hook.anna_find_scene.get_hookimpls())]
+        if found := self.hook.anna_find_scene(name=name, settings=settings):
+            askers = [each.plugin for each in reversed(self.hook.anna_find_scene.get_hookimpls())]
             owners = (each for each in askers if hasattr(each, found.factory.rpartition(":")[2]))
             return with_full_names(found, next(owners, None))
         if name is None:
@@ -150,7 +177,7 @@ class Registry:
         raise self.scenes.unknown(name, [*(f"{scheme}:NAME" for scheme in self.schemes.claims), "a path"])
 
     def default_stages(self) -> list[str]:
-        return list(self._manager.hook.anna_default_stages() or ())
+        return list(self.hook.anna_default_stages() or ())
 
     def why_absent(self, plugin: str) -> str:
         if plugin in self.failures:
@@ -196,12 +223,17 @@ class Registry:
         return [each for _, each in self._manager.list_name_plugin() if isinstance(each, ModuleType)]
 
     def _records(self, plugin: object, catalog: Catalog[Spec]) -> list[Spec]:
-        hook = getattr(self._manager.hook, f"anna_{catalog.kind}s")
+        hook = getattr(self.hook, f"anna_{catalog.kind}s")
         results = [each.function() for each in hook.get_hookimpls() if each.plugin is plugin]
         records = [record for result in results for record in result or ()]
         if not all(isinstance(record, catalog.record) for record in records):
             raise TypeError(f"{hook.name} must return a list of anna.{catalog.record.__name__}")
         return [with_full_names(record, plugin) for record in records]
+
+
+def installed_plugins() -> Registry:
+    """A registry that runs no local plugin file, for code that is not handed the job's own registry."""
+    return Registry(run_files=False)
 
 
 def _scene_of(scheme: specs.SchemeSpec, rest: str) -> specs.SceneSpec:

@@ -239,7 +239,7 @@ class Scene(ABC):
 
     def spread(self) -> Spread | str:
         """Before `start`, under `--ray`: how to play on a cluster, or else why it stays on this machine."""
-        return "only Godot games play on other nodes"
+        return "only games that run in an engine play on other nodes"
 
     def retire(self, games: np.ndarray) -> None:  # noqa: B027
         """A hint, by game: what these return no longer matters until the next reset."""

@@ -1,10 +1,13 @@
 """The settings that every run has. Scenes and algorithms declare theirs on the same base."""
 
 import re
+from functools import cache, reduce
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt
+
+from anna.core.errors import InputError
 
 _SUFFIXES = {"k": 10**3, "m": 10**6}
 
@@ -58,8 +61,16 @@ class HarnessSettings(Settings):
     strict: bool = Field(False, description="Exit with 3 if the best model misses a target.")
 
 
-class RunSettings(Settings):
-    """The top level of `anna.toml`."""
+if TYPE_CHECKING:  # so that a type checker knows the settings that the built-in plugins add
+    from anna.plugins.godot.run_settings import GodotRunSettings as _RunSettingsBase
+else:
+    _RunSettingsBase = Settings
+
+
+class RunSettings(_RunSettingsBase):
+    """The top level of `anna.toml`. `Registry.run_settings` adds the plugins' settings to this class."""
+
+    _added: ClassVar[tuple[type[BaseModel], ...]] = ()
 
     scene: str | None = Field(
         None, description="A bundled name, a .tscn path, an exported game or scheme:name."
@@ -76,13 +87,13 @@ class RunSettings(Settings):
     profile: str | None = Field(None, description="A named set of settings.")
 
     cpu_threads: int | None = Field(None, ge=1, description="Cores to use. Unset: all that anna may use.")
-    num_envs: int | None = Field(None, ge=1, description="Copies of the scene; for Godot, game processes.")
+    num_envs: int | None = Field(None, ge=1, description="Copies of the scene, or processes of a game.")
     workers: int = Field(0, ge=0, description="Processes that share the copies of a Python scene. 0: none.")
     worker_timeout_sec: float = Field(
         120, gt=0, description="Seconds of silence after which a worker has stalled."
     )
     ray: str | None = Field(
-        None, description="A Ray cluster for Godot games and a sweep's trials: HOST:PORT, or auto."
+        None, description="A Ray cluster for games and a sweep's trials: HOST:PORT, or auto."
     )
     device: Literal["auto", "cpu", "cuda", "mps"] = Field("auto", description="Where the learner runs.")
     niceness: int = Field(0, ge=0, le=19, description="How far training yields to other programs, up to 19.")
@@ -97,25 +108,6 @@ class RunSettings(Settings):
     action_repeat: int = Field(1, ge=1, le=1000, description="Ticks of the scene that one decision lasts.")
     render: bool = Field(False, description="Show the scene while it plays.")
 
-    engine: Literal["auto", "godot", "twin"] = Field("auto", description="Where a Godot level is simulated.")
-    bridge: Literal["auto", "anna", "odisea", "godot-rl"] = Field(
-        "auto", description="The protocol that the game speaks."
-    )
-    godot_bin: str | None = Field(
-        None,
-        description="The Godot executable. Also read from GODOT_BIN.",
-        json_schema_extra=also_from("GODOT_BIN"),
-    )
-    plays: Literal["auto", "agents", "pilot"] = Field(
-        "auto", description="A Godot scene's own agents, or the stock pilot. auto: its agents, if it has any."
-    )
-    character: str | None = Field(
-        None, description="A scene of the game's own character, to navigate with in place of the stock pilot."
-    )
-    ignore: tuple[str, ...] = Field((), description="Names or paths of nodes to remove; * and ? match.")
-    target: tuple[str, ...] = Field((), description="Names or paths of nodes that are goals; * and ? match.")
-    launch: bool = Field(True, description="Start the game. If false, wait for one on `port`.")
-    port: int | None = Field(None, ge=1, le=65535, description="The loopback port. Unset: any free one.")
     opponent: str | None = Field(None, description="Who plays the other side, where a scene has one.")
 
     model_out: Path | None = Field(
@@ -158,3 +150,21 @@ class RunSettings(Settings):
     def threads(self) -> int:
         """`cpu_threads`, for code that is handed resolved settings."""
         return self.cpu_threads or 1
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle cannot import an extended class by its name, so the receiver builds the class again."""
+        return _empty_run_settings, (self._added,), self.__getstate__()
+
+
+@cache
+def extended(base: type[RunSettings], added: type[BaseModel]) -> type[RunSettings]:
+    """A subclass of `base` that also has the fields of `added`."""
+    if taken := sorted(base.model_fields.keys() & added.model_fields.keys()):
+        raise InputError(f"The setting {taken[0]} exists already.", "Give the plugin's setting another name.")
+    model: type[RunSettings] = type("RunSettings", (added, base), {"__module__": __name__})
+    model._added = (*base._added, added)
+    return model
+
+
+def _empty_run_settings(added: tuple[type[BaseModel], ...]) -> RunSettings:
+    return object.__new__(reduce(extended, added, RunSettings))

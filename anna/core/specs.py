@@ -1,6 +1,6 @@
 """The light records that plugins register. They name their code as `module:attribute`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -64,6 +64,34 @@ class ProfileSpec:
     summary: str = ""
     recommends: Mapping[str, Any] = field(default_factory=dict)  # settings that yield to anna.toml
     variables: Mapping[str, str | Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SettingsSpec:
+    """Top-level settings that a plugin adds to every run. The fields after `summary` name settings by key."""
+
+    name: str  # capitalised, the heading of the flags in --help
+    settings: str  # a pydantic model, whose fields all have defaults
+    summary: str = ""
+    flags: Mapping[str, str] = field(default_factory=dict)  # with metavars, for commands that play a scene
+    command_flags: Mapping[str, Sequence[str]] = field(default_factory=dict)  # `flags` for other commands
+    per_stage: Sequence[str] = ()  # a stage of a curriculum may set these
+    saved_in_models: Sequence[str] = ()  # a model carries these, if the user chose them
+    pinnable: Sequence[str] = ()  # a scene may put these in `Scene.pinned`, as well as `saved_in_models`
+    not_in_sweeps: Sequence[str] = ()  # trials go without these
+    programs: Sequence[str] = ()  # executables, also by dotted key, that each machine finds for itself
+    launch_switches: Sequence[str] = ()  # false means that anna attaches to a game that the user started
+
+
+@dataclass(frozen=True, kw_only=True)
+class TargetSpec:
+    """A default target of `anna harness`. It applies to every scene that reports the metric `name`."""
+
+    name: str
+    kind: Literal["min", "max"]
+    bound: float
+    flag: str | None = None  # an option of `anna harness` that sets the bound
+    summary: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

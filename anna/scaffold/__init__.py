@@ -11,7 +11,6 @@ from string import Template
 from anna.core.configuration.config_file import OWN_KEYS
 from anna.core.errors import InputError
 from anna.core.registry import Registry
-from anna.core.settings import RunSettings
 
 _TEMPLATE = Path(__file__).parent / "template"
 _LONGEST_NAME = 40
@@ -59,7 +58,7 @@ class NewPlugin:
             "a command": name in registry.commands,
             "a scene or an algorithm": name in registry.scenes or {name, f"{name}-q"} & registry.sections,
             "a profile": f"{name}-long" in registry.profiles,
-            "a setting": name in {*RunSettings.model_fields, *OWN_KEYS},
+            "a setting": name in {*registry.run_settings.model_fields, *OWN_KEYS},
             f"the installed module {self.package}": find_spec(self.package),
         }
         if owner := next((owner for owner, clashing in clashes.items() if clashing), None):

@@ -15,6 +15,7 @@ from typing import Any
 from anna.core.config import Config, Request
 from anna.core.configuration.config_file import ConfigFile
 from anna.core.configuration.layers import Layer
+from anna.core.configuration.programs import program_variables
 from anna.core.configuration.stage_keys import split_key
 from anna.core.errors import InputError, RunError
 from anna.core.listener import Listener, Progress
@@ -35,14 +36,10 @@ _FEW_EPISODES = 8
 
 
 def request_for(registry: Registry, settings: Mapping[str, Any]) -> Request:
-    """These settings and no others, but for where this machine keeps Godot."""
-    environ = {name: os.environ.get(name, "") for name in ("GODOT_BIN", "ANNA_GODOT_BIN")}
-    return Request(
-        registry,
-        file=ConfigFile(),
-        resumed=Layer("the sweep", settings),
-        environ={} if "godot_bin" in settings else environ,
-    )
+    """A request for these settings alone. Only the variables that locate this machine's programs apply."""
+    variables = [names for key, names in program_variables(registry).items() if key not in settings]
+    environ = {name: os.environ.get(name, "") for names in variables for name in names}
+    return Request(registry, file=ConfigFile(), resumed=Layer("the sweep", settings), environ=environ)
 
 
 def train_and_judge(job: TrialJob, folder: Path, on_look: Callable[[int, float], None]) -> dict[str, float]:

@@ -3,59 +3,45 @@
 import io
 import json
 import os
-import shutil
 import zipfile
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from anna.cluster.hosting import own_engine
 from anna.cluster.shipment import Shipment, source_files, write_file
 from anna.core.configuration.config_file import find_config_file
-from anna.core.errors import InputError
-from anna.godot.engines import find_engine
-from anna.godot.project import find_project
-from anna.godot.projects.exported import is_export, read_export
+from anna.core.configuration.programs import local_programs
+from anna.core.registry import Registry, installed_plugins
 from anna.sweeps.jobs import TrialJob
-
-_SCENES = (".tscn", ".scn")
-_ENGINE = "godot_bin"
-_TOOLS = tuple(f"godot.preimport.{name}_bin" for name in ("editor", "blender", "fbx2gltf"))
 
 
 def named_files(job: TrialJob) -> frozenset[Path]:
     """The files and folders that the job's settings and plugins name. A model may lack its .zip.
 
-    A folder counts only below the user's own, since a text such as /root may be a path in Godot's tree.
+    A folder counts only below the user's own, since a text such as /root may name a node of a scene.
     """
     texts: list[str] = []
-    inputs = {
-        key: value for key, value in (job.settings | job.varied).items() if key not in (_ENGINE, *_TOOLS)
-    }
+    registry = Registry(job.plugins)
+    programs = registry.setting_keys("programs")
+    inputs = {key: value for key, value in (job.settings | job.varied).items() if key not in programs}
     _map_texts(texts.append, [list(inputs.values()), job.plugins])
     spellings = (os.path.abspath(text + suffix) for text in texts for suffix in ("", ".zip"))  # noqa: PTH100
-    files = {file for file in map(Path, filter(os.path.isfile, spellings)) if not _is_program(file)}
+    files = {file for file in map(Path, filter(os.path.isfile, spellings)) if not _is_program(registry, file)}
     folders = map(Path, filter(os.path.isdir, map(os.path.normpath, texts)))
     config = find_config_file().path
     own = config.parent if config else Path.cwd()
     return frozenset(files | {folder for folder in folders if own in folder.parents})
 
 
-def with_companions(named: frozenset[Path], *, has_plugins: bool) -> tuple[Path, set[Path]]:
+def with_companions(named: frozenset[Path], plugins: Sequence[str]) -> tuple[Path, set[Path]]:
     """A folder that holds the working folder, the files and all that those need; and all these files."""
-    folders, config = {each for each in named if each.is_dir()}, find_config_file().path
-    files = set(named - folders)
-    places = [Path.cwd(), *(file.parent for file in named if file.suffix in _SCENES)]
-    trees = folders | {project.root for project in map(find_project, places) if project}
+    config = find_config_file().path
+    needed = {*named, *_needed_for(Registry(plugins), Path.cwd(), *filter(Path.is_file, named))}
     if config:
-        files.add(config)
-        trees |= {config.parent} if has_plugins else set()  # a plugin may read any data of its project
-    for file in named - folders:
-        if file.suffix == ".py":
-            files.update(_modules_beside(file))
-        elif is_export(file):
-            files.update(read_export(file).files)
+        needed |= {config, config.parent} if plugins else {config}  # a plugin may read any of its data
+    trees = set(filter(Path.is_dir, needed))
+    files = needed - trees
+    files.update(module for file in named - trees if file.suffix == ".py" for module in _modules_beside(file))
     files.update(file for tree in trees for file in source_files(tree))
     return Path(os.path.commonpath([Path.cwd(), *(each.parent for each in (*named, *files))])), files
 
@@ -73,20 +59,16 @@ def moved(job: TrialJob, files: Shipment, copy: Path) -> tuple[TrialJob, Path]:
     return job.model_copy(update=_map_texts(there, parts)), copy / Path.cwd().relative_to(files.root)
 
 
-def with_own_engine(job: TrialJob) -> TrialJob:
-    """On a node, whose Godot may lie elsewhere."""
-    settings = {key: value for key, value in job.settings.items() if key not in (_ENGINE, *_TOOLS)}
-    tools = {key: shutil.which(name) for key in _TOOLS if (name := job.settings.get(key))}
-    own = {_ENGINE: own_engine(job.settings.get(_ENGINE)), **tools}
-    return job.model_copy(update={"settings": settings | {key: path for key, path in own.items() if path}})
+def with_local_programs(job: TrialJob) -> TrialJob:
+    """On a node: the job with the node's own paths to programs such as the engine."""
+    programs = local_programs(job.settings)
+    kept = {key: each for key, each in (job.settings | programs).items() if programs.get(key, True)}
+    return job.model_copy(update={"settings": kept})
 
 
-def check_engine(job: TrialJob, cwd: Path) -> None:
-    """On a node, before any trial: one that lacks Godot would fail them all, faster than others run them."""
-    settings = with_own_engine(job).settings
-    levels = [cwd / text for text in map(str, settings.values()) if text.endswith(_SCENES)]
-    if levels or settings.get("character") or settings.get("engine") == "godot":
-        find_engine(find_project(levels[0].parent) if levels else None, settings.get(_ENGINE))
+def check_node(job: TrialJob, cwd: Path) -> None:
+    """On a node, before any trial. An unfit node would fail all trials, faster than other nodes run them."""
+    installed_plugins().hook.anna_check_node(settings=with_local_programs(job).settings, folder=cwd)
 
 
 def rewrite_paths(folder: Path, as_here: Callable[[str], str]) -> None:
@@ -105,11 +87,13 @@ def rewrite_paths(folder: Path, as_here: Callable[[str], str]) -> None:
         write_file(file, buffer.getvalue())
 
 
-def _is_program(file: Path) -> bool:
-    """Other than an exported game. A node has its own."""
-    with suppress(InputError):
-        return is_export(file) and not read_export(file)
-    return True
+def _needed_for(registry: Registry, *paths: Path) -> list[Path]:
+    return [file for path in paths for files in registry.hook.anna_needed_files(path=path) for file in files]
+
+
+def _is_program(registry: Registry, file: Path) -> bool:
+    """Whether a file is an executable that no plugin asks to ship. A node has its own programs."""
+    return file.suffix in ("", ".sh", ".exe") and os.access(file, os.X_OK) and not _needed_for(registry, file)
 
 
 def _modules_beside(plugin: Path) -> Iterator[Path]:

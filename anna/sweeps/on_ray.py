@@ -110,7 +110,7 @@ class RayPool:
         """Packed once, so that all trials see the same files."""
         named = luggage.named_files(job)
         if named not in self._shipments:
-            self._shipments[named] = pack(*luggage.with_companions(named, has_plugins=bool(job.plugins)))
+            self._shipments[named] = pack(*luggage.with_companions(named, job.plugins))
         return self._shipments[named]
 
 
@@ -183,7 +183,7 @@ def _prepare(worker: Worker, job: TrialJob, files: Shipment) -> tuple[TrialJob, 
     """The job and its working folder on the worker's node, once that is known to be fit for it."""
     worker.greet()
     job, cwd = luggage.moved(job, files, worker.ship(files))
-    worker.call(luggage.check_engine, job, cwd)
+    worker.call(luggage.check_node, job, cwd)
     return job, cwd
 
 
@@ -194,7 +194,7 @@ _trials: list[TrialProcess] = []
 
 def _begin(job: TrialJob, folder: Path, cwd: Path) -> None:
     cwd.mkdir(parents=True, exist_ok=True)
-    _trials.append(TrialProcess(luggage.with_own_engine(job), folder, cwd))
+    _trials.append(TrialProcess(luggage.with_local_programs(job), folder, cwd))
 
 
 def _listen() -> list[Event]:

@@ -9,6 +9,7 @@ from typing import Any
 from anna.core.config import Request
 from anna.core.configuration.config_file import ConfigFile
 from anna.core.configuration.layers import Layer
+from anna.core.configuration.programs import program_variables
 from anna.core.errors import InputError
 from anna.core.registry import Registry
 from anna.core.system.machine import free_memory
@@ -23,7 +24,7 @@ from anna.training.runs.run_folder import scene_names
 _LOOKS = 3
 _BYTES_FOR_A_TRIAL = 10**9
 _NOT_FOR_TRIALS = {
-    *("profile", "cpu_threads", "ray", "render", "port", "verify", "harness", "retries", "min_sps"),
+    *("profile", "cpu_threads", "ray", "render", "verify", "harness", "retries", "min_sps"),
     *("model_out", "runs_dir", "run_dir", "latest_link", "resume"),
 }
 _MAY_CHANGE = ("trials", "seeds", "confirm_seeds", "parallel", "prune")
@@ -85,8 +86,9 @@ def _new_record(request: Request, wishes: Wishes) -> SweepRecord:
     run = request.run_settings()
     is_curriculum = wishes.curriculum or is_staged or (run.stages and not run.scene)
     plan = _plan_of_a_trial(request, "curriculum" if is_curriculum else "train", wishes.trust_model)
-    if not all(stage.run.launch for stage in plan.stages):
-        raise InputError("A sweep starts games of its own, so it cannot attach to one.", "Allow --launch.")
+    for stage in plan.stages:
+        if key := request.registry.switched_to_attach(stage.run):
+            raise InputError("A sweep starts its own games, and cannot attach to a game.", f"Allow --{key}.")
     plan.check()
 
     settings = _shared_settings(plan)
@@ -134,21 +136,18 @@ def _threads(request: Request, sweep: SweepSettings) -> int:
 
 def _shared_settings(plan: Plan) -> dict[str, Any]:
     """All that somebody chose, in a form that needs no anna.toml, no variables and no working folder."""
-    sections = sections_of(plan.stages)
-    left_out = {*_NOT_FOR_TRIALS, "stages" if plan.job == "train" else "scene"}
+    sections, registry = sections_of(plan.stages), plan.request.registry
+    left_out = {*_NOT_FOR_TRIALS, *registry.setting_keys("not_in_sweeps")}
+    left_out.add("stages" if plan.job == "train" else "scene")
+    variables = {name for names in program_variables(registry).values() for name in names}
     settings: dict[str, Any] = {"algo": plan.config.algorithm.name}
     if plan.job == "train":
         settings["scene"] = plan.config.scene.name
     for config in (plan.config, *plan.stages):
         for key, value in config.chosen.items():
             source = config.entries[key].source
-            if (
-                key.partition(".")[0] in left_out
-                or source.startswith("stage ")
-                or source.endswith("GODOT_BIN")
-            ):
-                continue
-            settings[key] = anchored(key, value, sections, Path())
+            if not (key.partition(".")[0] in left_out or source.startswith("stage ") or source in variables):
+                settings[key] = anchored(key, value, sections, Path())
     return settings
 
 

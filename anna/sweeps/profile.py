@@ -6,18 +6,20 @@ from collections.abc import Mapping
 from typing import Any
 
 from anna.core.configuration.config_file import VERSION
+from anna.core.registry import installed_plugins
 from anna.core.sections import flatten
 from anna.sweeps.record import SweepRecord, Training
 
-_LEFT_OUT = ("seed", "episodes", "device", "niceness", "godot_bin")  # of the sweep, or of the machine
+_LEFT_OUT = ("seed", "episodes", "device", "niceness")  # of the sweep, or of the machine
 
 
 def profile_text(record: SweepRecord, winner: Training, verdict: str) -> str:
     varied = flatten(winner.varied)
+    left_out = {*_LEFT_OUT, *installed_plugins().setting_keys("programs")}
     shared = {
         key: value
         for key, value in record.job.settings.items()
-        if key.partition(".")[0] not in _LEFT_OUT
+        if key.partition(".")[0] not in left_out
         and not any(f"{key}.".startswith(f"{own}.") for own in winner.varied)
     }
     stages: dict[str, Any] = {"stages": []} if record.job.command == "curriculum" else {}  # not anna.toml's

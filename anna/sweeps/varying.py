@@ -11,7 +11,6 @@ from anna.core.configuration.layers import Layer, Merged
 from anna.core.configuration.stage_keys import split_key
 from anna.core.errors import InputError
 from anna.core.sections import Section
-from anna.core.settings import RunSettings
 from anna.sweeps.judged_training import request_for
 from anna.sweeps.space import Choices, Dimension, parse_dimension, written_dimensions
 from anna.training.courses.plan import Plan, make_plan
@@ -22,7 +21,8 @@ _OF_THE_RUN = ("timesteps", "until_success", "num_envs", "action_repeat", "sampl
 def sections_of(stages: list[Config]) -> list[Section]:
     scenes = {each.scene.section or each.scene.name: each.scene.settings for each in stages}
     tables = [*scenes.items(), (stages[0].algorithm.name, stages[0].algorithm.settings)]
-    return [Section("", RunSettings), *(Section(name, settings_model(model)) for name, model in tables)]
+    top = Section("", stages[0].request.registry.run_settings)
+    return [top, *(Section(name, settings_model(model)) for name, model in tables)]
 
 
 def choose_space(plan: Plan, settings: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Dimension]:
@@ -93,10 +93,8 @@ def _refuse_if_fixed(key: str, plan: Plan) -> None:
     number, own = split_key(key)
     if number and (plan.job == "train" or number not in plan.config.run.stages):
         raise InputError(f"A sweep cannot vary {key}: it has no stage {number}.", "Add stages with --stage.")
-    if (top := own.partition(".")[0]) in RunSettings.model_fields and top not in (
-        *_OF_THE_RUN,
-        "environment",
-    ):
+    top = own.partition(".")[0]
+    if top in plan.request.registry.run_settings.model_fields and top not in (*_OF_THE_RUN, "environment"):
         mend = {"seed": "Use --seeds N.", "algo": "Run a sweep for each.", "scene": "Run a sweep for each."}
         raise InputError(
             f"A sweep cannot vary {key}.",

@@ -17,7 +17,7 @@ from anna.testing.faults import fault
 from anna.testing.scenes import check_scene
 
 # From anna.toml: where engines are, and the tables. The rest is about the user's own runs.
-_MACHINE = ("godot_bin", "cpu_threads", "environment")
+_MACHINE = ("cpu_threads", "environment")
 
 Part = tuple[Catalog[Any], Any]
 
@@ -66,9 +66,8 @@ def _apart(request: Request) -> Request:
     registry.scenes.claims = dict(registry.scenes.claims)
     for spec in toy.SCENES:
         registry.scenes.add("anna", spec)
-    kept = {
-        key: each for key, each in request.file.settings.items() if key in {*_MACHINE, *registry.sections}
-    }
+    wanted = {*_MACHINE, *registry.setting_keys("programs"), *registry.sections}
+    kept = {key: each for key, each in request.file.settings.items() if key in wanted}
     return replace(request, registry=registry, file=ConfigFile(request.file.path, kept))
 
 

@@ -138,7 +138,7 @@ def export(
     plugins: Iterable[object] = (),
     **settings: Any,
 ) -> ExportResult:
-    """Write a model for a game, as `anna export` does. Further keywords are settings, such as `godot_bin`.
+    """Write a model for a game, as `anna export` does. Further keywords are settings, such as `seed`.
 
     anna.export("agents/models/anna_ppo.zip", "gdscript", "game/guard")
     """

@@ -100,7 +100,7 @@ def test_a_trial_takes_the_files_that_it_names_and_finds_them_there(tmp_path, mo
     settings["rival.program"] = "/bin/sh"
     varied = {"opponent": f"{tmp_path}/models/start"}
     job = TrialJob(name="t", settings=settings, varied=varied, plugins=[f"{tmp_path}/tools/plug.py"])
-    files = shipment.pack(*luggage.with_companions(luggage.named_files(job), has_plugins=True))
+    files = shipment.pack(*luggage.with_companions(luggage.named_files(job), job.plugins))
     assert set(files.files) == {
         *("game/project.godot", "game/a.tscn", "game/art/b.png"),
         *("models/start.zip", "tools/plug.py", "tools/helper.py"),
@@ -108,15 +108,15 @@ def test_a_trial_takes_the_files_that_it_names_and_finds_them_there(tmp_path, mo
     there, cwd = luggage.moved(job, files, Path("/copy"))
     assert there.settings == settings | {"scene": "/copy/game/a.tscn"} and cwd == Path("/copy/game/art")
     assert (there.varied, there.plugins) == ({"opponent": "/copy/models/start.zip"}, ["/copy/tools/plug.py"])
-    assert "godot_bin" not in luggage.with_own_engine(there).settings  # it is no program here
+    assert "godot_bin" not in luggage.with_local_programs(there).settings  # it is no program here
     monkeypatch.setenv("GODOT_BIN", "/its/own")
-    assert luggage.with_own_engine(there).settings["godot_bin"] == "/its/own"
+    assert luggage.with_local_programs(there).settings["godot_bin"] == "/its/own"
 
 
 def test_a_trial_takes_only_folders_of_the_users_own(tmp_path):
     write(tmp_path, "labels/1.npz", "other/2.npz")
     job = TrialJob(name="t", settings={"labels": f"{tmp_path}/labels", "node": str(tmp_path.parent), "x": ""})
-    files = shipment.pack(*luggage.with_companions(luggage.named_files(job), has_plugins=False))
+    files = shipment.pack(*luggage.with_companions(luggage.named_files(job), job.plugins))
     assert set(files.files) == {"labels/1.npz"}
     assert luggage.moved(job, files, Path("/copy"))[0].settings == job.settings | {"labels": "/copy/labels"}
 

@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 import anna
+from anna import RunSettings
 from anna.core.discovery.loading import load_object
 from anna.core.registry import Registry
-from anna.core.settings import RunSettings
 from tests.toys import Toys
 
 

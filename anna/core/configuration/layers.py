@@ -17,7 +17,7 @@ from anna.core.sections import Section, flatten, parse_text
 NAME_OR_PATH: dict[str, Any] = {"name_or_path": True}
 """For a text field's `json_schema_extra`: where it names a file, that starts from anna.toml's folder."""
 
-_RUN_NAMES_OR_PATHS = ("scene", "probe_scene", "godot_bin", "opponent")
+_RUN_NAMES_OR_PATHS = ("scene", "probe_scene", "opponent")
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,7 @@ class Layer:
 
 def environment_layers(environ: Mapping[str, str], sections: Sequence[Section]) -> list[Layer]:
     fields = {key: info for section in sections for key, info in section.fields.items()}
-    keys = {
-        name: key
-        for key, info in fields.items()
-        for name in (_variable(key), *_extras(info).get("variables", ()))
-    }
+    keys = {name: key for key, info in fields.items() for name in variables_of(key, info)}
     for section in sections:
         if section.model is None:
             start = _variable(section.prefix)
@@ -56,6 +52,11 @@ def launcher_layers(
             in_use = {key: each for key, each in values.items() if any(s.accepts(key) for s in sections)}
             layers.append(Layer(name, in_use, typed=True))
     return layers
+
+
+def variables_of(key: str, info: FieldInfo) -> list[str]:
+    """The environment variables that set a setting."""
+    return [_variable(key), *_extras(info).get("variables", ())]
 
 
 def _variable(key: str) -> str:

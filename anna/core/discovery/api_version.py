@@ -2,7 +2,7 @@
 
 from anna.core.errors import InputError
 
-API_VERSION = 2
+API_VERSION = 3
 
 
 def require_api(version: int) -> None:

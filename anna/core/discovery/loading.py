@@ -35,6 +35,18 @@ def load_object(reference: str) -> Any:
         raise InputError(f"Cannot load {reference}: {module_name} has no '{attribute}'.") from error
 
 
+def settings_model(reference: str | None) -> Any:
+    """The pydantic model that a record names as its `settings`, or None if the record names none."""
+    from pydantic import BaseModel  # too slow to import for `anna --help`
+
+    if reference is None:
+        return None
+    model = load_object(reference)
+    if not (isinstance(model, type) and issubclass(model, BaseModel)):
+        raise InputError(f"{reference} is not a pydantic model.", "Derive it from anna.Settings.")
+    return model
+
+
 def code_of(record: Any) -> dict[str, Any]:
     """The fields of a record that name code."""
     if isinstance(record, ProfileSpec):  # whose `settings` are values

@@ -1,6 +1,8 @@
 """Godot levels as scenes: the stock pilot learns to reach goals, in the engine or in its twin."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import anna
 from anna.plugins.godot.names import BUNDLED, bundled_spec, default_stages, find_spec
@@ -22,6 +24,53 @@ def anna_find_scene(name: str | None, settings: "RunSettings") -> anna.SceneSpec
 @anna.hookimpl(trylast=True)
 def anna_default_stages() -> list[str]:
     return default_stages()
+
+
+@anna.hookimpl
+def anna_settings() -> list[anna.SettingsSpec]:
+    tools = [f"godot.preimport.{name}_bin" for name in ("editor", "blender", "fbx2gltf")]
+    spec = anna.SettingsSpec(
+        name="godot",
+        settings="anna.plugins.godot.run_settings:GodotRunSettings",
+        summary="The engine, the bridge and the nodes to play with.",
+        flags={"engine": "NAME", "bridge": "NAME", "godot_bin": "FILE", "character": "SCENE"}
+        | {"ignore": "PATTERN", "target": "PATTERN", "launch": "", "port": "N"},
+        command_flags={
+            "doctor": ["godot_bin"],
+            "export": ["engine", "godot_bin", "character", "target"],
+            "preimport": ["bridge", "godot_bin"],
+        },
+        per_stage=["engine", "bridge", "godot_bin", "ignore", "target", "launch", "port"],
+        saved_in_models=["ignore", "target", "plays"],
+        pinnable=["bridge", "character"],
+        not_in_sweeps=["launch", "port"],
+        programs=["godot_bin", *tools],
+        launch_switches=["launch"],
+    )
+    return [spec]
+
+
+@anna.hookimpl
+def anna_targets() -> list[anna.TargetSpec]:
+    return [
+        anna.TargetSpec(name="direction_score", kind="min", bound=0.62, flag="--direction-target"),
+        anna.TargetSpec(name="fast_success_score", kind="min", bound=0.45, flag="--fast-success-target"),
+        anna.TargetSpec(name="wall_touch_ratio", kind="max", bound=0.18, flag="--wall-contact-max"),
+    ]
+
+
+@anna.hookimpl
+def anna_needed_files(path: Path) -> list[Path]:
+    from anna.plugins.godot.run_settings import needed_files
+
+    return needed_files(path)
+
+
+@anna.hookimpl
+def anna_check_node(settings: Mapping[str, Any], folder: Path) -> None:
+    from anna.plugins.godot.run_settings import check_node
+
+    check_node(settings, folder)
 
 
 @anna.hookimpl

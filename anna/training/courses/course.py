@@ -92,7 +92,7 @@ class Course:
         config, log_dir = self.stages[index], self.plan.folder.log_dir / "eval"
         with open_scene(config, "train", 0, log_dir) as unstarted:
             pinned = settings_to_json(dict(unstarted.pinned))
-        engine = in_engine(self.position.engines.get(index, self.model.manifest.engine))
+        engine = in_engine(config, self.position.engines.get(index, self.model.manifest.engine))
         config = config.with_settings({**pinned, **engine, "render": False})
         seed = stream_seed(config.run.seed, stream)
         with open_scene(config, "eval", seed, log_dir, config.run.episodes) as scene:

@@ -14,8 +14,7 @@ Job = Literal["train", "curriculum", "harness"]
 
 _BY_STAGE = {
     *("scene", "timesteps", "until_success", "num_envs", "workers", "action_repeat", "environment"),
-    *("engine", "bridge", "godot_bin", "ignore", "target", "launch", "port", "render", "opponent"),
-    *("checkpoint_every", "max_steps", "sample_actions"),
+    *("render", "opponent", "checkpoint_every", "max_steps", "sample_actions"),
 }
 
 
@@ -51,7 +50,7 @@ def resolve_stages(request: Request, job: Job) -> list[Config]:
     stages: list[Config] = []
     for number, table in sorted(request.run_settings().stages.items()):
         if table.get("scene") and not _is_skipped(table):
-            stage = replace(request, stage=Layer(f"stage {number}", _own_settings(number, table)))
+            stage = replace(request, stage=Layer(f"stage {number}", _own_settings(request, number, table)))
             config = stage.resolve()
             if job == "harness":
                 config = _for_a_round(config)
@@ -83,8 +82,9 @@ def _full_name(request: Request, run: RunSettings, name: str) -> str:
     return request.registry.find_scene(name, run).name
 
 
-def _own_settings(number: int, table: Mapping[str, Any]) -> dict[str, Any]:
-    if shared := sorted(table.keys() & RunSettings.model_fields.keys() - _BY_STAGE):
+def _own_settings(request: Request, number: int, table: Mapping[str, Any]) -> dict[str, Any]:
+    allowed = _BY_STAGE | request.registry.setting_keys("per_stage")
+    if shared := sorted(table.keys() & request.registry.run_settings.model_fields.keys() - allowed):
         raise InputError(
             f"Stage {number} sets {' and '.join(shared)}, which must be the same for the whole run.",
             "In anna.toml, move it above the first [table].",

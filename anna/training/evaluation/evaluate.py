@@ -88,7 +88,7 @@ def evaluate(
             return result
         if not scene.shows_window and not isinstance(file, ShippedFile):  # which may have taken it over
             return _with_baselines(result, config, file, scene)
-    if not run.launch:
+    if request.registry.switched_to_attach(run):
         log.info("No baselines: they would play in the attached game.")
         return result
     if isinstance(file, ShippedFile):

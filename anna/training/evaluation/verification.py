@@ -11,7 +11,6 @@ from anna.core.config import Config
 from anna.core.errors import AnnaError, InterruptError
 from anna.core.scene import Episodes, Scene, StandIn
 from anna.core.seeds import Stream, stream_seed
-from anna.core.settings import RunSettings
 from anna.training.evaluation.episodes import play
 from anna.training.evaluation.scores import Score, falls_short, merit
 from anna.training.runs.monitor import Monitor
@@ -55,10 +54,8 @@ def verify(trainer: Trainer, config: Config, stand_in: StandIn) -> Verification:
     result = Verification()
     try:
         config = config.with_settings({**trainer.model.manifest.pinned, "render": False})
-        with _judging(trainer, config.with_settings(in_engine(trainer.model.manifest.engine))) as (
-            scene,
-            judge,
-        ):
+        as_trained = config.with_settings(in_engine(config, trainer.model.manifest.engine))
+        with _judging(trainer, as_trained) as (scene, judge):
             imitated = judge(Stream.EVALUATE)
             result = Verification(stand_in=_score(imitated, scene))
         if stand_in.real is None:
@@ -84,9 +81,13 @@ def verify(trainer: Trainer, config: Config, stand_in: StandIn) -> Verification:
         return replace(result, reason="\n".join(filter(None, (known.cause, known.output))), mend=known.mend)
 
 
-def in_engine(engine: str | None) -> dict[str, Any]:
-    """The settings that keep to an engine. Left on "auto", an evaluation would choose the real one."""
-    return {"engine": engine} if engine in get_args(RunSettings.model_fields["engine"].annotation) else {}
+def in_engine(config: Config, engine: str | None) -> dict[str, Any]:
+    """The override that keeps a scene in `engine`, if a plugin adds an `engine` setting with that choice.
+
+    With the setting left on "auto", an evaluation would choose the real engine.
+    """
+    field = config.request.registry.run_settings.model_fields.get("engine")
+    return {"engine": engine} if field and engine in get_args(field.annotation) else {}
 
 
 def _score(episodes: Episodes, scene: Scene) -> Score:

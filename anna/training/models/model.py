@@ -26,11 +26,8 @@ from anna.training.models.self_play import ModelSelves
 from anna.training.runs.position import Position
 from anna.training.runs.provenance import package_versions
 
-# The top-level settings that a model may carry. Others, such as godot_bin, would let a file run programs.
-_HANDED_ON = {
-    *("scene", "algo", "action_repeat", "sample_actions", "ignore", "target", "opponent", "max_steps"),
-    *("bridge", "plays", "character"),
-}
+# The top-level settings that a model may carry. Allowing any setting would let a model file run programs.
+_CARRIED = {"scene", "algo", "action_repeat", "sample_actions", "opponent", "max_steps"}
 _WEIGHT_FAULTS = (RuntimeError, LookupError, ValueError, TypeError, AttributeError)
 
 
@@ -158,16 +155,14 @@ class Model:
     def note_scene(self, config: Config, scene: Scene) -> None:
         """Record the started scene that the model is about to train on."""
         section = Section(config.scene.section or config.scene.name, settings_model(config.scene.settings))
-        own = {
-            key: value
-            for key, value in config.chosen.items()
-            if key.startswith((section.prefix, "ignore", "target", "plays"))
-        }
+        registry = config.request.registry
+        saved = (section.prefix, *registry.setting_keys("saved_in_models"))
+        own = {key: value for key, value in config.chosen.items() if key.startswith(saved)}
         pinned = settings_to_json(dict(scene.pinned))
-        if forbidden := _forbidden(flatten(pinned)):
+        if forbidden := _forbidden(registry, flatten(pinned)):
             raise FaultySceneError(
                 f"The scene {config.scene.name} pins {forbidden}, which no model may carry.",
-                f"Pin only its own settings, and these: {', '.join(sorted(_HANDED_ON))}.",
+                f"Pin only its own settings, and these: {', '.join(sorted(_carried(registry)))}.",
             )
         self.note(
             scene=config.scene.name,
@@ -244,12 +239,17 @@ def with_model(request: Request, file: ModelFile) -> Request:
     if manifest.scene:  # a foreign model knows none of these
         inherited["scene"] = manifest.scene
         pinned |= manifest.model_dump(include={"action_repeat", "sample_actions"}) | flatten(manifest.pinned)
-    if forbidden := _forbidden([*inherited, *pinned]):
+    if forbidden := _forbidden(request.registry, [*inherited, *pinned]):
         raise InputError(f"{file.path} tries to set {forbidden}, which no model may.")
     given = GivenModel(space_from_json(manifest.observation_space), manifest.scene is None, manifest.about)
     return replace(request, inherited=Layer(source, inherited), pinned=Layer(source, pinned), model=given)
 
 
-def _forbidden(keys: Iterable[str]) -> str:
-    top_level = {key for key in keys if "." not in key or key.partition(".")[0] in RunSettings.model_fields}
-    return ", ".join(sorted(top_level - _HANDED_ON))
+def _carried(registry: Registry) -> set[str]:
+    return _CARRIED | registry.setting_keys("saved_in_models", "pinnable")
+
+
+def _forbidden(registry: Registry, keys: Iterable[str]) -> str:
+    fields = registry.run_settings.model_fields
+    top_level = {key for key in keys if "." not in key or key.partition(".")[0] in fields}
+    return ", ".join(sorted(top_level - _carried(registry)))

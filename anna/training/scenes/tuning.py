@@ -69,10 +69,9 @@ class TuneResult:
 def tune(request: Request, seconds: float) -> TuneResult:
     """From the present settings, double each knob in turn for as long as that pays, or else halve it."""
     config = configure(request)
-    if config.run.render or not config.run.launch:
-        raise InputError(
-            "--tune starts games of many sizes, with no window.", "Leave out --render and --no-launch."
-        )
+    if (key := request.registry.switched_to_attach(config.run)) or config.run.render:
+        flag = f"--no-{key}" if key else "--render"
+        raise InputError("--tune starts games of many sizes, with no window.", f"Leave out {flag}.")
     with one_job():
         search = _Search(config, seconds)
         for knob in search.best.settings:

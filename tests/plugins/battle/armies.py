@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import nn
 
+from anna import RunSettings
 from anna.core.scene import SceneContext
-from anna.core.settings import RunSettings
 from anna.plugins.battle.actions import ATTACKS, CENTRE, ENEMY, MOVES
 from anna.plugins.battle.scene import BattleScene
 from anna.plugins.battle.settings import BattleSettings

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from anna import RunSettings
 from anna.core.errors import InputError
 from anna.core.registry import Registry
-from anna.core.settings import RunSettings
 from anna.plugins.godot import names
 
 

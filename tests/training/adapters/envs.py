@@ -9,9 +9,9 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
+from anna import RunSettings
 from anna.core.errors import InputError
 from anna.core.scene import SceneContext
-from anna.core.settings import RunSettings
 from anna.core.specs import SceneSpec
 from anna.training.adapters import make_scene
 

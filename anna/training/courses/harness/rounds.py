@@ -83,7 +83,8 @@ class _Harness:
         self._course = course
         self._plan = course.plan
         self._rounds = course.position.rounds
-        self._standings = Standings(course.plan.harness, self._rounds)
+        defaults = course.plan.request.registry.targets.specs
+        self._standings = Standings(course.plan.harness, self._rounds, defaults)
         self._began = monotonic()
 
     def run(self, on_round: Callable[[Standings], None]) -> HarnessResult:

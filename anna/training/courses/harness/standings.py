@@ -1,10 +1,11 @@
 """The rounds so far: which is best, whether that is enough, and the summary that says so."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from anna.core.settings import HarnessSettings
+from anna.core.specs import TargetSpec
 from anna.training.courses.harness.metrics import has_collapsed, has_regressed, rank
 from anna.training.courses.harness.targets import Target, targets_for
 from anna.training.courses.plan import Plan
@@ -17,6 +18,7 @@ VERSION = 1
 class Standings:
     settings: HarnessSettings
     rounds: list[Round]
+    default_targets: list[TargetSpec]
 
     @property
     def max_bytes(self) -> int | None:
@@ -30,7 +32,8 @@ class Standings:
 
     @property
     def targets(self) -> list[Target]:
-        return targets_for(self.settings, {name for each in self.rounds for name in each.metrics})
+        known = {name for each in self.rounds for name in each.metrics}
+        return targets_for(self.settings, self.default_targets, known)
 
     @property
     def targets_met(self) -> bool:
@@ -53,7 +56,8 @@ class Standings:
             "version": VERSION,
             "scene": plan.stages[-1].scene.name,
             "stages": [
-                {"name": f"stage{n}", "scene": s.scene.name, "steps": s.run.timesteps, "port": s.run.port}
+                {"name": f"stage{n}", "scene": s.scene.name, "steps": s.run.timesteps}
+                | {"port": getattr(s.run, "port", None)}  # a plugin's setting
                 for n, s in enumerate(plan.stages, 1)
             ],
             "max_model_bytes": self.max_bytes,
@@ -73,7 +77,7 @@ class Standings:
         }
 
     def _entry(self, played: Round) -> dict[str, Any]:
-        before = Standings(self.settings, self.rounds[: played.number - 1]).best
+        before = replace(self, rounds=self.rounds[: played.number - 1]).best
         return {
             "round": played.number,
             "seed": played.seed,

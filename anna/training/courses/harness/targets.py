@@ -1,15 +1,15 @@
 """What the metrics must reach."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal
 
 from anna.core.errors import InputError
 from anna.core.settings import HarnessSettings
+from anna.core.specs import TargetSpec
 
-_LEAST = {"success_rate": 0.5, "direction_score": 0.62, "fast_success_score": 0.45}
-_MOST = {"wall_touch_ratio": 0.18}
+SUCCESS_TARGET = TargetSpec(name="success_rate", kind="min", bound=0.5, flag="--success-target")
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,13 @@ class Target:
         return f"{self.metric} {'>=' if self.kind == 'min' else '<='} {self.bound:g}"
 
 
-def targets_for(settings: HarnessSettings, known: Collection[str] = (*_LEAST, *_MOST)) -> list[Target]:
-    """The user's targets, over the default ones for those metrics that the scene has."""
-    least = {name: bound for name, bound in _LEAST.items() if name in known} | settings.min
-    most = {name: bound for name, bound in _MOST.items() if name in known} | settings.max
+def targets_for(
+    settings: HarnessSettings, defaults: Iterable[TargetSpec], known: Collection[str]
+) -> list[Target]:
+    """The user's targets, and the default targets for those `known` metrics that the user has not set."""
+    usual = [spec for spec in (SUCCESS_TARGET, *defaults) if spec.name in known]
+    least = {spec.name: spec.bound for spec in usual if spec.kind == "min"} | settings.min
+    most = {spec.name: spec.bound for spec in usual if spec.kind == "max"} | settings.max
     return [
         *(Target(name, "min", bound) for name, bound in least.items()),
         *(Target(name, "max", bound) for name, bound in most.items()),

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from anna import RunSettings
 from anna.core.errors import InputError
-from anna.core.settings import RunSettings
 from anna.godot.bridge.editor_handshake import invitation
 from anna.godot.bridge.peer import listen
 from anna.godot.project import find_project
