@@ -1,1 +1,1 @@
-"""The navigation task: baked levels, path distance, the stock pilot and its twin."""
+"""The navigation task: baked levels, path distance, the stock character (pilot) and its simulator (twin)."""

@@ -20,8 +20,8 @@ from anna.nav.levels.actors import TRACK_WIDTH, Actor, Kind, Vector
 
 FORMAT_VERSION = 2
 MAX_TRIANGLES = 5_000_000
-FARTHEST = 1e6  # metres from the origin, where float32 is 6 cm coarse; triangles beyond it count for nothing
-_MAX_BAKE_BYTES = 256 * 2**20  # unpacked: a triangle takes 45
+FARTHEST = 1e6  # metres from the origin, where float32 is 6 cm coarse; triangles beyond are ignored
+_MAX_BAKE_BYTES = 256 * 2**20  # unpacked, at 45 bytes a triangle
 
 
 class Surface(IntFlag):
@@ -61,33 +61,33 @@ class Level:
     engine: str = ""  # the version and physics engine that baked it
     player: Player | None = None
     removed: tuple[str, ...] = ()  # the nodes taken out at load
-    unfaithful: tuple[str, ...] = ()  # why these triangles are not the whole truth, such as a moving door
+    unfaithful: tuple[str, ...] = ()  # where the bake differs from the real level, such as a moving door
     actors: tuple[Actor, ...] = ()
     # (n,) int32: the number of each triangle's actor, or -1. Empty if there are no actors.
     owners: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
-    not_imitated: tuple[str, ...] = ()  # what the real player sets off and no pilot does, such as a door
-    movement: Mapping[str, float] = field(default_factory=dict)  # the player's, by `PilotSettings` name
-    unmeasured: str = ""  # why a player has no `movement`
-    kill_height: float | None = None  # the game takes back a player whose feet fall below this
+    not_imitated: tuple[str, ...] = ()  # what the real player triggers and the pilot cannot, such as a door
+    movement: Mapping[str, float] = field(default_factory=dict)  # the player's measured settings
+    unmeasured: str = ""  # why the player's `movement` could not be measured
+    kill_height: float | None = None  # the game respawns a player whose feet fall below this height
     nodes: tuple[Node, ...] = ()
 
     def stops(self, collision_mask: int) -> np.ndarray:
-        """By triangle: whether it stops a body with this mask."""
+        """Return a mask of the triangles that collide with a body that has this collision mask."""
         return (self.layers & np.uint32(collision_mask)) != 0
 
     def scenery(self, collision_mask: int) -> np.ndarray:
-        """By triangle: whether it stops a body with this mask, and stays where it is."""
+        """Return a mask of the static triangles that collide with a body that has this collision mask."""
         return self.stops(collision_mask) & ~self.owned_by(Kind.PLATFORM, Kind.PASSER_BY) & self._in_range()
 
     def hazards(self) -> np.ndarray:
-        """By triangle: whether touching it ends an episode."""
+        """Return a mask of the triangles that end an episode when touched."""
         return (((self.surfaces & Surface.HAZARD) != 0) | self.owned_by(Kind.KILL_ZONE)) & self._in_range()
 
     def _in_range(self) -> np.ndarray:
         return (np.abs(self.triangles) <= FARTHEST).all(axis=(1, 2))
 
     def frozen(self) -> Self:
-        """The level for a pilot that sets nothing off and rides nothing: all stands as it was baked."""
+        """Return the level with its triggers removed and its platforms fixed where they were baked."""
         level = self.without(Kind.JUMP_PAD, Kind.TELEPORTER, Kind.KILL_ZONE, Kind.AREA)
         moving = ", ".join(self.actors[number].name for number in self.numbers_of(Kind.PLATFORM))
         return replace(
@@ -100,17 +100,17 @@ class Level:
         )
 
     def numbers_of(self, *kinds: Kind) -> list[int]:
-        """The numbers of the actors of these kinds."""
+        """Return the indices of the actors of these kinds."""
         return [number for number, actor in enumerate(self.actors) if actor.kind in kinds]
 
     def owned_by(self, *kinds: Kind) -> np.ndarray:
-        """By triangle: whether it belongs to an actor of one of these kinds."""
+        """Return a mask of the triangles that belong to actors of these kinds."""
         if not self.actors:
             return np.zeros(len(self.triangles), bool)
         return np.isin(self.owners, self.numbers_of(*kinds))
 
     def without(self, *kinds: Kind) -> Self:
-        """The level less the actors of these kinds, and their triangles."""
+        """Return a copy of the level without the actors of these kinds or their triangles."""
         if not self.numbers_of(*kinds):
             return self
         kept = ~self.owned_by(*kinds)
@@ -126,7 +126,7 @@ class Level:
         )
 
     def digest(self) -> str:
-        """A hash of the geometry, and of what its actors do."""
+        """Return a hash of the level's geometry and of its actors' motions and effects."""
         arrays = (self.triangles, self.layers, self.surfaces, self.owners, *(a.track for a in self.actors))
         effects = "".join(f"{a.kind}{[*map(float, a.vector + a.spin)]}" for a in self.actors)
         return hashlib.sha256(b"".join(array.tobytes() for array in arrays) + effects.encode()).hexdigest()
@@ -197,7 +197,7 @@ class _Facts(BaseModel, allow_inf_nan=False):
     nodes: tuple[Node, ...] = ()
 
 
-# The type of each, and the shape of one of its rows.
+# The dtype of each stored array, and the shape of its rows.
 _ARRAYS = {
     "triangles": (np.float32, (3, 3)),
     "layers": (np.uint32, ()),
@@ -220,7 +220,7 @@ def _with_tracks(stored: tuple[_StoredActor, ...], tracks: np.ndarray) -> tuple[
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
-    """`np.load` would first allocate whatever the header declares."""
+    """Read an array of the archive. `np.load` would allocate whatever size the header declares."""
     file = io.BytesIO(read_member(archive, f"{name}.npy"))
     np.lib.format.read_magic(file)
     shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(file)
@@ -243,4 +243,4 @@ def _check_arrays(arrays: dict[str, np.ndarray], facts: _Facts) -> None:
         raise ValueError("its triangles belong to actors that it does not have.")
     is_whole = all(actor.track or actor.kind is not Kind.PLATFORM for actor in actors)
     if not (is_whole and len(tracks) == sum(actor.track for actor in actors) and np.isfinite(tracks).all()):
-        raise ValueError("the tracks of its platforms are not whole.")
+        raise ValueError("the tracks of its platforms are incomplete.")

@@ -1,4 +1,4 @@
-"""The stock pilot, as every place that runs it must see it: its body, controls and senses."""
+"""The pilot, anna's stock character: the body, controls and senses that Godot and the twin share."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -19,14 +19,14 @@ X, Y, Z, YAW, FALL_SPEED, GROUNDED, HAZARD, RAYS = range(8)
 # platform's top, along the world's axes, and that platform's speed along its track, from -1 to 1.
 PLATFORM_SENSES = 4
 
-AT_ONCE = 1e6  # as an acceleration
+AT_ONCE = 1e6  # an acceleration so large that speed changes instantly
 
 UP = np.array([0, 1, 0], np.float32)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Body:
-    """The pilot's measures, in metres and seconds. Its position is that of its feet.
+    """The pilot's dimensions and movement, in metres and seconds. Its position is that of its feet.
 
     The capsule hovers from `step_height` to `height`, on a ray that finds the ground. That climbs
     stairs, and behaves alike in every physics engine, which resting on contacts does not.
@@ -45,21 +45,21 @@ class Body:
     air_acceleration: float = AT_ONCE
     air_jumps: int = 0  # each is taken when the jump is held and the body has stopped rising
     air_jump_speed: float = 0.0
-    is_carried: bool = True  # by what it stands on
+    is_carried: bool = True  # by the platform or conveyor that it stands on
 
     @property
     def rise(self) -> float:
-        """The metres that all its jumps gain together."""
+        """The height in metres that a jump and all the air jumps gain together."""
         return (self.jump_speed**2 + self.air_jumps * self.air_jump_speed**2) / (2 * self.gravity)
 
     @property
     def flight_seconds(self) -> float:
-        """The longest that its jumps keep it above the floor that it left."""
+        """The longest time that the body can stay above the floor it jumped from."""
         return 2 * (self.jump_speed + self.air_jumps * self.air_jump_speed) / self.gravity
 
 
 def sense_width(body: Body, level: Level | None = None) -> int:
-    """The columns of a sense row."""
+    """Return the number of columns in a sense row."""
     return RAYS + len(body.rays) + (PLATFORM_SENSES if level and level.numbers_of(Kind.PLATFORM) else 0)
 
 
@@ -69,12 +69,12 @@ class Pilots(Protocol):
     count: int
 
     def place(self, rows: np.ndarray, poses: np.ndarray) -> np.ndarray:
-        """Stand some pilots at rest at (x, y, z, yaw) and return their senses. No time passes."""
+        """Place the pilots in `rows` at rest at (x, y, z, yaw), and return their senses. No time passes."""
 
     def drive(self, controls: np.ndarray, active: np.ndarray) -> None:
-        """Begin one decision: the action repeat's ticks. Pilots that are not active are skipped."""
+        """Start playing one step, which lasts `action_repeat` ticks. Inactive pilots are skipped."""
 
     def sense(self) -> np.ndarray:
-        """Wait for the end of that decision, and return every pilot's senses as float32."""
+        """Wait for the step that `drive` started, and return every pilot's senses as float32."""
 
     def close(self) -> None: ...

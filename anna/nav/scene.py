@@ -1,4 +1,4 @@
-"""The navigation task as a scene, whatever moves the pilots."""
+"""The navigation task as a scene, whether the pilots run in Godot or in the twin."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -17,7 +17,7 @@ from anna.nav.task import Task
 
 
 class NavigationScene(Scene):
-    """Reach a goal. A subclass opens one `Task` for each group of pilots, and keeps them in `tasks`."""
+    """A scene in which pilots walk to goals. A subclass fills `tasks` with a `Task` for each group."""
 
     def __init__(self, name: str, pilot: PilotSettings, *, judged: bool = False) -> None:
         self.name = name

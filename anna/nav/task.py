@@ -75,12 +75,12 @@ class Task:
         self.pilots = pilots
         self.rules = rules
         self.active = np.ones(count, bool)
-        # In Fortran's order, as the senses are: all work is done by column.
+        # Column-major, like the senses, because all the work is done by column.
         self.goals = np.zeros((count, 3), np.float32, "F")
         self.feet = np.zeros((count, 3), np.float32, "F")
         self.final_feet = self.feet  # where the last step ended, before any restart
-        self.conduct: Conduct | None = None  # set for an evaluation, since it costs time
-        self.stood_on = np.zeros(len(rules.routes.walkable.roomy), bool)  # by node, while `conduct` is set
+        self.conduct: Conduct | None = None  # set only in evaluation, as it costs time
+        self.stood_on = np.zeros(len(rules.routes.walkable.roomy), bool)  # by node; only in evaluation
         self._show_goals = show_goals
         self._ages = np.zeros(count, np.int64)
         self._goal_numbers = np.zeros(count, np.intp)
@@ -92,7 +92,6 @@ class Task:
         return self.reset_to(seed + np.arange(self.pilots.count))
 
     def reset_to(self, seeds: np.ndarray) -> Step:
-        """Start afresh, with a seed for each pilot."""
         rows = np.arange(self.pilots.count)
         self._starts = Starts(self.rules.routes, seeds)
         self.active[:] = True
@@ -167,7 +166,7 @@ class Task:
         )
 
     def _passed_goal(self, before: np.ndarray, feet: np.ndarray) -> np.ndarray:
-        """Whether the last step came near it, on its floor and not beyond a wall, if only in a jump."""
+        """Return a mask of the pilots that just passed their goal, on its floor and not behind a wall."""
         rules, radius = self.rules, self.rules.settings.goal_radius
         longest = 3 * rules.sprint_speed * rules.step_seconds  # a longer stride went through a teleporter
         offset = self.goals - feet

@@ -14,7 +14,7 @@ _STAGE_3_LAYOUT = {
     "TARGET_Y": 2,
 }
 
-# The variables of Odisea's launchers. Where two set the same thing, the later one wins.
+# Maps the variables of Odisea's launchers to settings. If two set the same key, the later variable wins.
 VARIABLES: dict[str, Any] = {
     "CPU_THREADS": "cpu_threads",
     "NUM_ENVS": "num_envs",

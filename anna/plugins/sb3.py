@@ -1,4 +1,4 @@
-"""Stable-Baselines3's algorithms with their stock defaults, registered as anyone's would be."""
+"""Stable-Baselines3's algorithms with their stock defaults, registered like those of any plugin."""
 
 import anna
 

@@ -1,1 +1,1 @@
-"""`report`: runs, written up as one web page."""
+"""`anna report`: writes runs up as one web page."""

@@ -1,4 +1,4 @@
-"""`anna.report`: the command, from Python."""
+"""`anna.report`, the Python form of the `anna report` command."""
 
 from __future__ import annotations
 

@@ -14,14 +14,14 @@ from anna.reports.history import Span
 from anna.reports.trials import Standing
 from anna.reports.variants import Curve
 
-# Told apart with any colour vision.
+# A palette that colour-blind readers can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a4fa3", "#6b5b3e")
 _GREY = "#7a828c"
 _MOST_NAMED_SPANS = 12
 STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "anna",  # the same runs give the same page
-    "text.parse_math": False,  # a dollar in a name is a dollar
+    "text.parse_math": False,  # a dollar sign in a name does not start a formula
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -37,7 +37,7 @@ def colour_of(variant: int | None) -> str:
 
 @matplotlib.rc_context(STYLE)
 def learning_chart(curves: Mapping[int, Curve], spans: Sequence[Span], *, is_rate: bool) -> bytes:
-    """`curves` are by variant."""
+    """Draw a metric against steps. `curves` maps the index of each variant to its curve."""
     figure, axes = blank(2.7)
     for variant, curve in curves.items():
         marker = "o" if len(curve.steps) == 1 else ""
@@ -47,9 +47,8 @@ def learning_chart(curves: Mapping[int, Curve], spans: Sequence[Span], *, is_rat
         if curve.radius is not None:
             band = curve.values - curve.radius, curve.values + curve.radius
             axes.fill_between(curve.steps, *band, color=colour_of(variant), alpha=0.15, linewidth=0)
-    axes.set_ylim(
-        low - 0.1 * (high - low), high + 0.1 * (high - low)
-    )  # a wide band must not flatten the lines
+    margin = 0.1 * (high - low)
+    axes.set_ylim(low - margin, high + margin)  # a wide band must not flatten the lines
     if is_rate:
         _as_rate(axes, "y")
     _mark_stages(axes, spans)
@@ -61,7 +60,7 @@ def learning_chart(curves: Mapping[int, Curve], spans: Sequence[Span], *, is_rat
 
 @matplotlib.rc_context(STYLE)
 def rounds_chart(values: Mapping[int, float], bounds: Mapping[str, float], variant: int) -> bytes:
-    """One metric by round. `bounds` are its targets, by "min" and "max"; where it would miss is shaded."""
+    """Draw a metric by harness round. Values beyond the "min" and "max" targets in `bounds` are shaded."""
     figure, axes = blank(2.0, 3.4)
     axes.plot(list(values), list(values.values()), "o-", color=colour_of(variant))
     for bound in bounds.values():

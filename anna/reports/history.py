@@ -1,4 +1,4 @@
-"""What a run folder says of its run, whether that finished, failed or still goes on."""
+"""Reads a run's record and metrics from its folder, whether the run finished, failed or is still going."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -48,13 +48,13 @@ class History:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The curriculum's own top level names only its first scene."""
+        """The run's settings. `scene` lists every stage, where the stored setting names only the first."""
         values = {key: entry["value"] for key, entry in self.record.get("settings", {}).items()}
         return values | {"scene": self.record["scene"]}
 
     @property
     def scenes(self) -> list[str]:
-        """By stage. The record joins them with commas, which a single scene's path may hold too."""
+        """The scene of each stage. A single scene is not split, since its path may contain commas."""
         return [self.record["scene"]] if self.record["job"] == "train" else self.record["scene"].split(", ")
 
     @property
@@ -63,7 +63,7 @@ class History:
 
     @property
     def seconds(self) -> float:
-        """Spent on training. Each stage, and each resume, starts its clock again."""
+        """The total training time. The logged clock restarts at each stage and each resume."""
         clock = np.array([0, *(line.get("time/seconds") or 0 for line in self.lines)])
         return float(np.where(np.diff(clock) < 0, clock[1:], np.diff(clock)).sum())
 
@@ -95,7 +95,7 @@ class History:
 
 
 def find_runs(paths: Sequence[Path], runs_dir: Path) -> list[RunFolder]:
-    """Each path is a run, its run.json, or a folder of runs. None at all means the latest run."""
+    """Find the runs in `paths`: run folders, run.json files or folders of runs. The default is the latest."""
     if not paths:
         if records := [*runs_dir.glob("*/run.json")]:
             return [RunFolder(max(records, key=lambda record: record.stat().st_mtime_ns).parent.resolve())]
@@ -106,7 +106,7 @@ def find_runs(paths: Sequence[Path], runs_dir: Path) -> list[RunFolder]:
         records = [*own.glob("run.json")] or sorted(own.glob("*/run.json"))
         if not records:
             raise InputError(
-                f"{path} is not a run's folder.", f"`anna train` prints that as Run; look in {runs_dir}."
+                f"{path} is not a run's folder.", f"`anna train` prints the folder; look in {runs_dir}."
             )
         for record in records:
             found.setdefault(record.parent.resolve(), RunFolder(record.parent))
@@ -125,7 +125,7 @@ def _lines(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def _surviving(lines: Iterator[dict[str, Any]]) -> list[dict[str, Any]]:
-    """A resumed run takes again the steps that were lost with its predecessor."""
+    """Drop the metrics lines of steps that a resumed run later played again."""
     kept: list[dict[str, Any]] = []
     for line in lines:
         while kept and kept[-1]["steps"] >= line["steps"]:

@@ -1,4 +1,4 @@
-"""Filling the page. It loads nothing from elsewhere, runs no script, and escapes all that users wrote."""
+"""Renders the report's page. The page loads nothing, runs no script, and escapes all text from users."""
 
 import base64
 import re
@@ -41,7 +41,7 @@ def template(name: str) -> Template:
 
 
 def render(variants: Sequence[Variant], trials: Sequence[Sequence[Trial]]) -> str:
-    """`trials` are by variant, and empty if no model was played."""
+    """Return the page's HTML. `evaluations` has a list for each variant, or is empty if none was played."""
     runs = [(index, run) for index, variant in enumerate(variants) for run in variant.runs]
     logged = dict.fromkeys(metric for _, run in runs for metric in run.metrics)
     others = [
@@ -95,7 +95,7 @@ def _verification(run: History) -> dict[str, Any] | None:
 
 
 def _settings(runs: Sequence[History]) -> Iterator[dict[str, Any]]:
-    """A page gets passed around, and variables may hold keys, so their values stay out."""
+    """Yield the rows of the settings table. Environment variables are masked, as they may hold secrets."""
     settings = [run.settings for run in runs]
     differing = set(differing_keys(settings))
     for key in dict.fromkeys(key for each in settings for key in each):

@@ -23,7 +23,7 @@ def kind_of(record: SweepRecord, trial: Training) -> str:
 
 @matplotlib.rc_context(STYLE)
 def seeds_chart(comparison: Comparison) -> bytes:
-    """Each seed, above the mean and its interval."""
+    """Draw each seed's result above its group's mean and confidence interval."""
     figure, axes = blank(0.7 + 0.55 * len(comparison.groups), 9.6)
     for line, (name, group) in enumerate(comparison.groups.items()):
         spread, colour = group.metrics[comparison.metric], COLOURS[name]
@@ -42,7 +42,7 @@ def seeds_chart(comparison: Comparison) -> bytes:
 
 @matplotlib.rc_context(STYLE)
 def search_chart(record: SweepRecord) -> bytes:
-    """The finished trials in their order, and the best so far."""
+    """Draw the finished trials in order, with a line for the best so far."""
     figure, axes = blank(2.7)
     numbers = range(1, len(record.trials) + 1)
     values = [each.metrics.get(record.sweep.metric, np.nan) for each in record.trials]
@@ -93,7 +93,7 @@ def setting_chart(record: SweepRecord, key: str) -> bytes:
 
 
 def _scatter(axes: Axes, record: SweepRecord, places: Sequence[float]) -> None:
-    """A pruned trial has no final figure, so it is a tick on the floor."""
+    """Plot each trial's result. A pruned trial has no result, so it is a tick on the bottom axis."""
     for trial, place in zip(record.trials, places, strict=True):
         if trial.status == "done":
             kind = kind_of(record, trial)

@@ -1,4 +1,4 @@
-"""Filling the page of a sweep, whether that finished, was stopped or still goes on."""
+"""Renders the page of a sweep, whether the sweep finished, was stopped or is still going."""
 
 from collections import Counter
 

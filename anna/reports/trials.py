@@ -1,4 +1,4 @@
-"""Playing each run's model on the same unseen episodes, beside the baselines."""
+"""Evaluates each run's model on the same unseen episodes, beside the baselines."""
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
@@ -35,7 +35,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Standing:
-    """One line of a comparison."""
+    """One row of the table that compares runs and baselines."""
 
     name: str
     kind: str  # "run", "seeds" or "baseline"
@@ -47,7 +47,7 @@ class Standing:
 
 
 def try_out(request: Request, variants: Sequence[Variant]) -> list[list[Trial]]:
-    """By variant. Baselines are played once for each task, and pictures drawn once for each variant."""
+    """Evaluate every run, grouped by variant. A task gets its baselines once, and a variant one picture."""
     tasks: list[Any] = []
     trials: list[list[Trial]] = []
     for variant in variants:
@@ -59,7 +59,7 @@ def try_out(request: Request, variants: Sequence[Variant]) -> list[list[Trial]]:
 
 
 def standings(variants: Sequence[Variant], trials: Sequence[Sequence[Trial]]) -> dict[str, list[Standing]]:
-    """By where they were played, since figures of different scenes do not compare."""
+    """Return a comparison table for each scene and engine, since scores do not compare across scenes."""
     scenes = {trial.result.scene for own in trials for trial in own if trial.result}
     are_namesakes = len({Path(scene).name for scene in scenes}) < len(scenes)
     tables: dict[str, list[Standing]] = {}
@@ -87,7 +87,7 @@ def _baselines(results: Sequence[tuple[str, EvalResult]]) -> Iterator[Standing]:
 
 
 def _try(request: Request, run: History, tasks: list[Any], *, picture: bool) -> Trial:
-    """`tasks` are those that have their baselines, and gains this run's."""
+    """Evaluate a run's model. Baselines are played unless its task is in `tasks`, which it then joins."""
     if not (model := run.folder.own_model()):
         return Trial(run, excuse="It has saved no model.")
     try:

@@ -1,4 +1,4 @@
-"""Runs that differ only in their seed are one variant, and their spread is its uncertainty."""
+"""Variants: groups of runs that differ only in their seed. The spread over seeds gives the uncertainty."""
 
 import json
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ import numpy as np
 from anna.reports.history import History
 from anna.training.evaluation.scores import t_radius
 
-# They say where and how fast a run goes, and not what it learns.
+# These settings change where and how fast a run goes, but not what it learns.
 _INCIDENTAL = {
     *("seed", "run_dir", "runs_dir", "model_out", "resume", "latest_link", "harness.output_prefix"),
     *("checkpoint_every", "cpu_threads", "niceness", "port"),
@@ -33,7 +33,7 @@ class Variant:
     runs: list[History]
 
     def curve(self, metric: str) -> Curve | None:
-        """With several seeds, their mean for as long as all of them ran."""
+        """Return a metric's curve. Several seeds are averaged over the steps that they all reached."""
         curves = [curve for run in self.runs if len((curve := run.curve(metric))[0])]
         if not curves:
             return None
@@ -62,7 +62,7 @@ def variants_of(runs: Sequence[History]) -> list[Variant]:
 
 
 def differing_keys(settings: Sequence[dict[str, Any]]) -> list[str]:
-    """Among the runs that have them: another algorithm's whole table is no difference worth naming."""
+    """Return the keys whose values differ between runs. A run that lacks a key is not compared on it."""
     keys = dict.fromkeys(key for each in settings for key in each)
     return [key for key in keys if len({as_text(each[key]) for each in settings if key in each}) > 1]
 
@@ -76,7 +76,7 @@ def _essential(run: History) -> dict[str, Any]:
 
 
 def _is_another_seed(run: History, group: list[History]) -> bool:
-    """A seed that is run twice is no new evidence."""
+    """Return whether `run` has the group's settings and a new seed. A repeated seed is no new evidence."""
     seeds = [each.settings.get("seed") for each in group]
     return _essential(run) == _essential(group[0]) and run.settings.get("seed") not in seeds
 
@@ -84,7 +84,7 @@ def _is_another_seed(run: History, group: list[History]) -> bool:
 def _name(run: History, keys: list[str]) -> str:
     scenes = ", ".join(Path(scene).name for scene in run.scenes)
     chosen = [key for key in keys if key in run.settings and key not in ("scene", "algo")]
-    if {"scene", "algo"} & set(keys):  # much follows from those by itself
+    if {"scene", "algo"} & set(keys):  # these change many defaults, so name only the user's choices
         chosen = [key for key in chosen if key in run.record["chosen"]]
     chosen = [key for key in chosen if not key.startswith(("environment", "stages."))]
     told = [f"{key.rpartition('.')[2]}={as_text(run.settings[key])}" for key in chosen[:_MOST_NAMED]]

@@ -1,4 +1,4 @@
-"""From the runs that a user names to the finished file."""
+"""Finds the runs or the sweep that a user names, and writes their report to a file."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ def write_report(request: Request, runs: Sequence[Path], out: Path | None, *, pl
 
 
 def _find_sweep(request: Request, paths: Sequence[Path]) -> SweepFolder | None:
-    """The one that is named, or with no name, the latest, unless a run is later."""
+    """Return the sweep that `paths` names. With no paths, return the latest sweep unless a run is newer."""
     if not paths:
         sweeps = [each.record_path for each in SweepFolder.all_in(request.file.beside(SWEEPS_DIR))]
         records = [*sweeps, *request.run_settings().runs_dir.glob("*/run.json")]
@@ -55,7 +55,7 @@ def _find_sweep(request: Request, paths: Sequence[Path]) -> SweepFolder | None:
     if sweep and len(paths) > 1:
         raise InputError(
             f"{sweep.path} is a sweep, which gets a page to itself.",
-            f"To compare its trainings with others, name their folders in {sweep.of('')}.",
+            f"To compare its runs with others, name their folders in {sweep.of('')}.",
         )
     return sweep
 

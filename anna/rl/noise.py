@@ -13,7 +13,7 @@ class Noise:
     def draw(
         self, sigma: float, rng: np.random.Generator, starts: np.ndarray, rows: slice = slice(None)
     ) -> np.ndarray:
-        """The next values for some rows. Where `starts` is true, they go on from 0."""
+        """Return the next noise values for `rows`. Rows where `starts` is true restart from 0."""
         values = self._values[rows]
         values[starts] = 0
         values *= 1 - self._theta

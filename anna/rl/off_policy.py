@@ -1,4 +1,4 @@
-"""The loop that off-policy learners share: play, remember, and update while the games play on."""
+"""The loop that off-policy learners share: act, store the step, and update while the scene plays on."""
 
 from abc import abstractmethod
 from collections import defaultdict
@@ -36,7 +36,7 @@ Kept = TypeVar("Kept", bound=Memory)
 
 
 class OffPolicyLearner(Learner, Generic[Kept]):
-    """A subclass sets `network` with `placed`, and says how to remember, explore and update."""
+    """The base of off-policy learners. A subclass sets `network`, and defines replay, acting and updates."""
 
     network: nn.Module  # whose state is the model's weights
 
@@ -44,11 +44,11 @@ class OffPolicyLearner(Learner, Generic[Kept]):
         self.context = context
         self.phases = Phases(settings.diagnostics)
         self.rng = np.random.default_rng(context.seed)
-        self.steps = 0  # remembered so far
+        self.steps = 0  # stored so far
         self.updates = 0
         self.warm_up = settings.learning_starts
         self._pace = settings
-        self._owed = 0  # updates
+        self._owed = 0  # updates that are due
         self._noted: dict[str, list[float]] = defaultdict(list)
         self._report_at = 0.0
 
@@ -57,7 +57,7 @@ class OffPolicyLearner(Learner, Generic[Kept]):
 
     @abstractmethod
     def explore(self, seen: Step, rows: slice, run: Run) -> tuple[np.ndarray, np.ndarray]:
-        """For the rows of one group: the actions to play, and the form in which they are remembered."""
+        """Return one group's actions in two forms: as the scene takes them, and as replay stores them."""
 
     @abstractmethod
     def update(self, progress: float) -> None:
@@ -67,15 +67,15 @@ class OffPolicyLearner(Learner, Generic[Kept]):
     def move_targets(self, tau: float) -> None: ...
 
     def begin(self, scene: Scene) -> None:
-        """Called at each reset of the scene, whose rows may be more or fewer than the last one's."""
+        """Prepare for a scene that was just reset. Its number of rows may differ from the last scene's."""
 
     @cached_property
     def memory(self) -> Kept:
-        """Made at first use, so that a model which only plays needs no room for it."""
+        """The replay buffer. It is made at first use, so a model that only plays never allocates it."""
         return self.make_memory()
 
     def check_room(self) -> None:
-        self.make_memory()  # its pages stay untouched
+        self.make_memory()  # raises if too large, and touches no memory
 
     @property
     def warming_up(self) -> bool:
@@ -86,7 +86,7 @@ class OffPolicyLearner(Learner, Generic[Kept]):
         return (run.progress - spent) / (1 - spent) if spent < 1 else 1.0
 
     def note(self, metrics: Mapping[str, float]) -> None:
-        """Have the means of these logged."""
+        """Record metrics. Their means are logged at the next report."""
         for name, value in metrics.items():
             self._noted[name].append(value)
 
@@ -170,7 +170,7 @@ class OffPolicyLearner(Learner, Generic[Kept]):
         )
 
     def _threads(self) -> int:
-        """One for small networks: idle threads spin, on cores that the games need."""
+        """Return the number of torch threads. Small networks get 1, as idle threads spin on busy cores."""
         if _convolves(self.network):
             return self.context.cpu_threads
         work = self._pace.batch_size * sum(each.numel() for each in self.network.parameters())
@@ -182,14 +182,14 @@ Network = TypeVar("Network", bound=nn.Module)
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """For making networks: the same weights for the same seed, and torch's own generator left alone."""
+    """Seed torch within the block, so that new networks repeat, and restore its generator afterwards."""
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         yield
 
 
 def placed(network: Network, device: str) -> Network:
-    """Left to choose, take the accelerator for images only: small dense networks are faster without."""
+    """Move a network to `device`. "auto" picks the accelerator only for convolutions, which gain from it."""
     if device == "auto":
         accelerator = torch.accelerator.current_accelerator(check_available=True)
         device = accelerator.type if accelerator and _convolves(network) else "cpu"
@@ -215,7 +215,7 @@ def _convolves(network: nn.Module) -> bool:
 
 @contextmanager
 def _without_denormals() -> Iterator[None]:
-    """Adam's averages for a silent unit decay into numbers that many processors are very slow with."""
+    """Flush denormals to zero. Adam's averages for a dead unit decay into them, and they slow many CPUs."""
     torch.set_flush_denormal(True)
     try:
         yield

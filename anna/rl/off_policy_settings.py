@@ -15,7 +15,7 @@ Sizes = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
 
 
 def with_default(model: type[Settings], name: str, default: Any) -> Any:
-    """For a subclass: a field of `model` with another default, and the same limits and description."""
+    """Return a field of `model` with another default, for a subclass. Limits and description stay."""
     field = model.model_fields[name]
     changed = Field(default, description=field.description)
     changed.metadata = list(field.metadata)
@@ -23,36 +23,36 @@ def with_default(model: type[Settings], name: str, default: Any) -> Any:
 
 
 class OffPolicySettings(Settings):
-    buffer_size: Count = Field(100_000, ge=2, description="Steps that the replay holds.")
+    buffer_size: Count = Field(100_000, ge=2, description="The replay buffer holds this many steps.")
     storage: Literal["float32", "float16"] = Field(
-        "float32", description="How the replay keeps observations that are floats."
+        "float32", description="The replay buffer stores float observations in this type."
     )
     learning_starts: Count = Field(
-        1000, ge=0, description="Steps of random play before the first update; half the run at most."
+        1000, ge=0, description="Play is random for this many steps before learning, or half the run if less."
     )
-    batch_size: Count = Field(128, ge=1, description="The size of an update's batch.")
-    train_freq: Count = Field(1, ge=1, description="Steps of all agents together between bursts of updates.")
-    gradient_steps: Count = Field(1, ge=1, description="Updates in a burst.")
+    batch_size: Count = Field(128, ge=1, description="Each update learns from this many steps.")
+    train_freq: Count = Field(1, ge=1, description="Updates run after this many steps, summed over agents.")
+    gradient_steps: Count = Field(1, ge=1, description="This many updates run every `train_freq` steps.")
 
-    learning_rate: float = Field(1e-3, gt=0, description="Adam's step size at the start of the run.")
-    learning_rate_decay: float = Field(0.0, ge=0, le=1, description="The share of it gone by the end.")
-    max_grad_norm: float | None = Field(None, gt=0, description="Longer gradients are cut to this length.")
-    gamma: float = Field(0.99, ge=0, le=1, description="The discount for each step.")
-    tau: float = Field(0.05, gt=0, le=1, description="How far the target networks move. 1: a hard copy.")
+    learning_rate: float = Field(1e-3, gt=0, description="Adam starts the run with this step size.")
+    learning_rate_decay: float = Field(0.0, ge=0, le=1, description="The step size falls by this share.")
+    max_grad_norm: float | None = Field(None, gt=0, description="Gradients are clipped to this norm.")
+    gamma: float = Field(0.99, ge=0, le=1, description="Future rewards are discounted by this each step.")
+    tau: float = Field(0.05, gt=0, le=1, description="Target networks move by this share. 1 copies them.")
     target_update_interval: Count = Field(
-        1, ge=1, description="Steps between their moves, of which there is one for each update at most."
+        1, ge=1, description="Target networks move after this many steps, and at most once an update."
     )
 
     convolutions: tuple[tuple[PositiveInt, PositiveInt, PositiveInt], ...] | None = Field(
         None,
-        description="[channels, kernel, stride] of each. Unset: what suits any images.",
+        description="Each convolution is [channels, kernel, stride]. If unset, they suit the image size.",
     )
     diagnostics: bool = Field(
-        False, description="Log the time of each phase of an update, and the network's outputs."
+        False, description="The log also gets the time of each update phase, and the network's outputs."
     )
 
     def rate_share(self, progress: float) -> float:
-        """The share of the learning rates that is left."""
+        """Return the share of the initial learning rate that applies at `progress`."""
         return linear(1, 1 - self.learning_rate_decay, progress)
 
     @property
@@ -61,35 +61,35 @@ class OffPolicySettings(Settings):
 
 
 class ReplaySettings(OffPolicySettings):
-    """For learners that replay single steps."""
+    """Settings for learners that replay single steps."""
 
-    n_steps: int = Field(3, ge=1, le=1000, description="Steps of real reward in a target.")
+    n_steps: int = Field(3, ge=1, le=1000, description="A target sums this many steps of real reward.")
     priority_alpha: float = Field(
-        0.0, ge=0, le=1, description="How much more often large errors are replayed. 0: uniformly."
+        0.0, ge=0, le=1, description="Replay favours large errors by this exponent. 0 is uniform."
     )
     priority_beta: float = Field(
-        0.6, ge=0, le=1, description="How much of that bias is corrected at first. It rises to 1 by the end."
+        0.6, ge=0, le=1, description="The importance-sampling exponent rises from this to 1 over the run."
     )
     frame_stack: bool = Field(
-        False, description="The observation's first axis holds its latest frames: store each only once."
+        False, description="Frames stacked on the observation's first axis are each stored only once."
     )
 
 
 class EpsilonSettings(Settings):
-    """The share of random actions over a run."""
+    """Settings for ε, the share of actions that are random."""
 
-    exploration_initial_eps: float = Field(1.0, ge=0, le=1, description="ε once learning starts.")
-    exploration_final_eps: float = Field(0.02, ge=0, le=1, description="The floor of ε.")
+    exploration_initial_eps: float = Field(1.0, ge=0, le=1, description="ε starts at this value.")
+    exploration_final_eps: float = Field(0.02, ge=0, le=1, description="ε falls to this value.")
     exploration_fraction: float = Field(
-        0.1, gt=0, le=1, description="The share of the run after the warm-up over which ε falls."
+        0.1, gt=0, le=1, description="ε falls over this share of the run that follows the warm-up."
     )
     exploration_schedule: Literal["linear", "geometric"] = Field(
-        "linear", description="Whether ε falls by equal amounts or by equal factors."
+        "linear", description="ε falls by equal amounts (linear) or by equal factors (geometric)."
     )
     exploration_factor: float | None = Field(
-        None, gt=0, le=1, description="Multiply ε by this at each step, in place of the two above."
+        None, gt=0, le=1, description="If set, ε is multiplied by this each step, in place of the schedule."
     )
-    play_eps: float = Field(0.001, ge=0, le=1, description="ε of a trained model that is asked to sample.")
+    play_eps: float = Field(0.001, ge=0, le=1, description="A trained model samples actions with this ε.")
 
     @model_validator(mode="after")
     def _can_fall_by_factors(self) -> Self:
@@ -99,7 +99,7 @@ class EpsilonSettings(Settings):
         return self
 
     def epsilon(self, progress: float, steps: int) -> float:
-        """Both count from the end of the warm-up, which so uses up none of the schedule."""
+        """Return ε. `progress` and `steps` both count from the end of the warm-up."""
         start, end = self.exploration_initial_eps, self.exploration_final_eps
         if self.exploration_factor:
             return max(end, start * self.exploration_factor ** max(0, steps))

@@ -15,7 +15,7 @@ from anna.rl.off_policy import Kept, OffPolicyLearner
 
 
 class QLearner(OffPolicyLearner[Kept]):
-    """Its `settings` are `EpsilonSettings` too. A subclass calls `make_agent`, and says how that learns."""
+    """The base of Q-learners. `settings` includes `EpsilonSettings`, and a subclass calls `make_agent`."""
 
     settings: Any
 

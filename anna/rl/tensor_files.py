@@ -15,19 +15,19 @@ from anna.core.system.archives import check_archive, unpacked_limit
 MAX_DEPTH = 32
 _MOST_USES = 4  # of one stored tensor: shared layers go by several names
 _SPARE_VALUES = 2**20
-_MOST_NETWORKS = 16  # for each that is stored: critics and targets need not be
+_MOST_NETWORKS = 16  # built for each stored network: critics and targets need not be stored
 _SPARE_PARAMETERS = 2**24
 _LEAST_LAYER = 2**12  # parameters that take as long to set up as any layer does
 
 
 def load_tensors(data: bytes) -> Any:
-    """Raises ValueError, with a clause that says what is wrong."""
+    """Load tensors safely, or raise ValueError with a clause that says what is wrong with the data."""
     try:
         if data.startswith(b"PK\x03\x04"):
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 check_archive(archive, len(data))
                 if any(each.compress_type != zipfile.ZIP_STORED for each in archive.infolist()):
-                    raise ValueError("compressed")  # which torch never does, and which would hide the next
+                    raise ValueError("compressed")  # torch never compresses; it would evade the next check
         if b"\nbytearray\n" in data:  # torch allows it, and a few bytes ask for one of any size
             raise TypeError("bytearray")
         value = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
@@ -58,7 +58,7 @@ def in_proportion_to(weights: Mapping[str, Any]) -> Iterator[None]:
 
 
 def _tensors_in(value: Any, most_values: float = math.inf) -> Iterator[torch.Tensor]:
-    """A list may hold another many times over, or itself."""
+    """Yield the tensors in nested containers. Size and depth are capped, since a list may hold itself."""
     level = [value]
     for _ in range(MAX_DEPTH):
         below: list[Any] = []

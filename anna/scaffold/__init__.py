@@ -1,4 +1,4 @@
-"""A new plugin package, written from `template/`. plugins_contrib/anna-example is the one named "example"."""
+"""Writes a new plugin package from `template/`. plugins_contrib/anna-example is its output for "example"."""
 
 import re
 import secrets
@@ -22,7 +22,7 @@ class NewPlugin:
 
     @classmethod
     def called(cls, typed: str) -> "NewPlugin":
-        """`My_Game`, `my-game` and `anna-my-game` all mean the same."""
+        """Normalise a typed name: `My_Game`, `my-game` and `anna-my-game` all give `my-game`."""
         name = re.sub(r"[-_. ]+", "-", typed.strip().lower()).removeprefix("anna-")
         if not re.fullmatch(r"[a-z](-?[a-z0-9])*", name) or len(name) > _LONGEST_NAME or "/" in typed:
             raise InputError(
@@ -38,7 +38,7 @@ class NewPlugin:
 
     @property
     def package(self) -> str:
-        """The prefix keeps it clear of Python's keywords and modules."""
+        """The Python package's name. Its prefix avoids clashes with Python's keywords and modules."""
         return self.distribution.replace("-", "_")
 
     def files(self) -> dict[Path, str]:
@@ -65,7 +65,7 @@ class NewPlugin:
             raise InputError(f"The name '{name}' is taken by {owner}.", f"Choose another, such as my-{name}.")
 
     def write(self, folder: Path) -> None:
-        """All of it or nothing, into a folder that is absent or empty."""
+        """Write the package into a folder that is absent or empty. A failure leaves nothing behind."""
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise InputError(
                 f"{folder} exists already, and is not an empty folder.",
@@ -77,7 +77,7 @@ class NewPlugin:
             for path, text in self.files().items():
                 (draft / path).parent.mkdir(parents=True, exist_ok=True)
                 (draft / path).write_text(text, encoding="utf-8")
-            if existed:  # a shell may be standing in it
+            if existed:  # keep the folder itself, which may be a shell's working directory
                 for entry in list(draft.iterdir()):
                     entry.rename(folder / entry.name)
             else:

@@ -13,7 +13,7 @@ STEPS = 256
 
 
 class ContractError(AssertionError):
-    """A plugin breaks a contract. `findings` holds all that was found, the sound parts too."""
+    """A plugin breaks a contract. `findings` holds the result of every check, passed or failed."""
 
     def __init__(self, name: str, findings: list[Finding]) -> None:
         problems = (
@@ -26,7 +26,7 @@ class ContractError(AssertionError):
 def check(name: str, *, steps: int = STEPS, plugins: Iterable[object] = (), **settings: Any) -> list[Finding]:
     """Check a plugin, a scene or an algorithm, and raise `ContractError` if there is any problem.
 
-    `plugins` are further ones that are not installed: modules, objects or paths of files.
+    `plugins` are extra plugins that are not installed: modules, objects or paths of files.
     Further keywords are settings, named as for `--set`; `scene` is what algorithms train on.
     """
     __tracebackhide__ = True  # pytest then shows the test's own line

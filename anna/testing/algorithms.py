@@ -31,7 +31,7 @@ from anna.training.models.model_file import read_model
 from anna.training.runs.unattended import carry_out
 from anna.training.scenes.opening import configure, open_scene
 
-_BUDGETS = (1, 4, 16, 64)  # times the steps asked for: some algorithms only gather at first
+_BUDGETS = (1, 4, 16, 64)  # multiples of the steps asked for: some algorithms only collect at first
 _SHOWN_STEPS = 16
 _LONGEST_OVERRUN = 100_000  # steps past its budget, after which a learner is taken to be stuck
 _A_PLAIN_RUN = {
@@ -41,7 +41,7 @@ _A_PLAIN_RUN = {
 
 
 def check_algorithm(request: Request, spec: AlgorithmSpec, steps: int) -> Iterator[Finding]:
-    """It stops at the first problem, since each check builds on those before."""
+    """Yield a finding for each check. The first problem ends them, since each builds on the last."""
     with TemporaryDirectory(prefix="anna-check-") as folder, _quietly():
         trial = _Trial(request, spec, steps, Path(folder))
         for subject, check in (
@@ -119,7 +119,7 @@ class _Trial:
             before = self._actions(self._course.model.learner, shown, sample)
             if not np.allclose(before, self._actions(self._loaded, shown, sample), atol=1e-5):
                 raise BreachError(
-                    f"{how}, the loaded model acts otherwise than the trained one.",
+                    f"{how}, the loaded model acts differently from the trained one.",
                     "Put all that the policy uses in weights(), such as the statistics of a normaliser, "
                     "and draw its random numbers from the seed given to policy().",
                 )
@@ -129,7 +129,7 @@ class _Trial:
 
     def resume(self) -> str:
         def is_restored(learner: Learner) -> None:
-            """Parts may change on the way, as when a replay ends the episodes that were in play."""
+            """Check that no part of the state was reset. A part may still change, as a replay buffer does."""
             state = learner.state_dict()
             for key, saved in self._state.items():
                 is_as_new = not first_difference(self._untrained_state.get(key), state.get(key))
@@ -151,7 +151,7 @@ class _Trial:
         return self._course.stages[0]
 
     def _run(self, at_start: Callable[[Learner], None], **settings: Any) -> Course:
-        """As `anna train` does, short of writing the model and verifying it."""
+        """Train as `anna train` does, but without writing or verifying the model."""
         courses = []
 
         def work(course: Course) -> TrainResult:
@@ -167,7 +167,7 @@ class _Trial:
         return courses[0]
 
     def _fitting_scenes(self) -> Iterator[SceneSpec]:
-        """The first of each group that the learner accepts."""
+        """Yield the first scene that the learner accepts from each group of candidates."""
         for group in self._candidates():
             for spec in group:
                 try:
@@ -181,7 +181,7 @@ class _Trial:
                     break
 
     def _candidates(self) -> list[list[SceneSpec]]:
-        """It may need more of a scene than the spaces, so those of its own plugin are tried too."""
+        """Return groups of scenes to try: toy scenes, and the plugin's own in case the learner needs them."""
         registry = self._request.registry
         if name := self._request.overrides.get("scene"):
             return [[registry.find_scene(name, self._request.run_settings())]]
@@ -218,7 +218,7 @@ class _Trial:
 
 
 def _bound(learner: Learner) -> None:
-    """A learner that never ticks would play for ever, and not even hear Ctrl-C."""
+    """Make `learn` fail once far over its budget. A learner that never ticks would not even hear Ctrl-C."""
     learn = learner.learn
 
     def bounded(scene: Scene, run: Run) -> None:
@@ -248,7 +248,7 @@ def _copies(learner: Learner) -> tuple[dict[str, Any], dict[str, Any]]:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """A run's notices would name folders that are about to go."""
+    """Mute training's info logs, which would name temporary folders."""
     logger = logging.getLogger("anna.training")
     level = logger.level
     logger.setLevel(logging.WARNING)

@@ -24,7 +24,7 @@ _JUMP = 4  # times the usual change of an observation
 
 @dataclass(frozen=True)
 class _Episode:
-    """As its first agent saw it."""
+    """An episode, as its first agent saw it."""
 
     seen: np.ndarray  # before each step
     last: np.ndarray  # empty if the scene gave none
@@ -43,7 +43,7 @@ def check_endings(scene: Scene, max_steps: int | None) -> Iterator[Finding]:
         return
     yield _truncation(scene, episodes)
     if (cut := [each for each in episodes if each.truncated]) and _gives_the_restart_as_last(cut):
-        mend = "Copy the observation into final_obs before the game starts again."
+        mend = "Copy the observation into final_obs before the next episode starts."
         yield Finding("final observations", "problem", "final_obs holds the start of the next episode.", mend)
     elif cut:
         yield Finding("final observations", "ok", "A truncated episode comes with its last observation.")
@@ -88,7 +88,7 @@ def _checked_step(scene: Scene, earlier: Step, actions: np.ndarray, count: int) 
 
 
 def _has_seen_enough(scene: Scene, episodes: list[_Episode], steps: int) -> bool:
-    """Short episodes end first, so play on until any limit has had its chance."""
+    """Return whether to stop playing. Short episodes end first, so wait until a time limit could show."""
     if scene.episode_limit:
         return steps >= scene.episode_limit and (len(episodes) >= _FEWEST_ALIKE or steps >= 1000)
     longest = max(map(len, episodes), default=0)
@@ -126,7 +126,7 @@ def _truncation(scene: Scene, episodes: list[_Episode]) -> Finding:
 
 
 def _shows_the_time(alike: list[_Episode]) -> bool:
-    """Whether some value before the last step is the same in every episode, and is new then."""
+    """Return whether the observation holds a clock: a value that all episodes first reach at their end."""
     seen = np.array([each.seen for each in alike])
     is_shared = (seen[:, -1] == seen[0, -1]).all(axis=0)
     is_new = (seen[:, :-1] != seen[:, -1:]).all(axis=(0, 1))
@@ -134,13 +134,13 @@ def _shows_the_time(alike: list[_Episode]) -> bool:
 
 
 def _goes_on_from_the_same_place(episodes: list[_Episode]) -> bool:
-    """Whether an observation that is terminal at the last step is not so at others."""
+    """Return whether a terminal observation also occurs mid-episode, which points to a time limit."""
     ordinary = {row.tobytes() for each in episodes for row in each.seen[1:]}
     return any(each.last.tobytes() in ordinary for each in episodes)
 
 
 def _gives_the_restart_as_last(cut: list[_Episode]) -> bool:
-    """A game that simply goes on after a cut also has equal ones, but it does not leap there."""
+    """Return whether `final_obs` holds the next episode's start, judged by a jump in the observation."""
     if len(cut) < _FEWEST_ALIKE or not all(np.array_equal(each.last, each.following) for each in cut):
         return False
     changes = np.concatenate([np.abs(np.diff(each.seen, axis=0)) for each in cut])
@@ -151,7 +151,7 @@ def _gives_the_restart_as_last(cut: list[_Episode]) -> bool:
 
 
 def _flat(obs: Observation, agents: int) -> np.ndarray:
-    """A row for each game."""
+    """Return a flat sample of the first agent's observation, with a row for each environment copy."""
     parts = [each[::agents] for each in (obs.values() if isinstance(obs, Mapping) else [obs])]
     rows = np.hstack([each.reshape(len(each), -1) for each in parts])
     return rows[:, :: max(1, rows.shape[1] // _WATCHED_VALUES)].astype(np.float32)

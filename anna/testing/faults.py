@@ -1,4 +1,4 @@
-"""Whatever a plugin raises, as a finding."""
+"""Turns an exception from a plugin into a finding."""
 
 import sysconfig
 import traceback
@@ -12,7 +12,7 @@ _LIBRARIES = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib")]
 
 
 class BreachError(AnnaError):
-    """A check's own verdict."""
+    """Raised by a check when a plugin breaks a contract."""
 
 
 def fault(subject: str, error: BaseException) -> Finding:

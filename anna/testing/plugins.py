@@ -1,4 +1,4 @@
-"""From a name to the things that it stands for, and the checks of each."""
+"""Finds the scenes, algorithms and other records that a name stands for, and checks each."""
 
 from collections.abc import Iterator
 from copy import copy
@@ -16,7 +16,7 @@ from anna.testing.algorithms import check_algorithm
 from anna.testing.faults import fault
 from anna.testing.scenes import check_scene
 
-# From anna.toml: where engines are, and the tables. The rest is about the user's own runs.
+# The anna.toml keys that checks keep, beside the plugins' tables. Other keys are for the user's own runs.
 _MACHINE = ("cpu_threads", "environment")
 
 Part = tuple[Catalog[Any], Any]
@@ -51,7 +51,7 @@ def _parts_called(request: Request, name: str) -> list[Part]:
     if parts or name in registry.origins:
         return parts
     if name in registry.disabled:
-        raise InputError(registry.why_absent(name), "Take its name out there.")
+        raise InputError(registry.why_absent(name), "Remove its name from that list.")
     if not set(name).isdisjoint(":./\\"):  # a scheme's scene, or a path
         return [(registry.scenes, registry.find_scene(name, request.run_settings()))]
     known = {*registry.origins, *registry.failures, *registry.scenes.claims, *registry.algorithms.claims}
@@ -59,7 +59,7 @@ def _parts_called(request: Request, name: str) -> list[Part]:
 
 
 def _apart(request: Request) -> Request:
-    """With the toy scenes, with no listener to hear of these runs, and with no settings meant for others."""
+    """Return a request for checks, with the toy scenes, and without listeners or the user's run settings."""
     registry = copy(request.registry)
     registry.listeners = Catalog("listener", registry.listeners.record)
     registry.scenes = copy(registry.scenes)
@@ -101,7 +101,7 @@ def _load(spec: Any) -> None:
 
 
 def _resolve_profile(registry: Registry, name: str) -> None:
-    """Once with each scene and algorithm that it has settings for, since a run passes over the others."""
+    """Resolve a profile with each scene and algorithm that it has settings for, as a run skips the others."""
     spec = registry.profiles[name]
     tables = {key.partition(".")[0] for key in (*spec.settings, *spec.recommends)}
     scenes = {each.section or each.name: each.name for each in registry.scenes.specs}

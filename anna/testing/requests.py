@@ -1,4 +1,4 @@
-"""The request for one part of a plugin."""
+"""Narrows a request to one scene and algorithm of a plugin."""
 
 from dataclasses import replace
 from typing import Any
@@ -8,7 +8,7 @@ from anna.core.specs import SceneSpec
 
 
 def narrowed(request: Request, scene: SceneSpec, algo: str | None = None, **settings: Any) -> Request:
-    """Settings in the tables of other parts are left out, which a run would refuse."""
+    """Return a request for this scene and algorithm. It drops other tables, which a run would refuse."""
     idle = request.registry.sections - {scene.section or scene.name, algo}
     own = {key: each for key, each in request.overrides.items() if key.partition(".")[0] not in idle}
     chosen = {"scene": scene.name, "algo": algo} if algo else {"scene": scene.name}

@@ -51,9 +51,8 @@ def check_scene(request: Request, spec: SceneSpec, steps: int) -> Iterator[Findi
 
 
 def _close_twice(scene: Scene, moment: str) -> None:
-    environments = (
-        list(scene.envs) if isinstance(scene, CopiesScene) else []
-    )  # their adapter closes them once
+    # A second close of the adapter does not reach its environments, so they are closed directly.
+    environments = list(scene.envs) if isinstance(scene, CopiesScene) else []
     try:
         for each in (scene, scene, *environments):
             each.close()
@@ -64,7 +63,7 @@ def _close_twice(scene: Scene, moment: str) -> None:
 
 @contextmanager
 def _opened(config: Config, log_dir: Path, *, discover: bool) -> Iterator[Scene]:
-    """A further failure to close it would hide the first."""
+    """Open a scene for a check. After a `BreachError`, a failure to close is ignored so as not to hide it."""
     with ExitStack() as stack:
         try:
             yield stack.enter_context(open_scene(config, "probe", 0, log_dir, _GAMES, discover=discover))
@@ -79,7 +78,7 @@ def _children() -> set[psutil.Process]:
 
 
 def _left_behind(threads: set[threading.Thread], processes: set[psutil.Process]) -> str:
-    """Names the threads and processes that are new and stay. The processes are then ended."""
+    """Return the names of new threads and processes that are still running, and kill the processes."""
     left = []
     for process in psutil.wait_procs(filter(_is_the_scenes, _children() - processes), _GRACE_SECONDS)[1]:
         with suppress(psutil.Error):
@@ -88,14 +87,14 @@ def _left_behind(threads: set[threading.Thread], processes: set[psutil.Process])
             process.wait(_GRACE_SECONDS)
     new = [thread for thread in threading.enumerate() if thread not in threads]
     for thread in new:
-        with suppress(RuntimeError, AssertionError):  # one that native code started cannot be joined
+        with suppress(RuntimeError, AssertionError):  # a thread from native code cannot be joined
             thread.join(_GRACE_SECONDS / len(new))
             left += [f"the thread {thread.name}"] * thread.is_alive()
     return ", ".join(left[:3]) + (f" and {len(left) - 3} more" if len(left) > 3 else "") if left else ""
 
 
 def _is_the_scenes(process: psutil.Process) -> bool:
-    """multiprocessing keeps helpers of its own for as long as Python runs."""
+    """Return whether a process is the scene's, and not a helper that multiprocessing keeps running."""
     with suppress(psutil.Error):
         line = " ".join(process.cmdline())
         return not any(f"from multiprocessing.{name}" in line for name in ("resource_tracker", "forkserver"))

@@ -35,7 +35,7 @@ SCENES = [
 
 
 class Toy(SimpleScene):
-    """Observations are noise, and larger actions pay more. Episodes both terminate and are truncated."""
+    """A scene with random observations, where larger actions pay more. Episodes terminate or truncate."""
 
     games = 4
     episode_limit = 8

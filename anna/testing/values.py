@@ -1,4 +1,4 @@
-"""Looking through weights and states. Each function gives a place and a clause, such as "['a'] differs"."""
+"""Compares and inspects nested weights and states. Results are clauses such as "['a'] differs", or ""."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any

@@ -1,1 +1,1 @@
-"""What an agent senses and does in an episode, and what is measured of it."""
+"""What an agent senses and does in an episode, and the metrics of that episode."""

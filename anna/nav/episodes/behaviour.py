@@ -1,4 +1,4 @@
-"""How an agent got about, beyond whether it arrived: walls, speed and aim, and the score made of them."""
+"""Behaviour metrics: an agent's wall contact, speed and aim, and the score that combines them."""
 
 from collections.abc import Mapping
 
@@ -7,13 +7,13 @@ import numpy as np
 from anna.core.scene import Episodes
 
 WALL_DISTANCE = 0.8  # metres from the agent's middle that count as touching
-ALIGNED = 0.10  # bearings are shares of a half turn
+ALIGNED = 0.10  # the largest bearing that counts as facing the goal, as a share of a half turn
 _NOTICEABLE_TURN = 0.01
 _SHARES = ("wall", "speed", "distance", "aligned", "turn", "improving", "worsening", "forward")
 
 
 class Conduct:
-    """Running figures for each row's episode. Every argument has one entry for each row."""
+    """Running behaviour metrics for each row's episode. Arguments have an entry for each row."""
 
     def __init__(self, rows: int) -> None:
         self._sums = np.zeros((len(_SHARES), rows))
@@ -22,7 +22,7 @@ class Conduct:
         self._bearing = np.zeros(rows)
 
     def begin(self, rows: np.ndarray, bearing: np.ndarray) -> None:
-        """Start anew for some rows. `bearing` has one entry for each of those."""
+        """Start new episodes in `rows`. `bearing` has an entry for each of these rows only."""
         self._sums[:, rows] = self._steps[rows] = 0
         self._nearest[rows] = np.inf
         self._bearing[rows] = np.abs(bearing)
@@ -30,7 +30,7 @@ class Conduct:
     def add(
         self,
         *,
-        wall: np.ndarray,  # metres to the nearest one
+        wall: np.ndarray,  # metres to the nearest wall
         speed: np.ndarray,  # metres a second over the ground
         distance: np.ndarray,  # metres to the goal, in a straight line
         bearing: np.ndarray,  # of the goal, from -1 to 1
@@ -48,7 +48,7 @@ class Conduct:
 
 
 def summarise(episodes: Episodes, common: Mapping[str, float]) -> dict[str, float]:
-    """Figures over all steps of all episodes, for `Scene.summarise`."""
+    """Return the behaviour metrics over all steps of all episodes, for `Scene.summarise`."""
     mean = {
         name: float(np.average(episodes.metrics[f"_{name}"], weights=episodes.lengths)) for name in _SHARES
     }

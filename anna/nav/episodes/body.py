@@ -46,7 +46,7 @@ def make_body(settings: PilotSettings, player: Player | None = None) -> Body:
 
 
 def like_player(settings: PilotSettings, movement: Mapping[str, float]) -> PilotSettings:
-    """What has been set stands, and the rest is as the player was measured."""
+    """Fill in the pilot settings that the user left unset from the player's measured `movement`."""
     if not settings.measure:
         return settings
     given = settings.model_dump(exclude_unset=True, exclude_none=True)
@@ -58,7 +58,7 @@ def like_player(settings: PilotSettings, movement: Mapping[str, float]) -> Pilot
 
 
 def in_words(settings: PilotSettings, body: Body) -> str:
-    """The measures as one clause, such as "is 1.8 m tall and 0.8 m wide, runs at 5 m/s, ..."."""
+    """Describe the pilot in a clause, such as "is 1.8 m tall and 0.8 m wide, runs at 5 m/s, ..."."""
     walk, sprint = settings.walk_speed, settings.sprint_speed
     speed = (
         f"walks at {walk:.3g} m/s and sprints at {sprint:.3g}" if sprint > walk else f"runs at {walk:.3g} m/s"

@@ -1,4 +1,4 @@
-"""From an agent's actions to the pilot's controls."""
+"""Converts an agent's actions into the pilot's controls."""
 
 import math
 

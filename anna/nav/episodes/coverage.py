@@ -1,4 +1,4 @@
-"""How much of a level a result speaks for."""
+"""Coverage: how much of a level's floor the episodes of an evaluation visited."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ _LISTED = 5
 
 
 def coverage(routes: Routes, stood_on: np.ndarray) -> dict[str, Any]:
-    """For `Scene.coverage`. `stood_on` is by node. Scenery far from all play is not counted as floor."""
+    """Return the result of `Scene.coverage`. `stood_on` is a mask of nodes. Distant scenery is ignored."""
     walkable, reach = routes.walkable, routes.reach
     points, cell_area = walkable.grid.points, walkable.grid.cell**2
     is_reached = reach.reached | stood_on

@@ -6,7 +6,7 @@ from anna.nav.paths.routes import Routes
 
 
 class Starts:
-    """Drawing a hundred costs about as much as drawing one, so they are drawn ahead, many at a time."""
+    """Each pilot's next start and goal. They are drawn ahead in batches, which is much cheaper."""
 
     def __init__(self, routes: Routes, seeds: np.ndarray) -> None:
         count = len(seeds)
@@ -18,7 +18,7 @@ class Starts:
         self._distances = np.zeros(count, np.float32)
 
     def take(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The goals' numbers, the poses and the path distances of these pilots' next episodes."""
+        """Return the goal numbers, poses and path distances for the next episodes of `rows`."""
         if not self._is_drawn[rows].all():
             self._draw(np.flatnonzero(~self._is_drawn))
         self._is_drawn[rows] = False

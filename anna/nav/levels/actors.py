@@ -1,4 +1,4 @@
-"""The parts of a level that are more than fixed scenery: platforms, conveyors, triggers and loose bodies."""
+"""Actors: the things in a level that move or act, such as platforms, conveyors, triggers and loose bodies."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -38,6 +38,6 @@ class Actor:
 
 
 def some_of(names: Iterable[str]) -> str:
-    """Such as "Crate, Crate2, Crate3 and 28 more"."""
+    """List the first few names, as in "Crate, Crate2, Crate3 and 28 more"."""
     ordered = sorted(names)
     return ", ".join(ordered[:_NAMED]) + f" and {len(ordered) - _NAMED} more" * (len(ordered) > _NAMED)

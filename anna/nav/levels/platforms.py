@@ -1,4 +1,4 @@
-"""A level's moving platforms, as the twin, the survey and the pilots in Godot all need them."""
+"""The geometry and motion of a level's moving platforms, for the twin, the survey and Godot's pilots."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,7 @@ from anna.nav.levels.actors import Actor, Kind
 from anna.nav.pilot import Y
 
 _LEAST_UPWARD = 0.7  # of a face's normal, for the face to be a platform's top
-_BAND = 0.25  # metres of height within which faces are one deck
+_BAND = 0.25  # metres of height within which faces form one deck, a surface to stand on
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class Platform:
 
     @cached_property
     def top(self) -> np.ndarray:
-        """The middle of its deck, as baked. Of a cabin's floor and roof, that is the floor."""
+        """The middle of the surface that a rider stands on, as baked. In a cabin, that is the floor."""
         corners = self.triangles.astype(float)
         normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
         areas = np.linalg.norm(normals, axis=1)
@@ -37,7 +37,7 @@ class Platform:
 
     @property
     def own_top(self) -> np.ndarray:
-        """`top` in its node's own coordinates."""
+        """The point `top` in the local coordinates of the platform's node."""
         pose = np.array(self.actor.pose)
         return (self.top - pose[3]) @ np.linalg.pinv(pose[:3])
 
@@ -49,16 +49,16 @@ class Platform:
 
     @cached_property
     def radius(self) -> float:
-        """Of a ball around `top` that holds it."""
+        """The radius of a sphere around `top` that contains the platform."""
         return float(np.linalg.norm(self.triangles.reshape(-1, 3) - self.top, axis=1).max())
 
     @cached_property
     def axis(self) -> np.ndarray:
-        """The main direction of its track, scaled so that the product with its velocity is from -1 to 1."""
+        """The track's main direction, scaled so that its dot product with the velocity is from -1 to 1."""
         direction = np.linalg.eigh(np.cov(self.path.T, bias=True))[1][:, -1]
         direction *= np.sign(direction[np.abs(direction).argmax()])
         speeds = np.abs(np.diff(self.path, axis=0, prepend=self.path[-1:]) @ direction) * self.tick_rate
-        return direction / max(float(np.quantile(speeds, 0.98)), 0.1)  # a jump back to the start is no speed
+        return direction / max(float(np.quantile(speeds, 0.98)), 0.1)  # ignores a snap to the start
 
 
 def platforms_of(level: Level) -> list[Platform]:

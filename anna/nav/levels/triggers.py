@@ -12,13 +12,13 @@ from anna.nav.levels.actors import Actor, Kind
 
 _SKIN = 1e-3 * np.vstack((np.eye(3), -np.eye(3)))  # gives a flat area a volume
 _MOST_PLANES = 48
-# Towards the faces, edges and corners of a cube: a round shape is close enough to the planes facing these.
+# Directions to the faces, edges and corners of a cube. Planes with these normals approximate a round shape.
 _COMPASS = np.array([way for way in np.ndindex(3, 3, 3) if way != (1, 1, 1)]) - 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class Trigger:
-    """One shape of an area. A pilot sets it off when its capsule enters it."""
+    """One convex shape of a jump pad or teleporter. It fires when the pilot's capsule enters it."""
 
     actor: Actor
     low: np.ndarray
@@ -39,7 +39,7 @@ def triggers_of(level: Level) -> list[Trigger]:
 
 
 def _shapes(triangles: np.ndarray) -> list[np.ndarray]:
-    """The corners of each set of triangles that hang together."""
+    """Split triangles into connected shapes, and return the corners of each shape."""
     corners, numbers = np.unique(triangles.reshape(-1, 3).astype(float).round(3), axis=0, return_inverse=True)
     faces = numbers.reshape(-1, 3)
     sides = coo_array(

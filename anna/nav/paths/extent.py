@@ -1,4 +1,4 @@
-"""The part of a level's ground plan that is worth a survey."""
+"""Chooses the area of a level to survey, which means to search for walkable floor."""
 
 import math
 from dataclasses import dataclass
@@ -11,15 +11,15 @@ from anna.nav.level import Level
 from anna.nav.pilot import Body, X, Y, Z
 
 MAX_COLUMNS = 4_200_000  # a square kilometre for the stock pilot
-_FEW_COLUMNS = 400_000  # a level of no more is surveyed whole
+_FEW_COLUMNS = 400_000  # a level up to this size is surveyed whole
 _BARE_SPAN = 150.0  # metres; a longer triangle is bare ground
-BEYOND_DETAIL = 30.0  # metres of bare ground that are surveyed around all else
+BEYOND_DETAIL = 30.0  # metres of bare ground that are surveyed around the level's smaller geometry
 _FIRST_REACH = 48.0
 
 
 @dataclass(frozen=True, eq=False)
 class Extent:
-    """A rectangle of the ground plan. Corners are x and z."""
+    """A rectangle seen from above. `low` and `high` are its corners, as x and z."""
 
     low: np.ndarray
     high: np.ndarray
@@ -37,7 +37,7 @@ class Extent:
         return float(np.prod((self.high - self.low) / cell + 4))
 
     def cuts(self, whole: Self, points: np.ndarray, margin: float) -> np.ndarray:
-        """By point: whether it lies near a side beyond which `whole` goes on."""
+        """Return a mask of the points near a side of this rectangle that `whole` extends beyond."""
         plan = points[:, [X, Z]]
         near_low = (plan < self.low + margin) & (self.low > whole.low)
         return (near_low | ((plan > self.high - margin) & (self.high < whole.high))).any(axis=1)
@@ -46,14 +46,14 @@ class Extent:
 @dataclass(frozen=True)
 class Plan:
     cell: float
-    floors: Extent  # all of the level's
-    stages: list[Extent]  # each is surveyed only if paths lead out of the one before
+    floors: Extent  # around all the level's floors
+    stages: list[Extent]  # growing areas; each is surveyed only if paths lead out of the previous area
     heights: tuple[float, float]
     starts: np.ndarray  # where play begins, if the level says
 
 
 def plan_survey(level: Level, body: Body, walk: float) -> Plan:
-    """`walk` is the metres that a pilot can cover in an episode."""
+    """Choose the survey's cell size and areas. `walk` is the metres a pilot can cover in an episode."""
     # Small enough that the cells around a pilot never lie beyond a thin wall.
     cell = min(max(1.25 * body.radius, 0.2), 1.0)
     triangles = level.triangles[level.scenery(body.collision_mask)].astype(float)
@@ -87,8 +87,8 @@ def no_floor(problem: str) -> InputError:
     return InputError(
         f"The level {problem}.",
         "If this scene is a menu, name a level with --scene. Otherwise give the ground a collision shape "
-        "(for CSG, turn on use_collision) on a layer in godot.pilot.collision_mask. A 2D game, or any task "
-        "but finding the way, needs an agent's node in the scene: `anna init` writes a first one.",
+        "(for CSG, turn on use_collision) on a layer in godot.pilot.collision_mask. A 2D game, or a task "
+        "other than navigation, needs an agent node in the scene: `anna init` writes an example.",
     )
 
 

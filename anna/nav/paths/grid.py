@@ -10,7 +10,7 @@ from anna.nav.pilot import X, Y, Z
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Square columns on the ground plan, each with one node for every floor that crosses it.
+    """Square columns seen from above. A column has a node, a place to stand, for each floor in it.
 
     The outermost columns are empty, so a node's neighbours always have an index.
     """
@@ -27,7 +27,7 @@ class Grid:
 
     @cached_property
     def _heights(self) -> np.ndarray:
-        """By layer and column; infinite where there is no floor."""
+        """The floor heights by layer and column, infinite where there is no floor."""
         layers = np.arange(len(self.columns)) - self._first[self.columns]
         heights = np.full((layers.max() + 1, len(self._first)), np.inf, np.float32)
         heights[layers, self.columns] = self.points[:, Y]
@@ -35,16 +35,16 @@ class Grid:
 
     @cached_property
     def _last(self) -> np.ndarray:
-        """In cells along x and z: the farthest place that still has four columns around it."""
+        """The farthest position that still has four columns around it, in cells along x and z."""
         return np.array(self.shape, np.float32)[:, None] - 1.01
 
     @cached_property
     def _square(self) -> np.ndarray:
-        """From the first of those four columns to each."""
+        """The index offsets of a 2 × 2 block of columns from its first column."""
         return np.array([[0], [1], [self.shape[1]], [self.shape[1] + 1]])
 
     def node_at(self, columns: np.ndarray, height: np.ndarray, tolerance: float) -> np.ndarray:
-        """The node of each column nearest to a height, or -1 if none is within the tolerance."""
+        """Return each column's node nearest to `height`, or -1 if none is within the tolerance."""
         first = self._first.take(columns)
         nodes = np.full(first.shape, -1, np.int32)
         least = np.full(first.shape, tolerance, np.float32)
@@ -59,7 +59,7 @@ class Grid:
         return np.ravel_multi_index(tuple(cells.T), self.shape, mode="clip")
 
     def centres(self, columns: np.ndarray) -> np.ndarray:
-        """Points at height 0."""
+        """Return the centres of columns, as points at height 0."""
         i, j = np.divmod(columns, self.shape[1])
         return np.column_stack((self.origin[0] + i * self.cell, 0 * i, self.origin[1] + j * self.cell))
 

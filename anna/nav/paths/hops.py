@@ -1,4 +1,4 @@
-"""Moves that the twin's pilot steers to an aim, where a leap in a fixed direction would miss it."""
+"""Hops: jumps and drops steered to a chosen point. They reach ledges that fixed-direction leaps miss."""
 
 import math
 from functools import cached_property
@@ -18,13 +18,13 @@ from anna.nav.twin.world import DeviceWorld, rows_of
 
 DEEPEST_DROP = 10.0  # metres
 _STYLES = (kernels.WALK_OFF, kernels.JUMP_AT_ONCE, kernels.JUMP_AT_EDGE)
-_RANKS = (0, 2, 7, 18)  # of a ledge's nodes by distance: the nearest may be under an overhang
+_RANKS = (0, 2, 7, 18)  # which of a ledge's nodes to try, nearest first: the nearest may be under an overhang
 _MOST_LEDGES = 16
 _MOST_PARTS = 400
 
 
 def hops_of(count: int = 0, **fields: object) -> np.ndarray:
-    """Rows of the kernels' `Hop`."""
+    """Return `count` records of the kernels' `Hop` struct, with these fields set."""
     rows = rows_of(kernels.Hop, count)
     for name, value in {"clock": NO_PLATFORMS, **fields}.items():
         rows[name] = value
@@ -32,7 +32,7 @@ def hops_of(count: int = 0, **fields: object) -> np.ndarray:
 
 
 class Hops:
-    """`patches` labels the nodes that walks alone join."""
+    """Simulates hops in the twin. `patches` labels the nodes, as `Walkable.patches` does."""
 
     def __init__(self, world: DeviceWorld, grid: Grid, patches: np.ndarray, body: Body, speed: float) -> None:
         self.world, self.grid, self.body, self.speed = world, grid, body, speed
@@ -47,7 +47,7 @@ class Hops:
     def near(
         self, point: np.ndarray, span: float, below: float, above: float, clear: float = 0.0
     ) -> np.ndarray:
-        """A few nodes of each ledge around a point. Those under it within `clear` metres are left out."""
+        """Return a few nodes of each ledge near a point, except nodes under it within `clear` metres."""
         nodes = np.array(self._plan.query_ball_point(point[[X, Z]], span + clear), int)
         offsets = self.grid.points[nodes] - point
         gaps, rises = np.hypot(offsets[:, X], offsets[:, Z]), offsets[:, Y]
@@ -55,7 +55,7 @@ class Hops:
         return self._some_of_each_ledge(nodes[fits], gaps[fits])
 
     def play(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Try each in every style. Returns the row of each try, and its `Landing`."""
+        """Simulate each hop in every jump style. Return each attempt's index in `rows`, and its `Landing`."""
         styles = _STYLES if self.body.jump_speed else _STYLES[:1]
         tried = np.repeat(np.arange(len(rows)), len(styles))
         hops = rows[tried]
@@ -69,12 +69,12 @@ class Hops:
         return tried, landings.numpy().copy()
 
     def floor_of(self, landings: np.ndarray) -> np.ndarray:
-        """The node that each landed on, or -1."""
+        """Return the floor node of each landing, or -1."""
         on_floor = landings["is_safe"] & (landings["platform"] == 0) & (landings["trigger"] == 0)
         return np.where(on_floor, self.grid.nearest(landings["feet"], self.body.height / 2), -1)
 
     def between_parts(self, moves: csr_array, is_rim: np.ndarray) -> Moves:
-        """Hops into each part of the floor from the ledges around it."""
+        """Find hops into each strongly connected component of the floor, from the floor's edges nearby."""
         points, parts = self.grid.points, connected_components(moves, connection="strong")[1]
         rim = np.flatnonzero(is_rim)
         sources, aims = [np.zeros(0, int)], [np.zeros((0, 3))]
@@ -96,7 +96,7 @@ class Hops:
         return starts, ends, np.linalg.norm(points[ends] - points[starts], axis=1) + LEAP_COST
 
     def _some_of_each_ledge(self, nodes: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-        """A ledge is a patch's nodes at about one height. The nearest ledges are kept."""
+        """Pick a few nodes from each of the nearest ledges. A ledge is a patch's nodes at one height."""
         nodes = nodes[np.argsort(gaps, kind="stable")]
         bands = np.round(self.grid.points[nodes, Y] / self.body.height).astype(np.int64)
         _, firsts, ledges = np.unique(

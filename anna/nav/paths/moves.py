@@ -19,5 +19,5 @@ def graph_of(moves: list[Moves], size: int) -> csr_array:
 
 
 def led_to(moves: csr_array, nodes: np.ndarray) -> np.ndarray:
-    """By node: whether a path leads there from any of some nodes."""
+    """Return a mask of the nodes that can be reached from any of `nodes`."""
     return np.isfinite(dijkstra(moves, indices=nodes, unweighted=True, min_only=True))

@@ -1,4 +1,4 @@
-"""What can be reached from a level's starts, and from where there is a way on."""
+"""The floor that is reachable from the starts. A part is a strongly connected component of the floor."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -15,7 +15,7 @@ from anna.nav.paths.moves import led_to
 from anna.nav.paths.surface import Walkable
 from anna.nav.pilot import Body, X, Y, Z
 
-ROOMY_PART = 400  # nodes; a smaller part of the floor around a start is a perch or a cell
+ROOMY_PART = 400  # nodes; a smaller part around a start is only a perch or a closet
 _LEAST_TOUR = 32  # nodes
 _FAR = 15.0  # metres
 
@@ -39,14 +39,14 @@ def player_floor(grid: Grid, level: Level, body: Body) -> np.ndarray:
 
 
 def home_part(moves: csr_array, parts: np.ndarray, start: int) -> int:
-    """The part that is played from a start: its own, unless that is a perch over a larger one."""
+    """Return the part to play in: the start's own, or a larger part if the start is a perch."""
     sizes, reached = np.bincount(parts), parts[led_to(moves, np.array([start]))]
     own, largest = parts[start], reached[sizes[reached].argmax()]
     return int(own if sizes[own] >= min(ROOMY_PART, sizes[largest]) else largest)
 
 
 def ground_part(walkable: Walkable, parts: np.ndarray, body: Body) -> int:
-    """The lowest of the large parts, since a roof can be larger than the rooms under it."""
+    """Return the ground: the lowest large part, since a roof can be larger than the rooms below."""
     grid, sizes = walkable.grid, np.bincount(parts)
     is_outside = np.bincount(parts, walkable.at_limit) > 0
     if is_outside.any() and not is_outside.all():
@@ -61,7 +61,7 @@ def ground_part(walkable: Walkable, parts: np.ndarray, body: Body) -> int:
 
 
 def _on_floor(walkable: Walkable, nodes: np.ndarray) -> np.ndarray:
-    """Stops give way to the nodes of the floor that lead to them."""
+    """Replace the waypoints among `nodes` with the floor nodes that lead to those waypoints."""
     size = len(walkable.grid.points)
     if not (nodes >= size).any():
         return nodes
@@ -70,13 +70,13 @@ def _on_floor(walkable: Walkable, nodes: np.ndarray) -> np.ndarray:
 
 
 class Reach:
-    """A level's floor, sorted by where paths lead. Unlike `Routes`, it refuses no level."""
+    """The reachability of a level's floor. Unlike `Routes`, this raises no error for an unplayable level."""
 
     def __init__(self, level: Level, walkable: Walkable, body: Body, take_offs: Sequence[np.ndarray]) -> None:
-        """`take_offs` has, for each target, the nodes of `Walkable.paths` from which it is touched."""
+        """`take_offs` has, for each target, the nodes of `Walkable.paths` from which the pilot reaches it."""
         self.grid, self.moves = grid, moves = walkable.grid, walkable.moves
         self.roomy, self._at_limit = walkable.roomy, walkable.at_limit
-        # By node. Within a part, a path leads from every node to every other.
+        # Each node's part, within which a path leads from every node to every other.
         self.parts = parts = connected_components(moves, connection="strong")[1]
         self.spawns = floor_under(grid, level.spawns, body)  # by marker; -1 with no floor
         choices = [_on_floor(walkable, nodes) for nodes in take_offs]
@@ -104,12 +104,10 @@ class Reach:
 
     @cached_property
     def backdrop(self) -> np.ndarray:
-        """By node: whether it is in a part that holds no marker, and lies far from all that is reached."""
+        """A mask of the nodes in parts that have no marker and lie far from all reachable floor."""
         gaps = np.zeros(len(self.parts))
-        apart = self.grid.points[~self.reached]
-        gaps[~self.reached] = KDTree(self.grid.points[self.reached]).query(apart, distance_upper_bound=_FAR)[
-            0
-        ]
+        reached, apart = KDTree(self.grid.points[self.reached]), self.grid.points[~self.reached]
+        gaps[~self.reached] = reached.query(apart, distance_upper_bound=_FAR)[0]
         markers = np.concatenate((self.spawns, self.targets))
         is_near = np.bincount(self.parts, np.isfinite(gaps)) > 0
         is_near[self.parts[self._at_limit & ~self.reached]] = False  # endless ground outside the walls
@@ -118,18 +116,18 @@ class Reach:
 
     @property
     def tour(self) -> np.ndarray:
-        """The nodes to play on. Where the start is shut in a cupboard, those of the main floor."""
+        """The nodes to play on: the playable floor, or the ground if the start is shut in a tiny space."""
         playable = np.flatnonzero(self.playable)
         return playable if len(playable) >= _LEAST_TOUR else self._ground
 
     def middle(self, nodes: np.ndarray) -> int:
-        """Of some nodes, the one nearest to their mean that has room around it."""
+        """Return the node nearest to the mean of `nodes`, preferring nodes with room around them."""
         nodes = nodes[self.roomy[nodes]] if self.roomy[nodes].any() else nodes
         points = self.grid.points[nodes]
         return int(nodes[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()])
 
     def _unmarked_floor(self, targets: np.ndarray) -> np.ndarray:
-        """The largest part that holds a goal, unless the ground is larger still."""
+        """Return the nodes of the largest part with a target, or of the ground if that is larger."""
         sizes = np.bincount(self.parts)[self.parts[targets]]
         if not len(targets) or sizes.max() < len(self._ground):
             return self._ground

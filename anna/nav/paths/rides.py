@@ -1,4 +1,4 @@
-"""Paths by platform, jump pad and teleporter. They pass through *stops*: nodes off the floor."""
+"""Paths by platform, jump pad and teleporter. They pass through waypoints: graph nodes off the floor."""
 
 import math
 from collections.abc import Iterator
@@ -16,12 +16,12 @@ from anna.nav.pilot import X, Y, Z
 
 _STOP_GAP = 0.5  # metres along a track, at least
 _MOST_STOPS = 32  # of one platform
-_LEAST_MOMENTS, _MOST_MOMENTS = 8, 24  # of a cycle, at which getting on and off is tried
+_LEAST_MOMENTS, _MOST_MOMENTS = 8, 24  # times in a platform's cycle at which boarding and leaving are tried
 _CYCLES = 3  # over which two platforms are watched for a meeting, since their periods may differ
 
 
 class Rides:
-    """The triggers are the first stops. Places along each platform's track follow."""
+    """Finds the moves that use waypoints. The triggers come first, then points on each platform's track."""
 
     def __init__(self, hops: Hops) -> None:
         self._hops, world = hops, hops.world
@@ -48,7 +48,7 @@ class Rides:
             self._try([hop for number in waiting for hop in self._flying(int(number))])
 
     def without_stops(self, paths: csr_array) -> csr_array:
-        """A graph of the floor alone, in which paths lead between the same nodes."""
+        """Return a graph of the floor nodes alone, in which a whole ride is a single move."""
         size = self._size
         if not len(self.stops):
             return paths
@@ -75,7 +75,7 @@ class Rides:
         sources, targets = nodes[leaving], np.roll(nodes, -1)[leaving]
         stays = np.diff(leaving, prepend=leaving[-1:] - len(nodes))
         path = self._platforms[number].path
-        # A platform that snaps back to its start is no ride back.
+        # A platform that snaps back to its start does not carry the pilot back.
         is_ride = np.linalg.norm(np.roll(path, -1, axis=0) - path, axis=1)[leaving] < self._hops.body.height
         return sources[is_ride], targets[is_ride], stays[is_ride] * self._pace
 
@@ -144,7 +144,7 @@ class Rides:
                 yield hops_of(is_near.sum(), **aims, **start)
 
     def _try(self, batches: list[tuple[np.ndarray, np.ndarray]]) -> None:
-        """Each batch is the nodes that some hops start from, and those hops."""
+        """Simulate hops and keep the moves that succeed. A batch is the start nodes and their hops."""
         if not batches:
             return
         sources, rows = (np.concatenate(part) for part in zip(*batches, strict=True))
@@ -156,7 +156,7 @@ class Rides:
         for number, nodes in enumerate(self._node_at, 1):
             own = landings["platform"] == number
             targets[own] = nodes[(rows["clock"] + landings["ticks"])[own] % len(nodes)]
-            ticks[own] += len(nodes) / 2  # the average wait for it
+            ticks[own] += len(nodes) / 2  # the average wait for the platform
         for number in np.unique(landings["trigger"][landings["trigger"] > 0]) - 1:
             own = landings["trigger"] == number + 1
             targets[own] = self._size + number
@@ -169,7 +169,7 @@ class Rides:
 
 
 def _sill(trigger: Trigger) -> np.ndarray:
-    """The middle of its underside."""
+    """Return the centre of a trigger's underside."""
     return np.where(np.arange(3) == Y, trigger.low, (trigger.low + trigger.high) / 2)
 
 
@@ -178,7 +178,7 @@ def _half_width(platform: Platform) -> float:
 
 
 def _stops_along(path: np.ndarray) -> tuple[list[int], np.ndarray]:
-    """Ticks at which a platform is at places well apart, and for every tick the nearest of those places."""
+    """Return the ticks of well-spaced waypoints on a platform's path, and each tick's nearest waypoint."""
     gaps, nearest = np.linalg.norm(path - path[0], axis=1), np.zeros(len(path), int)
     ticks = [0]
     while gaps.max() > _STOP_GAP and len(ticks) < _MOST_STOPS:

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 MAX_GOALS, MIN_GOALS = 512, 32
 _TABLE_ENTRIES = 16_000_000  # goals × nodes: a large level gets fewer goals
 _STARTS_PER_GOAL = 256
-_MARKED_SHARE = 0.25  # of a tour's episodes
+_MARKED_SHARE = 0.25  # of a tour's episodes go to the level's own targets
 _SPARE_TIME = 0.2  # the share of an episode that the shortest path at a sprint must leave over
 
 
@@ -86,7 +86,7 @@ class Routes:
         self.is_aloft = np.array([goal.is_aloft for goal in kept])
         self._starts = np.array(drawn)
         self._pool = _weighted(np.array([bool(goal.name) for goal in kept]))
-        # The targets that no episode is played to, unless there are more than the pool holds.
+        # The targets that no episode leads to. A target left out only because the pool is full is not missed.
         playable = {goal.nodes[0] for goal in targets if goal in kept or goal not in goals}
         self.missed = [t.name for t in self.targets if not (len(t.nodes) and t.nodes[0] in playable)]
         if self.missed and not task.tour:
@@ -101,7 +101,7 @@ class Routes:
         return Reach(self._level, self.walkable, self._body, [target.nodes for target in self.targets])
 
     def draw(self, seeds: np.ndarray, episodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Goal numbers and start poses. Each depends on its own seed and episode number alone."""
+        """Return goal numbers and start poses. A row's result depends only on its seed and episode number."""
         bits = _mix(_mix(seeds.astype(np.uint64)) + episodes.astype(np.uint64))
         goals = self._pool[((bits >> np.uint64(32)) % np.uint64(len(self._pool))).astype(np.intp)]
         starts = self._starts[goals, (bits % np.uint64(_STARTS_PER_GOAL)).astype(np.intp)]
@@ -111,7 +111,7 @@ class Routes:
         return goals, poses
 
     def distance(self, goals: np.ndarray, feet: np.ndarray) -> np.ndarray:
-        """Metres along the surface, or NaN where a point is off it or has no path."""
+        """Return the path distance from `feet` to `goals` in metres, or NaN where there is no path."""
         nodes, weights = self._grid.around(feet, self._tolerance)
         metres = self._distances.take(goals * self._distances.shape[1] + nodes)
         known = np.isfinite(metres)
@@ -120,7 +120,7 @@ class Routes:
             return (np.where(known, metres, 0) * weights).sum(axis=0) / weights.sum(axis=0)
 
     def distance_aboard(self, goals: np.ndarray, feet: np.ndarray, ways: np.ndarray) -> np.ndarray:
-        """The same for pilots that stand on the platforms which they sense. `ways` lead to those."""
+        """Return the path distance for pilots on platforms. `ways` is the offset to each pilot's platform."""
         nodes, radii, stops = self._platform_stops
         nearest = stops.query(feet + ways)[1]
         metres = self._distances[goals, nodes[nearest]]
@@ -145,7 +145,7 @@ class Routes:
         return dijkstra(joined, indices=size, limit=limit)[:size]
 
     def _toured(self) -> tuple[np.ndarray, np.ndarray, list[Target]]:
-        """The region, and the spawns and targets in it."""
+        """Return the nodes of a tour of the whole level, and the spawns and targets among them."""
         region = self.reach.tour
         within = [
             t for t, is_in in zip(self.targets, np.isin(self.reach.targets, region), strict=True) if is_in
@@ -166,7 +166,7 @@ class Routes:
         moves, player = self.walkable.moves, player_floor(self._grid, self._level, self._body)
         if self._level.movement and len(starts := spawns if len(spawns) else player):
             return np.flatnonzero(led_to(moves, starts))  # all that the real player can reach
-        # For a pilot that is only like it, a part in which each node has a path to every other.
+        # The pilot only approximates the player, so keep to a strongly connected component.
         _, parts = connected_components(moves, connection="strong")
         ends = np.unique(self.reach.targets[self.reach.targets >= 0]) if targets else ()
         anchors = [*spawns] or [*ends] or [*player]
@@ -184,7 +184,7 @@ class Routes:
 
 
 def _distinct(targets: list[Target]) -> list[Target]:
-    """One for each place, in the order of their nodes."""
+    """Drop targets that share a position, and sort the rest by node."""
     by_place = {(int(target.nodes[0]), *target.point.tolist()): target for target in targets}
     return [by_place[place] for place in sorted(by_place)]
 
@@ -202,7 +202,7 @@ def _no_floor_for(marker: str, position: np.ndarray, where: str) -> InputError:
 
 
 def _weighted(is_marked: np.ndarray) -> np.ndarray:
-    """Goal numbers to draw from, in which the marked ones have at least their share."""
+    """Return goal numbers to draw from, with marked goals repeated to make up `_MARKED_SHARE`."""
     marked, others = np.flatnonzero(is_marked), np.flatnonzero(~is_marked)
     copies = max(1, round(len(others) * _MARKED_SHARE / (1 - _MARKED_SHARE) / max(1, len(marked))))
     return np.concatenate((np.tile(marked, copies), others))

@@ -16,7 +16,7 @@ from anna.nav.paths.extent import plan_survey
 from anna.nav.paths.grid import Grid
 from anna.nav.pilot import Body
 
-# A place on a platform's track, or in a trigger, by the fields of a hop that starts there.
+# A waypoint: a point on a platform's track or in a trigger. Its fields are those of a `Hop` from there.
 STOP = np.dtype(
     [("start", np.float32, 3), ("clock", np.int32), ("platform", np.int32), ("trigger", np.int32)]
 )
@@ -31,9 +31,9 @@ class Walkable:
     grid: Grid
     moves: csr_array  # metres from row to column by one walk, drop, jump or whole ride
     roomy: np.ndarray  # by node: the pilot can walk away in every direction
-    paths: csr_array  # as `moves`, with rides passing through the stops, which follow the grid's nodes
+    paths: csr_array  # as `moves`, but rides pass through the waypoints, numbered after the grid's nodes
     stops: np.ndarray
-    patches: np.ndarray  # by node: a label that those share which walks alone join
+    patches: np.ndarray  # by node: its patch, an area connected by walking alone
     at_limit: np.ndarray  # by node: the survey ends here, and the level's floor may go on
 
     def save(self, path: Path) -> None:
@@ -55,7 +55,7 @@ class Walkable:
 
 
 def walkable_surface(level: Level, body: Body, speed: float, seconds: float) -> Walkable:
-    """Survey a level for a sprint of `speed` and episodes of `seconds`, or recall that survey."""
+    """Survey a level for a sprint of `speed` and episodes of `seconds`, or load the cached survey."""
     plan = plan_survey(level, body, speed * seconds)
     pilot = level.tick_rate, replace(body, rays=()), speed, bool(level.movement)
     key = hashlib.sha256(repr((level.digest(), pilot, plan, level.targets.tolist())).encode())

@@ -18,12 +18,12 @@ from anna.nav.pilot import UP, Body, Y
 class Target:
     name: str
     point: np.ndarray  # what the pilot is sent to: the floor under the node, or a point in the air
-    nodes: np.ndarray  # of `Walkable.paths`, from which it is touched; none if the body cannot touch it
-    is_aloft: bool = False  # it takes a jump
+    nodes: np.ndarray  # the nodes of `Walkable.paths` from which the pilot reaches it; may be empty
+    is_aloft: bool = False  # reaching it takes a jump
 
 
 def marker_names(level: Level) -> tuple[list[str], list[str]]:
-    """Those of the spawns, and of the targets."""
+    """Return the names of the spawns, and the names of the targets."""
     names = list(level.marker_names) or [
         f"{group} {number + 1}"
         for group, markers in (("anna_spawn", level.spawns), ("anna_target", level.targets))
@@ -48,7 +48,7 @@ def with_targets(level: Level, patterns: Sequence[str]) -> Level:
 
 
 def _matching(nodes: Sequence[Node], pattern: str) -> list[Node]:
-    """For `coin*`: each coin, and neither the node Coins that holds them nor a coin's own CoinMesh."""
+    """Return the nodes that match. `coin*` gives each coin, but not its parent Coins or child CoinMesh."""
     glob = pattern.lower().replace("[", "[[]")
     matches = {
         n.path: n for n in nodes if any(fnmatchcase(name.lower(), glob) for name in (n.path, _name(n)))
@@ -75,7 +75,7 @@ def _above(path: str) -> list[str]:
 
 
 def place_targets(level: Level, walkable: Walkable, body: Body, speed: float, radius: float) -> list[Target]:
-    """`radius` is the distance from a goal that counts as reaching it."""
+    """Find the floor from which each target is reached. `radius` is the distance that counts as arrival."""
     grid, names = walkable.grid, marker_names(level)[1]
     floors = floor_under(grid, level.targets, body)
     lowest = level.targets - UP * radius / 2  # a thing to be touched is more than a point
@@ -92,7 +92,7 @@ def place_targets(level: Level, walkable: Walkable, body: Body, speed: float, ra
 def _take_offs(
     level: Level, walkable: Walkable, body: Body, speed: float, points: np.ndarray, radius: float
 ) -> list[np.ndarray]:
-    """For each point, the nodes from which the twin's pilot jumps or falls through it."""
+    """Return, for each point, the nodes from which the pilot can jump or fall through that point."""
     if not len(points):
         return []
     from anna.nav.paths.hops import DEEPEST_DROP, Hops, hops_of  # these start Warp

@@ -25,7 +25,7 @@ _MOST_ACROSS = 3
 
 
 class Floors:
-    """Some nodes of a grid, cut at the fewest heights that part those which lie over each other."""
+    """Splits grid nodes into storeys, at the fewest heights that separate nodes lying over each other."""
 
     def __init__(self, grid: Grid, nodes: np.ndarray, least_overlap: float = _LEAST_OVERLAP) -> None:
         self.grid = grid
@@ -50,7 +50,7 @@ class Floors:
 
 
 def _cuts(below: np.ndarray, above: np.ndarray, least: float) -> np.ndarray:
-    """Heights between pairs of nodes, each time the one that parts the most pairs."""
+    """Return heights that separate stacked pairs of nodes, greedily choosing the cut that splits most."""
     cuts = []
     while len(above) >= least:
         tried = np.unique(above)
@@ -59,7 +59,7 @@ def _cuts(below: np.ndarray, above: np.ndarray, least: float) -> np.ndarray:
             break
         top = tried[parted.argmax()]
         is_parted = (below < top) & (above >= top)
-        # Nearer the upper floor, since whoever jumps is still on the lower one.
+        # Cut nearer the upper floor, so that a jumping pilot still counts as on the lower floor.
         cuts.append(0.75 * top + 0.25 * below[is_parted].max())
         below, above = below[~is_parted], above[~is_parted]
     return np.sort(cuts)
@@ -71,7 +71,7 @@ class FloorPlans:
     def __init__(
         self, title: str, floors: Floors, shown: Sequence[int] = (), *, shade_heights: bool = True
     ) -> None:
-        """`shown` gives each panel's floor, if that is not every floor in turn."""
+        """`shown` gives the floor of each panel. By default, every floor gets a panel."""
         self.floors = floors
         shown = shown or range(len(floors))
         across = min(len(shown), _MOST_ACROSS)

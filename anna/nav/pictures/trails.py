@@ -21,7 +21,7 @@ class Trail:
 
 
 class Trails:
-    """The first episodes that are played, whether they go well or not."""
+    """Records the paths of the first episodes played, both successful and failed."""
 
     def __init__(self, title: str, rules: Rules) -> None:
         self._title = title

@@ -1,1 +1,1 @@
-"""The twin: the pilot simulated on a level's baked triangles, with no engine."""
+"""The twin: a fast simulator of the pilot on a level's baked triangles, which needs no engine."""

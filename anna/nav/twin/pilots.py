@@ -1,4 +1,4 @@
-"""A group of pilots in the twin."""
+"""Runs the pilots in the twin."""
 
 from concurrent.futures import Executor, Future
 
@@ -12,7 +12,7 @@ from anna.nav.twin.world import DeviceWorld
 
 
 class TwinPilots:
-    """A group of pilots. Given an executor, they play there while the caller thinks: kernels free the GIL."""
+    """A group of pilots in the twin. With an executor, a step runs in the background, free of the GIL."""
 
     def __init__(
         self, world: DeviceWorld, body: Body, count: int, repeat: int, executor: Executor | None = None

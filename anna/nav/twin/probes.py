@@ -1,4 +1,4 @@
-"""Questions about a level's triangles, for many points at once."""
+"""Batched ray casts against a level's triangles, for the playtest."""
 
 import numpy as np
 import warp as wp
@@ -15,14 +15,14 @@ class Probes:
         self._world.load(kernels, "the playtest")
 
     def look(self, starts: np.ndarray, spans: np.ndarray) -> np.ndarray:
-        """1 where a line first meets the front of a face, -1 the back of one, and 0 where it is free."""
+        """Cast rays. Return 1 where a ray first hits the front of a face, -1 for a back, and 0 for no hit."""
         world = self._world
         facings = world.array(np.zeros(len(starts)), wp.int32)
         world.run(kernels.look, world.array(starts, wp.vec3), world.array(spans, wp.vec3), facings)
         return facings.numpy()
 
     def sound(self, feet: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Metres down to the first solid, and to the first hazard. 0 where a pilot would touch one."""
+        """Return the metres down to the first solid and the first hazard: 0 where a pilot would touch it."""
         depths = wp.empty(len(feet), wp.vec2, self._world.device)
         self._world.run(kernels.sound, self._world.array(feet, wp.vec3), depths)
         solid, hazard = depths.numpy().T

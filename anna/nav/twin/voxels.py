@@ -1,4 +1,4 @@
-"""A level's triangles sorted into boxes of one size. Rays cross those faster than they descend a tree."""
+"""A uniform voxel grid of a level's triangles. Rays cross the grid faster than they descend a BVH."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -23,7 +23,7 @@ class Voxels:
 
     @classmethod
     def of(cls, triangles: np.ndarray) -> Self | None:
-        """None for a level that is too large or too fine to gain by it."""
+        """Build the grid, or return None for a level too large or too detailed to gain from a grid."""
         if not 0 < len(triangles) <= _MAX_TRIANGLES:
             return None
         lows, highs = triangles.min(axis=1) - _MARGIN, triangles.max(axis=1) + _MARGIN
@@ -46,7 +46,7 @@ class Voxels:
 
 
 def _all_within(corners: np.ndarray, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every box of every block: the number of its block, and its own x, y and z."""
+    """List the boxes in blocks given by `corners` and `spans`: each box's block, and its x, y and z."""
     counts = spans.prod(axis=1)
     blocks = np.repeat(np.arange(len(counts)), counts)
     ranks = np.arange(len(blocks)) - (counts.cumsum() - counts)[blocks]

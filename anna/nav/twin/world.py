@@ -30,7 +30,7 @@ _PARKING_GAP = 40.0  # metres, which is more than any ray reaches
 
 
 class DeviceWorld:
-    """Owns the meshes and arrays that `data` points to."""
+    """A level uploaded to a Warp device. It owns the meshes and arrays that `data` points to."""
 
     def __init__(self, level: Level, body: Body, device: str = "cpu") -> None:
         _start_warp()
@@ -150,7 +150,7 @@ def rows_of(struct: Any, count: int) -> np.ndarray:
 
 @contextmanager
 def _muted_stderr() -> Iterator[None]:
-    """Warp's native library warns on every machine without CUDA, past Python's `sys.stderr`."""
+    """Mute file descriptor 2, where Warp's native library warns on every machine without CUDA."""
     saved = os.dup(2)
     try:
         with Path(os.devnull).open("w") as nowhere:

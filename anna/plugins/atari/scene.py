@@ -55,7 +55,7 @@ class AtariScene(anna.SimpleScene):
         self._env = self._camera = None  # its threads end with it
 
     def record(self) -> anna.Film:
-        """The agent's frames are small and grey, so a second console replays the first game in colour."""
+        """Film the first copy in colour with a second emulator, as the agent's frames are small and grey."""
         self._camera = self._make(1, **_SCREEN)
         self._film = anna.Film(self.tick_rate / self._repeat)
         return self._film
@@ -96,7 +96,7 @@ class AtariScene(anna.SimpleScene):
 
 
 def _rom_of(name: str) -> str:
-    """`Pong`, `MsPacman` and `ms_pacman` are all names of games."""
+    """Return the ROM id for a game's name, such as `Pong`, `MsPacman` or `ms_pacman`."""
     try:
         from ale_py import ALEInterface, roms
     except ImportError as error:

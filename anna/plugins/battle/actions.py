@@ -24,14 +24,13 @@ def _symmetry(matrix: np.ndarray) -> Symmetry:
     return Symmetry(values.ravel(), np.concatenate([images(MOVES), len(MOVES) + images(ATTACKS)]))
 
 
-SYMMETRIES = tuple(
-    _symmetry(np.diag((x, y))[::swap]) for swap in (1, -1) for y in (1, -1) for x in (1, -1)
-)  # those of a square
+# The eight symmetries of a square.
+SYMMETRIES = tuple(_symmetry(np.diag((x, y))[::swap]) for swap in (1, -1) for y in (1, -1) for x in (1, -1))
 _MIRROR = _symmetry(np.diag((-1, 1)))
 
 
 def cells_at(views: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """By agent, offset and channel."""
+    """Return the cells at `offsets` from each view's centre, indexed by agent, offset and channel."""
     return views[:, CENTRE + offsets[:, 1], CENTRE + offsets[:, 0]]
 
 
@@ -40,5 +39,5 @@ def mirror_actions(actions: np.ndarray) -> np.ndarray:
 
 
 def mirror_views(views: np.ndarray) -> np.ndarray:
-    """A gather is several times faster than copying a reversed slice, whose runs are five values long."""
+    """Mirror views left to right. A gather is several times faster here than copying a reversed slice."""
     return views.reshape(len(views), -1).take(_MIRROR.observation, axis=1).reshape(views.shape)

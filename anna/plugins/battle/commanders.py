@@ -1,4 +1,4 @@
-"""Who gives an army its orders: a policy, chance, or a script."""
+"""Commanders choose the actions of an army: from a policy, at random, or by a script."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -19,7 +19,7 @@ class Commander(Protocol):
 
 
 class PolicyCommander:
-    """One forward pass for all its armies, which stand on some of `places` fields."""
+    """Commands armies with a policy, in one forward pass. `places` is the number of battlefields."""
 
     def __init__(self, name: str, policy: Policy, places: int, trained_as: Side = "blue") -> None:
         self.name = name
@@ -44,7 +44,7 @@ class PolicyCommander:
         return np.split(self._policy.act(views, np.zeros(len(views), bool)), ends[:-1])
 
     def _by_slot(self, armies: Sequence[Army]) -> list[np.ndarray]:
-        """A policy with memory must find each agent in the same row every time."""
+        """Act with each agent in a fixed row, which a policy with memory needs."""
         views = np.zeros((self._places, armies[0].size, *VIEW), np.float32)
         starts = np.zeros(views.shape[:2], bool)
         for army in armies:
@@ -63,7 +63,7 @@ class RandomCommander:
 
 
 class ScriptedFighter:
-    """Each agent strikes the weakest enemy in reach, or else closes on the nearest, seen or not."""
+    """A scripted commander: each agent attacks the weakest enemy in reach, or else approaches the nearest."""
 
     name = "scripted"
 
@@ -82,6 +82,6 @@ class ScriptedFighter:
 
 
 def give_orders(commanders: Sequence[Commander], armies: Sequence[Army]) -> None:
-    """Each army has its commander, who may be in charge of several."""
+    """Have each army's commander give it orders. A commander of several armies is called once."""
     for commander in dict.fromkeys(commanders):
         commander.command([army for army, own in zip(armies, commanders, strict=True) if own is commander])

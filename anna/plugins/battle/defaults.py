@@ -1,7 +1,7 @@
 """What battle recommends to each algorithm, and the settings of the course that set the task."""
 
-# Hits must be worth about as much as the last blow, or agents wait to steal it. A heavier price on wounds or
-# on dying teaches them to run away.
+# A hit must pay about as much as a kill, or agents wait to steal kills. A heavier penalty for wounds or
+# for dying teaches them to run away.
 _REWARDS = {
     "attack_opponent_reward": 2.3,
     "miss_penalty": -0.7,

@@ -1,4 +1,4 @@
-"""One game of `battle_v4`, played through the engine's own arrays instead of a dict for each agent."""
+"""One battle of `battle_v4`, played through the engine's own arrays instead of a dict for each agent."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ _ENGINE_SEEDS = 2**31 - 2  # the engine's generator plays the same game for 0 as
 
 
 class Army:
-    """One side. Each agent keeps its slot for the whole battle."""
+    """The agents of one side. Each agent keeps its slot, an index in the arrays, for the whole battle."""
 
     enemy: "Army"
 
@@ -28,7 +28,7 @@ class Army:
         self.muster()
 
     def muster(self) -> None:
-        self.slots = np.arange(self.size)  # of those that began the last cycle, and so have a view
+        self.slots = np.arange(self.size)  # the agents that began the last cycle alive, and so have a view
         self.alive = np.ones(self.size, bool)
         self.rewards = np.zeros(self.size, np.float32)
         self.total_reward = 0.0
@@ -38,13 +38,13 @@ class Army:
         self._views: np.ndarray | None = None
 
     def views(self, seen_as: Side) -> np.ndarray:
-        """What `slots` see, for a player who is used to one side. It is good until the next cycle."""
+        """Return the views of `slots`, mirrored if `seen_as` is the other side. They last for one cycle."""
         if self._views is None:
             self._views = self._world.get_observation(self._handle)[0]
         return self._views if seen_as == self.side else mirror_views(self._views)
 
     def positions(self) -> np.ndarray:
-        """The (x, y) of `slots`."""
+        """Return the (x, y) position of each agent in `slots`."""
         return self._world.get_pos(self._handle)
 
     def to_nearest_enemy(self) -> np.ndarray:
@@ -53,7 +53,7 @@ class Army:
         return others[cdist(own, others, "sqeuclidean").argmin(1)] - own
 
     def order(self, actions: np.ndarray, seen_as: Side) -> None:
-        """Give `slots` their actions for the next cycle. Those of the dead are passed over."""
+        """Set the actions of `slots` for the next cycle. The actions of dead agents are ignored."""
         self.orders[self.slots] = actions if seen_as == self.side else mirror_actions(actions)
 
     def send_orders(self) -> None:
@@ -61,7 +61,7 @@ class Army:
         self._world.set_action(self._handle, self.orders[self.slots])
 
     def take_stock(self) -> None:
-        """Deaths come from the engine. A reward cannot tell of an agent that kills and dies at once."""
+        """Read the last cycle's rewards and deaths. Deaths cannot be inferred from rewards alone."""
         self.alive[self.slots] = self._world.get_alive(self._handle)
         self.losses = self.size - int(np.count_nonzero(self.alive))
         self.rewards[:] = 0
@@ -76,7 +76,7 @@ class Army:
 
     @property
     def has_won(self) -> bool:
-        """By the course's rule. An army too small for that lead needs to kill all and lose none."""
+        """Whether the army leads by `WINNING_LEAD` kills. A smaller army must kill all and lose none."""
         return self.enemy.losses - self.losses >= min(WINNING_LEAD, self.size)
 
     def figures(self) -> dict[str, float]:
@@ -93,9 +93,9 @@ class Army:
 
 
 class Battlefield:
-    """`place` is its index among those that are played together.
+    """One battle between two armies. `place` is its index among the battles played together.
 
-    `battle_v4` has a slip: a reset counts the armies before it places them, so in the first cycle blue
+    `battle_v4` has a bug: a reset counts the armies before it places them, so in the first cycle blue
     carries out red's actions. Published scores include that, and `as_published` keeps it.
     """
 
@@ -121,7 +121,7 @@ class Battlefield:
         return self.blue if side == "blue" else self.red
 
     def reset(self, seed: int | None, scatter: float = 0) -> None:
-        """Without a seed, the random numbers go on. `scatter` is the chance of a start out of formation."""
+        """Start a battle. `scatter` is the chance of random positions. With no seed, the RNG goes on."""
         if seed is not None:
             self.world.set_seed(1 + seed % _ENGINE_SEEDS)
             self.rng = np.random.default_rng(seed)
@@ -151,7 +151,7 @@ class Battlefield:
         self.quiet_cycles = self.quiet_cycles + 1 if self.red.losses + self.blue.losses == losses else 0
 
     def state(self, side: Side = "blue") -> np.ndarray:
-        """`battle_v4`'s state, by x, y and channel. Red gets it mirrored, with itself in blue's channels."""
+        """Return `battle_v4`'s state by x, y and channel. Red gets it mirrored, with the teams swapped."""
         state = self._env.base_state.copy()
         own = self.army(side)
         for army, channel in ((own.enemy, 1), (own, 3)):

@@ -1,4 +1,4 @@
-"""The league: past selves, the scripted fighter and random play, drawn afresh for each battle."""
+"""The league: earlier versions of the model, the scripted fighter and random play, drawn for each battle."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ _RECRUITS_IN_A_STAGE = 15
 
 
 class League:
-    """In training, the model joins it at intervals. It plays on any of `places` fields."""
+    """Draws opponents for `places` battlefields. In training, snapshots of the model join at intervals."""
 
     def __init__(self, context: SceneContext, selves: Selves | None, places: int) -> None:
         self._settings: LeagueSettings = context.settings.league
@@ -35,7 +35,7 @@ class League:
         latest = selves.past[-1].steps if selves.past else 0
         if self._recruits and selves.steps - latest >= self._every:
             selves.remember(self._settings.size)
-        # A finished model holds no past, so in evaluation it stands in for that itself.
+        # A finished model has no snapshots, so in evaluation it plays against itself.
         members = selves.past or (() if self._recruits else (selves,))
         self._past = {each.steps: self._past.get(each.steps) or self._commander(each) for each in members}
         return list(self._past.values())

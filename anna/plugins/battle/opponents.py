@@ -1,4 +1,4 @@
-"""From what `--opponent` says to the commander of each battle."""
+"""Turns the value of `--opponent` into a commander for each battle."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -18,7 +18,7 @@ Draw = Callable[[np.random.Generator], Commander]
 
 
 class Opponent:
-    """It reads its file at once, so that a bad one is refused before anything starts."""
+    """The opponent that `--opponent` names. Its file is read at once, so that a bad file fails early."""
 
     def __init__(self, name: str, scene: Scene, context: SceneContext) -> None:
         self.name = name
@@ -37,14 +37,14 @@ class Opponent:
             raise unknown_opponent(name, NAMES, "a model (.zip) or a state dict (.pt)")
 
     def live_battles(self, battles: int) -> int:
-        """In how many of them the learner has both armies, and learns from both."""
+        """Return how many of the battles are self-play, where the learner controls both armies."""
         if self._context.purpose == "eval":
             return 0
         share = {"self": 1, "league": self._context.settings.league.live}.get(self.name, 0)
         return round(share * battles)
 
     def enlist(self, places: int, seed: int) -> Draw:
-        """What picks the commander for each new battle, on any of `places` fields."""
+        """Return a function that picks the commander for each new battle, on any of `places` battlefields."""
         selves, sample = self._scene.selves, self._context.run.sample_actions
         commander: Commander
         if self.name == "league":

@@ -1,4 +1,4 @@
-"""The `battle` scene. Each of its games is one army, and every army sees the field as blue does."""
+"""The `battle` scene. Each environment copy is one army, and every army sees the field as blue does."""
 
 import logging
 import math
@@ -48,7 +48,7 @@ class BattleScene(SimpleScene):
         self.episode_limit = self._limit = (judging and run.max_steps) or settings.max_cycles
         self._opponent = Opponent(run.opponent or (settings.judge if judging else "league"), self, context)
         self._battles = self._count_battles()
-        self._live = self._opponent.live_battles(self._battles)  # the first so many have no opponent
+        self._live = self._opponent.live_battles(self._battles)  # the first battles are self-play
         self.games = self._battles + self._live
         self._journal = Journal(context.log_dir) if context.purpose == "train" else None
         self._camera: Camera | None = None
@@ -106,7 +106,7 @@ class BattleScene(SimpleScene):
         return step
 
     def evaluate(self, policy: Policy, episodes: int, seed: int, max_steps: int | None) -> Episodes:
-        """As the standard evaluation would, with no work on the dead or on battles that are over."""
+        """Evaluate as the standard evaluation does, but skip dead agents and finished battles for speed."""
         self._draw = self._opponent.enlist(self._battles, seed)
         player = PolicyCommander("model", policy, self._battles)
         limit = max_steps or self._limit
@@ -124,7 +124,7 @@ class BattleScene(SimpleScene):
         return Episodes(np.array(returns), np.array(lengths), np.array(wins), _columns(figures))
 
     def summarise(self, episodes: Episodes, common: Mapping[str, float]) -> Mapping[str, float]:
-        """Wins soon stop telling models apart."""
+        """Score by the reward gap, since the win rate soon stops telling models apart."""
         return {"win_rate": common["success_rate"], "score": common["reward_gap"]}
 
     def record(self) -> Recording:
@@ -181,7 +181,7 @@ class BattleScene(SimpleScene):
         return np.concatenate([army.alive for army in self._armies])
 
     def _states(self) -> np.ndarray:
-        """Zero after a wipe-out, where `battle_v4` has none to give."""
+        """Return the global state of each copy. It is zero after a wipe-out, where `battle_v4` has none."""
         return np.stack([army.field.state(army.side) * (not army.field.wiped_out) for army in self._armies])
 
 

@@ -11,34 +11,34 @@ Side = Literal["red", "blue"]
 
 
 class Rewards(Settings):
-    """The first four are `battle_v4`'s, whose defaults these are. A kill always pays 5.
+    """Training rewards. The first four are `battle_v4`'s, with its defaults. A kill always pays 5.
 
-    As there, a penalty is added to the reward, so it is negative.
+    As in `battle_v4`, a penalty is added to the reward, so it is negative.
     """
 
-    step_reward: float = Field(-0.005, description="In training: for each cycle alive.")
-    dead_penalty: float = Field(-0.1, le=0, description="In training: for dying.")
-    attack_penalty: float = Field(-0.1, le=0, description="In training: for any attack.")
-    attack_opponent_reward: float = Field(0.2, description="In training: for an attack that wounds an enemy.")
-    miss_penalty: float = Field(0, le=0, description="In training: for an attack on a cell with no enemy.")
-    wound_penalty: float = Field(0, le=0, description="In training: for each wound taken.")
-    phase_in: Count = Field(900_000, ge=1, description="The steps over which those two grow from 0.")
-    approach_reward: float = Field(0, description="In training: for each cell towards a distant enemy.")
+    step_reward: float = Field(-0.005, description="Training pays this for each cycle alive.")
+    dead_penalty: float = Field(-0.1, le=0, description="Training adds this when an agent dies.")
+    attack_penalty: float = Field(-0.1, le=0, description="Training adds this for every attack.")
+    attack_opponent_reward: float = Field(0.2, description="Training pays this for wounding an enemy.")
+    miss_penalty: float = Field(0, le=0, description="Training adds this for an attack that hits no enemy.")
+    wound_penalty: float = Field(0, le=0, description="Training adds this for each wound taken.")
+    phase_in: Count = Field(900_000, ge=1, description="Miss and wound penalties ramp up over these steps.")
+    approach_reward: float = Field(0, description="Training pays this per cell towards a distant enemy.")
     patrol_reward: float = Field(
-        0, description="In training: for each cell clockwise along a wall, with no enemy in view."
+        0, description="Training pays this per cell walked clockwise along a wall with no enemy in view."
     )
 
 
 class LeagueSettings(Settings):
     live: float = Field(
-        1 / 3, ge=0, le=1, description="The share of battles where the model plays both sides."
+        1 / 3, ge=0, le=1, description="The model plays both sides in this share of the battles."
     )
-    past: float = Field(3, ge=0, description="In the others, the odds of meeting a past self.")
-    scripted: float = Field(1, ge=0, description="The odds of meeting the scripted fighter.")
-    random: float = Field(1, ge=0, description="The odds of meeting random play.")
-    size: int = Field(8, ge=1, description="The most past selves to keep.")
+    past: float = Field(3, ge=0, description="Other battles draw a past snapshot with this weight.")
+    scripted: float = Field(1, ge=0, description="The scripted fighter is drawn with this weight.")
+    random: float = Field(1, ge=0, description="Random play is drawn with this weight.")
+    size: int = Field(8, ge=1, description="The league keeps at most this many snapshots.")
     every: Count | None = Field(
-        None, ge=1, description="Steps between them. Unset: a fifteenth of the stage."
+        None, ge=1, description="A snapshot is taken after this many steps, or 15 times a stage if unset."
     )
 
     @model_validator(mode="after")
@@ -51,27 +51,25 @@ class LeagueSettings(Settings):
 class BattleSettings(Settings):
     portable: ClassVar[tuple[str, ...]] = ()  # a model is scored the same way, however it trained
 
-    map_size: int = Field(45, ge=12, le=200, description="Cells along each edge. 45 holds 81 agents a side.")
-    max_cycles: int = Field(300, ge=1, description="The longest that a battle lasts.")
+    map_size: int = Field(45, ge=12, le=200, description="The map has this many cells along each edge.")
+    max_cycles: int = Field(300, ge=1, description="A battle lasts at most this many cycles.")
     patience: int = Field(
-        40,
-        ge=0,
-        description="In training, cut a battle short after this many cycles with no death. 0: never.",
+        40, ge=0, description="A training battle ends after this many cycles with no death. 0 disables this."
     )
     scatter: float = Field(
         0.2,
         ge=0,
         le=1,
-        description="The share of training battles that begin with all agents strewn at random.",
+        description="This share of training battles starts with the agents at random positions.",
     )
-    side: Side = Field("blue", description="The army that the model commands.")
+    side: Side = Field("blue", description="The model commands this army.")
     judge: str = Field(
         "random",
-        description="The opponent in evaluation, unless --opponent names one.",
+        description="Evaluation plays against this opponent, unless --opponent names another.",
         json_schema_extra=NAME_OR_PATH,
     )
     opponent_trained_as: Side | None = Field(
-        None, description="The side that a .pt opponent learnt on. Unset: what the file says, or else red."
+        None, description="A .pt opponent was trained as this side. If unset, the file decides, or else red."
     )
     rewards: Rewards = Rewards()
     league: LeagueSettings = LeagueSettings()

@@ -1,4 +1,4 @@
-"""Rewards of anna's own, which training adds to `battle_v4`'s."""
+"""Reward shaping: anna's own rewards, which training adds to `battle_v4`'s."""
 
 import numpy as np
 
@@ -7,14 +7,14 @@ from anna.plugins.battle.field import Army
 from anna.plugins.battle.settings import Rewards
 
 _WOUND = 0.2  # of full health
-_NEAR = 4  # cells. From here on, where to step is tactics, and closing in earns nothing.
-_OPENING = 10  # cycles, in which those at the back see a wall and no enemy, and should hurry forward
+_NEAR = 4  # cells. Within this distance of an enemy, approaching earns nothing.
+_OPENING = 10  # cycles without patrol rewards, so that agents at the back advance
 _LANE = 3  # cells from a wall
-_WALLS = np.array([(-1, 0), (0, -1), (1, 0), (0, 1)])  # the way to each as blue sees it, in clockwise order
+_WALLS = np.array([(-1, 0), (0, -1), (1, 0), (0, 1)])  # the directions of the walls, clockwise, for blue
 
 
 class Shaping:
-    """Make one just before a cycle, and have it `pay` just after."""
+    """The shaped rewards of one cycle. Make the object just before the cycle, and call `pay` just after."""
 
     def __init__(self, army: Army, rewards: Rewards) -> None:
         self._army, self._rewards = army, rewards
@@ -25,7 +25,7 @@ class Shaping:
         self._in_reach = cells_at(army.views(army.side), ATTACKS)[living, :, ENEMY] > 0
 
     def pay(self, steps: float) -> None:
-        """Penalties come in slowly. A beginner that meets them whole learns never to fight."""
+        """Add the shaped rewards. Penalties ramp up, since full penalties teach a beginner never to fight."""
         army, rewards = self._army, self._rewards
         moves = army.positions() - self._positions
         distance = np.hypot(*self._to_enemy.T)
@@ -41,10 +41,10 @@ class Shaping:
         army.pay(earned + penalties * min(1, steps / rewards.phase_in))
 
     def _patrol(self, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Who sees a wall, and how far each went along it and towards its lane.
+        """Return which agents see a wall, and how far each moved clockwise along it and towards its lane.
 
-        A policy with no memory keeps to one way while it sees nothing, and so do its enemies. Without a round
-        to walk, the last of both end up against opposite walls for good.
+        A policy without memory walks straight on while it sees nothing. Without a patrol route, the last
+        survivors of the two armies would stay at opposite walls for good.
         """
         walls = _WALLS * ((1, 1) if self._army.side == "blue" else (-1, 1))
         middle = (self._army.field.map_size - 1) / 2

@@ -29,7 +29,7 @@ _MEND = "Give the state dict of a battle network: `torch.save(network.state_dict
 
 
 class Notes(BaseModel):
-    """What anna writes under `_metadata["anna"]`. The defaults are true of the published files."""
+    """The metadata that anna writes under `_metadata["anna"]`. The defaults describe the published files."""
 
     version: int = VERSION
     trained_as: Side = "red"
@@ -161,7 +161,7 @@ def _notes(tensors: Mapping[str, Tensor], path: Path) -> Notes:
             raise InputError(f"{path} has format {version}, and this anna reads {VERSION}.", "Upgrade anna.")
         return Notes.model_validate(written)
     except (ValidationError, AttributeError, TypeError) as error:
-        raise InputError(f"{path} is damaged: its notes make no sense.", "Export it again.") from error
+        raise InputError(f"{path} is damaged: its metadata is not valid.", "Export it again.") from error
 
 
 def _try_out(network: Network, path: Path) -> None:

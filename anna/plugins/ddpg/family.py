@@ -1,4 +1,4 @@
-"""What the three learners share: an actor, a critic, their update and the noise."""
+"""The base of DDPG, Wolpertinger and RDPG: an actor, a critic, their update and the exploration noise."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -18,7 +18,7 @@ from anna.rl.updates.ddpg_learning import Choose, DDPGLearning
 
 
 class ActorCriticLearner(OffPolicyLearner[Kept]):
-    """`box` is what the actor's outputs lie in, and `encoder` makes the front of either network."""
+    """An actor-critic learner. `box` bounds the actor's outputs, and `encoder` builds a network's encoder."""
 
     def __init__(
         self,
@@ -58,13 +58,13 @@ class ActorCriticLearner(OffPolicyLearner[Kept]):
         self._was_alive = np.zeros(scene.rows, bool)
 
     def starts(self, seen: Step, rows: slice) -> np.ndarray:
-        """Which rows see the first observation of an episode. Ask once for each step."""
+        """Return a mask of the rows that are starting an episode. Call this once for each step."""
         starts = seen.terminated | seen.truncated | ~self._was_alive[rows]
         self._was_alive[rows] = seen.living
         return starts
 
     def perturbed(self, actions: np.ndarray, starts: np.ndarray, rows: slice, run: Run) -> np.ndarray:
-        """With noise, or in the warm-up wholly at random, and within the bounds."""
+        """Return actions with exploration noise, clipped to their bounds. In the warm-up they are random."""
         low, high = self.actor.bounds.arrays
         if self.warming_up:
             return self.actor.bounds.clipped(self.rng.uniform(low, high, actions.shape))
@@ -75,7 +75,7 @@ class ActorCriticLearner(OffPolicyLearner[Kept]):
         return self.actor.bounds.clipped(actions + noise * (high - low) / 2)
 
     def learn_from(self, batch: Transitions, progress: float) -> np.ndarray:
-        """Returns the TD errors."""
+        """Update both networks from a batch, and return the TD errors."""
         self.phases.lap("sample")
         actor_rate, critic_rate = (rate * self._shared.rate_share(progress) for rate in self._rates)
         self.learning.actor_optimizer.lr, self.learning.critic_optimizer.lr = actor_rate, critic_rate

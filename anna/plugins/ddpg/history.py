@@ -16,7 +16,7 @@ _CHANGE_GAIN = 5.0  # one step seldom changes an observation by much
 class HistoryEncoder(nn.Module):
     """An LSTM over each observation and the action before it. Its output is joined by the observation.
 
-    It reads the actions that were played. The one that a critic is asked about enters only after it.
+    The LSTM reads the actions that were played. The action that a critic evaluates enters after the LSTM.
     """
 
     def __init__(self, context: LearnerContext, settings: RDPGSettings) -> None:
@@ -45,7 +45,7 @@ class HistoryEncoder(nn.Module):
 
 
 class Recollection:
-    """What a `HistoryEncoder` carries from step to step, for each row."""
+    """The recurrent state that a `HistoryEncoder` carries from step to step, for each row."""
 
     def __init__(self, history: HistoryEncoder, rows: int) -> None:
         self.rows = rows

@@ -1,4 +1,4 @@
-"""DDPG."""
+"""DDPG: deep deterministic policy gradient."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class DDPGLearner(ActorCriticLearner[Replay]):
         return self.actor.bounds.clipped(self.actor(obs).numpy(force=True))
 
     def play(self, obs: Observation, proposals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The actions to play for the actor's proposals, and the form in which they are remembered."""
+        """Turn the actor's proposals into actions: as the scene takes them, and as replay stores them."""
         actions = self.for_scene(proposals)
         return actions, actions
 
@@ -51,7 +51,7 @@ class DDPGLearner(ActorCriticLearner[Replay]):
         self.phases.lap("priorities")
 
     def policy(self, *, sample: bool, seed: int) -> Policy:
-        """It is deterministic, so sampling changes nothing."""
+        """Return the actor's policy. The actor is deterministic, so `sample` changes nothing."""
         return _Memoryless(lambda obs: self.play(obs, self.propose(obs))[0])
 
     def feed_forward(self) -> FeedForward | None:

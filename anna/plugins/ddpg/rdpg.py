@@ -14,7 +14,7 @@ from anna.rl.replay.episodes import EpisodeReplay
 
 
 class RecurrentPolicy:
-    """Carries each row's memory from step to step."""
+    """A policy that carries each row's recurrent state from step to step."""
 
     def __init__(self, learner: "RDPGLearner", rows: int = 0) -> None:
         self._learner = learner
@@ -32,7 +32,7 @@ class RecurrentPolicy:
         return actor.bounds.clipped(actor.decide(self._recollection.see(obs, starts, rows)).numpy(force=True))
 
     def commit(self, actions: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
-        """Note what is really played, and return it as the scene takes it."""
+        """Record the actions that are really played, and return them in the scene's shape and type."""
         self._recollection.play(actions, rows)
         return self._learner.for_scene(actions)
 
@@ -70,5 +70,5 @@ class RDPGLearner(ActorCriticLearner[EpisodeReplay]):
         self.learn_from(self.memory.sample(self.settings.batch_size, self.rng), progress)
 
     def policy(self, *, sample: bool, seed: int) -> Policy:
-        """It is deterministic, so sampling changes nothing."""
+        """Return the actor's policy. The actor is deterministic, so `sample` changes nothing."""
         return RecurrentPolicy(self)

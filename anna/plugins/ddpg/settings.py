@@ -16,20 +16,24 @@ from anna.rl.off_policy_settings import (
 
 class ActorCriticSettings(OffPolicySettings):
     learning_rate_decay: float = with_default(OffPolicySettings, "learning_rate_decay", 1.0)
-    critic_learning_rate: float | None = Field(None, gt=0, description="Unset: the actor's `learning_rate`.")
-    critic_l2: float = Field(0.0, ge=0, description="A penalty on the squares of the critic's second layer.")
-    net_arch: Sizes = Field((64, 64), description="Hidden layers of the actor, and of the critic.")
-    activation: HiddenActivation | tuple[HiddenActivation, ...] = Field(
-        "relu", description="What follows the hidden layers: one for all, or one for each."
+    critic_learning_rate: float | None = Field(
+        None, gt=0, description="The critic uses this step size, or `learning_rate` if unset."
     )
-    action_layer: int = Field(1, ge=1, description="The critic's hidden layer that the action joins.")
-    inverter: bool = Field(False, description="Bound actions by inverting their gradients. Else by tanh.")
-    batch_norm: bool = Field(False, description="Normalise each hidden layer before its activation.")
+    critic_l2: float = Field(0.0, ge=0, description="The critic's second layer gets this L2 penalty.")
+    net_arch: Sizes = Field((64, 64), description="The actor and the critic have these hidden layer sizes.")
+    activation: HiddenActivation | tuple[HiddenActivation, ...] = Field(
+        "relu", description="This activation follows each hidden layer. A list gives one for each layer."
+    )
+    action_layer: int = Field(1, ge=1, description="The action enters the critic at this hidden layer.")
+    inverter: bool = Field(False, description="Inverted gradients bound the actions, in place of tanh.")
+    batch_norm: bool = Field(False, description="Each hidden layer gets batch norm before its activation.")
 
-    noise: Literal["gaussian", "ou"] = Field("gaussian", description="Or Ornstein-Uhlenbeck, which drifts.")
-    noise_sigma: float = Field(0.1, ge=0, description="Each step's deviation, in half ranges of the action.")
-    noise_theta: float = Field(0.15, gt=0, le=1, description="How strongly `ou` is drawn back to 0.")
-    noise_decay: float = Field(0.0, ge=0, le=1, description="The share of `noise_sigma` gone by the end.")
+    noise: Literal["gaussian", "ou"] = Field(
+        "gaussian", description="Exploration noise is Gaussian, or Ornstein-Uhlenbeck (ou), which drifts."
+    )
+    noise_sigma: float = Field(0.1, ge=0, description="The noise has this deviation, in half action ranges.")
+    noise_theta: float = Field(0.15, gt=0, le=1, description="`ou` noise returns to 0 at this rate.")
+    noise_decay: float = Field(0.0, ge=0, le=1, description="`noise_sigma` falls by this share over the run.")
 
     @model_validator(mode="after")
     def _fits_the_layers(self) -> Self:
@@ -51,16 +55,16 @@ class DDPGSettings(ActorCriticSettings, ReplaySettings):
 
 
 class WolpertingerSettings(DDPGSettings):
-    actions: Count = Field(1000, ge=2, description="About how many points a box of actions is cut into.")
-    neighbours: Count = Field(10, ge=1, description="The nearest actions that the critic picks among.")
+    actions: Count = Field(1000, ge=2, description="Continuous actions become a grid of about this size.")
+    neighbours: Count = Field(10, ge=1, description="The critic picks among this many nearest actions.")
     neighbour_ratio: float | None = Field(
-        None, gt=0, le=1, description="In place of `neighbours`: their share of all the actions."
+        None, gt=0, le=1, description="If set, this share of all the actions replaces `neighbours`."
     )
 
 
 class RDPGSettings(ActorCriticSettings):
     buffer_size: int = with_default(OffPolicySettings, "buffer_size", 1_000_000)
-    batch_size: Count = Field(4, ge=1, description="Episodes in an update's batch.")
+    batch_size: Count = Field(4, ge=1, description="Each update learns from this many episodes.")
     train_freq: int = with_default(OffPolicySettings, "train_freq", 7)
     learning_rate: float = with_default(OffPolicySettings, "learning_rate", 3e-3)
     inverter: bool = with_default(ActorCriticSettings, "inverter", True)
@@ -71,11 +75,11 @@ class RDPGSettings(ActorCriticSettings):
     noise_sigma: float = with_default(ActorCriticSettings, "noise_sigma", 0.3)
     noise_decay: float = with_default(ActorCriticSettings, "noise_decay", 0.8)
 
-    lstm_size: int = Field(32, ge=1, description="Units of the actor's memory, and of the critic's.")
-    lstm_layers: int = Field(1, ge=1, description="Layers of each.")
+    lstm_size: int = Field(32, ge=1, description="The actor's and the critic's LSTMs have this many units.")
+    lstm_layers: int = Field(1, ge=1, description="Each LSTM has this many layers.")
     observe_changes: bool = Field(
-        True, description="Also read the observation's latest change, which an LSTM is slow to find."
+        True, description="The networks also see the observation's last change, which an LSTM learns slowly."
     )
     longest_episode: Count = Field(
-        1000, ge=1, description="Longer episodes are replayed in pieces, each from a blank memory."
+        1000, ge=1, description="Longer episodes are replayed in pieces of this many steps, with no memory."
     )

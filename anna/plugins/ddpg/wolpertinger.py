@@ -32,7 +32,7 @@ class WolpertingerLearner(DDPGLearner):
         super().__init__(replace(context, settings=settings), self.actions.box, self.actions.choose)
 
     def make_memory(self) -> Replay:
-        """A grid's points are kept, not their numbers, since a later stage may have another grid."""
+        """Make the buffer. It stores a grid's points, not indices, as a later stage may use another grid."""
         actions = self.context.action_space if self._plays_index else self.actions.box
         return replay_for(self.context.observation_space, actions, self.settings)
 
@@ -50,7 +50,7 @@ class WolpertingerLearner(DDPGLearner):
         return batch._replace(actions=self.actions.points[batch.actions]) if self._plays_index else batch
 
     def weights(self) -> dict[str, Any]:
-        """A grid follows from the settings, but only the scene knows its embeddings."""
+        """Return the weights, with the scene's action embeddings, which the settings cannot rebuild."""
         own = {_EMBEDDINGS: torch.from_numpy(self.actions.points)} if self._plays_index else {}
         return super().weights() | own
 

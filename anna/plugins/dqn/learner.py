@@ -78,7 +78,7 @@ class DQNLearner(QLearner[Replay]):
         if settings.standardize_vectors:
             self.network.encoder.standardize_vectors(obs)
         if settings.optimistic_start:
-            # Values that climb from 0 rate the trodden path above every other, and the policy stays on it.
+            # Values that rise from 0 favour the actions already tried, so the policy stops exploring.
             horizon = 1 / max(1 - settings.gamma, 1 / _LONGEST_HORIZON)
             bias.detach().add_(max(0.0, self.memory.mean_reward()) * horizon)
         self.move_targets(1.0)

@@ -15,19 +15,19 @@ class DQNSettings(EpsilonSettings, ReplaySettings):
     max_grad_norm: float | None = with_default(ReplaySettings, "max_grad_norm", 10.0)
     priority_alpha: float = with_default(ReplaySettings, "priority_alpha", 0.5)
 
-    double: bool = Field(True, description="The online network picks the action that the target values.")
-    dueling: bool = Field(True, description="Separate streams for a state's value and the advantages.")
-    loss: Literal["huber", "mse"] = Field("huber", description="The loss of a TD error.")
-    adam_eps: float = Field(1e-8, gt=0, description="What Adam adds to the spread that it divides by.")
+    double: bool = Field(True, description="Targets value the action that the online network picks.")
+    dueling: bool = Field(True, description="The network has separate value and advantage streams.")
+    loss: Literal["huber", "mse"] = Field("huber", description="This loss is applied to the TD errors.")
+    adam_eps: float = Field(1e-8, gt=0, description="Adam adds this to its denominator.")
     net_arch: Sizes | None = Field(
-        None, description="Hidden layers. Unset: [512] after convolutions, else [128, 128]."
+        None, description="Hidden layers have these sizes. If unset, images get [512] and others [128, 128]."
     )
-    activation: HiddenActivation = Field("relu", description="What follows each hidden layer.")
-    symmetric: bool = Field(False, description="Share dense weights among the scene's symmetries.")
+    activation: HiddenActivation = Field("relu", description="This activation follows each hidden layer.")
+    symmetric: bool = Field(False, description="Dense weights are shared among the scene's symmetries.")
     optimistic_start: bool = Field(
-        True, description="Start values at the warm-up's mean reward, paid for ever, if positive."
+        True, description="Q-values start at the discounted sum of the warm-up's mean reward, if positive."
     )
-    standardize_vectors: bool = Field(True, description="Centre and scale vectors by those of the warm-up.")
+    standardize_vectors: bool = Field(True, description="Vectors are standardised from the warm-up's data.")
     standardize_images: bool = Field(
-        False, description="Centre and scale pixels by those of the warm-up, in place of dividing by 255."
+        False, description="Pixels are standardised from the warm-up's data, not divided by 255."
     )

@@ -38,7 +38,7 @@ def make_env(name: str, kwargs: dict[str, Any], render_mode: str | None) -> gym.
 
 
 def _check_rendering(env: gym.Env, name: str, mode: str) -> None:
-    """Gymnasium would only warn, or fail at the first frame."""
+    """Refuse a render mode that cannot work. Gymnasium would only warn, or fail at the first frame."""
     if mode not in env.metadata.get("render_modes", ()):
         env.close()
         raise InputError(f"gym:{name} cannot show itself.", f"Run it without {_FLAGS[mode]}.")

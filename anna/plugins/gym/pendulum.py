@@ -1,4 +1,4 @@
-"""Gymnasium's pendulum with its velocity hidden, which only an agent with memory can tell."""
+"""Gymnasium's pendulum with its velocity hidden, so that an agent needs memory to infer it."""
 
 import gymnasium as gym
 from gymnasium.wrappers import TransformObservation

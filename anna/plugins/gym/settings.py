@@ -8,4 +8,4 @@ import anna
 
 
 class GymSettings(anna.Settings):
-    kwargs: dict[str, Any] = Field({}, description="Keyword arguments for gymnasium.make.")
+    kwargs: dict[str, Any] = Field({}, description="These keyword arguments are passed to `gymnasium.make`.")

@@ -47,7 +47,7 @@ class GodotRLLayout(PlainLayout):
 
     def add_outputs(self, value: str) -> None:
         graph = self.graph
-        if isinstance(self.network.head, Switches):  # the plugin has none, so each is a choice of two
+        if isinstance(self.network.head, Switches):  # the plugin has no binary actions, so use choices of two
             value = graph.op("MatMul", value, np.kron(np.eye(len(self.sizes)), [0.0, 1.0]))
         elif not self.sizes and np.abs(bounds_of(self.job.action_space)).max() > 1:
             log.warning("The plugin clamps actions to -1 to 1, and this model's go further.")
@@ -79,7 +79,7 @@ class GodotRLLayout(PlainLayout):
         )
 
     def _lifted(self, value: str) -> str:
-        """The plugin plays option 0 unless some score is positive, so each action's best is made so."""
+        """Shift scores so that each action's best is positive. Otherwise the plugin plays option 0."""
         graph, parts, start = self.graph, [], 0
         for action in self._actions:
             part = graph.columns(value, start, action.size)
@@ -100,7 +100,7 @@ class GodotRLLayout(PlainLayout):
 
     @cached_property
     def _columns(self) -> list[int]:
-        """Beside discrete actions, the plugin skips as many values again after each group of means."""
+        """The output's column order. With discrete actions too, the plugin expects each mean group twice."""
         mixed = any(action.kind == "discrete" for action in self._actions)
         columns, start = [], 0
         for action in self._actions:
@@ -111,7 +111,7 @@ class GodotRLLayout(PlainLayout):
         return columns
 
     def _senses(self, obs: Observation) -> dict[str, np.ndarray]:
-        """The reverse of `Interface.observation`."""
+        """Split an observation back into the game's named senses: the reverse of `Interface.observation`."""
         assert self._interface
         parts = obs if isinstance(obs, Mapping) else {"vector": obs}
         senses, start = {}, 0
@@ -131,5 +131,5 @@ class GodotRLLayout(PlainLayout):
 
 
 def _interleaved(image: Sense) -> tuple[int, ...]:
-    """A game has its pixels as Godot's buffer holds them: by row, column and channel."""
+    """Return an image's shape in the order of Godot's pixel buffer: row, column and channel."""
     return *image.shape[1:], image.shape[0]

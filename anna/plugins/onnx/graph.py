@@ -1,4 +1,4 @@
-"""The parts of a `FeedForward` as ONNX nodes. A value is its name in the graph."""
+"""Builds ONNX nodes for the parts of a `FeedForward`. A tensor is passed around as its name in the graph."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -57,7 +57,7 @@ class Graph:
         return self.op("Cast", matches, to=TensorProto.FLOAT)
 
     def features(self, network: FeedForward, observations: Space, given: Mapping[str | None, str]) -> str:
-        """`given` holds each part of the observation by its key, in the scene's own shape."""
+        """Add the encoder's nodes. `given` maps each observation key to its tensor, in the scene's shape."""
         results = []
         for part in network.parts:
             space, x = space_of(part, observations), given[part.key]

@@ -17,7 +17,7 @@ _FLAGS = {"human": "--render", "rgb_array": "--video and --picture"}
 
 
 def make_env(name: str, kwargs: dict[str, Any], one_team: bool, render_mode: str | None) -> ParallelEnv:
-    """Only `parallel_env` is ever called: a model names its scene, and must not get to name a function."""
+    """Make an environment. Only `parallel_env` is called, so that a model file cannot name a function."""
     module = _import(name)
     if not callable(make := getattr(module, "parallel_env", None)):
         turn_based = "Its agents take turns, and anna plays those that act at once."
@@ -65,7 +65,7 @@ def _import(name: str) -> ModuleType:
 
 
 def _nearest_beside(missing: str) -> str | None:
-    """An environment's version is part of its name, and changes from release to release."""
+    """Return the closest module name in the same package, as environments' version suffixes change."""
     package, _, name = missing.rpartition(".")
     folders = getattr(sys.modules.get(package), "__path__", [])
     modules = [each.name for each in iter_modules(folders) if not each.ispkg]

@@ -8,5 +8,5 @@ import anna
 
 
 class PettingZooSettings(anna.Settings):
-    kwargs: dict[str, Any] = Field({}, description="Keyword arguments for the module's parallel_env.")
-    one_team: bool = Field(False, description="All agents play together. Otherwise TEAM_0 names the team.")
+    kwargs: dict[str, Any] = Field({}, description="These keyword arguments are passed to `parallel_env`.")
+    one_team: bool = Field(False, description="All agents form one team. Otherwise `red_0` is in team `red`.")

@@ -44,7 +44,7 @@ class PPOLearner(Learner):
         first = scene.reset(run.seed)
         latest = [opening_of(first, rows) for rows in scene.groups]
 
-        with torch_threads(1):  # idle threads spin, on cores that the games need
+        with torch_threads(1):  # idle threads spin, on cores that the engines need
             while run.remaining:
                 progress = run.progress
                 rollout = self._collect(scene, run, latest, n_steps, rng)

@@ -42,14 +42,14 @@ class RewardScale:
         self._returns = np.zeros(0, np.float32)
 
     def __call__(self, rewards: np.ndarray, ended: np.ndarray, alive: np.ndarray) -> np.ndarray:
-        """Every array is by time and row."""
+        """Return the scaled rewards. Every array is indexed by time and row."""
         if self._returns.shape != rewards[0].shape:
             self._returns = np.zeros_like(rewards[0])
         returns = np.empty_like(rewards)
         for t, carried in enumerate(self._gamma * ~ended):
             returns[t] = self._returns + rewards[t]
             self._returns = returns[t] * carried
-        if np.isfinite(returns).all():  # the update refuses the rest, and a checkpoint must not keep them
+        if np.isfinite(returns).all():  # the update refuses NaN, and a checkpoint must not keep it
             self._spread.update(returns[alive].astype(np.float64))
         # The mean's share keeps the scale sane where returns hardly vary.
         scale = np.sqrt(self._spread.var + 0.01 * self._spread.mean**2)

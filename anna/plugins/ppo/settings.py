@@ -13,38 +13,42 @@ _SMALLEST_MINIBATCH = 32
 
 
 class Towers(Settings):
-    pi: tuple[PositiveInt, ...] = Field(description="The actor's hidden layers.")
-    vf: tuple[PositiveInt, ...] = Field(description="The critic's hidden layers.")
+    pi: tuple[PositiveInt, ...] = Field(description="The actor has these hidden layer sizes.")
+    vf: tuple[PositiveInt, ...] = Field(description="The critic has these hidden layer sizes.")
 
 
 class PPOSettings(Settings):
-    rollout: Count = Field(2048, ge=1, description="Steps of all agents together between two updates.")
-    minibatches: int = Field(4, ge=1, description="Gradient steps in one pass over a rollout.")
-    n_steps: Count | None = Field(None, ge=1, description="Steps of each agent. Unset: from `rollout`.")
-    batch_size: Count | None = Field(None, ge=2, description="Minibatch size. Unset: from `minibatches`.")
-    n_epochs: int = Field(10, ge=1, description="Passes over each rollout.")
+    rollout: Count = Field(2048, ge=1, description="A rollout has this many steps, summed over agents.")
+    minibatches: int = Field(4, ge=1, description="A rollout is split into this many minibatches.")
+    n_steps: Count | None = Field(
+        None, ge=1, description="Each agent takes this many steps in a rollout. It overrides `rollout`."
+    )
+    batch_size: Count | None = Field(
+        None, ge=2, description="A minibatch has this many steps. It overrides `minibatches`."
+    )
+    n_epochs: int = Field(10, ge=1, description="An update makes this many passes over the rollout.")
 
-    learning_rate: float = Field(1e-3, gt=0, description="Adam's step size at the start of the run.")
-    learning_rate_decay: float = Field(1.0, ge=0, le=1, description="The share of it gone by the end.")
-    ent_coef: float = Field(0.0, ge=0, description="The weight of the entropy bonus at the start.")
-    ent_coef_decay: float = Field(0.0, ge=0, le=1, description="The share of it gone by the end.")
+    learning_rate: float = Field(1e-3, gt=0, description="Adam starts the run with this step size.")
+    learning_rate_decay: float = Field(1.0, ge=0, le=1, description="The step size falls by this share.")
+    ent_coef: float = Field(0.0, ge=0, description="The entropy bonus starts with this weight.")
+    ent_coef_decay: float = Field(0.0, ge=0, le=1, description="`ent_coef` falls by this share over the run.")
 
-    gamma: float = Field(0.99, ge=0, le=1, description="The discount for each step.")
-    gae_lambda: float = Field(0.95, ge=0, le=1, description="From 0, trust the critic, to 1, trust rewards.")
-    clip_range: float = Field(0.2, gt=0, description="How far an update may move an action's probability.")
-    vf_coef: float = Field(0.5, ge=0, description="The weight of the critic's loss.")
-    max_grad_norm: float = Field(0.5, gt=0, description="Longer gradients are cut to this length.")
-    target_kl: float | None = Field(None, gt=0, description="End an update at 1.5 times this divergence.")
-    normalize_advantage: bool = Field(True, description="Standardise the advantages of each minibatch.")
-    normalize_reward: bool = Field(True, description="Learn from rewards scaled by the spread of returns.")
+    gamma: float = Field(0.99, ge=0, le=1, description="Future rewards are discounted by this each step.")
+    gae_lambda: float = Field(0.95, ge=0, le=1, description="Advantages trust the critic at 0, rewards at 1.")
+    clip_range: float = Field(0.2, gt=0, description="Probability ratios are clipped to 1 ± this.")
+    vf_coef: float = Field(0.5, ge=0, description="The critic's loss has this weight.")
+    max_grad_norm: float = Field(0.5, gt=0, description="Gradients are clipped to this norm.")
+    target_kl: float | None = Field(None, gt=0, description="Updates stop at 1.5 times this KL divergence.")
+    normalize_advantage: bool = Field(True, description="Each minibatch's advantages are standardised.")
+    normalize_reward: bool = Field(True, description="Rewards are divided by the deviation of returns.")
 
     net_arch: tuple[PositiveInt, ...] | Towers = Field(
-        (64, 64), description="Hidden layers of the actor and of the critic, or {pi = [...], vf = [...]}."
+        (64, 64), description="Actor and critic have these hidden layers, or {pi = [...], vf = [...]}."
     )
     activation: Literal["tanh", "relu", "elu", "leaky_relu", "gelu", "silu"] = Field(
-        "tanh", description="What follows each hidden layer."
+        "tanh", description="This activation follows each hidden layer."
     )
-    log_std_init: float = Field(0.0, description="The log of the first spread of continuous actions.")
+    log_std_init: float = Field(0.0, description="Continuous actions start with this log standard deviation.")
 
     def sizes(self, rows: int, budget: int) -> tuple[int, int]:
         """`n_steps` and `batch_size` for a scene of `rows` agents and a run of `budget` steps."""

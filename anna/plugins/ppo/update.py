@@ -1,4 +1,4 @@
-"""PPO's update. It takes the steps that Stable-Baselines3's takes, with less work around them."""
+"""PPO's update. It computes the same steps as Stable-Baselines3's, with less overhead."""
 
 import math
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from anna.rl.networks.tower import Trace
 from anna.rl.threads import torch_threads
 from anna.rl.updates.flat_adam import FlatAdam
 
-# In multiplications for a minibatch's forward pass: where a second thread pays, and where many do.
+# Multiplications in a minibatch's forward pass above which a second thread, or each further thread, helps.
 _WORK_FOR_TWO_THREADS = 10**7
 _WORK_FOR_EACH_THREAD = 5 * 10**7
 
@@ -76,9 +76,9 @@ class Updater:
         return {f"train/{name}": value for name, value in metrics.items()}
 
     def _plan_threads(self, batch_size: int) -> tuple[int, bool]:
-        """Torch's threads, and whether the towers learn side by side instead.
+        """Return the number of torch threads, and whether actor and critic get a thread each instead.
 
-        Small layers split badly among torch's threads, which also spin on cores that the games need.
+        Small layers split badly among torch's threads, which also spin on cores that the engines need.
         """
         if self._network.towers_share_weights:  # convolutions, which always split well
             return self._cpu_threads, False
@@ -91,7 +91,7 @@ class Updater:
         obs, outputs, draws, advantages, returns = experience
         columns = (draws, self._network.distribution.judge(outputs, draws).log_probs, advantages, returns)
         tensors = self._network.tensors(obs)
-        count = max(1, round(len(draws) / size))  # of equal size, which leaves no tiny last one
+        count = max(1, round(len(draws) / size))  # equal sizes avoid a tiny last minibatch
         for _ in range(self._settings.n_epochs):
             for rows in np.array_split(rng.permutation(len(draws)), count):
                 seen = _rows_of(tensors, self._network.tensors(rows))

@@ -1,4 +1,4 @@
-"""From the agents' chosen values to the team's. Both take (rows, slots), with 0 in the slots of the dead."""
+"""Mixers combine the agents' Q-values into the team's. They take (rows, slots), with 0 for dead agents."""
 
 import math
 from functools import cache
@@ -46,7 +46,7 @@ class MonotonicMixer(nn.Module):
         return (functional.elu(torch.bmm(values[:, None], w1)[:, 0] + b1) * w2).sum(1) + v
 
     def weights_for(self, state: Observation, teams: np.ndarray, slots: int) -> tuple[Tensor, ...]:
-        """|W1|, b1, |W2| and V."""
+        """Return the mixing network's |W1|, b1, |W2| and V for each state."""
         seen = self.encoder(state)
         features = torch.cat([seen, _codes(_CODE)[teams % _CODE].to(seen.device)], 1)
         by_slot = self.w1_state(features)[:, None] + self.w1_slot(_codes(slots).to(seen.device))
@@ -72,5 +72,5 @@ class _MapEncoder(nn.Module):
 
 @cache
 def _codes(count: int) -> Tensor:
-    """Cosines of each one's place in the line, so that a slot keeps its meaning as the team grows."""
+    """Return a cosine code for each slot's relative position, which keeps its meaning as a team grows."""
     return torch.cos(math.pi * torch.outer((torch.arange(count) + 0.5) / count, torch.arange(_CODE)))

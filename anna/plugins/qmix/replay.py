@@ -1,4 +1,4 @@
-"""Replay for teams. A row is one cycle of one team, with each agent in a fixed slot."""
+"""Replay for teams. A row is a cycle: one step of one whole team, with each agent in a fixed slot."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ class Cycles(NamedTuple):
     alive: np.ndarray  # by row and slot
     state: Observation | None
     teams: np.ndarray  # the index of each row's team
-    sizes: np.ndarray  # how many it began with
+    sizes: np.ndarray  # the starting size of each row's team
 
 
 class TeamTransitions(NamedTuple):
@@ -32,7 +32,7 @@ class TeamTransitions(NamedTuple):
 
 
 class TeamReplay:
-    """Holds `capacity` steps of single agents. Call `fit` with the scene's teams before anything else."""
+    """A replay buffer of `capacity` single-agent steps. Call `fit` with the scene's teams first."""
 
     def __init__(self, observation_space: Space, capacity: int, storage: Storage = "float32") -> None:
         self._capacity, self._storage = capacity, storage
@@ -43,7 +43,7 @@ class TeamReplay:
         return int(np.count_nonzero(self._cycles["stepped"]))
 
     def fit(self, teams: Sequence[int], state_space: Space | None) -> None:
-        """Rows of other teams or another map cannot share a batch with these, and are forgotten."""
+        """Lay the buffer out for these teams and this state. A changed layout empties the buffer."""
         state = None if state_space is None else space_to_json(state_space)
         layout = {"teams": list(map(int, teams)), "state": state}
         if layout == self._layout:
@@ -78,14 +78,14 @@ class TeamReplay:
         self._latest[:] = self._append(first.obs, first.state, self._by_slot(first.living))
 
     def add(self, actions: np.ndarray, step: Step, rows: slice = slice(None)) -> None:
-        """What came of the actions of some games, such as one group's."""
+        """Store the actions of `rows`, which cover whole environment copies, and the step that followed."""
         first = (rows.start or 0) // self._agents
         latest = self._latest[first : first + len(step.ended)]
         acted, over = latest != _NOBODY, step.ended[:, None, None]
         alive = self._by_slot(step.living)
         following = self._append(step.obs, step.state, alive)
         bootstraps = following
-        if over.any():  # those are a new episode's. The old one goes on only for whom a limit cut short.
+        if over.any():  # `following` starts a new episode here, so truncated agents bootstrap from final_obs
             cut = self._by_slot(step.truncated & ~step.terminated) & over
             bootstraps = np.where(
                 over[..., 0], self._append(step.final_obs, step.final_state, cut), following
@@ -122,11 +122,11 @@ class TeamReplay:
         self._cycles.load_state_dict(state["cycles"])
 
     def _by_slot(self, by_row: np.ndarray) -> np.ndarray:
-        """By game, team and slot, with zeros beyond the end of a smaller team."""
+        """Rearrange values by copy, team and slot, padding smaller teams with zeros."""
         return by_row.reshape(-1, self._agents)[:, self._members] * self._filled
 
     def _append(self, obs: Observation, state: Observation | None, alive: np.ndarray) -> np.ndarray:
-        """By game and team: the number of its new row, or _NOBODY if none of it is alive."""
+        """Store a cycle for each copy and team. Return their numbers, with NOBODY for a wiped-out team."""
         numbers = np.full(alive.shape[:2], _NOBODY)
         games, teams = np.nonzero(alive.any(2))
         if not len(games):

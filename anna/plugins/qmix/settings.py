@@ -17,9 +17,9 @@ _CYCLES_BETWEEN_UPDATES = 4
 
 
 class VDNSettings(EpsilonSettings, OffPolicySettings):
-    batch_size: Count = Field(32, ge=1, description="Rows in an update's batch, each one cycle of one team.")
+    batch_size: Count = Field(32, ge=1, description="Each update learns from this many whole-team steps.")
     train_freq: Count = Field(
-        0, ge=0, description="Steps of single agents between bursts of updates. 0: four cycles of a team."
+        0, ge=0, description="Updates run after this many single-agent steps. 0 means four team steps."
     )
     learning_rate: float = with_default(OffPolicySettings, "learning_rate", 5e-4)
     max_grad_norm: float | None = with_default(OffPolicySettings, "max_grad_norm", 10.0)
@@ -27,16 +27,16 @@ class VDNSettings(EpsilonSettings, OffPolicySettings):
     exploration_final_eps: float = with_default(EpsilonSettings, "exploration_final_eps", 0.05)
     exploration_fraction: float = with_default(EpsilonSettings, "exploration_fraction", 0.5)
 
-    net_arch: Sizes = Field((64, 64), description="Hidden layers of the network that the agents share.")
-    activation: HiddenActivation = Field("relu", description="What follows each of them.")
-    symmetric: bool = Field(False, description="Share its weights among the scene's symmetries.")
+    net_arch: Sizes = Field((64, 64), description="The agents' shared network has these hidden layer sizes.")
+    activation: HiddenActivation = Field("relu", description="This activation follows each hidden layer.")
+    symmetric: bool = Field(False, description="Dense weights are shared among the scene's symmetries.")
 
     def for_team(self, size: int) -> Self:
         return self.model_copy(update={"train_freq": self.train_freq or _CYCLES_BETWEEN_UPDATES * size})
 
 
 class QMIXSettings(VDNSettings):
-    mixer_width: int = Field(32, ge=1, description="The mixer's hidden layer.")
+    mixer_width: int = Field(32, ge=1, description="The mixer's hidden layer has this many units.")
     hypernet_width: int = Field(
-        64, ge=1, description="The hidden layer of the networks that give its weights."
+        64, ge=1, description="The mixer's hypernetworks have this many hidden units."
     )

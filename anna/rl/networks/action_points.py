@@ -21,13 +21,13 @@ def grid_side(count: int, dimensions: int) -> int:
 
 
 def grid(low: np.ndarray, high: np.ndarray, side: int) -> np.ndarray:
-    """`side` evenly spaced values on each axis of a box, ends included, in every combination."""
+    """Return a grid of points with `side` evenly spaced values on each axis of a box, ends included."""
     axes = np.linspace(low.ravel(), high.ravel(), side, axis=1).astype(np.float32)
     return np.stack(np.meshgrid(*axes, indexing="ij", copy=False), axis=-1).reshape(-1, len(axes))
 
 
 class ActionPoints:
-    """An action is its row's number in `points`, and is never recovered from coordinates."""
+    """Discrete actions embedded as points. An action is identified by its row in `points`."""
 
     def __init__(self, points: np.ndarray, neighbours: int) -> None:
         self.points = np.ascontiguousarray(points, np.float32)
@@ -66,7 +66,7 @@ class ActionPoints:
         return near[np.arange(len(near)), values.reshape(near.shape).argmax(1)]
 
     def choose(self, critic: Critic, observed: Tensor, proposals: Tensor) -> Tensor:
-        """The same choice as points, for `DDPGLearning`."""
+        """Return the points of the actions that `best` picks, for `DDPGLearning`."""
         numbers = self.best(critic, observed, proposals.numpy(force=True))
         return torch.as_tensor(self.points[numbers], device=proposals.device)
 

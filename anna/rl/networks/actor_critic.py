@@ -1,4 +1,4 @@
-"""A stock SB3 actor-critic policy, run by the shortest path: the same weights and the same numbers."""
+"""Runs a stock SB3 actor-critic policy with less overhead, on the same weights and with the same results."""
 
 from concurrent.futures import Executor
 from contextlib import nullcontext
@@ -30,7 +30,7 @@ _VALUES_AT_ONCE = 2**17  # observed numbers in one pass of the critic, so that i
 
 
 class ActorCritic:
-    """`observations` is the scene's own space, whose images may have their channels last."""
+    """The networks of an SB3 policy. `observations` is the scene's space, which may be channels-last."""
 
     def __init__(self, policy: ActorCriticPolicy, observations: Space) -> None:
         self.policy = policy
@@ -79,7 +79,7 @@ class ActorCritic:
 
 
 class ActorPolicy:
-    """Plays the actor: greedily, or by sampling if it is given a generator."""
+    """A policy that plays the actor greedily, or samples from it if given a random generator."""
 
     needs = "observation"
 
@@ -89,7 +89,7 @@ class ActorPolicy:
 
     def act(self, obs: Observation, starts: np.ndarray) -> np.ndarray:
         network, distribution = self._network, self._network.distribution
-        # Dense layers this small are slower on several threads, which also spin on cores that the games need.
+        # Small dense layers are slower on several threads, which also spin on cores that the engines need.
         with nullcontext() if network.towers_share_weights else torch_threads(1):
             outputs = network.outputs(obs)
         draws = distribution.mode(outputs) if self._rng is None else distribution.sample(outputs, self._rng)

@@ -17,7 +17,7 @@ _OUTPUT_WEIGHTS = 0.003  # so that the first actions and values are all near the
 
 
 class Bounds(nn.Module):
-    """The box that actions lie in, flattened."""
+    """The bounds of a continuous action space, flattened."""
 
     low: Tensor
     high: Tensor
@@ -31,7 +31,7 @@ class Bounds(nn.Module):
             raise MisfitError(f"The actions {space} are not a box of floats.")
         low, high = (torch.tensor(each, dtype=torch.float32).ravel() for each in (space.low, space.high))
         if not (high - low).isfinite().all():
-            raise MisfitError(f"The actions {space} have no bounds.", "Give the scene's actions finite ones.")
+            raise MisfitError(f"The actions {space} have no bounds.", "Give the action space finite bounds.")
         self.size = len(low)
         self.arrays = as_array(low), as_array(high)
         reach = (high - low) / 2
@@ -41,7 +41,7 @@ class Bounds(nn.Module):
             self.register_buffer(name, value, persistent=False)
 
     def normalized(self, actions: Tensor) -> Tensor:
-        """From -1 to 1."""
+        """Rescale actions from their bounds to the range -1 to 1."""
         return (actions - self.middle) * self.per_reach
 
     def clipped(self, actions: np.ndarray) -> np.ndarray:
@@ -49,7 +49,7 @@ class Bounds(nn.Module):
 
 
 class Actor(nn.Module):
-    """Gives actions in the scene's own units.
+    """A deterministic actor, which returns actions in the scene's own units.
 
     `encoder` is an `Encoder`, or any module with `outputs`. With `squash`, tanh keeps the actions within
     their bounds; without, that is left to the gradient inverter. `output_bias` is added before either.
@@ -81,7 +81,7 @@ class Actor(nn.Module):
         return bounds.middle.addcmul(bounds.reach, outputs.tanh() if self.squash else outputs)
 
     def plain(self) -> tuple[tuple[Layer, ...], Values]:
-        """The trunk and the head for exporters."""
+        """Return the actor's layers and its head as plain arrays, for exporters."""
         (head,) = self.head.plain()
         if not self.squash:
             middle, reach = as_array(self.bounds.middle), as_array(self.bounds.reach)
@@ -91,7 +91,7 @@ class Actor(nn.Module):
 
 
 class Critic(nn.Module):
-    """The action joins at the hidden layer `action_layer`, counted from 1."""
+    """A Q-function for continuous actions. The action enters at hidden layer `action_layer`, from 1."""
 
     def __init__(
         self,
@@ -117,7 +117,7 @@ class Critic(nn.Module):
         return self.judge(self.observe(obs, batch_statistics), actions, batch_statistics)
 
     def observe(self, obs: Any, batch_statistics: bool = False) -> Tensor:
-        """All that does not depend on the action, which many candidates can so share."""
+        """Run the layers before the action enters. Many candidate actions can share the result."""
         return self.observing(self.encoder(obs), batch_statistics)
 
     def judge(self, observed: Tensor, actions: Tensor, batch_statistics: bool = False) -> Tensor:
@@ -125,12 +125,12 @@ class Critic(nn.Module):
         return self.head(self.judging(joined, batch_statistics))[:, 0]
 
     def second_layer(self) -> Tensor:
-        """The weights that the L2 penalty is on. With one hidden layer, that one's."""
+        """Return the weights that get the L2 penalty: the second hidden layer's, or the only layer's."""
         layers: list[Any] = [*self.observing.linears, *self.judging.linears]
         return layers[:2][-1].weight
 
     def plain(self) -> tuple[tuple[Layer, ...], tuple[Layer, ...]]:
-        """The observing and the judging layers for exporters, which take actions in the scene's units."""
+        """Return the layers before and after the action enters, for exporters. Actions are in scene units."""
         first, *others = self.judging.plain()
         weight = first.weight.copy()
         of_actions = weight[:, -self.bounds.size :]

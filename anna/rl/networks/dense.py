@@ -27,12 +27,12 @@ _NORM_DECAY = 0.95
 
 
 def as_array(tensor: Tensor) -> np.ndarray:
-    """A copy, which further training leaves alone."""
+    """Copy a tensor to an array, which further training does not change."""
     return tensor.numpy(force=True).copy()
 
 
 class Dense(nn.Module):
-    """`sizes` begins with the input's. With `batch_norm`, each layer is normalised before its activation.
+    """A stack of dense layers. `sizes` starts with the input's. Batch norm precedes each activation.
 
     `train()` and `eval()` change nothing: only a call with `batch_statistics` uses and records the batch's
     own statistics, so acting on one observation is always safe.
@@ -65,7 +65,7 @@ class Dense(nn.Module):
             x = FUNCTIONS[activation](x)
         return x
 
-    __call__ = forward  # nor is there time for a module's hooks
+    __call__ = forward  # skips the module's hooks, which are slow for small layers
 
     @torch.no_grad()
     def plain(self) -> tuple[Layer, ...]:

@@ -19,7 +19,7 @@ _LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
 
 
 class Judged(NamedTuple):
-    """`backward` takes a loss's derivatives by the other two fields, and gives that by the outputs."""
+    """The log-probabilities and entropy of draws. `backward` maps their gradients to the outputs'."""
 
     log_probs: np.ndarray  # of each draw
     entropy: float  # the mean
@@ -27,7 +27,7 @@ class Judged(NamedTuple):
 
 
 class Distribution(ABC):
-    """Outputs and draws both have one row per agent."""
+    """An action distribution. Network outputs and draws (sampled actions) have one row per agent."""
 
     def __init__(self, space: Space) -> None:
         self.space = space
@@ -52,7 +52,7 @@ class Distribution(ABC):
 
 
 class Categorical(Distribution):
-    """One choice, or several independent ones."""
+    """The distribution of a Discrete action, or of the independent choices of a MultiDiscrete action."""
 
     def __init__(self, space: spaces.Discrete | spaces.MultiDiscrete) -> None:
         super().__init__(space)
@@ -65,7 +65,7 @@ class Categorical(Distribution):
 
     def noise(self, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
         waits = rng.standard_exponential(shape, np.float32)
-        return -np.log(waits + np.finfo(np.float32).tiny)  # Gumbel's
+        return -np.log(waits + np.finfo(np.float32).tiny)  # Gumbel noise
 
     def judge(self, outputs: np.ndarray, draws: np.ndarray) -> Judged:
         logs = outputs.T.copy()  # a short axis vectorises only when it is first
@@ -89,7 +89,7 @@ class Categorical(Distribution):
 
 
 class Bernoulli(Distribution):
-    """Independent switches."""
+    """The distribution of a MultiBinary action: independent on-off switches."""
 
     def mode(self, outputs: np.ndarray) -> np.ndarray:
         return (outputs > 0).astype(np.float32)
@@ -110,7 +110,7 @@ class Bernoulli(Distribution):
 
 
 class Gaussian(Distribution):
-    """Independent normal values, with a learnt spread. Draws are clipped only on their way to the scene."""
+    """A diagonal Gaussian with a learnt deviation. Draws are clipped only when sent to the scene."""
 
     space: spaces.Box
 
@@ -125,7 +125,7 @@ class Gaussian(Distribution):
         return rng.standard_normal(shape, np.float32) * np.exp(self._log_std.numpy(force=True))
 
     def judge(self, outputs: np.ndarray, draws: np.ndarray) -> Judged:
-        """Going backward also overwrites the gradient of the spread."""
+        """The result's `backward` also overwrites the gradient of `log_std`."""
         log_std = self._log_std.numpy(force=True)
         log_normaliser, precision = float((log_std + _LOG_SQRT_2PI).sum()), np.exp(-log_std)
         deviations = (draws - outputs) * precision

@@ -1,4 +1,4 @@
-"""From any observation to a flat vector: convolutions for images, one-hot for choices."""
+"""Encodes any observation as a flat vector, with convolutions for images and one-hot for discrete values."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,11 +16,11 @@ from anna.rl.networks.dense import as_array
 from anna.rl.networks.spaces import is_plain
 
 Convolutions = Sequence[tuple[int, int, int]]
-"""The channels, kernel size and stride of each. They are unpadded, and followed by ReLU."""
+"""The channels, kernel size and stride of each convolution. Each is unpadded, and followed by ReLU."""
 
 _GREATEST_GAIN = 10.0
 
-# By the smallest side that they leave something of.
+# The default convolutions, keyed by the smallest image side that they fit.
 _USUAL_CONVOLUTIONS: dict[int, Convolutions] = {
     36: ((32, 8, 4), (64, 4, 2), (64, 3, 1)),
     7: ((16, 3, 1), (32, 3, 2)),
@@ -28,9 +28,9 @@ _USUAL_CONVOLUTIONS: dict[int, Convolutions] = {
 
 
 class Encoder(nn.Module):
-    """Takes the scene's own arrays. An image is a box of bytes with three axes, and is scaled here alone.
+    """Encodes a scene's raw observations. It scales images, which are boxes of bytes with three axes.
 
-    `convolutions` left at None suit the images' size. Given, they run on every box with three axes.
+    If `convolutions` is None, they are chosen by image size. Otherwise they run on every 3-axis box.
     """
 
     def __init__(self, space: Space, convolutions: Convolutions | None = None) -> None:
@@ -58,7 +58,7 @@ class Encoder(nn.Module):
     __call__ = forward
 
     def standardize_images(self, obs: Observation) -> None:
-        """From now on, centre images on the median pixel of these and divide by their spread.
+        """From now on, centre images on the median pixel of `obs` and divide by its standard deviation.
 
         A small sprite on a plain ground is otherwise a faint signal on a strong constant.
         """
@@ -68,7 +68,7 @@ class Encoder(nn.Module):
                 image.levels.copy_(torch.tensor([int(np.median(pixels)), max(16, round(pixels.std()))]))
 
     def standardize_vectors(self, obs: Observation) -> None:
-        """From now on, centre each number of a vector on its mean in these and divide by its spread.
+        """From now on, standardise each element of a vector by its mean and deviation in `obs`.
 
         The gain is limited, since a value that has hardly varied yet may do so later.
         """
@@ -90,7 +90,7 @@ class _Flat:
         self._choices = None
         if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
             sizes = np.atleast_1d(space.n if isinstance(space, spaces.Discrete) else space.nvec)
-            self._choices = torch.as_tensor(sizes.cumsum() - sizes)  # where each one's one-hot begins
+            self._choices = torch.as_tensor(sizes.cumsum() - sizes)  # where each choice's one-hot begins
 
     def __call__(self, values: np.ndarray, device: torch.device) -> Tensor:
         x = torch.as_tensor(values, device=device)
@@ -169,7 +169,7 @@ class _Image(nn.Module):
         return Part(key=key, scale=1 / unit, channels_last=self._channels_last, layers=layers)
 
     def _scaled(self, zero: int, unit: int) -> tuple[Tensor, Any]:
-        """The first layer as it applies to raw values: it has far fewer weights than a batch has pixels."""
+        """Fold the pixel scaling into the first layer, which has fewer weights than a batch has pixels."""
         first: Any = self._layers[0]
         weight = first.weight if unit == 1 else first.weight / unit
         return weight, first.bias - zero * weight.sum((1, 2, 3)) if zero else first.bias
@@ -193,7 +193,7 @@ def _is_image(space: Space) -> bool:
 
 
 def _has_channels_last(shape: tuple[int, ...]) -> bool:
-    """Two equal axes side by side are the picture's. Failing that, the channels are the shorter end."""
+    """Guess the layout: two equal adjacent axes are height and width, or else the shorter end is channels."""
     if shape[0] == shape[1] or shape[1] == shape[2]:
         return shape[1] != shape[2]
     return shape[2] < shape[0]

@@ -1,4 +1,4 @@
-"""The value of each discrete action, and playing by it."""
+"""A Q-network for discrete actions, and the ε-greedy policy that plays it."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from anna.rl.networks.encoder import Convolutions, Encoder
 
 
 class QNetwork(nn.Module):
-    """With `dueling`, the last hidden layer exists twice: one stream gives V, and one the advantages."""
+    """A Q-network. With `dueling`, the last hidden layer has two streams, for V and for the advantages."""
 
     def __init__(
         self,
@@ -30,7 +30,7 @@ class QNetwork(nn.Module):
         self.actions = actions
         self.encoder = Encoder(observation_space, convolutions)
         *shared, last = hidden or ((512,) if self.encoder.convolves else (128, 128))
-        # Side by side, the two streams are one product.
+        # Side by side in one layer, the two streams take a single matrix product.
         self.hidden = Dense((self.encoder.outputs, *shared, 2 * last if dueling else last), activation)
         self.advantage = Dense((last, actions), "linear")
         self.value = Dense((last, 1), "linear") if dueling else None
@@ -41,7 +41,7 @@ class QNetwork(nn.Module):
         return (self.value or self.advantage).get_parameter("linears.0.bias")
 
     def forward(self, obs: Observation) -> Tensor:
-        """From the scene's own arrays, with a row for each agent."""
+        """Return the Q-values of raw observations, with a row for each agent."""
         features = self.hidden(self.encoder(obs))
         if self.value is None:
             return self.advantage(features)

@@ -5,7 +5,7 @@ from gymnasium import Space, spaces
 
 
 def is_plain(space: Space) -> bool:
-    """An array of numbers, or a flat list of choices that count from 0."""
+    """Return whether a space is an array of numbers, or a flat list of discrete choices from 0."""
     if isinstance(space, spaces.Box):
         return bool(space.shape)
     is_choices = isinstance(space, spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary)

@@ -1,4 +1,4 @@
-"""Sharing a dense network's weights among a scene's symmetries, so that one lesson teaches all its turns.
+"""Ties a dense network's weights under a scene's symmetries, so that it learns all rotations at once.
 
 Hidden units come in blocks with one unit for each symmetry, which the symmetries permute as they permute one
 another. Weights that this maps onto each other start equal and are given equal gradients, so the network
@@ -24,7 +24,7 @@ class Ties:
         self._hooks: list[torch.utils.hooks.RemovableHandle] = []
 
     def follow(self, symmetries: Sequence[Symmetry]) -> bool:
-        """Keep to these from now on. Returns whether any weight had to change."""
+        """Tie the weights under `symmetries` from now on. Return whether any weight had to change."""
         while self._hooks:
             self._hooks.pop().remove()
         network, count = self._network, len(symmetries)
@@ -53,7 +53,7 @@ class Ties:
         return [each.in_features for each in (*network.hidden.linears[1:], *network.advantage.linears)]
 
     def _tie(self, layer: nn.Linear, outputs: np.ndarray, inputs: np.ndarray) -> bool:
-        """Both are by symmetry and unit."""
+        """Tie one layer. `outputs` and `inputs` hold each symmetry's permutation of the layer's units."""
         weight = layer.weight
         images = outputs[:, :, None] * inputs.shape[1] + inputs[:, None]
         leaders = torch.as_tensor(images.min(0).ravel(), device=weight.device)
@@ -70,7 +70,7 @@ class Ties:
 
 
 def _products(symmetries: Sequence[Symmetry]) -> np.ndarray:
-    """By pair: the index of the symmetry that does the two in turn."""
+    """Return the group's multiplication table: for two symmetries, the index of their composition."""
     places = {each.observation.tobytes(): index for index, each in enumerate(symmetries)}
     return np.array(
         [[places[a.observation[b.observation].tobytes()] for b in symmetries] for a in symmetries]

@@ -1,4 +1,4 @@
-"""Dense layers and their head, forwards and backwards by hand: for small ones, autograd doubles the cost."""
+"""Dense layers with a hand-written backward pass, since autograd doubles the cost of small layers."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ _MINUS_ONE = torch.tensor(-1.0)
 
 
 def _tanh(z: Tensor) -> Tensor:
-    """By tanh(z) = 2 sigmoid(2z) - 1: on a CPU, torch's own tanh costs more than the product before it."""
+    """Compute tanh as 2 sigmoid(2z) - 1. On a CPU, torch's tanh costs more than the layer's product."""
     return torch.add(_MINUS_ONE, z.add_(z).sigmoid_(), alpha=2, out=z)
 
 
@@ -41,9 +41,9 @@ Trace = list[tuple[Tensor, Tensor]]
 
 
 class Tower:
-    """Runs with one column for each agent, so that the long axis is the contiguous one even in a small head.
+    """The dense layers and head of an actor or a critic. Agents are columns inside, which is faster.
 
-    It keeps views of the weights, so make it after any optimiser that moves them in memory.
+    A tower keeps views of the weights, so make it after any optimiser that moves them in memory.
     """
 
     def __init__(self, hidden: nn.Sequential, head: Any) -> None:
@@ -54,7 +54,7 @@ class Tower:
         ]
 
     def __call__(self, features: Tensor, trace: Trace | None = None) -> Tensor:
-        """`features` must be detached."""
+        """Run the layers on detached `features`. A `trace` records what `backward` needs."""
         x = features.T
         for layer in self._layers:
             z = torch.addmm(layer.bias, layer.weight, x)
@@ -64,7 +64,7 @@ class Tower:
         return x.T
 
     def backward(self, slope: Tensor, trace: Trace, *, to_features: bool) -> Tensor | None:
-        """From a loss's derivative by the outputs, overwrite each `grad`. It may go on to the features."""
+        """Overwrite each `grad` from the outputs' gradient. `to_features` returns the features' gradient."""
         grad = slope.T.float()
         for layer, (x, z) in zip(self._layers[::-1], trace[::-1], strict=True):
             grad = layer.activate_backward(grad, z)

@@ -1,4 +1,4 @@
-"""Replay buffers. The names here are those of `steps`, the usual kind."""
+"""Replay buffers. This package re-exports the usual buffer, which replays single steps."""
 
 from anna.rl.replay.steps import NOBODY, Replay, Transitions
 

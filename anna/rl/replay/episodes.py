@@ -14,17 +14,17 @@ from anna.rl.replay.steps import NOBODY, Replay, Transitions
 
 
 class Histories(NamedTuple):
-    """Some moments of some episodes, with all that led up to them."""
+    """A batch of episodes for a recurrent network, and the moments in them that are to be evaluated."""
 
     obs: Observation  # flat, by time and then by episode, to the final observation of the longest
-    actions: np.ndarray  # (time, episode, ...): the one after each observation
-    moments: np.ndarray  # the rows of `obs` that are meant. None is padding.
+    actions: np.ndarray  # (time, episode, ...): the action after each observation
+    moments: np.ndarray  # the rows of `obs` to evaluate, which exclude the padding
 
 
 class EpisodeReplay:
-    """Used as `Replay` is. An episode can be drawn once it has ended, and until its start is overwritten.
+    """A replay buffer of episodes, used like `Replay`. An episode can be drawn once it has ended.
 
-    One that outlasts `longest` steps is kept as several, so a scene that never ends is learnt from too.
+    An episode is split every `longest` steps, so that a scene which never ends can be learnt too.
     """
 
     def __init__(
@@ -41,10 +41,10 @@ class EpisodeReplay:
         self._replay = Replay(observation_space, action_space, capacity, gamma=gamma, storage=storage)
         self._gamma, self._n_steps, self._longest = gamma, n_steps, longest
         self._episodes = np.zeros((0, 2), np.int64)  # the first entry and the length of each
-        self._in_play = np.zeros((0, 2), np.int64)  # the same, by row
+        self._in_play = np.zeros((0, 2), np.int64)  # the same for each row's current episode
 
     def __len__(self) -> int:
-        """The episodes that can be drawn."""
+        """Return the number of episodes that can be drawn."""
         return int(np.count_nonzero(self._episodes[:, 0] >= self._replay.ring.oldest))
 
     def check_room(self, rows: int, episode_limit: int | None) -> None:
@@ -54,7 +54,7 @@ class EpisodeReplay:
             raise InputError(
                 f"A replay buffer of {capacity:,} steps is too small for {rows:,} episodes at once, "
                 f"of up to {length:,} steps.",
-                f"Raise buffer_size to {least:,} or more, lower longest_episode, or play fewer games.",
+                f"Raise buffer_size to {least:,} or more, lower longest_episode, or lower num_envs.",
             )
 
     def begin(self, first: Step) -> None:
@@ -74,7 +74,7 @@ class EpisodeReplay:
             in_play[over] = 0
 
     def sample(self, count: int, rng: np.random.Generator) -> Transitions:
-        """A row for each real step of `count` episodes, whose observations are `Histories`."""
+        """Return a transition for each step of `count` episodes. Its observations are `Histories`."""
         ring = self._replay.ring
         self._keep(self._in_play[:0])
         firsts, lengths = self._episodes[rng.integers(len(self._episodes), size=count)].T
@@ -104,7 +104,7 @@ class EpisodeReplay:
         return {"steps": self._replay.state_dict(), "episodes": episodes}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Episodes that were in play count as cut short."""
+        """Restore the buffer. Episodes that were unfinished count as truncated."""
         self._replay.load_state_dict(state["steps"])
         self._keep(state["episodes"].numpy())
 

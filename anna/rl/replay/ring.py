@@ -1,4 +1,4 @@
-"""Columns of a fixed length, where the newest entries take the places of the oldest."""
+"""A ring buffer of named columns, in which the newest entries overwrite the oldest."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
@@ -29,7 +29,7 @@ class Column(NamedTuple):
 
 
 class Ring:
-    """Entries are numbered in order for good. Those from `oldest` up to `written` are still here."""
+    """A ring buffer. Entry numbers only grow, and entries from `oldest` up to `written` are still held."""
 
     def __init__(self, capacity: int, columns: Mapping[str, Column], setting: str = "buffer_size") -> None:
         self.capacity = capacity
@@ -49,7 +49,7 @@ class Ring:
         return self._columns[name].take(numbers % self.capacity, axis=0)
 
     def claim(self, count: int) -> np.ndarray:
-        """The numbers of new entries, whose places still hold what they replace."""
+        """Reserve `count` entries and return their numbers. Their slots still hold the old data."""
         self.written += count
         self.oldest = max(self.oldest, self.written - self.capacity)
         return np.arange(self.written - count, self.written)
@@ -58,13 +58,13 @@ class Ring:
         return self.oldest + (places - self.oldest) % self.capacity
 
     def state_dict(self) -> dict[str, Any]:
-        """Views and not copies, since the columns may fill most of the memory."""
+        """Return the ring's state. It holds views, since copies of the columns might not fit in memory."""
         used = min(self.written, self.capacity)
         columns = {name: torch.from_numpy(column[:used]) for name, column in self._columns.items()}
         return {"capacity": self.capacity, "oldest": self.oldest, "written": self.written, "columns": columns}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """From a ring of any capacity: the newest entries that fit."""
+        """Restore the newest entries that fit, from a saved ring of any capacity."""
         self.written = state["written"]
         self.oldest = number = max(state["oldest"], self.written - self.capacity)
         while number < self.written:

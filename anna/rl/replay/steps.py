@@ -28,19 +28,19 @@ _LINKS = {
 
 
 class Transitions(NamedTuple):
-    """A batch. The target of a row is `returns + discounts * value(next_obs)`."""
+    """A batch of transitions. The target of a row is `returns + discounts * value(next_obs)`."""
 
     obs: Observation
     actions: np.ndarray
     returns: np.ndarray
     discounts: np.ndarray
     next_obs: Observation
-    weights: np.ndarray | None = None  # what corrects for drawing by priority
+    weights: np.ndarray | None = None  # importance weights, if drawn by priority
     numbers: np.ndarray | None = None  # for `reprioritize`
 
 
 class Replay:
-    """Call `begin` after each reset of the scene, and `add` with every step that follows.
+    """A replay buffer. Call `begin` after each reset of the scene, and `add` with every later step.
 
     `alpha` is the exponent of priorities, and 0 draws uniformly. With `frame_stack`, the first axis of an
     observation holds its latest frames, oldest first. `setting` names the capacity in errors.
@@ -72,17 +72,17 @@ class Replay:
         self.latest = np.zeros(0, np.int64)  # by row: the entry that awaits its action
 
     def __len__(self) -> int:
-        """The transitions that can be drawn."""
+        """Return the number of transitions that can be drawn."""
         return self._size
 
     def begin(self, first: Step) -> None:
-        """Cut the episodes in play, and open those of a reset, for any number of rows."""
+        """Truncate any unfinished episodes, and start new episodes from a reset with any number of rows."""
         rows = len(first.reward)
-        # One step of a row writes an observation that ends an episode and a stack that opens one, at most.
+        # In one step, a row writes at most a final observation and the next episode's first stack.
         if self.ring.capacity < (least := rows * (self._n_steps + 2 * max(1, self._frames) + 1)):
             raise InputError(
                 f"A replay buffer of {self.ring.capacity:,} steps is too small for {rows:,} agents at once.",
-                f"Raise {self._setting} to {least:,} or more, or play fewer games at once.",
+                f"Raise {self._setting} to {least:,} or more, or lower num_envs.",
             )
         self._admit_tails(self.latest[self.latest >= self.ring.oldest])
         self.latest = np.full(rows, NOBODY)
@@ -90,7 +90,7 @@ class Replay:
         self.latest[living] = self._open(first.obs, living)
 
     def add(self, actions: np.ndarray, step: Step, rows: slice = slice(None)) -> None:
-        """What came of the actions of some rows, such as one group's. Dead rows store nothing."""
+        """Store the actions of `rows` and the step that followed. Rows of dead agents store nothing."""
         ring, latest = self.ring, self.latest[rows]
         acted = latest != NOBODY
         entries = latest[acted]
@@ -112,7 +112,7 @@ class Replay:
         self._admit(self._back(entries, self._n_steps - 1))
 
     def sample(self, count: int, rng: np.random.Generator, beta: float = 1.0) -> Transitions:
-        """`beta` is the exponent of the importance weights, whose largest in the buffer is 1."""
+        """Draw a batch. `beta` is the exponent of the importance weights, which are at most 1."""
         if not self._size:
             raise ValueError("the replay holds no transition yet")
         if self._tree is None:
@@ -122,7 +122,7 @@ class Replay:
         return self.transitions(self.ring.numbers_at(places))._replace(weights=weights.astype(np.float32))
 
     def transitions(self, numbers: np.ndarray) -> Transitions:
-        """Each return runs over `n_steps` steps, or to the end of its episode."""
+        """Return these entries' transitions. A return covers `n_steps` steps, or ends with its episode."""
         ring, at = self.ring, numbers
         returns, discounts = np.zeros(len(at), np.float32), np.ones(len(at), np.float32)
         for _ in range(self._n_steps):
@@ -136,7 +136,7 @@ class Replay:
         return Transitions(self.read(numbers), actions, returns, discounts, self.read(at), None, numbers)
 
     def read(self, numbers: np.ndarray) -> Observation:
-        """The observations of some entries."""
+        """Return the observations of the entries with these numbers."""
         if self._frames:
             stack = [numbers]
             for _ in range(1, self._frames):
@@ -148,7 +148,7 @@ class Replay:
         return float(self.ring["reward"][self.ring["priority"] > 0].mean())
 
     def reprioritize(self, batch: Transitions, errors: np.ndarray) -> None:
-        """Give the batch that was just drawn its TD errors. A uniform replay takes no notice."""
+        """Set the priorities of the batch just drawn from its TD errors. A uniform buffer ignores this."""
         if self._tree is not None and batch.numbers is not None:
             priorities = np.abs(errors) + _LEAST_PRIORITY
             self._top_priority = max(self._top_priority, float(priorities.max()))
@@ -159,7 +159,7 @@ class Replay:
         return {"ring": self.ring.state_dict(), "latest": latest, "top_priority": self._top_priority}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Into an empty replay. Its capacity may differ from the saved one's."""
+        """Restore a saved buffer into this empty buffer. The two capacities may differ."""
         ring = self.ring
         ring.load_state_dict(state["ring"])
         self.latest, self._top_priority = state["latest"].numpy().copy(), state["top_priority"]
@@ -171,7 +171,7 @@ class Replay:
         self._size = len(places)
 
     def _close(self, latest: np.ndarray, step: Step, ended: np.ndarray) -> None:
-        """Only an episode that was cut short needs its last observation, to bootstrap from."""
+        """End episodes. Only a truncated episode stores its last observation, to bootstrap from."""
         entries = latest[ended]
         if len(cut := np.flatnonzero(ended & ~step.terminated)):
             self._follow(latest[cut], step.obs if step.final_obs is None else step.final_obs, cut)
@@ -212,7 +212,7 @@ class Replay:
         return numbers
 
     def _forget(self, numbers: np.ndarray) -> None:
-        """These entries are about to be overwritten, which also spoils the stacks that they are part of."""
+        """Stop drawing entries that are about to be overwritten, and the frame stacks that include them."""
         for _ in range(max(1, self._frames)):
             places = np.unique(numbers % self.ring.capacity) if self._frames else numbers % self.ring.capacity
             self._size -= int(np.count_nonzero(self.ring["priority"][places]))
@@ -220,7 +220,7 @@ class Replay:
             numbers = self.ring["following"][places]
 
     def _back(self, numbers: np.ndarray, steps: int) -> np.ndarray:
-        """The same agent's entries so many steps earlier, or NOBODY where they are not here."""
+        """Return the same agents' entries from `steps` steps earlier, or NOBODY where these are not held."""
         for _ in range(steps):
             earlier = self.ring.take("preceding", numbers)
             numbers = np.where((numbers == NOBODY) | (earlier < self.ring.oldest), NOBODY, earlier)
@@ -258,5 +258,5 @@ class Replay:
 
 def _split_stack(space: Space) -> tuple[int, Space]:
     if not isinstance(space, spaces.Box) or len(space.shape) < 2 or space.shape[0] < 2:
-        raise InputError("frame_stack is set, but the observation is no stack of frames.", "Turn it off.")
+        raise InputError("frame_stack is set, but the observation is not a stack of frames.", "Turn it off.")
     return space.shape[0], spaces.Box(space.low[0], space.high[0], dtype=space.dtype.type)

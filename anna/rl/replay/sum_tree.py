@@ -6,7 +6,7 @@ _FAN = 32  # children of a node. A level costs a few numpy calls whatever its wi
 
 
 class SumTree:
-    """Weights by index, all 0 at first. Sums are recomputed and never adjusted, so they cannot drift."""
+    """A sum tree of weights, all 0 at first. Sums are recomputed, never adjusted, so they cannot drift."""
 
     def __init__(self, size: int) -> None:
         self._sums: list[np.ndarray] = []  # from the leaves up, with a row for each parent
@@ -37,7 +37,7 @@ class SumTree:
             self._least[level].ravel()[indices] = self._least[level - 1][indices].min(1)
 
     def find(self, shares: np.ndarray) -> np.ndarray:
-        """The index at each share, from 0 to 1, of the weights laid end to end. Never one that weighs 0."""
+        """Return the index at each share, from 0 to 1, of the cumulative weight. Zero weights are skipped."""
         rows = np.arange(len(shares))
         nodes = np.zeros(len(shares), np.int64)
         marks = shares * self.total

@@ -17,14 +17,14 @@ _CONFIG = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
 
 # Narrower than SB3's own annotations: it takes any value, and fails far from the cause.
 _TYPES: dict[str, Any] = {
-    "action_noise": NonNegativeFloat,  # a Gaussian's spread, as a settings file cannot hold an object
+    "action_noise": NonNegativeFloat,  # a Gaussian's deviation, as a settings file cannot hold an object
     **dict.fromkeys(("n_steps", "batch_size", "n_epochs", "buffer_size"), Annotated[int, Field(ge=1)]),
     **dict.fromkeys(("gamma", "gae_lambda", "tau"), Annotated[float, Field(ge=0, le=1)]),
 }
 
 
 def constructor_parameters(algorithm: type) -> dict[str, inspect.Parameter]:
-    """What a user may set, following `**kwargs` up to the base classes."""
+    """Return the constructor parameters that a user may set, following `**kwargs` to the base classes."""
     found: dict[str, inspect.Parameter] = {}
     for base in algorithm.__mro__:
         parameters = inspect.signature(base).parameters.values()

@@ -12,11 +12,11 @@ from anna.rl.sb3.vec_env import SceneVecEnv
 
 
 class BudgetSpent(Exception):  # noqa: N818
-    """Leaves SB3's loop after an update. Its own way out would throw the last rollout away."""
+    """Raised to leave SB3's loop after an update. SB3's own way to stop would discard the last rollout."""
 
 
 class RunCallback(BaseCallback):
-    """Ticks after each step of `env`, when no update is under way, and tells the run where time goes."""
+    """An SB3 callback that calls `run.tick` after each step, and times inference and learning."""
 
     def __init__(self, scene: Scene, run: Run) -> None:
         super().__init__()

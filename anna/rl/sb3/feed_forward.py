@@ -24,7 +24,7 @@ from anna.core.exports.feed_forward import (
     Values,
 )
 
-# By how they print, so that one with other than its usual arguments is not mistaken for it.
+# Keyed by repr, so that an activation with unusual arguments does not match.
 _ACTIVATIONS: dict[str, Activation] = {
     repr(nn.Tanh()): "tanh",
     repr(nn.ReLU()): "relu",
@@ -42,7 +42,7 @@ class _OtherShapeError(Exception):
 
 
 def feed_forward_of(policy: BasePolicy, observations: Space) -> FeedForward | None:
-    """`observations` is the scene's own space, whose images may have their channels last."""
+    """Convert a policy, or return None if its layers are unsupported. `observations` is the scene's space."""
     try:
         extractor, trunk, head = _actor(policy)
         return FeedForward(parts=_parts(policy, extractor, observations), trunk=trunk, head=head)
@@ -131,7 +131,7 @@ def _is_plain(convolution: nn.Conv2d) -> bool:
 
 
 def _clipped(layer: Layer, low: float, high: float) -> list[Layer]:
-    """By clip(x) = low + relu(x − low) − relu(x − high)."""
+    """Return two layers that clip `layer`'s output, by clip(x) = low + relu(x − low) − relu(x − high)."""
     same = np.eye(len(layer.bias), dtype=np.float32)
     return [
         Layer(np.vstack([layer.weight] * 2), np.hstack([layer.bias - low, layer.bias - high]), "relu"),

@@ -42,7 +42,7 @@ class ForeignModel:
 
 
 class _NeedsPickleError(Exception):
-    """Says what the text leaves out."""
+    """A model cannot be read without unpickling. The message says why."""
 
 
 def read_foreign(path: Path) -> ForeignModel:
@@ -96,7 +96,7 @@ def _alias(policy: type) -> str | type:
 
 
 def _unshared(weights: Any) -> dict[str, Any]:
-    """Before SB3 1.8 the two towers could stand on shared layers. Each gets a copy, and acts the same."""
+    """Copy the shared layers of a model from before SB3 1.8 into both the actor and the critic."""
     shared = sum(name.startswith("mlp_extractor.shared_net.") for name in weights)  # as many as its modules
     renamed = {}
     for name, tensor in weights.items():

@@ -33,7 +33,7 @@ _COUNTERS = ("_n_updates", "_n_calls")  # they time TD3's delayed actor and DQN'
 
 
 class SB3Learner(Learner):
-    """SB3 ties a model to one number of environments, so each `learn` moves the state into a new model."""
+    """Wraps an SB3 algorithm. SB3 fixes the number of environments, so each `learn` builds a new model."""
 
     def __init__(self, algorithm: type, context: LearnerContext) -> None:
         if not issubclass(algorithm, OnPolicyAlgorithm | OffPolicyAlgorithm):
@@ -77,7 +77,7 @@ class SB3Learner(Learner):
             raise NotFiniteError from error
 
     def _sizes(self, rows: int, run: Run) -> dict[str, int]:
-        """The arguments that follow from the budget."""
+        """Return the buffer or rollout sizes that suit the run's remaining steps."""
         defaults = {name: each.default for name, each in constructor_parameters(self._algorithm).items()}
         wanted = defaults | self._arguments
         if self._off_policy:
@@ -89,7 +89,7 @@ class SB3Learner(Learner):
         for_each_row = math.ceil(run.remaining / rows)
         longest = min(wanted.get("n_steps", math.inf), math.ceil(run.stage_steps / rows / _FEWEST_UPDATES))
         n_steps = math.ceil(for_each_row / math.ceil(for_each_row / longest))
-        leaves_one_over = n_steps * rows % wanted.get("batch_size", math.inf) == 1  # whose spread is NaN
+        leaves_one_over = n_steps * rows % wanted.get("batch_size", math.inf) == 1  # 1 row has a NaN std
         return {"n_steps": n_steps + leaves_one_over}
 
     def _build(self, env: GymEnv, seed: int, sizes: Mapping[str, int]) -> Any:
@@ -145,7 +145,7 @@ class SB3Learner(Learner):
 
 
 def _has_separate_transitions(model: Any) -> bool:
-    """Other replays read neighbouring entries as one episode, and would join those across a cut."""
+    """Return whether the buffer survives a reset. Other kinds would join episodes across the reset."""
     replay: Any = getattr(model, "replay_buffer", None)
     return type(replay) in (ReplayBuffer, DictReplayBuffer) and not replay.optimize_memory_usage
 

@@ -14,11 +14,11 @@ from anna.core.errors import MisfitError
 from anna.core.learner import LearnerContext
 from anna.rl.networks.spaces import is_plain
 
-_SMALLEST_IMAGE = 36  # the stock convolutions leave nothing of a smaller one
+_SMALLEST_IMAGE = 36  # the stock convolutions do not fit a smaller image
 
 
 class SpacesOnly(gym.Env):
-    """An environment that is never played: SB3 reads the shapes of its networks from one."""
+    """An environment that is never played. It only gives SB3 the spaces to build its networks from."""
 
     def __init__(self, context: LearnerContext) -> None:
         self.observation_space = context.observation_space
@@ -31,7 +31,7 @@ def check_spaces(context: LearnerContext) -> None:
     if not is_plain(actions):
         raise MisfitError(f"The actions {actions} are neither a box nor a flat list of choices from 0.")
     if isinstance(actions, spaces.Box) and not actions.is_bounded():
-        raise MisfitError(f"The actions {actions} have no bounds.", "Give the scene's actions finite ones.")
+        raise MisfitError(f"The actions {actions} have no bounds.", "Give the action space finite bounds.")
     for part in _parts(context.observation_space):
         if not is_plain(part):
             raise MisfitError(f"The observation {part} is neither an array nor a flat dict of arrays.")
@@ -54,7 +54,7 @@ def policy_name(algorithm: type[BaseAlgorithm], observations: gym.Space) -> str:
 
 
 def choose_device(context: LearnerContext) -> str:
-    """Left to choose, take the accelerator for images only: small dense networks are faster without."""
+    """Return the device. "auto" picks the accelerator only for images, as small dense networks are slower."""
     if context.device != "auto":
         return context.device
     accelerator = torch.accelerator.current_accelerator(check_available=True)
@@ -63,7 +63,7 @@ def choose_device(context: LearnerContext) -> str:
 
 
 def weights_of(model: BaseAlgorithm) -> dict[str, torch.Tensor]:
-    """A copy, which further training leaves alone."""
+    """Return a copy of the policy's weights, which further training does not change."""
     return {name: tensor.clone() for name, tensor in model.policy.state_dict().items()}
 
 

@@ -1,4 +1,4 @@
-"""A scene as Stable-Baselines3 sees environments."""
+"""Adapts a scene to Stable-Baselines3's `VecEnv`."""
 
 from collections.abc import Callable
 from operator import itemgetter
@@ -12,7 +12,7 @@ from anna.rl.errors import NotFiniteError
 
 
 class SceneVecEnv(VecEnv):
-    """Each row is an environment. SB3 has no idle ones, so a dead agent's steps are empty episodes."""
+    """A `VecEnv` with an environment for each row. A dead agent's steps appear as empty episodes."""
 
     def __init__(self, scene: Scene, before_step: Callable[[], None] = lambda: None) -> None:
         self.scene = scene
@@ -39,7 +39,7 @@ class SceneVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         self._before_step()
         step = self.scene.step(self._actions)
-        if not np.isfinite(step.reward).all():  # a deterministic policy would go on without a word
+        if not np.isfinite(step.reward).all():  # a deterministic policy would not notice
             raise NotFiniteError
         dones = step.terminated | step.truncated
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
@@ -56,7 +56,7 @@ class SceneVecEnv(VecEnv):
         return step.obs, step.reward.copy(), dones if acted is None else dones | ~acted, infos
 
     def close(self) -> None:
-        """The scene is the run's to close."""
+        """Do nothing: the run closes the scene."""
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         value = None if attr_name == "render_mode" else getattr(self.scene.unwrapped, attr_name)
@@ -68,7 +68,7 @@ class SceneVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        """The scene's method of that name answers for all rows at once."""
+        """Call the scene's method once. It must return None or an answer for each row."""
         answers = getattr(self.scene.unwrapped, method_name)(*args, **kwargs)
         return [None if answers is None else answers[row] for row in self._get_indices(indices)]
 

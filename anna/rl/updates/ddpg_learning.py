@@ -1,4 +1,4 @@
-"""The update of DDPG and its kin."""
+"""The update step of DDPG and related algorithms."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, cast
@@ -14,21 +14,21 @@ from anna.rl.updates.phases import Phases
 from anna.rl.updates.targets import Target
 
 Choose = Callable[[Critic, Tensor, Tensor], Tensor]
-"""From a critic, what it observes and an actor's outputs, to the actions that would be played."""
+"""Maps a critic, the output of its `observe` and an actor's outputs to the actions that would be played."""
 
 _LOGGED_OUTPUTS = 16
 
 
 def invert_gradient(gradient: Tensor, actions: Tensor, low: Tensor, high: Tensor) -> Tensor:
-    """Scale ∂Q/∂a by the room that is left in its direction, which past a bound turns it round."""
+    """Scale ∂Q/∂a by the distance to the bound that it points at. Past that bound, the sign flips."""
     room = torch.where(gradient > 0, high - actions, actions - low)
     return gradient * room / (high - low).clamp(min=torch.finfo(gradient.dtype).tiny)
 
 
 class DDPGLearning:
-    """Whoever runs it moves `target` when that is due, and may change either optimiser's `lr`.
+    """DDPG's update. The caller moves `target` when due, and may change either optimiser's `lr`.
 
-    `choose` is for actions that are not the actor's as they are. The target then values what it returns.
+    `choose` maps the actor's outputs to the actions played, if these differ. The target uses its result.
     An encoder that the two networks share is trained by the critic alone.
     """
 

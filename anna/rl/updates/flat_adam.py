@@ -11,7 +11,7 @@ _BETAS = (0.9, 0.999)
 
 
 class FlatAdam:
-    """Takes the steps of `torch.optim.Adam` and shares its saved form.
+    """An optimiser with the same steps and the same saved state as `torch.optim.Adam`.
 
     Weights and gradients become views of two vectors, so a step is a handful of operations however many
     layers there are. Torch's optimisers also import its compiler, which costs every command a second.

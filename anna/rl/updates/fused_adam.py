@@ -11,7 +11,7 @@ from anna.rl.errors import NotFiniteError
 
 
 class FusedAdam:
-    """Takes the steps of `torch.optim.Adam`. `lr` may be changed at any time.
+    """An optimiser with the same steps as `torch.optim.Adam`. `lr` may be changed at any time.
 
     Gradients are taken for these parameters alone and never stored, so nothing is zeroed or accumulated.
     With small batches, those passes over the weights would cost as much as the layers themselves.
@@ -33,7 +33,7 @@ class FusedAdam:
         self._steps = torch.zeros((), device=self._parameters[0].device)
 
     def descend(self, loss: Tensor, slope: Tensor | None = None) -> None:
-        """One step down a loss, or down any tensor given the loss's derivative by it."""
+        """Take one step to reduce a scalar `loss`, or backpropagate the gradient `slope` from any tensor."""
         found = torch.autograd.grad(loss, self._parameters, slope)
         gradients = [
             # The kernel walks through memory, so both must be laid out alike.

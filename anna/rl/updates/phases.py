@@ -1,4 +1,4 @@
-"""Where the time of an update goes."""
+"""Times the phases of an update."""
 
 from collections import defaultdict
 from time import perf_counter

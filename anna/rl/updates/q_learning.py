@@ -18,7 +18,7 @@ _LOSSES: dict[str, Callable[..., Tensor]] = {"huber": functional.huber_loss, "ms
 
 
 class QLearning:
-    """Whoever runs it moves `target` when that is due."""
+    """DQN's update. The caller moves `target` when due."""
 
     def __init__(
         self,
@@ -38,14 +38,14 @@ class QLearning:
 
     @torch.no_grad()
     def targets(self, batch: Transitions) -> Tensor:
-        """In the double form, the online network picks the next action and the target network values it."""
+        """Return the TD targets. In double DQN, the online network picks the next action."""
         ahead = self.target.network(batch.next_obs)
         picks = (self.network(batch.next_obs) if self._double else ahead).argmax(1, keepdim=True)
         returns, discounts = (torch.as_tensor(each, device=ahead.device) for each in batch[2:4])
         return returns.addcmul(discounts, ahead.gather(1, picks)[:, 0])
 
     def update(self, batch: Transitions) -> tuple[np.ndarray, dict[str, float]]:
-        """One step. Returns the TD errors from before it, and its metrics."""
+        """Take one gradient step. Return the TD errors from before the step, and metrics."""
         targets = self.targets(batch)
         self._phases.lap("targets")
         actions = torch.as_tensor(batch.actions, device=targets.device).long()

@@ -10,7 +10,7 @@ Network = TypeVar("Network", bound=nn.Module)
 
 
 class Target(Generic[Network]):
-    """`network` follows `online`, running statistics included. Make it once `online` is on its device."""
+    """A copy that lags behind `online`, buffers included. Make it once `online` is on its device."""
 
     def __init__(self, online: Network) -> None:
         self.network = deepcopy(online).requires_grad_(False)
@@ -20,7 +20,7 @@ class Target(Generic[Network]):
         self._whole_numbers = [(own, other) for own, other in pairs if not own.is_floating_point()]
 
     def follow(self, tau: float = 1.0) -> None:
-        """Move the share `tau` of the way. 1 is a hard copy."""
+        """Move the target's weights by the share `tau` towards the online weights. 1 is a hard copy."""
         if tau == 1:
             torch._foreach_copy_(self._own, self._online)
         else:
@@ -30,5 +30,5 @@ class Target(Generic[Network]):
 
 
 def _tensors(network: nn.Module) -> list[torch.Tensor]:
-    """Each once, even where parts of the network share it."""
+    """Return a network's weights and buffers. A shared tensor appears once."""
     return [each.detach() for each in dict.fromkeys(network.state_dict(keep_vars=True).values())]

@@ -24,7 +24,7 @@ class Agent(nn.Module):
         super().__init__()
         self.settings = settings
         self.cells = cells
-        self.costs: Costs | None = None  # of the scene that it learnt in
+        self.costs: Costs | None = None  # of the scene that the agent trained in
         self.state_space, self.action_space = spaces.Box(0, 1, (2 * cells,)), spaces.Box(0, 1, (cells,))
         self.predictor, self.load_map = Predictor(cells, settings), LoadMap(cells, settings)
         encoder, layers, norm = Encoder(self.state_space), settings.critic_layers, settings.batch_norm
@@ -46,13 +46,13 @@ class Agent(nn.Module):
 
     @torch.inference_mode()
     def state(self, obs: Mapping[str, np.ndarray]) -> np.ndarray:
-        """The predicted rates, and then the cells that are on."""
+        """Return the agent's state: the predicted rates, followed by which cells are on."""
         predicted = self.predictor(torch.tensor(obs["rates"], dtype=torch.float32))
         return np.concatenate([predicted.numpy(), obs["on"]], 1, dtype=np.float32)
 
     @torch.inference_mode()
     def act(self, states: np.ndarray, by_estimate: bool, noise: np.ndarray | float = 0.0) -> np.ndarray:
-        """`by_estimate` says which way the hybrid mode goes."""
+        """Return the cells to have on. In hybrid mode, `by_estimate` scores by the cost estimate alone."""
         mode = self.settings.refinement
         if mode == "hybrid":
             mode = "estimate" if by_estimate else "both"
@@ -67,7 +67,7 @@ class Agent(nn.Module):
 
 
 class Controller:
-    """The policy. The hybrid mode goes its likelier way, or with `random` draws it."""
+    """The trained policy. In hybrid mode it uses the likelier scoring, or draws the scoring with `random`."""
 
     needs = "observation"
 

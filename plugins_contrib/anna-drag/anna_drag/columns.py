@@ -1,17 +1,17 @@
-"""Telling a trace's other columns from its cells, by what they hold."""
+"""Tells a trace's cell columns from its time and note columns, by their contents."""
 
 import numpy as np
 
 from anna_drag import fields
 
-REGULAR = 0.8  # the share of its steps that are alike in a clock, which may have gaps
+REGULAR = 0.8  # the share of a time column's steps that must be equal; the rest may be gaps
 _SERIAL_DAYS = (20_000, 80_000)  # a spreadsheet's own numbers for the dates from 1954 to 2119
 _UNIX_SECONDS = (1e9, 4e9)
-_MOST_MARKS = 6  # in a column of minutes that starts again often enough to look like traffic
+_MOST_MARKS = 6  # distinct values in a column of minutes, which repeats and so looks like traffic
 
 
 def holds_time(texts: list[str], *, named: bool) -> bool:
-    """Times, or numbers that rise evenly. A column with a name of its own may be a cell that does so."""
+    """Return whether a column holds times or evenly rising numbers. A `named` column may be a cell."""
     if 2 * sum(map(fields.is_time, texts)) > len(texts):
         return True
     values = _numbers(texts)
@@ -22,7 +22,7 @@ def holds_time(texts: list[str], *, named: bool) -> bool:
 
 
 def wanders(texts: list[str]) -> bool:
-    """Many numbers that often rise and often fall, as traffic does and no clock or counter."""
+    """Return whether a column often rises and often falls, as traffic does and a clock does not."""
     if (values := _numbers(texts)) is None or len(np.unique(values)) <= _MOST_MARKS:
         return False
     steps = np.diff(values)
@@ -35,7 +35,7 @@ def holds_notes(texts: list[str]) -> bool:
 
 
 def times_of_day(texts: list[str]) -> list[int | None]:
-    """In seconds, from a column that holds the time."""
+    """Return each entry of a time column as seconds since midnight, or None."""
     if (values := _numbers(texts)) is not None:
         is_serial = _SERIAL_DAYS[0] < values.min() < _SERIAL_DAYS[1] and (values % 1).any()
         if is_serial or _are_shares_of_days(values):
@@ -53,6 +53,6 @@ def _numbers(texts: list[str]) -> np.ndarray | None:
 
 
 def _are_shares_of_days(values: np.ndarray) -> bool:
-    """As a spreadsheet saves a time of day that has lost its format: up to 1, and then from 0 again."""
+    """Return whether values are fractions of a day, as a spreadsheet saves unformatted times."""
     steps = np.diff(values)
     return bool(steps.min() < 0 and abs(values.max() + np.median(steps) - 1) < np.median(steps) / 4)

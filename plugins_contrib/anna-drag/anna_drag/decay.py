@@ -1,4 +1,4 @@
-"""The three decay schedules."""
+"""Linear, inverse and logarithmic decay schedules."""
 
 import math
 
@@ -7,7 +7,7 @@ from anna_drag.settings import Decay
 
 
 def decayed(kind: Decay, high: float, low: float, step: float, first: float = 1, last: float = 5000) -> float:
-    """`high` up to the step `first`, and `low` from `last` on. Only "linear" can reach 0."""
+    """Return a value that falls from `high` at step `first` to `low` at `last`. Only "linear" reaches 0."""
     if step >= last:
         return low
     if step <= first:

@@ -1,4 +1,4 @@
-"""`days.csv`: what the first network paid each day while the agent learnt on it."""
+"""Writes `days.csv`: the daily cost of the first copy of the network during training."""
 
 import csv
 from pathlib import Path
@@ -10,7 +10,7 @@ from anna_drag.oracles import MOST_CELLS, Oracles
 
 
 class Diary:
-    """The optimum is each day's own, from the cells that the agent began the day with."""
+    """Logs each day's cost beside its optimum, which starts from the same cells as the agent did."""
 
     def __init__(self, network: Network, path: Path) -> None:
         self._network, self._path = network, path

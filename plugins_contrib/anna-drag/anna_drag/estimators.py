@@ -1,4 +1,4 @@
-"""What the agent learns of the world: the next slot's arrival rates, and the loads that an action makes."""
+"""The agent's models of the world: the next slot's arrival rates, and the loads that an action causes."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -43,7 +43,7 @@ class Predictor(_Estimator):
 
 
 class LoadMap(_Estimator):
-    """The macro cell's load comes first. Train it on clipped loads, since a sigmoid ends at 1."""
+    """Predicts the loads, the macro cell's first. Train it on clipped loads, since a sigmoid ends at 1."""
 
     def __init__(self, cells: int, settings: DragSettings) -> None:
         super().__init__(2 * cells, cells + 1, settings)
@@ -62,7 +62,7 @@ class LoadMap(_Estimator):
 
 
 class Fitting:
-    """Steps down an estimator's mean squared error."""
+    """Trains an estimator by gradient steps on its mean squared error."""
 
     def __init__(self, estimator: nn.Module, optimizer: str) -> None:
         self._estimator = estimator
@@ -71,7 +71,7 @@ class Fitting:
         self._optimizer = make(estimator.parameters(), lr=1e-3)
 
     def update(self, inputs: Sequence[Tensor], targets: Tensor, rate: float) -> float:
-        """Returns the root of the error from before."""
+        """Take one step, and return the root mean squared error from before the step."""
         loss = (self._estimator(*inputs, batch_statistics=True) - targets).square().mean()
         if isinstance(self._optimizer, FusedAdam):
             self._optimizer.lr = rate

@@ -1,4 +1,4 @@
-"""What one field of a trace may be: a number, a time, or a word for something else."""
+"""Parses single fields of a trace: numbers, times, missing values and headings."""
 
 import re
 from collections.abc import Iterable
@@ -43,13 +43,13 @@ def is_missing(text: str) -> bool:
 
 
 def names_time(heading: str) -> bool:
-    """Every word must be one of time's, so that "Time Square" names a cell."""
+    """Return whether a heading has only time words, so that "Time Square" still names a cell."""
     words = re.findall(r"[A-Z]?[^\W_A-Z]+|[A-Z]+", heading.replace("Unnamed: 0", "index"))
     return heading == "#" or (bool(words) and all(_TIME_WORDS.fullmatch(word) for word in words))
 
 
 def names_summary(heading: str) -> bool:
-    """A total or a mean, and not one cell's, such as "mean load 3"."""
+    """Return whether a heading names a total or a mean. "mean load 3" has a digit, and names a cell."""
     return bool(_SUMMARY_WORDS.match(heading)) and not re.search(r"\d", heading)
 
 
@@ -63,13 +63,13 @@ def seconds_of_day(text: str) -> int | None:
 
 
 def decimal_mark(numbers: Iterable[str]) -> str | None:
-    """The one mark of those numbers that can be read in one way alone."""
+    """Return the decimal mark that the unambiguous numbers share, or None."""
     marks = {found[1] for each in map(_tidy, numbers) if (found := _unmistakable(each.rstrip("%")))} - {""}
     return marks.pop() if len(marks) == 1 else None
 
 
 def number(text: str, mark: str | None) -> float | None:
-    """Without its percent sign. None for one such as 1,234 where there is no `mark` to settle it."""
+    """Parse a number, ignoring any percent sign. Return None for text like 1,234 if `mark` is None."""
     bare = _tidy(text).rstrip("%")
     if grouped := _GROUPED.fullmatch(bare):
         if _PLAIN.fullmatch(bare) and mark is None:

@@ -24,7 +24,7 @@ _ONE_SCENE = "drag needs a mobile network's traffic and costs.", "Use it with --
 
 
 class DragLearner(anna.Learner):
-    """Its networks are small, so it stays on one thread of the CPU."""
+    """The DRAG learner. Its networks are small, so it runs on one CPU thread."""
 
     def __init__(self, context: anna.LearnerContext) -> None:
         cells = int(np.prod(context.action_space.shape or ()))
@@ -37,7 +37,7 @@ class DragLearner(anna.Learner):
 
     @cached_property
     def updates(self) -> Updates:
-        """Made late: playing needs no buffers, and the targets must start from loaded weights."""
+        """The buffers and optimisers. They are made at first use, after any weights have been loaded."""
         return Updates(self.agent)
 
     def learn(self, scene: anna.Scene, run: anna.Run) -> None:

@@ -1,4 +1,4 @@
-"""The mobile network: its loads, and what they cost. Arrays may have any axes before the cells'."""
+"""The mobile network's loads and their costs. Arrays may have any axes before the axis of cells."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -25,7 +25,7 @@ class Bill(NamedTuple):
 
 @dataclass(frozen=True)
 class Costs:
-    """What the scene charges, and so what the agent's estimates must. Loads begin with the macro cell's."""
+    """The cost model that the scene and the agent share. Arrays of loads start with the macro cell's."""
 
     cells: int
     mode: CostMode
@@ -40,7 +40,7 @@ class Costs:
         return _reference_cost(self.cells, self.mode)
 
     def small_cells(self, loads: np.ndarray) -> np.ndarray:
-        """What each costs while it is on."""
+        """Return the cost of each small cell while it is on."""
         return _IDLE_POWER + _LOAD_POWER * loads + _service(self.mode, loads)
 
     def macro_cell(self, load: np.ndarray) -> np.ndarray:
@@ -52,7 +52,7 @@ class Costs:
         return running + _switching(on, was_on)
 
     def bill(self, loads: np.ndarray, on: np.ndarray, was_on: np.ndarray) -> Bill:
-        """The cost with its parts, for loads that are clipped already."""
+        """Return the cost and its components, for loads that are already clipped."""
         small, macro = loads[..., 1:], loads[..., 0]
         return Bill(
             cost=self.cost(loads, on, was_on),
@@ -78,7 +78,7 @@ class Network:
         return np.concatenate([macro[..., None], on * rates], -1).clip(0, self.costs.max_load)
 
     def bill(self, rates: np.ndarray, plan: np.ndarray, start: np.ndarray | None = None) -> Bill:
-        """For each slot of a plan, which is (slots, cells). Before it all cells are on, or `start`."""
+        """Return the costs of each slot of a (slots, cells) plan. All cells start on, or as in `start`."""
         was_on = np.vstack([np.ones(self.costs.cells) if start is None else start, plan[:-1]])
         return self.costs.bill(self.loads(rates, plan), plan, was_on)
 
@@ -92,6 +92,6 @@ def _switching(on: np.ndarray, was_on: np.ndarray) -> np.ndarray:
 
 
 def _reference_cost(cells: int, mode: CostMode) -> float:
-    """With every load at a half, and every cell just turned on."""
+    """Return the cost with every load at a half and every cell just switched on."""
     power = cells * (_IDLE_POWER + _LOAD_POWER / 2) + _MACRO_POWER / 2
     return float(power + cells * SWITCHING_COST + (cells + MACRO_CAPACITY) * _service(mode, np.array(0.5)))

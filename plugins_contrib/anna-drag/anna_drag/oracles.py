@@ -1,4 +1,4 @@
-"""Exact plans, made with the real rates in hand. Each tries all 2^N actions."""
+"""Oracles: exact plans that know the real rates in advance. Each oracle tries all 2^N actions."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ MOST_CELLS = 14
 
 
 class Oracles:
-    """Action number i has cell c on if bit c of i is set. Plans are (slots, cells)."""
+    """Computes (slots, cells) plans. Action number i has cell c on if bit c of i is set."""
 
     def __init__(self, network: Network) -> None:
         self._network = network
@@ -28,7 +28,7 @@ class Oracles:
         return self._on[chosen[1:]]
 
     def optimum(self, rates: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
-        """Dynamic programming from the last slot back, with the previous action as the state."""
+        """Return the cheapest plan, by backward dynamic programming over the previous action."""
         to_come, choices = np.zeros(len(self._on)), []
         for costs in self._running_costs(rates[::-1]):
             to_come, choice = self._with_switching(costs + to_come)
@@ -46,7 +46,7 @@ class Oracles:
             yield self._on @ own + costs.macro_cell(np.minimum(self._off @ burdens, costs.max_load))
 
     def _with_switching(self, costs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """From costs by action, the least cost and its action by previous action.
+        """Add switching costs, and return the least cost and the best action for each previous action.
 
         Switching is a sum over cells, so taking one cell at a time needs N·2^N steps in place of 4^N.
         """

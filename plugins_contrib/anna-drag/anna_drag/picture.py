@@ -12,7 +12,7 @@ _COLOURS = {"model": "#d95f02", "optimum": "#222222", "all on": "#8a8a8a"}
 
 
 class DayPicture:
-    """A `Recording` of the first policy that is shown to it: a still of the last day, or a day a frame."""
+    """A `Recording` of the first policy evaluated: a still of the last day, or a frame for each day."""
 
     def __init__(self, slots_per_day: int) -> None:
         self._slot_hours = 24 / slots_per_day

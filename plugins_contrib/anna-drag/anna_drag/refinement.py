@@ -16,7 +16,7 @@ OfRows = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def estimate_share(slot: float, slots: float) -> float:
-    """How likely the hybrid mode is to score by the estimate alone, at a slot of a run of `slots`."""
+    """Return the chance that hybrid mode scores by the estimate alone, at `slot` of a run of `slots`."""
     return min(1.0, decayed("linear", 3, 0, slot, HISTORY, 0.75 * slots))
 
 
@@ -28,7 +28,7 @@ class Refiner:
     settings: DragSettings
 
     def refine(self, mode: Mode, states: np.ndarray, proposals: np.ndarray) -> np.ndarray:
-        """`mode` is any but the hybrid."""
+        """Turn the actor's proposals into on-off actions. The caller must have resolved hybrid mode."""
         on = proposals.round().clip(0, 1).astype(np.float32)
         if mode == "round":
             return on
@@ -44,7 +44,7 @@ class Refiner:
         return on
 
     def candidates(self, rates: np.ndarray, on: np.ndarray) -> np.ndarray:
-        """(rows, candidates, cells): each action, and then its neighbours.
+        """Return each action followed by its neighbours, as (rows, candidates, cells).
 
         While the macro cell is busy, no single switch can relieve a small cell that is about to fill up.
         So `swaps` adds the neighbours of the action with its busiest cell asleep.

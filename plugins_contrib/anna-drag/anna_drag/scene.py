@@ -27,7 +27,7 @@ def spaces_for(cells: int) -> tuple[spaces.Dict, spaces.MultiBinary]:
 
 
 class DragScene(anna.SimpleScene):
-    """A network never stops. An episode is a day: it is truncated, and the next goes on from there."""
+    """A mobile network that runs for ever. An episode is a day, and the next day continues from it."""
 
     headline_metrics = (
         *("cost", "cost_ratio_to_optimum", "cost_ratio_to_all_on"),
@@ -122,7 +122,7 @@ class DragScene(anna.SimpleScene):
         return np.array([next(stream) for stream in self._streams])
 
     def _trial(self, days: int, seed: int, max_steps: int | None) -> Trial:
-        """A trace gives the days that it has, and none of them twice."""
+        """Return the evaluation for these days. With a trace it may be shorter, as no day is repeated."""
         traffic = self._sources.evaluation
         most = traffic.length or days * traffic.day
         day = min(traffic.day, max_steps or traffic.day, most)

@@ -26,7 +26,7 @@ _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # as East
 
 
 def read_rows(path: Path) -> list[list[str]]:
-    """Every row, the empty ones too, so that they keep the numbers that a spreadsheet shows."""
+    """Return every row. Empty rows are kept, so that row numbers match a spreadsheet's."""
     text = re.sub(r"\r+\n?", lambda end: "\n" * (1 if "\n" in end[0] else len(end[0])), _read_text(path))
     if hint := re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE):
         delimiter, text = hint[1], text[hint.end() :]
@@ -53,7 +53,7 @@ def read_rows(path: Path) -> list[list[str]]:
 
 
 def column_name(index: int) -> str:
-    """As a spreadsheet shows it: A for 0, and AA for 26."""
+    """Return a column's name in a spreadsheet: A for 0, and AA for 26."""
     rest, letter = divmod(index, 26)
     return (column_name(rest - 1) if rest else "") + chr(ord("A") + letter)
 
@@ -81,7 +81,7 @@ def _read_text(path: Path) -> str:
 
 
 def _delimiter_of(text: str) -> str:
-    """What parts most of the last lines that hold numbers."""
+    """Return the delimiter that splits most of the last lines that hold numbers."""
     lines = [line.strip(" ") for line in text.split("\n") if re.search(r"\d", line)][-_SAMPLE_LINES:]
     counts: Counter[str] = Counter()
     for line in lines:

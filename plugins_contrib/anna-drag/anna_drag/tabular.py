@@ -14,7 +14,7 @@ _RATE_FALL = 0.7  # a value's learning rate is its visits to the power of minus 
 
 
 class TabularQ:
-    """Its state is a level of total traffic and how many cells sleep; its action is how many shall.
+    """A Q-learning baseline. It sees total traffic and how many cells sleep, and picks how many will.
 
     Cells fall asleep in a fixed order, by what they save for the load that they pass on. With all 2^N
     actions in its table it would learn far less in the same time.

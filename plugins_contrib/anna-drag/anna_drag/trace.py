@@ -1,4 +1,4 @@
-"""An operator's trace: finding the table in a sheet, and which of its columns are cells."""
+"""Reads an operator's trace: finds the table in a sheet, and the columns that are cells."""
 
 import statistics
 from collections import Counter
@@ -20,11 +20,11 @@ _LAYOUT = "Give a row for each slot and a column for each cell, with a number in
 class Trace:
     rates: np.ndarray  # (slots, cells), from 0 to 1, the oldest first
     slots_per_day: int | None  # if it has times of day
-    remarks: tuple[str, ...]  # whatever was passed over
+    remarks: tuple[str, ...]  # about the rows and columns that were skipped
 
 
 def read_trace(path: Path, capacity: float = 1.0) -> Trace:
-    """`capacity` is the number that stands for a full cell. Percentages need none."""
+    """Read a trace from a CSV file. `capacity` is the value of a full cell, unless in percent."""
     table = _Table(path.name, read_rows(path))
     roles = {column: table.role(column) for column in table.used_columns()}
     if not (cells := [column for column, role in roles.items() if role == "cell"]):
@@ -42,7 +42,7 @@ def read_trace(path: Path, capacity: float = 1.0) -> Trace:
 
 
 class _Table:
-    """`rows` are the slots, by the number that a spreadsheet shows."""
+    """The table in a sheet. `rows` maps a spreadsheet's row numbers to the rows that are slots."""
 
     def __init__(self, name: str, sheet: list[list[str]]) -> None:
         self.name = name
@@ -74,7 +74,7 @@ class _Table:
         self.remarks = self.remarks[:5]
 
     def used_columns(self) -> list[int]:
-        """A named column that is empty throughout is a cell whose traffic is missing, and so counts."""
+        """Return the columns with any text. A named empty column counts, as a cell with missing traffic."""
         rows = [*self.rows.values(), *self._headings[-1:]]
         return sorted({column for row in rows for column, text in enumerate(row) if text})
 
@@ -108,7 +108,7 @@ class _Table:
         return rates
 
     def seconds_a_slot(self, column: int) -> int | None:
-        """By the times of day in a column. It is negative if they run backwards."""
+        """Return a slot's length in seconds from a time column. It is negative if time runs backwards."""
         clocks = zip(self.rows, columns.times_of_day(self._column(column)), strict=True)
         known = [(at, seconds) for at, seconds in clocks if seconds is not None]
         if len(known) < max(3, columns.REGULAR * len(self.rows)):
@@ -129,7 +129,7 @@ class _Table:
         return usual
 
     def _is_slot(self, row: list[str]) -> bool:
-        """Most of it is values, sound or not, so that a bad first row is never taken for a heading."""
+        """Return whether a row is mostly values, valid or not, so that a bad first row is no heading."""
         first = next(filter(None, row))
         values = sum(
             fields.is_number(each) or fields.is_time(each) or fields.is_missing(each) for each in row
@@ -141,7 +141,7 @@ class _Table:
         return 2 * values > self._width or (opens_with_value and sum(map(bool, row)) >= self._width)
 
     def _is_remark(self, row: list[str], *, below: bool) -> bool:
-        """A comment, a total, or a note under the table."""
+        """Return whether a row is a comment, a total, or a note under the table."""
         first = next(filter(None, row))
         if fields.names_summary(first) or (first.startswith("#") and not fields.is_missing(first)):
             return True
@@ -149,7 +149,7 @@ class _Table:
         return below and is_words and 2 * sum(map(bool, row)) <= self._width + 1
 
     def _has_one_summary(self, column: int) -> bool:
-        """Headings such as "mean load north" on most columns name cells."""
+        """Return whether a column is a summary. If most columns are named like summaries, they are cells."""
         named = self._summary_columns
         return column in named and (2 * len(named) < self._width or (len(named) == 1 and self._width > 2))
 
@@ -191,7 +191,7 @@ def _rate(text: str, mark: str | None, full: float) -> float:
 
 
 def _numbers_the_cells(row: list[str], following: list[str]) -> bool:
-    """Whether it is a heading of whole numbers: any beside a time column's name, or else 1, 2, 3."""
+    """Return whether a row is a heading of cell numbers: 1, 2, 3, or any integers beside a time heading."""
     over_times = fields.is_time(following[0]) and not fields.is_time(row[0])
     texts = list(filter(None, row[over_times:]))
     numbers = [int(text) for text in texts if text.isdecimal() and len(text) < 20]

@@ -25,19 +25,19 @@ class Traffic(ABC):
 
     @abstractmethod
     def stream(self, seed: int) -> Iterator[np.ndarray]:
-        """Blocks of (slots, cells) without end. The first is the history before slot 0."""
+        """Yield (slots, cells) blocks without end. The first block is the history before slot 0."""
 
     def slots(self, seed: int) -> Iterator[np.ndarray]:
         return itertools.chain.from_iterable(self.stream(seed))
 
     def take(self, seed: int, count: int) -> np.ndarray:
-        """The history, and then `count` slots."""
+        """Return the history, followed by `count` slots."""
         blocks = itertools.islice(self.stream(seed), 2 + count // self.day)
         return np.concatenate(list(blocks))[: HISTORY + count]
 
 
 class Generated(Traffic):
-    """A stationary pattern is the site's. The noise and all patterns that change are the seed's."""
+    """Generated traffic. `site` seeds a stationary pattern, and the run seeds noise and changing patterns."""
 
     def __init__(self, settings: CellularSettings) -> None:
         self.cells, self.day = settings.cells or _CELLS, settings.slots_per_day or _HALF_HOURS
@@ -74,7 +74,7 @@ class Generated(Traffic):
 
 
 class Recorded(Traffic):
-    """A part of a trace, round and round. With `history` it begins at its start, and else on any day."""
+    """Part of a trace, played in a loop. With `history` it starts at its first slot, else on a random day."""
 
     def __init__(self, rates: np.ndarray, day: int, history: np.ndarray | None = None) -> None:
         self.cells, self.day, self.length = rates.shape[1], day, len(rates)
@@ -94,7 +94,7 @@ class Recorded(Traffic):
 class Sources:
     training: Traffic
     evaluation: Traffic
-    trained_on: str | None = None  # what tells a trace's training part again
+    trained_on: str | None = None  # the length and digest of a trace's training part
     remarks: tuple[str, ...] = ()
     overlap: bool = False  # the model at hand trained on some of `evaluation`
 

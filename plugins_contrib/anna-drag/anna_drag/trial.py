@@ -12,7 +12,7 @@ from anna_drag.traffic import HISTORY
 
 
 def observe(network: Network, history: np.ndarray, on: np.ndarray) -> dict[str, np.ndarray]:
-    """All that an agent knows before a slot. `history` is (rows, slots, cells), and `on` held in its last."""
+    """Return an agent's observation. `history` is (rows, slots, cells), and `on` is from its last slot."""
     parts = {"loads": network.loads(history[:, -1], on), "on": on, "rates": history}
     return {name: part.astype(np.float32) for name, part in parts.items()}
 
@@ -28,7 +28,7 @@ class Scripted:
 
 
 class Trial:
-    """`traffic` begins with the history. Its days follow one another, and all cells start on."""
+    """An evaluation on consecutive days. `traffic` begins with the history, and all cells start on."""
 
     def __init__(self, network: Network, traffic: np.ndarray, day: int) -> None:
         self.network, self.day = network, day
@@ -42,7 +42,7 @@ class Trial:
         return self._oracles.optimum(self.rates) if self._oracles else None
 
     def play(self, policy: anna.Policy) -> np.ndarray:
-        """The cells that it has on in each slot."""
+        """Play a policy, and return the cells that it has on in each slot."""
         plan = np.ones((1 + len(self.rates), self.rates.shape[1]))
         for slot in range(len(self.rates)):
             obs = observe(self.network, self._traffic[None, slot : slot + HISTORY], plan[None, slot])
@@ -50,7 +50,7 @@ class Trial:
         return plan[1:]
 
     def days(self, plan: np.ndarray) -> anna.Episodes:
-        """Metrics are means by slot. A ratio is to the whole trial's, so its mean is a ratio of means."""
+        """Return a plan's days as episodes. Ratios divide by the mean over all days, so that they average."""
         bill = self.network.bill(self.rates, plan)
         by_slot = bill._asdict() | {"cells_on": plan.sum(1)}
         for name, other in (("optimum", self.optimum), ("all_on", self.all_on)):

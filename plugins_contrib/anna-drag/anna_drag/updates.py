@@ -1,4 +1,4 @@
-"""What the three learners remember, and their updates."""
+"""The buffers and the updates of the predictor, the load map and DDPG."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -20,7 +20,7 @@ from anna_drag.traffic import HISTORY
 
 
 class _Lessons:
-    """An estimator's examples and its updates. `shapes` are its inputs', and then its output's."""
+    """An estimator's examples and updates. `shapes` lists its inputs' shapes, then its output's."""
 
     def __init__(
         self, name: str, estimator: nn.Module, settings: DragSettings, shapes: Sequence[tuple[int, ...]]
@@ -36,7 +36,7 @@ class _Lessons:
             self.ring[column][places] = array
 
     def update(self, slot: int, rate: float, random: np.random.Generator) -> dict[str, float]:
-        """An estimator that has not been trained yet reports no error."""
+        """Run the updates that are due, and return the error. With too few examples, return no metrics."""
         ring, metrics = self.ring, {}
         for _ in range(self.pace.updates_at(slot) if ring.written >= self.pace.batch_size else 0):
             numbers = random.integers(ring.oldest, ring.written, self.pace.batch_size)
@@ -64,7 +64,7 @@ class Updates:
             self.saved_parts |= {f"{each.name}_examples": each.ring, f"{each.name}_optimizer": each.fitting}
 
     def remember(self, before: Mapping[str, np.ndarray], step: anna.Step, states: np.ndarray) -> None:
-        """A slot that was played. `states` are the agent's after it; the next day goes on from them too."""
+        """Store a slot. `states` are the agent's states after the slot, even at the end of a day."""
         rates, on = step.obs["rates"][:, -1], step.obs["on"]
         self.predictor.add(before["rates"], rates)
         self.load_map.add(rates, on, step.obs["loads"])
@@ -72,7 +72,7 @@ class Updates:
         self.replay.add(on, replace(step, obs=states, final_obs=states, reward=reward))
 
     def run(self, slot: float, slots: float, random: np.random.Generator) -> dict[str, float]:
-        """The updates that are due after a slot of a run of `slots`."""
+        """Run the updates that are due after `slot` of a run of `slots`, and return their metrics."""
         settings, pace = self._settings, self._settings.ddpg
         metrics: dict[str, float] = {}
 

@@ -29,7 +29,7 @@ def points(mask: int) -> Iterator[int]:
 
 
 class Board:
-    """`to_move` may be assigned, for records in which one colour moves twice."""
+    """A Go position with its history. `to_move` may be assigned, for records where a colour moves twice."""
 
     def __init__(
         self, size: int, black: Iterable[int] = (), white: Iterable[int] = (), to_move: Side = "B"
@@ -57,7 +57,7 @@ class Board:
         return twin
 
     def before(self, ply: int) -> "Board":
-        """The game as it stood when that move was to be played."""
+        """Return the board as it stood before move number `ply`."""
         earlier = Board(self.size, points(self.setup["B"]), points(self.setup["W"]))
         for side, move in zip(self.movers[:ply], self.moves, strict=False):
             earlier.to_move = side
@@ -74,7 +74,7 @@ class Board:
         return self.moves[-2:] == [self.pass_move] * 2
 
     def judge(self, move: int) -> str | None:
-        """Why the side to move may not play this: `off_board`, `occupied`, `suicide` or `ko`."""
+        """Return why a move is illegal (`off_board`, `occupied`, `suicide` or `ko`), or None if legal."""
         outcome = None if move == self.pass_move else self._after(move)
         return outcome if isinstance(outcome, str) else None
 
@@ -112,24 +112,24 @@ class Board:
         return eyes
 
     def chains(self, side: Side) -> Iterator[tuple[int, int]]:
-        """The stones and the liberties of each."""
+        """Yield the stones and the liberties of each of a side's chains."""
         empty = self.empty
         for chain in self._regions(self.stones[side], self.stones[side]):
             yield chain, self.beside(chain) & empty
 
     def area(self) -> dict[Side, int]:
-        """Each side's stones, dead or not, and the empty points that reach no others."""
+        """Return each side's area: its stones, dead or not, and the empty points that reach only them."""
         empty = self.empty
         reach = {side: self._fill(self.beside(stones) & empty, empty) for side, stones in self.stones.items()}
         return {side: stones | reach[side] & ~reach[OTHER[side]] for side, stones in self.stones.items()}
 
     def score(self, komi: float) -> float:
-        """Black's lead."""
+        """Return Black's lead in points, after komi."""
         area = self.area()
         return area["B"].bit_count() - area["W"].bit_count() - komi
 
     def beside(self, mask: int) -> int:
-        """The points next to any of these."""
+        """Return the points next to any point of `mask`."""
         sideways = mask << 1 & self._not_left | mask >> 1 & self._not_right
         return sideways | mask << self.size & self._all | mask >> self.size
 
@@ -157,7 +157,7 @@ class Board:
         return dead
 
     def _after(self, move: int) -> tuple[int, int] | str:
-        """Black's and White's stones after a move, or the reason against it."""
+        """Return Black's and White's stones after a move, or the reason that the move is illegal."""
         if not 0 <= move < self.pass_move:
             return "off_board"
         stone, empty = 1 << move, self.empty

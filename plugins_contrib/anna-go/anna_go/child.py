@@ -1,4 +1,4 @@
-"""Finding an engine, and running it on pipes so that it ends when we do, however we end."""
+"""Finds a Go engine, and runs it on pipes so that it ends with this process, however that ends."""
 
 import os
 import shutil
@@ -15,7 +15,7 @@ _HOW_TO_GET = {
     "gnugo": "Install GNU Go (`apt install gnugo`, `brew install gnu-go`)",
     "katago": "Install KataGo (https://github.com/lightvector/KataGo/releases, `brew install katago`)",
 }
-# Its standard input closes when we die, even by SIGKILL.
+# The watchdog's standard input closes when this process dies, even by SIGKILL.
 _WATCHDOG = (
     "import runpy, sys; kill_tree = runpy.run_path(sys.argv[1])['kill_tree']; "
     "sys.stdin.read(); kill_tree(int(sys.argv[2]))"
@@ -23,7 +23,7 @@ _WATCHDOG = (
 
 
 def find_engine(name: str, given: str | os.PathLike[str] | None = None) -> str:
-    """`gnugo` or `katago`: the given one, or that of GNUGO_BIN or KATAGO_BIN, or on PATH or in /usr/games."""
+    """Return the path of `gnugo` or `katago`: from `given`, GNUGO_BIN or KATAGO_BIN, PATH or /usr/games."""
     variable = f"{name.upper()}_BIN"
     named = given or os.environ.get(variable)
     if named:
@@ -37,7 +37,7 @@ def find_engine(name: str, given: str | os.PathLike[str] | None = None) -> str:
 
 
 class Child:
-    """Its pipes are binary. Raises OSError if it cannot start. A piped `stderr` must be drained."""
+    """A child process on binary pipes. Raises OSError if it cannot start. Drain a piped `stderr`."""
 
     def __init__(self, command: Sequence[str], stderr: int | IO[bytes] | None = subprocess.DEVNULL) -> None:
         # In a session of its own, it is spared the terminal's Ctrl-C and can be killed with its children.
@@ -55,7 +55,7 @@ class Child:
         )
 
     def close(self) -> None:
-        """Kill it and all that it started. Threads that read its output then see the end."""
+        """Kill the process and its descendants. Threads that read its output then see the end of the file."""
         if self._watchdog.returncode is not None:
             return
         with suppress(ProcessLookupError, PermissionError):

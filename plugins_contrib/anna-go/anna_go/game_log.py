@@ -67,7 +67,7 @@ class Game(BaseModel):
         return is_error(self.end_reason, self.error)
 
     def board(self) -> Board:
-        """The last position; its `moves` are the accepted ones. Raises ValueError if they make no game."""
+        """Return the position after the accepted moves. Raises ValueError if they are not a legal game."""
         board = Board(self.size)
         for offer in (each for each in self.moves if each.ok):
             try:
@@ -109,7 +109,7 @@ def games_file(path: Path) -> Path:
 
 
 def read_records(path: Path) -> Iterator[tuple[int, dict[str, Any] | None]]:
-    """Each line's number, and its object if that has a `game_id` and an `end_reason`."""
+    """Yield each line's number and its record, or None if it lacks a `game_id` or an `end_reason`."""
     for number, found in json_lines.read_versioned(path, VERSION):
         record = found or {}
         is_game = type(record.get("game_id")) is int and isinstance(record.get("end_reason"), str)
@@ -124,7 +124,7 @@ def game_in(record: dict[str, Any] | None) -> Game | None:
 
 
 def read_games(path: Path, on_skip: Callable[[int], object] = lambda line: None) -> Iterator[Game]:
-    """`on_skip` is given the number of each line that holds no game."""
+    """Yield the games of a log. `on_skip` gets the number of each line that holds no game."""
     for number, record in read_records(path):
         if game := game_in(record):
             yield game

@@ -12,7 +12,7 @@ MAX_LINE_BYTES = 16 * 2**20
 
 
 def append(path: Path, *records: Mapping[str, Any]) -> None:
-    """In one write, flushed to the disk. A torn last line first gets its newline back."""
+    """Append records in one write, flushed to disk. A torn last line is first given its newline."""
     data = "".join(json.dumps(each, separators=(",", ":"), allow_nan=False) + "\n" for each in records)
     with path.open("a+b") as file:
         if file.seek(0, os.SEEK_END):
@@ -25,7 +25,7 @@ def append(path: Path, *records: Mapping[str, Any]) -> None:
 
 
 def read(path: Path) -> Iterator[tuple[int, dict[str, Any] | None]]:
-    """The number of each line that is not blank, and its object; None if it is torn or too long."""
+    """Yield the number of each non-blank line and its object, or None if the line is torn or too long."""
     with path.open("rb") as file:
         number = 0
         while line := file.readline(MAX_LINE_BYTES + 1):
@@ -50,7 +50,7 @@ def read_versioned(path: Path, newest: int) -> Iterator[tuple[int, dict[str, Any
 
 
 def file_in(path: Path, name: str, command: str) -> Path:
-    """The file that a user means by a file or its folder. `command` is what writes one."""
+    """Return `path`, or the file `name` in it if it is a folder. `command`, for errors, writes such files."""
     file = path / name if path.is_dir() else path
     if not file.is_file():
         raise anna.InputError(f"There is no file {file}.", f"Give a {name} of `{command}`, or its folder.")

@@ -1,4 +1,4 @@
-"""What a player is."""
+"""The protocol that every Go player implements."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -16,7 +16,7 @@ class CommError(Exception):
 
 
 class Player(Protocol):
-    """One that knows a single size of board says so in an attribute `size`."""
+    """A source of moves. A player that supports only one board size says so in an attribute `size`."""
 
     def offer(self, board: Board, komi: float, rejected: Sequence[Rejection] = ()) -> str:
         """A vertex, `pass` or `resign` for `board.to_move`; the referee rejects any other text.

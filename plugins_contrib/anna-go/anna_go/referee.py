@@ -24,7 +24,7 @@ class Limits:
 
 @dataclass
 class Ply:
-    """It has a legal `move`, or else an `end_reason`."""
+    """The outcome of asking for one move: a legal `move`, or else an `end_reason`."""
 
     offers: list[Offer] = field(default_factory=list)
     move: int | None = None
@@ -34,7 +34,7 @@ class Ply:
 
 def play_game(black: Player, white: Player, limits: Limits, game_id: int = 0) -> Game:
     board, offers = Board(limits.size), []
-    end_reason, error, result = "max_moves", "", None  # uncounted: dead stones would pass for living
+    end_reason, error, result = "max_moves", "", None  # no result, as dead stones would count as alive
     while len(board.moves) < limits.max_moves:
         ply = ask(black if board.to_move == "B" else white, board, limits.komi, limits.max_reject_retries)
         offers += ply.offers
@@ -105,6 +105,6 @@ def _ending(rejected: Sequence[object], max_retries: int) -> str | None:
     if len(rejected) >= _STICKY_OFFERS and len(set(rejected[-_STICKY_OFFERS:])) == 1:
         return "sticky_offer"
     for length in range(2, len(rejected) // 2 + 1):
-        if rejected[-length:] == rejected[-2 * length : -length]:  # equal ones were sticky before this
+        if rejected[-length:] == rejected[-2 * length : -length]:  # a repeat of one offer was caught above
             return "reject_loop"
     return "retry_exhausted" if len(rejected) > max_retries else None

@@ -1,4 +1,4 @@
-"""Keeping what a player says as plain text, wherever it is shown."""
+"""Escapes a player's text, so that it is safe to show in a terminal or in Markdown."""
 
 import re
 
@@ -6,7 +6,7 @@ MAX_KEPT_CHARACTERS = 300
 
 
 def one_line(text: str) -> str:
-    """Shortened, with line breaks and control characters written as escapes."""
+    """Shorten text to a line, with line breaks and control characters written as escapes."""
     shown = "".join(
         each if each.isprintable() else each.encode("unicode_escape").decode()
         for each in text[: MAX_KEPT_CHARACTERS + 1]
@@ -15,7 +15,7 @@ def one_line(text: str) -> str:
 
 
 def code_span(text: str) -> str:
-    """Markdown in which nothing of the text is read as a link, a tag or a heading."""
+    """Wrap text in a Markdown code span, so that none of it is read as a link, a tag or a heading."""
     text = one_line(text)
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

@@ -15,7 +15,7 @@ def vertex_at(row: int, col: int, size: int) -> str:
 
 
 def coordinates(text: str, size: int) -> tuple[int, int] | None:
-    """The row and column, which may lie off the board; None for anything but a letter and a number."""
+    """Return a vertex's row and column, which may be off the board, or None if the text is no vertex."""
     match = _VERTEX.fullmatch(text.strip())
     return (size - int(match[2]), COLUMNS.index(match[1].upper())) if match else None
 

@@ -22,13 +22,13 @@ def _turned(local: wp.vec3, sin: float, cos: float) -> wp.vec3:
 
 @wp.func
 def _clock_for(yaw: float) -> int:
-    """An episode's heading is drawn at random, so it can draw the platforms' phase too."""
+    """Derive the platforms' starting tick from the starting yaw, which is already random."""
     return int(wp.abs(yaw) * 10_000.0) % 65_536 * 7919 % 1_000_003
 
 
 @wp.func
 def _sense_platform(world: World, pilot: Pilot) -> wp.vec4:
-    """The platform that carries the pilot, or else the nearest."""
+    """Return the offset to, and speed of, the platform that carries the pilot, or else the nearest."""
     chosen = pilot.carrier - 1
     if chosen < 0 or chosen >= world.platforms:
         least = float(math.inf)
@@ -52,7 +52,7 @@ def drive(
     controls: wp.array2d[wp.float32],
     senses: wp.array2d[wp.float32],
 ) -> None:
-    """Row i plays `ticks[i]` ticks. With none, its pilot is stood at rest where `senses` says."""
+    """Play `ticks[i]` ticks for pilot i. With 0 ticks, place the pilot at rest at the pose in `senses`."""
     i = wp.tid()
     if ticks[i] == SKIP:
         return

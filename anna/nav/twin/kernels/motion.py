@@ -29,16 +29,16 @@ _ROOM = wp.constant(0.5)  # metres
 @wp.struct
 class Pilot:
     feet: wp.vec3
-    velocity: wp.vec3  # its own, over the ground; walls do not slow it
+    velocity: wp.vec3  # the pilot's own horizontal velocity; walls do not slow it
     fall_speed: float
     grounded: bool
     hazard: bool
     air_jumps: int  # that are left
     clock: int  # the tick of the platforms' cycles
     carrier: int  # what it stands on, as in `Contact`
-    trigger: int  # the one that it is inside, from 1
-    set_off: int  # the one that it entered in the last tick
-    room: Room  # which spares most ticks a search of the level
+    trigger: int  # the trigger that the pilot is inside, from 1
+    set_off: int  # the trigger that the pilot entered in the last tick
+    room: Room  # known empty space, which saves most ticks a collision query
     cramped: int  # ticks until it looks for room again
 
 
@@ -119,13 +119,12 @@ def _fall(world: World, before: Pilot) -> Pilot:
 
 @wp.func
 def find_ground(world: World, clock: int, feet: wp.vec3, below: float) -> Contact:
-    """The floor from the capsule down to `below` under the feet. `depth` is its height over that, or 0."""
+    """Find the floor down to `below` under the feet. `depth` is its height above that limit, or 0."""
     above = world.step_height + world.radius
     hit = cast_down(world.solids, world.boxes, feet + UP * above, above + below)
     deck = cast_platforms(world, clock, feet + UP * above, -UP, above + below)
-    if (
-        deck.depth > 0.0 and deck.depth > hit.depth - MARGIN
-    ):  # a platform that is flush with the floor carries
+    # A platform that is flush with the floor still carries the pilot.
+    if deck.depth > 0.0 and deck.depth > hit.depth - MARGIN:
         hit = deck
     if hit.normal[1] < world.min_floor_normal:
         return Contact()
@@ -181,7 +180,7 @@ def set_off(world: World, before: Pilot, trigger: int) -> Pilot:
     if volume.teleports:
         pilot.feet = volume.vector
         pilot.fall_speed = 0.0
-        pilot.trigger = trigger_at(world, pilot.feet)  # one at the far end must not send it straight back
+        pilot.trigger = trigger_at(world, pilot.feet)  # a trigger at the exit must not send it back
     else:
         pilot.fall_speed = -volume.vector[1]
         if wp.length(flat(volume.vector)) > 0.0:
@@ -191,7 +190,7 @@ def set_off(world: World, before: Pilot, trigger: int) -> Pilot:
 
 @wp.func
 def tick(world: World, before: Pilot, wish: wp.vec3, jump: bool) -> Pilot:
-    """`wish` is the velocity that it steers for."""
+    """Advance the pilot by one physics tick. `wish` is the velocity that the pilot steers for."""
     shift = carried(world, before)
     pilot = _steer(world, before, wish, jump)
     pilot.clock += wp.where(pilot.clock == NO_PLATFORMS, 0, 1)

@@ -17,7 +17,7 @@ NOTHING = wp.constant(math.inf)
 def look(
     world: World, starts: wp.array[wp.vec3], spans: wp.array[wp.vec3], facings: wp.array[wp.int32]
 ) -> None:
-    """1 where the first face along a span is seen from its front, -1 from its back, and 0 with none."""
+    """Cast rays. Write 1 where a ray first hits the front of a face, -1 for a back, and 0 for no hit."""
     i = wp.tid()
     hit = wp.mesh_query_ray(world.solids.mesh, starts[i], wp.normalize(spans[i]), wp.length(spans[i]))
     facings[i] = 0
@@ -27,7 +27,7 @@ def look(
 
 @wp.kernel
 def sound(world: World, feet: wp.array[wp.vec3], depths: wp.array[wp.vec2]) -> None:
-    """Metres down to the first solid and to the first hazard: 0 from within one, infinite with none."""
+    """Write the metres down to the first solid and the first hazard: 0 if touching, infinite if none."""
     i = wp.tid()
     above = world.step_height + world.radius
     start = feet[i] + UP * above

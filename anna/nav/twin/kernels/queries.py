@@ -102,7 +102,7 @@ def _touch_triangle(
     third = _beyond_edge(low, high, c, a, normal)
     aside = wp.max(wp.vec4(wp.min(first), wp.min(second), wp.min(third), 0.0))
     if aside * aside + over_plane * over_plane >= radius * radius:
-        return contact  # most triangles end here, before the dear search of their edges
+        return contact  # most triangles end here, before the costly search of their edges
     if _over_face(wp.lerp(low, high, share), a, b, c, normal):
         contact.depth = radius - over_plane
         contact.normal = normal * wp.sign(low_side + high_side)

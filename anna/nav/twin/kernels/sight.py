@@ -1,4 +1,4 @@
-"""The rays that pilots see and stand by: most of the twin's work. They go from box to box of `Voxels`."""
+"""Fast ray casts through the `Voxels` grid, for vision and ground checks: most of the twin's work."""
 
 # Warp's stubs do not let a vector of integers be indexed.
 # mypy: disable-error-code="index"
@@ -9,7 +9,7 @@ from anna.nav.twin import voxels
 from anna.nav.twin.kernels.queries import CARRIER_SHIFT, TWO_SIDED, UP, Contact, Triangles, cast
 
 _BOX = wp.constant(wp.vec3(*voxels.SIZE))
-_CROWD = wp.constant(32)  # triangles in a box, past which the tree is quicker
+_CROWD = wp.constant(32)  # triangles in a box, past which Warp's BVH is quicker
 _SEAM = wp.constant(1.0e-5)  # the share by which triangles overlap, so that no ray slips between two
 _NEVER = wp.constant(1.0e30)
 _UNKNOWN = wp.constant(-1.0)
@@ -17,7 +17,7 @@ _UNKNOWN = wp.constant(-1.0)
 
 @wp.struct
 class Boxes:
-    """The fields of `Voxels`. Left empty, they send every ray to the tree."""
+    """The fields of `Voxels`, for kernels. If they are empty, every ray uses Warp's BVH instead."""
 
     origin: wp.vec3
     shape: wp.vec3i
@@ -28,7 +28,7 @@ class Boxes:
 
 @wp.func
 def _metres_to(edges: wp.mat33, surface: int, start: wp.vec3, direction: wp.vec3) -> float:
-    """Möller and Trumbore's test."""
+    """Return the distance along a ray to a triangle, or `_NEVER`, by the Möller-Trumbore test."""
     across = wp.cross(direction, edges[2])
     facing = wp.dot(edges[1], across)
     if facing <= 0.0 and (facing == 0.0 or (surface & TWO_SIDED) == 0):
@@ -42,7 +42,7 @@ def _metres_to(edges: wp.mat33, surface: int, start: wp.vec3, direction: wp.vec3
 
 @wp.func
 def _crossings(place: float, count: int, rate: float) -> wp.vec3:
-    """Along one axis, in metres of the ray: the first side of a box, the gap between sides, and the last."""
+    """Return a ray's distances on one axis: to the next box side, between sides, and to the last side."""
     if wp.abs(rate) < 1.0e-12:
         return wp.vec3(_NEVER)
     gap = 1.0 / wp.abs(rate)
@@ -56,7 +56,7 @@ def _crossings(place: float, count: int, rate: float) -> wp.vec3:
 def _traverse(
     triangles: Triangles, boxes: Boxes, start: wp.vec3, direction: wp.vec3, reach: float
 ) -> wp.vec2:
-    """The free length and the face. `_UNKNOWN` for a ray from outside the boxes, or through a crowded one."""
+    """Return a ray's free length and hit face, or `_UNKNOWN` from outside the grid or in a crowded box."""
     shape = boxes.shape
     place = wp.cw_div(start - boxes.origin, _BOX)
     if not (wp.min(place) >= 0.0 and wp.min(wp.vec3(shape) - place) > 0.0):
@@ -102,7 +102,7 @@ def _traverse(
 
 @wp.func
 def free_share(triangles: Triangles, boxes: Boxes, start: wp.vec3, span: wp.vec3) -> float:
-    """How much of a ray lies before the first face that the engine's would hit."""
+    """Return the share of a ray that lies before the first face that the engine's ray would hit."""
     reach = wp.length(span)
     free = _traverse(triangles, boxes, start, span / reach, reach)[0]
     if free == _UNKNOWN:
@@ -112,7 +112,7 @@ def free_share(triangles: Triangles, boxes: Boxes, start: wp.vec3, span: wp.vec3
 
 @wp.func
 def cast_down(triangles: Triangles, boxes: Boxes, start: wp.vec3, reach: float) -> Contact:
-    """As `cast`."""
+    """Cast a ray straight down through the voxel grid, with the same result as `cast`."""
     hit = _traverse(triangles, boxes, start, -UP, reach)
     if hit[0] == _UNKNOWN:
         return cast(triangles, start, -UP, reach)

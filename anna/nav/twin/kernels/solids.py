@@ -8,19 +8,19 @@ import warp as wp
 from anna.nav.twin.kernels.queries import UP, Contact, Triangles, cast, touch, touch_capsule
 from anna.nav.twin.kernels.sight import Boxes
 
-NO_PLATFORMS = wp.constant(-1)  # as a clock
+NO_PLATFORMS = wp.constant(-1)  # a clock value at which platforms are ignored
 
 
 @wp.struct
 class Carrier:
     """A platform or a conveyor."""
 
-    first: int  # of its poses
+    first: int  # the index of its first pose in `World.poses`
     ticks: int  # 0 for a conveyor
-    low: wp.vec3  # these two hold all that a platform sweeps
+    low: wp.vec3  # `low` and `high` bound the space that a platform sweeps
     high: wp.vec3
-    parking: wp.vec3  # from its baked place to its place among `World.decks`
-    top: wp.vec3  # these three are as in `Platform`
+    parking: wp.vec3  # the offset from its baked position to its position in `World.decks`
+    top: wp.vec3  # `top`, `radius` and `axis` are as in `Platform`
     radius: float
     axis: wp.vec3
     drift: wp.vec3  # a conveyor's velocity at `top`
@@ -29,11 +29,11 @@ class Carrier:
 
 @wp.struct
 class Volume:
-    """A `Trigger`."""
+    """A `Trigger`, in the form that kernels read."""
 
     low: wp.vec3
     high: wp.vec3
-    first: int  # of its planes
+    first: int  # the index of its first plane in `World.planes`
     count: int
     teleports: bool
     vector: wp.vec3
@@ -41,16 +41,16 @@ class Volume:
 
 @wp.struct
 class World:
-    """A level and the measures of the pilot in it."""
+    """A level and the pilot's `Body`, in the form that kernels read."""
 
     solids: Triangles
-    boxes: Boxes  # the solids again
+    boxes: Boxes  # the solids, sorted into a voxel grid
     hazards: Triangles
     has_hazards: bool
     hazard_low: wp.vec3
     hazard_high: wp.vec3
-    decks: Triangles  # of all platforms, parked so far apart that no query meets two
-    platforms: int  # the first so many of the carriers
+    decks: Triangles  # all platforms' triangles, moved so far apart that no query meets two platforms
+    platforms: int  # the number of platforms, which come first in `carriers`
     carriers: wp.array[Carrier]
     poses: wp.array[wp.transform]
     triggers: wp.array[Volume]
@@ -84,7 +84,7 @@ def has_room(room: Room, feet: wp.vec3) -> bool:
 
 @wp.func
 def find_room(world: World, feet: wp.vec3, half: wp.vec3) -> Room:
-    """The box of that size around the feet, or an empty one."""
+    """Return a `Room` of half-size `half` around the feet, or an empty `Room` if scenery is too near."""
     room = Room()
     low = feet + wp.vec3(-world.radius, world.step_height, -world.radius) - half
     query = wp.mesh_query_aabb(
@@ -157,7 +157,7 @@ def cast_platforms(world: World, clock: int, start: wp.vec3, direction: wp.vec3,
 
 @wp.func
 def trigger_at(world: World, feet: wp.vec3) -> int:
-    """The first trigger that the pilot touches, from 1, or 0."""
+    """Return the number, from 1, of the first trigger that the pilot touches, or 0 for none."""
     low = feet + UP * world.radius
     high = feet + UP * (world.height - world.radius)
     for number in range(world.triggers.shape[0]):

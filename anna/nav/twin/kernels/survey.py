@@ -42,7 +42,7 @@ def find_floors(
     cell: float,
     bottom: float,
 ) -> None:
-    """Each place to stand below a column's top, highest first."""
+    """Write the places to stand below each column's top into `floors`, highest first."""
     i = wp.tid()
     start = tops[i]
     count = int(0)
@@ -123,7 +123,7 @@ def try_walks(
 
 @wp.func
 def _run_up(world: World, feet: wp.vec3, way: wp.vec3, speed: float) -> float:
-    """The speed that it can have gained on the floor behind it."""
+    """Return the speed that the pilot can gain by running up along the floor behind `feet`."""
     gained = world.acceleration * world.dt
     behind = feet
     for _ in range(_LONGEST_RUN_UP):
@@ -141,9 +141,9 @@ def _run_up(world: World, feet: wp.vec3, way: wp.vec3, speed: float) -> float:
 @wp.struct
 class Leap:
     velocity: wp.vec3
-    seconds: float  # for which it pushes on, unless it lands
-    pace: float  # the share of its run-up's speed that it leaves with
-    jumps: int  # 0, 1, or with the air jumps too
+    seconds: float  # for which the pilot keeps steering forward, unless it lands
+    pace: float  # the share of the run-up's speed that the pilot takes off with
+    jumps: int  # 0 for a drop, 1 for a jump, and more with air jumps
     bottom: float
 
 
@@ -186,8 +186,8 @@ class Hop:
 
     start: wp.vec3
     clock: int
-    platform: int  # that it starts on
-    trigger: int  # that it starts by setting off
+    platform: int  # the platform that the hop starts on
+    trigger: int  # the trigger that launches the hop
     aim: wp.vec3
     aimed_platform: int  # in place of `aim`
     style: int
@@ -219,7 +219,7 @@ def _begin(world: World, hop: Hop, speed: float) -> Pilot:
         return set_off(world, pilot, hop.trigger)
     if hop.platform == 0:
         way = flat(hop.aim - hop.start)
-        # No faster than it can be and still come down on its aim.
+        # The pilot starts slowly enough to still land on its aim.
         most = wp.min(speed, wp.length(way) * world.gravity / wp.max(world.jump_speed, 1.0))
         pilot.velocity = wp.normalize(way) * _run_up(world, hop.start, wp.normalize(way), most)
     return pilot

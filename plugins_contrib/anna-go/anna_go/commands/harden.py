@@ -33,20 +33,20 @@ def harden(
     black: Annotated[
         str | None, typer.Option(metavar="PLAYER", help=f"{FORMS}.", show_default="the server")
     ] = None,
-    white: Annotated[str | None, typer.Option(metavar="PLAYER", help="As --black.")] = None,
+    white: Annotated[str | None, typer.Option(metavar="PLAYER", help="White, as for --black.")] = None,
     host: Annotated[
         str | None, typer.Option(metavar="NAME", help="The GTP server's host.", show_default=HOST)
     ] = None,
     port: Annotated[
-        int | None, typer.Option(min=1, max=65535, metavar="N", help="Its port.", show_default=str(PORT))
+        int | None, typer.Option(min=1, max=65535, metavar="N", help="Its GTP port.", show_default=str(PORT))
     ] = None,
     white_port: Annotated[
         int | None, typer.Option(min=1, max=65535, metavar="N", help="A second server, for White.")
     ] = None,
     out_dir: _OutDir = _OUT_DIR,
-    max_games: Annotated[int, typer.Option(min=0, metavar="N", help="Of this run; 0 for no end.")] = 0,
+    max_games: Annotated[int, typer.Option(min=0, metavar="N", help="Games to play; 0 for no end.")] = 0,
     max_moves: Annotated[
-        int, typer.Option(min=1, metavar="N", help="Of a game, passes included.")
+        int, typer.Option(min=1, metavar="N", help="The most moves in a game, passes included.")
     ] = LIMITS.max_moves,
     timeout_s: options.Timeout = options.TIMEOUT_SECONDS,
     sleep_s: Annotated[
@@ -56,7 +56,7 @@ def harden(
             max=options.DAY_SECONDS,
             callback=options.a_number,
             metavar="SECONDS",
-            help="Between games.",
+            help="The pause between games.",
         ),
     ] = 0.5,
     max_reject_retries: options.Retries = LIMITS.max_reject_retries,
@@ -74,9 +74,9 @@ def harden(
             f"A game could have more than {MAX_OFFERS:,} offers, which is too many to log.",
             "Lower --max-moves or --max-reject-retries.",
         )
-    for spec in set(specs.values()):  # a bad one is refused before anything is written or detached
+    for spec in set(specs.values()):  # refuse a bad player before writing or detaching
         with closing(open_player(spec)) as player:
-            if getattr(player, "size", size) != size:  # it then says which size it plays
+            if getattr(player, "size", size) != size:  # the offer raises an error that names its size
                 player.offer(Board(size), komi)
     if foreground:
         limits = Limits(size, komi, max_moves, max_reject_retries)
@@ -92,7 +92,7 @@ def harden(
 
 @command()
 def stop(terminal: Terminal, out_dir: _OutDir = _OUT_DIR) -> None:
-    """End a soak. The game in progress is dropped."""
+    """Stop the soak test that `anna go harden` started. The game in progress is dropped."""
     folder = out_dir.expanduser().absolute()
     if not folder.is_dir():
         raise anna.InputError(f"There is no folder {out_dir}.", "Give the --out-dir of `anna go harden`.")
@@ -111,9 +111,7 @@ def _specs(
         "--host": host and black and white,
     }
     if flag := next((name for name, is_idle in idle.items() if is_idle), None):
-        raise anna.InputError(
-            f"{flag} would have no effect: no side is left to that server.", "Leave it out."
-        )
+        raise anna.InputError(f"{flag} would have no effect: neither side uses that server.", "Leave it out.")
     server = f"tcp:{host or HOST}"
     return {"B": black or f"{server}:{port or PORT}", "W": white or f"{server}:{white_port or port or PORT}"}
 

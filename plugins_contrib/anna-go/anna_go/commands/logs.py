@@ -38,7 +38,7 @@ def replay(
     max_reject_retries: options.Retries = options.LIMITS.max_reject_retries,
     seed: options.Seed = None,
 ) -> None:
-    """Put a player where each error game ended. Exits with 3 if it fails there too."""
+    """Replay the last position of each error game to a player. Exits with 3 if the player fails again."""
     rows = []
     with closing(open_player(player, seed=seed, timeout=timeout_s)) as opened:
         for game in _chosen(source, ids, errors_only=not ids):
@@ -63,7 +63,7 @@ def export(
     terminal: Terminal,
     source: _Log,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="For the files.", show_default="sgf, beside the log")
+        Path | None, typer.Option(metavar="DIR", help="Where to write.", show_default="sgf, beside the log")
     ] = None,
     ids: _Ids = None,
     errors: Annotated[bool, typer.Option("--errors", help="Only the error games.")] = False,
@@ -86,7 +86,7 @@ def export(
 
 
 def _chosen(source: Path, ids: list[int] | None, *, errors_only: bool) -> Iterator[Game]:
-    """Those whose moves make a game. Others are named in a warning."""
+    """Yield the chosen games whose moves are legal, and warn about the others."""
     path = games_file(source)
     if path.name == ERRORS_FILE:  # it has no moves
         path = games_file(path.parent)

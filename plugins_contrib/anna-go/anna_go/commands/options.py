@@ -19,12 +19,12 @@ def a_number(value: float) -> float:
 
 
 def _in_halves(value: float) -> float:
-    if value % 0.5:  # KataGo labels no other
+    if value % 0.5:  # KataGo accepts no other komi
         raise typer.BadParameter("it must be a whole number or a half.")
     return value
 
 
-Size = Annotated[int, typer.Option(min=MIN_SIZE, max=MAX_SIZE, metavar="N", help="The board's lines.")]
+Size = Annotated[int, typer.Option(min=MIN_SIZE, max=MAX_SIZE, metavar="N", help="The board's size.")]
 Komi = Annotated[
     float,
     typer.Option(min=-150, max=150, callback=_in_halves, metavar="POINTS", help="Added to White's area."),

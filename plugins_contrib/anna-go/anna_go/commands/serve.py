@@ -26,7 +26,7 @@ def serve(
     terminal: Terminal,
     player: Annotated[str, typer.Argument(help=f"{FORMS}.")],
     host: Annotated[str, typer.Option(metavar="NAME", help="The address to listen on.")] = HOST,
-    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = PORT,
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The port; 0 picks any.")] = PORT,
     stdio: Annotated[
         bool, typer.Option("--stdio", help="Speak on stdin and stdout, for a Go program that starts engines.")
     ] = False,

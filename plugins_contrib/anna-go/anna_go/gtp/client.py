@@ -1,4 +1,4 @@
-"""Asking a GTP engine."""
+"""A client for a GTP engine."""
 
 import re
 import time
@@ -13,7 +13,7 @@ _REPLY = re.compile(rb"([=?])([0-9]{0,10})(?:\s(.*))?", re.DOTALL)
 
 
 class Client:
-    """Connects when first asked. Any fault drops the link, lest a late reply answer the next command."""
+    """A GTP client that connects on demand. Any fault drops the link, so that no late reply is misread."""
 
     def __init__(self, connect: Callable[[], Link], timeout: float) -> None:
         self._connect = connect
@@ -23,7 +23,7 @@ class Client:
         self._last_id = 0
 
     def ask(self, command: str) -> str:
-        """The text of a successful reply."""
+        """Send a command, and return the text of its reply. Raises `CommError` on any failure."""
         try:
             return self._exchange(command)
         except (OSError, CommError) as error:

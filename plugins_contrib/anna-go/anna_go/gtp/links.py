@@ -17,7 +17,7 @@ class Link(Protocol):
     def send(self, data: bytes) -> None: ...
 
     def receive(self, seconds: float) -> bytes:
-        """At least one byte."""
+        """Wait up to `seconds` for data, and return at least one byte."""
 
     def close(self) -> None: ...
 

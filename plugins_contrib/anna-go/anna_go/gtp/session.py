@@ -24,7 +24,7 @@ _HTTP = re.compile(rb"[A-Z]+ \S+ HTTP/")
 
 
 class Session:
-    """A command fails by raising ValueError."""
+    """A GTP session with one controller. A command's handler fails by raising ValueError."""
 
     def __init__(self, player: Player, limits: Limits) -> None:
         self._player = player
@@ -64,7 +64,7 @@ class Session:
                 send(reply.encode())
 
     def answer(self, line: str) -> str:
-        """The framed reply; none to a blank line or a comment."""
+        """Return the GTP reply to a line, or "" for a blank line or a comment."""
         words = _CONTROL.sub("", line).partition("#")[0].split()
         if not words:
             return ""
@@ -147,7 +147,7 @@ def _number(text: str) -> float:
 
 
 def _star_points(count: int, size: int) -> list[tuple[int, int]]:
-    """GTP's fixed handicap, as rows and columns."""
+    """Return the rows and columns of GTP's fixed handicap stones."""
     if size < 7 or not 2 <= count <= (9 if size % 2 and size > 7 else 4):
         raise ValueError("invalid number of stones")
     near = 3 if size >= 13 else 2

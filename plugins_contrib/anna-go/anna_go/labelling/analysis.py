@@ -1,4 +1,4 @@
-"""What is asked of KataGo's analysis engine, and what it answers."""
+"""The queries to KataGo's analysis engine, and its answers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from anna_go.vertices import move_of, vertex
 
 @dataclass(frozen=True)
 class Query:
-    """Turn t is the position after t of the board's moves."""
+    """A request to analyse some turns of a game. Turn t is the position after t of the board's moves."""
 
     board: Board
     komi: float
@@ -42,7 +42,7 @@ class Query:
 
 @dataclass(frozen=True)
 class Analysis:
-    """One position, from the mover's side."""
+    """KataGo's analysis of one position, from the side to move."""
 
     best: int
     policy: list[float]  # by move: shares of the visits, or the network's prior if nothing was searched

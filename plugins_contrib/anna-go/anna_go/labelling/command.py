@@ -28,25 +28,24 @@ def label(
     sources: Annotated[
         list[Path], typer.Argument(metavar="GAMES...", help="Logs, SGF files, or folders of them.")
     ],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="For the labels and the reports.")] = Path(
-        "labels"
-    ),
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The output folder.")] = Path("labels"),
     visits: Annotated[
-        int, typer.Option(min=1, max=10**9, metavar="N", help="The search of each position. 1: none.")
+        int, typer.Option(min=1, max=10**9, metavar="N", help="Search visits a position; 1 for no search.")
     ] = 64,
     network: Annotated[
         str | None,
         typer.Option(
-            metavar="FILE", help="Or b6 or b10.", show_default=f"KATAGO_NETWORK, or {DEFAULT_NETWORK}"
+            metavar="FILE", help="A file, b6 or b10.", show_default=f"KATAGO_NETWORK, or {DEFAULT_NETWORK}"
         ),
     ] = None,
     katago: Annotated[
-        str | None, typer.Option(metavar="PROGRAM", help="KataGo.", show_default="KATAGO_BIN, or on PATH")
+        str | None,
+        typer.Option(metavar="PROGRAM", help="KataGo's path.", show_default="KATAGO_BIN, or on PATH"),
     ] = None,
     cpu_threads: Annotated[
         int | None, typer.Option(min=1, max=256, metavar="N", help="Cores to use.", show_default="all")
     ] = None,
-    blunders: Annotated[int, typer.Option(min=0, metavar="N", help="How many of the worst to list.")] = 20,
+    blunders: Annotated[int, typer.Option(min=0, metavar="N", help="Blunders to list.")] = 20,
 ) -> None:
     """Label games with KataGo. Run it again to go on, or to add the games that are new."""
     files, installation = files_in(sources), find_katago(katago, network)

@@ -36,7 +36,7 @@ class Answer:
 
 
 class Engine:
-    """For one board size, to which the network's buffer is cut: that more than doubles its speed on 9x9."""
+    """KataGo for one board size. Fitting the network's buffer to that size more than doubles speed on 9x9."""
 
     def __init__(self, katago: Installation, size: int, *, visits: int, threads: int) -> None:
         self._visits = visits
@@ -65,7 +65,7 @@ class Engine:
         self._folder.cleanup()
 
     def analyse(self, queries: Iterable[Query]) -> Iterator[Answer]:
-        """In the order asked. It takes only so many queries ahead as keep the engine busy."""
+        """Yield the answers in order, sending only enough ahead to keep the engine busy."""
         asked: dict[str, Answer] = {}
         for query in queries:
             asked[name := next(self._ids)] = Answer(query)
@@ -85,7 +85,7 @@ class Engine:
             self._child.stdin.flush()
 
     def _read(self) -> None:
-        """Always reading, so that the engine never blocks on a full pipe while we write to it."""
+        """Read without pause, so that the engine never blocks on a full pipe while it is written to."""
         with suppress(ValueError, OSError):
             for line in self._child.stdout:
                 self._lines.put(line)
@@ -104,7 +104,7 @@ class Engine:
         except (ValueError, LookupError, TypeError) as error:
             shown = line[:200].decode(errors="replace")
             raise anna.RunError(
-                "KataGo's answer makes no sense.", "Use KataGo 1.16.", output=shown
+                "KataGo's answer cannot be read.", "Use KataGo 1.16.", output=shown
             ) from error
 
     def _take(self, reply: dict[str, Any], answer: Answer | None) -> None:

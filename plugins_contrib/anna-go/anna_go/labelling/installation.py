@@ -24,7 +24,7 @@ class Installation:
 
 
 def find_katago(program: str | None = None, network: str | None = None) -> Installation:
-    """`network` is a file, `b6` or `b10`."""
+    """Find KataGo's program and a network for it. `network` is a file, `b6` or `b10`."""
     found = _program(program)
     return Installation(
         found, _network(network or os.environ.get("KATAGO_NETWORK") or DEFAULT_NETWORK, found)
@@ -61,7 +61,7 @@ def _network(name: str, program: str) -> Path:
 
 
 def check_engines(_: anna.RunSettings) -> Iterator[anna.Finding]:
-    """For `anna doctor`. Whoever plays no Go needs neither engine, so a missing one is only a note."""
+    """Check KataGo and GNU Go for `anna doctor`. Only Go needs them, so a missing engine is just a note."""
     try:
         katago = find_katago()
         yield anna.Finding("KataGo", "ok", f"{katago.program}, with {katago.network_name}")

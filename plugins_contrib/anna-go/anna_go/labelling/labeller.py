@@ -1,4 +1,4 @@
-"""Adding to labels.jsonl whatever it lacks of some games."""
+"""Labels the turns of games that labels.jsonl does not hold yet."""
 
 import logging
 from collections import Counter, defaultdict, deque
@@ -34,13 +34,13 @@ class Labeller:
             if (label.network, label.visits) != (katago.network_name, visits):
                 raise anna.InputError(
                     f"The labels in {file} are by {one_line(label.network)} with --visits {label.visits}.",
-                    "Go on with the same, or choose another --out.",
+                    "Use the same network and visits, or choose another --out.",
                 )
             self._done[label.digest] |= 1 << label.turn
 
     @property
     def known(self) -> int:
-        """Games that had their labels already, from an earlier run or from a copy."""
+        """The number of games that were already labelled, in an earlier run or as a duplicate."""
         return sum(count for digest, count in self._met_again.items() if digest not in self._refused)
 
     def label(self, games: Iterable[Record | Skipped]) -> None:
@@ -93,7 +93,7 @@ class Labeller:
 
 
 def _queries(jobs: Iterable[_Job], asked: deque[_Job]) -> Iterator[Query]:
-    """The points that a move loses take the turn after it too."""
+    """Yield a query for each job. It includes the turn after each move, to measure the points lost."""
     for game, turns in jobs:
         asked.append((game, turns))
         following = (turn + 1 for turn in turns if turn < len(game.board.moves))

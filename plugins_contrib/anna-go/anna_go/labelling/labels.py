@@ -18,7 +18,7 @@ LABELS_FILE = "labels.jsonl"
 
 
 class Label(BaseModel):
-    """One position, whole in itself, and always from the mover's side."""
+    """The label of one position. It is self-contained, and its values are from the side to move."""
 
     model_config = ConfigDict(allow_inf_nan=False)
 
@@ -28,7 +28,7 @@ class Label(BaseModel):
     digest: str
     turn: int = Field(ge=0, le=100_000)
     side: Side
-    played: str | None  # None where the game stuck
+    played: str | None  # None where an error ended the game
     best: str
     points_lost: float | None
     win_rate: float = Field(ge=0, le=1)
@@ -39,7 +39,7 @@ class Label(BaseModel):
     komi: float
     rules: str = RULES
     setup: dict[Side, list[str]]
-    moves: list[str]  # those before it, with the colours alternating
+    moves: list[str]  # the moves before this position, with the colours alternating
     policy: dict[str, float]
     ownership: list[float]
 
@@ -71,7 +71,7 @@ class Label(BaseModel):
         )
 
     def board(self) -> Board:
-        """Raises ValueError if the label was changed into an impossible one, as `analysis` does."""
+        """Rebuild the label's position. Raises ValueError if an edit has made the position impossible."""
         black, white = ([move_of(at, self.size) for at in self.setup.get(side, ())] for side in OTHER)
         board = Board(self.size, black, white, OTHER[self.side] if len(self.moves) % 2 else self.side)
         for move in self.moves:
@@ -90,7 +90,7 @@ class Label(BaseModel):
 
 
 def read_labels(path: Path) -> Iterator[Label]:
-    """A line that a kill has torn is passed over. Any other that holds no label is an error."""
+    """Yield a file's labels. A line torn by a kill is skipped, and any other bad line is an error."""
     for number, record in json_lines.read_versioned(path, VERSION):
         if record is None:
             continue

@@ -18,7 +18,7 @@ _MOST_KOMI = 150
 
 
 def read_sgf(data: bytes) -> Iterator[tuple[Board, float] | str]:
-    """For each game, its last position and its komi, or what is wrong with it."""
+    """Yield each game's last position and komi, or a string that says what is wrong with the game."""
     data, position, is_lost = _as_utf8(data), 0, False
     while True:
         start, (tokens, position) = position, sgf_grammar.tokenise(data, position)
@@ -41,7 +41,7 @@ def read_sgf(data: bytes) -> Iterator[tuple[Board, float] | str]:
 
 
 def _as_utf8(data: bytes) -> bytes:
-    """In Shift JIS, GBK and Big5, half of a character can look like a bracket or a backslash."""
+    """Convert SGF to UTF-8. In Shift JIS, GBK and Big5, half a character can look like a bracket."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", "replace").encode()
     with suppress(UnicodeError):
@@ -69,7 +69,7 @@ def _text(properties: dict[str, list[bytes]], name: str) -> str:
 
 
 def _komi(text: str) -> float:
-    """Some servers write it in hundredths, and Chinese ones in stones, each worth two points: 375 is 7.5."""
+    """Parse a komi. Some servers write hundredths, and Chinese servers count stones: 375 means 7.5."""
     with suppress(ValueError):
         komi = float(re.sub(r"(?<=\d)\D+$", "", text).replace(",", ".") or 0)  # less any unit
         komi /= 100 if abs(komi) > _MOST_KOMI or text == "50" else 1

@@ -17,16 +17,16 @@ class Record:
     game_id: int  # a log's own, or the game's place in an SGF file, from 1
     board: Board  # at the end
     komi: float
-    is_stuck: bool = False  # its last position has no move, and wants an answer
+    is_stuck: bool = False  # the last position has no move, and needs a label too
 
     @property
     def turns(self) -> range:
-        """Those to label."""
+        """The turns that need labels."""
         return range(len(self.board.moves) + self.is_stuck)
 
     @property
     def digest(self) -> str:
-        """The same for the same game, whichever file it is in."""
+        """A hash of the game, which is the same whichever file holds the game."""
         board = self.board
         game = (board.size, self.komi + 0.0, board.setup["B"], board.setup["W"], board.to_move, board.moves)
         return hashlib.sha256(repr(game).encode()).hexdigest()[:16]

@@ -50,7 +50,7 @@ class Examples:
         self._count = end
 
     def sample(self, count: int, chance: np.random.Generator) -> Batch:
-        """Each under one of the 8 symmetries. Later ones are likelier: earlier ones have had more turns."""
+        """Draw examples, each under a random symmetry. Newer examples, seen less so far, are likelier."""
         rows = (self._count * np.sqrt(chance.random(count))).astype(int)
         drawn = {name: column[rows] for name, column in self._columns.items()}
         planes = torch.from_numpy(unpack(drawn["bits"], drawn["komi"], self._size))

@@ -41,7 +41,7 @@ def orthogonalised(matrices: Tensor) -> Tensor:
 
 
 class Fitter:
-    """`average` is the network to play with: it lacks the noise of the latest updates."""
+    """Trains a network. Play with `average`, a running average of the weights that is less noisy."""
 
     def __init__(self, network: Network) -> None:
         self.average = deepcopy(network).requires_grad_(False)

@@ -14,7 +14,7 @@ log = logging.getLogger("anna.go")
 
 
 def add_labels(examples: Examples, path: Path, size: int) -> int:
-    """Returns how many it took."""
+    """Add the labels in a file that fit this board size to `examples`, and return how many were added."""
     file = json_lines.file_in(path, LABELS_FILE, "anna go label")
     taken = left_out = 0
     for label in read_labels(file):

@@ -1,4 +1,4 @@
-"""Whole games that no student trains on, and how a student's moves in them compare with the teacher's."""
+"""Held-out games, on which the student (the network in training) is compared with the teacher (KataGo)."""
 
 import random
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ _LENGTH = 0.6  # of the board's points: later, most moves lose nothing
 
 
 class HeldOutGame(TypedDict):
-    """By turn. Plain values, so that a checkpoint can hold them."""
+    """A held-out game, with an entry for each turn. The values are plain, so that a checkpoint holds them."""
 
     moves: list[int]
     best: list[int]
@@ -28,7 +28,7 @@ class HeldOutGame(TypedDict):
 
 
 def teachers_games(teacher: Teacher, rules: GoSettings, positions: int, seed: int) -> list[HeldOutGame]:
-    """The teacher's moves are sampled. Every round is measured on these same positions."""
+    """Play held-out games by sampling the teacher's moves. Every round is measured on their positions."""
     chance, length = random.Random(f"held out {seed}"), int(_LENGTH * rules.size**2)
     boards = [Board(rules.size) for _ in range(max(1, round(positions / length)))]
     games = [HeldOutGame(moves=board.moves, best=[], lead=[], lost=[]) for board in boards]

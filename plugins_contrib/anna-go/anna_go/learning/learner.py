@@ -32,7 +32,7 @@ from anna_go.learning.teacher import Teacher
 log = logging.getLogger("anna.go")
 
 _POINTS_AT_ONCE = 64 * 81  # of all the boards in self-play, whose positions wait in memory
-_LABELS_PER_GATE_GAME = 50  # with these two, measuring stays a small part of a short run
+_LABELS_PER_GATE_GAME = 50  # this and the next keep measuring a small part of a short run
 _STEPS_PER_HELD_OUT = 30
 _LAST_RATE = 0.05
 
@@ -42,7 +42,7 @@ class _StoppedEarlyError(Exception):
 
 
 class GoDagger(anna.Learner):
-    """Its model is the incumbent: the last student to have passed the gate."""
+    """The DAgger learner. Its model is the incumbent: the last student to win the gate, a test match."""
 
     def __init__(self, context: anna.LearnerContext) -> None:
         size = (context.observation_space.shape or (0,))[-1]
@@ -177,6 +177,6 @@ class GoDagger(anna.Learner):
 
 
 def _trained_share(current: Round, run: anna.Run) -> float:
-    """Of all the run's updates. Unlike its progress, this stands still while the teacher labels."""
+    """Return the share of the run's updates that are done. Unlike progress, it pauses during labelling."""
     steps = run.steps - current.counted + current.size * current.updated / current.updates
     return min(1.0, steps / run.total_steps)

@@ -12,7 +12,7 @@ from anna_go.learning.student import Student
 
 
 def most_plies(size: int) -> int:
-    """A game that is cut here has no winner: its board cannot be counted."""
+    """Return the move limit. A game that reaches it has no winner, since its board cannot be counted."""
     return 4 * size * size
 
 
@@ -21,7 +21,7 @@ def is_over(board: Board) -> bool:
 
 
 def opening(rules: GoSettings, seed: int) -> tuple[Board, Side]:
-    """A board with random moves away from the edge, and a colour. Two seeds share each board."""
+    """Return a board with random opening moves, and a colour. Two consecutive seeds share each board."""
     size, margin = rules.size, 2 if rules.size >= 9 else 1
     inner = [row * size + col for row in range(margin, size - margin) for col in range(margin, size - margin)]
     board = Board(size)
@@ -37,7 +37,7 @@ def lead_of(side: Side, board: Board, komi: float) -> float:
 def share_won(
     challenger: Student, incumbent: Student, rules: GoSettings, seeds: range, pulse: Callable[[], None]
 ) -> float:
-    """A draw, or a game that is cut, is half a win."""
+    """Return the challenger's share of wins. A draw or an unfinished game counts as half a win."""
     games = [opening(rules, seed) for seed in seeds]
     while not all(is_over(board) for board, _ in games):
         for student, is_challenger in ((challenger, True), (incumbent, False)):

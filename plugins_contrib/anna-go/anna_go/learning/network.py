@@ -13,7 +13,7 @@ _NEVER = -1e4
 
 
 class Opinion(NamedTuple):
-    """From the mover's side. All but the lead are logits."""
+    """The network's outputs, from the side to move. All but the lead are logits."""
 
     moves: Tensor
     win: Tensor

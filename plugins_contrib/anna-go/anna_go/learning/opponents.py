@@ -13,7 +13,7 @@ from anna_go.players import Player, open_player
 
 
 def opponent_of(scene: anna.Scene, context: anna.SceneContext) -> Callable[[int], Player]:
-    """What makes the opponent from a seed. A model may set the name, so none may be a command."""
+    """Return a function from a seed to the opponent. A model may set the name, so commands are refused."""
     name = (context.run.opponent or "random").removeprefix("model:")
     if is_model(name):
         rival = read_rival(Path(name), scene, context)
@@ -25,7 +25,7 @@ def opponent_of(scene: anna.Scene, context: anna.SceneContext) -> Callable[[int]
 
 
 class AimlessPolicy:
-    """The random player, from an observation."""
+    """The random player as a policy, which reads the legal moves from the observation."""
 
     needs = "observation"
 

@@ -29,7 +29,7 @@ def observe(boards: Sequence[Board], komi: float) -> np.ndarray:
 
 
 def pack(planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Observations in a thirtieth of the room."""
+    """Pack observations into bits and a komi, in a thirtieth of the memory."""
     flat = planes.reshape(len(planes), PLANES, -1)
     return np.packbits(flat[:, :-1] > 0, axis=2, bitorder="little"), flat[:, -1, 0].copy()
 
@@ -43,7 +43,7 @@ def unpack(bits: np.ndarray, komis: np.ndarray, size: int) -> np.ndarray:
 
 @cache
 def symmetries(size: int) -> np.ndarray:
-    """For each turn or reflection, the move that each move is taken from. The first changes nothing."""
+    """Return the board's 8 symmetries as permutations of the moves. The first is the identity."""
     grid = np.arange(size * size).reshape(size, size)
     return np.array(
         [[*np.rot90(each, turns).flat, size * size] for each in (grid, grid.T) for turns in range(4)]
@@ -80,7 +80,7 @@ def _masks(board: Board) -> list[int]:
 
 
 def _liberties_after(board: Board, chains: list[tuple[int, int]], moves: int) -> list[int]:
-    """The moves that would leave their chain one liberty, two, or three."""
+    """Return the moves that would leave their chain with one, two and three liberties, as three masks."""
     joined: dict[int, int] = {}
     for _, free in chains:
         for move in points(free):

@@ -26,7 +26,7 @@ class PolicyPlayer:
 
 
 class ModelPlayer:
-    """It samples its moves, so that its games differ."""
+    """A player that loads a model file. It samples its moves, so that its games differ."""
 
     def __init__(self, path: Path, seed: int | None) -> None:
         self._path = path

@@ -31,14 +31,14 @@ class _Game:
     opponents_rejections: int = 0
 
     def play(self, move: int) -> bool:
-        """Returns whether the move was rejected, and a pass played for it."""
+        """Play a move, or pass if the move is illegal. Return whether it was illegal."""
         is_rejected = self.board.judge(move) is not None
         self.board.play(self.board.pass_move if is_rejected else move)
         return is_rejected
 
 
 class GoScene(anna.SimpleScene):
-    """A step is the agent's move and the reply. An illegal action is a pass, and counts as a rejection."""
+    """Games of Go. A step is the agent's move and the reply. An illegal move is a rejection and a pass."""
 
     success_name = "win_rate"
     has_opponent = True
@@ -101,7 +101,7 @@ class GoScene(anna.SimpleScene):
         return {"random": AimlessPolicy(seed)}
 
     def summarise(self, episodes: anna.Episodes, common: Mapping[str, float]) -> Mapping[str, float]:
-        """Among equal win rates, the larger margin is better, and not the shorter game."""
+        """Score by win rate, and break ties by the margin of victory, not by the length of the game."""
         return {"score": common["success_rate"] + common.get("lead", 0) / self.settings.size**2}
 
     def _begin(self, index: int, seed: int) -> _Game:

@@ -12,7 +12,7 @@ from anna_go.learning.settings import GoSettings
 from anna_go.learning.student import Student
 from anna_go.players.aimless import random_move
 
-_AGAINST_RANDOM = 0.1  # the share of games in which one side is aimless, as no student would be
+_AGAINST_RANDOM = 0.1  # the share of games in which one side plays at random, for variety
 _DECIDED_LEAD = 0.2  # of the board's points
 _LABELLED_WHEN_DECIDED = 0.25
 
@@ -27,7 +27,7 @@ class Played:
 def self_play(
     student: Student, rules: GoSettings, count: int, chance: random.Random, pulse: Callable[[], None]
 ) -> list[Played]:
-    """Every new position is to be labelled, but only some once a game is decided or overlong."""
+    """Play games, and pick the positions to label: all that are new, or some once a game is decided."""
     area = rules.size**2
     sides: tuple[Side, Side] = ("B", "W")
     games = [

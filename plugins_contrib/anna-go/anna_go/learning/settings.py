@@ -12,25 +12,25 @@ MOST_KOMI = 16
 class GoSettings(anna.Settings):
     portable = ("size", "komi", "opening_moves")  # a model must never name a program to run
 
-    size: int = Field(9, ge=5, le=19, description="Lines of the board.")
+    size: int = Field(9, ge=5, le=19, description="The board has this many lines each way.")
     komi: float = Field(
-        7.5, ge=-MOST_KOMI, le=MOST_KOMI, multiple_of=0.5, description="White's extra points."
+        7.5, ge=-MOST_KOMI, le=MOST_KOMI, multiple_of=0.5, description="White gets this many extra points."
     )
-    opening_moves: int = Field(2, ge=1, le=8, description="Random moves that open each game of a match.")
-    katago: str | None = Field(None, description="The teacher's program. Unset: KATAGO_BIN, or on PATH.")
+    opening_moves: int = Field(2, ge=1, le=8, description="A match game opens with this many random moves.")
+    katago: str | None = Field(None, description="KataGo is this program, or else KATAGO_BIN or on PATH.")
     network: str | None = Field(
-        None, description="The teacher's network: a file, b6 or b10. Unset: KATAGO_NETWORK, or b6."
+        None, description="KataGo uses this network: a file, b6 or b10. If unset: KATAGO_NETWORK, or b6."
     )
-    labels: Path | None = Field(None, description="Labels from `anna go label`, to learn from as well.")
+    labels: Path | None = Field(None, description="Training also learns from these `anna go label` labels.")
 
 
 class DaggerSettings(anna.Settings):
-    channels: int = Field(32, ge=4, description="The width of the student's network.")
-    blocks: int = Field(6, ge=1, description="Its residual blocks.")
-    visits: int = Field(1, ge=1, description="The teacher's search for each label. 1: its raw policy.")
-    reuse: float = Field(9, gt=0, description="Positions trained on for each new label.")
-    batch_size: int = Field(128, ge=1, description="Positions in each update.")
-    learning_rate: float = Field(0.008, gt=0, description="At the start. It falls to a twentieth.")
-    gate: float = Field(0.55, ge=0, le=1, description="The share of games that promotes a student.")
-    gate_games: int = Field(100, ge=2, description="Games against the incumbent; fewer after a small round.")
-    held_out: int = Field(2000, ge=1, description="Positions that measure each round; fewer in a short run.")
+    channels: int = Field(32, ge=4, description="The network's layers have this many channels.")
+    blocks: int = Field(6, ge=1, description="The network has this many residual blocks.")
+    visits: int = Field(1, ge=1, description="KataGo searches this many visits a label. 1 is no search.")
+    reuse: float = Field(9, gt=0, description="Training uses this many positions for each new label.")
+    batch_size: int = Field(128, ge=1, description="Each update learns from this many positions.")
+    learning_rate: float = Field(0.008, gt=0, description="The step size starts here and falls by 95%.")
+    gate: float = Field(0.55, ge=0, le=1, description="A network must win this share to become the best.")
+    gate_games: int = Field(100, ge=2, description="A new network plays the best in up to this many games.")
+    held_out: int = Field(2000, ge=1, description="Each round is measured on up to this many positions.")

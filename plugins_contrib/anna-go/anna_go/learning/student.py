@@ -1,4 +1,4 @@
-"""How a network chooses its moves. It searches nothing, and asks no teacher."""
+"""Chooses moves from the network's outputs alone, with no search."""
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ _ROWS_AT_ONCE = 32
 
 
 class Student:
-    """An `anna.Policy`. With `chance` it samples. With `all_views` it averages the board's 8 symmetries."""
+    """A network as a policy. With `rng` it samples. With `all_views` it averages the board's 8 symmetries."""
 
     needs = "observation"
 
@@ -29,7 +29,7 @@ class Student:
 
     @torch.inference_mode()
     def decide(self, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A move for each position, and the lead that it believes the mover to have."""
+        """Return a move for each position, and the predicted lead of the side to move."""
         planes = torch.tensor(obs, dtype=torch.float32)
         opinion = self._averaged(planes) if self._all_views else self._network(planes)
         liking = opinion.moves
@@ -50,10 +50,10 @@ class Student:
 
 
 def choose(planes: Tensor, liking: Tensor, ownership: Tensor) -> Tensor:
-    """The legal move that it likes best, with two exceptions that the referee's way of counting calls for.
+    """Return the legal move with the best score, with two exceptions that area scoring calls for.
 
-    It fills no eye of its own. And since dead stones count as alive, it does not pass while it can play on a
-    point that it believes its own but that would not be counted so; it starts beside the other side's stones.
+    The student never fills its own eye. Dead stones count as alive, so it also does not pass while a point
+    that it predicts to own would not be counted for it. It plays there, first beside enemy stones.
     """
     allowed = legal_moves(planes) & ~_on(planes[:, OWN_EYES])
     best = liking.masked_fill(~allowed, -torch.inf).argmax(1)
@@ -64,5 +64,5 @@ def choose(planes: Tensor, liking: Tensor, ownership: Tensor) -> Tensor:
 
 
 def _on(plane: Tensor) -> Tensor:
-    """By move, where the pass is on no plane."""
+    """Turn a plane into a mask of moves, in which the pass is False."""
     return pad(plane.flatten(1) > 0, (0, 1))

@@ -1,4 +1,4 @@
-"""KataGo, for games that the referee has already passed."""
+"""KataGo as the teacher, which labels games that are known to be legal."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -8,13 +8,13 @@ from anna_go.labelling.engine import Engine
 
 
 class Teacher:
-    """`pulse` is called after each answer, so that a run hears its signals."""
+    """Labels positions with KataGo. `pulse` runs after each answer, so that a run handles its signals."""
 
     def __init__(self, engine: Engine, pulse: Callable[[], None]) -> None:
         self._engine, self._pulse = engine, pulse
 
     def analyse(self, queries: Iterable[Query]) -> Iterator[list[Analysis]]:
-        """For each query, in the order of its turns."""
+        """Yield each query's analyses, in the order of its turns."""
         for answer in self._engine.analyse(queries):
             if answer.error:
                 raise anna.RunError(f"A legal game got no labels. {answer.error}", "Use KataGo 1.16.")

@@ -20,9 +20,9 @@ FORMS = "`random`, `gnugo[:LEVEL]`, `gtp:COMMAND`, `tcp:HOST:PORT`, `model:FILE`
 
 
 def open_player(spec: str, *, seed: int | None = None, timeout: float = 240.0) -> Player:
-    """Checks the spec. Nothing is started or connected until the player is asked for a move."""
+    """Return the player that `spec` names. Nothing starts or connects until it is asked for a move."""
     kind, _, rest = spec.partition(":")
-    if spec.endswith(".zip") and kind not in ("gtp", "model", "chat"):  # as --opponent takes one
+    if spec.endswith(".zip") and kind not in ("gtp", "model", "chat"):  # a bare model path, as for --opponent
         kind, rest = "model", spec
     if spec == "random":
         return RandomPlayer(seed)
@@ -46,7 +46,7 @@ def open_player(spec: str, *, seed: int | None = None, timeout: float = 240.0) -
 def _gnugo(level: str, seed: int | None) -> list[str]:
     if level not in map(str, range(11)):
         raise anna.InputError(f"GNU Go has no level '{level}'.", "Give 0 to 10, as in gnugo:1.")
-    own_seed = random.Random(seed).randrange(1, 2**31)  # it would take 0 to mean the clock
+    own_seed = random.Random(seed).randrange(1, 2**31)  # GNU Go would take 0 to mean the clock
     return [find_engine("gnugo"), *GNUGO_FLAGS, f"--level={level}", f"--seed={own_seed}"]
 
 

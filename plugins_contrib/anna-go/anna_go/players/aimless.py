@@ -9,7 +9,7 @@ from anna_go.vertices import vertex
 
 
 def random_move(board: Board, chance: random.Random) -> int:
-    """Any legal move that fills none of its own eyes, so that games end; a pass when there is none."""
+    """Return a random legal move that fills no own eye, so that games end, or a pass if there is none."""
     candidates = list(points(board.empty & ~board.eyes(board.to_move)))
     while candidates:
         move = candidates.pop(chance.randrange(len(candidates)))

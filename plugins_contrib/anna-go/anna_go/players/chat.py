@@ -24,7 +24,7 @@ class _Options(BaseModel, extra="forbid", allow_inf_nan=False):
 
 
 class ChatPlayer:
-    """`spec` is `URL[,NAME=VALUE]...`."""
+    """A player that asks a chat endpoint for its moves. `spec` is `URL[,NAME=VALUE]...`."""
 
     def __init__(self, spec: str, timeout: float) -> None:
         url, *assignments = (each.strip() for each in spec.split(","))

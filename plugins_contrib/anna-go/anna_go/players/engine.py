@@ -20,7 +20,7 @@ GNUGO_FLAGS = (
 
 
 class GtpPlayer:
-    """Sends only the moves that the engine's board lacks, so one engine can play both colours on it."""
+    """A GTP engine as a player. It is sent only the moves that it lacks, and can play both colours."""
 
     def __init__(self, client: Client) -> None:
         self._client = client

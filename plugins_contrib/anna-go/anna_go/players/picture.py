@@ -26,7 +26,7 @@ def png(board: Board) -> bytes:
 
 
 def drawing(board: Board, caption: str = "") -> Image.Image:
-    """With coordinates on all four sides, and a red dot on the last move."""
+    """Draw the board, with coordinates on all four sides and a red dot on the last move."""
     size = board.size
     far = _MARGIN + (size - 1) * _CELL
     width = far + _MARGIN

@@ -66,9 +66,9 @@ def _request(size: int) -> str:
 
 
 def move_in(reply: str) -> str:
-    """The move that a reply settles on, or else all that it says."""
+    """Return the move that a reply settles on, or the whole reply if it names no move."""
     said = reply.rpartition("</think>")[2].strip()
-    if "<think>" not in said:  # it was cut off while it weighed moves
+    if "<think>" not in said:  # an open tag means that the reply was cut off
         plain = _ECHOED_RANGE.sub("", said).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
         for sign in _SIGNS:
             if found := sign.findall(plain):

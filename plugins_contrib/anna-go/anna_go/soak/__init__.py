@@ -1,1 +1,1 @@
-"""The soak daemon, and what is done with its logs."""
+"""The soak test, which plays games without end to find a player's faults, and the tools for its logs."""

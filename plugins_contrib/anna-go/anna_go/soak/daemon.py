@@ -1,4 +1,4 @@
-"""One soak to a folder: claiming it, starting in the background, and stopping."""
+"""Locks a folder for one soak test, starts the test in the background, and stops it."""
 
 import os
 import subprocess
@@ -21,7 +21,7 @@ _STOP_SECONDS = 30
 
 @contextmanager
 def claim(folder: Path) -> Iterator[None]:
-    """The system holds the lock, so it ends with the process, however that ends."""
+    """Lock a folder for one soak. The operating system releases the lock however the process ends."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except (FileExistsError, NotADirectoryError):

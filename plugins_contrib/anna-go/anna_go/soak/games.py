@@ -22,7 +22,7 @@ def soak(
     max_games: int,
     sleep_seconds: float,
 ) -> Iterator[Game]:
-    """Yields each game once it is in the logs. With `max_games` 0 there is no end."""
+    """Play games, and yield each game once it is logged. With `max_games` 0 there is no end."""
     backoff = 0.0
     for played in range(max_games) if max_games else itertools.count():
         if played:

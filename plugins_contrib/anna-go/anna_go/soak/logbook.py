@@ -14,7 +14,7 @@ _LISTED = 50
 
 
 class Logbook:
-    """games.jsonl is the truth: all else is rebuilt from it. Hold the folder's claim while this is open."""
+    """A soak's logs and reports, all rebuilt from games.jsonl. Hold the folder's `claim` while using it."""
 
     def __init__(self, folder: Path, endpoint: str) -> None:
         self._folder = folder

@@ -9,7 +9,7 @@ from anna_go.text import one_line
 
 
 def to_sgf(game: Game) -> bytes:
-    """Rejected offers are comments on their position. Raises ValueError if the moves make no game."""
+    """Return a game as SGF, with rejected offers as comments. Raises ValueError if the game is illegal."""
     board = game.board()
     record = sgf.Sgf_game(game.size)
     root = record.get_root()
