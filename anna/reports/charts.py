@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
+from anna.reports.evaluations import Standing
 from anna.reports.history import Span
-from anna.reports.trials import Standing
 from anna.reports.variants import Curve
 
 # A palette that colour-blind readers can tell apart.

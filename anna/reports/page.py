@@ -11,8 +11,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from anna.console.figures import duration, number
 from anna.core.config import DEFAULT
 from anna.reports import charts
+from anna.reports.evaluations import Trial, standings
 from anna.reports.history import History
-from anna.reports.trials import Trial, standings
 from anna.reports.variants import Variant, as_text, differing_keys
 from anna.training.courses.harness.targets import Target
 

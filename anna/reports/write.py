@@ -8,10 +8,10 @@ from typing import Any
 from anna.core.config import Request
 from anna.core.errors import InputError
 from anna.core.system.files import atomic_write
+from anna.reports.evaluations import try_out
 from anna.reports.history import History, find_runs
 from anna.reports.page import render
 from anna.reports.sweep_page import render_sweep
-from anna.reports.trials import try_out
 from anna.reports.variants import variants_of
 from anna.sweeps.folder import RECORD_FILE, SWEEPS_DIR, SweepFolder
 from anna.training.evaluation.evaluate import EvalResult

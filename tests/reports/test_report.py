@@ -12,8 +12,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from anna.reports.evaluations import Trial, standings
 from anna.reports.history import History, Span, _surviving
-from anna.reports.trials import Trial, standings
 from anna.reports.variants import Variant, variants_of
 from anna.training.runs.run_folder import RunFolder
 from tests.toys import Drawn

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 import anna
-from anna_drag.trial import Trial
+from anna_drag.evaluation import Trial
 
 _MOST_FRAMES = 20
 _COLOURS = {"model": "#d95f02", "optimum": "#222222", "all on": "#8a8a8a"}

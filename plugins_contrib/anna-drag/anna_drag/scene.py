@@ -7,13 +7,13 @@ import numpy as np
 from gymnasium import spaces
 
 import anna
-from anna_drag.diary import Diary
+from anna_drag.day_log import Diary
+from anna_drag.evaluation import Trial, observe
 from anna_drag.network import Bill, Costs, Network
 from anna_drag.picture import DayPicture
 from anna_drag.settings import CellularSettings
 from anna_drag.tabular import TabularQ
 from anna_drag.traffic import HISTORY, open_traffic
-from anna_drag.trial import Trial, observe
 
 log = logging.getLogger("anna.drag")
 

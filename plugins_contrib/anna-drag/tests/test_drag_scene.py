@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import anna
+from anna_drag.evaluation import Scripted
 from anna_drag.network import Costs, Network
 from anna_drag.oracles import Oracles
 from anna_drag.settings import CellularSettings
 from anna_drag.traffic import HISTORY, Generated
-from anna_drag.trial import Scripted
 
 CHECK_TRACE = {"min_peak": 1, "max_shift": 0, "noise": 0}
 
