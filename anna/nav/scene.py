@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from anna.core.scene import Episodes, Recording, Scene, Step, join_steps
-from anna.nav.episodes.behaviour import Conduct, summarise
+from anna.nav.episodes.behaviour import BehaviourMetrics, summarise
 from anna.nav.episodes.controls import Controls
 from anna.nav.episodes.coverage import coverage
 from anna.nav.episodes.observation import observation_space
@@ -34,7 +34,7 @@ class NavigationScene(Scene):
     def start(self) -> None:
         self.open_tasks()
         for task in self.tasks:
-            task.conduct = Conduct(task.pilots.count) if self._judged else None
+            task.behaviour = BehaviourMetrics(task.pilots.count) if self._judged else None
         self.group_count = len(self.tasks)
         self.games = sum(task.pilots.count for task in self.tasks)
         self.episode_limit = self.tasks[0].rules.episode_limit

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from anna.core.scene import Step
-from anna.nav.episodes.behaviour import ALIGNED, WALL_DISTANCE, Conduct
+from anna.nav.episodes.behaviour import ALIGNED, WALL_DISTANCE, BehaviourMetrics
 from anna.nav.episodes.body import EYE_RAYS, EYE_REACH, make_body
 from anna.nav.episodes.layout import NAVIGATION, Layout, layout_for
 from anna.nav.episodes.observation import PLATFORM, bearing, observe
@@ -79,7 +79,7 @@ class Task:
         self.goals = np.zeros((count, 3), np.float32, "F")
         self.feet = np.zeros((count, 3), np.float32, "F")
         self.final_feet = self.feet  # where the last step ended, before any restart
-        self.conduct: Conduct | None = None  # set only in evaluation, as it costs time
+        self.behaviour: BehaviourMetrics | None = None  # set only in evaluation, as it costs time
         self.stood_on = np.zeros(len(rules.routes.walkable.roomy), bool)  # by node; only in evaluation
         self._show_goals = show_goals
         self._ages = np.zeros(count, np.int64)
@@ -120,10 +120,10 @@ class Task:
         distances = np.where(self.grounded & ~np.isnan(measured), measured, self._distances)
         progress, self._distances = self._distances - distances, distances
 
-        burnt = (senses[:, HAZARD] > 0) & self.active
-        fell = (feet[:, Y] < rules.routes.bottom) & self.active & ~burnt
-        arrived = self._passed_goal(before, feet) & self.active & ~burnt
-        terminated = arrived | fell | burnt
+        in_hazard = (senses[:, HAZARD] > 0) & self.active
+        fell = (feet[:, Y] < rules.routes.bottom) & self.active & ~in_hazard
+        arrived = self._passed_goal(before, feet) & self.active & ~in_hazard
+        terminated = arrived | fell | in_hazard
         truncated = (self._ages >= rules.episode_limit) & self.active & ~terminated
         wall = EYE_REACH * senses[:, RAYS : RAYS + len(EYE_RAYS)].min(axis=1)
         cost_of_time = settings.time_penalty + settings.wall_penalty * (wall < WALL_DISTANCE)
@@ -132,7 +132,7 @@ class Task:
         reward = (
             settings.progress_reward * progress
             + settings.goal_reward * arrived
-            - settings.fail_penalty * (fell | burnt)
+            - settings.fail_penalty * (fell | in_hazard)
             - settings.jump_penalty * jumped
             - cost_of_time * rules.step_seconds
         )
@@ -144,7 +144,7 @@ class Task:
             truncated,
         )
         step.success = arrived
-        step.metrics = {"fall_rate": fell, "hazard_rate": burnt, **self._watch(senses, wall, velocity)}
+        step.metrics = {"fall_rate": fell, "hazard_rate": in_hazard, **self._watch(senses, wall, velocity)}
         ended = np.flatnonzero(terminated | truncated)
         if len(ended):
             step.final_obs = step.obs.copy()
@@ -152,12 +152,12 @@ class Task:
         return step
 
     def _watch(self, senses: np.ndarray, wall: np.ndarray, velocity: np.ndarray) -> dict[str, np.ndarray]:
-        if self.conduct is None:
+        if self.behaviour is None:
             return {}
         nodes = self.rules.routes.walkable.grid.nearest(self.feet[self.active], self.rules.body.height / 2)
         self.stood_on[nodes[nodes >= 0]] = True
         controls = self._controls
-        return self.conduct.add(
+        return self.behaviour.add(
             wall=wall,
             speed=self.rules.sprint_speed * np.hypot(velocity[:, X], velocity[:, Z]),
             distance=np.linalg.norm(self.goals - self.feet, axis=1),
@@ -200,8 +200,8 @@ class Task:
         self._goal_numbers[rows] = numbers
         self.goals[rows] = goals
         self.feet[rows] = poses[:, :3]
-        if self.conduct:
-            self.conduct.begin(rows, _aim(senses, goals))
+        if self.behaviour:
+            self.behaviour.begin(rows, _aim(senses, goals))
         if self._show_goals:
             self._show_goals(rows, goals)
         return observe(senses, goals, np.zeros_like(goals), self.rules.layout)

@@ -26,11 +26,11 @@ _TASK = {"scene", "scene_settings", "pinned", "action_repeat"}  # what a baselin
 
 
 @dataclass(frozen=True)
-class Trial:
+class Evaluation:
     run: History
     result: EvalResult | None = None
     picture: bytes | None = None  # PNG
-    excuse: str = ""  # why there is no result
+    reason: str = ""  # why there is no result
 
 
 @dataclass(frozen=True)
@@ -46,26 +46,28 @@ class Standing:
     success_rate_interval: Interval | None
 
 
-def try_out(request: Request, variants: Sequence[Variant]) -> list[list[Trial]]:
+def evaluate_runs(request: Request, variants: Sequence[Variant]) -> list[list[Evaluation]]:
     """Evaluate every run, grouped by variant. A task gets its baselines once, and a variant one picture."""
     tasks: list[Any] = []
-    trials: list[list[Trial]] = []
+    evaluations: list[list[Evaluation]] = []
     for variant in variants:
-        trials.append([])
+        evaluations.append([])
         for run in variant.runs:
-            drawn = any(trial.picture for trial in trials[-1])
-            trials[-1].append(_try(request, run, tasks, picture=not drawn))
-    return trials
+            drawn = any(evaluation.picture for evaluation in evaluations[-1])
+            evaluations[-1].append(_evaluate(request, run, tasks, picture=not drawn))
+    return evaluations
 
 
-def standings(variants: Sequence[Variant], trials: Sequence[Sequence[Trial]]) -> dict[str, list[Standing]]:
+def standings(
+    variants: Sequence[Variant], evaluations: Sequence[Sequence[Evaluation]]
+) -> dict[str, list[Standing]]:
     """Return a comparison table for each scene and engine, since scores do not compare across scenes."""
-    scenes = {trial.result.scene for own in trials for trial in own if trial.result}
+    scenes = {evaluation.result.scene for own in evaluations for evaluation in own if evaluation.result}
     are_namesakes = len({Path(scene).name for scene in scenes}) < len(scenes)
     tables: dict[str, list[Standing]] = {}
     baselines: dict[str, list[tuple[str, EvalResult]]] = {}
-    for colour, (variant, own) in enumerate(zip(variants, trials, strict=True)):
-        played = [(trial.run, trial.result) for trial in own if trial.result]
+    for colour, (variant, own) in enumerate(zip(variants, evaluations, strict=True)):
+        played = [(evaluation.run, evaluation.result) for evaluation in own if evaluation.result]
         for run, result in played:
             scene = result.scene if are_namesakes else Path(result.scene).name
             place = f"{scene} ({result.engine}), {result.episodes:,} episodes"
@@ -86,28 +88,28 @@ def _baselines(results: Sequence[tuple[str, EvalResult]]) -> Iterator[Standing]:
             yield _standing(label + whose, "baseline", None, score)
 
 
-def _try(request: Request, run: History, tasks: list[Any], *, picture: bool) -> Trial:
+def _evaluate(request: Request, run: History, tasks: list[Any], *, picture: bool) -> Evaluation:
     """Evaluate a run's model. Baselines are played unless its task is in `tasks`, which it then joins."""
     if not (model := run.folder.own_model()):
-        return Trial(run, excuse="It has saved no model.")
+        return Evaluation(run, reason="It has saved no model.")
     try:
         task = read_model(model).manifest.model_dump(include=_TASK)
         play = partial(evaluate, request, model, baselines=task not in tasks)
-        trial = (_drawn(run, play) if picture else None) or Trial(run, play())
+        evaluation = (_drawn(run, play) if picture else None) or Evaluation(run, play())
     except InterruptError:
         raise
     except AnnaError as error:  # the curves are still worth a page
         log.warning("The model of %s was not played. %s", run.name, error)
-        return Trial(run, excuse=f"{error.cause} {error.mend}".strip())
+        return Evaluation(run, reason=f"{error.cause} {error.mend}".strip())
     tasks.append(task)
-    return trial
+    return evaluation
 
 
-def _drawn(run: History, play: Callable[..., EvalResult]) -> Trial | None:
+def _drawn(run: History, play: Callable[..., EvalResult]) -> Evaluation | None:
     try:
         with TemporaryDirectory() as folder:
             result = play(picture=(drawn := Path(folder, "play.png")))
-            return Trial(run, replace(result, picture=None), drawn.read_bytes())
+            return Evaluation(run, replace(result, picture=None), drawn.read_bytes())
     except InterruptError:
         raise
     except InputError:  # not every scene can draw itself

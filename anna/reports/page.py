@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from anna.console.figures import duration, number
 from anna.core.config import DEFAULT
 from anna.reports import charts
-from anna.reports.evaluations import Trial, standings
+from anna.reports.evaluations import Evaluation, standings
 from anna.reports.history import History
 from anna.reports.variants import Variant, as_text, differing_keys
 from anna.training.courses.harness.targets import Target
@@ -40,7 +40,7 @@ def template(name: str) -> Template:
     return environment.get_template(name)
 
 
-def render(variants: Sequence[Variant], trials: Sequence[Sequence[Trial]]) -> str:
+def render(variants: Sequence[Variant], evaluations: Sequence[Sequence[Evaluation]]) -> str:
     """Return the page's HTML. `evaluations` has a list for each variant, or is empty if none was played."""
     runs = [(index, run) for index, variant in enumerate(variants) for run in variant.runs]
     logged = dict.fromkeys(metric for _, run in runs for metric in run.metrics)
@@ -50,8 +50,8 @@ def render(variants: Sequence[Variant], trials: Sequence[Sequence[Trial]]) -> st
     return template("page.html").render(
         variants=variants,
         runs=runs,
-        trials=trials,
-        standings=standings(variants, trials) if trials else {},
+        evaluations=evaluations,
+        standings=standings(variants, evaluations) if evaluations else {},
         main_curves={title: _chart(variants, key) for key, title in _MAIN_METRICS.items() if key in logged},
         other_curves={metric: _chart(variants, metric) for metric in others},
         harnesses=[_rounds(index, run) for index, run in runs if run.summary],

@@ -8,7 +8,7 @@ from typing import Any
 from anna.core.config import Request
 from anna.core.errors import InputError
 from anna.core.system.files import atomic_write
-from anna.reports.evaluations import try_out
+from anna.reports.evaluations import evaluate_runs
 from anna.reports.history import History, find_runs
 from anna.reports.page import render
 from anna.reports.sweep_page import render_sweep
@@ -38,9 +38,9 @@ def write_report(request: Request, runs: Sequence[Path], out: Path | None, *, pl
     folders = find_runs(runs, request.run_settings().runs_dir)
     out = out or (folders[0].path if len(folders) == 1 else folders[0].path.parent) / "report.html"
     variants = variants_of([History.read(folder) for folder in folders])
-    trials = try_out(request, variants) if play else []
-    _save(render(variants, trials), out)
-    scores = {trial.run.folder: trial.result for own in trials for trial in own}
+    evaluations = evaluate_runs(request, variants) if play else []
+    _save(render(variants, evaluations), out)
+    scores = {evaluation.run.folder: evaluation.result for own in evaluations for evaluation in own}
     return ReportResult(out.absolute(), {folder.path.absolute(): scores.get(folder) for folder in folders})
 
 

@@ -43,13 +43,13 @@ _A_PLAIN_RUN = {
 def check_algorithm(request: Request, spec: AlgorithmSpec, steps: int) -> Iterator[Finding]:
     """Yield a finding for each check. The first problem ends them, since each builds on the last."""
     with TemporaryDirectory(prefix="anna-check-") as folder, _quietly():
-        trial = _Trial(request, spec, steps, Path(folder))
+        checks = _Checks(request, spec, steps, Path(folder))
         for subject, check in (
-            ("trains", trial.train),
-            ("saves", trial.save),
-            ("loads", trial.load),
-            ("acts the same", trial.act),
-            ("resumes", trial.resume),
+            ("trains", checks.train),
+            ("saves", checks.save),
+            ("loads", checks.load),
+            ("acts the same", checks.act),
+            ("resumes", checks.resume),
         ):
             try:
                 yield Finding(subject, "ok", check())
@@ -59,7 +59,7 @@ def check_algorithm(request: Request, spec: AlgorithmSpec, steps: int) -> Iterat
                 return
 
 
-class _Trial:
+class _Checks:
     def __init__(self, request: Request, spec: AlgorithmSpec, steps: int, folder: Path) -> None:
         self._request, self._spec, self._steps, self._folder = request, spec, steps, folder
         self._refusals: list[Exception] = []
@@ -134,8 +134,8 @@ class _Trial:
             for key, saved in self._state.items():
                 is_as_new = not first_difference(self._untrained_state.get(key), state.get(key))
                 if is_as_new and first_difference(saved, state.get(key)):
-                    mend = "load_state_dict must restore all that state_dict gives."
-                    raise BreachError(f"state_dict()[{key!r}] is lost on resuming.", mend)
+                    hint = "load_state_dict must restore all that state_dict gives."
+                    raise BreachError(f"state_dict()[{key!r}] is lost on resuming.", hint)
 
         done = self._course.steps
         course = self._run(

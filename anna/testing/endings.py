@@ -43,8 +43,8 @@ def check_endings(scene: Scene, max_steps: int | None) -> Iterator[Finding]:
         return
     yield _truncation(scene, episodes)
     if (cut := [each for each in episodes if each.truncated]) and _gives_the_restart_as_last(cut):
-        mend = "Copy the observation into final_obs before the next episode starts."
-        yield Finding("final observations", "problem", "final_obs holds the start of the next episode.", mend)
+        hint = "Copy the observation into final_obs before the next episode starts."
+        yield Finding("final observations", "problem", "final_obs holds the start of the next episode.", hint)
     elif cut:
         yield Finding("final observations", "ok", "A truncated episode comes with its last observation.")
 
@@ -67,8 +67,8 @@ def _play(scene: Scene) -> tuple[list[_Episode], int]:
                 episodes.append(_Episode(np.array(seen[game]), final, row, bool(terminated[game].all()), cut))
                 seen[game] = []
             elif len(seen[game]) == limit:
-                mend = "Set truncated at that step, or correct episode_limit."
-                raise BreachError(f"An episode goes on past the scene's limit of {limit:,} steps.", mend)
+                hint = "Set truncated at that step, or correct episode_limit."
+                raise BreachError(f"An episode goes on past the scene's limit of {limit:,} steps.", hint)
             seen[game].append(row)
         if _has_seen_enough(scene, episodes, count) or process_time() > deadline:
             break
@@ -100,8 +100,8 @@ def _endless(scene: Scene, steps: int, max_steps: int | None) -> Finding:
     is_bounded = max_steps or scene.episode_limit or type(scene.unwrapped).evaluate is not Scene.evaluate
     if is_bounded or steps < DEFAULT_MAX_STEPS:
         return Finding("truncation", "note", detail)
-    mend = "Truncate episodes at a time limit. If play never ends by design, recommend a max_steps."
-    return Finding("truncation", "problem", detail, mend)
+    hint = "Truncate episodes at a time limit. If play never ends by design, recommend a max_steps."
+    return Finding("truncation", "problem", detail, hint)
 
 
 def _truncation(scene: Scene, episodes: list[_Episode]) -> Finding:

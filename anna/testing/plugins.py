@@ -29,8 +29,8 @@ def examine(request: Request, name: str, steps: int) -> Iterator[Finding]:
         return
     parts = _parts_called(request, name)
     if not parts:
-        mend = "Return records from a hook such as anna_scenes, marked with @anna.hookimpl."
-        yield Finding(f"plugin {name}", "note", "It registers nothing that can be checked.", mend)
+        hint = "Return records from a hook such as anna_scenes, marked with @anna.hookimpl."
+        yield Finding(f"plugin {name}", "note", "It registers nothing that can be checked.", hint)
     request = _apart(request)
     for catalog, spec in parts:
         for finding in _check(request, catalog, spec, steps):

@@ -43,8 +43,8 @@ def check_scene(request: Request, spec: SceneSpec, steps: int) -> Iterator[Findi
     except Exception as error:  # whatever a scene raises is what the check is there to find
         findings.append(fault(subject, error))
     if left := _left_behind(threads, processes):
-        mend = "End and wait for them in close(), which is also called when the scene never started."
-        findings.append(Finding("closing", "problem", f"It leaves behind {left}.", mend))
+        hint = "End and wait for them in close(), which is also called when the scene never started."
+        findings.append(Finding("closing", "problem", f"It leaves behind {left}.", hint))
     elif subject == "closing" and findings[-1].subject != subject:
         findings.append(Finding("closing", "ok", "It closes twice, and leaves no process or thread."))
     yield from findings

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from anna.core.scene import Episodes
-from anna.nav.episodes.behaviour import Conduct, summarise
+from anna.nav.episodes.behaviour import BehaviourMetrics, summarise
 from anna.training.evaluation.episodes import play
 from tests.nav.levels import StraightAtTheGoal, TwinScene, floor, level
 
@@ -10,13 +10,13 @@ COMMON = {"score": 1.5, "max_action_fraction": 0.75}
 
 
 def test_figures_count_steps_and_not_episodes():
-    conduct = Conduct(1)
+    behaviour = BehaviourMetrics(1)
     episodes = []
     for first, steps in ((0.5, [(0.5, 0.3, 9)]), (-0.2, [(5, -0.4, 8), (5, 0.05, 7), (5, 0.05, 3)])):
-        conduct.begin(np.array([0]), np.array([first]))
+        behaviour.begin(np.array([0]), np.array([first]))
         for wall, bearing, distance in steps:
             values = {"wall": wall, "bearing": bearing, "distance": distance, "speed": 3.5, "forward": True}
-            metrics = conduct.add(**{name: np.array([value]) for name, value in values.items()})
+            metrics = behaviour.add(**{name: np.array([value]) for name, value in values.items()})
         episodes.append(metrics)
     joined = {name: np.concatenate([each[name] for each in episodes]) for name in metrics}
     figures = summarise(Episodes(np.zeros(2), np.array([1, 3]), metrics=joined), COMMON)

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from anna.reports.evaluations import Trial, standings
+from anna.reports.evaluations import Evaluation, standings
 from anna.reports.history import History, Span, _surviving
 from anna.reports.variants import Variant, variants_of
 from anna.training.runs.run_folder import RunFolder
@@ -121,15 +121,15 @@ def test_each_form_of_a_scene_gets_its_own_baselines(toy_cli):
 
 
 def test_levels_of_one_name_are_not_compared():
-    def trial(scene):
+    def evaluation(scene):
         figures = {"episodes": 1, "mean_return": 0, "mean_return_interval": None, "success_rate": None}
         result = SimpleNamespace(
             scene=scene, engine="twin", baselines={}, success_rate_interval=None, **figures
         )
-        return Trial(history(scene, []), result)
+        return Evaluation(history(scene, []), result)
 
-    trials = [[trial("ice/level.tscn")], [trial("lava/level.tscn")]]
-    tables = standings([Variant("ppo", [own[0].run]) for own in trials], trials)
+    evaluations = [[evaluation("ice/level.tscn")], [evaluation("lava/level.tscn")]]
+    tables = standings([Variant("ppo", [own[0].run]) for own in evaluations], evaluations)
     assert [place.split()[0] for place in tables] == ["ice/level.tscn", "lava/level.tscn"]
 
 

@@ -12,7 +12,7 @@ _NOTICEABLE_TURN = 0.01
 _SHARES = ("wall", "speed", "distance", "aligned", "turn", "improving", "worsening", "forward")
 
 
-class Conduct:
+class BehaviourMetrics:
     """Running behaviour metrics for each row's episode. Arguments have an entry for each row."""
 
     def __init__(self, rows: int) -> None:

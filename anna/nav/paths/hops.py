@@ -73,15 +73,15 @@ class Hops:
         on_floor = landings["is_safe"] & (landings["platform"] == 0) & (landings["trigger"] == 0)
         return np.where(on_floor, self.grid.nearest(landings["feet"], self.body.height / 2), -1)
 
-    def between_parts(self, moves: csr_array, is_rim: np.ndarray) -> Moves:
+    def between_parts(self, moves: csr_array, is_edge: np.ndarray) -> Moves:
         """Find hops into each strongly connected component of the floor, from the floor's edges nearby."""
         points, parts = self.grid.points, connected_components(moves, connection="strong")[1]
-        rim = np.flatnonzero(is_rim)
+        edge = np.flatnonzero(is_edge)
         sources, aims = [np.zeros(0, int)], [np.zeros((0, 3))]
         for part in np.argsort(-np.bincount(parts))[:_MOST_PARTS]:
             own = points[parts == part]
-            around = np.abs(points[rim] - (own.min(axis=0) + own.max(axis=0)) / 2) - np.ptp(own, axis=0) / 2
-            others = rim[(parts[rim] != part) & (around.max(axis=1) < max(self.span, self.climb))]
+            around = np.abs(points[edge] - (own.min(axis=0) + own.max(axis=0)) / 2) - np.ptp(own, axis=0) / 2
+            others = edge[(parts[edge] != part) & (around.max(axis=1) < max(self.span, self.climb))]
             gaps, nearest = KDTree(own).query(points[others])
             fits = (gaps < math.hypot(self.span, self.climb)) & (
                 own[nearest, Y] - points[others, Y] < self.climb

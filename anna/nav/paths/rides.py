@@ -11,11 +11,11 @@ from anna.nav.levels.platforms import Platform
 from anna.nav.levels.triggers import Trigger
 from anna.nav.paths.hops import DEEPEST_DROP, Hops, hops_of
 from anna.nav.paths.moves import LEAP_COST, Moves, graph_of
-from anna.nav.paths.surface import STOP
+from anna.nav.paths.surface import WAYPOINT
 from anna.nav.pilot import X, Y, Z
 
-_STOP_GAP = 0.5  # metres along a track, at least
-_MOST_STOPS = 32  # of one platform
+_WAYPOINT_GAP = 0.5  # metres along a track, at least
+_MOST_WAYPOINTS = 32  # of one platform
 _LEAST_MOMENTS, _MOST_MOMENTS = 8, 24  # times in a platform's cycle at which boarding and leaving are tried
 _CYCLES = 3  # over which two platforms are watched for a meeting, since their periods may differ
 
@@ -29,13 +29,13 @@ class Rides:
         self._size = len(hops.grid.points)
         self._pace = hops.speed / world.level.tick_rate  # the metres that a tick is worth
         self.moves: list[Moves] = []
-        stops = [(_sill(each), -1, 0, number) for number, each in enumerate(self._triggers, 1)]
+        waypoints = [(_base(each), -1, 0, number) for number, each in enumerate(self._triggers, 1)]
         self._node_at: list[np.ndarray] = []  # by platform and tick
         for number, platform in enumerate(self._platforms, 1):
-            ticks, nearest = _stops_along(platform.path)
-            self._node_at.append(self._size + len(stops) + nearest)
-            stops += [(platform.path[tick], tick, number, 0) for tick in ticks]
-        self.stops = np.array(stops, STOP)
+            ticks, nearest = _waypoints_along(platform.path)
+            self._node_at.append(self._size + len(waypoints) + nearest)
+            waypoints += [(platform.path[tick], tick, number, 0) for tick in ticks]
+        self.waypoints = np.array(waypoints, WAYPOINT)
         self._is_entered = np.zeros(len(self._triggers), bool)
 
         for number in range(len(self._platforms)):
@@ -47,10 +47,10 @@ class Rides:
             is_tried[waiting] = True
             self._try([hop for number in waiting for hop in self._flying(int(number))])
 
-    def without_stops(self, paths: csr_array) -> csr_array:
+    def floor_graph(self, paths: csr_array) -> csr_array:
         """Return a graph of the floor nodes alone, in which a whole ride is a single move."""
         size = self._size
-        if not len(self.stops):
+        if not len(self.waypoints):
             return paths
         floor, ways_in, ways_out = (
             paths[:size, :size].tocoo(),
@@ -63,9 +63,9 @@ class Rides:
         for part in np.unique(parts[ways_in.row]):
             own = np.flatnonzero(parts[ways_in.row] == part)
             own = own[np.unique(ways_in.col[own], return_index=True)[1]]
-            to_stops = ways_in.data[own, None] + between[ways_in.col[own]]
-            metres = to_stops.min(axis=0)[ways_out.row] + ways_out.data
-            sources, leads = ways_in.row[own[to_stops.argmin(axis=0)[ways_out.row]]], np.isfinite(metres)
+            to_waypoints = ways_in.data[own, None] + between[ways_in.col[own]]
+            metres = to_waypoints.min(axis=0)[ways_out.row] + ways_out.data
+            sources, leads = ways_in.row[own[to_waypoints.argmin(axis=0)[ways_out.row]]], np.isfinite(metres)
             moves.append((sources[leads], ways_out.col[leads], metres[leads]))
         return graph_of(moves, size)
 
@@ -98,22 +98,22 @@ class Rides:
         for tick in self._moments(number):
             top, node = platform.path[tick], self._node_at[number][tick]
             ledges = hops.near(top, hops.span, DEEPEST_DROP, hops.climb, _half_width(platform))
-            aims = np.vstack((hops.grid.points[ledges], self._sills_near(top, span)))
+            aims = np.vstack((hops.grid.points[ledges], self._bases_near(top, span)))
             start = {"start": top, "platform": number + 1}
             yield np.full(len(aims), node), hops_of(len(aims), clock=tick, aim=aims, **start)
             for rows in self._at_platforms(top, span, tick + cycle * np.arange(_CYCLES), start):
                 yield np.full(len(rows), node), rows
 
     def _entering(self, trigger: Trigger) -> tuple[np.ndarray, np.ndarray]:
-        hops, sill = self._hops, _sill(trigger)
+        hops, base = self._hops, _base(trigger)
         span = hops.span + float((trigger.high - trigger.low)[[X, Z]].max()) / 2
-        above = trigger.high[Y] - sill[Y] + DEEPEST_DROP
-        nodes = hops.near(sill, span, hops.climb + hops.body.height, above)
-        return nodes, hops_of(len(nodes), start=hops.grid.points[nodes], aim=sill)
+        above = trigger.high[Y] - base[Y] + DEEPEST_DROP
+        nodes = hops.near(base, span, hops.climb + hops.body.height, above)
+        return nodes, hops_of(len(nodes), start=hops.grid.points[nodes], aim=base)
 
     def _flying(self, number: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         hops, trigger = self._hops, self._triggers[number]
-        entry, vector = self.stops["start"][number], np.array(trigger.actor.vector)
+        entry, vector = self.waypoints["start"][number], np.array(trigger.actor.vector)
         start = {"start": entry, "trigger": number + 1}
         if trigger.teleports:
             aims = np.vstack((vector, hops.grid.points[hops.near(vector, hops.span, DEEPEST_DROP, 1.0)]))
@@ -124,14 +124,14 @@ class Rides:
         climb = hops.climb + vector[Y] * seconds / 4
         ends = entry, entry + vector * (seconds, 0, seconds)  # near the pad, and where it throws
         ledges = np.unique(np.concatenate([hops.near(end, span, DEEPEST_DROP, climb) for end in ends]))
-        aims = np.vstack((hops.grid.points[ledges], self._sills_near(entry, span), ends[1]))
+        aims = np.vstack((hops.grid.points[ledges], self._bases_near(entry, span), ends[1]))
         clocks = np.arange(_MOST_MOMENTS) * hops.world.level.tick_rate
         for rows in (hops_of(len(aims), aim=aims, **start), *self._at_platforms(entry, span, clocks, start)):
             yield np.full(len(rows), self._size + number), rows
 
-    def _sills_near(self, point: np.ndarray, span: float) -> np.ndarray:
-        sills = np.array([_sill(each) for each in self._triggers]).reshape(-1, 3)
-        return sills[np.linalg.norm((sills - point)[:, [X, Z]], axis=1) < span]
+    def _bases_near(self, point: np.ndarray, span: float) -> np.ndarray:
+        bases = np.array([_base(each) for each in self._triggers]).reshape(-1, 3)
+        return bases[np.linalg.norm((bases - point)[:, [X, Z]], axis=1) < span]
 
     def _at_platforms(
         self, point: np.ndarray, span: float, clocks: np.ndarray, start: dict[str, object]
@@ -163,12 +163,12 @@ class Rides:
             if not self._is_entered[number]:
                 self._is_entered[number] = True
                 entries = landings["feet"][own]
-                self.stops["start"][number] = entries[np.argsort(entries[:, Y])[len(entries) // 2]]
+                self.waypoints["start"][number] = entries[np.argsort(entries[:, Y])[len(entries) // 2]]
         leads = (targets >= 0) & (targets != sources)
         self.moves.append((sources[leads], targets[leads], ticks[leads] * self._pace + LEAP_COST))
 
 
-def _sill(trigger: Trigger) -> np.ndarray:
+def _base(trigger: Trigger) -> np.ndarray:
     """Return the centre of a trigger's underside."""
     return np.where(np.arange(3) == Y, trigger.low, (trigger.low + trigger.high) / 2)
 
@@ -177,11 +177,11 @@ def _half_width(platform: Platform) -> float:
     return float(np.abs(platform.triangles - platform.top)[..., [X, Z]].max())
 
 
-def _stops_along(path: np.ndarray) -> tuple[list[int], np.ndarray]:
+def _waypoints_along(path: np.ndarray) -> tuple[list[int], np.ndarray]:
     """Return the ticks of well-spaced waypoints on a platform's path, and each tick's nearest waypoint."""
     gaps, nearest = np.linalg.norm(path - path[0], axis=1), np.zeros(len(path), int)
     ticks = [0]
-    while gaps.max() > _STOP_GAP and len(ticks) < _MOST_STOPS:
+    while gaps.max() > _WAYPOINT_GAP and len(ticks) < _MOST_WAYPOINTS:
         ticks.append(int(gaps.argmax()))
         own = np.linalg.norm(path - path[ticks[-1]], axis=1)
         nearest[own < gaps] = len(ticks) - 1

@@ -90,9 +90,10 @@ class Routes:
         playable = {goal.nodes[0] for goal in targets if goal in kept or goal not in goals}
         self.missed = [t.name for t in self.targets if not (len(t.nodes) and t.nodes[0] in playable)]
         if self.missed and not task.tour:
-            log.warning("No start has a path to %s.", _counted(self.missed, len(self.targets)), extra=ONCE)
+            missed = f"{len(self.missed)} of the {len(self.targets)} targets: {some_of(self.missed)}"
+            log.warning("No start has a path to %s.", missed, extra=ONCE)
         # Below this, a pilot has left the level. A dip that a path crosses is still part of it.
-        points = np.vstack((self._grid.points, walkable.stops["start"]))
+        points = np.vstack((self._grid.points, walkable.waypoints["start"]))
         lowest = float(points[self._distances[: len(kept)].min(axis=0) <= reach, Y].min()) - 2 * body.height
         self.bottom = lowest if level.kill_height is None else max(lowest, level.kill_height)
 
@@ -121,22 +122,24 @@ class Routes:
 
     def distance_aboard(self, goals: np.ndarray, feet: np.ndarray, ways: np.ndarray) -> np.ndarray:
         """Return the path distance for pilots on platforms. `ways` is the offset to each pilot's platform."""
-        nodes, radii, stops = self._platform_stops
-        nearest = stops.query(feet + ways)[1]
+        nodes, radii, waypoints = self._platform_waypoints
+        nearest = waypoints.query(feet + ways)[1]
         metres = self._distances[goals, nodes[nearest]]
         is_aboard = (np.abs(ways[:, Y]) < self._tolerance) & (np.hypot(*ways.T[[X, Z]]) < radii[nearest])
         return np.where(is_aboard & np.isfinite(metres), metres, np.nan)
 
     @cached_property
-    def _platform_stops(self) -> tuple[np.ndarray, np.ndarray, KDTree]:
-        stops, numbers = self.walkable.stops, np.flatnonzero(self.walkable.stops["platform"])
-        radii = np.array([each.radius for each in platforms_of(self._level)])[stops["platform"][numbers] - 1]
-        return len(self._grid.points) + numbers, radii, KDTree(stops["start"][numbers])
+    def _platform_waypoints(self) -> tuple[np.ndarray, np.ndarray, KDTree]:
+        waypoints, numbers = self.walkable.waypoints, np.flatnonzero(self.walkable.waypoints["platform"])
+        radii = np.array([each.radius for each in platforms_of(self._level)])[
+            waypoints["platform"][numbers] - 1
+        ]
+        return len(self._grid.points) + numbers, radii, KDTree(waypoints["start"][numbers])
 
     def _distances_to(self, goal: Target, reverse: csr_array, limit: float) -> np.ndarray:
         if not goal.is_aloft:
             return dijkstra(reverse, indices=goal.nodes[0], limit=limit)
-        points = np.vstack((self._grid.points, self.walkable.stops["start"]))[goal.nodes]
+        points = np.vstack((self._grid.points, self.walkable.waypoints["start"]))[goal.nodes]
         stretches = np.linalg.norm(points - goal.point, axis=1)
         # The goal joins the graph as one more node.
         size = reverse.shape[0]
@@ -187,10 +190,6 @@ def _distinct(targets: list[Target]) -> list[Target]:
     """Drop targets that share a position, and sort the rest by node."""
     by_place = {(int(target.nodes[0]), *target.point.tolist()): target for target in targets}
     return [by_place[place] for place in sorted(by_place)]
-
-
-def _counted(names: list[str], total: int) -> str:
-    return f"{len(names)} of the {total} targets: {some_of(names)}"
 
 
 def _no_floor_for(marker: str, position: np.ndarray, where: str) -> InputError:

@@ -17,12 +17,12 @@ from anna.nav.paths.grid import Grid
 from anna.nav.pilot import Body
 
 # A waypoint: a point on a platform's track or in a trigger. Its fields are those of a `Hop` from there.
-STOP = np.dtype(
+WAYPOINT = np.dtype(
     [("start", np.float32, 3), ("clock", np.int32), ("platform", np.int32), ("trigger", np.int32)]
 )
 
 _GRID_FIELDS = ("origin", "cell", "shape", "points", "columns")
-_ARRAYS, _GRAPHS = ("roomy", "stops", "patches", "at_limit"), ("moves", "paths")
+_ARRAYS, _GRAPHS = ("roomy", "waypoints", "patches", "at_limit"), ("moves", "paths")
 _GRAPH_FIELDS = ("data", "indices", "indptr")
 
 
@@ -32,7 +32,7 @@ class Walkable:
     moves: csr_array  # metres from row to column by one walk, drop, jump or whole ride
     roomy: np.ndarray  # by node: the pilot can walk away in every direction
     paths: csr_array  # as `moves`, but rides pass through the waypoints, numbered after the grid's nodes
-    stops: np.ndarray
+    waypoints: np.ndarray
     patches: np.ndarray  # by node: its patch, an area connected by walking alone
     at_limit: np.ndarray  # by node: the survey ends here, and the level's floor may go on
 

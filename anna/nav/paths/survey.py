@@ -64,13 +64,13 @@ def _survey_within(world: DeviceWorld, body: Body, speed: float, plan: Plan, ext
     if world.level.movement:  # a real game's platforms can be too small for leaps in eight directions to hit
         moves.append(hops.between_parts(graph_of(moves, size), ~roomy))
     rides = Rides(hops)
-    paths = graph_of([*moves, *rides.moves], size + len(rides.stops))
+    paths = graph_of([*moves, *rides.moves], size + len(rides.waypoints))
     return Walkable(
         grid=grid,
-        moves=rides.without_stops(paths),
+        moves=rides.floor_graph(paths),
         roomy=roomy,
         paths=paths,
-        stops=rides.stops,
+        waypoints=rides.waypoints,
         patches=patches,
         at_limit=extent.cuts(plan.floors, grid.points, 2 * grid.cell),
     )

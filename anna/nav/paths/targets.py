@@ -99,17 +99,19 @@ def _take_offs(
     from anna.nav.twin.kernels import survey as kernels
     from anna.nav.twin.world import DeviceWorld
 
-    world, grid, stops = DeviceWorld(level, body), walkable.grid, walkable.stops
+    world, grid, waypoints = DeviceWorld(level, body), walkable.grid, walkable.waypoints
     world.load(kernels, "path finding")
     hops, found = Hops(world, grid, walkable.patches, body, speed), []
     for point in points:
         nodes = hops.near(point, hops.span, hops.climb + body.height, DEEPEST_DROP)
         near = np.flatnonzero(
-            (stops["trigger"] > 0) | (np.linalg.norm(stops["start"] - point, axis=1) < hops.span)
+            (waypoints["trigger"] > 0) | (np.linalg.norm(waypoints["start"] - point, axis=1) < hops.span)
         )
         rows = (
             hops_of(len(nodes), start=grid.points[nodes], aim=point),
-            hops_of(len(near), aim=point, **{name: stops[name][near] for name in stops.dtype.names or ()}),
+            hops_of(
+                len(near), aim=point, **{name: waypoints[name][near] for name in waypoints.dtype.names or ()}
+            ),
         )
         tried, landings = hops.play(np.concatenate(rows))
         found.append(

@@ -25,9 +25,9 @@ class Army:
         self.side = side
         self.size: int = field.world.get_num(handle)
         self._world, self._handle = field.world, handle
-        self.muster()
+        self.reset()
 
-    def muster(self) -> None:
+    def reset(self) -> None:
         self.slots = np.arange(self.size)  # the agents that began the last cycle alive, and so have a view
         self.alive = np.ones(self.size, bool)
         self.rewards = np.zeros(self.size, np.float32)
@@ -60,7 +60,7 @@ class Army:
         self.slots = self.alive.nonzero()[0]
         self._world.set_action(self._handle, self.orders[self.slots])
 
-    def take_stock(self) -> None:
+    def read_results(self) -> None:
         """Read the last cycle's rewards and deaths. Deaths cannot be inferred from rewards alone."""
         self.alive[self.slots] = self._world.get_alive(self._handle)
         self.losses = self.size - int(np.count_nonzero(self.alive))
@@ -131,8 +131,8 @@ class Battlefield:
                 self.world.add_agents(handle, "random", n=self.red.size)
         else:
             self._env.generate_map()
-        self.red.muster()
-        self.blue.muster()
+        self.red.reset()
+        self.blue.reset()
         self.cycles = self.quiet_cycles = 0
         self.wiped_out = False
 
@@ -145,8 +145,8 @@ class Battlefield:
         self.red.send_orders()
         self.blue.send_orders()
         self.wiped_out = self.world.step()
-        self.red.take_stock()
-        self.blue.take_stock()
+        self.red.read_results()
+        self.blue.read_results()
         self.cycles += 1
         self.quiet_cycles = self.quiet_cycles + 1 if self.red.losses + self.blue.losses == losses else 0
 

@@ -15,10 +15,10 @@ class Journal:
         self._path = folder / "battles.jsonl"
         self._opened = False
 
-    def add(self, army: Army, opponent: str, selves: Selves | None) -> None:
+    def add(self, army: Army, opponent: str, pool: Selves | None) -> None:
         line = {
             "version": VERSION,
-            "steps": selves.steps if selves else None,
+            "steps": pool.steps if pool else None,
             "opponent": opponent,
             "cycles": army.field.cycles,
             "result": "win" if army.has_won else "loss" if army.enemy.has_won else "draw",
@@ -26,7 +26,7 @@ class Journal:
             "losses": army.losses,
             "return": round(army.total_reward / army.size, 4),
             "reward_gap": round(army.figures()["reward_gap"], 4),
-            "epsilon": selves.metrics.get("train/epsilon") if selves else None,
+            "epsilon": pool.metrics.get("train/epsilon") if pool else None,
         }
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)

@@ -6,37 +6,37 @@ from anna import PastSelf, SceneContext, Selves
 from anna.plugins.battle.commanders import Commander, PolicyCommander, RandomCommander, ScriptedFighter
 from anna.plugins.battle.settings import LeagueSettings
 
-_RECRUITS_IN_A_STAGE = 15
+_SNAPSHOTS_IN_A_STAGE = 15
 
 
 class League:
     """Draws opponents for `places` battlefields. In training, snapshots of the model join at intervals."""
 
-    def __init__(self, context: SceneContext, selves: Selves | None, places: int) -> None:
+    def __init__(self, context: SceneContext, pool: Selves | None, places: int) -> None:
         self._settings: LeagueSettings = context.settings.league
-        self._selves = selves
+        self._pool = pool
         self._places = places
-        self._recruits = context.purpose == "train"
-        self._every = self._settings.every or max(1, context.run.timesteps // _RECRUITS_IN_A_STAGE)
+        self._takes_snapshots = context.purpose == "train"
+        self._every = self._settings.every or max(1, context.run.timesteps // _SNAPSHOTS_IN_A_STAGE)
         self._sample = context.run.sample_actions
         self._fixed: list[Commander] = [ScriptedFighter(), RandomCommander()]
         self._past: dict[int, Commander] = {}
 
     def draw(self, rng: np.random.Generator) -> Commander:
         settings = self._settings
-        past = self._past_selves()
+        past = self._snapshots()
         odds = np.array([settings.scripted, settings.random, *(settings.past / len(past) for _ in past)])
         members = [*self._fixed, *past]
         return members[rng.choice(len(members), p=odds / odds.sum())] if odds.any() else self._fixed[0]
 
-    def _past_selves(self) -> list[Commander]:
-        if not (selves := self._selves):
+    def _snapshots(self) -> list[Commander]:
+        if not (pool := self._pool):
             return []
-        latest = selves.past[-1].steps if selves.past else 0
-        if self._recruits and selves.steps - latest >= self._every:
-            selves.remember(self._settings.size)
+        latest = pool.past[-1].steps if pool.past else 0
+        if self._takes_snapshots and pool.steps - latest >= self._every:
+            pool.remember(self._settings.size)
         # A finished model has no snapshots, so in evaluation it plays against itself.
-        members = selves.past or (() if self._recruits else (selves,))
+        members = pool.past or (() if self._takes_snapshots else (pool,))
         self._past = {each.steps: self._past.get(each.steps) or self._commander(each) for each in members}
         return list(self._past.values())
 

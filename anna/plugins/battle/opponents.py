@@ -43,20 +43,20 @@ class Opponent:
         share = {"self": 1, "league": self._context.settings.league.live}.get(self.name, 0)
         return round(share * battles)
 
-    def enlist(self, places: int, seed: int) -> Draw:
+    def picker(self, places: int, seed: int) -> Draw:
         """Return a function that picks the commander for each new battle, on any of `places` battlefields."""
-        selves, sample = self._scene.selves, self._context.run.sample_actions
+        pool, sample = self._scene.selves, self._context.run.sample_actions
         commander: Commander
         if self.name == "league":
-            return League(self._context, selves, places).draw
+            return League(self._context, pool, places).draw
         if self.name == "random":
             commander = RandomCommander()
         elif self.name == "scripted":
             commander = ScriptedFighter()
         elif self.name != "self":
             commander = PolicyCommander(Path(self.name).name, self._policy(seed), places, self._trained_as)
-        elif selves:
-            commander = PolicyCommander("self", selves.policy(sample=sample, seed=seed + 1), places)
+        elif pool:
+            commander = PolicyCommander("self", pool.policy(sample=sample, seed=seed + 1), places)
         else:
             raise InputError("There is no model here to play itself.", "Name another --opponent.")
         return lambda rng: commander

@@ -71,7 +71,7 @@ class BattleScene(SimpleScene):
     def reset(self, seed: int) -> Step:
         self._commanders: dict[Army, Commander] = {}
         if self._live < self._battles:
-            self._draw = self._opponent.enlist(self._battles, seed)
+            self._draw = self._opponent.picker(self._battles, seed)
         for field in self._fields:
             self._open(field, seed + field.place)
         obs = self._observe(np.zeros((self.games, len(self.teams), *VIEW), np.float32), range(self.games))
@@ -107,7 +107,7 @@ class BattleScene(SimpleScene):
 
     def evaluate(self, policy: Policy, episodes: int, seed: int, max_steps: int | None) -> Episodes:
         """Evaluate as the standard evaluation does, but skip dead agents and finished battles for speed."""
-        self._draw = self._opponent.enlist(self._battles, seed)
+        self._draw = self._opponent.picker(self._battles, seed)
         player = PolicyCommander("model", policy, self._battles)
         limit = max_steps or self._limit
         results = []

@@ -25,7 +25,7 @@ from anna.rl.tensor_files import load_tensors
 from anna.toolkit.spaces import Activation
 
 VERSION = 1
-_MEND = "Give the state dict of a battle network: `torch.save(network.state_dict(), FILE)`."
+_HINT = "Give the state dict of a battle network: `torch.save(network.state_dict(), FILE)`."
 
 
 class Notes(BaseModel):
@@ -146,11 +146,11 @@ def _load(data: bytes, path: Path) -> Mapping[str, Tensor]:
     try:
         tensors = load_tensors(data)
     except ValueError as error:
-        raise InputError(f"{path} is damaged, or holds more than plain tensors.", _MEND) from error
+        raise InputError(f"{path} is damaged, or holds more than plain tensors.", _HINT) from error
     if not isinstance(tensors, Mapping) or not all(
         isinstance(key, str) and isinstance(value, Tensor) for key, value in tensors.items()
     ):
-        raise MisfitError(f"{path} is not a state dict.", _MEND)
+        raise MisfitError(f"{path} is not a state dict.", _HINT)
     return tensors
 
 

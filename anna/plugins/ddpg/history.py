@@ -44,7 +44,7 @@ class HistoryEncoder(nn.Module):
         return self.bounds.normalized(torch.as_tensor(actions, device=self.bounds.low.device).float())
 
 
-class Recollection:
+class RecurrentState:
     """The recurrent state that a `HistoryEncoder` carries from step to step, for each row."""
 
     def __init__(self, history: HistoryEncoder, rows: int) -> None:

@@ -8,7 +8,7 @@ import torch
 
 from anna import LearnerContext, Observation, Policy, Run, Scene, Step
 from anna.plugins.ddpg.family import ActorCriticLearner
-from anna.plugins.ddpg.history import HistoryEncoder, Recollection
+from anna.plugins.ddpg.history import HistoryEncoder, RecurrentState
 from anna.plugins.ddpg.settings import RDPGSettings
 from anna.rl.replay.episodes import EpisodeReplay
 
@@ -18,22 +18,22 @@ class RecurrentPolicy:
 
     def __init__(self, learner: "RDPGLearner", rows: int = 0) -> None:
         self._learner = learner
-        self._recollection = Recollection(learner.actor.encoder, rows)
+        self._state = RecurrentState(learner.actor.encoder, rows)
 
     def act(self, obs: Observation, starts: np.ndarray) -> np.ndarray:
-        if len(starts) != self._recollection.rows:
-            self._recollection = Recollection(self._learner.actor.encoder, len(starts))
+        if len(starts) != self._state.rows:
+            self._state = RecurrentState(self._learner.actor.encoder, len(starts))
             starts = np.ones(len(starts), bool)
         return self.commit(self.propose(obs, starts))
 
     @torch.no_grad()
     def propose(self, obs: Observation, starts: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
         actor = self._learner.actor
-        return actor.bounds.clipped(actor.decide(self._recollection.see(obs, starts, rows)).numpy(force=True))
+        return actor.bounds.clipped(actor.decide(self._state.see(obs, starts, rows)).numpy(force=True))
 
     def commit(self, actions: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
         """Record the actions that are really played, and return them in the scene's shape and type."""
-        self._recollection.play(actions, rows)
+        self._state.play(actions, rows)
         return self._learner.for_scene(actions)
 
 

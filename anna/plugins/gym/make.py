@@ -28,10 +28,10 @@ def make_env(name: str, kwargs: dict[str, Any], render_mode: str | None) -> gym.
             "Check the spelling, or install the package that provides it.",
         ) from error
     except (gym.error.Error, ImportError, AssertionError, LookupError, TypeError, ValueError) as error:
-        mend = (
+        hint = (
             "Check gym.kwargs." if kwargs else f"Try it without {_FLAGS[render_mode]}." if render_mode else ""
         )
-        raise InputError(f"Cannot make gym:{name}: {error}", mend) from error
+        raise InputError(f"Cannot make gym:{name}: {error}", hint) from error
     if render_mode:
         _check_rendering(env, name, render_mode)
     return env

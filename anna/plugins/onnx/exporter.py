@@ -77,5 +77,5 @@ def _try_out(layout: PlainLayout, content: bytes, obs: Observation) -> list[Expo
     for _ in range(_TIMED):
         run(0, 1)
     seconds = (time.process_time() - began) / _TIMED
-    trial = layout.trial(target, inputs, [np.concatenate(each) for each in zip(*batches, strict=True)])
-    return [replace(trial, seconds_per_decision=seconds)]
+    check = layout.check(target, inputs, [np.concatenate(each) for each in zip(*batches, strict=True)])
+    return [replace(check, seconds_per_decision=seconds)]

@@ -61,21 +61,21 @@ class GodotRLLayout(PlainLayout):
         flat = {name: each.reshape(len(each), -1) for name, each in named.items()}
         return flat | {"state_ins": np.zeros(len(next(iter(flat.values()))))}
 
-    def trial(
+    def check(
         self, target: str, inputs: Mapping[str, np.ndarray], results: Sequence[np.ndarray]
     ) -> ExportTrial:
         values = results[0][:, np.unique(self._columns, return_index=True)[1]]
-        trial = ExportTrial(
+        check = ExportTrial(
             target=target, observations=self._interface and self._interface.observation(self._shaped(inputs))
         )
         if not self.sizes:
             lifts = [_LIFT * (each.kind == "discrete") for each in self._actions for _ in range(each.size)]
-            return replace(trial, actions=values - np.array(lifts, np.float32))
+            return replace(check, actions=values - np.array(lifts, np.float32))
         groups = np.split(values, np.cumsum([action.size for action in self._actions])[:-1], axis=1)
         actions = np.column_stack([group.argmax(1) for group in groups])
         outputs = values if isinstance(self.network.head, Choices) and not self._interface else None
         return replace(
-            trial, actions=actions + np.ravel(getattr(self.job.action_space, "start", 0)), outputs=outputs
+            check, actions=actions + np.ravel(getattr(self.job.action_space, "start", 0)), outputs=outputs
         )
 
     def _lifted(self, value: str) -> str:

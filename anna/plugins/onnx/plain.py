@@ -50,7 +50,7 @@ class PlainLayout:
         parts = obs if isinstance(obs, Mapping) else {"obs": obs}
         return {name: each[:, None] if each.ndim == 1 else each for name, each in parts.items()}
 
-    def trial(
+    def check(
         self, target: str, inputs: Mapping[str, np.ndarray], results: Sequence[np.ndarray]
     ) -> ExportTrial:
         gives_outputs = isinstance(self.network.head, Choices | Switches)

@@ -28,9 +28,9 @@ def make_env(name: str, kwargs: dict[str, Any], one_team: bool, render_mode: str
     try:
         env = make(**kwargs | ({"render_mode": render_mode} if render_mode else {}))
     except (ImportError, AssertionError, LookupError, TypeError, ValueError) as error:
-        mend = f"Try it without {_FLAGS[render_mode]}." if render_mode else ""
-        mend = f"Check pettingzoo.kwargs. {mend}".strip() if kwargs else mend
-        raise InputError(f"Cannot make pettingzoo:{name}: {error}", mend) from error
+        hint = f"Try it without {_FLAGS[render_mode]}." if render_mode else ""
+        hint = f"Check pettingzoo.kwargs. {hint}".strip() if kwargs else hint
+        raise InputError(f"Cannot make pettingzoo:{name}: {error}", hint) from error
     if not isinstance(env, ParallelEnv):
         raise InputError(
             f"{name}.parallel_env made a {type(env).__name__}.", "It must return a pettingzoo.ParallelEnv."

@@ -7,10 +7,9 @@ import numpy as np
 from gymnasium import Space
 
 from anna import InputError, Observation, Step
+from anna.rl.replay import NOBODY
 from anna.rl.replay.ring import Column, ObservationColumns, Ring, Storage
 from anna.toolkit.spaces import space_from_json, space_to_json
-
-_NOBODY = -1
 
 
 class Cycles(NamedTuple):
@@ -56,11 +55,11 @@ class TeamReplay:
         self._members = np.stack([np.resize(each, slots) for each in members])
         self._states = None if state_space is None else ObservationColumns(state_space, self._storage)
         columns = {
-            "seen": Column(np.int64, (slots,)),  # entries of `_seen`, or _NOBODY for the dead
+            "seen": Column(np.int64, (slots,)),  # entries of `_seen`, or NOBODY for the dead
             "actions": Column(np.int64, (slots,)),
             "team": Column(np.int64),
             "reward": Column(np.float32),
-            "following": Column(np.int64),  # _NOBODY after a true end
+            "following": Column(np.int64),  # NOBODY after a true end
             "stepped": Column(bool),
             **(self._states.columns if self._states else {}),
         }
@@ -69,7 +68,7 @@ class TeamReplay:
         self._cycles = Ring(max(1, self._capacity // slots), columns)
 
     def begin(self, first: Step) -> None:
-        self._latest = np.full((len(first.reward) // self._agents, len(self._sizes)), _NOBODY)
+        self._latest = np.full((len(first.reward) // self._agents, len(self._sizes)), NOBODY)
         if self._cycles.capacity < 4 * self._latest.size:
             raise InputError(
                 f"A replay buffer of {self._capacity:,} steps is too small for {len(first.reward):,} agents.",
@@ -81,7 +80,7 @@ class TeamReplay:
         """Store the actions of `rows`, which cover whole environment copies, and the step that followed."""
         first = (rows.start or 0) // self._agents
         latest = self._latest[first : first + len(step.ended)]
-        acted, over = latest != _NOBODY, step.ended[:, None, None]
+        acted, over = latest != NOBODY, step.ended[:, None, None]
         alive = self._by_slot(step.living)
         following = self._append(step.obs, step.state, alive)
         bootstraps = following
@@ -107,7 +106,7 @@ class TeamReplay:
 
     def transitions(self, numbers: np.ndarray) -> TeamTransitions:
         now, following = self._read(numbers), self._cycles.take("following", numbers)
-        goes_on = following != _NOBODY
+        goes_on = following != NOBODY
         actions = self._cycles.take("actions", numbers)[now.alive]
         rewards = self._cycles.take("reward", numbers)
         return TeamTransitions(now, actions, rewards, goes_on, self._read(following[goes_on]))
@@ -127,13 +126,13 @@ class TeamReplay:
 
     def _append(self, obs: Observation, state: Observation | None, alive: np.ndarray) -> np.ndarray:
         """Store a cycle for each copy and team. Return their numbers, with NOBODY for a wiped-out team."""
-        numbers = np.full(alive.shape[:2], _NOBODY)
+        numbers = np.full(alive.shape[:2], NOBODY)
         games, teams = np.nonzero(alive.any(2))
         if not len(games):
             return numbers
         living = alive[games, teams]
         rows = (games[:, None] * self._agents + self._members[teams])[living]
-        seen = np.full(living.shape, _NOBODY)
+        seen = np.full(living.shape, NOBODY)
         seen[living] = self._seen.claim(len(rows))
         self._observations.write(self._seen, seen[living] % self._seen.capacity, obs, rows)
 
@@ -147,7 +146,7 @@ class TeamReplay:
 
     def _read(self, numbers: np.ndarray) -> Cycles:
         seen, teams = self._cycles.take("seen", numbers), self._cycles.take("team", numbers)
-        alive = seen != _NOBODY
+        alive = seen != NOBODY
         state = self._states.read(self._cycles, numbers) if self._states else None
         return Cycles(
             self._observations.read(self._seen, seen[alive]), alive, state, teams, self._sizes[teams]

@@ -11,7 +11,7 @@ from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.torch_layers import CombinedExtractor, FlattenExtractor, NatureCNN
 from stable_baselines3.dqn.policies import DQNPolicy
 from stable_baselines3.td3.policies import TD3Policy
-from torch import Tensor, nn
+from torch import nn
 
 from anna.core.exports.feed_forward import (
     Activation,
@@ -23,6 +23,7 @@ from anna.core.exports.feed_forward import (
     Switches,
     Values,
 )
+from anna.rl.networks.dense import as_array
 
 # Keyed by repr, so that an activation with unusual arguments does not match.
 _ACTIVATIONS: dict[str, Activation] = {
@@ -71,7 +72,7 @@ def _actor(policy: Any) -> tuple[nn.Module, tuple[Layer, ...], Head]:
 
 def _stock_head(policy: ActorCriticPolicy, space: Space) -> Head:
     if isinstance(space, spaces.Box):
-        std = None if policy.use_sde else np.exp(_array(policy.log_std))
+        std = None if policy.use_sde else np.exp(as_array(policy.log_std))
         return Values(low=space.low.ravel(), high=space.high.ravel(), squash=policy.squash_output, std=std)
     if isinstance(space, spaces.MultiDiscrete):
         return Choices(tuple(space.nvec.tolist()))
@@ -105,9 +106,9 @@ def _layers(modules: Iterable[nn.Module]) -> tuple[Layer, ...]:
         open_ended = bool(layers) and layers[-1].activation == "linear"
         name = repr(module).replace(", inplace=True", "").replace("inplace=True", "")
         if type(module) is nn.Linear:
-            layers.append(Layer(_array(module.weight), _bias(module)))
+            layers.append(Layer(as_array(module.weight), _bias(module)))
         elif type(module) is nn.Conv2d and _is_plain(module):
-            layers.append(Layer(_array(module.weight), _bias(module), stride=module.stride[0]))
+            layers.append(Layer(as_array(module.weight), _bias(module), stride=module.stride[0]))
         elif open_ended and name in _ACTIVATIONS:
             layers[-1] = replace(layers[-1], activation=_ACTIVATIONS[name])
         elif open_ended and type(module) is nn.Hardtanh and layers[-1].weight.ndim == 2:
@@ -140,8 +141,4 @@ def _clipped(layer: Layer, low: float, high: float) -> list[Layer]:
 
 
 def _bias(module: nn.Linear | nn.Conv2d) -> np.ndarray:
-    return np.zeros(len(module.weight), np.float32) if module.bias is None else _array(module.bias)
-
-
-def _array(tensor: Tensor) -> np.ndarray:
-    return tensor.numpy(force=True).copy()
+    return np.zeros(len(module.weight), np.float32) if module.bias is None else as_array(module.bias)

@@ -9,7 +9,7 @@ from anna_drag.network import Network
 from anna_drag.oracles import MOST_CELLS, Oracles
 
 
-class Diary:
+class DayLog:
     """Logs each day's cost beside its optimum, which starts from the same cells as the agent did."""
 
     def __init__(self, network: Network, path: Path) -> None:

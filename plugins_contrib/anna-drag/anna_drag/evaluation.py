@@ -27,7 +27,7 @@ class Scripted:
         return next(self._plan)[None]
 
 
-class Trial:
+class Evaluation:
     """An evaluation on consecutive days. `traffic` begins with the history, and all cells start on."""
 
     def __init__(self, network: Network, traffic: np.ndarray, day: int) -> None:
@@ -63,12 +63,12 @@ class Trial:
 
     def baselines(self, q_learning: anna.Policy) -> dict[str, anna.Policy | str]:
         oracles, optimum = self._oracles, self.optimum
-        excuse = f"{self.network.costs.cells} cells have too many actions to try; the limit is {MOST_CELLS}."
+        reason = f"{self.network.costs.cells} cells have too many actions to try; the limit is {MOST_CELLS}."
         return {
             "all_on": Scripted(self.all_on),
             "all_off": Scripted(1 - self.all_on),
-            "best_fixed": Scripted(oracles.best_fixed(self.rates)) if oracles else excuse,
+            "best_fixed": Scripted(oracles.best_fixed(self.rates)) if oracles else reason,
             "q_learning": q_learning,
-            "myopic": Scripted(oracles.myopic(self.rates)) if oracles else excuse,
-            "optimum": excuse if optimum is None else Scripted(optimum),
+            "myopic": Scripted(oracles.myopic(self.rates)) if oracles else reason,
+            "optimum": reason if optimum is None else Scripted(optimum),
         }

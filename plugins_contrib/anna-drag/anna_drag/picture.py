@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 import anna
-from anna_drag.evaluation import Trial
+from anna_drag.evaluation import Evaluation
 
 _MOST_FRAMES = 20
 _COLOURS = {"model": "#d95f02", "optimum": "#222222", "all on": "#8a8a8a"}
@@ -16,31 +16,31 @@ class DayPicture:
 
     def __init__(self, slots_per_day: int) -> None:
         self._slot_hours = 24 / slots_per_day
-        self._shown: tuple[Trial, np.ndarray] | None = None
+        self._shown: tuple[Evaluation, np.ndarray] | None = None
 
-    def show(self, trial: Trial, plan: np.ndarray) -> None:
-        self._shown = self._shown or (trial, plan)
+    def show(self, evaluation: Evaluation, plan: np.ndarray) -> None:
+        self._shown = self._shown or (evaluation, plan)
 
     def save(self, path: Path) -> None:
         film = anna.Film(frames_per_second=1)
         if self._shown:
-            trial, plan = self._shown
+            evaluation, plan = self._shown
             frames = 1 if path.suffix.lower() == ".png" else _MOST_FRAMES
-            for day in range(len(plan) // trial.day)[-frames:]:
-                film.add(self._draw(trial, plan, day))
+            for day in range(len(plan) // evaluation.day)[-frames:]:
+                film.add(self._draw(evaluation, plan, day))
         film.save(path)
 
-    def _draw(self, trial: Trial, plan: np.ndarray, day: int) -> np.ndarray:
+    def _draw(self, evaluation: Evaluation, plan: np.ndarray, day: int) -> np.ndarray:
         from matplotlib.backends.backend_agg import FigureCanvasAgg  # slow, and training never draws
         from matplotlib.figure import Figure
 
-        slots = slice(day * trial.day, (day + 1) * trial.day)
-        rates, hours = trial.rates[slots], np.arange(trial.day + 1) * self._slot_hours
-        plans = {"model": plan} | ({} if trial.optimum is None else {"optimum": trial.optimum})
+        slots = slice(day * evaluation.day, (day + 1) * evaluation.day)
+        rates, hours = evaluation.rates[slots], np.arange(evaluation.day + 1) * self._slot_hours
+        plans = {"model": plan} | ({} if evaluation.optimum is None else {"optimum": evaluation.optimum})
         figure = Figure(figsize=(8, 7), dpi=100, layout="constrained")
         heights = [1, *[3 / len(plans)] * len(plans), 1.3]
         traffic, *grids, costs = figure.subplots(len(heights), sharex=True, height_ratios=heights)
-        figure.suptitle(f"Day {day + 1} of {len(plan) // trial.day} of the evaluation")
+        figure.suptitle(f"Day {day + 1} of {len(plan) // evaluation.day} of the evaluation")
         traffic.stairs(rates.sum(1), hours, fill=True, color="#9ecae1")
         traffic.set(ylabel="total traffic")
 
@@ -54,8 +54,8 @@ class DayPicture:
             axes.yaxis.get_major_locator().set_params(integer=True)
         figure.colorbar(mesh, ax=grids, label="load of a cell that is on", aspect=30, pad=0.02)
 
-        for name, each in ({"all on": trial.all_on} | plans).items():
-            cost = trial.network.bill(trial.rates, each).cost[slots]
+        for name, each in ({"all on": evaluation.all_on} | plans).items():
+            cost = evaluation.network.bill(evaluation.rates, each).cost[slots]
             costs.stairs(
                 cost, hours, baseline=None, color=_COLOURS[name], label=f"{name}: {cost.mean():,.0f}"
             )

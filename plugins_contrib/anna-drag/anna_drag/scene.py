@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium import spaces
 
 import anna
-from anna_drag.day_log import Diary
-from anna_drag.evaluation import Trial, observe
+from anna_drag.day_log import DayLog
+from anna_drag.evaluation import Evaluation, observe
 from anna_drag.network import Bill, Costs, Network
 from anna_drag.picture import DayPicture
 from anna_drag.settings import CellularSettings
@@ -49,10 +49,10 @@ class DragScene(anna.SimpleScene):
         self.episode_limit = self._traffic.day
         pinned = {"cost": settings.cost, "max_load": settings.max_load, "trained_on": sources.trained_on}
         self.pinned = {f"cellular.{key}": value for key, value in pinned.items() if value is not None}
-        self._diary = (
-            Diary(self.network, context.log_dir / "days.csv") if context.purpose == "train" else None
+        self._day_log = (
+            DayLog(self.network, context.log_dir / "days.csv") if context.purpose == "train" else None
         )
-        self._trials: dict[tuple[int, int, int], Trial] = {}
+        self._evaluations: dict[tuple[int, int, int], Evaluation] = {}
         self._picture: DayPicture | None = None
 
     def start(self) -> None:
@@ -73,8 +73,8 @@ class DragScene(anna.SimpleScene):
         self._history = np.stack([self._next_rates() for _ in range(HISTORY)], 1)
         self._on = np.ones((self.games, self._traffic.cells))
         self._bills: list[Bill] = []
-        if self._diary:
-            self._diary.begin()
+        if self._day_log:
+            self._day_log.begin()
         return anna.Step.first(observe(self.network, self._history, self._on), self.games)
 
     def step(self, actions: np.ndarray) -> anna.Step:
@@ -83,14 +83,14 @@ class DragScene(anna.SimpleScene):
         self._history, self._on = np.concatenate([self._history[:, 1:], rates[:, None]], 1), on
         step = anna.Step.first(observe(network, self._history, on), self.games)
         step.reward[:] = network.costs.reward(self._bills[-1].cost)
-        if self._diary:
-            self._diary.add(rates[0], on[0])
+        if self._day_log:
+            self._day_log.add(rates[0], on[0])
         if len(self._bills) == self._traffic.day:
             step.truncated[:], step.final_obs = True, step.obs
             step.metrics = dict(zip(Bill._fields, np.mean(self._bills, 0), strict=True))
             self._bills = []
-            if self._diary:
-                self._diary.end_day()
+            if self._day_log:
+                self._day_log.end_day()
         return step
 
     def evaluate(self, policy: anna.Policy, episodes: int, seed: int, max_steps: int | None) -> anna.Episodes:
@@ -101,15 +101,15 @@ class DragScene(anna.SimpleScene):
                 f"but the scene charges the {costs.mode} cost with loads up to {costs.max_load:.4g}.",
                 "Leave out cost and max_load, or train a model with them.",
             )
-        trial = self._trial(episodes, seed, max_steps)
-        plan = trial.play(policy)
+        evaluation = self._evaluation(episodes, seed, max_steps)
+        plan = evaluation.play(policy)
         if self._picture:
-            self._picture.show(trial, plan)
-        return trial.days(plan)
+            self._picture.show(evaluation, plan)
+        return evaluation.days(plan)
 
     def baselines(self, episodes: int, seed: int, max_steps: int | None) -> Mapping[str, anna.Policy | str]:
         q_learning = TabularQ(self.network, self._sources.training, _BASELINE_SEED + seed)
-        return self._trial(episodes, seed, max_steps).baselines(q_learning)
+        return self._evaluation(episodes, seed, max_steps).baselines(q_learning)
 
     def summarise(self, episodes: anna.Episodes, common: Mapping[str, float]) -> Mapping[str, float]:
         return {"score": float(episodes.returns.mean())}
@@ -121,11 +121,11 @@ class DragScene(anna.SimpleScene):
     def _next_rates(self) -> np.ndarray:
         return np.array([next(stream) for stream in self._streams])
 
-    def _trial(self, days: int, seed: int, max_steps: int | None) -> Trial:
+    def _evaluation(self, days: int, seed: int, max_steps: int | None) -> Evaluation:
         """Return the evaluation for these days. With a trace it may be shorter, as no day is repeated."""
         traffic = self._sources.evaluation
         most = traffic.length or days * traffic.day
         day = min(traffic.day, max_steps or traffic.day, most)
-        if (key := (min(days, most // day), day, seed)) not in self._trials:
-            self._trials = {key: Trial(self.network, traffic.take(seed, key[0] * day), day)}
-        return self._trials[key]
+        if (key := (min(days, most // day), day, seed)) not in self._evaluations:
+            self._evaluations = {key: Evaluation(self.network, traffic.take(seed, key[0] * day), day)}
+        return self._evaluations[key]

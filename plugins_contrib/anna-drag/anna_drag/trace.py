@@ -120,8 +120,8 @@ class _Table:
         ((usual, count),) = Counter(steps.values()).most_common(1)
         odd = [at for at, step in steps.items() if step != usual or not step]
         if not usual or count < columns.REGULAR * len(steps):
-            mend = "Give each slot one row, in order of time, and each cell a column."
-            raise self._error(odd[0], column, "the time does not advance by one slot.", mend)
+            hint = "Give each slot one row, in order of time, and each cell a column."
+            raise self._error(odd[0], column, "the time does not advance by one slot.", hint)
         if odd:
             self.remarks.append(
                 f"The time jumps at {len(odd):,} of its rows, first at row {odd[0]}. No gap is filled."
@@ -163,8 +163,8 @@ class _Table:
     def _column(self, column: int) -> list[str]:
         return [row[column] if column < len(row) else "" for row in self.rows.values()]
 
-    def _error(self, row: int, column: int, cause: str, mend: str) -> anna.InputError:
-        return anna.InputError(f"{self.name}, row {row}, {self.label(column)}: {cause}", mend)
+    def _error(self, row: int, column: int, cause: str, hint: str) -> anna.InputError:
+        return anna.InputError(f"{self.name}, row {row}, {self.label(column)}: {cause}", hint)
 
 
 def _rate(text: str, mark: str | None, full: float) -> float:
@@ -183,9 +183,9 @@ def _rate(text: str, mark: str | None, full: float) -> float:
     if value < 0:
         raise anna.InputError(f"{text} is negative.", "Traffic is 0 or more.")
     if value > full:
-        mend = "Set capacity to the number that stands for a full cell, such as --set capacity=100."
+        hint = "Set capacity to the number that stands for a full cell, such as --set capacity=100."
         raise anna.InputError(
-            f"{text} is more than a full cell's {full:g}.", "Cap it at 100%." if "%" in text else mend
+            f"{text} is more than a full cell's {full:g}.", "Cap it at 100%." if "%" in text else hint
         )
     return value / full
 

@@ -19,7 +19,7 @@ from anna_drag.settings import DragSettings
 from anna_drag.traffic import HISTORY
 
 
-class _Lessons:
+class _Trainer:
     """An estimator's examples and updates. `shapes` lists its inputs' shapes, then its output's."""
 
     def __init__(
@@ -49,8 +49,8 @@ class Updates:
     def __init__(self, agent: Agent) -> None:
         self._settings = settings = agent.settings
         cells = agent.cells
-        self.predictor = _Lessons("predictor", agent.predictor, settings, [(HISTORY, cells), (cells,)])
-        self.load_map = _Lessons("load_map", agent.load_map, settings, [(cells,), (cells,), (cells + 1,)])
+        self.predictor = _Trainer("predictor", agent.predictor, settings, [(HISTORY, cells), (cells,)])
+        self.load_map = _Trainer("load_map", agent.load_map, settings, [(cells,), (cells,), (cells + 1,)])
         self.replay = Replay(
             agent.state_space,
             agent.action_space,

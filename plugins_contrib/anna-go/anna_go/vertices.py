@@ -7,11 +7,8 @@ _VERTEX = re.compile(r"([A-HJ-Z])([0-9]{1,3})", re.IGNORECASE | re.ASCII)
 
 
 def vertex(move: int, size: int) -> str:
-    return "pass" if move == size * size else vertex_at(*divmod(move, size), size)
-
-
-def vertex_at(row: int, col: int, size: int) -> str:
-    return f"{COLUMNS[col]}{size - row}"
+    row, col = divmod(move, size)
+    return "pass" if move == size * size else f"{COLUMNS[col]}{size - row}"
 
 
 def coordinates(text: str, size: int) -> tuple[int, int] | None:

@@ -31,7 +31,7 @@ def earned(side, own, action, enemy, reply=STAY, *, cycle=20, steps=99):
         (x, y), chosen = (own, action) if army.side == side else (enemy, reply)
         field.world.add_agents(handle, "custom", pos=[[x if side == "blue" else 29 - x, y, 0]])
         army.size = 1
-        army.muster()
+        army.reset()
         army.order(np.array([chosen]), army.side if side == "blue" else army.enemy.side)
     field.cycles = cycle
     shaping = Shaping(field.army(side), REWARDS)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from anna import Step
-from anna.nav.episodes.behaviour import Conduct
+from anna.nav.episodes.behaviour import BehaviourMetrics
 from anna.plugins.godot.odisea.frames import Ending, Frame
 from anna.plugins.godot.odisea.game import Game
 from anna.plugins.godot.odisea.link import RESET
@@ -24,7 +24,7 @@ class Group:
         self._width = width
         self._repeat = repeat
         self._limit = limit
-        self._conduct = Conduct(len(games)) if judged else None
+        self._behaviour = BehaviourMetrics(len(games)) if judged else None
         self._playing = list(range(len(games)))
         self._frames: list[Frame] = []
         self._actions: list[int] = []
@@ -57,8 +57,8 @@ class Group:
             terminated[row] = ending is not Ending.TIMEOUT
             success[row] = ending is Ending.SUCCESS
         step = Step(obs, np.array(rewards, np.float32), terminated, truncated, success=success)
-        if self._conduct:
-            step.metrics = _judge(self._conduct, obs, actions)
+        if self._behaviour:
+            step.metrics = _judge(self._behaviour, obs, actions)
         if endings or truncated.any():
             step.final_obs, step.obs = obs, self._restart(np.flatnonzero(step.ended).tolist())
         return step
@@ -88,8 +88,8 @@ class Group:
             self._frames[row] = self._games[row].receive()
         self._lengths[rows] = 0
         obs = self._observations()
-        if self._conduct:
-            self._conduct.begin(np.array(rows), obs[rows, _BEARING])
+        if self._behaviour:
+            self._behaviour.begin(np.array(rows), obs[rows, _BEARING])
         return obs
 
     def _observations(self) -> np.ndarray:
@@ -97,8 +97,8 @@ class Group:
         return np.array([(*frame.obs, 0.0)[: self._width] for frame in self._frames], np.float32)
 
 
-def _judge(conduct: Conduct, obs: np.ndarray, actions: list[int]) -> dict[str, np.ndarray]:
-    return conduct.add(
+def _judge(behaviour: BehaviourMetrics, obs: np.ndarray, actions: list[int]) -> dict[str, np.ndarray]:
+    return behaviour.add(
         wall=_RAY_METRES * obs[:, _RAYS].min(axis=1),
         speed=_TOP_SPEED * np.minimum(1, np.hypot(obs[:, _RIGHT], obs[:, _BACK])),
         distance=_DISTANCE_METRES * obs[:, _DISTANCE],

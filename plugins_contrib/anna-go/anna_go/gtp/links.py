@@ -44,8 +44,8 @@ class PipeLink:
         self._child = Child(command, stderr=subprocess.PIPE)
         assert isinstance(self._child.stdout, io.BufferedReader)
         self._output = self._child.stdout.raw
-        self._last_words = b""
-        self._drain = threading.Thread(target=self._keep_last_words, daemon=True)
+        self._last_error_line = b""
+        self._drain = threading.Thread(target=self._drain_stderr, daemon=True)
         self._drain.start()
 
     def send(self, data: bytes) -> None:
@@ -76,11 +76,11 @@ class PipeLink:
 
     def _ended(self) -> ConnectionError:
         self._drain.join(1)
-        words = self._last_words.decode(errors="replace")
+        words = self._last_error_line.decode(errors="replace")
         return ConnectionError(f"the program ended: {words}" if words else "the program ended")
 
-    def _keep_last_words(self) -> None:
+    def _drain_stderr(self) -> None:
         assert self._child.process.stderr
         with self._child.process.stderr as stderr:
             while line := stderr.readline(_CHUNK_BYTES):
-                self._last_words = line.strip() or self._last_words
+                self._last_error_line = line.strip() or self._last_error_line

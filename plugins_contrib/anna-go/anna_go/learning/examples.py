@@ -49,12 +49,12 @@ class Examples:
             column[self._count : end] = new
         self._count = end
 
-    def sample(self, count: int, chance: np.random.Generator) -> Batch:
+    def sample(self, count: int, rng: np.random.Generator) -> Batch:
         """Draw examples, each under a random symmetry. Newer examples, seen less so far, are likelier."""
-        rows = (self._count * np.sqrt(chance.random(count))).astype(int)
+        rows = (self._count * np.sqrt(rng.random(count))).astype(int)
         drawn = {name: column[rows] for name, column in self._columns.items()}
         planes = torch.from_numpy(unpack(drawn["bits"], drawn["komi"], self._size))
-        moves = torch.from_numpy(chance.choice(symmetries(self._size), count))
+        moves = torch.from_numpy(rng.choice(symmetries(self._size), count))
         points = moves[:, :-1]
         return Batch(
             planes.flatten(2).gather(2, points[:, None].expand(-1, planes.shape[1], -1)).view_as(planes),

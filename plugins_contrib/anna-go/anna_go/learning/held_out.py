@@ -29,7 +29,7 @@ class HeldOutGame(TypedDict):
 
 def teachers_games(teacher: Teacher, rules: GoSettings, positions: int, seed: int) -> list[HeldOutGame]:
     """Play held-out games by sampling the teacher's moves. Every round is measured on their positions."""
-    chance, length = random.Random(f"held out {seed}"), int(_LENGTH * rules.size**2)
+    rng, length = random.Random(f"held out {seed}"), int(_LENGTH * rules.size**2)
     boards = [Board(rules.size) for _ in range(max(1, round(positions / length)))]
     games = [HeldOutGame(moves=board.moves, best=[], lead=[], lost=[]) for board in boards]
     for turn in range(length):
@@ -39,8 +39,8 @@ def teachers_games(teacher: Teacher, rules: GoSettings, positions: int, seed: in
             game["best"].append(analysis.best)
             game["lead"].append(analysis.lead)
             game["lost"].append({})
-            (move,) = chance.choices(range(len(analysis.policy)), analysis.policy)
-            board.play(random_move(board, chance) if chance.random() < _BLUNDERS else move)
+            (move,) = rng.choices(range(len(analysis.policy)), analysis.policy)
+            board.play(random_move(board, rng) if rng.random() < _BLUNDERS else move)
     return games
 
 

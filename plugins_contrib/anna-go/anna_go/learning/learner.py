@@ -101,10 +101,10 @@ class GoDagger(anna.Learner):
 
     def _train(self, current: Round, run: anna.Run) -> None:
         while current.updated < current.updates:
-            chance = np.random.default_rng((run.seed, self._rounds_done, current.updated, 1))
+            rng = np.random.default_rng((run.seed, self._rounds_done, current.updated, 1))
             rate = self._settings.learning_rate * (1 - (1 - _LAST_RATE) * _trained_share(current, run))
             with run.timed("learning"):
-                losses = self._fitting.update(self._examples.sample(self._settings.batch_size, chance), rate)
+                losses = self._fitting.update(self._examples.sample(self._settings.batch_size, rng), rate)
             current.updated += 1
             self._pulse(run, losses)
 

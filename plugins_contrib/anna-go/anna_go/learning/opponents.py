@@ -16,8 +16,8 @@ def opponent_of(scene: anna.Scene, context: anna.SceneContext) -> Callable[[int]
     """Return a function from a seed to the opponent. A model may set the name, so commands are refused."""
     name = (context.run.opponent or "random").removeprefix("model:")
     if is_model(name):
-        rival = read_rival(Path(name), scene, context)
-        return lambda seed: PolicyPlayer(rival(seed))
+        make_policy = read_rival(Path(name), scene, context)
+        return lambda seed: PolicyPlayer(make_policy(seed))
     if name != "random" and name.partition(":")[0] != "gnugo":
         raise unknown_opponent(name, ("random", "gnugo", "gnugo:LEVEL"), "or a model (.zip)")
     open_player(name).close()  # it refuses a missing engine now, and starts nothing
@@ -30,9 +30,9 @@ class AimlessPolicy:
     needs = "observation"
 
     def __init__(self, seed: int) -> None:
-        self._chance = np.random.default_rng(seed)
+        self._rng = np.random.default_rng(seed)
 
     def act(self, obs: np.ndarray, starts: np.ndarray) -> np.ndarray:
         allowed = (obs[:, LEGAL] > obs[:, OWN_EYES]).reshape(len(obs), -1)
-        moves = np.argmax(allowed + self._chance.random(allowed.shape), axis=1)
+        moves = np.argmax(allowed + self._rng.random(allowed.shape), axis=1)
         return np.where(allowed.any(axis=1), moves, allowed.shape[1])

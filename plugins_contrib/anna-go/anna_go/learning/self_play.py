@@ -25,13 +25,13 @@ class Played:
 
 
 def self_play(
-    student: Student, rules: GoSettings, count: int, chance: random.Random, pulse: Callable[[], None]
+    student: Student, rules: GoSettings, count: int, rng: random.Random, pulse: Callable[[], None]
 ) -> list[Played]:
     """Play games, and pick the positions to label: all that are new, or some once a game is decided."""
     area = rules.size**2
     sides: tuple[Side, Side] = ("B", "W")
     games = [
-        Played(Board(rules.size), chance.choice(sides) if chance.random() < _AGAINST_RANDOM else None)
+        Played(Board(rules.size), rng.choice(sides) if rng.random() < _AGAINST_RANDOM else None)
         for _ in range(count)
     ]
     seen: set[bytes] = set()
@@ -41,10 +41,10 @@ def self_play(
         obs = observe([game.board for game in playing], rules.komi)
         for game, planes, move, lead in zip(playing, obs, *student.decide(obs), strict=True):
             is_open = turn == 0 or (abs(lead) < _DECIDED_LEAD * area and turn < area)
-            if (is_open or chance.random() < _LABELLED_WHEN_DECIDED) and planes.tobytes() not in seen:
+            if (is_open or rng.random() < _LABELLED_WHEN_DECIDED) and planes.tobytes() not in seen:
                 seen.add(planes.tobytes())
                 game.planes[turn] = planes.copy()
             board = game.board
-            board.play(random_move(board, chance) if board.to_move == game.aimless else int(move))
+            board.play(random_move(board, rng) if board.to_move == game.aimless else int(move))
         pulse()
     return [game for game in games if game.planes]

@@ -20,9 +20,9 @@ class Student:
     needs = "observation"
 
     def __init__(
-        self, network: Network, chance: np.random.Generator | None = None, *, all_views: bool = False
+        self, network: Network, rng: np.random.Generator | None = None, *, all_views: bool = False
     ) -> None:
-        self._network, self._chance, self._all_views = network, chance, all_views
+        self._network, self._rng, self._all_views = network, rng, all_views
 
     def act(self, obs: np.ndarray, starts: np.ndarray | None = None) -> np.ndarray:
         return self.decide(obs)[0]
@@ -32,10 +32,10 @@ class Student:
         """Return a move for each position, and the predicted lead of the side to move."""
         planes = torch.tensor(obs, dtype=torch.float32)
         opinion = self._averaged(planes) if self._all_views else self._network(planes)
-        liking = opinion.moves
-        if self._chance:
-            liking = liking / _TEMPERATURE + torch.from_numpy(self._chance.gumbel(size=liking.shape))
-        return choose(planes, liking, opinion.ownership).numpy(), opinion.lead.numpy()
+        scores = opinion.moves
+        if self._rng:
+            scores = scores / _TEMPERATURE + torch.from_numpy(self._rng.gumbel(size=scores.shape))
+        return choose(planes, scores, opinion.ownership).numpy(), opinion.lead.numpy()
 
     def _averaged(self, planes: Tensor) -> Opinion:
         if len(planes) > _ROWS_AT_ONCE:
@@ -49,18 +49,18 @@ class Student:
         return Opinion(*(each.mean(1) for each in upright))
 
 
-def choose(planes: Tensor, liking: Tensor, ownership: Tensor) -> Tensor:
+def choose(planes: Tensor, scores: Tensor, ownership: Tensor) -> Tensor:
     """Return the legal move with the best score, with two exceptions that area scoring calls for.
 
     The student never fills its own eye. Dead stones count as alive, so it also does not pass while a point
     that it predicts to own would not be counted for it. It plays there, first beside enemy stones.
     """
     allowed = legal_moves(planes) & ~_on(planes[:, OWN_EYES])
-    best = liking.masked_fill(~allowed, -torch.inf).argmax(1)
+    best = scores.masked_fill(~allowed, -torch.inf).argmax(1)
     unsettled = allowed & _on(ownership > _SURELY_OWN) & ~_on(planes[:, OWN_AREA])
     near_theirs = _on(max_pool2d(planes[:, THEIRS], 3, stride=1, padding=1))
-    settling = (liking + _PREFERRED * near_theirs).masked_fill(~unsettled, -torch.inf).argmax(1)
-    return torch.where((best == liking.shape[1] - 1) & unsettled.any(1), settling, best)
+    settling = (scores + _PREFERRED * near_theirs).masked_fill(~unsettled, -torch.inf).argmax(1)
+    return torch.where((best == scores.shape[1] - 1) & unsettled.any(1), settling, best)
 
 
 def _on(plane: Tensor) -> Tensor:

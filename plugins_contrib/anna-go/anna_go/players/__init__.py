@@ -51,13 +51,13 @@ def _gnugo(level: str, seed: int | None) -> list[str]:
 
 
 def _command(line: str) -> list[str]:
-    mend = "Give a program and its arguments, as in 'gtp:gnugo --mode gtp'."
+    hint = "Give a program and its arguments, as in 'gtp:gnugo --mode gtp'."
     try:
         program, *arguments = shlex.split(line)
     except ValueError:
-        raise anna.InputError(f"'{line}' is not a command.", mend) from None
+        raise anna.InputError(f"'{line}' is not a command.", hint) from None
     if shutil.which(program) is None:
-        raise anna.InputError(f"{program} is not a program that can be run.", mend)
+        raise anna.InputError(f"{program} is not a program that can be run.", hint)
     return [program, *arguments]
 
 

@@ -8,11 +8,11 @@ from anna_go.player import Rejection
 from anna_go.vertices import vertex
 
 
-def random_move(board: Board, chance: random.Random) -> int:
+def random_move(board: Board, rng: random.Random) -> int:
     """Return a random legal move that fills no own eye, so that games end, or a pass if there is none."""
     candidates = list(points(board.empty & ~board.eyes(board.to_move)))
     while candidates:
-        move = candidates.pop(chance.randrange(len(candidates)))
+        move = candidates.pop(rng.randrange(len(candidates)))
         if board.judge(move) is None:
             return move
     return board.pass_move
@@ -20,10 +20,10 @@ def random_move(board: Board, chance: random.Random) -> int:
 
 class RandomPlayer:
     def __init__(self, seed: int | None = None) -> None:
-        self._chance = random.Random(seed)
+        self._rng = random.Random(seed)
 
     def offer(self, board: Board, komi: float, rejected: Sequence[Rejection] = ()) -> str:
-        return vertex(random_move(board, self._chance), board.size)
+        return vertex(random_move(board, self._rng), board.size)
 
     def close(self) -> None:
         pass

@@ -82,9 +82,9 @@ class Endpoint:
 
 
 def _host_of(url: str) -> str:
-    mend = f"Write it as chat:http://127.0.0.1:8080/v1. A key goes in the variable {KEY_VARIABLE}."
+    hint = f"Write it as chat:http://127.0.0.1:8080/v1. A key goes in the variable {KEY_VARIABLE}."
     if any(sign in url for sign in "@?#"):
-        raise anna.InputError("The chat URL has a user, a query or a fragment, which would be logged.", mend)
+        raise anna.InputError("The chat URL has a user, a query or a fragment, which would be logged.", hint)
     try:
         parts = urlsplit(url)
         is_http = parts.scheme in ("http", "https") and parts.port != 0 and _HEADER_SAFE.fullmatch(url)
@@ -92,7 +92,7 @@ def _host_of(url: str) -> str:
             return parts.hostname
     except ValueError:
         pass
-    raise anna.InputError("The chat player needs an http or https URL.", mend)
+    raise anna.InputError("The chat player needs an http or https URL.", hint)
 
 
 def _complaint(status: int, data: bytes) -> str:
