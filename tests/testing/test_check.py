@@ -50,7 +50,7 @@ def test_every_built_in_passes(name):
         ("overdue", "truncation", "past the scene's limit of 6 steps"),
         ("no end", "truncation", "No episode ended"),
         ("shared array", "truncation", "overwrote the observation"),
-        ("restart as last", "final observations", "before the game starts again"),
+        ("restart as last", "final observations", "before the next episode starts"),
         ("second close", "closing", "already closed"),
         ("process", "closing", "leaves behind the process python"),
         ("thread", "closing", "leaves behind the thread poller"),

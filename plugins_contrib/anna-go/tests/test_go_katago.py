@@ -84,7 +84,7 @@ def test_a_turn_with_no_results_fails_its_game():
     assert "no result for turn 1" in answer.error
 
 
-@pytest.mark.parametrize(("line", "cause"), [({"error": "Bad JSON"}, "Bad JSON"), ({"id": "0"}, "no sense")])
+@pytest.mark.parametrize(("line", "cause"), [({"error": "Bad JSON"}, "Bad JSON"), ({"id": "0"}, "be read")])
 def test_a_fault_that_names_no_turn_is_not_waited_out(line, cause):
     with pytest.raises(anna.RunError, match=cause):
         answers(scripted_engine(line), TWO_TURNS, size=2)
