@@ -79,6 +79,11 @@ def anna_checks() -> Iterable[CheckSpec]:
     """Parts of `anna doctor`."""
 
 
+@hookspec
+def anna_extensions() -> Iterable[Any]:
+    """Records that extend another plugin, which defines their type. Each has a `name` and a `summary`."""
+
+
 @hookspec(firstresult=True)
 def anna_find_scene(name: str | None, settings: "RunSettings") -> SceneSpec | None:
     """Claim a name that is neither a registered scene nor of a registered scheme, such as a path.
@@ -86,6 +91,16 @@ def anna_find_scene(name: str | None, settings: "RunSettings") -> SceneSpec | No
     `name` is None when the user gave no scene. Return None to pass, or raise `InputError` for a name
     that is yours but wrong. A model stores the returned record's `name`, and asks for it again later.
     `settings` are the run's, before any scene's recommendations.
+    """
+
+
+@hookspec(firstresult=True)
+def anna_refine_scene(
+    scene: SceneSpec, settings: "RunSettings", extensions: Sequence[Any]
+) -> SceneSpec | None:
+    """Fit a scene's record to the run's settings, however the scene was found. Return None to pass.
+
+    `extensions` holds the records that all plugins return from `anna_extensions`.
     """
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, runtime_checkable
 
 import pluggy
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _SCHEME = re.compile(r"([A-Za-z][\w-]+):(?![/\\])(.*)", re.DOTALL)  # not a drive letter, nor res://
 
 
+@runtime_checkable
 class Record(Protocol):
     @property
     def name(self) -> str: ...
@@ -102,6 +103,7 @@ class Registry:
         self.exporters = Catalog("exporter", specs.ExporterSpec)
         self.listeners = Catalog("listener", specs.ListenerSpec)
         self.checks = Catalog("check", specs.CheckSpec)
+        self.extensions: Catalog[Any] = Catalog("extension", Record)
         self.origins: dict[str, str] = {}  # by plugin: the package that it came with, or its file
         self.failures: dict[str, str] = {}  # by plugin: why it did not load
         self.disabled: dict[str, str] = {}  # by plugin: what switched it off
@@ -161,6 +163,11 @@ class Registry:
 
     def find_scene(self, name: str | None, settings: "RunSettings") -> specs.SceneSpec:
         """The scene that a user means by `name`, or the default one for None."""
+        scene = self._named_scene(name, settings)
+        refine = self.hook.anna_refine_scene
+        return refine(scene=scene, settings=settings, extensions=self.extensions.specs) or scene
+
+    def _named_scene(self, name: str | None, settings: "RunSettings") -> specs.SceneSpec:
         if name is not None and name in self.scenes:
             return self.scenes[name]
         parts = _SCHEME.fullmatch(name or "")
@@ -227,7 +234,8 @@ class Registry:
         results = [each.function() for each in hook.get_hookimpls() if each.plugin is plugin]
         records = [record for result in results for record in result or ()]
         if not all(isinstance(record, catalog.record) for record in records):
-            raise TypeError(f"{hook.name} must return a list of anna.{catalog.record.__name__}")
+            wanted = "records" if catalog is self.extensions else f"anna.{catalog.record.__name__}"
+            raise TypeError(f"{hook.name} must return a list of {wanted}")
         return [with_full_names(record, plugin) for record in records]
 
 
