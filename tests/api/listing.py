@@ -26,7 +26,7 @@ PUBLIC = {
     "anna.rl": "action_points ddpg_learning ddpg_networks dense encoder episode_replay fused_adam noise"
     " off_policy off_policy_settings q_learner q_learning q_network replay ring schedules targets threads",
     "anna.nav": "level pilot scene settings task",
-    "anna.godot": "engines process project supervisor",
+    "anna.godot": "engines process project scene_kind supervisor",
 }
 MODULES = ["anna", *(f"{package}.{name}" for package, names in PUBLIC.items() for name in names.split())]
 SINGLE_NAMES = {"anna.cli": ["main"], "anna.plugins.godot.playtest": ["playtest"]}

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import anna
+from anna.plugins.godot.kinds import anna_refine_scene as anna_refine_scene
 from anna.plugins.godot.names import BUNDLED, bundled_spec, default_stages, find_spec
 
 if TYPE_CHECKING:

@@ -11,12 +11,11 @@ from typing import TYPE_CHECKING
 
 from anna import InputError, SceneSpec
 from anna.godot.project import Project, find_project
-from anna.godot.projects.addon_files import has_agent
 from anna.godot.projects.exported import SUFFIXES as EXPORT_SUFFIXES
 from anna.godot.projects.exported import is_export
-from anna.plugins.godot import agents, character, godot_rl
-from anna.plugins.godot.godot_rl.sync_node import SyncNode, find_sync_node, is_packed_for_it
-from anna.plugins.godot.odisea.layout import FIRST_SCENE, RL_SCENES, has_bridge
+from anna.plugins.godot import godot_rl, pilot
+from anna.plugins.godot.kinds import PILOT
+from anna.plugins.godot.odisea.layout import FIRST_SCENE, RL_SCENES
 from anna.toolkit import ONCE
 
 if TYPE_CHECKING:
@@ -32,7 +31,6 @@ BUNDLED = {
     "terrace": ("Two floors, ramps, and edges to fall from.", 6_000_000),
 }
 _BUNDLED_CURRICULUM = ("arena", "pillars", "maze")
-_OWN_LEVEL_STEPS = 8_000_000
 _ODISEA_NAMES = {
     "TestScene_RL": "arena",
     "TestScene_RL_2": "pillars",
@@ -40,33 +38,14 @@ _ODISEA_NAMES = {
     "TestScene_RL_BaseTerrace": "terrace",
 }
 _SUFFIXES = (".tscn", ".scn")
-_RECOMMENDED = {
-    "action_repeat": 4,
-    "sample_actions": True,  # a greedy agent can press against the same corner for ever
-    "ppo.rollout": 16_384,
-    "ppo.minibatches": 16,
-    "ppo.n_epochs": 1,  # fresh steps teach more than a second pass, for their cost
-    "ppo.activation": "relu",
-    "ppo.gamma": 0.98,  # enough, since progress is rewarded at once
-    "ppo.learning_rate": 5e-3,
-    "ppo.ent_coef": 0.01,
-}
-_RECOMMENDED_FOR_ODISEA = {
-    "timesteps": 200_000,
-    "action_repeat": 1,
-    "sample_actions": False,  # as the game's own policy runner plays
-    "ppo.rollout": 2048,
-    "ppo.minibatches": 4,
-    "ppo.n_epochs": 4,
-    "ppo.learning_rate": 2e-3,
-    "ppo.ent_coef": 0.01,
-}
 
 
 def bundled_spec(name: str) -> SceneSpec:
-    # The harness's default targets ask for facing the goal. That slows the agent, so only it pays for it.
+    summary, timesteps = BUNDLED[name]
     return replace(
-        _spec(name, *BUNDLED[name]),
+        _spec(name, summary),
+        recommends={**pilot.RECOMMENDED, "timesteps": timesteps},
+        # The harness's default targets ask for facing the goal. That slows the agent, so other runs skip it.
         recommends_in_harness={"godot.task.aim_penalty": 0.6},
         recommends_for_run="anna.plugins.godot.character:recommended_for",
     )
@@ -76,35 +55,29 @@ def find_spec(name: str | None, settings: RunSettings) -> SceneSpec | None:
     """The level that a path, a `res://` path or a bare scene name stands for. None if it is not one."""
     project = find_project(Path.cwd())
     if name and name.endswith(_SUFFIXES) and Path(name).expanduser().is_file():
-        return _own_spec(Path(name).expanduser(), settings)
+        return _own_spec(Path(name).expanduser())
     if name and is_export(path := Path(name).expanduser()):
-        return _export_spec(path, settings)
+        return _spec(os.path.normpath(path.absolute()), "An exported game.")
     if name == godot_rl.RUNNING_GAME or (settings.bridge == godot_rl.BRIDGE and not (project or name)):
-        spec = _spec(godot_rl.RUNNING_GAME, "A game made for Godot RL Agents.", _OWN_LEVEL_STEPS)
-        return _with_sync_node(spec, None, settings)
+        return _spec(godot_rl.RUNNING_GAME, "A game made for Godot RL Agents.")
 
     stem = PureWindowsPath(name or "").stem  # which splits at either kind of slash
     if project is None and _means_odisea(stem, settings):
-        return _with_odisea(_spec(stem or FIRST_SCENE, "A game of Odisea.", _OWN_LEVEL_STEPS), settings)
+        return _spec(stem or FIRST_SCENE, "A game of Odisea.")
     if name is None:
-        return _own_spec(_default_level(project), settings) if project else bundled_spec("arena")
+        return _own_spec(_default_level(project)) if project else bundled_spec("arena")
     if project is None and stem in _ODISEA_NAMES:
         log.info(
             "%s is not in a Godot project here, so using the bundled level %s.", stem, _ODISEA_NAMES[stem]
         )
         return bundled_spec(_ODISEA_NAMES[stem])
     if project and (found := _in_project(project, name) or _moved(project, name)):
-        return _own_spec(found, settings)
+        return _own_spec(found)
     if name.endswith(_SUFFIXES) or name.startswith("res://"):
         raise _missing(name, project)
     if name.lower().endswith(EXPORT_SUFFIXES):
         raise InputError(f"There is no exported game at {name}.", "Check the path.")
     return None
-
-
-def chosen_bridge(settings: RunSettings) -> str:
-    """Only anna's own bridge has a pilot, or the addon's agents."""
-    return "anna" if settings.bridge == "auto" and settings.plays != "auto" else settings.bridge
 
 
 def default_stages() -> list[str]:
@@ -132,62 +105,23 @@ def _means_odisea(stem: str, settings: RunSettings) -> bool:
     return settings.bridge == "odisea"
 
 
-def _with_odisea(spec: SceneSpec, settings: RunSettings) -> SceneSpec:
-    recommends = spec.recommends if chosen_bridge(settings) == "anna" else _RECOMMENDED_FOR_ODISEA
-    return replace(spec, options={"is_odisea": True}, recommends=recommends)
-
-
-def _with_agents(spec: SceneSpec) -> SceneSpec:
-    return replace(spec, options={"has_agents": True}, recommends=agents.RECOMMENDED)
-
-
-def _with_sync_node(spec: SceneSpec, sync: SyncNode | None, settings: RunSettings) -> SceneSpec:
-    repeat = sync and sync.action_repeat
-    recommends = {
-        **godot_rl.RECOMMENDED,
-        "action_repeat": repeat or godot_rl.USUAL_REPEAT,
-        "godot.godot_rl.own_action_repeat": not repeat and "action_repeat" not in settings.model_fields_set,
-    }
-    options = {"is_godot_rl": True, "sync": sync}
-    return replace(
-        spec, options=options, recommends=spec.recommends if chosen_bridge(settings) == "anna" else recommends
-    )
-
-
-def _spec(name: str, summary: str, timesteps: int) -> SceneSpec:
+def _spec(name: str, summary: str) -> SceneSpec:
+    """The record of a scene whose kind is not decided yet: `kinds.anna_refine_scene` does that."""
     return SceneSpec(
         name=name,
-        factory="anna.plugins.godot.bridges:open_level",
+        factory=PILOT.factory,
         summary=summary,
         settings="anna.plugins.godot.settings:GodotSettings",
         section="godot",
-        recommends={"timesteps": timesteps, **_RECOMMENDED},
     )
 
 
-def _export_spec(path: Path, settings: RunSettings) -> SceneSpec:
-    spec = _spec(os.path.normpath(path.absolute()), "An exported game.", _OWN_LEVEL_STEPS)
-    if settings.bridge == godot_rl.BRIDGE or (chosen_bridge(settings) == "auto" and is_packed_for_it(path)):
-        return _with_sync_node(spec, None, settings)
-    return _with_agents(spec)
-
-
-def _own_spec(file: Path, settings: RunSettings) -> SceneSpec:
-    project = find_project(file.resolve().parent)
-    if project is None:
+def _own_spec(file: Path) -> SceneSpec:
+    if find_project(file.resolve().parent) is None:
         raise InputError(
             f"{file} is not in a Godot project.", "Put it in a folder that has a project.godot, or below one."
         )
-    spec = _spec(str(file.resolve()), "A level of your own.", _OWN_LEVEL_STEPS)
-    if settings.character:
-        return replace(spec, recommends={**spec.recommends, **character.recommended_for(settings)})
-    may_have_agents = settings.plays == "auto" and settings.bridge in ("auto", "anna")
-    if settings.plays == "agents" or (may_have_agents and has_agent(project, file)):
-        return _with_agents(spec)
-    sync = find_sync_node(project, file) if settings.bridge != "odisea" else None
-    if sync or settings.bridge == godot_rl.BRIDGE:
-        return _with_sync_node(spec, sync, settings)
-    return _with_odisea(spec, settings) if settings.bridge == "odisea" or has_bridge(project, file) else spec
+    return _spec(str(file.resolve()), "A level of your own.")
 
 
 def _levels(project: Project) -> list[Path]:

@@ -2,10 +2,10 @@
 
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from time import sleep
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from anna import Finding, RunError, Scene, SceneContext, SceneLostError, Spread
 from anna.godot.engines import Engine, NoEngineError, installed_engines
@@ -29,12 +29,19 @@ class ProjectScene(Scene):
     context: SceneContext  # its settings are `GodotSettings`
     level_file: Path | None  # None for a bundled level
     repeatable = False  # a reset leaves the level's scripts, and the physics engine's caches, as they are
+    hosts_node_of: str | None = None  # the kind whose exported node can play inside this scene's games
+    shipped: Mapping[str, Any] | None = None  # that node, if it plays in place of the actions
     _prepared = False
     _fallback: Engine | None = None
 
     @property
     def project(self) -> Project | None:
         return find_project(self.level_file.parent) if self.level_file else None
+
+    @property
+    def major(self) -> int:
+        """The generation of Godot that plays the scene: 3 or 4."""
+        return self.choose_engine().major
 
     @property
     def ready_timeout(self) -> float:

@@ -6,11 +6,16 @@ import pytest
 from anna import RunSettings
 from anna.core.errors import InputError
 from anna.core.registry import Registry
-from anna.plugins.godot import names
+from anna.plugins.godot import kinds
 
 
 def find_spec(name, **settings):
-    return names.find_spec(name, RunSettings(**settings))
+    return Registry().find_scene(name, RunSettings(**settings))
+
+
+def kind_of(name, **settings):
+    factory = find_spec(name, **settings).factory
+    return next(kind.name for kind in kinds.KINDS if kind.factory == factory)
 
 
 @pytest.fixture
@@ -96,7 +101,7 @@ def test_a_scene_needs_a_project():
 @pytest.mark.parametrize("name", [None, "TestScene_RL_2", "hangar"])
 def test_odisea_is_detected_for_any_level_of_its_project(odisea, name):
     spec = find_spec(name)
-    assert spec.options == {"is_odisea": True}
+    assert kind_of(name) == "odisea"
     assert (spec.recommends["action_repeat"], spec.recommends["timesteps"]) == (1, 200_000)
     assert not spec.recommends["sample_actions"]
     assert find_spec(name, bridge="anna").recommends["action_repeat"] == 4
@@ -104,13 +109,13 @@ def test_odisea_is_detected_for_any_level_of_its_project(odisea, name):
 
 def test_a_scene_name_alone_does_not_make_a_project_odisea(project):
     (project / "a/TestScene_RL.tscn").touch()
-    assert not find_spec(None).options
-    assert find_spec(None, bridge="odisea").options
+    assert kind_of(None) == "pilot"
+    assert kind_of(None, bridge="odisea") == "odisea"
 
 
 def test_a_running_game_of_odisea_needs_no_project():
     assert find_spec(None, bridge="odisea", launch=False).name == "TestScene_RL"
-    assert find_spec("res://core_v2/tests/TestScene_RL_2.tscn", launch=False).options
+    assert kind_of("res://core_v2/tests/TestScene_RL_2.tscn", launch=False) == "odisea"
     assert find_spec(None, launch=False).name == "arena"
 
 

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from anna.plugins.godot import placement
 from anna.plugins.godot.agents import faults
 from anna.plugins.godot.agents.agent_spec import Cast
 from anna.plugins.godot.agents.link import Link, LinkLaunch, open_links
+from anna.plugins.godot.names import BUNDLED
 from anna.plugins.godot.preflight import ProjectScene
 from anna.plugins.godot.settings import GodotSettings
 from anna.toolkit import ONCE
@@ -35,20 +36,27 @@ _FILM_WIDTH = 640
 
 class AgentScene(ProjectScene):
     engine = "godot"
-    shipped: Mapping[str, Any] | None = None  # an exported node that plays in place of the actions
+    hosts_node_of = "agents"
 
     def __init__(self, context: SceneContext) -> None:
         self.context = context
         self._settings: GodotSettings = context.settings
-        path = Path(context.name)
+        run, path = context.run, Path(context.name)
+        if context.name in BUNDLED:
+            raise InputError(f"{context.name} has no agents of its own.", "Leave out plays.")
+        if is_export(path) and (run.character or run.plays == "pilot" or run.bridge not in ("auto", "anna")):
+            raise InputError(
+                "An exported game can train only agents of its own, through anna's addon or a sync node.",
+                "For anything else, name a scene of its project with --scene.",
+            )
         self._export = read_export(path) if is_export(path) else None
         self.level_file = None if self._export else path
         self._links: list[Link] = []
         self._steps = 0
         self._reports_success = False
         self._film: Film | None = None
-        self.pinned = {"action_repeat": context.run.action_repeat}
-        if context.run.engine == "twin":
+        self.pinned = {"action_repeat": run.action_repeat}
+        if run.engine == "twin":
             raise InputError(
                 "The twin plays only the stock pilot, not a game's own agents.", "Leave out --engine."
             )

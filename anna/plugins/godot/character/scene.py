@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from anna import Finding, InputError, Scene, SceneContext, Spread
+from anna import Finding, InputError, SceneContext, Spread
 from anna.godot.bridge.characters import Character, Crew, Gait, start_character_games
 from anna.godot.bridge.launch import Launch, shell_line
 from anna.godot.bridge.pilots import GodotPilots
@@ -48,12 +48,10 @@ _OPTIONAL = (
 )  # a character can be driven without
 
 
-def open_character(context: SceneContext) -> Scene:
-    return CharacterScene(context)
-
-
 class CharacterScene(LevelScene):
     """With `--engine twin`, a stock pilot with the character's measures stands in for it."""
+
+    hosts_node_of = "character"
 
     def __init__(self, context: SceneContext) -> None:
         run, source = context.run, LevelSource(context.name)

@@ -12,10 +12,12 @@ import numpy as np
 from anna import Exported, ExportJob, ExportTrial, InputError, MisfitError, Observation
 from anna.godot.engines import Engine, NoEngineError
 from anna.godot.project import Project, find_project
+from anna.godot.scene_kind import ExportNode
 from anna.plugins.godot.export.engine_policy import engine_of, engine_policy
 from anna.plugins.godot.export.folder import LAYOUTS, RECORD, folder_of, is_marked, marked, record
 from anna.plugins.godot.export.model_script import PackedModel
-from anna.plugins.godot.export.nodes import GUESSED_ADAPTER, NODES, Node, node_for
+from anna.plugins.godot.export.nodes import GUESSED_ADAPTER, POLICY_ALONE, POLICY_SCRIPTS
+from anna.plugins.godot.kinds import KINDS, kind_of_model
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +27,8 @@ _FRAME_SECONDS = 1 / 60
 
 
 def export(job: ExportJob) -> Exported:
-    node, folder = node_for(job.manifest), folder_of(job.out)
+    kind, folder = kind_of_model(job.manifest), folder_of(job.out)
+    node = kind.node if kind and kind.node else POLICY_ALONE
     project = find_project(folder)
     model_script = _model_script(job, node)
     majors = _generations(job, project)
@@ -45,7 +48,8 @@ def export(job: ExportJob) -> Exported:
             engines[major] = engine_of(major, job.run.godot_bin)
         except NoEngineError:
             missing.append(major)
-    names = {"model.gd", GUESSED_ADAPTER, RECORD, *(name for each in NODES.values() for name in each.scripts)}
+    names = {"model.gd", GUESSED_ADAPTER, RECORD, *POLICY_SCRIPTS, *node.scripts}
+    names |= {name for each in KINDS if each.node for name in each.node.scripts}
     usage = node.usage.format(project.res_path(entry) if project else node.entry)
     return Exported(
         files=files,
@@ -72,7 +76,7 @@ def _generations(job: ExportJob, project: Project | None) -> list[int]:
     return [project.major] if project else chosen
 
 
-def _model_script(job: ExportJob, node: Node) -> str:
+def _model_script(job: ExportJob, node: ExportNode) -> str:
     packed = PackedModel(job.feed_forward(), job.observation_space, job.action_space)
     if packed.numbers > _MOST_NUMBERS or packed.products > _MOST_PRODUCTS:
         raise MisfitError(
@@ -89,18 +93,18 @@ def _model_script(job: ExportJob, node: Node) -> str:
 
 
 def _scripts(
-    job: ExportJob, node: Node, model_script: str, major: int, project: Project | None
+    job: ExportJob, node: ExportNode, model_script: str, major: int, project: Project | None
 ) -> dict[str, bytes]:
     sources = {
         name: source.with_name(source.name.format(major=major)).read_text("utf-8")
-        for name, source in node.scripts.items()
+        for name, source in {**POLICY_SCRIPTS, **node.scripts}.items()
     }
-    sources |= {**node.written(job, major), "model.gd": model_script}
+    sources |= {**node.generated(job, major), "model.gd": model_script}
     return {name: marked(text, major, project) for name, text in sources.items()}
 
 
 def _try_out(
-    job: ExportJob, node: Node, scripts: Mapping[Engine, Mapping[str, bytes]], obs: Observation
+    job: ExportJob, node: ExportNode, scripts: Mapping[Engine, Mapping[str, bytes]], obs: Observation
 ) -> list[ExportTrial]:
     trials = []
     for engine, files in scripts.items():

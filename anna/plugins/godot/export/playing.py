@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,11 @@ import numpy as np
 
 from anna import InputError, Policy, RunSettings, Scene, Shipped
 from anna.godot.engines import NoEngineError, find_engine
-from anna.plugins.godot.agents.scene import AgentScene
+from anna.godot.scene_kind import SceneKind
 from anna.plugins.godot.export.engine_policy import engine_of, engine_policy
 from anna.plugins.godot.export.folder import read_records
-from anna.plugins.godot.export.nodes import POLICY_ALONE, Node, node_for
-from anna.plugins.godot.pilot.scene import LevelScene
+from anna.plugins.godot.export.nodes import POLICY_ALONE
+from anna.plugins.godot.kinds import PILOT, kind_of_model
 from anna.toolkit.playing import ConstantPolicy
 
 log = logging.getLogger(__name__)
@@ -31,16 +32,17 @@ class ShippedScripts(Shipped):
         self._folders = {major: folder for major, (folder, _) in records.items()}
         self.manifest = records[max(records)][1]
 
-    @property
-    def _node(self) -> Node:
-        return node_for(self.manifest)
+    @cached_property
+    def _kind(self) -> SceneKind | None:
+        return kind_of_model(self.manifest)
 
     def settings(self, run: RunSettings) -> Mapping[str, Any]:
-        if not self._node.scene:
+        kind = self._kind
+        if not (kind and kind.node and kind.node.plays_in_eval):
             return {}
         settings = {"engine": "godot", "action_repeat": self.manifest["action_repeat"]}
         # With no project to choose the engine, a bundled level would take the newest.
-        if self._node.scene is LevelScene and len(self._folders) == 1 and not run.godot_bin:
+        if kind is PILOT and len(self._folders) == 1 and not run.godot_bin:
             for window in (False, run.render):
                 with suppress(NoEngineError):
                     settings["godot_bin"] = str(engine_of(max(self._folders), None, window=window).path)
@@ -48,10 +50,9 @@ class ShippedScripts(Shipped):
 
     @contextmanager
     def playing(self, scene: Scene, run: RunSettings, seed: int) -> Iterator[Policy]:
-        game = scene.unwrapped
-        if isinstance(game, LevelScene | AgentScene) and type(game) is self._node.scene:
-            major = game.major if isinstance(game, AgentScene) else game.choose_engine().major
-            node = self._script(major, self._node.entry)
+        game: Any = scene.unwrapped
+        if (kind := self._kind) and kind.node and getattr(game, "hosts_node_of", None) == kind.name:
+            node = self._script(game.major, kind.node.entry)
             game.shipped = {"node": node.as_posix(), "sample": run.sample_actions, "seed": seed}
             scene.start()
             log.info("The exported node senses, decides and acts.")

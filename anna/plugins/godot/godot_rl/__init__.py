@@ -1,5 +1,9 @@
 """Games made for Godot RL Agents, played as they are through their own sync node."""
 
+from typing import Any
+
+from anna.godot.scene_kind import SceneQuery
+
 BRIDGE = "godot-rl"
 RUNNING_GAME = "running-game"  # the scene's name where there is no project, only a game to wait for
 USUAL_REPEAT = 8
@@ -14,3 +18,11 @@ RECOMMENDED = {
     "ppo.gamma": 0.98,
     "ppo.ent_coef": 0.003,
 }
+
+
+def recommended_for(query: SceneQuery) -> dict[str, Any]:
+    sync = query.options.get("sync")
+    repeat = sync and sync.action_repeat
+    keeps_own = not repeat and "action_repeat" not in query.settings.model_fields_set
+    timing = {"action_repeat": repeat or USUAL_REPEAT, "godot.godot_rl.own_action_repeat": keeps_own}
+    return {**RECOMMENDED, **timing}

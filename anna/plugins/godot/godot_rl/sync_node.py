@@ -48,7 +48,7 @@ def find_sync_node(project: Project, scene: Path) -> SyncNode | None:
     )
 
 
-def is_packed_for_it(export: Path) -> bool:
+def is_packed_for_godot_rl(export: Path) -> bool:
     """Whether an exported game holds the plugin's sync node, and not anna's addon."""
     try:
         with (

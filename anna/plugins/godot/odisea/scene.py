@@ -31,14 +31,16 @@ class OdiseaScene(ProjectScene):
     engine = "godot"
     action_space = spaces.Discrete(ACTIONS)
 
-    def __init__(self, context: SceneContext, level_file: Path | None) -> None:
+    def __init__(self, context: SceneContext) -> None:
         self.context = context
-        self.level_file = level_file
+        self.level_file = path if (path := Path(context.name)).is_absolute() else None
         self._settings: GodotSettings = context.settings
         self._games: list[Game] = []
         self._groups: list[Group] = []
 
         run = context.run
+        if run.bridge == "auto":
+            notices.detected()
         self.tick_rate = self._rate = asked_tick_rate()
         asked_limit = run.max_steps if context.purpose == "eval" else None
         self.episode_limit = self._limit = asked_limit or episode_limit(run.action_repeat)

@@ -1,6 +1,5 @@
 """A Godot level as a scene."""
 
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -20,6 +19,7 @@ from anna.nav.scene import NavigationScene
 from anna.nav.settings import PilotSettings
 from anna.nav.task import Rules, Task
 from anna.plugins.godot import placement
+from anna.plugins.godot.names import warn_if_shadowing
 from anna.plugins.godot.pilot.introduction import introduce_level, introduce_pilot
 from anna.plugins.godot.pilot.source import LevelSource
 from anna.plugins.godot.preflight import ProjectScene
@@ -32,8 +32,18 @@ def _pins(pilot: PilotSettings) -> dict[str, Any]:
     return {f"godot.pilot.{name}": value for name, value in pilot.model_dump(exclude_none=True).items()}
 
 
+def open_level(context: SceneContext, bridge_nodes: tuple[str, ...] = ()) -> "LevelScene":
+    """`bridge_nodes` belong to another bridge, and are removed from the level."""
+    scene = LevelScene(context, also_ignore=bridge_nodes)
+    if bridge_nodes:
+        scene.pinned = {**scene.pinned, "bridge": "anna"}
+    else:
+        warn_if_shadowing(context.name)
+    return scene
+
+
 class LevelScene(NavigationScene, ProjectScene):
-    shipped: Mapping[str, Any] | None = None  # an exported node that plays in place of the actions
+    hosts_node_of = "pilot"
 
     def __init__(self, context: SceneContext, also_ignore: tuple[str, ...] = ()) -> None:
         self.context = context

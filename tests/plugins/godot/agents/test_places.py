@@ -12,7 +12,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from anna import RunSettings
 from anna.core.errors import InputError
 from anna.godot.bridge.editor_handshake import invitation
 from anna.godot.bridge.peer import listen
@@ -20,10 +19,10 @@ from anna.godot.project import find_project
 from anna.godot.projects.addon_files import has_agent
 from anna.godot.projects.exported import read_export
 from anna.plugins.godot.init.addon import install_addon
-from anna.plugins.godot.names import find_spec
 from anna.training.models.model_file import read_model
 from tests.godot.levels import Sketch, place
 from tests.plugins.godot.agents.games import AGENT, EXTENDS, PLAIN, SMALL_AND_PLAIN, SQUARE, Game
+from tests.plugins.godot.test_names import kind_of
 
 SHORT = "--timesteps 300 --action-repeat 1"
 TALKER = PLAIN + 'func _ready():\n    print("ready ", is_driven(), " ", parameter("size", 3))\n'
@@ -170,7 +169,7 @@ def test_the_stock_pilot_plays_a_level_with_no_agent_while_a_trainer_waits_for_p
     sketch.floor()
     project = sketch.launch().project
     install_addon(project)
-    assert not find_spec(str(project.file(sketch.launch().scene)), RunSettings()).options
+    assert kind_of(str(project.file(sketch.launch().scene))) == "pilot"
     with listen(None) as waiting, invitation(project, waiting.getsockname()[1], "token"):
         with sketch.pilots() as pilots:
             assert len(place(pilots, (1, 0, 1, 0)))

@@ -1,0 +1,145 @@
+"""The kinds of Godot scene, in the order in which they are tried."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from anna import SceneSpec, hookimpl
+from anna.godot.project import find_project
+from anna.godot.projects.addon_files import has_agent
+from anna.godot.projects.exported import is_export
+from anna.godot.scene_kind import SceneKind, SceneQuery
+from anna.plugins.godot import agents, character, godot_rl, odisea, pilot
+from anna.plugins.godot.export import nodes
+from anna.plugins.godot.godot_rl.sync_node import find_sync_node, is_packed_for_godot_rl
+from anna.plugins.godot.odisea.layout import BRIDGE_NODE, FIRST_SCENE, TARGET_NODE, has_bridge
+
+if TYPE_CHECKING:
+    from anna import RunSettings
+
+
+def _bridge(settings: RunSettings) -> str:
+    """Setting `plays` implies anna's bridge, since no other has a pilot or the addon's agents."""
+    return "anna" if settings.bridge == "auto" and settings.plays != "auto" else settings.bridge
+
+
+def _detect_godot_rl(query: SceneQuery) -> bool | Mapping[str, Any]:
+    bridge, project = _bridge(query.settings), query.project
+    if bridge == godot_rl.BRIDGE:
+        return {"sync": project and find_sync_node(project, query.path)}
+    if bridge != "auto":
+        return False
+    if not project:
+        return is_packed_for_godot_rl(query.path) if query.is_export else query.name == godot_rl.RUNNING_GAME
+    if query.settings.character or not (sync := find_sync_node(project, query.path)):
+        return False
+    return not has_agent(project, query.path) and {"sync": sync}
+
+
+def _detect_agents(query: SceneQuery) -> bool:
+    settings, project = query.settings, query.project
+    if query.is_export or settings.plays == "agents":
+        return True
+    may_detect = settings.plays == "auto" and settings.bridge in ("auto", "anna") and not settings.character
+    return bool(may_detect and project and has_agent(project, query.path))
+
+
+def _detect_odisea(query: SceneQuery) -> bool:
+    if (bridge := _bridge(query.settings)) != "auto":
+        return bridge == "odisea"
+    return has_bridge(query.project, query.path) if query.project else query.name.startswith(FIRST_SCENE)
+
+
+def _detect_pilot(query: SceneQuery) -> bool | Mapping[str, Any]:
+    """Another bridge's node would open a port, and Odisea's target stands wherever the editor left it."""
+    if query.project and (sync := find_sync_node(query.project, query.path)):
+        return {"bridge_nodes": (sync.path,)}
+    if query.project and has_bridge(query.project, query.path):
+        return {"bridge_nodes": (BRIDGE_NODE, TARGET_NODE)}
+    return True
+
+
+PILOT = SceneKind(
+    name="pilot",
+    detect=_detect_pilot,
+    factory="anna.plugins.godot.pilot.scene:open_level",
+    recommends=pilot.RECOMMENDED,
+    node=nodes.NAVIGATOR,
+    task="navigation",
+)
+KINDS = (
+    SceneKind(
+        name="godot-rl",
+        detect=_detect_godot_rl,
+        factory="anna.plugins.godot.godot_rl.scene:GodotRLScene",
+        recommends=godot_rl.recommended_for,
+        node=nodes.SYNC,
+    ),
+    SceneKind(
+        name="agents",
+        detect=_detect_agents,
+        factory="anna.plugins.godot.agents.scene:AgentScene",
+        recommends=agents.RECOMMENDED,
+        node=nodes.BRAIN,
+        task="agent",
+    ),
+    SceneKind(
+        name="character",
+        detect=lambda query: bool(query.settings.character),
+        factory="anna.plugins.godot.character.scene:CharacterScene",
+        recommends=lambda query: {**pilot.RECOMMENDED, **character.recommended_for(query.settings)},
+        node=nodes.CHARACTER_NAVIGATOR,
+    ),
+    SceneKind(
+        name="odisea",
+        detect=_detect_odisea,
+        factory="anna.plugins.godot.odisea.scene:OdiseaScene",
+        recommends=odisea.RECOMMENDED,
+    ),
+    PILOT,
+)
+
+
+@hookimpl(trylast=True)
+def anna_refine_scene(scene: SceneSpec, settings: RunSettings, extensions: Sequence[Any]) -> SceneSpec | None:
+    """Give a Godot scene the factory, options and recommendations of the first kind that claims it."""
+    if scene.factory != PILOT.factory:
+        return None
+    query, path = SceneQuery(scene.name, settings), Path(scene.name)
+    kinds: Sequence[SceneKind] = KINDS
+    if path.is_absolute():
+        query = replace(query, is_export=is_export(path))
+        query = query if query.is_export else replace(query, project=find_project(path.parent))
+        if _bridge(settings) == "auto" and not settings.character:  # or the user has chosen a built-in kind
+            kinds = [*_added_kinds(extensions), *KINDS]
+    kind, found = next((kind, found) for kind in kinds if (found := kind.detect(query)))
+    query = replace(query, options=found if isinstance(found, Mapping) else {})
+    recommends = kind.recommends(query) if callable(kind.recommends) else kind.recommends
+    # Only a bundled level has recommendations of its own.
+    return replace(
+        scene, factory=kind.factory, options=query.options, recommends=scene.recommends or recommends
+    )
+
+
+def kind_of_model(manifest: Mapping[str, Any]) -> SceneKind | None:
+    """The kind of scene that a model was trained on, or None if its manifest names no known task."""
+    from anna.toolkit.settings import request_for  # too slow to import for `anna --help`
+
+    about = manifest["about"]
+    if not (task := "character" if "character" in about else about.get("task")):
+        return None
+    if built_in := _with_task(KINDS, task):
+        return built_in
+    # An exporter is not handed the job's registry, so the plugins are looked up again.
+    return _with_task(_added_kinds(request_for({}, ()).registry.extensions.specs), task)
+
+
+def _with_task(kinds: Sequence[SceneKind], task: str) -> SceneKind | None:
+    return next((kind for kind in kinds if task == (kind.task or kind.name)), None)
+
+
+def _added_kinds(extensions: Sequence[Any]) -> list[SceneKind]:
+    return [each for each in extensions if isinstance(each, SceneKind)]
