@@ -8,7 +8,7 @@ from pathlib import Path
 
 from anna.core.system.files import atomic_write
 from anna.godot.project import PROJECT_FILE, UID, Project
-from anna.godot.projects.dependencies import CLASS_NAME
+from anna.godot.projects.scene_text import CLASS_NAME
 
 FAILURE_MARK = re.compile(r"^valid=false\s*$", re.MULTILINE)  # in the `.import` of a failed import
 

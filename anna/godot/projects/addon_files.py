@@ -5,8 +5,8 @@ from pathlib import Path
 
 from anna.godot.bridge.launch import SCRIPTS
 from anna.godot.project import UID, Project
-from anna.godot.projects.dependencies import CLASS_NAME
 from anna.godot.projects.exemption import without_warnings
+from anna.godot.projects.scene_text import SceneReader, external_resources, read_text
 
 SOURCES = Path(__file__).absolute().parents[1] / "addon"
 FOLDER = "res://addons/anna"
@@ -15,7 +15,6 @@ AUTOLOAD_NAME = "AnnaLink"
 AUTOLOAD_SCRIPT = f"{FOLDER}/anna.gd"
 
 _SHARED_WITH_THE_BRIDGE = ("wire.gd", "pace.gd")
-_USED_BY_SCENE = re.compile(r'^\[ext_resource .*?\bpath="([^"]+\.(?:gd|tscn))"', re.MULTILINE)
 _USED_BY_SCRIPT = re.compile(r"""^[^#\n]*?(?:\bextends\s+|load\(\s*)\\?["']([^"'\\]+)""", re.MULTILINE)
 _BASE_CLASS = re.compile(r"^(?:class_name\s+\w+\s+)?extends\s+(\w+)", re.MULTILINE)
 
@@ -26,7 +25,9 @@ def addon_files(project: Project) -> dict[str, str]:
     sources |= {name: SCRIPTS / name for name in _SHARED_WITH_THE_BRIDGE}
     generation = f"godot{project.major}.gd"
     sources |= {"godot.gd": SOURCES / generation, "spelling.gd": SCRIPTS / generation}
-    return {name: without_warnings(_read(sources[name]), project.major, project) for name in sorted(sources)}
+    return {
+        name: without_warnings(read_text(sources[name]), project.major, project) for name in sorted(sources)
+    }
 
 
 def has_autoload(project: Project) -> bool:
@@ -36,35 +37,20 @@ def has_autoload(project: Project) -> bool:
 
 def has_agent(project: Project, scene: Path) -> bool:
     """Whether the scene's text, or that of the scenes and scripts in it, leads to the agent's base script."""
-    base = project.file(AGENT_SCRIPT).resolve()
-    classes = _classes(project) if base.exists() else {}
+    base, reader = project.file(AGENT_SCRIPT).resolve(), SceneReader(project)
+    classes = reader.classes if base.exists() else {}
     pending, seen = [scene.resolve()], set()
     while pending and base not in seen:
         if (file := pending.pop()) not in seen and file.suffix in (".gd", ".tscn"):
             seen.add(file)
-            text = _read(file)
-            paths = [
-                _resolved(project, p) for p in _USED_BY_SCENE.findall(text) + _USED_BY_SCRIPT.findall(text)
-            ]
-            pending += [
-                (project.file(path) if path.startswith("res://") else file.parent / path).resolve()
-                for path in paths
-            ]
-            pending += [classes[name] for name in _BASE_CLASS.findall(text) if name in classes]
+            text = read_text(file)
+            paths = [each.get("path", "") for each in external_resources(text)] + _USED_BY_SCRIPT.findall(
+                text
+            )
+            pending += [reader.locate(_resolved(project, path), file) for path in paths]
+            pending += [classes[name].resolve() for name in _BASE_CLASS.findall(text) if name in classes]
     return base in seen
-
-
-def _classes(project: Project) -> dict[str, Path]:
-    scripts = (file for file in project.files() if file.suffix == ".gd")
-    return {name: file.resolve() for file in scripts for name in CLASS_NAME.findall(_read(file))}
 
 
 def _resolved(project: Project, path: str) -> str:
     return project.uids.get(path, "") if UID.fullmatch(path) else path
-
-
-def _read(file: Path) -> str:
-    try:
-        return file.read_text(encoding="utf-8-sig", errors="replace")
-    except OSError:
-        return ""

@@ -4,10 +4,10 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path
 
 from anna.godot.project import SETTINGS_FILES, UID, Project
+from anna.godot.projects.scene_text import SceneReader, external_resources, read_text
 
 _CODE = {".gd", ".cs"}
 _READABLE = {
@@ -26,11 +26,7 @@ _OPAQUE = {".scn", ".res", ".meshlib", ".gdc"}  # these can name any file, perha
 
 _RES_PATH = re.compile(r"""res://([^"\n\\]*)""")
 _SHORT_STRING = re.compile(r""""([^"\n]{1,200})"|'([^'\n]{1,200})'""")
-CLASS_NAME = re.compile(r"\bclass_name\s+(\w+)")
 _WORD = re.compile(r"[^\W\d]\w*")
-_EXTERNAL_RESOURCE = re.compile(r"^\[ext_resource .*", re.MULTILINE)
-_FIELD = re.compile(r'(\w+)="([^"]*)"')
-_RELATIVE_RESOURCE = re.compile(r'^\[ext_resource .*?\bpath="([^":]+)"', re.MULTILINE)
 
 
 def content_hash(project: Project, *scenes: str) -> str:
@@ -71,8 +67,7 @@ def certain_dependencies(project: Project, *scenes: str) -> set[Path]:
         if file in found or not file.is_relative_to(project.root) or not _is_readable(file):
             continue
         found.add(file)
-        for line in _EXTERNAL_RESOURCE.findall(_read(file)) if file.suffix in (".tscn", ".tres") else ():
-            fields = dict(_FIELD.findall(line))
+        for fields in external_resources(read_text(file)) if file.suffix in (".tscn", ".tres") else ():
             path = project.uids.get(fields.get("uid", ""), fields.get("path", ""))
             pending.append(project.file(path) if "://" in path else file.parent / path)
     return found
@@ -81,6 +76,7 @@ def certain_dependencies(project: Project, *scenes: str) -> set[Path]:
 class _References:
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._reader = SceneReader(project)
         self._listed: set[object] = set()  # whole sets of files, each of which need be given only once
 
     def of(self, file: Path) -> Iterator[Path]:
@@ -91,9 +87,10 @@ class _References:
             yield from self._all_of_type(".cs", ".csproj")
         if file.suffix not in _READABLE:
             return
-        text = _read(file)
+        text = read_text(file)
         yield from self.in_text(text)
-        yield from (file.parent / path for path in _RELATIVE_RESOURCE.findall(text))
+        paths = (each.get("path", "") for each in external_resources(text))
+        yield from (file.parent / path for path in paths if path and ":" not in path)
         if file.suffix in _CODE or "script/source" in text:
             yield from self._in_code(text.replace('\\"', '"'), file.parent)
 
@@ -121,17 +118,13 @@ class _References:
         for text in {double or single for double, single in _SHORT_STRING.findall(code)}:
             if "." in text and "\0" not in text:
                 yield from (folder / text, self._project.root / text)
-        yield from (self._classes[word] for word in set(_WORD.findall(code)) & self._classes.keys())
+        classes = self._reader.classes
+        yield from (classes[word] for word in set(_WORD.findall(code)) & classes.keys())
 
     def _all_of_type(self, *suffixes: str) -> Iterator[Path]:
         if suffixes not in self._listed:
             self._listed.add(suffixes)
             yield from (file for file in self._project.files() if file.suffix in suffixes)
-
-    @cached_property
-    def _classes(self) -> dict[str, Path]:
-        scripts = (file for file in self._project.files() if file.suffix == ".gd")
-        return {name: file for file in scripts for name in CLASS_NAME.findall(_read(file))}
 
 
 def _is_annas(file: Path) -> bool:
@@ -143,7 +136,3 @@ def _is_annas(file: Path) -> bool:
 def _is_readable(file: Path) -> bool:
     # Unlike Path's, these do not raise for a string that is no possible path.
     return os.path.isfile(file) and os.access(file, os.R_OK)  # noqa: PTH113
-
-
-def _read(file: Path) -> str:
-    return file.read_text(encoding="utf-8", errors="replace")

@@ -8,7 +8,7 @@ from pathlib import Path
 from anna import InputError
 from anna.godot.player.actions import guess_actions, input_map
 from anna.godot.project import Project
-from anna.plugins.godot.character.outline import Node, outline
+from anna.godot.projects.scene_text import Node, SceneReader
 
 VIEWPORT_CAMERA = ":camera"  # no node's path can be this
 VARIABLE = ":var "  # before the name of a variable of the body, in which its level puts a node
@@ -25,6 +25,7 @@ _ANY_FRAME = re.compile(r"[._]basis\b(?!\s*=)|\.rotated\(|\bBasis\(", re.IGNOREC
 _ASKS_VIEWPORT = re.compile(r"get_?camera(?:_?3d)?\(\)", re.IGNORECASE)
 _ANALOGUE = re.compile(r"get_?vector\(|get_?axis\(|get_?action_?(?:raw_?)?strength\(", re.IGNORECASE)
 _UNSET_VARIABLE = re.compile(r"^(?:@?export\S*\s+)?var (\w+)(?: *: *\w+)?(?: *= *null)? *$", re.MULTILINE)
+_COMMENT = re.compile(r"^\s*(#|//).*$", re.MULTILINE)
 _NODE_PATH = re.compile(r'(?:\$"?|get_node\("|(?=%))([^"\s):]+)')
 
 
@@ -43,19 +44,19 @@ class Guess:
 
 
 def guess(project: Project, character: Path) -> Guess:
-    nodes = outline(project, character)
-    body = next((path for path, node in nodes.items() if node.kind in _BODIES), None)
-    if body is None and nodes and all(node.kind for node in nodes.values()):
+    nodes = SceneReader(project).nodes(character)
+    body = next((path for path, node in nodes.items() if node.type in _BODIES), None)
+    if body is None and nodes and all(node.type for node in nodes.values()):
         raise InputError(
             f"{project.res_path(character)} has no 3D character body or rigid body.",
             "Name the scene of the character itself.",
         )
     body = body or "."
-    code = "\n".join(node.code for node in nodes.values())
+    code = "\n".join(map(_code_of, nodes.values()))
     actions = guess_actions(input_map(project), code)
     turned = _turned_by_mouse(nodes)
-    camera = next((path for path, node in nodes.items() if node.kind in _CAMERAS), None)
-    own_code = nodes[body].code if nodes else ""
+    camera = next((path for path, node in nodes.items() if node.type in _CAMERAS), None)
+    own_code = _code_of(nodes[body]) if body in nodes else ""
     analogue = bool(_ANALOGUE.search(code))
 
     frame: str | None = None
@@ -69,6 +70,10 @@ def guess(project: Project, character: Path) -> Guess:
     elif _ANY_FRAME.search(code):
         frame = camera or turned or VIEWPORT_CAMERA  # forward leads away from the camera, in any game
     return Guess(actions, _from(body, turned), _from(body, frame), analogue)
+
+
+def _code_of(node: Node) -> str:
+    return _COMMENT.sub("", "\n".join(node.scripts))
 
 
 def _given_frame(code: str) -> str | None:
@@ -85,10 +90,10 @@ def _given_frame(code: str) -> str | None:
 def _turned_by_mouse(nodes: dict[str, Node]) -> str | None:
     """Only a node that the mouse turns outright: an angle that a script keeps would undo the agent's turn."""
     for path, node in nodes.items():
-        for name in _MOUSE_TURN.findall(node.code):
+        for name in _MOUSE_TURN.findall(code := _code_of(node)):
             if name in ("", "self"):
                 return path
-            declared = re.search(rf"var {re.escape(name)}\b[^=\n]*=(.*)", node.code)
+            declared = re.search(rf"var {re.escape(name)}\b[^=\n]*=(.*)", code)
             found = _NODE_PATH.search(declared[1] if declared else name)
             if found and (target := _resolve(nodes, path, found[1])):
                 return target

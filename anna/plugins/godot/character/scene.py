@@ -15,6 +15,7 @@ from anna.godot.bridge.characters import Character, Crew, Gait, start_character_
 from anna.godot.bridge.launch import Launch, shell_line
 from anna.godot.bridge.pilots import GodotPilots
 from anna.godot.engines import Engine
+from anna.godot.projects.scene_text import SceneReader
 from anna.nav.episodes.body import in_words, make_body
 from anna.nav.level import Level
 from anna.nav.pilot import sense_width
@@ -25,7 +26,6 @@ from anna.plugins.godot.character.adapter import cached_adapter
 from anna.plugins.godot.character.files import adapter_of, find_character
 from anna.plugins.godot.character.guess import guess
 from anna.plugins.godot.character.measurement import Measures, measure_character
-from anna.plugins.godot.character.outline import outline
 from anna.plugins.godot.odisea.layout import BRIDGE_NODE, TARGET_NODE, has_bridge
 from anna.plugins.godot.pilot.scene import LevelScene
 from anna.plugins.godot.pilot.source import LEVELS, LevelSource
@@ -182,8 +182,8 @@ class CharacterScene(LevelScene):
 
     def _copies_in(self, level: Path | None) -> tuple[str, ...]:
         """The character's instances in the level, some of which may not look like players."""
-        nodes = outline(self._project, level) if level else {}
-        return tuple(path for path, node in nodes.items() if node.scene and node.scene.samefile(self._file))
+        nodes = SceneReader(self._project).nodes(level) if level else {}
+        return tuple(path for path, node in nodes.items() if node.instance_of == self._file.resolve())
 
     @cached_property
     def _pilot(self) -> PilotSettings:

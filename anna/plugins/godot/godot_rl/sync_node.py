@@ -11,8 +11,8 @@ from anna import InputError
 from anna.godot.project import Project
 from anna.godot.projects.addon_files import AGENT_SCRIPT
 from anna.godot.projects.exported import read_export
+from anna.godot.projects.scene_text import Node, SceneReader
 from anna.plugins.godot.godot_rl import USUAL_REPEAT
-from anna.plugins.godot.godot_rl.scene_text import Node, SceneText
 
 Mode = Literal["Human", "Training", "Onnx Inference"]
 
@@ -32,19 +32,24 @@ class SyncNode:
 
 def find_sync_node(project: Project, scene: Path) -> SyncNode | None:
     """It is known by what its script says, since older games keep a copy of their own."""
-    nodes = list(SceneText(project).scripted_nodes(scene.resolve()))
-    sync = next((node for node in nodes if _says(node, '"env_info"') and _says(node, '"handshake"')), None)
-    if sync is None:
+    by_path = SceneReader(project).nodes(scene)
+    syncs = (
+        path
+        for path, node in by_path.items()
+        if _has_code(node, '"env_info"') and _has_code(node, '"handshake"')
+    )
+    if (path := next(syncs, None)) is None:
         return None
-    controllers = [node for node in nodes if _says(node, "func get_action_space")]
+    sync, nodes = by_path[path], by_path.values()
+    controllers = [node for node in nodes if _has_code(node, "func get_action_space")]
     limits = [_reset_after(node) for node in controllers]
     return SyncNode(
-        path=sync.path,
+        path=path,
         # Godot 3's node has the setting too, and overwrites it when it starts.
         action_repeat=USUAL_REPEAT if project.major == 3 else _number(sync, "action_repeat") or None,
         mode=_mode(sync, controllers),
         reset_after=max(filter(None, limits)) if limits and all(limits) else None,
-        has_cameras=any(_says(node, "func get_camera_pixel_encoding") for node in nodes),
+        has_cameras=any(_has_code(node, "func get_camera_pixel_encoding") for node in nodes),
     )
 
 
@@ -64,7 +69,7 @@ def is_packed_for_godot_rl(export: Path) -> bool:
 def _mode(sync: Node, controllers: Sequence[Node]) -> Mode:
     if any(_number(node, "control_mode") == _CONTROLLER_TRAINS for node in controllers):
         return "Training"
-    if not _says(sync, "control_mode") and sync.properties.get("onnx_model_path", "").strip('"'):
+    if not _has_code(sync, "control_mode") and sync.properties.get("onnx_model_path", "").strip('"'):
         return "Onnx Inference"  # before there were modes, a model's path chose this
     return _SYNC_MODES.get(_number(sync, "control_mode"), "Training")
 
@@ -84,5 +89,5 @@ def _number(node: Node, name: str) -> int | None:
     return int(digits) if (digits := text.replace("_", "")).isdecimal() else None
 
 
-def _says(node: Node, words: str) -> bool:
+def _has_code(node: Node, words: str) -> bool:
     return any(words in text for text in node.scripts)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from anna.godot.project import Project
+from anna.godot.projects.scene_text import read_text, sections
 
 FIRST_SCENE = "TestScene_RL"
 BRIDGE_NODE = "AnnaBridge"
@@ -20,7 +21,7 @@ def has_bridge(project: Project, level: Path) -> bool:
 
 
 def _holds_bridge(scene: Path) -> bool:
-    try:
-        return f'[node name="{BRIDGE_NODE}"'.encode() in scene.read_bytes()
-    except OSError:
-        return False
+    return any(
+        each.tag == "node" and each.attributes.get("name") == BRIDGE_NODE
+        for each in sections(read_text(scene))
+    )
