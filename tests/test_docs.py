@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from anna.core import hookspecs
 from scripts.generate_reference import pages
 
 ROOT = Path(__file__).parents[1]
@@ -40,6 +41,11 @@ def test_a_missing_file_or_anchor_is_noticed(tmp_path):
         "# The `[a.b]` table\n[1](#the-ab-table) [2](#other) [3](gone.md) [4](https://example.org)"
     )
     assert list(broken_links(page)) == ["#other", "gone.md"]
+
+
+def test_the_plugin_api_names_every_hook():
+    page = (ROOT / "docs/reference/plugin-api.md").read_text("utf-8")
+    assert [name for name in vars(hookspecs) if name.startswith("anna_") and f"`{name}" not in page] == []
 
 
 def test_the_generated_reference_is_current():

@@ -36,7 +36,7 @@ def export(
         typer.Option(metavar="PATH", help="The file or the folder to write. Unset: agents/exports/MODEL."),
     ] = None,
     layout: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A variant of the format, such as godot-rl for onnx.")
+        str | None, typer.Option(metavar="NAME", help="A variant of the format, such as plain for onnx.")
     ] = None,
     trust_model: TrustModel = False,
 ) -> None:

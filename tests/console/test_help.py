@@ -17,7 +17,7 @@ def flags():
 
 
 def test_no_flag_states_its_default_twice(flags):
-    in_words = {key for key, each in flags.items() if re.search(r"Unset|[Dd]efault:", each.help or "")}
+    in_words = {key for key, each in flags.items() if re.search(r"[Uu]nset|[Dd]efault:", each.help or "")}
     assert [key for key in in_words if shown_default(flags[key])] == []
 
 
