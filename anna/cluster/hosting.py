@@ -12,7 +12,7 @@ import numpy as np
 from anna.cluster.serving import end_mirrors, flush_mirrors
 from anna.core.configuration.programs import local_programs
 from anna.core.discovery.local_files import LocalFile
-from anna.core.scene import Scene, Step
+from anna.core.scene import Scene, Step, attributes_of
 from anna.core.system.machine import lower_priority
 
 _OF_THE_WHOLE = {"group_count", "knobs", "max_restarts", "selves", "warm_up"}
@@ -38,7 +38,7 @@ def start(plugins: list[LocalFile], opening: bytes, folder: Path) -> dict[str, A
     scene.discover()
     scene.start()
     flush_mirrors()
-    return {name: getattr(scene, name) for name in Scene.__annotations__.keys() - _OF_THE_WHOLE}
+    return {name: value for name, value in attributes_of(scene).items() if name not in _OF_THE_WHOLE}
 
 
 def reset(seed: int) -> Step:

@@ -18,7 +18,7 @@ from anna.cluster.shipment import Shipment, pack, source_files
 from anna.cluster.worker import NodeLostError, Worker
 from anna.core.discovery.local_files import files_in_use
 from anna.core.errors import AnnaError, RunError, SceneLostError
-from anna.core.scene import Scene, SceneContext, Spread, Step, join_steps
+from anna.core.scene import Scene, SceneContext, Spread, Step, attributes_of, join_steps
 
 log = logging.getLogger(__name__)
 
@@ -38,8 +38,7 @@ class ClusterScene(Scene):
     """`like` is the unstarted scene, for its spaces. `make` can be pickled, and opens a share on a node."""
 
     def __init__(self, like: Scene, spread: Spread, make: Callable[[SceneContext], Scene]) -> None:
-        for name in Scene.__annotations__:
-            setattr(self, name, getattr(like, name))
+        vars(self).update(attributes_of(like))
         self._spread, self._make, self._context = spread, make, spread.context
         address = self._context.run.ray or ""
         self._cluster = self._context.keeper.keep("ray", lambda: Cluster(address), Cluster.close)

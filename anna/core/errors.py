@@ -53,9 +53,18 @@ class InterruptError(AnnaError):
     exit_code = 130
 
 
+def as_anna_error(error: Exception) -> AnnaError:
+    """The error itself if anna expects it, or else a `RunError` with its type and text."""
+    return error if isinstance(error, AnnaError) else RunError(f"{type(error).__name__}: {error}")
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence that suggests the known name nearest to `name`, or "" if no name is near."""
+    return "".join(f"Did you mean '{each}'?" for each in get_close_matches(name, list(known), n=1))
+
+
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a misspelt name: it suggests the nearest one, or lists the choices."""
     choices = sorted(known)
-    if nearest := get_close_matches(name, choices, n=1):
-        return InputError(f"Unknown {kind} '{name}'.", f"Did you mean '{nearest[0]}'?")
-    return InputError(f"Unknown {kind} '{name}'.", f"Choose from: {', '.join(choices)}." if choices else "")
+    listing = f"Choose from: {', '.join(choices)}." if choices else ""
+    return InputError(f"Unknown {kind} '{name}'.", did_you_mean(name, choices) or listing)

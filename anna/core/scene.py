@@ -308,3 +308,25 @@ class SimpleScene(Scene):
 
     def receive(self, group: int) -> Step:
         return self._sent
+
+
+class SceneWrapper(Scene):
+    """The base of a scene that plays through another scene. It begins with that scene's attributes."""
+
+    def __init__(self, scene: Scene) -> None:
+        vars(self).update(attributes_of(scene))
+        self._scene = scene
+
+    def start(self) -> None:
+        self._scene.start()
+
+    def close(self) -> None:
+        self._scene.close()
+
+    def record(self) -> Recording | None:
+        return self._scene.record()
+
+
+def attributes_of(scene: Scene) -> dict[str, Any]:
+    """The values of the attributes that `Scene` declares."""
+    return {name: getattr(scene, name) for name in Scene.__annotations__}

@@ -2,13 +2,9 @@
 
 import math
 import os
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import replace
-from difflib import get_close_matches
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,22 +13,20 @@ from anna.core.configuration.config_file import ConfigFile
 from anna.core.configuration.layers import Layer
 from anna.core.configuration.programs import program_variables
 from anna.core.configuration.stage_keys import split_key
-from anna.core.errors import InputError, RunError
+from anna.core.errors import RunError
 from anna.core.listener import Listener, Progress
 from anna.core.registry import Registry
 from anna.core.seeds import Stream
 from anna.sweeps.jobs import TrialJob
 from anna.training.courses.course import Course
-from anna.training.courses.harness.metrics import count_actions, measure
+from anna.training.courses.harness.metrics import measure, require_metrics
 from anna.training.courses.plan import Plan, make_plan
 from anna.training.courses.train import TrainResult
-from anna.training.evaluation.episodes import play
 from anna.training.runs.unattended import carry_out
-from anna.training.scenes.opening import configure, open_scene
+from anna.training.scenes.opening import open_scene, prepare
 
 MODEL_FILE = "model.zip"
 _ALWAYS_MEASURED = ("score", "mean_return", "mean_length")
-_FEW_EPISODES = 8
 
 
 def request_for(registry: Registry, settings: Mapping[str, Any]) -> Request:
@@ -60,7 +54,8 @@ def train_and_judge(job: TrialJob, folder: Path, on_look: Callable[[int, float],
 
     def work(course: Course) -> TrainResult:
         judge = looks.judge = _Judge(course, _judging_config(course, job.varied, plan_with))
-        judge.refuse_unknown(job.metric)
+        if job.metric not in _ALWAYS_MEASURED:
+            require_metrics(judge.course, [job.metric], cut=True)
         course.train_stages()
         course.publish(course.plan.model_out)
         metrics.update(judge.measure(Stream.EVALUATE if job.is_final else Stream.SELECT))
@@ -85,7 +80,7 @@ def _judging_config(
 
     def without(keys: list[str]) -> Config:
         kept = {key: value for key, value in varied.items() if key not in keys}
-        return configure(plan_with(kept).stages[-1].request)
+        return prepare(plan_with(kept).stages[-1])
 
     def fits(config: Config) -> bool:
         with open_scene(config, "train", 0, course.plan.folder.log_dir) as scene:
@@ -98,46 +93,22 @@ def _judging_config(
     return without([key for key in of_scene if fits(without([key]))])
 
 
-@contextmanager
-def _unset(variables: set[str]) -> Iterator[None]:
-    removed = {name: os.environ.pop(name) for name in variables & os.environ.keys()}
-    try:
-        yield
-    finally:
-        os.environ.update(removed)
-
-
 class _Judge:
+    """Measures the model of `course` with `config` in the place of its last stage."""
+
     def __init__(self, course: Course, config: Config) -> None:
         self.config = config
-        trained_with = {name for stage in course.stages for name in stage.run.environment}
-        self._own_variables = (
-            trained_with - os.environ.keys()
-        )  # training exports these, and a look is amid it
-        self._course = copy(course)  # which shares the model
-        self._course.stages = [*course.stages[:-1], config]
+        self.course = copy(course)  # which shares the model
+        self.course.stages = [*course.stages[:-1], config]
+        # Training exports these variables, and they must not reach a measurement in mid-training.
+        self._exported = {name for each in course.stages for name in each.run.environment} - os.environ.keys()
 
-    def measure(self, stream: Stream, *, briefly: bool = False) -> dict[str, float]:
-        course, run = self._course, self.config.run
-        count = min(run.episodes, _FEW_EPISODES) if briefly else run.episodes
-        with (
-            _unset(self._own_variables),
-            course.judging(len(course.stages) - 1, stream) as (scene, policy, seed),
-        ):
-            actions: Counter[bytes] = Counter()
-            episodes = play(scene, policy, count, seed, run.max_steps, partial(count_actions, actions))
-            episodes = course.model.manifest.with_success(episodes, scene)
-            unreported = {name: 0.0 for name in episodes.metrics if briefly and not name.startswith("_")}
-            return unreported | measure(scene, episodes, actions, run.max_steps)
-
-    def refuse_unknown(self, name: str) -> None:
-        """Only the scene knows its metrics, so it plays a moment now rather than refusing after training."""
-        if name not in _ALWAYS_MEASURED and name not in (known := self.measure(Stream.SELECT, briefly=True)):
-            nearest = "".join(f"Did you mean '{each}'? " for each in get_close_matches(name, known, n=1))
-            raise InputError(
-                f"{self.config.scene.name} has no metric '{name}'.",
-                f"{nearest}Its metrics are: {', '.join(sorted(known))}.",
-            )
+    def measure(self, stream: Stream) -> dict[str, float]:
+        removed = {name: os.environ.pop(name) for name in self._exported & os.environ.keys()}
+        try:
+            return measure(self.course, stream)
+        finally:
+            os.environ.update(removed)
 
 
 class _Looks(Listener):

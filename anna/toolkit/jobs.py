@@ -9,7 +9,6 @@ from anna.core.learner import Policy
 from anna.core.listener import Listener
 from anna.core.scene import Scene
 from anna.core.seeds import Stream, stream_seed
-from anna.core.system.files import passing_log_dir
 from anna.training.courses.plan import make_plan
 from anna.training.courses.train import TrainResult, train
 from anna.training.evaluation import evaluate as evaluation
@@ -32,7 +31,7 @@ def evaluation_seed(config: Config) -> int:
 @contextmanager
 def unstarted_scene(config: Config) -> Iterator[Scene]:
     """The scene as a dry run has it, to ask what it is."""
-    with passing_log_dir() as log_dir, open_scene(config, "plan", 0, log_dir) as scene:
+    with open_scene(config, "plan", 0) as scene:
         yield scene
 
 

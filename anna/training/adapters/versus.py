@@ -8,21 +8,19 @@ from typing import Any
 import numpy as np
 
 from anna.core.learner import Policy
-from anna.core.scene import Recording, Scene, SimpleScene, Step, map_arrays
+from anna.core.scene import Scene, SceneWrapper, SimpleScene, Step, map_arrays
 
 _BY_ROW = ("obs", "reward", "terminated", "truncated", "final_obs", "alive")
 
 
-class VersusScene(SimpleScene):
+class VersusScene(SceneWrapper, SimpleScene):
     """`opponent` gives a policy for a seed."""
 
     def __init__(self, scene: Scene, opponent: Callable[[int], Policy]) -> None:
-        for name in Scene.__annotations__:
-            setattr(self, name, getattr(scene, name))
+        super().__init__(scene)
         self.group_count = 1
         self._is_own = np.equal(scene.teams, scene.teams[-1])
         self.teams = (0,) * int(self._is_own.sum())
-        self._scene = scene
         self._opponent = opponent
 
     @property
@@ -33,12 +31,6 @@ class VersusScene(SimpleScene):
         self._scene.start()
         self.games = self._scene.games
         self._own = np.tile(self._is_own, self.games)
-
-    def close(self) -> None:
-        self._scene.close()
-
-    def record(self) -> Recording | None:
-        return self._scene.record()
 
     def reset(self, seed: int) -> Step:
         self._policy = self._opponent(seed)

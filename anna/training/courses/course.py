@@ -1,25 +1,23 @@
 """One model on its way through the stages. `train`, `curriculum` and `harness` all take this path."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from time import monotonic
 
 from anna.core.config import Config, settings_to_json
-from anna.core.learner import Policy
 from anna.core.listener import Listener
 from anna.core.scene import Scene
 from anna.core.seeds import Stream, stream_seed
 from anna.training.courses.plan import Plan
 from anna.training.courses.warm_up import warm_up
-from anna.training.evaluation.episodes import play
+from anna.training.evaluation.evaluator import Evaluator, evaluating
 from anna.training.evaluation.verification import Verification, in_engine, verify
 from anna.training.models.model import Model
 from anna.training.runs.monitor import Monitor
 from anna.training.runs.run import StageRun
 from anna.training.runs.trainer import Trainer
-from anna.training.scenes.opening import open_scene
+from anna.training.scenes.opening import open_scene, start_scene
 
 log = logging.getLogger(__name__)
 
@@ -86,19 +84,14 @@ class Course:
         self.model.note(verification=verification.to_json())
         return verification
 
-    @contextmanager
-    def judging(self, index: int, stream: Stream) -> Iterator[tuple[Scene, Policy, int]]:
-        """A stage's started scene, in the engine that it trains in, with the model's policy and a seed."""
+    def evaluating(self, index: int, stream: Stream) -> AbstractContextManager[Evaluator]:
+        """An evaluator for a stage, in the engine that the stage trains in."""
         config, log_dir = self.stages[index], self.plan.folder.log_dir / "eval"
         with open_scene(config, "train", 0, log_dir) as unstarted:
             pinned = settings_to_json(dict(unstarted.pinned))
         engine = in_engine(config, self.position.engines.get(index, self.model.manifest.engine))
         config = config.with_settings({**pinned, **engine, "render": False})
-        seed = stream_seed(config.run.seed, stream)
-        with open_scene(config, "eval", seed, log_dir, config.run.episodes) as scene:
-            scene.selves = self.model.selves
-            scene.start()
-            yield scene, self.model.learner.policy(sample=config.run.sample_actions, seed=seed), seed
+        return evaluating(self.model, config, stream, log_dir, config.run.episodes)
 
     def _end_of(self, index: int) -> int:
         return self.position.stage_starts[index] + self.stages[index].run.timesteps
@@ -125,8 +118,7 @@ class Course:
             if scene.warm_up and self._is_new_to(index):
                 warm_up(self._trainer(config), config.with_settings(scene.warm_up), self._deadline)
             self.model.take_settings(config)
-            scene.selves = self.model.selves
-            scene.start()
+            start_scene(scene, self.model.selves)
             self.model.note_scene(config, scene)
             self.position.engines[index], self.position.stand_in = scene.engine, scene.stand_in
             self._announce(index, scene)
@@ -156,10 +148,8 @@ class Course:
 
     def _confirm_success(self, config: Config, scene: Scene) -> None:
         """Recent training episodes flatter a model, since the short ones end first."""
-        run, seed = config.run, stream_seed(config.run.seed, Stream.SELECT)
-        policy = self.model.learner.policy(sample=run.sample_actions, seed=seed)
-        success = play(scene, policy, _CONFIRMING_EPISODES, seed, run.max_steps).success
-        if success is not None and success.mean() >= (run.until_success or 1):
+        success = Evaluator(self.model, config.run, scene, _CONFIRMING_EPISODES).play(Stream.SELECT).success
+        if success is not None and success.mean() >= (config.run.until_success or 1):
             log.info("%s is passed: %.0f%% of episodes succeed.", config.scene.name, 100 * success.mean())
             self.position.stage_passed = True
             self.checkpoint()

@@ -12,7 +12,6 @@ from anna.core.config import DEFAULT, Config, Request
 from anna.core.errors import InputError, MisfitError
 from anna.core.scene import Scene
 from anna.core.settings import HarnessSettings
-from anna.core.system.files import passing_log_dir
 from anna.core.system.machine import accelerators
 from anna.training.courses.stages import Job, resolve_stages, with_named_stages
 from anna.training.models.model import Model, check_fit, with_model
@@ -132,7 +131,7 @@ class _UnknownSpacesError(Exception):
 @contextmanager
 def _unstarted(config: Config, purpose: Literal["train", "plan"]) -> Iterator[Scene]:
     """The run has no folder yet, and gets none if this fails."""
-    with passing_log_dir() as log_dir, open_scene(config, purpose, 0, log_dir) as scene:
+    with open_scene(config, purpose, 0) as scene:
         if purpose == "plan" and not hasattr(scene, "observation_space"):
             raise _UnknownSpacesError
         yield scene

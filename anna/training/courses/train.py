@@ -10,8 +10,7 @@ from anna.core.listener import Listener
 from anna.core.seeds import Stream
 from anna.training.courses.course import Course
 from anna.training.courses.plan import Plan
-from anna.training.evaluation.episodes import play
-from anna.training.evaluation.scores import Score
+from anna.training.evaluation.scores import Score, score_of
 from anna.training.evaluation.verification import Verification
 from anna.training.runs.run_folder import scene_names
 from anna.training.runs.unattended import carry_out
@@ -94,10 +93,8 @@ def score_stages(course: Course) -> list[StageResult]:
     """The model on every stage, which shows what it has forgotten."""
     results = []
     for index, config in enumerate(course.stages):
-        with course.judging(index, Stream.EVALUATE) as (scene, policy, seed):
-            log.info("Evaluating on %s (%s).", config.scene.name, scene.engine)
-            episodes = play(scene, policy, config.run.episodes, seed, config.run.max_steps)
-            episodes = course.model.manifest.with_success(episodes, scene)
-            score = Score.of(episodes, scene.engine, scene.success_name, scene.headline_metrics)
+        with course.evaluating(index, Stream.EVALUATE) as evaluator:
+            log.info("Evaluating on %s (%s).", config.scene.name, evaluator.scene.engine)
+            score = score_of(evaluator.play(Stream.EVALUATE), evaluator.scene)
             results.append(StageResult(config.scene.name, score))
     return results

@@ -9,7 +9,7 @@ from anna.core.seeds import Stream, stream_seed
 from anna.training.runs.monitor import Monitor
 from anna.training.runs.run import TrainingRun
 from anna.training.runs.trainer import Trainer
-from anna.training.scenes.opening import open_scene
+from anna.training.scenes.opening import started_scene
 
 log = logging.getLogger(__name__)
 
@@ -28,10 +28,9 @@ class WarmUpRun(TrainingRun):
 def warm_up(trainer: Trainer, config: Config, deadline: float) -> None:
     """Its steps are not counted, and leave no checkpoint."""
     seed, steps = stream_seed(config.run.seed, Stream.FINE_TUNE), config.run.timesteps
+    log_dir = trainer.folder.log_dir / "warm-up"
     trainer.model.take_settings(config)
-    with open_scene(config, "train", seed, trainer.folder.log_dir / "warm-up") as scene:
-        scene.selves = trainer.model.selves
-        scene.start()
+    with started_scene(config, trainer.model.selves, "train", seed, log_dir) as scene:
         log.info("Warming up for %s steps (%s).", f"{steps:,}", scene.engine)
         run = WarmUpRun(Monitor(scene), seed=seed, steps=0, total_steps=steps)
         run.deadline = min(deadline, monotonic() + config.run.warm_up_seconds)

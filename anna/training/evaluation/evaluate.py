@@ -7,22 +7,21 @@ from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from anna.core.config import Config, Request
 from anna.core.errors import InputError
 from anna.core.learner import Policy
 from anna.core.scene import Recording, Scene
 from anna.core.seeds import Stream, stream_seed
-from anna.core.system.files import passing_log_dir
 from anna.core.system.film import check_video_path
 from anna.training.evaluation.baselines import ConstantPolicy, RandomPolicy, best_constant_action
 from anna.training.evaluation.episodes import play
-from anna.training.evaluation.scores import Score
+from anna.training.evaluation.scores import Score, score_of
 from anna.training.models.model import Model, algorithm_of, check_fit, with_model
 from anna.training.models.model_file import ModelFile
 from anna.training.models.shipped import ShippedFile, read_playable
-from anna.training.scenes.opening import configure, open_scene
+from anna.training.scenes.opening import Purpose, configure, open_scene, start_scene
 
 log = logging.getLogger(__name__)
 
@@ -128,12 +127,7 @@ def configure_for(file: ModelFile, request: Request) -> Config:
 
 @contextmanager
 def playing(
-    config: Config,
-    file: ModelFile,
-    episodes: int | None,
-    *,
-    records: bool = False,
-    purpose: Literal["eval", "probe"] = "eval",
+    config: Config, file: ModelFile, episodes: int | None, *, records: bool = False, purpose: Purpose = "eval"
 ) -> Iterator[tuple[Scene, Policy]]:
     with _opened(config, file, episodes, records, purpose) as scene, _started(config, file, scene) as policy:
         trained_at = file.manifest.tick_rate
@@ -146,17 +140,10 @@ def playing(
 
 @contextmanager
 def _opened(
-    config: Config,
-    file: ModelFile,
-    episodes: int | None,
-    records: bool = False,
-    purpose: Literal["eval", "probe"] = "eval",
+    config: Config, file: ModelFile, episodes: int | None, records: bool = False, purpose: Purpose = "eval"
 ) -> Iterator[Scene]:
     seed = stream_seed(config.run.seed, Stream.EVALUATE)
-    with (
-        passing_log_dir() as log_dir,
-        open_scene(config, purpose, seed, log_dir, episodes, records=records) as scene,
-    ):
+    with open_scene(config, purpose, seed, episodes=episodes, records=records) as scene:
         check_fit(file, scene, config.scene.name)
         yield scene
 
@@ -167,16 +154,14 @@ def _started(config: Config, file: ModelFile, scene: Scene) -> AbstractContextMa
         return file.shipped.playing(scene, config.run, seed)
     model = Model.from_file(file, config.request.registry, config.run)
     model.selves.load_state(file.state.get("selves", ()))
-    scene.selves = model.selves
-    scene.start()
+    start_scene(scene, model.selves)
     return nullcontext(model.learner.policy(sample=config.run.sample_actions, seed=seed))
 
 
 def _score(config: Config, file: ModelFile, scene: Scene, policy: Policy) -> Score:
     run = config.run
     episodes = play(scene, policy, run.episodes, stream_seed(run.seed, Stream.EVALUATE), run.max_steps)
-    episodes = file.manifest.with_success(episodes, scene)
-    return Score.of(episodes, scene.engine, scene.success_name, scene.headline_metrics)
+    return score_of(file.manifest.with_success(episodes, scene), scene)
 
 
 def _with_baselines(result: EvalResult, config: Config, file: ModelFile, scene: Scene) -> EvalResult:

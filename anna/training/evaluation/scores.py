@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import stdtrit
 
-from anna.core.scene import Episodes
+from anna.core.scene import Episodes, Scene
 from anna.training.runs.tally import metric_means
 
 Interval = tuple[float, float]
@@ -87,16 +87,13 @@ class Score:
 
     def to_json(self) -> dict[str, Any]:
         names = ("engine", "episodes", "mean_return", "mean_return_interval", "mean_length")
-        success = {
-            self.success_name: self.success_rate,
-            f"{self.success_name}_interval": self.success_rate_interval,
-        }
-        figures = {name: getattr(self, name) for name in names}
-        headline = {name: self.metrics[name] for name in self.headline_metrics if name in self.metrics}
-        return (
-            figures
-            | (success if self.success_rate is not None else {})
-            | headline
-            | {"metrics": self.metrics}
-            | ({"coverage": self.coverage} if self.coverage else {})
-        )
+        report = {name: getattr(self, name) for name in names}
+        if self.success_rate is not None:
+            report[self.success_name] = self.success_rate
+            report[f"{self.success_name}_interval"] = self.success_rate_interval
+        report |= {name: self.metrics[name] for name in self.headline_metrics if name in self.metrics}
+        return report | {"metrics": self.metrics} | ({"coverage": self.coverage} if self.coverage else {})
+
+
+def score_of(episodes: Episodes, scene: Scene) -> Score:
+    return Score.of(episodes, scene.engine, scene.success_name, scene.headline_metrics)

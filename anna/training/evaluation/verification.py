@@ -1,22 +1,22 @@
 """After training in a stand-in: checking the model in the real scene, and fine-tuning it there if need be."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 from anna.core.config import Config
-from anna.core.errors import AnnaError, InterruptError
+from anna.core.errors import InterruptError, as_anna_error
 from anna.core.scene import Episodes, Scene, StandIn
 from anna.core.seeds import Stream, stream_seed
-from anna.training.evaluation.episodes import play
-from anna.training.evaluation.scores import Score, falls_short, merit
+from anna.training.evaluation.evaluator import Evaluator, evaluating
+from anna.training.evaluation.scores import Score, falls_short, merit, score_of
 from anna.training.runs.monitor import Monitor
 from anna.training.runs.run import FineTuningRun
 from anna.training.runs.trainer import Trainer
-from anna.training.scenes.opening import open_scene
+from anna.training.scenes.opening import started_scene
 
 log = logging.getLogger(__name__)
 
@@ -55,26 +55,26 @@ def verify(trainer: Trainer, config: Config, stand_in: StandIn) -> Verification:
     try:
         config = config.with_settings({**trainer.model.manifest.pinned, "render": False})
         as_trained = config.with_settings(in_engine(config, trainer.model.manifest.engine))
-        with _judging(trainer, as_trained) as (scene, judge):
-            imitated = judge(Stream.EVALUATE)
-            result = Verification(stand_in=_score(imitated, scene))
+        with _checking(trainer, as_trained) as evaluator:
+            imitated = evaluator.play(Stream.EVALUATE)
+            result = Verification(stand_in=_score(imitated, evaluator.scene))
         if stand_in.real is None:
             return replace(result, reason="The real scene cannot be opened here.", mend=stand_in.mend)
 
         config = config.with_settings(stand_in.real)
-        with _judging(trainer, config) as (scene, judge):
-            real = judge(Stream.EVALUATE)
-            score = _score(real, scene)
+        with _checking(trainer, config) as evaluator:
+            real = evaluator.play(Stream.EVALUATE)
+            score = _score(real, evaluator.scene)
             result = replace(result, real=score)
             if not config.run.fine_tune_seconds or not falls_short(real, imitated):
                 return result
-            to_beat = merit(judge(Stream.SELECT))
+            to_beat = merit(evaluator.play(Stream.SELECT))
         tuning, score = _fine_tune(trainer, config, score, to_beat)
         return replace(result, real=score, fine_tuning=tuning)
     except InterruptError:
         raise
     except Exception as error:  # the model is trained and saved, and no failure here may cost the user that
-        known = error if isinstance(error, AnnaError) else AnnaError(f"{type(error).__name__}: {error}")
+        known = as_anna_error(error)
         if result.real:
             log.warning("Fine-tuning failed, so the model stays as it was trained. %s", known)
             return result
@@ -91,8 +91,7 @@ def in_engine(config: Config, engine: str | None) -> dict[str, Any]:
 
 
 def _score(episodes: Episodes, scene: Scene) -> Score:
-    score = Score.of(episodes, scene.engine, scene.success_name, scene.headline_metrics)
-    return replace(score, coverage=scene.unwrapped.coverage())
+    return replace(score_of(episodes, scene), coverage=scene.unwrapped.coverage())
 
 
 def _fine_tune(
@@ -104,14 +103,14 @@ def _fine_tune(
     seed = stream_seed(config.run.seed, Stream.FINE_TUNE)
     after = None
     try:
-        with open_scene(config, "train", seed, trainer.folder.log_dir / "fine-tune") as scene:
-            scene.selves = model.selves
-            scene.start()
+        with started_scene(
+            config, model.selves, "train", seed, trainer.folder.log_dir / "fine-tune"
+        ) as scene:
             run = FineTuningRun(Monitor(scene), seed=seed, steps=steps, time_limit=time_limit)
             trainer.learn(run, checkpoints=False)
-        with _judging(trainer, config, logs="verify-tuned") as (scene, judge):
-            if merit(judge(Stream.SELECT)) > to_beat:
-                after = _score(judge(Stream.EVALUATE), scene)
+        with _checking(trainer, config, logs="verify-tuned") as evaluator:
+            if merit(evaluator.play(Stream.SELECT)) > to_beat:
+                after = _score(evaluator.play(Stream.EVALUATE), evaluator.scene)
     finally:
         if after is None:
             model.learner.load_weights(weights)
@@ -119,21 +118,10 @@ def _fine_tune(
 
 
 @contextmanager
-def _judging(
-    trainer: Trainer, config: Config, logs: str = "verify"
-) -> Iterator[tuple[Scene, Callable[[Stream], Episodes]]]:
-    """A started scene, and a function that plays the model in it on the seeds of a stream."""
-    run = config.run
-
-    def judge(stream: Stream) -> Episodes:
-        seed = stream_seed(run.seed, stream)
-        policy = trainer.model.learner.policy(sample=run.sample_actions, seed=seed)
-        episodes = play(scene, policy, run.verify_episodes, seed, run.max_steps)
-        return trainer.model.manifest.with_success(episodes, scene)
-
-    seed = stream_seed(run.seed, Stream.EVALUATE)
-    with open_scene(config, "eval", seed, trainer.folder.log_dir / logs, run.verify_episodes) as scene:
-        scene.selves = trainer.model.selves
-        scene.start()
-        log.info("Checking the model over %s episodes (%s).", f"{run.verify_episodes:,}", scene.engine)
-        yield scene, judge
+def _checking(trainer: Trainer, config: Config, logs: str = "verify") -> Iterator[Evaluator]:
+    count = config.run.verify_episodes
+    with evaluating(
+        trainer.model, config, Stream.EVALUATE, trainer.folder.log_dir / logs, count
+    ) as evaluator:
+        log.info("Checking the model over %s episodes (%s).", f"{count:,}", evaluator.scene.engine)
+        yield evaluator

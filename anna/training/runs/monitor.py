@@ -6,22 +6,20 @@ from time import perf_counter
 import numpy as np
 
 from anna.core.learner import Policy
-from anna.core.scene import Episodes, Recording, Scene, Step
+from anna.core.scene import Episodes, Scene, SceneWrapper, Step
 from anna.training.runs.tally import Tally, join_episodes, metric_means
 
 RECENT_EPISODES = 200
 
 
-class Monitor(Scene):
+class Monitor(SceneWrapper):
     """Wraps a started scene, which its opener closes in the end. `close` and `start` are for restarts."""
 
     def __init__(self, scene: Scene) -> None:
-        for name in Scene.__annotations__:
-            setattr(self, name, getattr(scene, name))
+        super().__init__(scene)
         self.seconds = 0.0  # spent waiting for the scene
         self.episodes = 0
         self.first_step_at: float | None = None
-        self._scene = scene
         self._tally = Tally(self.games, len(self.teams))
         self._recent: deque[Episodes] = deque()
         self._recent_count = 0
@@ -29,12 +27,6 @@ class Monitor(Scene):
     @property
     def unwrapped(self) -> Scene:
         return self._scene.unwrapped
-
-    def start(self) -> None:
-        self._scene.start()
-
-    def close(self) -> None:
-        self._scene.close()
 
     def reset(self, seed: int) -> Step:
         self._tally = Tally(self.games, len(self.teams))
@@ -55,9 +47,6 @@ class Monitor(Scene):
 
     def retire(self, games: np.ndarray) -> None:
         self._scene.retire(games)
-
-    def record(self) -> Recording | None:
-        return self._scene.record()
 
     def evaluate(self, policy: Policy, episodes: int, seed: int, max_steps: int | None) -> Episodes | None:
         return self._scene.evaluate(policy, episodes, seed, max_steps)

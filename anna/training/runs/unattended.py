@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from time import monotonic
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from anna.core.errors import AnnaError, GateError, InputError, InterruptError, RunError
+from anna.core.errors import GateError, InputError, InterruptError, RunError, as_anna_error
 from anna.core.listener import Listener
 from anna.core.system.files import write_json
 from anna.core.system.locks import try_lock
@@ -18,19 +18,16 @@ from anna.training.courses.course import Course
 from anna.training.courses.plan import Plan, make_plan
 from anna.training.models.model import Model
 from anna.training.runs.listeners import Audience
-from anna.training.scenes.opening import configure, one_job
+from anna.training.scenes.opening import one_job, prepare
 from anna.training.scenes.probe import probe
+
+if TYPE_CHECKING:
+    from anna.training.courses.train import TrainResult
 
 log = logging.getLogger(__name__)
 
 _PROBE_SECONDS = 2
-
-
-class Reportable(Protocol):
-    def to_json(self) -> dict[str, Any]: ...
-
-
-Result = TypeVar("Result", bound=Reportable)
+Result = TypeVar("Result", bound="TrainResult")
 
 
 def carry_out(plan: Plan, work: Callable[[Course], Result], listeners: Iterable[Listener]) -> Result:
@@ -69,9 +66,7 @@ def _with_retries(
         try:
             return _attempt(plan, work, listeners, deadline)
         except Exception as error:
-            if (
-                isinstance(error, AnnaError) and not isinstance(error, RunError)
-            ) or not plan.folder.checkpoints:
+            if not (isinstance(as_anna_error(error), RunError) and plan.folder.checkpoints):
                 raise
             log.warning("%s\nGoing on from the last checkpoint: retry %d of %d.", error, retry, run.retries)
         again = {**plan.request.overrides, "resume": "always", "run_dir": plan.folder.path, "min_sps": 0}
@@ -82,7 +77,7 @@ def _with_retries(
 def _attempt(
     plan: Plan, work: Callable[[Course], Result], listeners: list[Listener], deadline: float
 ) -> Result:
-    stages = [configure(stage.request) for stage in plan.stages]
+    stages = [prepare(stage) for stage in plan.stages]
     model = plan.starting_model(stages)
     with (
         plan.folder.occupied(plan.job, plan.config, stages, resume=plan.resumes) as record,

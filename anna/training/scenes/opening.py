@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
@@ -17,7 +17,9 @@ from anna.core.config import Config, Request
 from anna.core.errors import InputError
 from anna.core.keeper import Keeper
 from anna.core.scene import Scene, SceneContext
+from anna.core.selves import Selves
 from anna.core.settings import RunSettings
+from anna.core.system.files import passing_log_dir
 from anna.core.system.machine import choose_device, limit_threads
 from anna.core.system.notices import ONCE
 from anna.training.adapters import make_scene
@@ -25,12 +27,18 @@ from anna.training.scenes.opponents import with_opponent
 
 log = logging.getLogger(__name__)
 
+Purpose = Literal["train", "eval", "probe", "plan"]
+
 _keeper: ContextVar[Keeper | None] = ContextVar("keeper", default=None)
 
 
 def configure(request: Request) -> Config:
-    """Resolve the settings, choose the device and bound the threads."""
-    config = request.resolve()
+    """Resolve the settings, and prepare this process for them."""
+    return prepare(request.resolve())
+
+
+def prepare(config: Config) -> Config:
+    """Limit the threads and set up PyTorch. The returned settings name the chosen device."""
     limit_threads(config.run.threads)
     _tune_torch(config.run)
     return replace(config, run=config.run.model_copy(update={"device": choose_device(config.run.device)}))
@@ -60,55 +68,71 @@ def one_job() -> Iterator[None]:
 @contextmanager
 def open_scene(
     config: Config,
-    purpose: Literal["train", "eval", "probe", "plan"],
+    purpose: Purpose,
     seed: int,
-    log_dir: Path,
+    log_dir: Path | None = None,
     episodes: int | None = None,
     *,
     records: bool = False,
     discover: bool = True,
 ) -> Iterator[Scene]:
-    """A scene that has its spaces, unless it must `discover` them and may not, and is yet to start."""
-    own_keeper = Keeper()
-    context = SceneContext(
-        name=config.scene.name,
-        run=config.run,
-        settings=config.scene_settings,
-        purpose=purpose,
-        seed=seed,
-        episodes=episodes,
-        records=records,
-        model=config.request.model,
-        log_dir=log_dir.absolute(),
-        keeper=_keeper.get() or own_keeper,
-        _registry=config.request.registry,
-    )
-    with (
-        _exported(config.run.environment),
-        closing(own_keeper),
-        closing(make_scene(config.scene, context)) as scene,
-    ):
+    """Construct a scene with its opponent, without starting it. With no `log_dir`, logs outlast only a failure.
+
+    Without `discover`, the scene lacks its spaces if only a running game can tell them.
+    """
+    with ExitStack() as stack:
+        context = SceneContext(
+            name=config.scene.name,
+            run=config.run,
+            settings=config.scene_settings,
+            purpose=purpose,
+            seed=seed,
+            episodes=episodes,
+            records=records,
+            model=config.request.model,
+            log_dir=(log_dir or stack.enter_context(passing_log_dir())).absolute(),
+            keeper=_keeper.get() or Keeper(),
+            _registry=config.request.registry,
+        )
+        stack.enter_context(_exported(config.run.environment))
+        if not _keeper.get():
+            stack.callback(context.keeper.close)
+        scene = stack.enter_context(closing(make_scene(config.scene, context)))
         if discover and purpose != "plan":
             scene.discover()
         if config.run.opponent and not scene.has_opponent:
             raise InputError(
-                f"{config.scene.name} has one team, so it takes no opponent.", "Leave out --opponent."
+                f"{context.name} has one team, so it takes no opponent.", "Leave out --opponent."
             )
         is_timed = purpose == "probe" and discover and not (episodes or context.model)
         if config.run.ray and (purpose == "train" or is_timed):
-            with _on_cluster(scene, config) as spread:
-                yield with_opponent(spread, context)
-        else:
-            yield with_opponent(scene, context)
+            scene = _on_cluster(scene, config, stack)
+        yield with_opponent(scene, context)
 
 
-def _on_cluster(scene: Scene, config: Config) -> AbstractContextManager[Scene]:
+@contextmanager
+def started_scene(
+    config: Config, pool: Selves, purpose: Purpose, seed: int, log_dir: Path, episodes: int | None = None
+) -> Iterator[Scene]:
+    """Open a scene and start it."""
+    with open_scene(config, purpose, seed, log_dir, episodes) as scene:
+        yield start_scene(scene, pool)
+
+
+def start_scene(scene: Scene, pool: Selves) -> Scene:
+    """Give an open scene the model's self-play pool, from which it may draw opponents, and start it."""
+    scene.selves = pool
+    scene.start()
+    return scene
+
+
+def _on_cluster(scene: Scene, config: Config, stack: ExitStack) -> Scene:
     if isinstance(spread := scene.spread(), str):
         log.warning("%s plays on this machine, since %s.", config.scene.name, spread, extra=ONCE)
-        return nullcontext(scene)
+        return scene
     remote = ClusterScene(scene, spread, partial(make_scene, config.scene))
-    scene.close()  # it has told its spaces
-    return closing(remote)
+    scene.close()  # it was only needed for its spaces
+    return stack.enter_context(closing(remote))
 
 
 @contextmanager

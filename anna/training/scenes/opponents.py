@@ -1,11 +1,10 @@
 """Opponents that any scene of several teams can have: random play, or another model."""
 
 from collections.abc import Callable, Sequence
-from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 
-from anna.core.errors import InputError, MisfitError
+from anna.core.errors import InputError, MisfitError, did_you_mean
 from anna.core.learner import Policy
 from anna.core.registry import Registry
 from anna.core.scene import Scene, SceneContext
@@ -47,5 +46,5 @@ def read_rival(path: Path, scene: Scene, context: SceneContext) -> Callable[[int
 
 
 def unknown_opponent(name: str, names: Sequence[str], files: str) -> InputError:
-    nearest = "".join(f"Did you mean '{each}'? " for each in get_close_matches(name, names, n=1))
-    return InputError(f"Unknown opponent '{name}'.", f"{nearest}Choose from {', '.join(names)}, {files}.")
+    hint = f"{did_you_mean(name, names)} Choose from {', '.join(names)}, {files}."
+    return InputError(f"Unknown opponent '{name}'.", hint.strip())

@@ -10,7 +10,6 @@ from anna.core.config import Request
 from anna.core.scene import Scene, Step
 from anna.core.seeds import Stream, stream_seed
 from anna.core.spaces import describe_space
-from anna.core.system.files import passing_log_dir
 from anna.training.evaluation.baselines import RandomPolicy
 from anna.training.scenes.opening import configure, open_scene
 
@@ -35,7 +34,7 @@ def probe(request: Request, seconds: float) -> ProbeResult:
     config = configure(request)
     seed = stream_seed(config.run.seed, Stream.TRAIN)
     opened_at = perf_counter()
-    with passing_log_dir() as log_dir, open_scene(config, "probe", seed, log_dir) as scene:
+    with open_scene(config, "probe", seed) as scene:
         policy = RandomPolicy(scene.action_space, seed)
         scene.start()
         step = scene.reset(seed)

@@ -11,7 +11,6 @@ from anna.core.errors import AnnaError, FaultySceneError, RunError
 from anna.core.scene import Scene, Step
 from anna.core.seeds import Stream, stream_seed
 from anna.core.specs import Finding
-from anna.core.system.files import passing_log_dir
 from anna.training.evaluation.baselines import RandomPolicy
 from anna.training.scenes.opening import configure, open_scene
 from anna.training.scenes.step_checks import difference, misfit, not_finite
@@ -25,11 +24,7 @@ def smoke(request: Request, steps: int) -> tuple[str, list[Finding]]:
     config = configure(request)
     seed = stream_seed(config.run.seed, Stream.EVALUATE)
     findings: list[Finding] = []
-    with (
-        suppress(_PlayFailedError),
-        passing_log_dir() as logs,
-        open_scene(config, "probe", seed, logs, _GAMES, discover=False) as scene,
-    ):
+    with suppress(_PlayFailedError), open_scene(config, "probe", seed, None, _GAMES, discover=False) as scene:
         findings += scene.preimport()
         if all(finding.status != "problem" for finding in findings):
             _start_and_check(scene, seed, steps, findings)
@@ -48,11 +43,8 @@ def _start_and_check(scene: Scene, seed: int, steps: int, findings: list[Finding
         started = True
         findings += _checks(scene, seed, steps)
     except Exception as error:  # whatever a scene raises is what this command is there to find
-        if (
-            isinstance(error, AnnaError)
-            and not started
-            and not isinstance(error, RunError | FaultySceneError)
-        ):
+        is_scenes_fault = isinstance(error, RunError | FaultySceneError) or not isinstance(error, AnnaError)
+        if not (started or is_scenes_fault):
             raise
         findings.append(_failure(_subject(error, started), error))
         raise _PlayFailedError from error

@@ -11,11 +11,10 @@ from typing import Any
 from anna.core.config import Config, Request
 from anna.core.errors import InputError, RunError
 from anna.core.seeds import Stream, stream_seed
-from anna.core.system.files import passing_log_dir
 from anna.training.models.model import Model
 from anna.training.runs.monitor import Monitor
 from anna.training.runs.run import TrainingRun
-from anna.training.scenes.opening import configure, one_job, open_scene
+from anna.training.scenes.opening import configure, one_job, open_scene, start_scene
 
 log = logging.getLogger(__name__)
 
@@ -143,10 +142,9 @@ class _Search:
         """None if the scene holds the settings to a size that was tried already."""
         config = self._config.with_settings(settings)
         seed = stream_seed(config.run.seed, Stream.TRAIN)
-        with passing_log_dir() as log_dir, open_scene(config, "train", seed, log_dir) as scene:
+        with open_scene(config, "train", seed) as scene:
             model = Model.untrained(config, scene)
-            scene.selves = model.selves
-            scene.start()
+            start_scene(scene, model.selves)
             knobs = dict(scene.knobs) or {"num_envs": scene.games}
             if any(knobs == trial.settings for trial in self.trials):
                 return None

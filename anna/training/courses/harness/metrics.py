@@ -2,26 +2,58 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from anna.core.errors import InputError, did_you_mean
 from anna.core.scene import Episodes, Scene
+from anna.core.seeds import Stream
+from anna.training.courses.course import Course
 from anna.training.evaluation.episodes import DEFAULT_MAX_STEPS
+from anna.training.evaluation.evaluator import Evaluator
 from anna.training.runs.tally import metric_means
 
 _ONE_ACTION = 0.97
 _MASTERED = 0.9
 
 
-def count_actions(counts: Counter[bytes], actions: np.ndarray) -> None:
+def measure(course: Course, stream: Stream) -> dict[str, float]:
+    """The model's metrics on the last stage."""
+    with course.evaluating(len(course.stages) - 1, stream) as evaluator:
+        return _play(evaluator, stream)[1]
+
+
+def require_metrics(course: Course, names: Collection[str], *, cut: bool) -> None:
+    """Refuse a metric that the last stage lacks, by playing a few episodes now rather than after training.
+
+    With `cut`, these episodes end at `max_steps`.
+    """
+    with course.evaluating(len(course.stages) - 1, Stream.SELECT) as full:
+        run = full.run if cut else full.run.model_copy(update={"max_steps": None})
+        episodes, metrics = _play(replace(full, run=run, episodes=min(full.episodes, 8)), Stream.SELECT)
+    known = sorted({*metrics, *(name for name in episodes.metrics if not name.startswith("_"))})
+    for name in (each for each in names if each not in known):
+        hint = f"{did_you_mean(name, known)} Its metrics are: {', '.join(known)}."
+        raise InputError(f"{course.stages[-1].scene.name} has no metric '{name}'.", hint.strip())
+
+
+def _play(evaluator: Evaluator, stream: Stream) -> tuple[Episodes, dict[str, float]]:
+    actions: Counter[bytes] = Counter()
+    episodes = evaluator.play(stream, partial(_count_actions, actions))
+    return episodes, _metrics_of(evaluator.scene, episodes, actions, evaluator.run.max_steps)
+
+
+def _count_actions(counts: Counter[bytes], actions: np.ndarray) -> None:
     """Add one step's actions, unless they are continuous."""
     if not np.issubdtype(actions.dtype, np.floating):
         taken, times = np.unique(actions, axis=0, return_counts=True)
         counts.update({action.tobytes(): int(n) for action, n in zip(taken, times, strict=True)})
 
 
-def measure(
+def _metrics_of(
     scene: Scene, episodes: Episodes, actions: Counter[bytes], max_steps: int | None
 ) -> dict[str, float]:
     """The figures that every scene has, and then the scene's own, which may replace them."""
@@ -29,7 +61,7 @@ def measure(
     common = metric_means(episodes) | {
         "mean_return": reward,
         "mean_length": length,
-        "avg_reward": reward,  # Odisea's tools read these two names
+        "avg_reward": reward,  # older names, which scripts that read the summary rely on
         "avg_len": length,
         "steps": float(episodes.lengths.sum()),
         "score": reward,

@@ -1,10 +1,8 @@
 """Train, evaluate, score, repeat."""
 
 import logging
-from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -14,12 +12,10 @@ from anna.core.listener import Listener
 from anna.core.seeds import Stream
 from anna.core.system.files import write_json
 from anna.training.courses.course import Course
-from anna.training.courses.harness.metrics import count_actions, has_collapsed, has_regressed, measure
+from anna.training.courses.harness.metrics import has_collapsed, has_regressed, measure, require_metrics
 from anna.training.courses.harness.standings import Standings
-from anna.training.courses.harness.targets import refuse_unknown
 from anna.training.courses.plan import Plan
 from anna.training.courses.train import TrainResult, score_stages
-from anna.training.evaluation.episodes import play
 from anna.training.models.model_file import read_model
 from anna.training.runs.position import Round
 from anna.training.runs.unattended import carry_out
@@ -91,7 +87,8 @@ class _Harness:
         course = self._course
         if not self._rounds:
             self._check_size()
-            self._check_targets()
+            if named := [*self._plan.harness.min, *self._plan.harness.max]:
+                require_metrics(course, named, cut=False)
         while not (self._standings.is_over or course.out_of_time):
             if self._rounds and not course.position.stage_starts:
                 self._react()
@@ -107,24 +104,6 @@ class _Harness:
                 f"The model takes {size / 2**20:.3g} MB before any training, which is over --max-model-mb.",
                 "Raise the limit, or choose a smaller network, as with --set net_arch=32,32.",
             )
-
-    def _check_targets(self) -> None:
-        """Only the scene knows its metrics, so it plays a moment now rather than refusing after a round."""
-        settings = self._standings.settings
-        if settings.min or settings.max:
-            known = self._measure(Stream.SELECT, trial=True)
-            refuse_unknown(settings, known, self._course.stages[-1].scene.name)
-
-    def _measure(self, stream: Stream, *, trial: bool = False) -> dict[str, float]:
-        last = len(self._course.stages) - 1
-        run = self._course.stages[last].run
-        count, max_steps = (min(run.episodes, 8), None) if trial else (run.episodes, run.max_steps)
-        with self._course.judging(last, stream) as (scene, policy, seed):
-            actions: Counter[bytes] = Counter()
-            episodes = play(scene, policy, count, seed, max_steps, partial(count_actions, actions))
-            episodes = self._course.model.manifest.with_success(episodes, scene)
-            unreported = {name: 0.0 for name in episodes.metrics if trial and not name.startswith("_")}
-            return unreported | measure(scene, episodes, actions, max_steps)
 
     def _react(self) -> None:
         last, best, model = self._rounds[-1], self._standings.best, self._course.model
@@ -148,7 +127,7 @@ class _Harness:
         """The checkpoint comes last: a run that is killed before it does all of this again."""
         course, position = self._course, self._course.position
         number = len(self._rounds) + 1
-        metrics = self._measure(Stream.SELECT)
+        metrics = measure(course, Stream.SELECT)
         course.model.save(kept := self._kept(number))
         self._rounds.append(
             Round(
@@ -182,7 +161,7 @@ class _Harness:
         course.model.restore(read_model(self._kept(best.number)))
         verification = course.verify(len(course.stages) - 1)
         course.publish(self._plan.model_out)
-        final = self._measure(Stream.EVALUATE)
+        final = measure(course, Stream.EVALUATE)
         result = HarnessResult.of(
             course, verification=verification, stages=score_stages(course), final_metrics=final, **outcome
         )

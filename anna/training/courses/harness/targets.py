@@ -2,10 +2,8 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Literal
 
-from anna.core.errors import InputError
 from anna.core.settings import HarnessSettings
 from anna.core.specs import TargetSpec
 
@@ -40,13 +38,3 @@ def targets_for(
         *(Target(name, "min", bound) for name, bound in least.items()),
         *(Target(name, "max", bound) for name, bound in most.items()),
     ]
-
-
-def refuse_unknown(settings: HarnessSettings, known: Collection[str], scene: str) -> None:
-    for name in (*settings.min, *settings.max):
-        if name not in known:
-            nearest = "".join(f"Did you mean '{each}'? " for each in get_close_matches(name, known, n=1))
-            raise InputError(
-                f"There is a target for '{name}', but {scene} has no such metric.",
-                f"{nearest}Its metrics are: {', '.join(sorted(known))}.",
-            )
