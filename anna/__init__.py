@@ -1,7 +1,9 @@
 """anna trains game agents. The names here are its public API; each is imported on first use."""
 
+import re
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from anna.moved import Redirect
@@ -91,39 +93,9 @@ if TYPE_CHECKING:
     from anna.training.models.agent import Agent as Agent
     from anna.training.models.exporting import ExportResult as ExportResult
 
-_NAMES_BY_MODULE = {
-    "core.discovery.api_version": "API_VERSION require_api",
-    "core.config": "Config Request",
-    "core.errors": "AnnaError FaultySceneError GateError InputError InterruptError MisfitError RunError "
-    "SceneLostError",
-    "core.exports.export": "Exported ExportJob Shipped ExportTrial",
-    "core.exports.feed_forward": "Choices FeedForward Layer Nearest Part Switches Values",
-    "core.system.files": "atomic_write cache_dir",
-    "core.system.film": "Film",
-    "core.exports.forward_pass": "FeedForwardPolicy",
-    "core.hookspecs": "hookimpl",
-    "core.keeper": "Keeper",
-    "core.learner": "Learner LearnerContext Policy Run needs_of",
-    "core.listener": "Listener Progress",
-    "core.scene": "Episodes GivenModel Recording Scene SceneContext SimpleScene Spread StandIn Step "
-    "Symmetry Observation join_steps map_arrays",
-    "core.selves": "PastSelf Selves",
-    "core.settings": "Count RunSettings Settings",
-    "core.specs": "AlgorithmSpec CheckSpec CommandSpec ExporterSpec Finding ListenerSpec ProfileSpec "
-    "SceneSpec SchemeSpec SettingsSpec TargetSpec",
-    "reports.api": "report",
-    "reports.write": "ReportResult",
-    "sweeps.api": "sweep",
-    "sweeps.sweep": "SweepResult",
-    "training.api": "curriculum evaluate export harness load train",
-    "training.models.agent": "Agent",
-    "training.evaluation.evaluate": "EvalResult",
-    "training.models.exporting": "ExportResult",
-    "training.courses.harness.rounds": "HarnessResult",
-    "training.evaluation.scores": "Score",
-    "training.courses.train": "TrainResult",
-}
-_MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
+# The imports above are the only list of public names. At run time they are read instead of executed.
+_IMPORTS = re.findall(r"^    from (\S+) import (\w+) as", Path(__file__).read_text("utf-8"), re.MULTILINE)
+_MODULES = {name: module for module, name in _IMPORTS}
 
 if not TYPE_CHECKING:  # a type checker would take every misspelt name for a lazy one
     __all__ = sorted(_MODULES)
@@ -135,7 +107,7 @@ if not TYPE_CHECKING:  # a type checker would take every misspelt name for a laz
             return import_module("anna.core.registry").installed_plugins().run_settings
         if name not in _MODULES:
             raise AttributeError(f"module 'anna' has no attribute '{name}'")
-        return getattr(import_module(f"anna.{_MODULES[name]}"), name)
+        return getattr(import_module(_MODULES[name]), name)
 
     def __dir__() -> list[str]:
         return __all__

@@ -1,8 +1,6 @@
 """On a node: one share of a scene, whose games talk to this process over the node's own loopback."""
 
 import os
-import pickle
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +9,7 @@ import numpy as np
 
 from anna.cluster.serving import end_mirrors, flush_mirrors
 from anna.core.configuration.programs import local_programs
-from anna.core.discovery.local_files import LocalFile
+from anna.core.discovery.local_files import LocalFile, unpickle_after
 from anna.core.scene import Scene, Step, attributes_of
 from anna.core.system.machine import lower_priority
 
@@ -21,15 +19,10 @@ _hosted: list[Scene] = []  # a worker has at most one
 
 
 def start(plugins: list[LocalFile], opening: bytes, folder: Path) -> dict[str, Any]:
-    """The started scene's attributes. Local plugins come first, since no import could find their classes."""
-    for file in plugins:
-        with suppress(Exception):  # the scene may not need this one
-            file.load()
-    make, context = pickle.loads(opening)
-    chosen = vars(context.run)
-    run = context.run.model_copy(
-        update={k: path for k, path in local_programs(chosen).items() if k in chosen}
-    )
+    """Open and start this worker's share of the scene, and return the share's attributes."""
+    make, context = unpickle_after(plugins, opening)
+    programs = {key: path for key, path in local_programs(vars(context.run)).items() if "." not in key}
+    run = context.run.model_copy(update=programs)
     os.chdir(folder)
     os.environ.update({**run.environment, **os.environ})
     if run.niceness:

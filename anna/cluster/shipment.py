@@ -130,7 +130,7 @@ def shelf(name: str) -> Path:
 
 
 def write_file(path: Path, content: bytes) -> None:
-    """As `atomic_write`, without the wait for the disk, which thousands of small files cannot afford."""
+    """Like `atomic_write`, but without waiting for the disk, which is too slow for thousands of files."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
     draft.write_bytes(content)

@@ -24,9 +24,7 @@ if TYPE_CHECKING:
 
 DEFAULT = "default"
 RECOMMENDED = "recommended by the scene"
-_OUTPUTS = {
-    key: str(Section("", RunSettings).fields[key].default) for key in ("runs_dir", "harness.output_prefix")
-}
+_OUTPUTS = ("runs_dir", "harness.output_prefix")  # whose defaults are relative to anna.toml
 
 
 @dataclass(frozen=True)
@@ -97,19 +95,11 @@ class Request:
             Section(algorithm.name, settings_model(algorithm.settings)),
         ]
         # A scene, a profile or a model may hold settings for an algorithm that is not installed.
-        profile = self._profile
-        given = (
-            scene.recommends,
-            profile.recommends,
-            profile.settings,
-            self.inherited.values,
-            self.pinned.values,
-        )
+        given = [scene.recommends, self._profile.recommends, self._profile.settings]
+        given += [self.inherited.values, self.pinned.values]
         foreign = {key.partition(".")[0] for values in given for key in flatten(values) if "." in key}
-        idle = (self.registry.sections | foreign) - {
-            *(each.name for each in sections),
-            *self.registry.run_settings.model_fields,
-        }
+        in_use = {*(each.name for each in sections), *self.registry.run_settings.model_fields}
+        idle = (self.registry.sections | foreign) - in_use
         merged = Merged(self._layers(sections, scene.recommends), sections, idle)
         built = [run, *(merged.build(section) for section in sections[1:])]
         return Config(
@@ -142,21 +132,17 @@ class Request:
         return Merged(self._layers([self._top], recommended), [self._top], idle=None)
 
     def _layers(self, sections: Sequence[Section], recommended: Mapping[str, Any]) -> list[Layer]:
-        profile = self._profile
+        profile, own_file = self._profile, self._profile_file(self._profile.name)
         source, home = f"profile {profile.name}", self.file.beside(".")
         folder = None if home == Path() else home
         return [
-            Layer(DEFAULT, _OUTPUTS, folder),
+            Layer(DEFAULT, {key: str(self._top.fields[key].default) for key in _OUTPUTS}, folder),
             Layer(RECOMMENDED, recommended),
             Layer(source, profile.recommends, folder),
             _portable(self.inherited, sections),
             self._from_file(str(self.file.path), self.file.settings),
             _portable(self.pinned, sections),
-            Layer(
-                source,
-                profile.settings,
-                path.parent if (path := self._profile_file(profile.name)) else folder,
-            ),
+            Layer(source, profile.settings, own_file.parent if own_file else folder),
             self._from_file(source, self.file.profiles.get(profile.name, {})),
             self.resumed,
             *launcher_layers(self.environ, profile.variables, sections),

@@ -6,18 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pluggy
 
-from anna.core.specs import (
-    AlgorithmSpec,
-    CheckSpec,
-    CommandSpec,
-    ExporterSpec,
-    ListenerSpec,
-    ProfileSpec,
-    SceneSpec,
-    SchemeSpec,
-    SettingsSpec,
-    TargetSpec,
-)
+from anna.core import specs
 
 if TYPE_CHECKING:
     from anna.core.settings import RunSettings
@@ -30,52 +19,52 @@ hookimpl = pluggy.HookimplMarker("anna")
 
 
 @hookspec
-def anna_scenes() -> Iterable[SceneSpec]:
+def anna_scenes() -> Iterable[specs.SceneSpec]:
     """Scenes that `--scene` knows by name."""
 
 
 @hookspec
-def anna_schemes() -> Iterable[SchemeSpec]:
+def anna_schemes() -> Iterable[specs.SchemeSpec]:
     """Families of scenes, written `scheme:name`."""
 
 
 @hookspec
-def anna_algorithms() -> Iterable[AlgorithmSpec]:
+def anna_algorithms() -> Iterable[specs.AlgorithmSpec]:
     """Algorithms for `--algo`."""
 
 
 @hookspec
-def anna_profiles() -> Iterable[ProfileSpec]:
+def anna_profiles() -> Iterable[specs.ProfileSpec]:
     """Sets of settings for `--profile`."""
 
 
 @hookspec
-def anna_settings() -> Iterable[SettingsSpec]:
+def anna_settings() -> Iterable[specs.SettingsSpec]:
     """Top-level settings and their flags. Scenes read the values from `context.run`."""
 
 
 @hookspec
-def anna_targets() -> Iterable[TargetSpec]:
+def anna_targets() -> Iterable[specs.TargetSpec]:
     """Default targets of `anna harness`."""
 
 
 @hookspec
-def anna_commands() -> Iterable[CommandSpec]:
+def anna_commands() -> Iterable[specs.CommandSpec]:
     """Further subcommands."""
 
 
 @hookspec
-def anna_exporters() -> Iterable[ExporterSpec]:
+def anna_exporters() -> Iterable[specs.ExporterSpec]:
     """Formats for `anna export`."""
 
 
 @hookspec
-def anna_listeners() -> Iterable[ListenerSpec]:
+def anna_listeners() -> Iterable[specs.ListenerSpec]:
     """Observers of every training run."""
 
 
 @hookspec
-def anna_checks() -> Iterable[CheckSpec]:
+def anna_checks() -> Iterable[specs.CheckSpec]:
     """Parts of `anna doctor`."""
 
 
@@ -85,7 +74,7 @@ def anna_extensions() -> Iterable[Any]:
 
 
 @hookspec(firstresult=True)
-def anna_find_scene(name: str | None, settings: "RunSettings") -> SceneSpec | None:
+def anna_find_scene(name: str | None, settings: "RunSettings") -> specs.SceneSpec | None:
     """Claim a name that is neither a registered scene nor of a registered scheme, such as a path.
 
     `name` is None when the user gave no scene. Return None to pass, or raise `InputError` for a name

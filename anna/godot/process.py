@@ -2,15 +2,15 @@
 
 import os
 import re
-import subprocess
-import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from subprocess import PIPE
 from tempfile import TemporaryDirectory
 
 from anna.core.system import supervisor
+from anna.core.system.processes import kill_supervised, start_supervised
 
 MAX_LOG_BYTES = 256 * 1024
 _TAIL_BYTES = 16 * 1024
@@ -19,12 +19,6 @@ _SHOWN_LINES = 15
 _LEAK = re.compile(r"^(?:ERROR|WARNING): .*(?:leaked|in use) .*at exit.*\n(?:\s+[aA]t: .*\n)?", re.MULTILINE)
 _SIGKILL = 9  # Windows has no name for it
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-
-# The game must not share the terminal's Ctrl-C: the trainer saves first, and then closes it.
-if sys.platform == "win32":
-    _OWN_GROUP = subprocess.CREATE_NEW_PROCESS_GROUP
-else:
-    _OWN_GROUP = 0
 
 
 class GameProcess:
@@ -39,15 +33,7 @@ class GameProcess:
         # A level that saves must not overwrite the developer's own saves in user://.
         self._user_data = TemporaryDirectory(prefix="anna-user-", ignore_cleanup_errors=True)
         scratch = dict.fromkeys(("XDG_DATA_HOME", "APPDATA"), self._user_data.name)
-        self._supervisor = subprocess.Popen(
-            [sys.executable, "-I", "-S", supervisor.__file__, *command],
-            env={**os.environ, **scratch, **env},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-            creationflags=_OWN_GROUP,
-        )
+        self._supervisor = start_supervised(command, env={**os.environ, **scratch, **env}, stdout=PIPE)
         self._reader = threading.Thread(target=self._read, args=(on_line,), daemon=True)
         self._reader.start()
 
@@ -79,10 +65,7 @@ class GameProcess:
             return
         self._supervisor.stdin.close()
         self._reader.join(0.05 if at_once else supervisor.GRACE_SECONDS + 1)
-        # The supervisor may itself have been killed. Until it is waited for, its id cannot be reused.
-        with suppress(ProcessLookupError, PermissionError):
-            supervisor.kill_tree(self._supervisor.pid)
-        self._supervisor.wait()
+        kill_supervised(self._supervisor)
         self._reader.join(1)
         self._user_data.cleanup()
 

@@ -1,10 +1,7 @@
 """The folder of one sweep: its record, its lock and its trials."""
 
-import re
-import secrets
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +9,7 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from anna.core.errors import InputError
-from anna.core.system.files import write_json
+from anna.core.system.files import unique_folder_name, write_json
 from anna.core.system.locks import locked_folder
 from anna.sweeps.record import VERSION, SweepRecord
 from anna.training.runs.records import read_json
@@ -27,10 +24,8 @@ class SweepFolder:
 
     @classmethod
     def fresh(cls, sweeps_dir: Path, record: SweepRecord) -> Self:
-        scene = re.split(r"[/\\:]", record.scene)[-1].removesuffix(".tscn")
-        subject = scene if record.job.command == "train" else record.job.command
-        words = re.sub(r"[^\w-]+", "_", f"{subject[:40]}-{record.algo}")
-        return cls(sweeps_dir / f"{datetime.now():%Y%m%d-%H%M%S}-{words}-{secrets.token_hex(2)}")
+        subject = record.scene if record.job.command == "train" else record.job.command
+        return cls(sweeps_dir / unique_folder_name(subject, record.algo))
 
     @classmethod
     def all_in(cls, sweeps_dir: Path) -> list[Self]:

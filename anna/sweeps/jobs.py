@@ -1,9 +1,11 @@
 """The contract between a sweep and whatever runs its trials. Jobs and events are plain data."""
 
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from anna.core.errors import InputError, as_anna_error
 
 JOB_FILE = "job.json"
 LOOKS_FILE = "looks.jsonl"
@@ -50,6 +52,12 @@ class Outcome(_Message):
     cause: str = ""
     mend: str = ""
     is_bad_input: bool = False
+
+    @classmethod
+    def failed(cls, name: str, error: Exception) -> Self:
+        known, is_bad = as_anna_error(error), isinstance(error, InputError)
+        hint = known.mend.partition("Continue with:")[0].strip()  # a trial is not resumed by hand
+        return cls(name=name, status="failed", cause=known.cause, mend=hint, is_bad_input=is_bad)
 
 
 Event = Look | Outcome

@@ -1,16 +1,14 @@
 """Trials as processes of this machine, which end with the sweep however it ends."""
 
 import re
-import subprocess
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from anna.core.system import supervisor
 from anna.core.system.files import write_json
+from anna.core.system.processes import kill_supervised, start_supervised
 from anna.sweeps.jobs import JOB_FILE, LOG_FILE, LOOKS_FILE, OUTCOME_FILE, Event, Look, Outcome, TrialJob
 
 _POLL_SECONDS = 0.05
@@ -33,15 +31,7 @@ class TrialProcess:
         write_json(folder / JOB_FILE, job.model_dump())
         trial = [sys.executable, "-P", "-m", "anna.sweeps.trial", str(self._folder)]
         with (folder / LOG_FILE).open("wb") as log:
-            self._supervisor = subprocess.Popen(
-                [sys.executable, "-I", "-S", supervisor.__file__, *trial],
-                cwd=cwd,
-                stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,  # Ctrl-C is the sweep's to act on
-                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-            )
+            self._supervisor = start_supervised(trial, cwd=cwd, stdout=log)
 
     def poll(self) -> list[Event]:
         """The new events, without waiting. After an `Outcome`, call only `stop`."""
@@ -52,12 +42,7 @@ class TrialProcess:
         return [*events, read_outcome(self._folder) or self._crash()] if has_ended else events
 
     def stop(self) -> None:
-        assert self._supervisor.stdin
-        if self._supervisor.returncode is None:  # until it is waited for, its id cannot be reused
-            with suppress(ProcessLookupError, PermissionError):
-                supervisor.kill_tree(self._supervisor.pid)
-        self._supervisor.stdin.close()
-        self._supervisor.wait()
+        kill_supervised(self._supervisor)
 
     def _crash(self) -> Outcome:
         ending = (_EPITAPH.findall(self._read(LOG_FILE)) or ["was killed"])[-1]

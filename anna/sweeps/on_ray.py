@@ -12,7 +12,7 @@ from anna.cluster.connection import Cluster, Node, least_busy
 from anna.cluster.serving import end_mirrors
 from anna.cluster.shipment import Shipment, pack
 from anna.cluster.worker import NodeLostError, Worker, WorkerLostError
-from anna.core.errors import AnnaError, InputError, RunError
+from anna.core.errors import InputError, RunError
 from anna.core.system.files import write_json
 from anna.sweeps import luggage
 from anna.sweeps.jobs import OUTCOME_FILE, Event, Outcome, Pool, TrialJob
@@ -144,11 +144,7 @@ class _RemoteTrial:
         except WorkerLostError as error:
             outcome = Outcome(name=name, status="lost", cause=error.cause)
         except Exception as error:
-            known = error if isinstance(error, AnnaError) else AnnaError(f"{type(error).__name__}: {error}")
-            is_bad = isinstance(error, InputError)
-            outcome = Outcome(
-                name=name, status="failed", cause=known.cause, mend=known.mend, is_bad_input=is_bad
-            )
+            outcome = Outcome.failed(name, error)
         if outcome:
             self.events.append(outcome)
             self._news.set()

@@ -28,17 +28,13 @@ def sweep_settings(layers: Sequence[tuple[str, dict[str, Any]]]) -> SweepSetting
     known = SweepSettings.model_fields
     for source, table in layers:
         for key in sorted(table.keys() - {*known, "space"}):
-            raise _misplaced(key, source)
+            raise InputError(
+                f"[sweep] has no '{key}' (from {source}).",
+                f"{unknown_name('key', key, [*known, 'space']).mend} "
+                "A setting to vary goes in [sweep.space], and a fixed setting above the first [table].",
+            )
     section = Section("sweep", SweepSettings)
     own = [
         Layer(source, {"sweep": {k: v for k, v in table.items() if k in known}}) for source, table in layers
     ]
     return Merged(own, [section], idle=()).build(section)
-
-
-def _misplaced(key: str, source: str) -> InputError:
-    error = unknown_name("key", key, [*SweepSettings.model_fields, "space"])
-    return InputError(
-        f"[sweep] has no '{key}' (from {source}).",
-        f"{error.mend} A setting to vary goes in [sweep.space], and a fixed one above the first [table].",
-    )

@@ -7,7 +7,6 @@ import traceback
 from pathlib import Path
 from time import monotonic
 
-from anna.core.errors import AnnaError, InputError
 from anna.core.system.files import write_json
 from anna.core.system.machine import limit_threads
 from anna.sweeps.jobs import JOB_FILE, LOOKS_FILE, OUTCOME_FILE, Look, Outcome, TrialJob
@@ -25,18 +24,11 @@ def run_job(job: TrialJob, folder: Path) -> Outcome:
         from anna.sweeps.judged_training import train_and_judge
 
         metrics = train_and_judge(job, folder, on_look)
-        outcome = Outcome(name=job.name, status="done", metrics=metrics, seconds=monotonic() - began)
+        outcome = Outcome(name=job.name, status="done", metrics=metrics)
     except Exception as error:
         traceback.print_exc()
-        known = error if isinstance(error, AnnaError) else AnnaError(f"{type(error).__name__}: {error}")
-        outcome = Outcome(
-            name=job.name,
-            status="failed",
-            seconds=monotonic() - began,
-            cause=known.cause,
-            mend=known.mend.partition("Continue with:")[0].strip(),  # a trial is not resumed by hand
-            is_bad_input=isinstance(error, InputError),
-        )
+        outcome = Outcome.failed(job.name, error)
+    outcome = outcome.model_copy(update={"seconds": monotonic() - began})
     write_json(folder / OUTCOME_FILE, outcome.model_dump())
     return outcome
 

@@ -1,7 +1,7 @@
 """For a command that trains, or that plays a model in a scene in a way of its own."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from anna.core.config import Config, Request
@@ -28,11 +28,9 @@ def evaluation_seed(config: Config) -> int:
     return stream_seed(config.run.seed, Stream.EVALUATE)
 
 
-@contextmanager
-def unstarted_scene(config: Config) -> Iterator[Scene]:
+def unstarted_scene(config: Config) -> AbstractContextManager[Scene]:
     """The scene as a dry run has it, to ask what it is."""
-    with open_scene(config, "plan", 0) as scene:
-        yield scene
+    return open_scene(config, "plan", 0)
 
 
 class SavedModel:

@@ -112,7 +112,7 @@ def test_a_scene_with_no_success_is_ranked_by_its_return():
     ("flags", "message"),
     [
         ("--min rigth=1", "Did you mean 'right'? Its metrics are: avg_len,"),
-        ("--wall-contact-max 0.1", "cues has no such metric"),
+        ("--wall-contact-max 0.1", "cues has no metric 'wall_touch_ratio'"),
         ("--min right", "--min needs KEY=VALUE"),
         ("--max right=few", "valid number"),
         ("--max-model-mb 0.0001", "before any training"),

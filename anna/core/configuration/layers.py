@@ -160,11 +160,10 @@ class Merged:
         if any(section.is_path(key) for section in self.sections):
             return (layer.folder or Path()) / from_home(value)
         own = split_key(key)[1]
-        if own in _RUN_NAMES_OR_PATHS or (
-            own in self.fields and _extras(self.fields[own]).get("name_or_path")
-        ):
+        is_marked = own in self.fields and _extras(self.fields[own]).get("name_or_path")
+        if is_marked or own in _RUN_NAMES_OR_PATHS:
             return _beside(layer.folder, value)
-        if layer.typed and not split_key(key)[1].startswith("environment."):
+        if layer.typed and not own.startswith("environment."):
             return parse_text(value, self.fields[key].annotation if key in self.fields else Any)
         return value
 

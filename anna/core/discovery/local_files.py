@@ -1,8 +1,10 @@
 """Plugins that are one Python file. Each runs once in a process, as a module that can shadow no other."""
 
 import ast
+import pickle
 import re
 import sys
+import traceback
 from dataclasses import dataclass
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -74,6 +76,16 @@ _loaded: dict[Path, tuple[LocalFile, ModuleType]] = {}
 
 def files_in_use() -> list[LocalFile]:
     return [file for file, module in _loaded.values() if sys.modules.get(file.module_name) is module]
+
+
+def unpickle_after(files: list[LocalFile], pickled: bytes) -> Any:
+    """Unpickle in another process. Local plugins load first, since no import could find their classes."""
+    for file in files:
+        try:
+            file.load()
+        except Exception:  # the pickled object may not need this plugin
+            traceback.print_exc()
+    return pickle.loads(pickled)
 
 
 class _Outline:

@@ -63,9 +63,7 @@ class Exported:
     """The files to write, once the trials agree with the Python policy."""
 
     files: Mapping[Path, bytes]
-    is_earlier: Callable[
-        [Path], bool
-    ]  # whether a file in the way is an earlier export's, and may be replaced
+    is_earlier: Callable[[Path], bool]  # whether an existing file is an earlier export, and may be replaced
     try_out: Callable[[Observation], Sequence[ExportTrial]] | None = None  # runs the files in their target
     unchecked: str = ""  # where it cannot be tried: why not, and how to mend that
     obsolete: Sequence[Path] = ()  # removed, if they are an earlier export's and not among `files`

@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import secrets
 import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -61,3 +63,10 @@ def passing_log_dir() -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
         raise
     shutil.rmtree(folder, ignore_errors=True)
+
+
+def unique_folder_name(subject: str, algorithm: str) -> str:
+    """A name for the folder of a run or a sweep, which no other job has even in the same second."""
+    stem = re.split(r"[/\\:]", subject)[-1].removesuffix(".tscn")
+    words = re.sub(r"[^\w-]+", "_", f"{stem[:40]}-{algorithm}")
+    return f"{datetime.now():%Y%m%d-%H%M%S}-{words}-{secrets.token_hex(2)}"

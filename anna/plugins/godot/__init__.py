@@ -1,15 +1,20 @@
 """Godot levels as scenes: the stock pilot learns to reach goals, in the engine or in its twin."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import anna
+from anna.godot.project import find_project
+from anna.godot.projects.exported import is_export, read_export
 from anna.plugins.godot.kinds import anna_refine_scene as anna_refine_scene
 from anna.plugins.godot.names import BUNDLED, bundled_spec, default_stages, find_spec
 
 if TYPE_CHECKING:
     from anna import RunSettings
+
+_SCENE_SUFFIXES = (".tscn", ".scn")
 
 
 @anna.hookimpl
@@ -62,16 +67,23 @@ def anna_targets() -> list[anna.TargetSpec]:
 
 @anna.hookimpl
 def anna_needed_files(path: Path) -> list[Path]:
-    from anna.plugins.godot.run_settings import needed_files
-
-    return needed_files(path)
+    """The project that holds a folder or a scene, or the files of an exported game."""
+    if path.is_dir() or path.suffix in _SCENE_SUFFIXES:
+        project = find_project(path if path.is_dir() else path.parent)
+        return [project.root] if project else []
+    with suppress(anna.InputError):  # some other program
+        return read_export(path).files if is_export(path) else []
+    return []
 
 
 @anna.hookimpl
 def anna_check_node(settings: Mapping[str, Any], folder: Path) -> None:
-    from anna.plugins.godot.run_settings import check_node
+    """Raise if the trial needs Godot, and this machine has no version that fits."""
+    from anna.godot.engines import find_engine  # every command imports this module
 
-    check_node(settings, folder)
+    levels = [folder / text for text in map(str, settings.values()) if text.endswith(_SCENE_SUFFIXES)]
+    if levels or settings.get("character") or settings.get("engine") == "godot":
+        find_engine(find_project(levels[0].parent) if levels else None, settings.get("godot_bin"))
 
 
 @anna.hookimpl

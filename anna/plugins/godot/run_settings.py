@@ -1,18 +1,11 @@
-"""The top-level settings that the Godot plugin adds, and what they mean for a sweep on a cluster."""
+"""The top-level settings that the Godot plugin adds to every run."""
 
-from collections.abc import Mapping
-from contextlib import suppress
-from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
-from anna import InputError, Settings
-from anna.godot.project import find_project
-from anna.godot.projects.exported import is_export, read_export
+from anna import Settings
 from anna.toolkit.settings import NAME_OR_PATH, also_from
-
-_SCENE_SUFFIXES = (".tscn", ".scn")
 
 
 class GodotRunSettings(Settings):
@@ -43,22 +36,3 @@ class GodotRunSettings(Settings):
         le=65535,
         description="The game connects on this local port. If unset, anna picks one.",
     )
-
-
-def needed_files(path: Path) -> list[Path]:
-    """The project that holds a folder or a scene, or the files of an exported game."""
-    if path.is_dir() or path.suffix in _SCENE_SUFFIXES:
-        project = find_project(path if path.is_dir() else path.parent)
-        return [project.root] if project else []
-    with suppress(InputError):  # some other program
-        return read_export(path).files if is_export(path) else []
-    return []
-
-
-def check_node(settings: Mapping[str, Any], folder: Path) -> None:
-    """Raise if the trial needs Godot, and this machine has no version that fits."""
-    from anna.godot.engines import find_engine  # every command imports this module
-
-    levels = [folder / text for text in map(str, settings.values()) if text.endswith(_SCENE_SUFFIXES)]
-    if levels or settings.get("character") or settings.get("engine") == "godot":
-        find_engine(find_project(levels[0].parent) if levels else None, settings.get("godot_bin"))

@@ -21,7 +21,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from anna.core.discovery.local_files import LocalFile, files_in_use
+from anna.core.discovery.local_files import files_in_use, unpickle_after
 from anna.core.errors import AnnaError, SceneLostError
 from anna.core.scene import Scene, Step, join_steps
 
@@ -142,7 +142,7 @@ def serve() -> None:
     threading.Thread(target=_listen, args=(os.fdopen(os.dup(0), "rb"), calls), daemon=True).start()
     if (opening := calls.get()) is None:
         return
-    make = _unpack(*opening)
+    make = unpickle_after(*opening)
     try:
         with suppress(BrokenPipeError), closing(make()) as scene:
             scene.start()
@@ -151,16 +151,6 @@ def serve() -> None:
                 _write(replies, getattr(scene, method)(argument))
     except AnnaError as error:
         _write(replies, error)
-
-
-def _unpack(files: list[LocalFile], pickled: bytes) -> Callable[[], Scene]:
-    """Local plugins come first, since no import could find their classes."""
-    for file in files:
-        try:
-            file.load()
-        except Exception:  # the scene may not need this one
-            traceback.print_exc()
-    return pickle.loads(pickled)
 
 
 def _listen(pipe: IO[bytes], calls: SimpleQueue[Any]) -> None:

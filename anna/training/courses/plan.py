@@ -113,12 +113,9 @@ class Plan:
             "settings": {
                 key: {"value": entry.value, "source": entry.source}
                 for key, entry in shared.items()
-                if entry.source != DEFAULT and not self._is_shown_by_stage(key)
+                if entry.source != DEFAULT and key.partition(".")[0] not in ("scene", "timesteps", "stages")
             },
         }
-
-    def _is_shown_by_stage(self, key: str) -> bool:
-        return key in ("scene", "timesteps") or key.startswith("stages.")
 
     def _named(self, path: Path) -> Path:
         return Path(str(path).replace("{run}", self.folder.path.name))
@@ -141,6 +138,7 @@ def make_plan(request: Request, job: Job, *, trust_model: bool = False) -> Plan:
     asked = request
     folder = run_to_resume(request, job)
     checkpoint = folder.read_checkpoint() if folder else None
+    done = checkpoint.manifest.timesteps if checkpoint else 0
     if folder:
         request = resumed(request, job, folder)
     if job != "train":
@@ -157,7 +155,7 @@ def make_plan(request: Request, job: Job, *, trust_model: bool = False) -> Plan:
     if job != "train":
         config = replace(request, forced={**request.forced, "scene": config.scene.name}).resolve()
     if folder and checkpoint and job == "train":
-        _check_budget(config.run.timesteps, checkpoint.manifest.timesteps, folder)
+        _check_budget(config.run.timesteps, done, folder)
     plan = Plan(
         job=job,
         request=asked,
@@ -166,11 +164,9 @@ def make_plan(request: Request, job: Job, *, trust_model: bool = False) -> Plan:
         folder=folder or RunFolder.fresh(config, config.scene.name if len(stages) == 1 else job),
         resumes=folder is not None,
         start=start,
-        resumed_from=checkpoint.manifest.timesteps if checkpoint else 0,
+        resumed_from=done,
         position=_position_of(checkpoint) if checkpoint else Position(),
-        finished_model=folder.finished_model(checkpoint.manifest.timesteps)
-        if folder and checkpoint
-        else None,
+        finished_model=folder.finished_model(done) if folder and checkpoint else None,
     )
     writable_model_path(plan.model_out, "--output-prefix" if job == "harness" else "--model-out")
     return plan

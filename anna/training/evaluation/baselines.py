@@ -28,17 +28,13 @@ class RandomPolicy:
         self._random = np.random.default_rng(seed)
 
     def act(self, obs: Observation, starts: np.ndarray) -> np.ndarray:
-        shape = (len(starts), *self._low.shape)
-        if not np.issubdtype(self._low.dtype, np.floating):
-            return self._random.integers(self._low, self._high, shape, endpoint=True).astype(
-                self._space.dtype
-            )
-        bounded = np.isfinite(self._low) & np.isfinite(self._high)
-        actions = self._random.uniform(
-            np.where(bounded, self._low, 0), np.where(bounded, self._high, 1), shape
-        )
+        low, high, shape = self._low, self._high, (len(starts), *self._low.shape)
+        if not np.issubdtype(low.dtype, np.floating):
+            return self._random.integers(low, high, shape, endpoint=True).astype(self._space.dtype)
+        bounded = np.isfinite(low) & np.isfinite(high)
+        actions = self._random.uniform(np.where(bounded, low, 0), np.where(bounded, high, 1), shape)
         if not bounded.all():
-            actions = np.where(bounded, actions, self._random.normal(size=shape).clip(self._low, self._high))
+            actions = np.where(bounded, actions, self._random.normal(size=shape).clip(low, high))
         return actions.astype(self._space.dtype)
 
 

@@ -109,9 +109,7 @@ def watch(request: Request, path: Path, *, trust_model: bool = False) -> Generat
                 "Use --render for an animation, if the scene can draw itself.",
             )
         for seed in itertools.count(stream_seed(config.run.seed, Stream.EVALUATE)):
-            yield Score.of(
-                play(scene, policy, 1, seed, config.run.max_steps), scene.engine, scene.success_name
-            )
+            yield score_of(play(scene, policy, 1, seed, config.run.max_steps), scene)
 
 
 def configure_for(file: ModelFile, request: Request) -> Config:

@@ -100,12 +100,10 @@ def _fine_tune(
     model, time_limit = trainer.model, config.run.fine_tune_seconds
     log.info("The model does worse in %s. Fine-tuning there for up to %g s.", before.engine, time_limit)
     weights, steps = deepcopy(model.learner.weights()), model.manifest.timesteps
-    seed = stream_seed(config.run.seed, Stream.FINE_TUNE)
+    seed, log_dir = stream_seed(config.run.seed, Stream.FINE_TUNE), trainer.folder.log_dir / "fine-tune"
     after = None
     try:
-        with started_scene(
-            config, model.selves, "train", seed, trainer.folder.log_dir / "fine-tune"
-        ) as scene:
+        with started_scene(config, model.selves, "train", seed, log_dir) as scene:
             run = FineTuningRun(Monitor(scene), seed=seed, steps=steps, time_limit=time_limit)
             trainer.learn(run, checkpoints=False)
         with _checking(trainer, config, logs="verify-tuned") as evaluator:
@@ -119,9 +117,7 @@ def _fine_tune(
 
 @contextmanager
 def _checking(trainer: Trainer, config: Config, logs: str = "verify") -> Iterator[Evaluator]:
-    count = config.run.verify_episodes
-    with evaluating(
-        trainer.model, config, Stream.EVALUATE, trainer.folder.log_dir / logs, count
-    ) as evaluator:
+    count, log_dir = config.run.verify_episodes, trainer.folder.log_dir / logs
+    with evaluating(trainer.model, config, Stream.EVALUATE, log_dir, count) as evaluator:
         log.info("Checking the model over %s episodes (%s).", f"{count:,}", evaluator.scene.engine)
         yield evaluator

@@ -41,11 +41,8 @@ class Agent:
 
     def _is_single(self, obs: Observation) -> bool:
         parts = obs if isinstance(obs, Mapping) else {"": obs}
-        spaces = (
-            self.observation_space
-            if isinstance(self.observation_space, Mapping)
-            else {"": self.observation_space}
-        )
+        space = self.observation_space
+        spaces = space if isinstance(space, Mapping) else {"": space}
         if parts.keys() == spaces.keys():
             for batch_axes in (0, 1):
                 if all(parts[key].shape[batch_axes:] == spaces[key].shape for key in parts):

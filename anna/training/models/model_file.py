@@ -20,7 +20,7 @@ from anna.core.errors import AnnaError, InputError, RunError
 from anna.core.scene import Episodes, Scene
 from anna.core.spaces import describe_space, space_from_json, space_to_json
 from anna.core.system.archives import check_archive, read_member, unpacked_limit
-from anna.core.system.files import atomic_write, write_json
+from anna.core.system.files import atomic_write
 from anna.rl.tensor_files import load_tensors
 from anna.training.models import large_tensors as bulk
 
@@ -126,15 +126,6 @@ def writing_model(path: Path) -> Iterator[BinaryIO]:
             yield file
     except OSError as error:
         raise RunError(f"Cannot write {path}: {error.strerror}.", "Earlier files are intact.") from error
-
-
-def write_model(path: Path, data: bytes) -> None:
-    with writing_model(path) as file:
-        file.write(data)
-
-
-def write_meta(path: Path, manifest: Manifest) -> None:
-    write_json(path.with_suffix(".meta.json"), manifest.model_dump(mode="json"))
 
 
 def keep_previous(path: Path) -> None:

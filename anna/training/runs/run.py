@@ -79,15 +79,9 @@ class StageRun(TrainingRun):
     """Ends early at a `deadline` on the monotonic clock, or once recent episodes reach `success_target`."""
 
     def __init__(
-        self,
-        scene: Monitor,
-        *,
-        stage_steps: int,
-        success_target: float | None,
-        deadline: float,
-        **counts: Any,
+        self, scene: Monitor, *, stage_steps: int, success_target: float | None, deadline: float, **rest: Any
     ) -> None:
-        super().__init__(scene, **counts)
+        super().__init__(scene, **rest)
         self.stage_steps = stage_steps
         self.seems_to_succeed = False
         self._success_target = success_target

@@ -4,7 +4,6 @@ import hashlib
 import logging
 import os
 import platform
-import re
 import secrets
 import shlex
 import shutil
@@ -18,17 +17,10 @@ from typing import Any, Self
 
 from anna.core.config import Config
 from anna.core.errors import InputError, InterruptError
-from anna.core.system.files import write_json
+from anna.core.system.files import unique_folder_name, write_json
 from anna.core.system.locks import locked_folder
 from anna.training.models.model import Model
-from anna.training.models.model_file import (
-    Manifest,
-    ModelFile,
-    keep_previous,
-    read_model,
-    write_meta,
-    write_model,
-)
+from anna.training.models.model_file import Manifest, ModelFile, keep_previous, read_model, writing_model
 from anna.training.runs.provenance import git_state, package_versions
 from anna.training.runs.records import RunRecord, check_shape, read_json
 
@@ -45,10 +37,8 @@ class RunFolder:
 
     @classmethod
     def fresh(cls, config: Config, subject: str) -> Self:
-        """`run_dir`, or a name that no other run has, even in the same second. Nothing is created yet."""
-        subject = re.split(r"[/\\:]", subject)[-1].removesuffix(".tscn")
-        words = re.sub(r"[^\w-]+", "_", f"{subject[:40]}-{config.algorithm.name}")
-        name = f"{datetime.now():%Y%m%d-%H%M%S}-{words}-{secrets.token_hex(2)}"
+        """`run_dir`, or else a new folder in `runs_dir`. Nothing is created yet."""
+        name = unique_folder_name(subject, config.algorithm.name)
         return cls(config.run.run_dir or config.run.runs_dir / name)
 
     @classmethod
@@ -134,10 +124,8 @@ class RunFolder:
                 yield record
                 record["status"] = "out_of_time" if record["result"].get("out_of_time") else "finished"
             except BaseException as error:
-                interrupted = isinstance(error, InterruptError | KeyboardInterrupt)
-                record |= (
-                    {"status": "interrupted"} if interrupted else {"status": "failed", "error": str(error)}
-                )
+                stopped = isinstance(error, InterruptError | KeyboardInterrupt)
+                record |= {"status": "interrupted"} if stopped else {"status": "failed", "error": str(error)}
                 raise
             finally:
                 with suppress(OSError):  # a full disk must not hide the error that it caused
@@ -157,8 +145,9 @@ class RunFolder:
             keep_previous(path)
         self._receipts.mkdir(exist_ok=True)
         self._receipt(model).touch()
-        write_model(path, model)
-        write_meta(path, manifest)
+        with writing_model(path) as file:
+            file.write(model)
+        write_json(path.with_suffix(".meta.json"), manifest.model_dump(mode="json"))
 
     def read_checkpoint(self) -> ModelFile | None:
         """The newest checkpoint that can be read, or None if the run never wrote one."""

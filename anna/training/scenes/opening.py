@@ -76,9 +76,9 @@ def open_scene(
     records: bool = False,
     discover: bool = True,
 ) -> Iterator[Scene]:
-    """Construct a scene with its opponent, without starting it. With no `log_dir`, logs outlast only a failure.
+    """Construct a scene with its opponent, without starting it.
 
-    Without `discover`, the scene lacks its spaces if only a running game can tell them.
+    Without `log_dir`, logs are kept only after a failure. Without `discover`, the scene may lack its spaces.
     """
     with ExitStack() as stack:
         context = SceneContext(

@@ -90,15 +90,12 @@ def rank(metrics: Mapping[str, float]) -> tuple[float, float]:
 
 def has_collapsed(metrics: Mapping[str, float]) -> bool:
     """Whether the policy has settled on one action, in a scene where that does not work."""
-    monotonous = metrics.get("max_action_fraction", 0) > _ONE_ACTION
-    return bool(metrics.get("collapse_forward")) or (
-        monotonous and metrics.get("success_rate", 0) < _MASTERED
-    )
+    is_stuck = metrics.get("max_action_fraction", 0) > _ONE_ACTION
+    return bool(metrics.get("collapse_forward")) or (is_stuck and metrics.get("success_rate", 0) < _MASTERED)
 
 
 def has_regressed(metrics: Mapping[str, float], best: Mapping[str, float]) -> bool:
     """Whether a round is worse than the best by more than a tenth."""
     (success, score), (best_success, best_score) = rank(metrics), rank(best)
-    return success < best_success - 0.1 or (
-        success <= best_success and score < best_score - abs(best_score) / 10
-    )
+    scores_less = success <= best_success and score < best_score - abs(best_score) / 10
+    return scores_less or success < best_success - 0.1

@@ -108,11 +108,8 @@ class _Harness:
     def _react(self) -> None:
         last, best, model = self._rounds[-1], self._standings.best, self._course.model
         collapsed = has_collapsed(last.metrics)
-        if (
-            best
-            and not has_collapsed(best.metrics)
-            and (collapsed or has_regressed(last.metrics, best.metrics))
-        ):
+        is_worse = best and (collapsed or has_regressed(last.metrics, best.metrics))
+        if best and is_worse and not has_collapsed(best.metrics):
             what = "collapsed to one action" if collapsed else "regressed"
             log.warning("Round %d %s. Going back to the weights of round %d.", last.number, what, best.number)
             model.take_weights(read_model(self._kept(best.number)))

@@ -17,11 +17,8 @@ class Target:
     bound: float
 
     def is_met(self, metrics: Mapping[str, float]) -> bool:
-        if self.metric not in metrics:
-            return False
-        return (
-            metrics[self.metric] >= self.bound if self.kind == "min" else metrics[self.metric] <= self.bound
-        )
+        value = metrics.get(self.metric)
+        return value is not None and (value >= self.bound if self.kind == "min" else value <= self.bound)
 
     def __str__(self) -> str:
         return f"{self.metric} {'>=' if self.kind == 'min' else '<='} {self.bound:g}"
@@ -32,9 +29,8 @@ def targets_for(
 ) -> list[Target]:
     """The user's targets, and the default targets for those `known` metrics that the user has not set."""
     usual = [spec for spec in (SUCCESS_TARGET, *defaults) if spec.name in known]
-    least = {spec.name: spec.bound for spec in usual if spec.kind == "min"} | settings.min
-    most = {spec.name: spec.bound for spec in usual if spec.kind == "max"} | settings.max
-    return [
-        *(Target(name, "min", bound) for name, bound in least.items()),
-        *(Target(name, "max", bound) for name, bound in most.items()),
-    ]
+    targets = []
+    for kind in ("min", "max"):
+        bounds = {spec.name: spec.bound for spec in usual if spec.kind == kind} | getattr(settings, kind)
+        targets += [Target(name, kind, bound) for name, bound in bounds.items()]
+    return targets
