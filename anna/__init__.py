@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from anna.core.exports.feed_forward import Values as Values
     from anna.core.exports.forward_pass import FeedForwardPolicy as FeedForwardPolicy
     from anna.core.hookspecs import hookimpl as hookimpl
-    from anna.core.keeper import Keeper as Keeper
+    from anna.core.job_cache import Keeper as Keeper
     from anna.core.learner import Learner as Learner
     from anna.core.learner import LearnerContext as LearnerContext
     from anna.core.learner import Policy as Policy
@@ -57,8 +57,8 @@ if TYPE_CHECKING:
     from anna.core.scene import Symmetry as Symmetry
     from anna.core.scene import join_steps as join_steps
     from anna.core.scene import map_arrays as map_arrays
-    from anna.core.selves import PastSelf as PastSelf
-    from anna.core.selves import Selves as Selves
+    from anna.core.self_play import PastSelf as PastSelf
+    from anna.core.self_play import Selves as Selves
     from anna.core.settings import Count as Count
     from anna.core.settings import RunSettings as RunSettings
     from anna.core.settings import Settings as Settings

@@ -21,14 +21,14 @@ from anna.console.plugin_flags import INSTALLED
 from anna.console.terminal import Terminal, plain_table
 from anna.core.config import Request
 from anna.core.sections import parse_assignment
+from anna.sweeps.search.space import as_text
 from anna.sweeps.settings import SweepSettings
-from anna.sweeps.space import as_text
 
 if TYPE_CHECKING:
     from anna.sweeps.plan import SweepPlan
     from anna.sweeps.record import SweepRecord, Training
+    from anna.sweeps.search.verdict import Estimate
     from anna.sweeps.sweep import SweepResult
-    from anna.sweeps.verdict import Estimate
 
 _LEFT_OUT = (
     "model_out",

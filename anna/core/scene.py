@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
 
 import numpy as np
 
-from anna.core.keeper import Keeper
+from anna.core.job_cache import Keeper
 
 if TYPE_CHECKING:
     from gymnasium import Space
 
     from anna.core.learner import Policy
-    from anna.core.selves import Selves
+    from anna.core.self_play import Selves
     from anna.core.settings import RunSettings
     from anna.core.specs import Finding
 

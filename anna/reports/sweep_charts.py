@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from anna.reports.charts import STYLE, as_svg, blank, colour_of
 from anna.sweeps.record import DEFAULTS, SweepRecord, Training
-from anna.sweeps.space import Choices, as_text
-from anna.sweeps.verdict import Comparison
+from anna.sweeps.search.space import Choices, as_text
+from anna.sweeps.search.verdict import Comparison
 
 COLOURS = {"winner": colour_of(1), DEFAULTS: colour_of(2), "done": colour_of(0), "pruned": colour_of(None)}
 _LONGEST_LABEL = 18

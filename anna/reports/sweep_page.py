@@ -6,8 +6,8 @@ from anna.reports import sweep_charts
 from anna.reports.page import VARIABLE, template
 from anna.sweeps.folder import SweepFolder
 from anna.sweeps.record import SweepRecord, Training
-from anna.sweeps.space import as_text
-from anna.sweeps.verdict import Comparison
+from anna.sweeps.search.space import as_text
+from anna.sweeps.search.verdict import Comparison
 
 
 def render_sweep(folder: SweepFolder) -> str:

@@ -9,10 +9,10 @@ from typing import Any
 
 from anna.core.errors import InputError, RunError
 from anna.sweeps.folder import SweepFolder
-from anna.sweeps.jobs import LOG_FILE, Look, Outcome, Pool
-from anna.sweeps.local import read_outcome
 from anna.sweeps.record import DEFAULTS, SweepRecord, Training
-from anna.sweeps.study import has_fallen_behind, suggest
+from anna.sweeps.search.study import has_fallen_behind, suggest
+from anna.sweeps.trials.jobs import LOG_FILE, Look, Outcome, Pool
+from anna.sweeps.trials.local import read_outcome
 
 log = logging.getLogger(__name__)
 

@@ -14,10 +14,10 @@ from anna.core.errors import InputError
 from anna.core.registry import Registry
 from anna.core.system.machine import free_memory
 from anna.sweeps.folder import SWEEPS_DIR, SweepFolder
-from anna.sweeps.jobs import TrialJob
 from anna.sweeps.record import SweepRecord
+from anna.sweeps.search.varying import anchored, choose_space, default_values, parse_space, sections_of
 from anna.sweeps.settings import SweepSettings, sweep_settings
-from anna.sweeps.varying import anchored, choose_space, default_values, parse_space, sections_of
+from anna.sweeps.trials.jobs import TrialJob
 from anna.training.courses.plan import Plan, make_plan
 from anna.training.runs.run_folder import scene_names
 

@@ -4,9 +4,9 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, FiniteFloat, model_validator
 
-from anna.sweeps.jobs import TrialJob
+from anna.sweeps.search.space import Dimension, as_text
 from anna.sweeps.settings import SweepSettings
-from anna.sweeps.space import Dimension, as_text
+from anna.sweeps.trials.jobs import TrialJob
 
 VERSION = 1
 DEFAULTS = "defaults"

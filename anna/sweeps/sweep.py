@@ -10,12 +10,12 @@ from typing import Any
 from anna.core.errors import InputError, InterruptError
 from anna.core.system.files import atomic_write
 from anna.sweeps.driver import Driver, OnEnd
-from anna.sweeps.jobs import Pool
-from anna.sweeps.local import LocalPool
 from anna.sweeps.plan import SweepPlan
-from anna.sweeps.profile import profile_text
 from anna.sweeps.record import SweepRecord
-from anna.sweeps.verdict import Comparison
+from anna.sweeps.search.profile import profile_text
+from anna.sweeps.search.verdict import Comparison
+from anna.sweeps.trials.jobs import Pool
+from anna.sweeps.trials.local import LocalPool
 
 log = logging.getLogger(__name__)
 
@@ -86,7 +86,7 @@ def _came_to_nothing(record: SweepRecord) -> bool:
 def _open_pool(plan: SweepPlan) -> Pool:
     if not plan.ray:
         return LocalPool(plan.slots)
-    from anna.sweeps.on_ray import open_pool
+    from anna.sweeps.trials.on_ray import open_pool
 
     return open_pool(plan.ray, plan.record.job, plan.record.sweep.parallel)
 

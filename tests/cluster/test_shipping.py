@@ -17,8 +17,8 @@ from anna.cluster.scene import _cut_short
 from anna.core.errors import InputError
 from anna.core.scene import Step
 from anna.godot.projects.exported import read_export
-from anna.sweeps import luggage
-from anna.sweeps.jobs import TrialJob
+from anna.sweeps.trials import trial_files
+from anna.sweeps.trials.jobs import TrialJob
 
 
 @pytest.fixture(autouse=True)
@@ -100,32 +100,34 @@ def test_a_trial_takes_the_files_that_it_names_and_finds_them_there(tmp_path, mo
     settings["rival.program"] = "/bin/sh"
     varied = {"opponent": f"{tmp_path}/models/start"}
     job = TrialJob(name="t", settings=settings, varied=varied, plugins=[f"{tmp_path}/tools/plug.py"])
-    files = shipment.pack(*luggage.with_companions(luggage.named_files(job), job.plugins))
+    files = shipment.pack(*trial_files.with_companions(trial_files.named_files(job), job.plugins))
     assert set(files.files) == {
         *("game/project.godot", "game/a.tscn", "game/art/b.png"),
         *("models/start.zip", "tools/plug.py", "tools/helper.py"),
     }
-    there, cwd = luggage.moved(job, files, Path("/copy"))
+    there, cwd = trial_files.moved(job, files, Path("/copy"))
     assert there.settings == settings | {"scene": "/copy/game/a.tscn"} and cwd == Path("/copy/game/art")
     assert (there.varied, there.plugins) == ({"opponent": "/copy/models/start.zip"}, ["/copy/tools/plug.py"])
-    assert "godot_bin" not in luggage.with_local_programs(there).settings  # it is no program here
+    assert "godot_bin" not in trial_files.with_local_programs(there).settings  # it is no program here
     monkeypatch.setenv("GODOT_BIN", "/its/own")
-    assert luggage.with_local_programs(there).settings["godot_bin"] == "/its/own"
+    assert trial_files.with_local_programs(there).settings["godot_bin"] == "/its/own"
 
 
 def test_a_trial_takes_only_folders_of_the_users_own(tmp_path):
     write(tmp_path, "labels/1.npz", "other/2.npz")
     job = TrialJob(name="t", settings={"labels": f"{tmp_path}/labels", "node": str(tmp_path.parent), "x": ""})
-    files = shipment.pack(*luggage.with_companions(luggage.named_files(job), job.plugins))
+    files = shipment.pack(*trial_files.with_companions(trial_files.named_files(job), job.plugins))
     assert set(files.files) == {"labels/1.npz"}
-    assert luggage.moved(job, files, Path("/copy"))[0].settings == job.settings | {"labels": "/copy/labels"}
+    assert trial_files.moved(job, files, Path("/copy"))[0].settings == job.settings | {
+        "labels": "/copy/labels"
+    }
 
 
 def test_a_model_that_comes_back_names_the_users_level(tmp_path):
     with zipfile.ZipFile(tmp_path / "model.zip", "w") as model:
         model.writestr("anna.json", json.dumps({"scene": "/copy/a.tscn"}))
         model.writestr("policy.pth", b"/copy")
-    luggage.rewrite_paths(tmp_path, lambda text: text.replace("/copy", '/my "game"'))
+    trial_files.rewrite_paths(tmp_path, lambda text: text.replace("/copy", '/my "game"'))
     with zipfile.ZipFile(tmp_path / "model.zip") as model:
         assert json.loads(model.read("anna.json")) == {"scene": '/my "game"/a.tscn'}
         assert model.read("policy.pth") == b"/copy"
@@ -165,8 +167,6 @@ def test_a_scene_that_cannot_leave_says_so_and_trains_here(cli, monkeypatch):
 
 
 def test_a_games_worker_needs_no_torch():
-    modules = (
-        "anna.cluster.hosting, anna.training.adapters, anna.plugins.godot.pilot.scene, anna.sweeps.on_ray"
-    )
+    modules = "anna.cluster.hosting, anna.training.adapters, anna.plugins.godot.pilot.scene, anna.sweeps.trials.on_ray"
     script = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -7,8 +7,8 @@ from pathlib import Path
 from anna.cluster.connection import Cluster
 from anna.cluster.worker import Worker
 from anna.core.errors import InputError
-from anna.sweeps.jobs import TrialJob
-from anna.sweeps.on_ray import open_pool
+from anna.sweeps.trials.jobs import TrialJob
+from anna.sweeps.trials.on_ray import open_pool
 
 
 def refusal(function, *arguments):

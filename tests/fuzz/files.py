@@ -15,7 +15,7 @@ from anna.nav.level import Level
 from anna.plugins.battle.state_dict import parse_state_dict
 from anna.reports import charts
 from anna.sweeps.plan import Wishes, plan_sweep
-from anna.sweeps.study import suggest
+from anna.sweeps.search.study import suggest
 from anna.training.courses.plan import make_plan
 from anna.training.models.model import Model, with_model
 from anna.training.models.model_file import MANIFEST, STATE, WEIGHTS, read_model

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from anna.sweeps.jobs import LOOKS_FILE, Look, Outcome
-from anna.sweeps.trial import run_job
+from anna.sweeps.trials.jobs import LOOKS_FILE, Look, Outcome
+from anna.sweeps.trials.trial import run_job
 
 DIAL = Path(__file__).with_name("dial.py")
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import psutil
 
-from anna.sweeps.jobs import TrialJob
-from anna.sweeps.local import LocalPool
+from anna.sweeps.trials.jobs import TrialJob
+from anna.sweeps.trials.local import LocalPool
 
 
 def wait_for(condition):

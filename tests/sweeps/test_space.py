@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from anna.core.config import Request
 from anna.core.errors import InputError
 from anna.core.registry import Registry
-from anna.sweeps.profile import _toml
-from anna.sweeps.space import Range, parse_dimension
-from anna.sweeps.varying import choose_space
+from anna.sweeps.search.profile import _toml
+from anna.sweeps.search.space import Range, parse_dimension
+from anna.sweeps.search.varying import choose_space
 from anna.training.courses.plan import make_plan
 
 PLAN = "sweep --scene dial --dry-run --json"

@@ -9,7 +9,7 @@ from scipy import stats
 import anna
 from anna.sweeps.folder import SweepFolder
 from anna.sweeps.record import Training
-from anna.sweeps.study import suggest
+from anna.sweeps.search.study import suggest
 from tests.reports.test_report import Page
 from tests.sweeps.conftest import DIAL
 from tests.toys import Toys

@@ -15,9 +15,9 @@ import torch
 from anna.cluster.scene import ClusterScene
 from anna.core.config import Config, Request
 from anna.core.errors import InputError
-from anna.core.keeper import Keeper
+from anna.core.job_cache import Keeper
 from anna.core.scene import Scene, SceneContext
-from anna.core.selves import Selves
+from anna.core.self_play import Selves
 from anna.core.settings import RunSettings
 from anna.core.system.files import passing_log_dir
 from anna.core.system.machine import choose_device, limit_threads

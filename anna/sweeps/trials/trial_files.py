@@ -12,7 +12,7 @@ from anna.cluster.shipment import Shipment, source_files, write_file
 from anna.core.configuration.config_file import find_config_file
 from anna.core.configuration.programs import local_programs
 from anna.core.registry import Registry, installed_plugins
-from anna.sweeps.jobs import TrialJob
+from anna.sweeps.trials.jobs import TrialJob
 
 
 def named_files(job: TrialJob) -> frozenset[Path]:

@@ -1,4 +1,4 @@
-"""The process of one trial: `python -m anna.sweeps.trial FOLDER` runs the job that lies there."""
+"""The process of one trial: `python -m anna.sweeps.trials.trial FOLDER` runs the job that lies there."""
 
 import logging
 import os
@@ -9,7 +9,7 @@ from time import monotonic
 
 from anna.core.system.files import write_json
 from anna.core.system.machine import limit_threads
-from anna.sweeps.jobs import JOB_FILE, LOOKS_FILE, OUTCOME_FILE, Look, Outcome, TrialJob
+from anna.sweeps.trials.jobs import JOB_FILE, LOOKS_FILE, OUTCOME_FILE, Look, Outcome, TrialJob
 
 
 def run_job(job: TrialJob, folder: Path) -> Outcome:
@@ -21,7 +21,7 @@ def run_job(job: TrialJob, folder: Path) -> Outcome:
             file.write(Look(name=job.name, number=number, value=value).model_dump_json() + "\n")
 
     try:
-        from anna.sweeps.judged_training import train_and_judge
+        from anna.sweeps.trials.judged_training import train_and_judge
 
         metrics = train_and_judge(job, folder, on_look)
         outcome = Outcome(name=job.name, status="done", metrics=metrics)

@@ -14,9 +14,9 @@ from anna.cluster.shipment import Shipment, pack
 from anna.cluster.worker import NodeLostError, Worker, WorkerLostError
 from anna.core.errors import InputError, RunError
 from anna.core.system.files import write_json
-from anna.sweeps import luggage
-from anna.sweeps.jobs import OUTCOME_FILE, Event, Outcome, Pool, TrialJob
-from anna.sweeps.local import TrialProcess
+from anna.sweeps.trials import trial_files
+from anna.sweeps.trials.jobs import OUTCOME_FILE, Event, Outcome, Pool, TrialJob
+from anna.sweeps.trials.local import TrialProcess
 
 log = logging.getLogger(__name__)
 
@@ -108,9 +108,9 @@ class RayPool:
 
     def _shipment(self, job: TrialJob) -> Shipment:
         """Packed once, so that all trials see the same files."""
-        named = luggage.named_files(job)
+        named = trial_files.named_files(job)
         if named not in self._shipments:
-            self._shipments[named] = pack(*luggage.with_companions(named, job.plugins))
+            self._shipments[named] = pack(*trial_files.with_companions(named, job.plugins))
         return self._shipments[named]
 
 
@@ -167,7 +167,7 @@ class _RemoteTrial:
                     self.events.append(event)
                     self._news.set()
         worker.call(_end)
-        luggage.rewrite_paths(self._folder, worker.as_here)
+        trial_files.rewrite_paths(self._folder, worker.as_here)
         if outcome:
             cause = outcome.cause and f"On {worker.node.host}: {worker.as_here(outcome.cause)}"
             outcome = outcome.model_copy(update={"cause": cause, "mend": worker.as_here(outcome.mend)})
@@ -178,8 +178,8 @@ class _RemoteTrial:
 def _prepare(worker: Worker, job: TrialJob, files: Shipment) -> tuple[TrialJob, Path]:
     """The job and its working folder on the worker's node, once that is known to be fit for it."""
     worker.greet()
-    job, cwd = luggage.moved(job, files, worker.ship(files))
-    worker.call(luggage.check_node, job, cwd)
+    job, cwd = trial_files.moved(job, files, worker.ship(files))
+    worker.call(trial_files.check_node, job, cwd)
     return job, cwd
 
 
@@ -190,7 +190,7 @@ _trials: list[TrialProcess] = []
 
 def _begin(job: TrialJob, folder: Path, cwd: Path) -> None:
     cwd.mkdir(parents=True, exist_ok=True)
-    _trials.append(TrialProcess(luggage.with_local_programs(job), folder, cwd))
+    _trials.append(TrialProcess(trial_files.with_local_programs(job), folder, cwd))
 
 
 def _listen() -> list[Event]:

@@ -13,7 +13,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from anna.core.seeds import Stream, stream_seed
 from anna.sweeps.record import SweepRecord, Training
-from anna.sweeps.space import Choices, Dimension
+from anna.sweeps.search.space import Choices, Dimension
 
 _RANDOM_TRIALS = 6  # before the sampler follows the results
 _UNPRUNED_TRIALS = 4  # that have to finish before there is a median to fall behind

@@ -11,8 +11,8 @@ from anna.core.configuration.layers import Layer, Merged
 from anna.core.configuration.stage_keys import split_key
 from anna.core.errors import InputError
 from anna.core.sections import Section
-from anna.sweeps.judged_training import request_for
-from anna.sweeps.space import Choices, Dimension, parse_dimension, written_dimensions
+from anna.sweeps.search.space import Choices, Dimension, parse_dimension, written_dimensions
+from anna.sweeps.trials.judged_training import request_for
 from anna.training.courses.plan import Plan, make_plan
 
 _OF_THE_RUN = ("timesteps", "until_success", "num_envs", "action_repeat", "sample_actions", "opponent")

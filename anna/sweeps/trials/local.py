@@ -9,7 +9,16 @@ from pydantic import ValidationError
 
 from anna.core.system.files import write_json
 from anna.core.system.processes import kill_supervised, start_supervised
-from anna.sweeps.jobs import JOB_FILE, LOG_FILE, LOOKS_FILE, OUTCOME_FILE, Event, Look, Outcome, TrialJob
+from anna.sweeps.trials.jobs import (
+    JOB_FILE,
+    LOG_FILE,
+    LOOKS_FILE,
+    OUTCOME_FILE,
+    Event,
+    Look,
+    Outcome,
+    TrialJob,
+)
 
 _POLL_SECONDS = 0.05
 _EPITAPH = re.compile(r"\[the game (.*)\]")
@@ -29,7 +38,7 @@ class TrialProcess:
         self._name, self._folder = job.name, folder.absolute()
         self._looks_given = 0
         write_json(folder / JOB_FILE, job.model_dump())
-        trial = [sys.executable, "-P", "-m", "anna.sweeps.trial", str(self._folder)]
+        trial = [sys.executable, "-P", "-m", "anna.sweeps.trials.trial", str(self._folder)]
         with (folder / LOG_FILE).open("wb") as log:
             self._supervisor = start_supervised(trial, cwd=cwd, stdout=log)
 

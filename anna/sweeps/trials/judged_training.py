@@ -17,7 +17,7 @@ from anna.core.errors import RunError
 from anna.core.listener import Listener, Progress
 from anna.core.registry import Registry
 from anna.core.seeds import Stream
-from anna.sweeps.jobs import TrialJob
+from anna.sweeps.trials.jobs import TrialJob
 from anna.training.courses.course import Course
 from anna.training.courses.harness.metrics import measure, require_metrics
 from anna.training.courses.plan import Plan, make_plan

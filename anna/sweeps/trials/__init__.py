@@ -1,0 +1,1 @@
+"""Running one trial, on this machine or on a cluster."""
