@@ -85,8 +85,8 @@ def anna_find_scene(name: str | None, settings: "RunSettings") -> specs.SceneSpe
 
 @hookspec(firstresult=True)
 def anna_refine_scene(
-    scene: SceneSpec, settings: "RunSettings", extensions: Sequence[Any]
-) -> SceneSpec | None:
+    scene: specs.SceneSpec, settings: "RunSettings", extensions: Sequence[Any]
+) -> specs.SceneSpec | None:
     """Fit a scene's record to the run's settings, however the scene was found. Return None to pass.
 
     `extensions` holds the records that all plugins return from `anna_extensions`.
