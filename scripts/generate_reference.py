@@ -104,7 +104,7 @@ def _flag_row(parameter: Any) -> tuple[str, ...]:
 
 
 def _settings_page(registry: Registry) -> Iterator[str]:
-    models: dict[str, type[BaseModel]] = {"sweep": SweepSettings}
+    models: dict[str, type[BaseModel]] = {"": RunSettings, "sweep": SweepSettings}
     recommended: dict[str, dict[str, Any]] = {}  # a scene's choices for its own table are the real defaults
     for catalog in (registry.scenes, registry.schemes, registry.algorithms):
         for spec in built_in_specs(registry, catalog):
@@ -113,7 +113,7 @@ def _settings_page(registry: Registry) -> Iterator[str]:
                 models[name] = model
                 recommended[name] = {} if name != spec.name else flatten(getattr(spec, "recommends", {}))
     tables: dict[str, list[tuple[str, ...]]] = {}
-    for name, model in {"": RunSettings, **dict(sorted(models.items()))}.items():
+    for name, model in sorted(models.items()):
         section = Section(name, model)
         defaults = settings_to_json(section.build(recommended.get(name, {})))
         for key, field in section.fields.items():

@@ -30,13 +30,7 @@ if TYPE_CHECKING:
     from anna.sweeps.search.verdict import Estimate
     from anna.sweeps.sweep import SweepResult
 
-_LEFT_OUT = (
-    "model_out",
-    "checkpoint_every",
-    "verify",
-    "render",
-    *INSTALLED.setting_keys("not_in_sweeps"),
-)
+_LEFT_OUT = ("model_out", "checkpoint_every", "verify", "render", *INSTALLED.setting_keys("not_in_sweeps"))
 _SHARED = (*TRAINING_FLAGS, *STAGE_FLAGS, *JUDGING_FLAGS, *SCENE_FLAGS)
 _FLAGS = (
     Flag("init_model", "Training", "FILE"),

@@ -102,7 +102,6 @@ def for_model(*flags: Flag) -> list[Flag]:
 
 def command(*flags: Flag) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Add --json and pass the `Terminal`. With `flags`, also add them and --set, and pass the `Request`."""
-
     return lambda function: _decorated(function, flags)
 
 
