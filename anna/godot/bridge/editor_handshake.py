@@ -14,7 +14,7 @@ VERSION = 1
 
 
 @contextmanager
-def invitation(project: Project, port: int, token: str) -> Iterator[Path]:
+def editor_handshake(project: Project, port: int, token: str) -> Iterator[Path]:
     path = project.import_cache / "anna_invitation.json"
     with try_lock(f"invitation {path.resolve()}") as is_free:
         if not is_free:

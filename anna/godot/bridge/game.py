@@ -2,14 +2,15 @@
 
 import logging
 import secrets
-from contextlib import ExitStack
+import socket
 from pathlib import Path
 from typing import Any
 
 from anna.core.errors import InputError
-from anna.godot.bridge.launch import Launch, shell_line, without_stray_logs
+from anna.godot.bridge.connecting import connect
+from anna.godot.bridge.launch import Launch, shell_line
 from anna.godot.bridge.output import OutputWatcher, load_failure
-from anna.godot.bridge.peer import Peer, admit, listen
+from anna.godot.bridge.peer import Peer, listen
 from anna.godot.bridge.wire import PROTOCOL_VERSION, Wire
 
 __all__ = ["Game", "Launch", "start_games"]
@@ -20,17 +21,19 @@ logger = logging.getLogger(__name__)
 class Game(Peer[Launch]):
     """An engine with a level loaded, which one of the bridge's modes serves."""
 
-    def __init__(self, launch: Launch, token: str, mode: dict[str, Any]) -> None:
-        super().__init__(launch, token)
+    def __init__(self, launch: Launch, listener: socket.socket, token: str, mode: dict[str, Any]) -> None:
+        super().__init__(launch, listener, token)
+        # In the environment, because any user of the machine can read a command line.
+        self.address = {"ANNA_BRIDGE_PORT": str(self.port), "ANNA_BRIDGE_TOKEN": self.token}
         self._mode = mode
         self._watcher: OutputWatcher | None = None
 
-    def spawn(self, port: int) -> None:
+    def spawn(self) -> None:
         def watch(log: Path) -> Any:
             self._watcher = OutputWatcher(self.launch, log)
             return self._watcher.read
 
-        self._run(self._mode["mode"], _address(port, self.token), watch)
+        self._run(self._mode["mode"], self.address, watch)
 
     def welcome(self, wire: Wire, hello: dict[str, Any]) -> None:
         """Answer the game's hello with what to load."""
@@ -46,7 +49,7 @@ class Game(Peer[Launch]):
         pace = {"tick_rate": launch.project.tick_rate, "window": launch.window, "real_time": launch.real_time}
         self.send_message({"protocol": PROTOCOL_VERSION, **level, **pace, **self._mode})
 
-    def wait_for_level(self) -> None:
+    def wait_until_ready(self) -> None:
         with self._talking() as wire:
             self.facts = wire.receive_message()
             wire.set_timeout(self.launch.step_timeout)
@@ -65,25 +68,10 @@ def start_games(launches: list[Launch], mode: dict[str, Any]) -> list[Game]:
     first = launches[0]
     if not first.project.file(first.scene).is_file():
         raise InputError(f"The scene {first.scene} does not exist in {first.project.root}.")
-    shared_token = secrets.token_hex(16) if first.attach else None
-    games = [Game(launch, shared_token or secrets.token_hex(16), mode) for launch in launches]
-
-    with without_stray_logs(first.project), ExitStack() as on_failure, listen(first.port) as listener:
-        port = listener.getsockname()[1]
-        for game in games:
-            on_failure.callback(game.close)
-            if not shared_token:
-                game.spawn(port)
-        if shared_token:
-            line = shell_line(first.command(), _address(port, shared_token))
+    shared_token = secrets.token_hex(16) if first.attach else ""
+    with listen(first.port) as listener:
+        games = [Game(launch, listener, shared_token, mode) for launch in launches]
+        if first.attach:
+            port, line = games[0].port, shell_line(first.command(), games[0].address)
             logger.warning("Waiting for %d game(s) on port %d. Start each with:\n%s", len(games), port, line)
-        admit(listener, games)
-        for game in games:
-            game.wait_for_level()
-        on_failure.pop_all()
-    return games
-
-
-def _address(port: int, token: str) -> dict[str, str]:
-    # In the environment, because any user of the machine can read a command line.
-    return {"ANNA_BRIDGE_PORT": str(port), "ANNA_BRIDGE_TOKEN": token}
+        return connect(games, first.project, attach=first.attach)

@@ -60,15 +60,14 @@ def display_flags(major: int, *, window: bool) -> list[str]:
 
 
 @contextmanager
-def without_stray_logs(project: Project) -> Iterator[None]:
+def without_stray_logs(project: Project | None) -> Iterator[None]:
     """Start games inside this. Older Godot 3 puts its own log into a project that has no name."""
-    folder = project.root / "logs"
-    at_risk = project.major == 3 and not project.settings.get("application/config/name")
-    stray = at_risk and not folder.exists()
+    at_risk = project and project.major == 3 and not project.settings.get("application/config/name")
+    folder = project.root / "logs" if project and at_risk and not (project.root / "logs").exists() else None
     try:
         yield
     finally:
-        if stray:
+        if folder:
             with suppress(OSError):
                 for log in folder.glob("godot*.log"):
                     log.unlink()

@@ -3,16 +3,16 @@
 import itertools
 import secrets
 import socket
-import time
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
 from anna.core.errors import InputError, RunError, SceneLostError
+from anna.godot.bridge.connecting import Connectable
 from anna.godot.bridge.launch import BaseLaunch
 from anna.godot.bridge.wire import MAX_HELLO_BYTES, Kind, ProtocolError, Wire
 from anna.godot.process import GameProcess
@@ -24,16 +24,18 @@ _HELLO_SECONDS = 2
 _Launch = TypeVar("_Launch", bound=BaseLaunch)
 
 
-class Peer(ABC, Generic[_Launch]):
+class Peer(Connectable, Generic[_Launch]):
     """One engine process, or one that the user started."""
 
     _IF_IT_QUIT = "if a script of the level calls quit(), --ignore that script's node."
 
-    def __init__(self, launch: _Launch, token: str) -> None:
+    def __init__(self, launch: _Launch, listener: socket.socket, token: str = "") -> None:
         self.launch = launch
-        self.token = token
+        self.port: int = listener.getsockname()[1]
+        self.token = token or secrets.token_hex(16)
         self.facts: dict[str, Any] = {}  # what the game reports once its level is loaded
         self.log: Path | None = None
+        self._listener = listener
         self._process: GameProcess | None = None
         self._wire: Wire | None = None
         self._hushed = False
@@ -41,6 +43,15 @@ class Peer(ABC, Generic[_Launch]):
     @property
     def connected(self) -> bool:
         return self._wire is not None
+
+    def try_to_connect(self, awaited: Sequence[Self]) -> None:
+        try:
+            connection, _ = self._listener.accept()
+        except (TimeoutError, ConnectionError):
+            return
+        with suppress(OSError):  # a connection that is already broken fails at its first read
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._admit(connection, awaited)
 
     @abstractmethod
     def welcome(self, wire: Wire, hello: dict[str, Any]) -> None:
@@ -77,6 +88,20 @@ class Peer(ABC, Generic[_Launch]):
             raise self._failure("ended before it connected")
         if waited > self.launch.connect_timeout:
             raise self._failure(f"did not connect within {self.launch.connect_timeout:g} s", hung=True)
+
+    def _admit(self, connection: socket.socket, awaited: Sequence[Self]) -> None:
+        """Give the connection to the game whose token it sends first, or else drop it."""
+        wire = Wire(connection)
+        try:
+            wire.set_timeout(_HELLO_SECONDS)
+            hello = wire.receive_message(MAX_HELLO_BYTES)
+        except (OSError, EOFError, ProtocolError):
+            hello = {}
+        token = ascii(hello.get("token"))
+        if caller := next((g for g in awaited if secrets.compare_digest(token, ascii(g.token))), None):
+            caller.welcome(wire, hello)
+        else:
+            wire.close()
 
     def _run(self, name: str, env: Mapping[str, str], watch: Callable[[Path], Callable[[str], None]]) -> None:
         """Start the process. `watch` is given its log, and returns what reads each line of output."""
@@ -125,30 +150,6 @@ def listen(port: int | None) -> socket.socket:
         ) from error
     listener.settimeout(_POLL_SECONDS)
     return listener
-
-
-def admit(listener: socket.socket, games: Sequence[Peer]) -> None:
-    """Pair each game with its connection. One that does not open with a game's token is dropped."""
-    began = time.monotonic()
-    while awaited := [game for game in games if not game.connected]:
-        for game in awaited:
-            game.check_still_coming(time.monotonic() - began)
-        try:
-            connection, _ = listener.accept()
-        except (TimeoutError, ConnectionError):
-            continue
-        wire = Wire(connection)
-        try:
-            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            wire.set_timeout(_HELLO_SECONDS)
-            hello = wire.receive_message(MAX_HELLO_BYTES)
-        except (OSError, EOFError, ProtocolError):
-            hello = {}
-        token = ascii(hello.get("token"))
-        if caller := next((g for g in awaited if secrets.compare_digest(token, ascii(g.token))), None):
-            caller.welcome(wire, hello)
-        else:
-            wire.close()
 
 
 def _new_log(folder: Path, name: str) -> Path:

@@ -1,16 +1,17 @@
 """Starting games that have the addon, or waiting for one, and having it load a scene."""
 
 import logging
-import secrets
+import socket
 from collections.abc import Sequence
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
 from anna import InputError, RunError
-from anna.godot.bridge.editor_handshake import invitation
-from anna.godot.bridge.launch import BaseLaunch, shell_line, without_stray_logs
-from anna.godot.bridge.peer import Peer, admit, listen
+from anna.godot.bridge.connecting import connect
+from anna.godot.bridge.editor_handshake import editor_handshake
+from anna.godot.bridge.launch import BaseLaunch, shell_line
+from anna.godot.bridge.peer import Peer, listen
 from anna.godot.bridge.script_errors import ScriptErrors
 from anna.godot.bridge.wire import Kind, ProtocolError, Wire
 from anna.godot.project import Project
@@ -41,14 +42,16 @@ class Link(Peer[LinkLaunch]):
     cast: Cast
     frames: Frames
 
-    def __init__(self, launch: LinkLaunch, token: str) -> None:
-        super().__init__(launch, token)
+    def __init__(self, launch: LinkLaunch, listener: socket.socket) -> None:
+        super().__init__(launch, listener)
+        # Not the bridge's names: a game that the stock pilot plays in may have the addon too.
+        self.address = {"ANNA_LINK_PORT": str(self.port), "ANNA_LINK_TOKEN": self.token}
         self.errors = ScriptErrors()
         self.is_busy = False  # an answer is on its way, or the game is lost
         self.has_warned = False  # of its first script error
 
-    def spawn(self, port: int) -> None:
-        self._run("agents", _address(port, self.token), lambda _: self.errors.read)
+    def spawn(self) -> None:
+        self._run("agents", self.address, lambda _: self.errors.read)
 
     def welcome(self, wire: Wire, hello: dict[str, Any]) -> None:
         self._wire = wire
@@ -123,36 +126,19 @@ class Link(Peer[LinkLaunch]):
 
 def open_links(launch: LinkLaunch, count: int) -> list[Link]:
     """Return once every game has connected. None has loaded anything yet."""
-    links = [Link(launch, secrets.token_hex(16)) for _ in range(count)]
-    project = launch.project
-    with (
-        without_stray_logs(project) if project else nullcontext(),
-        ExitStack() as on_failure,
-        listen(launch.port) as listener,
-        ExitStack() as waiting,
-    ):
-        port = listener.getsockname()[1]
-        for link in links:
-            on_failure.callback(link.close)
-            if not launch.attach:
-                link.spawn(port)
-            elif project:
-                waiting.enter_context(invitation(project, port, link.token))
-                log.warning("Waiting for the game. Press Play in the editor of %s.", project.root)
+    with listen(launch.port) as listener, ExitStack() as waiting:
+        links = [Link(launch, listener) for _ in range(count)]
+        for link in links if launch.attach else ():
+            if launch.project:
+                waiting.enter_context(editor_handshake(launch.project, link.port, link.token))
+                log.warning("Waiting for the game. Press Play in the editor of %s.", launch.project.root)
             else:
-                line = shell_line(launch.command(), _address(port, link.token))
-                log.warning("Waiting for the game on port %d. Start it with:\n%s", port, line)
-        admit(listener, links)
-        on_failure.pop_all()
-    return links
+                line = shell_line(launch.command(), link.address)
+                log.warning("Waiting for the game on port %d. Start it with:\n%s", link.port, line)
+        return connect(links, launch.project, attach=launch.attach)
 
 
 def _names(listed: Any) -> list[str]:
     if not isinstance(listed, list):
         raise ProtocolError("a list of names was due")
     return [str(name) for name in listed]
-
-
-def _address(port: int, token: str) -> dict[str, str]:
-    # Not the bridge's names: a game that the stock pilot plays in may have the addon too.
-    return {"ANNA_LINK_PORT": str(port), "ANNA_LINK_TOKEN": token}

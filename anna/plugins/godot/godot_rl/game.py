@@ -2,17 +2,18 @@
 
 import logging
 import socket
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 from anna import FaultySceneError, InputError, RunError
+from anna.godot.bridge.connecting import connect
 from anna.godot.bridge.launch import BaseLaunch, shell_line
 from anna.godot.bridge.peer import Peer, listen
 from anna.godot.bridge.script_errors import ScriptErrors
 from anna.godot.bridge.wire import ProtocolError, Wire
+from anna.godot.project import Project
 from anna.plugins.godot.godot_rl.wire import SyncWire
 from anna.toolkit import ONCE
 
@@ -40,8 +41,8 @@ class Game(Peer[SyncLaunch]):
 
     _IF_IT_QUIT = "no script may call quit() while it trains."
 
-    def __init__(self, launch: SyncLaunch) -> None:
-        super().__init__(launch, token="")
+    def __init__(self, launch: SyncLaunch, listener: socket.socket) -> None:
+        super().__init__(replace(launch, port=listener.getsockname()[1]), listener)
         self.due: str | None = None  # the type of the reply that is on its way
         self.is_closed = False
         self._errors = ScriptErrors()
@@ -51,7 +52,6 @@ class Game(Peer[SyncLaunch]):
         self._run("rl", {}, lambda _: self._errors.read)
 
     def welcome(self, wire: Wire, hello: dict[str, Any]) -> None:
-        """The trainer speaks first, so there is no `hello`."""
         self._wire = wire
         wire.set_timeout(self.launch.connect_timeout)
         self.send_message(_HANDSHAKE)
@@ -109,6 +109,10 @@ class Game(Peer[SyncLaunch]):
         self.is_closed = True
         super().close()
 
+    def _admit(self, connection: socket.socket, awaited: Sequence[Self]) -> None:
+        """In this protocol the trainer speaks first, so there is no hello and no token."""
+        self.welcome(SyncWire(connection), {})
+
     @property
     def _script_error(self) -> str:
         """The protocol has no word for one, so it comes from the game's output."""
@@ -128,40 +132,21 @@ class Game(Peer[SyncLaunch]):
         return failure
 
 
-def open_games(launches: Sequence[SyncLaunch]) -> list[Game]:
-    """Start a game for each launch, all at once, or wait for them. A game tries its port only once."""
-    with ExitStack() as on_failure, ExitStack() as listening:
-        awaited: dict[Game, socket.socket] = {}
+def open_games(launches: Sequence[SyncLaunch], project: Project | None) -> list[Game]:
+    """Each game has a port of its own, which must be open first: a game tries to connect only once."""
+    attach = any(launch.attach for launch in launches)
+    with ExitStack() as listening:
+        games = []
         for launch in launches:
             if (launch.port or 0) > _LAST_PORT:
                 raise InputError(f"There is no port {launch.port} for one of the games.", "Lower --port.")
-            listener = listening.enter_context(listen(launch.port))
-            game = Game(replace(launch, port=listener.getsockname()[1]))
-            on_failure.callback(game.close)
-            awaited[game] = listener
-            if launch.attach:
-                _invite(game.launch)
-            else:
-                game.spawn()
-        began = time.monotonic()
-        for game, listener in awaited.items():
-            game.welcome(_accept(listener, game, began), {})
-        on_failure.pop_all()
-    return list(awaited)
+            games.append(Game(launch, listening.enter_context(listen(launch.port))))
+            if attach:
+                _say_how_to_start(games[-1].launch)
+        return connect(games, project, attach=attach)
 
 
-def _accept(listener: socket.socket, game: Game, began: float) -> SyncWire:
-    while True:
-        try:
-            connection, _ = listener.accept()
-        except (TimeoutError, ConnectionError):
-            game.check_still_coming(time.monotonic() - began)
-        else:
-            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            return SyncWire(connection)
-
-
-def _invite(launch: SyncLaunch) -> None:
+def _say_how_to_start(launch: SyncLaunch) -> None:
     if launch.arguments:
         how = f"Start it with:\n{shell_line(launch.command())}"
     elif launch.port == USUAL_PORT:

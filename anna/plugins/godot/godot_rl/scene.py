@@ -4,14 +4,12 @@ import json
 import logging
 import math
 from collections.abc import Hashable
-from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 from gymnasium import spaces
 
 from anna import Episodes, FaultySceneError, Policy, Recording, SceneContext, Step, join_steps
-from anna.godot.bridge.launch import without_stray_logs
 from anna.godot.bridge.program import Display
 from anna.godot.bridge.screen import Screen
 from anna.godot.project import Project
@@ -165,15 +163,16 @@ class GodotRLScene(ProjectScene):
 
     def _open(self, count: int, draws: bool) -> None:
         """Have `count` games. Those that a person starts all come at once, and stay for the whole job."""
-        run, project = self.context.run, self.project
+        run = self.context.run
         if not run.launch:
             launches = self._launches(range(run.num_envs or 1), "window")
-            self._games = self.context.keeper.keep(self._attachment, lambda: open_games(launches), _close_all)
+            self._games = self.context.keeper.keep(
+                self._attachment, lambda: open_games(launches, None), _close_all
+            )
             return
         self.prepare()
         display: Display = "window" if self.shows_window else "hidden" if draws else "none"
-        with without_stray_logs(project) if project else nullcontext():
-            self._games += open_games(self._launches(range(len(self._games), count), display))
+        self._games += open_games(self._launches(range(len(self._games), count), display), self.project)
 
     def _launches(self, places: range, display: Display) -> list[SyncLaunch]:
         context, run = self.context, self.context.run

@@ -4,8 +4,10 @@ import socket
 from collections.abc import Sequence
 from pathlib import Path
 from time import monotonic, sleep, strftime
+from typing import Self
 
 from anna import InputError, RunError, SceneLostError
+from anna.godot.bridge.connecting import Connectable
 from anna.godot.bridge.wire import ProtocolError
 from anna.godot.process import GameProcess
 from anna.plugins.godot.odisea import notices
@@ -21,13 +23,19 @@ _SAFE_SILENCE_SECONDS = 0.5  # no game drops a client for less than a second of 
 _CANNOT_LISTEN = "[ANNA] Failed to listen"
 
 
-class Game:
-    width: int  # the values that it observes, without padding; known once it is greeted
+class Game(Connectable):
+    """With no `launch`, the user starts the game. `ready_timeout` is in seconds."""
 
-    def __init__(self, port: int, settings: GodotSettings) -> None:
+    width: int  # the number of values that it observes, without padding; known once it is connected
+
+    def __init__(
+        self, port: int, settings: GodotSettings, ready_timeout: float, launch: Launch | None
+    ) -> None:
         self.port = port
         self._settings = settings
-        self._title = f"The game on port {port}"
+        self._ready_timeout = ready_timeout
+        self._launch = launch
+        self._title = f"The game of {launch.scene}" if launch else f"The game on port {port}"
         self._link: Link
         self._greeted = False
         self._process: GameProcess | None = None
@@ -37,8 +45,13 @@ class Game:
         self._held: Frame | None = None
         self._sent_at = monotonic()
 
-    def spawn(self, launch: Launch) -> None:
-        self._title = f"The game of {launch.scene}"
+    @property
+    def connected(self) -> bool:
+        return self._greeted
+
+    def spawn(self) -> None:
+        launch = self._launch
+        assert launch
         self._log = launch.log_dir / f"odisea-{strftime('%H%M%S')}-{self.port}.log"
         try:
             launch.log_dir.mkdir(parents=True, exist_ok=True)
@@ -46,21 +59,25 @@ class Game:
         except OSError as error:
             raise RunError(f"The game could not be started: {error}") from error
 
-    def greet(self, seconds: float) -> None:
-        """Wait for the game to listen, and find out how it speaks."""
-        connection = self._wait_for_port(seconds)
-        self._link, self._greeted = Link(connection), True
-        connection.settimeout(seconds)  # it may listen before its level is ready
+    def try_to_connect(self, awaited: Sequence[Self]) -> None:
+        """In this protocol the game listens."""
+        self.check_still_coming(0)  # if this game could not take its port, another program may answer there
         try:
-            first = self._link.greet()
-        except _FAULTS as error:
-            mend = "" if self._process else "Start it with ANNA_RL_MODE=1, and check --port."
-            raise self._failure(RunError, _describe(error, seconds), mend) from error
-        connection.settimeout(self._settings.step_timeout_sec)
-        if not any(first.obs):
-            raise self._no_player()
-        padded = self._link.layout is not None and not any(first.obs[12:])
-        self.width = 12 if padded else len(first.obs)
+            connection = self._connect()
+        except OSError:
+            if not self._process:
+                notices.waiting(self.port)
+            sleep(_POLL_SECONDS)
+        else:
+            self._greet(connection, self._ready_timeout)
+
+    def check_still_coming(self, waited: float) -> None:
+        if self._process and self._process.ended:
+            raise self._failure(RunError, "ended before it listened")
+        if self._cannot_listen:
+            raise self._failure(RunError, f"could not listen on port {self.port}")
+        if waited > self._ready_timeout:
+            raise self._never_listened(self._ready_timeout)
 
     def send(self, command: int) -> None:
         now = monotonic()
@@ -92,20 +109,20 @@ class Game:
         if self._process:
             self._process.stop(at_once=True)  # this game never leaves by itself
 
-    def _wait_for_port(self, seconds: float) -> socket.socket:
-        deadline = monotonic() + seconds
-        while not (self._process and self._process.ended):
-            if self._cannot_listen:
-                raise self._failure(RunError, f"could not listen on port {self.port}")
-            try:
-                return self._connect()
-            except OSError:
-                if monotonic() > deadline:
-                    raise self._never_listened(seconds) from None
-            if not self._process:
-                notices.waiting(self.port)
-            sleep(_POLL_SECONDS)
-        raise self._failure(RunError, "ended before it listened")
+    def _greet(self, connection: socket.socket, seconds: float) -> None:
+        """Find out how the game encodes its frames, and how many values it observes."""
+        self._link, self._greeted = Link(connection), True
+        connection.settimeout(seconds)  # it may listen before its level is ready
+        try:
+            first = self._link.greet()
+        except _FAULTS as error:
+            mend = "" if self._process else "Start it with ANNA_RL_MODE=1, and check --port."
+            raise self._failure(RunError, _describe(error, seconds), mend) from error
+        connection.settimeout(self._settings.step_timeout_sec)
+        if not any(first.obs):
+            raise self._no_player()
+        padded = self._link.layout is not None and not any(first.obs[12:])
+        self.width = 12 if padded else len(first.obs)
 
     def _connect(self) -> socket.socket:
         connection = socket.create_connection((LOOPBACK, self.port), self._settings.step_timeout_sec)
@@ -139,28 +156,6 @@ class Game:
             f"{mend} Its log is {self._log}.".strip() if self._log else mend,
             output=self._process.last_output() if self._process else "",
         )
-
-
-def open_games(
-    ports: Sequence[int], settings: GodotSettings, seconds: float, launch: Launch | None
-) -> list[Game]:
-    """Start a game on each port, all at once, or with no `launch` attach to those that are there."""
-    games = [Game(port, settings) for port in ports]
-    try:
-        for game in games:
-            if launch:
-                game.spawn(launch)
-        for game in games:
-            game.greet(seconds)
-    except BaseException:
-        close_games(games)
-        raise
-    return games
-
-
-def close_games(games: Sequence[Game]) -> None:
-    for game in games:
-        game.close()
 
 
 def _describe(error: Exception, seconds: float) -> str:

@@ -1,6 +1,6 @@
 """A level of Odisea as a scene: the game's own player, task and reward."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
@@ -9,11 +9,11 @@ import numpy as np
 from gymnasium import spaces
 
 from anna import Episodes, InputError, SceneContext, Step, join_steps
-from anna.godot.bridge.launch import without_stray_logs
+from anna.godot.bridge.connecting import connect
 from anna.godot.engines import Engine
 from anna.nav.episodes.behaviour import summarise
 from anna.plugins.godot.odisea import notices
-from anna.plugins.godot.odisea.game import Game, close_games, open_games
+from anna.plugins.godot.odisea.game import Game
 from anna.plugins.godot.odisea.group import Group
 from anna.plugins.godot.odisea.launch import USUAL_RATE, Launch, asked_tick_rate, episode_limit
 from anna.plugins.godot.odisea.link import ACTIONS
@@ -101,7 +101,8 @@ class OdiseaScene(ProjectScene):
 
     def close(self) -> None:
         games, self._games, self._groups = self._games, [], []
-        close_games(games)
+        for game in games:
+            game.close()
 
     def _check_request(self) -> None:
         run, project = self.context.run, self.project
@@ -140,7 +141,7 @@ class OdiseaScene(ProjectScene):
         if not run.launch:
             notices.attaching()
             first = run.port or USUAL_PORT
-            return open_games(range(first, first + count), self._settings, self.ready_timeout, None)
+            return self._connect(range(first, first + count), None)
         engine = self.choose_engine(window=self.shows_window)
         self.prepare()
         notices.launching()
@@ -159,5 +160,9 @@ class OdiseaScene(ProjectScene):
             window=self.shows_window,
             real_time=self.shows_window and context.purpose == "eval",
         )
-        with without_stray_logs(project), reserved_ports(count, context.run.port) as ports:
-            return open_games(ports, self._settings, self.ready_timeout, launch)
+        with reserved_ports(count, context.run.port) as ports:
+            return self._connect(ports, launch)
+
+    def _connect(self, ports: Iterable[int], launch: Launch | None) -> list[Game]:
+        games = [Game(port, self._settings, self.ready_timeout, launch) for port in ports]
+        return connect(games, launch.project if launch else None, attach=not launch)

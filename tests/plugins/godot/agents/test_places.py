@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 from anna.core.errors import InputError
-from anna.godot.bridge.editor_handshake import invitation
+from anna.godot.bridge.editor_handshake import editor_handshake
 from anna.godot.bridge.peer import listen
 from anna.godot.project import find_project
 from anna.godot.projects.addon_files import has_agent
@@ -170,7 +170,7 @@ def test_the_stock_pilot_plays_a_level_with_no_agent_while_a_trainer_waits_for_p
     project = sketch.launch().project
     install_addon(project)
     assert kind_of(str(project.file(sketch.launch().scene))) == "pilot"
-    with listen(None) as waiting, invitation(project, waiting.getsockname()[1], "token"):
+    with listen(None) as waiting, editor_handshake(project, waiting.getsockname()[1], "token"):
         with sketch.pilots() as pilots:
             assert len(place(pilots, (1, 0, 1, 0)))
         with pytest.raises(TimeoutError):

@@ -221,8 +221,8 @@ def test_an_export_is_detected_and_keeps_its_own_action_repeat(tmp_path, cli):
 def test_one_press_of_play_serves_a_whole_job(cli, godot_bin, monkeypatch):
     assert game_module.USUAL_PORT == 11008
     game, port, waiting, statuses = Game(godot_bin), free_port(), threading.Event(), []
-    invite = game_module._invite
-    monkeypatch.setattr(game_module, "_invite", lambda launch: (invite(launch), waiting.set()))
+    invite = game_module._say_how_to_start
+    monkeypatch.setattr(game_module, "_say_how_to_start", lambda launch: (invite(launch), waiting.set()))
 
     def press_play():
         if waiting.wait(60):
