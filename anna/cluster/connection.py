@@ -43,7 +43,7 @@ class Cluster:
             )
 
     def nodes(self) -> list[Node]:
-        """Those that offer cores, and are not known to be lost."""
+        """The nodes that offer cores, and are not known to be lost."""
         listed = (
             Node(each["NodeID"], each["NodeManagerAddress"], each["NodeManagerPort"], int(cores))
             for each in self.ray.nodes()
@@ -52,7 +52,7 @@ class Cluster:
         return sorted((node for node in listed if not self._is_shunned(node)), key=lambda node: node.host)
 
     def has_lost(self, node: Node) -> bool:
-        """Ray may take a minute to give a node up, so this also knocks at the node's own port."""
+        """Whether a node is gone. Ray may take a minute to notice, so this also tries the node's own port."""
         if self._is_shunned(node):
             return True
         if _why_unreachable(node.host, node.port) or node not in self.nodes():
@@ -72,7 +72,7 @@ class Cluster:
 
 
 def least_busy(nodes: Sequence[Node], load: Mapping[Node, int]) -> Node:
-    """Where one more piece of work goes, so that nodes are loaded in proportion to their cores."""
+    """The node for the next piece of work, so that nodes are loaded in proportion to their cores."""
     if not nodes:
         raise RunError("The Ray cluster has no node left that offers a core.", "Start one with `ray start`.")
     return min(nodes, key=lambda node: (load.get(node, 0) + 1) / node.cores)
@@ -117,7 +117,7 @@ def _join(ray: Any, address: str) -> None:
 
 
 def _check_address(address: str) -> None:
-    """Anything else Ray might take as an order to start a cluster, or as the address of a proxy."""
+    """Require a HOST:PORT that answers. Ray might take other text as a proxy, or start a new cluster."""
     parts = _ADDRESS.fullmatch(address)
     if not parts or not 0 < int(parts[2]) < 2**16:
         raise InputError(

@@ -15,7 +15,7 @@ from anna.core.system.machine import lower_priority
 
 _OF_THE_WHOLE = {"group_count", "knobs", "max_restarts", "selves", "warm_up"}
 
-_hosted: list[Scene] = []  # a worker has at most one
+_hosted: list[Scene] = []  # a worker hosts at most one scene
 
 
 def start(plugins: list[LocalFile], opening: bytes, folder: Path) -> dict[str, Any]:

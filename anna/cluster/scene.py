@@ -1,4 +1,4 @@
-"""A scene whose groups are scenes on the nodes of a cluster."""
+"""A scene whose groups, called shares, each play on a node of a cluster."""
 
 import logging
 import math
@@ -31,11 +31,11 @@ _CLOSE_SECONDS = 10.0
 class _Share:
     worker: Worker | None = None
     latest: Step | None = None
-    after_move: Step | None = None  # what its next step gives, whatever the actions
+    after_move: Step | None = None  # after moving to another node: the share's next step
 
 
 class ClusterScene(Scene):
-    """`like` is the unstarted scene, for its spaces. `make` can be pickled, and opens a share on a node."""
+    """`like` is the unstarted scene. `make` must be picklable, and opens a share on a node."""
 
     def __init__(self, like: Scene, spread: Spread, make: Callable[[SceneContext], Scene]) -> None:
         vars(self).update(attributes_of(like))
@@ -43,7 +43,7 @@ class ClusterScene(Scene):
         address = self._context.run.ray or ""
         self._cluster = self._context.keeper.keep("ray", lambda: Cluster(address), Cluster.close)
         self._shares: list[_Share] = []
-        self._count = 0  # of shares, which a restart keeps
+        self._count = 0  # the number of shares, which a restart keeps
         self._opened = 0
         self._next_seed = 0
         self._layout: Any = None
@@ -52,7 +52,7 @@ class ClusterScene(Scene):
         cores = sum(node.cores for node in self._cluster.nodes())
         self._count = self._count or self._context.run.num_envs or min(cores, _MOST_DEFAULT_SHARES) or 1
         self._shares = [_Share() for _ in range(self._count)]
-        self._house()
+        self._place_shares()
         self.group_count, self.knobs = self._count, {"num_envs": self._count}
         load = Counter(worker.node.host for worker in self._workers())
         log.info("Playing on the cluster: %s.", ", ".join(f"{n} on {host}" for host, n in load.items()))
@@ -101,14 +101,14 @@ class ClusterScene(Scene):
     def _move_from(self, lost: Worker, error: NodeLostError) -> None:
         """Start the node's shares elsewhere, and truncate their episodes. The others play on untouched."""
         self._evict(lost, error)
-        moved = self._house()
+        moved = self._place_shares()
         try:
             for share in moved:
                 assert share.worker
                 first = share.worker.call(hosting.reset, self._next_seed)
                 self._next_seed += self.games // self._count
                 share.after_move = _cut_short(share.latest, first) if share.latest else first
-        except NodeLostError as again:  # with shares half moved, only a restart is sure
+        except NodeLostError as again:  # with shares half moved, only a restart is safe
             raise SceneLostError(again.cause) from again
 
     def _evict(self, lost: Worker, error: NodeLostError) -> None:
@@ -118,18 +118,18 @@ class ClusterScene(Scene):
                 share.worker.kill()  # in case it was only cut off, and comes back
                 share.worker = None
 
-    def _house(self) -> list[_Share]:
-        """Give each share that has no worker a started one, and return those shares."""
-        housed: list[_Share] = []
-        while homeless := [share for share in self._shares if not share.worker]:
+    def _place_shares(self) -> list[_Share]:
+        """Start a worker for each share that has none, and return these shares."""
+        placed: list[_Share] = []
+        while unplaced := [share for share in self._shares if not share.worker]:
             nodes = self._cluster.nodes()
-            for share in homeless:
+            for share in unplaced:
                 load = Counter(worker.node for worker in self._workers())
                 share.worker = Worker(self._cluster, least_busy(nodes, load))
-            housed += [share for share in homeless if share not in housed]
-            for stage in (Worker.greet, self._open, self._adopt):  # each for all, so that they overlap
-                self._on_each(homeless, stage)
-        return housed
+            placed += [share for share in unplaced if share not in placed]
+            for stage in (Worker.greet, self._open, self._adopt):  # stage by stage, so nodes work at once
+                self._on_each(unplaced, stage)
+        return placed
 
     def _on_each(self, shares: Sequence[_Share], stage: Callable[[Worker], None]) -> None:
         for share in shares:

@@ -1,4 +1,4 @@
-"""A worker's side of a call. The reply also carries its notices, and the files that it has written."""
+"""A worker's side of a call. The reply also carries the worker's log messages and changed files."""
 
 import hashlib
 import logging
@@ -18,7 +18,7 @@ from typing import Any
 from anna.cluster.shipment import shelf
 from anna.core.errors import AnnaError, RunError
 
-_MIRROR_SECONDS = 2.0  # a lost node takes this much of its logs with it
+_MIRROR_SECONDS = 2.0  # a lost node loses at most this many seconds of logs
 _MIRROR_BYTES_PER_SECOND = 500_000  # files go whole, so large ones go less often
 
 
@@ -32,7 +32,7 @@ class Reply:
 class _Outbox(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
-        self.mirrors: dict[Path, Collection[str]] = {}  # each with the names in it that stay
+        self.mirrors: dict[Path, Collection[str]] = {}  # each folder, with the names in it that are not sent
         self.due_at = 0.0
         self._notices: list[tuple[str, int, str, dict[str, bool]]] = []
         self._files: dict[tuple[str, str], bytes] = {}
@@ -43,7 +43,7 @@ class _Outbox(logging.Handler):
         self._notices.append((record.name, record.levelno, record.getMessage(), extra))
 
     def gather(self) -> None:
-        """Take up the files that have changed. Those with hidden names are drafts and locks."""
+        """Collect the files that have changed. Hidden files are skipped, as they are drafts and locks."""
         for mirror, without in self.mirrors.items():
             for file in mirror.rglob("[!.]*"):
                 name = file.relative_to(mirror)
@@ -91,7 +91,7 @@ def new_mirror(without: Collection[str]) -> Path:
 
 
 def flush_mirrors() -> None:
-    """Their files go with this call's reply, due or not."""
+    """Send the mirrors' changed files with this call's reply, even if they are not due."""
     _outbox().gather()
 
 
@@ -104,7 +104,7 @@ def end_mirrors() -> None:
 
 @cache
 def identity() -> str:
-    """The version with a hash of the source, since clones of different days share a version."""
+    """anna's version with a hash of its source, since different checkouts may share a version."""
     package, digest = Path(__file__).parent.parent, hashlib.sha256()
     for file in sorted([*package.rglob("*.py"), *package.rglob("*.gd")], key=Path.as_posix):
         digest.update(file.read_bytes().replace(b"\r\n", b"\n"))

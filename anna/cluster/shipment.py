@@ -43,7 +43,7 @@ class Shipment:
 
 
 def source_files(root: Path) -> Iterator[Path]:
-    """A project without what is hidden or under a `.gdignore`, as runs are, and without logs and models."""
+    """A project's files, without hidden files, logs, models and folders that hold a `.gdignore`."""
     for folder, subfolders, names in os.walk(root, followlinks=True):
         inside = Path(folder).relative_to(root)
         is_import_cache = str(inside) in _IMPORT_CACHES
@@ -61,7 +61,7 @@ def source_files(root: Path) -> Iterator[Path]:
 
 
 def pack(root: Path, files: Iterable[Path]) -> Shipment:
-    """The files as they are now. Later edits do not reach a node that joins or takes over."""
+    """Snapshot the files, so that later edits do not reach a node that joins or takes over."""
     readable = sorted({file for file in files if os.access(file, os.R_OK)})
     size = sum(file.stat().st_size for file in readable)
     if size > _MOST_BYTES:
@@ -106,7 +106,7 @@ def store(contents: Mapping[str, bytes]) -> None:
 
 
 def unpack(shipment: Shipment) -> Path:
-    """A folder of copies, since an engine may write to its project. It appears whole or not at all."""
+    """Copy a shipment into a folder, atomically. Links would not do: an engine may write to its project."""
     files, copy = shelf("files"), shelf("projects") / shipment.name
     if not _renewed(copy):
         draft = shelf("work") / secrets.token_hex(8)
@@ -138,7 +138,7 @@ def write_file(path: Path, content: bytes) -> None:
 
 
 def _renewed(path: Path) -> bool:
-    """Whether it is there. If so, it is kept for another while."""
+    """Whether a cached path exists. If so, its expiry is postponed."""
     try:
         os.utime(path)
     except FileNotFoundError:

@@ -18,7 +18,7 @@ from anna.cluster.shipment import Shipment
 from anna.core.errors import AnnaError, InputError, SceneLostError
 
 _START_SECONDS = 120.0
-_DOUBT_SECONDS = 2.0  # of silence, between looks at whether the node is there
+_DOUBT_SECONDS = 2.0  # of silence, between checks that the node is still there
 _SAME_ANNA = "Install the same anna on every node, in the Python that runs `ray start` there."
 
 _shipping = threading.Lock()  # the first worker of a node fetches for the rest
@@ -29,11 +29,11 @@ class WorkerLostError(SceneLostError):
 
 
 class NodeLostError(WorkerLostError):
-    """Its whole node has gone."""
+    """A worker's whole node has gone."""
 
 
 class Worker:
-    """Making one does not wait, so that several start together. `greet` it first."""
+    """A process on a node. The constructor does not wait, so several start together. Call `greet` first."""
 
     def __init__(self, cluster: Cluster, node: Node) -> None:
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
@@ -48,7 +48,7 @@ class Worker:
         self._awaited: deque[Any] = deque()
 
     def greet(self) -> None:
-        """Refuse a node whose anna is not this one."""
+        """Refuse a node that runs a different version of anna."""
         theirs, failure = self._wait(self._identity, _START_SECONDS)
         if theirs is None:
             raise InputError(f"The node {self.node.host} has no anna that works.", _SAME_ANNA, output=failure)
@@ -56,12 +56,12 @@ class Worker:
             raise InputError(f"The node {self.node.host} has anna {theirs}, and this is {ours}.", _SAME_ANNA)
 
     def ask(self, function: Callable[..., Any], *arguments: Any) -> None:
-        """Begin a call. Calls run in order, and `answer` is to the last."""
+        """Begin a call. Calls run in order, and `answer` gives the result of the last call."""
         request = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
         self._awaited.append(self._actor.call.remote(request))
 
     def answer(self, seconds: float = math.inf) -> Any:
-        """What the function returned or raised. Its notices are logged here."""
+        """Return or raise the result of the last call, and log the worker's messages here."""
         while self._awaited:
             reply: serving.Reply = pickle.loads(self._wait(self._awaited.popleft(), seconds))
             for name, level, message, extra in reply.notices:
@@ -99,7 +99,7 @@ class Worker:
         return text
 
     def kill(self) -> None:
-        """Whatever it started sees its input close, and ends too."""
+        """Kill the worker. Its child processes see their input close, and end too."""
         with suppress(self.cluster.ray.exceptions.RayError):
             self.cluster.ray.kill(self._actor)
 
@@ -121,7 +121,7 @@ class Worker:
 
 @cache
 def _actor_class() -> type:
-    """A local class travels whole, so that a node can run it to say that it has no anna."""
+    """The Ray actor. A local class is pickled whole, so even a node without anna can report that."""
 
     class AnnaWorker:
         def identify(self) -> tuple[str | None, str]:

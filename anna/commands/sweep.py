@@ -74,11 +74,11 @@ def sweep(
     trust_model: TrustModel = False,
 ) -> None:
     """Search for better settings, and confirm the winner on fresh seeds. Or repeat a run over seeds."""
-    from anna.sweeps.plan import Wishes, plan_sweep
+    from anna.sweeps.plan import SweepOptions, plan_sweep
     from anna.sweeps.sweep import sweep
 
     counts = {"trials": trials, "seeds": seeds, "confirm_seeds": confirm_seeds, "parallel": parallel}
-    wishes = Wishes(
+    options = SweepOptions(
         settings={**counts, "metric": metric, "direction": direction, "prune": prune},
         space=dict(parse_assignment(each, "--vary", "n_epochs=1,2,4") for each in vary or ()),
         curriculum=curriculum,
@@ -86,7 +86,7 @@ def sweep(
         resume=resume,
         trust_model=trust_model,
     )
-    plan = plan_sweep(request, wishes)
+    plan = plan_sweep(request, options)
     _show_plan(terminal, plan)
     if not dry_run:
         _show_result(terminal, sweep(plan, partial(_show_ending, terminal)))

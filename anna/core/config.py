@@ -1,4 +1,4 @@
-"""From all that a user has said to the settings of one run."""
+"""Resolving flags, variables, anna.toml and profiles into the settings of one run."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -47,34 +47,34 @@ class Config:
     entries: Mapping[str, Entry]  # by dotted key
 
     def with_settings(self, settings: Mapping[str, Any]) -> "Config":
-        """The same run, with some settings overruled."""
+        """A copy of this configuration in which `settings` override everything else."""
         forced = {**self.request.forced, "scene": self.scene.name, "device": self.run.device, **settings}
         return replace(self.request, forced=forced).resolve()
 
     @property
     def chosen(self) -> dict[str, Any]:
-        """The settings that somebody chose, by dotted key."""
+        """The settings that are neither defaults nor recommendations, by dotted key."""
         unchosen = (DEFAULT, RECOMMENDED)
         return {key: entry.value for key, entry in self.entries.items() if entry.source not in unchosen}
 
 
 @dataclass(frozen=True)
 class Request:
-    """What a user asks for: the overrides of one call, over the environment and anna.toml."""
+    """The unresolved settings of one call: its overrides, the environment and anna.toml."""
 
     registry: Registry
-    overrides: Mapping[str, Any] = field(default_factory=dict)  # a key may be any tail that is unambiguous
+    overrides: Mapping[str, Any] = field(default_factory=dict)  # a key may be shortened to a unique ending
     file: ConfigFile = field(default_factory=find_config_file)
-    inherited: Layer = field(default_factory=Layer)  # from a model, where anna.toml says nothing else
-    pinned: Layer = field(default_factory=Layer)  # from a model, whatever anna.toml says
-    model: "GivenModel | None" = None  # the one that those come from
+    inherited: Layer = field(default_factory=Layer)  # from a model; anna.toml overrides these
+    pinned: Layer = field(default_factory=Layer)  # from a model; these override anna.toml
+    model: "GivenModel | None" = None  # the model that supplies `inherited` and `pinned`
     resumed: Layer = field(default_factory=Layer)  # from the run that is being continued
     stage: Layer = field(default_factory=Layer)  # a stage's own settings
     forced: Mapping[str, Any] = field(default_factory=dict)  # by anna itself
     environ: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
 
     def run_settings(self, recommended: Mapping[str, Any] | None = None) -> RunSettings:
-        """The top level alone, which takes no scene and imports nothing heavy."""
+        """Resolve only the top-level settings, which needs no scene and no heavy import."""
         return self._build_run_settings(recommended) if recommended else self._run_settings
 
     def source_of(self, key: str) -> str:
@@ -146,7 +146,7 @@ class Request:
             self._from_file(source, self.file.profiles.get(profile.name, {})),
             self.resumed,
             *launcher_layers(self.environ, profile.variables, sections),
-            *self._spoken(sections),
+            *self._typed_layers(sections),
             self.stage,
             Layer("anna", self.forced),
         ]
@@ -154,15 +154,15 @@ class Request:
     def _from_file(self, source: str, values: Mapping[str, Any]) -> Layer:
         return Layer(source, values, self.file.path.parent if self.file.path else None)
 
-    def _spoken(self, sections: Sequence[Section]) -> list[Layer]:
+    def _typed_layers(self, sections: Sequence[Section]) -> list[Layer]:
         return [*environment_layers(self.environ, sections), Layer("flag", self.overrides, typed=True)]
 
     @cached_property
     def _profile(self) -> ProfileSpec:
-        """The chosen profile as a plugin or a file gives it, which is empty if only anna.toml has it."""
-        top = [self._top]
-        layers = [self._from_file(str(self.file.path), self.file.settings), self.resumed, *self._spoken(top)]
-        name = str(Merged(layers, top, idle=None).values.get("profile") or "")
+        """The chosen profile, from a plugin or a file. A profile from anna.toml alone is empty here."""
+        file, top = self._from_file(str(self.file.path), self.file.settings), [self._top]
+        merged = Merged([file, self.resumed, *self._typed_layers(top)], top, idle=None)
+        name = str(merged.values.get("profile") or "")
         installed = self.registry.profiles
         if name in installed:
             return installed[name]
@@ -173,7 +173,7 @@ class Request:
         return ProfileSpec(name=name, settings={})
 
     def _profile_file(self, name: str) -> Path | None:
-        """A profile may be a file of settings, such as a sweep writes."""
+        """The path of a profile that is a .toml file, such as the file that a sweep writes."""
         if not name.endswith(".toml"):
             return None
         path = from_home(name)

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 
 class AnnaError(Exception):
-    """An expected failure. `cause` says what is wrong and `mend` what to do about it."""
+    """An expected failure. `cause` says what is wrong, and `mend` is a hint on what to do about it."""
 
     exit_code = 1
 
@@ -20,7 +20,7 @@ class AnnaError(Exception):
 
 
 class RunError(AnnaError):
-    """The input was sound, but the run failed."""
+    """The input was valid, but the run failed."""
 
 
 class SceneLostError(RunError):
@@ -64,7 +64,7 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
-    """The error for a misspelt name: it suggests the nearest one, or lists the choices."""
+    """The error for a misspelt name. It suggests the nearest known name, or lists the choices."""
     choices = sorted(known)
     listing = f"Choose from: {', '.join(choices)}." if choices else ""
     return InputError(f"Unknown {kind} '{name}'.", did_you_mean(name, choices) or listing)

@@ -1,30 +1,30 @@
-"""What outlives a scene, since one job opens its scenes several times."""
+"""The job cache: objects that outlive a scene, since one job opens its scenes several times."""
 
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-_Kept = TypeVar("_Kept")
+_Value = TypeVar("_Value")
 
 
 class Keeper:
-    """Holds things until the job ends: a game that a person started, or what a game said of itself."""
+    """The job cache. It holds objects until the job ends, such as a connection to a running game."""
 
     def __init__(self) -> None:
-        self._kept: dict[Hashable, tuple[Any, Callable[[Any], None] | None]] = {}
+        self._entries: dict[Hashable, tuple[Any, Callable[[Any], None] | None]] = {}
 
     def keep(
-        self, key: Hashable, make: Callable[[], _Kept], close: Callable[[_Kept], None] | None = None
-    ) -> _Kept:
-        """What is kept under `key`, made now if need be."""
-        if key not in self._kept:
-            self._kept[key] = (make(), close)
-        return self._kept[key][0]
+        self, key: Hashable, make: Callable[[], _Value], close: Callable[[_Value], None] | None = None
+    ) -> _Value:
+        """Return the object under `key`, calling `make` if there is none. `close` is called at the end."""
+        if key not in self._entries:
+            self._entries[key] = (make(), close)
+        return self._entries[key][0]
 
     def drop(self, key: Hashable) -> None:
-        kept, close = self._kept.pop(key, (None, None))
+        value, close = self._entries.pop(key, (None, None))
         if close:
-            close(kept)
+            close(value)
 
     def close(self) -> None:
-        for key in list(self._kept):
+        for key in list(self._entries):
             self.drop(key)

@@ -22,9 +22,9 @@ class Policy(Protocol):
 
 
 def needs_of(policy: Policy) -> Literal["nothing", "observation", "history"]:
-    """What its actions depend on, which a policy may say in an attribute `needs`.
+    """What a policy's actions depend on. A policy may state this in an attribute `needs`.
 
-    Short of "history", it may be given any rows in any order, so a scene can leave out the dead.
+    Unless the policy needs "history", it accepts any rows in any order, so a scene may omit dead agents.
     """
     return getattr(policy, "needs", "history")
 
@@ -34,7 +34,7 @@ class Run(Protocol):
 
     @property
     def steps(self) -> int:
-        """Steps so far in the whole run, those before a resume included."""
+        """Steps so far in the whole run, including the steps before a resume."""
 
     @property
     def total_steps(self) -> int:
@@ -46,7 +46,7 @@ class Run(Protocol):
 
     @property
     def progress(self) -> float:
-        """From 0 to 1 over the whole run. Schedules follow this."""
+        """The share of the whole run that is done, from 0 to 1. Schedules follow this."""
 
     @property
     def remaining(self) -> int:
@@ -54,7 +54,7 @@ class Run(Protocol):
 
     @property
     def seed(self) -> int:
-        """What to reset the scene with."""
+        """The seed to reset the scene with."""
 
     def tick(self, steps: int, metrics: Mapping[str, float] | None = None) -> None:
         """Report the steps taken since the last tick.
@@ -75,7 +75,7 @@ class LearnerContext:
     action_space: Space
     state_space: Space | None = None
     teams: tuple[int, ...] = (0,)
-    action_embeddings: np.ndarray | None = None  # if it uses them, `weights` must hold them by this name
+    action_embeddings: np.ndarray | None = None  # a learner that uses these saves them in `weights`, by name
     settings: Any = None  # an instance of the algorithm's own settings model
     seed: int = 0
     device: str = "cpu"  # "auto" only if there is an accelerator and the choice is the learner's
@@ -83,7 +83,7 @@ class LearnerContext:
 
 
 class Learner(ABC):
-    """An algorithm. Its constructor takes a `LearnerContext`, and raises `MisfitError` if it must."""
+    """An algorithm. Its constructor takes a `LearnerContext`, and raises `MisfitError` on unfit spaces."""
 
     @abstractmethod
     def learn(self, scene: Scene, run: Run) -> None:
@@ -111,7 +111,7 @@ class Learner(ABC):
         """For a dry run: raise the `InputError` that `learn` would for a lack of memory."""
 
     def feed_forward(self) -> FeedForward | None:
-        """The policy as exporters take it. None if it has memory, or any other shape."""
+        """The policy as plain arrays for exporters. None if it has memory or unsupported layers."""
         return None
 
     def extra_files(self) -> dict[str, bytes]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Progress:
-    """A run at one moment."""
+    """The state of a training run at one moment."""
 
     phase: str  # "train"; "warm-up" before it; or "fine-tune" after a check in the real scene
     final: bool  # the last report of its phase

@@ -41,13 +41,13 @@ class Claim(Generic[Spec]):
 
 
 class Catalog(Generic[Spec]):
-    """The records of one kind. A name that two plugins claim is an error only for those who use it."""
+    """The records of one kind. A name that two plugins claim raises an error only when it is used."""
 
     def __init__(self, kind: str, record: type[Spec]) -> None:
         self.kind = kind
         self.record = record
         self.claims: dict[str, list[Claim[Spec]]] = {}
-        self.absent: dict[str, str] = {}  # by plugin: why it brought nothing
+        self.absent: dict[str, str] = {}  # by plugin: why the plugin registered nothing
         self.failed: list[str] = []
 
     def add(self, plugin: str, spec: Spec) -> None:
@@ -82,7 +82,7 @@ class Catalog(Generic[Spec]):
             return None
         return InputError(
             f"The {self.kind} '{name}' is claimed by the plugins {' and '.join(plugins)}.",
-            f"Uninstall one, or turn it off with ANNA_DISABLE_PLUGINS={plugins[-1]}.",
+            f"Uninstall one of these plugins, or turn one off with ANNA_DISABLE_PLUGINS={plugins[-1]}.",
         )
 
 
@@ -204,7 +204,7 @@ class Registry:
                 return
             self._register(plugin, name)
             records = [(each, spec) for each in self.catalogs for spec in self._records(plugin, each)]
-        except (Exception, SystemExit) as error:  # whatever a stranger's code does, the rest still works
+        except (Exception, SystemExit) as error:  # a failing plugin must not stop the others
             self._manager.unregister(name=name)
             self.failures[name] = explain_failure(error, source)
             return

@@ -33,7 +33,7 @@ def map_arrays(function: Callable[..., Any], *observations: Observation) -> Obse
 
 @dataclass(slots=True)
 class Step:
-    """What a scene returns. Its arrays are the receiver's to keep: the scene never writes to them again.
+    """What a scene returns. The receiver may keep the arrays: the scene never writes to them again.
 
     A *row* is one agent, and the rows of a game are adjacent. A game that ends starts again in the same
     step, so `obs` then belongs to the new episode and `final_obs` to the old one.
@@ -51,16 +51,16 @@ class Step:
     game_over: np.ndarray | None = None  # by game
     alive: np.ndarray | None = None  # by row: `obs` is a living agent's, and its next action counts
     state: np.ndarray | None = None  # by game: the global state that goes with `obs`
-    final_state: np.ndarray | None = None  # by game: the one that goes with `final_obs`
+    final_state: np.ndarray | None = None  # by game: the global state that goes with `final_obs`
 
     @classmethod
     def first(cls, obs: Observation, rows: int, **extra: Any) -> Self:
-        """The step that opens an episode."""
+        """The first step of an episode, which has no reward and ends nothing."""
         return cls(obs, np.zeros(rows, np.float32), np.zeros(rows, bool), np.zeros(rows, bool), **extra)
 
     @property
     def living(self) -> np.ndarray:
-        """By row: `alive`, or all of them in a scene that does not say."""
+        """By row: `alive`, or all true if the scene does not set `alive`."""
         return np.ones(len(self.reward), bool) if self.alive is None else self.alive
 
     @property
@@ -76,7 +76,7 @@ def opening_of(first: Step, rows: slice) -> Step:
 
 
 def join_steps(steps: Sequence[Step]) -> Step:
-    """One step from those of consecutive groups."""
+    """Join the steps of consecutive groups into one step."""
     if len(steps) == 1:
         return steps[0]
 
@@ -110,13 +110,13 @@ class GivenModel:
     """The model that a job evaluates, or starts from."""
 
     observation_space: Space
-    foreign: bool  # another program trained it
+    foreign: bool  # the model was trained by another program
     about: Mapping[str, Any] = field(default_factory=dict)  # `Scene.about`, of the scene that it trained on
 
 
 @dataclass(frozen=True, kw_only=True)
 class SceneContext:
-    """What a scene is opened for."""
+    """The settings and the purpose with which a scene is opened."""
 
     name: str
     run: RunSettings  # with `cpu_threads` filled in
@@ -131,7 +131,7 @@ class SceneContext:
     _registry: Any = None  # the job's plugins, for anna's own use
 
     def __getstate__(self) -> dict[str, Any]:
-        """For another process, which has its own of these."""
+        """Leave out the job cache and the registry, since another process has its own."""
         return vars(self) | {"keeper": Keeper(), "_registry": None}
 
 
@@ -150,7 +150,7 @@ class StandIn:
     """Says that a scene only imitates the real one, so that training ends with a check in the real one."""
 
     real: Mapping[str, Any] | None  # the settings that open the real scene; None if it cannot be had here
-    mend: str = ""  # how to get it
+    mend: str = ""  # a hint on how to install the real scene
 
 
 @dataclass(frozen=True)
@@ -167,7 +167,7 @@ class Spread:
 
     context: SceneContext  # anna gives each share its own seed and logs, one thread and part of the budget
     root: Path | None = None  # the folder to ship, whose copy is the share's working folder
-    files: Sequence[Path] = ()  # in it, if not all of its sources are wanted
+    files: Sequence[Path] = ()  # the files to ship, if not all sources in `root`
 
 
 class Recording(Protocol):
@@ -185,26 +185,26 @@ class Scene(ABC):
     observation_space: Space  # of one agent
     action_space: Space
     state_space: Space | None = None  # of one game's global state
-    action_embeddings: np.ndarray | None = None  # a point for each discrete action; like ones lie close
+    action_embeddings: np.ndarray | None = None  # a point per discrete action; similar actions lie close
 
-    symmetries: Sequence[Symmetry] = ()  # a whole group, with the one that changes nothing
+    symmetries: Sequence[Symmetry] = ()  # a whole group, including the identity
     games: int = 1
     teams: Sequence[int] = (0,)  # the team of each agent in a game
     group_count: int = 1  # equal, consecutive parts of the batch that can play at the same time
 
-    engine: str = "python"  # what simulates it
+    engine: str = "python"  # the name of the simulator
     tick_rate: float | None = None
     episode_limit: int | None = None  # the most steps that an episode lasts, if there is a limit
     success_name: str = "success_rate"  # or "win_rate"
-    headline_metrics: Sequence[str] = ()  # those that `anna eval --json` also gives at its top level
-    baseline_episodes: int | None = None  # at most, for a scene in which aimless play takes long
+    headline_metrics: Sequence[str] = ()  # metrics that `anna eval --json` repeats at its top level
+    baseline_episodes: int | None = None  # a cap, for a scene in which random play takes long
     shows_window: bool = False
     always_drawn: bool = False  # `anna eval` saves what `record` draws beside the model, unasked
     repeatable: bool = True  # the same seed and actions give the same episodes
     stand_in: StandIn | None = None
-    warm_up: Mapping[str, Any] = {}  # before `start`: settings for a cheap likeness to practise in first
+    warm_up: Mapping[str, Any] = {}  # before `start`: settings for a cheaper version to practise in
     max_restarts: int = 0  # after `SceneLostError`; anna sets it from the run's settings
-    selves: Selves | None = None  # the model that plays, if any; anna sets it before `start`
+    selves: Selves | None = None  # the self-play pool, if a model plays; anna sets it before `start`
     pinned: Mapping[str, Any] = {}  # settings by dotted key that a model trained here is played with
     knobs: Mapping[str, int] = {}  # the settings that size the batch, as in use, for `anna probe --tune`
     about: Mapping[str, Any] = {}  # JSON that a model trained here carries, for exporters
@@ -242,18 +242,18 @@ class Scene(ABC):
         return "only games that run in an engine play on other nodes"
 
     def retire(self, games: np.ndarray) -> None:  # noqa: B027
-        """A hint, by game: what these return no longer matters until the next reset."""
+        """A hint: the results of the games marked in `games` do not matter until the next reset."""
 
     def record(self) -> Recording | None:
         """Start recording the first episode after each reset, if the scene can draw itself."""
         return None
 
     def evaluate(self, policy: Policy, episodes: int, seed: int, max_steps: int | None) -> Episodes | None:
-        """Play the scene's own evaluation. None asks for the standard one."""
+        """Play the scene's own evaluation. Return None to use the standard evaluation."""
         return None
 
     def baselines(self, episodes: int, seed: int, max_steps: int | None) -> Mapping[str, Policy | str] | None:
-        """Policies by name, to set beside a model. Each plays these episodes once, as the model did.
+        """Baseline policies by name. Each plays the same episodes as the model did.
 
         A sentence in place of a policy says why it is left out. None asks for random and constant actions.
         """
@@ -264,9 +264,9 @@ class Scene(ABC):
         return None
 
     def summarise(self, episodes: Episodes, common: Mapping[str, float]) -> Mapping[str, float]:
-        """Figures of the scene's own over a whole evaluation, `score` among them if it ranks models itself.
+        """The scene's own metrics over a whole evaluation. Include `score` to rank models your own way.
 
-        `common` holds those that every scene has. Metrics whose names begin with _ are for this alone.
+        `common` holds the metrics that every scene has. Metrics named _* are only for this method.
         """
         return {}
 

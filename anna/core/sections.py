@@ -1,4 +1,4 @@
-"""One table of settings, seen as flat dotted keys: which exist, and what text means for each."""
+"""One table of settings as flat dotted keys, and parsing text into their values."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -43,7 +43,7 @@ def parse_assignment(text: str, flag: str = "--set", example: str = "learning_ra
 
 
 def parse_text(text: str, annotation: Any = Any) -> Any:
-    """What typed text means for a setting of some type: a TOML value, plain text or a list with commas."""
+    """Parse text for a setting of some type, as a TOML value, plain text or a list with commas."""
     literal = _literal(text)
     for reading in (literal, text, [_literal(part.strip()) for part in text.split(",")], text.split(",")):
         try:
@@ -85,7 +85,7 @@ class Section:
         return key in self.fields or key.startswith(_table_prefixes(self.model, self.prefix))
 
     def is_local(self, key: str) -> bool:
-        """Whether a key of this section is about the machine, so that no model may carry it."""
+        """Whether a key of this section describes the machine, so that no model may carry it."""
         portable = getattr(self.model, "portable", None)
         table = key.removeprefix(self.prefix).partition(".")[0]
         return portable is not None and key.startswith(self.prefix) and table not in portable
@@ -136,7 +136,7 @@ def _leaves(model: type[BaseModel], prefix: str) -> Iterator[tuple[str, FieldInf
 
 
 def _over_defaults(model: type[BaseModel], table: dict[str, Any]) -> dict[str, Any]:
-    """Setting one key of a nested model keeps the rest of the default that its parent gave it."""
+    """Fill in nested models, so that setting one key keeps the parent's defaults for the others."""
     for name, field in model.model_fields.items():
         if (nested := _nested_model(field)) and isinstance(table.get(name), dict):
             default = field.get_default(call_default_factory=True, validated_data={})

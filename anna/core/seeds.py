@@ -14,7 +14,7 @@ class Stream(IntEnum):
 
 
 def stream_seed(seed: int, stream: Stream, part: int = 0) -> int:
-    """The first of a long run of consecutive seeds inside the range that `stream` alone owns.
+    """The first of many consecutive seeds, in a range that only `stream` uses.
 
     `part` gives a stage or a resumed run seeds of its own.
     """

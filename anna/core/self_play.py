@@ -1,4 +1,4 @@
-"""The model as its scene sees it: what self-play and leagues are built from, with any algorithm."""
+"""The self-play pool: a scene's access to the model's current and past policies, for any algorithm."""
 
 from __future__ import annotations
 
@@ -14,13 +14,13 @@ class PastSelf(Protocol):
 
     @property
     def steps(self) -> int:
-        """How long it had trained."""
+        """The number of steps that the model had trained for."""
 
     def policy(self, *, sample: bool, seed: int) -> Policy: ...
 
 
 class Selves(Protocol):
-    """The model that plays a scene, as it is and as it was."""
+    """The self-play pool: the model that plays a scene, and frozen copies of it from earlier steps."""
 
     @property
     def steps(self) -> int:
@@ -28,14 +28,14 @@ class Selves(Protocol):
 
     @property
     def metrics(self) -> Mapping[str, float]:
-        """What the learner last reported, while it trains."""
+        """The metrics that the learner last reported, during training."""
 
     @property
     def past(self) -> Sequence[PastSelf]:
-        """Oldest first. They last from stage to stage, and checkpoints hold them."""
+        """The frozen copies, oldest first. They last from stage to stage, and checkpoints hold them."""
 
     def policy(self, *, sample: bool, seed: int) -> Policy:
-        """The live model's."""
+        """The policy of the model as it is now."""
 
     def remember(self, most: int) -> None:
-        """Freeze the model as it is now. Beyond `most`, the past is thinned evenly."""
+        """Add a frozen copy of the model. Beyond `most` copies, the older copies are thinned evenly."""

@@ -43,21 +43,23 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     portable: ClassVar[tuple[str, ...] | None] = None
-    """Of a scene's settings, the fields that a model carries to other machines. None: all of them."""
+    """The fields of a scene's settings that a model carries to other machines. None means all fields."""
 
 
 class HarnessSettings(Settings):
     """The `[harness]` table."""
 
-    rounds: int = Field(3, ge=1, description="The most rounds to train.")
-    min_rounds: int = Field(2, ge=1, description="Rounds to train even if the targets are met sooner.")
-    min: dict[str, float] = Field(default_factory=dict, description="The least that each metric may be.")
-    max: dict[str, float] = Field(default_factory=dict, description="The most that each metric may be.")
+    rounds: int = Field(3, ge=1, description="Train at most this many rounds.")
+    min_rounds: int = Field(2, ge=1, description="Train at least this many rounds, even with targets met.")
+    min: dict[str, float] = Field(default_factory=dict, description="These metrics must reach these values.")
+    max: dict[str, float] = Field(
+        default_factory=dict, description="These metrics may not exceed these values."
+    )
     output_prefix: Path = Field(
         Path("agents/models/anna_auto"),
-        description="What the names of the models and the summary begin with.",
+        description="The paths of the models and the summary begin with this.",
     )
-    max_model_mb: float | None = Field(None, gt=0, description="A larger model is never the best.")
+    max_model_mb: float | None = Field(None, gt=0, description="A model over this many MB is never the best.")
     strict: bool = Field(False, description="Exit with 3 if the best model misses a target.")
 
 
@@ -73,77 +75,73 @@ class RunSettings(_RunSettingsBase):
     _added: ClassVar[tuple[type[BaseModel], ...]] = ()
 
     scene: str | None = Field(
-        None, description="A bundled name, a .tscn path, an exported game or scheme:name."
+        None, description="The scene is a bundled name, a .tscn path, an exported game or scheme:name."
     )
-    algo: str = Field("ppo", description="The algorithm that learns.")
-    timesteps: Count = Field(200_000, ge=1, description="Steps to train for: decisions of single agents.")
+    algo: str = Field("ppo", description="Train with this algorithm.")
+    timesteps: Count = Field(200_000, ge=1, description="Train for this many steps (agent decisions).")
     until_success: float | None = Field(
         None, gt=0, le=1, description="End a stage early, once this share of its episodes succeed."
     )
     stages: dict[PositiveInt, dict[str, Any]] = Field(
-        default_factory=dict, description="The stages of a curriculum, each a scene with settings of its own."
+        default_factory=dict, description="A curriculum trains on these stages, each with its own settings."
     )
     seed: int = Field(0, ge=0, lt=2**63, description="The same seed and settings give the same model.")
-    profile: str | None = Field(None, description="A named set of settings.")
+    profile: str | None = Field(None, description="Apply this named set of settings, or this .toml file.")
 
-    cpu_threads: int | None = Field(None, ge=1, description="Cores to use. Unset: all that anna may use.")
-    num_envs: int | None = Field(None, ge=1, description="Copies of the scene, or processes of a game.")
-    workers: int = Field(0, ge=0, description="Processes that share the copies of a Python scene. 0: none.")
+    cpu_threads: int | None = Field(None, ge=1, description="Use this many cores. If unset, use all.")
+    num_envs: int | None = Field(None, ge=1, description="Run this many scene copies or game processes.")
+    workers: int = Field(0, ge=0, description="Spread a Python scene's copies over this many processes.")
     worker_timeout_sec: float = Field(
-        120, gt=0, description="Seconds of silence after which a worker has stalled."
+        120, gt=0, description="A worker that is silent for this many seconds has stalled."
     )
     ray: str | None = Field(
-        None, description="A Ray cluster for games and a sweep's trials: HOST:PORT, or auto."
+        None, description="Run games and a sweep's trials on the Ray cluster at HOST:PORT, or auto."
     )
-    device: Literal["auto", "cpu", "cuda", "mps"] = Field("auto", description="Where the learner runs.")
-    niceness: int = Field(0, ge=0, le=19, description="How far training yields to other programs, up to 19.")
-    cuda_tf32: bool | None = Field(None, description="Multiply in TF32 on CUDA. Unset: as PyTorch does.")
+    device: Literal["auto", "cpu", "cuda", "mps"] = Field("auto", description="Learn on this device.")
+    niceness: int = Field(0, ge=0, le=19, description="Lower the process priority by this much, up to 19.")
+    cuda_tf32: bool | None = Field(None, description="Multiply in TF32 on CUDA. If unset, PyTorch decides.")
     cudnn_benchmark: bool | None = Field(None, description="Let cuDNN time its kernels and take the fastest.")
     torch_matmul_precision: Literal["highest", "high", "medium"] | None = Field(
-        None, description="The precision of float32 matrix products."
+        None, description="PyTorch multiplies float32 matrices at this precision."
     )
     environment: dict[str, Annotated[str, BeforeValidator(_as_text)]] = Field(
-        default_factory=dict, description="Variables for the games, where they are not set already."
+        default_factory=dict, description="Games get these environment variables, unless already set."
     )
-    action_repeat: int = Field(1, ge=1, le=1000, description="Ticks of the scene that one decision lasts.")
+    action_repeat: int = Field(1, ge=1, le=1000, description="Hold each action for this many ticks.")
     render: bool = Field(False, description="Show the scene while it plays.")
 
-    opponent: str | None = Field(None, description="Who plays the other side, where a scene has one.")
+    opponent: str | None = Field(None, description="Play against this opponent, in a scene with teams.")
 
     model_out: Path | None = Field(
-        None, description="The model to write. Unset: agents/models/anna_ALGO.zip."
+        None, description="Write the model to this file. If unset, it is agents/models/anna_ALGO.zip."
     )
-    runs_dir: Path = Field(Path("agents/runs"), description="Where each run gets a folder.")
-    run_dir: Path | None = Field(None, description="The run's folder. Unset: a new one in `runs_dir`.")
+    runs_dir: Path = Field(Path("agents/runs"), description="Each run gets a folder inside this folder.")
+    run_dir: Path | None = Field(None, description="Use this run folder, not a new one in `runs_dir`.")
     latest_link: bool = Field(False, description="Point a link named `latest` in `runs_dir` at the run.")
     init_model: Path | None = Field(None, description="Start from this model's weights.")
     resume: Annotated[Literal["never", "always", "auto"], BeforeValidator(_as_resume_mode)] = Field(
-        "never", description="Continue an earlier run. With auto, only if a like one is unfinished."
+        "never", description="Continue an earlier run. With auto, do so only if a matching run is unfinished."
     )
     checkpoint_every: Count | None = Field(
-        None, ge=1, description="Steps between checkpoints. Unset: a minute."
+        None, ge=1, description="Save a checkpoint every this many steps. If unset, save every minute."
     )
-    max_restarts: int = Field(5, ge=0, description="Times in a row that a lost game is restarted.")
-    retries: int = Field(
-        0, ge=0, description="Times that a failed run starts again from its last checkpoint."
-    )
-    max_hours: float | None = Field(None, gt=0, description="Stop training after this long, and save.")
+    max_restarts: int = Field(5, ge=0, description="Restart a lost game at most this many times in a row.")
+    retries: int = Field(0, ge=0, description="Retry a failed run this many times from its checkpoint.")
+    max_hours: float | None = Field(None, gt=0, description="Stop and save after this many hours.")
     min_sps: float = Field(0, ge=0, description="Refuse to train on a scene with fewer steps a second.")
-    probe_scene: str | None = Field(None, description="The scene that `min_sps` is for. Unset: the first.")
+    probe_scene: str | None = Field(None, description="Check `min_sps` on this scene instead of the first.")
     verify: bool = Field(True, description="After training in a stand-in, check the model in the real scene.")
-    verify_episodes: Count = Field(200, ge=2, description="Episodes of that check.")
+    verify_episodes: Count = Field(200, ge=2, description="Check the model on this many episodes.")
     fine_tune_seconds: float = Field(
-        60, ge=0, description="The longest fine-tuning if the check falls short."
+        60, ge=0, description="If the check falls short, fine-tune for at most this many seconds."
     )
-    warm_up_seconds: float = Field(600, gt=0, description="The longest warm-up, for a scene that has one.")
+    warm_up_seconds: float = Field(600, gt=0, description="Warm up for at most this many seconds.")
 
-    episodes: Count = Field(200, ge=1, description="Episodes to evaluate.")
+    episodes: Count = Field(200, ge=1, description="Evaluate on this many episodes.")
     max_steps: Count | None = Field(
-        None, ge=1, description="Cut evaluated episodes here. Unset: the scene's limit."
+        None, ge=1, description="Cut evaluated episodes at this many steps, instead of the scene's limit."
     )
-    sample_actions: bool = Field(
-        False, description="The model samples its actions instead of acting greedily."
-    )
+    sample_actions: bool = Field(False, description="Sample actions instead of acting greedily.")
     harness: HarnessSettings = HarnessSettings()
 
     @property

@@ -1,4 +1,4 @@
-"""The light records that plugins register. They name their code as `module:attribute`."""
+"""The light records that plugins register. A record names its code as `module:attribute`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,8 +33,8 @@ class SceneSpec(_FactorySpec):
     section: str | None = None  # its table in anna.toml, if that is not `name`
     options: Mapping[str, Any] = field(default_factory=dict)
     recommends: Mapping[str, Any] = field(default_factory=dict)  # settings by dotted key, below anna.toml
-    recommends_in_harness: Mapping[str, Any] = field(default_factory=dict)  # further ones, for its targets
-    recommends_for_run: str | None = None  # a function from the run settings to further ones
+    recommends_in_harness: Mapping[str, Any] = field(default_factory=dict)  # added for `anna harness`
+    recommends_for_run: str | None = None  # a function from the run settings to more recommendations
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,8 +50,8 @@ class AlgorithmSpec(_FactorySpec):
     """An algorithm. The factory is a Stable-Baselines3 class, or makes an `anna.Learner` from a context."""
 
     settings: str | None = None
-    actions: tuple[ActionKind, ...] | None = None  # what it can control; None leaves that to the factory
-    # What `anna sweep` varies unless told, as in [sweep.space]: {"gamma": [0.9, 0.99], "tau": "0.01..0.1"}
+    actions: tuple[ActionKind, ...] | None = None  # the supported kinds; None lets the factory decide
+    # The default search space of `anna sweep`, such as {"gamma": [0.9, 0.99], "tau": "0.01..0.1"}
     space: Mapping[str, Any] = field(default_factory=dict)
 
 
@@ -102,7 +102,7 @@ class ExporterSpec(_FactorySpec):
     """A format of `anna export`. The factory takes an `anna.ExportJob` and returns an `anna.Exported`."""
 
     layouts: tuple[str, ...] = ()  # its variants, for `--layout`
-    reader: str | None = None  # for `anna eval`: from a path to an `anna.Shipped`, or None if it is not one
+    reader: str | None = None  # for `anna eval`: gives the `anna.Shipped` at a path, or None
 
 
 @dataclass(frozen=True, kw_only=True)

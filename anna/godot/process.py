@@ -22,7 +22,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 class GameProcess:
-    """`on_line` is called, from another thread, with each line until the log is full."""
+    """A game's process. Another thread calls `on_line` with each line of output until the log is full."""
 
     def __init__(
         self, command: Sequence[str], env: Mapping[str, str], log: Path, on_line: Callable[[str], None]
@@ -43,7 +43,7 @@ class GameProcess:
 
     @property
     def succeeded(self) -> bool:
-        """Whether it has left by itself, with status 0."""
+        """Whether the game exited by itself, with status 0."""
         return self.last_output().endswith(supervisor.epitaph(0))
 
     @property
@@ -51,7 +51,7 @@ class GameProcess:
         return self.last_output().endswith(supervisor.epitaph(-_SIGKILL))
 
     def wait(self, seconds: float) -> bool:
-        """Whether it ended in time."""
+        """Wait for the game to end, and return whether it ended in time."""
         self._reader.join(seconds)
         return self.ended
 

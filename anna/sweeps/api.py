@@ -31,10 +31,10 @@ def sweep(
     """
     own = {key: settings.pop(key, None) for key in SweepSettings.model_fields}
     request = make_request(Registry(plugins), {"scene": scene, **settings})
-    from anna.sweeps.plan import Wishes, plan_sweep
+    from anna.sweeps.plan import SweepOptions, plan_sweep
     from anna.sweeps.sweep import sweep
 
-    wishes = Wishes(
+    options = SweepOptions(
         settings=own,
         space=space or {},
         curriculum=curriculum,
@@ -42,4 +42,4 @@ def sweep(
         resume=resume,
         trust_model=trust_model,
     )
-    return sweep(plan_sweep(request, wishes))
+    return sweep(plan_sweep(request, options))

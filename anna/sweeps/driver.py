@@ -1,4 +1,4 @@
-"""Keeping a pool busy with a sweep's trainings, and noting all that comes back."""
+"""Keeping a pool busy with a sweep's trainings, and recording their results."""
 
 import logging
 import shutil
@@ -18,13 +18,13 @@ log = logging.getLogger(__name__)
 
 _HOPELESS_FAILURES = 4
 _MOST_LOSSES = 3
-_QUIET_SECONDS = 60  # only a trial that is longer tells of its looks
+_QUIET_SECONDS = 60  # only a longer trial logs its intermediate evaluations
 
 OnEnd = Callable[[SweepRecord, Training], None]
 
 
 class Driver:
-    """The record is saved before a job starts and after each event, so a kill may come at any point."""
+    """Runs a sweep. It saves the record before each job and after each event, so it survives a kill."""
 
     def __init__(self, record: SweepRecord, folder: SweepFolder, pool: Pool, on_end: OnEnd) -> None:
         self._record, self._folder, self._pool, self._on_end = record, folder, pool, on_end
@@ -35,7 +35,7 @@ class Driver:
 
     def run(self) -> None:
         record = self._record
-        if self._none_is_done:  # the cause may have been mended
+        if self._none_is_done:  # retry, since the user may have fixed the cause
             record.trials = record.trials if self._unfinished(record.trials) else []
             record.repeats = {name: own for name, own in record.repeats.items() if self._unfinished(own)}
         if record.space:
@@ -74,7 +74,7 @@ class Driver:
                     yield own[-1]
 
     def _work_through(self, begun: list[Training], fresh: Iterator[Training]) -> None:
-        for training in begun:  # one may have ended just as the sweep was killed
+        for training in begun:  # a training may have ended as the sweep was killed
             if outcome := read_outcome(self._folder.of(training.name)):
                 self._take_outcome(training, outcome)
             else:
@@ -134,7 +134,7 @@ class Driver:
         training.cause, training.mend = outcome.cause, outcome.mend
         training.status = "done" if outcome.status == "done" else "failed"
         self._failures += training.status == "failed"
-        if outcome.is_bad_input and not training.varied and self._none_is_done:  # as every other would
+        if outcome.is_bad_input and not training.varied and self._none_is_done:  # all trials would fail
             raise InputError(outcome.cause, outcome.mend)
         self._end(training)
 
@@ -150,7 +150,7 @@ class Driver:
 
     @property
     def _is_hopeless(self) -> bool:
-        """Those that still run may yet prove otherwise."""
+        """Whether too many trainings failed with no success to start more. Running ones may still succeed."""
         has_none = not self._record.winner if self._record.space else self._none_is_done
         return has_none and self._failures >= _HOPELESS_FAILURES
 

@@ -29,7 +29,7 @@ class SweepFolder:
 
     @classmethod
     def all_in(cls, sweeps_dir: Path) -> list[Self]:
-        """The one last worked on comes first."""
+        """The sweeps in a folder, most recently changed first."""
         records = sorted(sweeps_dir.glob(f"*/{RECORD_FILE}"), key=lambda each: -each.stat().st_mtime_ns)
         return [cls(each.parent) for each in records]
 

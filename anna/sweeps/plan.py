@@ -31,10 +31,10 @@ _MAY_CHANGE = ("trials", "seeds", "confirm_seeds", "parallel", "prune")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wishes:
-    """What one call says of the sweep itself, beside the settings of its runs."""
+class SweepOptions:
+    """The options of one call that concern the sweep itself, and not its trainings."""
 
-    settings: Mapping[str, Any] = field(default_factory=dict)  # of [sweep]; None is not given
+    settings: Mapping[str, Any] = field(default_factory=dict)  # the keys of [sweep]; None means not given
     space: Mapping[str, Any] = field(default_factory=dict)
     curriculum: bool = False
     sweep_dir: Path | None = None
@@ -60,39 +60,39 @@ class SweepPlan:
         return shlex.join(["anna", "sweep", "--resume", "--sweep-dir", str(self.folder.path), *cluster])
 
 
-def plan_sweep(request: Request, wishes: Wishes) -> SweepPlan:
+def plan_sweep(request: Request, options: SweepOptions) -> SweepPlan:
     run, sweeps_dir = request.run_settings(), request.file.beside(SWEEPS_DIR)
-    if wishes.resume:
-        folder, record = _to_resume(request, wishes, sweeps_dir)
+    if options.resume:
+        folder, record = _to_resume(request, options, sweeps_dir)
     else:
-        record = _new_record(request, wishes)
-        folder = SweepFolder(wishes.sweep_dir) if wishes.sweep_dir else SweepFolder.fresh(sweeps_dir, record)
+        record = _new_record(request, options)
+        folder = SweepFolder(options.sweep_dir or SweepFolder.fresh(sweeps_dir, record).path)
     fitting = min(run.threads // record.job.threads, free_memory() // _BYTES_FOR_A_TRIAL)
     slots = record.sweep.parallel or max(1, fitting)
-    return SweepPlan(record=record, folder=folder, resumes=wishes.resume, slots=slots, ray=run.ray)
+    return SweepPlan(record=record, folder=folder, resumes=options.resume, slots=slots, ray=run.ray)
 
 
-def _new_record(request: Request, wishes: Wishes) -> SweepRecord:
-    given = wishes.given
-    if "seeds" in given and (wishes.space or "trials" in given):
+def _new_record(request: Request, options: SweepOptions) -> SweepRecord:
+    given = options.given
+    if "seeds" in given and (options.space or "trials" in given):
         raise InputError(
             "--seeds repeats one set of settings, so it cannot go with a search.",
             "For the seeds that confirm a search's winner, use --confirm-seeds.",
         )
-    searches = {"seeds": None} if wishes.space or "trials" in given else {}
+    searches = {"seeds": None} if options.space or "trials" in given else {}
     sweep = sweep_settings([(str(request.file.path), request.file.sweep), ("flag", searches | given)])
 
     is_staged = any(key.partition(".")[0] == "stages" for key in request.overrides)
     run = request.run_settings()
-    is_curriculum = wishes.curriculum or is_staged or (run.stages and not run.scene)
-    plan = _plan_of_a_trial(request, "curriculum" if is_curriculum else "train", wishes.trust_model)
+    is_curriculum = options.curriculum or is_staged or (run.stages and not run.scene)
+    plan = _plan_of_a_trial(request, "curriculum" if is_curriculum else "train", options.trust_model)
     for stage in plan.stages:
         if key := request.registry.switched_to_attach(stage.run):
             raise InputError("A sweep starts its own games, and cannot attach to a game.", f"Allow --{key}.")
     plan.check()
 
     settings = _shared_settings(plan)
-    space = {} if sweep.seeds else choose_space(plan, settings, wishes.space)
+    space = {} if sweep.seeds else choose_space(plan, settings, options.space)
     origins = request.registry.origins
     if objects := [name for name, origin in origins.items() if origin == "Python"]:
         raise InputError(
@@ -107,7 +107,7 @@ def _new_record(request: Request, wishes: Wishes) -> SweepRecord:
         threads=_threads(request, sweep),
         metric=sweep.metric,
         looks=_LOOKS if space else 0,
-        trust_model=wishes.trust_model,
+        trust_model=options.trust_model,
     )
     return SweepRecord(
         scene=scene_names(plan.stages),
@@ -127,7 +127,7 @@ def _plan_of_a_trial(request: Request, command: Any, trust_model: bool) -> Plan:
 
 
 def _threads(request: Request, sweep: SweepSettings) -> int:
-    """Of each trial. Many trials of one thread get more done than few of many."""
+    """The threads of each trial. Many trials with one thread get more done than a few with many."""
     run = request.run_settings()
     if run.ray:
         return run.threads if "cpu_threads" in request.overrides else 1
@@ -135,7 +135,7 @@ def _threads(request: Request, sweep: SweepSettings) -> int:
 
 
 def _shared_settings(plan: Plan) -> dict[str, Any]:
-    """All that somebody chose, in a form that needs no anna.toml, no variables and no working folder."""
+    """The chosen settings, in a form that needs no anna.toml, no variables and no working folder."""
     sections, registry = sections_of(plan.stages), plan.request.registry
     left_out = {*_NOT_FOR_TRIALS, *registry.setting_keys("not_in_sweeps")}
     left_out.add("stages" if plan.job == "train" else "scene")
@@ -151,12 +151,12 @@ def _shared_settings(plan: Plan) -> dict[str, Any]:
     return settings
 
 
-def _to_resume(request: Request, wishes: Wishes, sweeps_dir: Path) -> tuple[SweepFolder, SweepRecord]:
+def _to_resume(request: Request, options: SweepOptions, sweeps_dir: Path) -> tuple[SweepFolder, SweepRecord]:
     """The latest sweep that the flags agree with."""
     refusals = []
-    for folder in [SweepFolder(wishes.sweep_dir)] if wishes.sweep_dir else SweepFolder.all_in(sweeps_dir):
+    for folder in [SweepFolder(options.sweep_dir)] if options.sweep_dir else SweepFolder.all_in(sweeps_dir):
         try:
-            return folder, _resumed(request, wishes, folder)
+            return folder, _resumed(request, options, folder)
         except InputError as error:
             refusals.append(error)
     if refusals:
@@ -167,29 +167,29 @@ def _to_resume(request: Request, wishes: Wishes, sweeps_dir: Path) -> tuple[Swee
     )
 
 
-def _resumed(request: Request, wishes: Wishes, folder: SweepFolder) -> SweepRecord:
-    """Trials under other settings could not be compared, so flags may only repeat those."""
+def _resumed(request: Request, options: SweepOptions, folder: SweepFolder) -> SweepRecord:
+    """The record to resume. Flags may only repeat its settings, or trials could not be compared."""
     record = folder.read()
     job, source = record.job, "the sweep"
     file = ConfigFile(request.file.path, profiles=request.file.profiles)
     registry = Registry(job.plugins) if job.plugins else request.registry
     again = replace(request, registry=registry, file=file, environ={}, resumed=Layer(source, job.settings))
     plan = _plan_of_a_trial(again, job.command, job.trust_model)
-    sweep = sweep_settings([(source, record.sweep.model_dump()), ("flag", wishes.given)])
+    sweep = sweep_settings([(source, record.sweep.model_dump()), ("flag", options.given)])
 
     changed = [key for key, value in _shared_settings(plan).items() if value != job.settings.get(key)]
     changed += [key for key, value in sweep if key not in _MAY_CHANGE and value != getattr(record.sweep, key)]
-    if wishes.space and parse_space(plan, wishes.space, "--vary") != record.space:
+    if options.space and parse_space(plan, options.space, "--vary") != record.space:
         changed.append("space")
     if bool(sweep.seeds) != bool(record.sweep.seeds):
         changed.append("seeds")
-    if job.command == "train" and (wishes.curriculum or "stages" in request.overrides):
+    if job.command == "train" and (options.curriculum or "stages" in request.overrides):
         changed.append("stages")
     if changed:
         raise InputError(
             f"The sweep in {folder.path} differs in {', '.join(changed)}.",
-            "--resume needs no other flags. To change those, start a new sweep.",
+            "--resume needs no other flags. To change these settings, start a new sweep.",
         )
-    if "parallel" in wishes.given or {"ray", "cpu_threads"} & request.overrides.keys():
+    if "parallel" in options.given or {"ray", "cpu_threads"} & request.overrides.keys():
         job = job.model_copy(update={"threads": _threads(request, sweep)})
     return record.model_copy(update={"sweep": sweep, "job": job})

@@ -15,7 +15,7 @@ DEFAULTS = "defaults"
 class Training(BaseModel):
     """A trial of the search, or one seed of some settings."""
 
-    name: str = Field(pattern=r"^[\w-]+$")  # also that of its folder
+    name: str = Field(pattern=r"^[\w-]+$")  # also the name of its folder
     seed: int
     varied: dict[str, Any]
     status: Literal["running", "done", "pruned", "failed"] = "running"
@@ -39,7 +39,7 @@ class SweepRecord(BaseModel):
     space: dict[str, Dimension]
     defaults: dict[str, Any]  # of the settings in the space, where they are known
     trials: list[Training] = []
-    repeats: dict[str, list[Training]] = {}  # by whose settings they have: the defaults', or a trial's
+    repeats: dict[str, list[Training]] = {}  # by the source of their settings: "defaults", or a trial
 
     @model_validator(mode="after")
     def _agrees_with_itself(self) -> Self:
@@ -62,13 +62,13 @@ class SweepRecord(BaseModel):
 
     @property
     def ranking(self) -> list[Training]:
-        """The finished trials, the best first. Of equals, the earliest."""
+        """The finished trials, best first. A tie goes to the earliest trial."""
         done = [each for each in self.trials if each.status == "done"]
         return sorted(done, key=lambda each: -self.sign * each.metrics[self.sweep.metric])
 
     @property
     def winner(self) -> Training | None:
-        """The best trial besides the defaults, whose own may have been lucky."""
+        """The best trial with varied settings. The trial with the defaults may have won by luck."""
         return next((each for each in self.ranking if each.varied), None)
 
     @property
@@ -81,10 +81,10 @@ class SweepRecord(BaseModel):
         return "unset" if self.defaults.get(key) is None else as_text(self.defaults[key])
 
     def share_at(self, look: int) -> float:
-        """Of the training."""
+        """The share of a training that is done at an intermediate evaluation."""
         return look / (self.job.looks + 1)
 
     def value_of(self, training: Training) -> float | None:
-        """Its final figure, or else that of its last look."""
+        """A training's final metric, or else the metric of its last intermediate evaluation."""
         last = training.looks[max(training.looks)] if training.looks else None
         return training.metrics.get(self.sweep.metric, last)

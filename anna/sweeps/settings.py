@@ -12,19 +12,19 @@ from anna.core.settings import Settings
 
 
 class SweepSettings(Settings):
-    trials: int = Field(20, ge=2, description="Trainings to search with. The first has the defaults.")
-    seeds: int | None = Field(None, ge=2, description="Search nothing: repeat the run on this many seeds.")
-    confirm_seeds: int = Field(5, ge=0, description="Fresh seeds for the winner and for the defaults.")
-    metric: str = Field("score", description="What ranks the trials: any metric that the harness has.")
-    direction: Literal["max", "min"] = Field("max", description="Whether more of it is better, or less.")
+    trials: int = Field(20, ge=2, description="Search with this many trials. The first uses the defaults.")
+    seeds: int | None = Field(None, ge=2, description="Repeat the run on this many seeds, with no search.")
+    confirm_seeds: int = Field(5, ge=0, description="Retrain the winner and the defaults on this many seeds.")
+    metric: str = Field("score", description="Rank the trials by this metric of the harness.")
+    direction: Literal["max", "min"] = Field("max", description="Maximise or minimise the metric.")
     prune: bool = Field(True, description="End a trial that falls behind the median.")
     parallel: int | None = Field(
-        None, ge=1, description="Trials at once. Unset: one for each core with 1 GB free."
+        None, ge=1, description="Run this many trials at once. If unset, run one per core with 1 GB free."
     )
 
 
 def sweep_settings(layers: Sequence[tuple[str, dict[str, Any]]]) -> SweepSettings:
-    """From tables and their sources. Later ones win, and `space` is not read here."""
+    """Merge (source, table) pairs into the sweep's settings. Later tables win, and `space` is ignored."""
     known = SweepSettings.model_fields
     for source, table in layers:
         for key in sorted(table.keys() - {*known, "space"}):

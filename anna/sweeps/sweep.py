@@ -51,7 +51,7 @@ class SweepResult:
 def sweep(plan: SweepPlan, on_end: OnEnd = lambda record, training: None) -> SweepResult:
     folder = plan.folder
     with folder.locked():
-        if plan.resumes:  # it may have gone on since the plan was made
+        if plan.resumes:  # the sweep may have advanced since the plan was made
             renewed = {"sweep": plan.record.sweep, "job": plan.record.job, "status": "running"}
             record = folder.read().model_copy(update=renewed)
             ended = sum(each.status != "running" for each in record.trainings)

@@ -19,17 +19,17 @@ __all__ = ["SavedModel", "evaluation_seed", "run_training", "unstarted_scene"]
 
 
 def run_training(request: Request, listeners: Iterable[Listener] = ()) -> TrainResult:
-    """As `anna.train`, with all of the request's plugins and layers of settings."""
+    """Train as `anna.train` does, with the request's plugins and layers of settings."""
     return train(make_plan(request, "train"), listeners)
 
 
 def evaluation_seed(config: Config) -> int:
-    """The first of a long run of seeds that no training has."""
+    """The first of many consecutive seeds that training never uses."""
     return stream_seed(config.run.seed, Stream.EVALUATE)
 
 
 def unstarted_scene(config: Config) -> AbstractContextManager[Scene]:
-    """The scene as a dry run has it, to ask what it is."""
+    """Open the scene as a dry run does, to read its attributes without starting it."""
     return open_scene(config, "plan", 0)
 
 
@@ -46,6 +46,6 @@ class SavedModel:
 
     @contextmanager
     def probing(self, config: Config, episodes: int | None = None) -> Iterator[tuple[Scene, Policy]]:
-        """The started scene and the model's policy. Unless `episodes` is given, a stand-in may play."""
+        """Start the scene, and yield it with the model's policy. Without `episodes`, a stand-in may play."""
         with evaluation.playing(config, self._file, episodes, purpose="probe") as started:
             yield started

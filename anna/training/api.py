@@ -1,6 +1,6 @@
 """`anna.train`, `anna.evaluate` and the rest: the command line's jobs, from Python.
 
-Each bounds the threads before it imports numpy and torch, which read the bound only once.
+Each function limits the threads before it imports numpy and torch, which read the limit only once.
 """
 
 from __future__ import annotations
@@ -30,7 +30,7 @@ Stages = Sequence[str | Mapping[str, Any]]  # each is SCENE:STEPS, or a table of
 
 
 def make_request(registry: Registry, overrides: Mapping[str, Any]) -> Request:
-    """The start of every job. An override of None is one that was not given."""
+    """Make the request that a job starts from, and limit the threads. Overrides of None are ignored."""
     given = {
         key: fspath(v) if isinstance(v, PathLike) else v for key, v in overrides.items() if v is not None
     }
@@ -40,7 +40,7 @@ def make_request(registry: Registry, overrides: Mapping[str, Any]) -> Request:
 
 
 def request_for(settings: Mapping[str, Any], plugins: Iterable[object] = ()) -> Request:
-    """What the keywords of a function such as `anna.train` ask for."""
+    """Make a request from the keywords of a function such as `anna.train`."""
     return make_request(Registry(plugins), settings)
 
 

@@ -14,7 +14,7 @@ from anna.core.registry import Registry
 from anna.nav.level import Level
 from anna.plugins.battle.state_dict import parse_state_dict
 from anna.reports import charts
-from anna.sweeps.plan import Wishes, plan_sweep
+from anna.sweeps.plan import SweepOptions, plan_sweep
 from anna.sweeps.search.study import suggest
 from anna.training.courses.plan import make_plan
 from anna.training.models.model import Model, with_model
@@ -127,7 +127,7 @@ def sweeps(rng):
     path = folder / "sweep.json"
     path.write_bytes(spoilt_json(rng, json.loads(path.read_bytes())))
     if rng.random() < 0.3:
-        plan = plan_sweep(anna.Request(registry()), Wishes(sweep_dir=folder, resume=True))
+        plan = plan_sweep(anna.Request(registry()), SweepOptions(sweep_dir=folder, resume=True))
         assert (suggest(plan.record) or plan.record.space).keys() == plan.record.space.keys()
     else:
         with patch.object(Figure, "savefig"):  # slow

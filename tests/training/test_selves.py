@@ -6,7 +6,7 @@ from gymnasium import spaces
 
 from anna.core.learner import LearnerContext
 from anna.plugins.dqn.learner import DQNLearner
-from anna.training.models.self_play import ModelSelves
+from anna.training.models.self_play import SelfPlayPool
 from tests.rl.toys import CountingRun, reloaded
 
 OBS, STARTS = np.zeros((1, 2), np.float32), np.ones(1, bool)
@@ -29,7 +29,7 @@ def choices(selves):
 
 def test_the_past_stays_as_it_was_and_survives_a_checkpoint():
     learner = blank()
-    selves, again = ModelSelves(lambda: learner, blank), ModelSelves(lambda: learner, blank)
+    selves, again = SelfPlayPool(lambda: learner, blank), SelfPlayPool(lambda: learner, blank)
     for action in (2, 0):
         prefer(learner, action)
         selves.remember(5)
@@ -40,7 +40,7 @@ def test_the_past_stays_as_it_was_and_survives_a_checkpoint():
 
 def test_thinning_keeps_the_newest_and_spreads_the_rest():
     learner = blank()
-    selves = ModelSelves(lambda: learner, blank)
+    selves = SelfPlayPool(lambda: learner, blank)
     for steps in range(1, 41):
         selves.run = CountingRun(40, steps=steps)
         selves.remember(5)

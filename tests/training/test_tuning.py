@@ -4,9 +4,9 @@ import pytest
 import tomli
 
 from anna.training.scenes import tuning
-from anna.training.scenes.tuning import SizeTrial, verdict_on
+from anna.training.scenes.tuning import Measurement, verdict_on
 
-PRESENT = SizeTrial(
+PRESENT = Measurement(
     settings={"num_envs": 8},
     engine="python",
     agents=8,
@@ -48,9 +48,9 @@ def paced(monkeypatch):
     def set_speeds(speed_of):
         def trial(**figures):
             steady = {"steps_per_second": speed_of(figures["agents"]), "noise": 0, "steps_per_update": 256}
-            return SizeTrial(**figures | steady)
+            return Measurement(**figures | steady)
 
-        monkeypatch.setattr(tuning, "SizeTrial", trial)
+        monkeypatch.setattr(tuning, "Measurement", trial)
         monkeypatch.setattr(tuning, "_PATIENCE", 10**6)
 
     return set_speeds
@@ -90,7 +90,7 @@ def test_a_size_that_fails_is_passed_over(toy_cli, paced, monkeypatch):
 def test_trials_with_no_whole_update_get_longer(toy_cli, monkeypatch):
     monkeypatch.setattr("tests.toys.Cues.knobs", {"num_envs": 8})
     outcome = toy_cli(TUNE, "--seconds", "0.01", "--timesteps", "100M", "--set", "ppo.rollout=1M")
-    assert "each trial gets 0.03 s" in outcome.err
+    assert "each measurement gets 0.03 s" in outcome.err
 
 
 def test_it_needs_to_start_its_own_games(toy_cli):

@@ -26,7 +26,7 @@ class ConfigFile:
     sweep: dict[str, Any] = field(default_factory=dict)
 
     def beside(self, path: str) -> Path:
-        """Where a default output goes: under the folder of this file, or else the working folder."""
+        """The path of a default output: in this file's folder, or else in the working folder."""
         return self.path.parent / path if self.path and self.path.parent != Path.cwd() else Path(path)
 
 
@@ -69,14 +69,14 @@ def from_home(name: str) -> Path:
 
 
 def _pop_names(settings: dict[str, Any], key: str, path: Path, example: str) -> tuple[str, ...]:
-    mend = f'Write {key} = ["{example}"] above the first [table].'
+    hint = f'Write {key} = ["{example}"] above the first [table].'
     names = settings.pop(key, [])
-    for table in _tables_in(settings):  # where a line that is added to the end of the file lands
+    for table in _tables_in(settings):  # a line added at the end of the file lands in a table
         if key in table and (key != "plugins" or ".py" in str(table[key])):
-            raise InputError(f"{path}: '{key}' is inside a table.", mend)
+            raise InputError(f"{path}: '{key}' is inside a table.", hint)
     names = [names] if isinstance(names, str) else names
     if not isinstance(names, list) or not all(isinstance(name, str) and name.isprintable() for name in names):
-        raise InputError(f"{path}: '{key}' is not a list of names.", mend)
+        raise InputError(f"{path}: '{key}' is not a list of names.", hint)
     return tuple(names)
 
 
@@ -105,9 +105,9 @@ def _syntax_error(path: Path, text: str, problem: str) -> InputError:
     number = re.search(r"at line (\d+)", problem)
     line = text.split("\n")[int(number[1]) - 1].strip() if number else text.strip().rpartition("\n")[2]
     if "\\" in line:
-        mend = "Write a Windows path in single quotes, or with forward slashes."
+        hint = "Write a Windows path in single quotes, or with forward slashes."
     elif re.search("[\u2018\u2019\u201c\u201d\u00a0]", line):
-        mend = "Replace curly quotes and no-break spaces with plain ones."
+        hint = "Replace curly quotes and no-break spaces with plain ones."
     else:
-        mend = 'Write text in quotes (scene = "maze") and numbers as 200_000, "200k" or 0.5, each key once.'
-    return InputError(f"{path} is not valid TOML: {problem}.", mend, output=line)
+        hint = 'Write text in quotes (scene = "maze") and numbers as 200_000, "200k" or 0.5, each key once.'
+    return InputError(f"{path} is not valid TOML: {problem}.", hint, output=line)

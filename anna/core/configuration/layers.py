@@ -1,4 +1,4 @@
-"""The places that settings come from, and merging them by precedence."""
+"""The sources of settings, and merging them by precedence."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ from anna.core.errors import InputError
 from anna.core.sections import Section, flatten, parse_text
 
 NAME_OR_PATH: dict[str, Any] = {"name_or_path": True}
-"""For a text field's `json_schema_extra`: where it names a file, that starts from anna.toml's folder."""
+"""For a text field's `json_schema_extra`: a value that names a file is relative to anna.toml's folder."""
 
 _RUN_NAMES_OR_PATHS = ("scene", "probe_scene", "opponent")
 
@@ -26,8 +26,8 @@ class Layer:
 
     source: str = ""
     values: Mapping[str, Any] = field(default_factory=dict)
-    folder: Path | None = None  # what its relative paths start from, if not the working folder
-    typed: bool = False  # by a person, for this run: keys may be tails, and values text
+    folder: Path | None = None  # the base of its relative paths, if not the working folder
+    typed: bool = False  # typed by the user, so keys may be shortened and values are text
 
 
 def environment_layers(environ: Mapping[str, str], sections: Sequence[Section]) -> list[Layer]:
@@ -44,7 +44,7 @@ def environment_layers(environ: Mapping[str, str], sections: Sequence[Section]) 
 def launcher_layers(
     environ: Mapping[str, str], variables: Mapping[str, Any], sections: Sequence[Section]
 ) -> list[Layer]:
-    """What a profile's own variables set. Those for a scene or an algorithm not in use are passed over."""
+    """The settings from a profile's own variables, except those of an unused scene or algorithm."""
     layers = []
     for name, meaning in variables.items():
         if text := environ.get(name):
@@ -96,7 +96,7 @@ class Merged:
             raise InputError("\n".join(self._complaints(section, error))) from error
 
     def _flat(self, layer: Layer) -> dict[str, Any]:
-        """A list of stages replaces any earlier list, and whatever was said about stages past its end."""
+        """Flatten a layer. Its list of stages replaces any earlier list, and drops stages past its end."""
         values = flatten(layer.values)
         if "stages.scene" in values:  # [stages], where [[stages]] was meant
             raise bad_stages({"scene": values["stages.scene"]}, layer.source)
@@ -180,7 +180,7 @@ class Merged:
 
 
 def _beside(folder: Path | None, name: str) -> str:
-    """A name that is really a path, such as levels/maze.tscn, starts from the file that holds it."""
+    """Resolve a name that is a path, such as levels/maze.tscn, against the settings file's folder."""
     path = from_home(name)
     if path != Path(name):
         return str(path)

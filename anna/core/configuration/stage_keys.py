@@ -1,4 +1,4 @@
-"""Stages as settings: a list of them becomes keys such as `stages.2.scene`, which later layers may amend."""
+"""Turning a list of stages into keys such as `stages.2.scene`, which later layers may override."""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Plugins that are one Python file. Each runs once in a process, as a module that can shadow no other."""
+"""Plugins that are one Python file. Each runs once per process, under a module name of its own."""
 
 import ast
 import pickle
@@ -20,7 +20,7 @@ PREFIX = "_anna_file_"
 
 @dataclass(frozen=True)
 class LocalFile:
-    """It holds its text, so that a worker runs what the trainer ran, whatever has been edited since."""
+    """A plugin file with its text, so that workers run the same code as the trainer after an edit."""
 
     path: Path
     source: bytes
@@ -28,7 +28,7 @@ class LocalFile:
     @classmethod
     def read(cls, path: Path) -> Self:
         if path.suffix != ".py":
-            raise InputError(f"{path} is not a .py file.", "A package needs no listing: install it.")
+            raise InputError(f"{path} is not a .py file.", "To use a package as a plugin, install it.")
         try:
             return cls(path.resolve(), path.read_bytes())
         except OSError as error:
@@ -58,7 +58,7 @@ class LocalFile:
     def _run(self) -> ModuleType:
         spec: Any = spec_from_file_location(self.module_name, self.path)
         module = sys.modules[self.module_name] = module_from_spec(spec)
-        # It may import its neighbours. Were they importable for good, a model's scene could name one.
+        # The file may import its neighbours only now. Later, a model file could name them as its scene.
         sys.path.append(folder := str(self.path.parent))
         try:
             exec(compile(self.source, self.path, "exec", dont_inherit=True), vars(module))

@@ -53,7 +53,7 @@ def find_sources(file: ConfigFile, given: Iterable[object], *, run_files: bool) 
 
 @lru_cache(16)
 def _release_of(package: Distribution) -> str:
-    """Its metadata is parsed anew on each use, README and all, and anna's own has many entry points."""
+    """The package's name and version. Cached, since each access parses all of the metadata again."""
     metadata = package.metadata
     return f"{metadata['Name']} {metadata['Version']}"
 
@@ -78,7 +78,7 @@ def explain_failure(error: BaseException, source: Source) -> str:
 
 
 def _place(error: BaseException, source: Source) -> str:
-    """The last line of the plugin's own that ran, as far as that can be told."""
+    """The last line of the plugin's own code that ran, as far as the traceback shows."""
     trace = traceback.extract_tb(error.__traceback__)
     frames = [each for each in trace if not each.filename.startswith(_NOT_THE_PLUGIN)]
     libraries = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
@@ -103,5 +103,5 @@ def _load_file(path: Path, run: bool, named_in: Path | None) -> object:
 
 
 def _is_planted(path: Path) -> bool:
-    """As /tmp/anna.toml would be, which reaches everyone who works below /tmp."""
+    """Whether another user put this file in a shared folder, as /tmp/anna.toml would affect all of /tmp."""
     return bool(path.parent.stat().st_mode & stat.S_ISVTX) and path.lstat().st_uid not in (0, os.getuid())

@@ -1,4 +1,4 @@
-"""The export contract: an exporter makes files, and anna tries them before it writes any."""
+"""The export contract: an exporter makes files, and anna checks them before it writes any."""
 
 from __future__ import annotations
 
@@ -34,10 +34,10 @@ class ExportJob:
     observation_space: Space
     action_space: Space
     run: RunSettings
-    observations: Callable[[], Observation]  # the batch that the export is tried on; slow at the first call
+    observations: Callable[[], Observation]  # the batch for checking the export; slow at first call
 
     def feed_forward(self) -> FeedForward:
-        """The policy as plain arrays. One that has no such form is refused by name."""
+        """The policy as plain arrays. Raises `MisfitError` if the policy has no such form."""
         if network := self.learner.feed_forward():
             return network
         raise MisfitError(
@@ -49,23 +49,23 @@ class ExportJob:
 
 @dataclass(frozen=True, kw_only=True)
 class ExportTrial:
-    """What an export did in its target, with one row for each observation. Give what the target shows."""
+    """The result of checking an export in its target, with one row for each observation."""
 
     target: str  # such as "Godot 4.6.3"
-    actions: np.ndarray | None = None  # greedy ones
+    actions: np.ndarray | None = None  # the greedy actions
     outputs: np.ndarray | None = None  # of the trunk of the `FeedForward`
     seconds_per_decision: float | None = None
-    observations: Observation | None = None  # those that it ran on, if it had to alter the given ones
+    observations: Observation | None = None  # the observations used, if the given ones had to be altered
 
 
 @dataclass(frozen=True, kw_only=True)
 class Exported:
-    """The files to write, once the trials agree with the Python policy."""
+    """The files to write, once the checks agree with the Python policy."""
 
     files: Mapping[Path, bytes]
     is_earlier: Callable[[Path], bool]  # whether an existing file is an earlier export, and may be replaced
     try_out: Callable[[Observation], Sequence[ExportTrial]] | None = None  # runs the files in their target
-    unchecked: str = ""  # where it cannot be tried: why not, and how to mend that
+    unchecked: str = ""  # if the export cannot be checked: the reason, and a hint
     obsolete: Sequence[Path] = ()  # removed, if they are an earlier export's and not among `files`
     usage: str = ""  # a sentence on what to do with the files
 
@@ -73,10 +73,10 @@ class Exported:
 class Shipped(ABC):
     """An export that `anna eval` can play, as the record's `reader` finds it."""
 
-    manifest: Mapping[str, Any]  # that of the job which wrote it
+    manifest: Mapping[str, Any]  # the manifest of the `ExportJob` that wrote the export
 
     def settings(self, run: RunSettings) -> Mapping[str, Any]:
-        """Settings, by dotted key, that it can only be played with."""
+        """The settings that playing this export requires, by dotted key."""
         return {}
 
     @abstractmethod

@@ -61,7 +61,7 @@ class Values:
     low: np.ndarray
     high: np.ndarray
     squash: bool = False
-    std: np.ndarray | None = None  # None: it acts the same when asked to sample
+    std: np.ndarray | None = None  # None: sampling gives the greedy action
     log_std: Layer | None = None  # in place of `std`: beside the trunk's last layer, within -20 to 2
 
 

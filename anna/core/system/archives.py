@@ -7,7 +7,7 @@ MAX_EXPANSION = 4
 
 
 def check_archive(archive: zipfile.ZipFile, most_bytes: int) -> None:
-    """Raise ValueError for one that would unpack to more, before any of it is unpacked."""
+    """Raise ValueError, before unpacking anything, if the archive would unpack to over `most_bytes`."""
     members = archive.infolist()
     if any(each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in members):
         raise ValueError("it is compressed by another method than Deflate")  # whose output has no bound
@@ -16,7 +16,7 @@ def check_archive(archive: zipfile.ZipFile, most_bytes: int) -> None:
 
 
 def unpacked_limit(packed_bytes: int) -> int:
-    """For a file of weights, which hardly compress."""
+    """The most that a file of weights may unpack to. Weights hardly compress."""
     return MAX_EXPANSION * packed_bytes + SPARE_BYTES
 
 

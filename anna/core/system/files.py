@@ -1,4 +1,4 @@
-"""Writing files so that a crash never leaves half of one, and where cached ones go."""
+"""Writing files so that a crash leaves no partial file, and naming anna's folders."""
 
 import json
 import os
@@ -34,7 +34,7 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def drop_torn_line(path: Path) -> None:
-    """Before appending to a log: a killed run may have left half a line."""
+    """Remove an unfinished last line, which a killed run may have left, before appending to a log."""
     if path.exists():
         with path.open("rb+") as file:
             file.truncate(file.read().rfind(b"\n") + 1)
@@ -55,7 +55,7 @@ def cache_dir() -> Path:
 
 @contextmanager
 def passing_log_dir() -> Iterator[Path]:
-    """A place for the logs of a job that has no run folder. They stay only if the job fails."""
+    """A folder for the logs of a job that has no run folder. The logs are kept only if the job fails."""
     folder = cache_dir() / "logs" / f"{os.getpid()}-{secrets.token_hex(4)}"
     try:
         yield folder

@@ -19,7 +19,7 @@ _ENOUGH_SECONDS = 20
 
 
 def check_video_path(path: Path) -> None:
-    """Refuse now what could not be written after playing."""
+    """Refuse a video path before playing, if the video could not be written afterwards."""
     suffix = path.suffix.lower()
     if suffix not in (".gif", *_CODECS):
         raise InputError(f"Cannot write a video as {path.name}.", "End its name with .mp4, .webm or .gif.")
@@ -42,7 +42,7 @@ class Film:
 
     @property
     def wants_more(self) -> bool:
-        """For a scene whose frames are dear: False once the film is saved, or long enough to watch."""
+        """False once the film is saved or long enough to watch, so that a scene can stop drawing."""
         return not self.saved and self._offered < _ENOUGH_SECONDS * self._frames_per_second
 
     def add(self, frame: np.ndarray) -> None:
@@ -54,7 +54,7 @@ class Film:
         self._offered += 1
 
     def save(self, path: Path) -> None:
-        """A .png gets the last frame."""
+        """Write the video, or the last frame if `path` is a .png."""
         self.saved = True
         if not self._frames:
             raise RunError(f"The scene drew no frame for {path.name}.")

@@ -1,4 +1,4 @@
-"""Claims that one user's runs honour among themselves. They end with the process, however it ends."""
+"""File locks among one user's runs. A lock ends with its process, however the process ends."""
 
 import hashlib
 import os
@@ -14,7 +14,7 @@ from anna.core.system.files import cache_dir
 
 @contextmanager
 def try_lock(name: str) -> Iterator[bool]:
-    """Hold the claim to `name` within the block. Yields False, at once, if another has it."""
+    """Hold the lock called `name` within the block. Yields False at once if another process holds it."""
     path = cache_dir() / "locks" / hashlib.sha256(os.fsencode(name)).hexdigest()[:32]
     with ExitStack() as held:
         is_free = True
@@ -32,7 +32,7 @@ def try_lock(name: str) -> Iterator[bool]:
 def locked_folder(
     path: Path, make: Callable[[], None], *, kind: str, doing: str, flag: str
 ) -> Iterator[None]:
-    """Have `make` create a job's folder, and hold it against every other anna that sees it."""
+    """Create a job's folder with `make`, and lock it against other anna processes."""
     with ExitStack() as held:
         try:
             make()

@@ -77,7 +77,7 @@ def accelerators() -> list[str]:
 
 
 def choose_device(wanted: str) -> str:
-    """The device that a learner is told of. It stays "auto" only where there is a choice to make."""
+    """The device to give a learner. "auto" is kept only if the machine has an accelerator."""
     if wanted == "auto":
         return "auto" if accelerators() else "cpu"
     if wanted != "cpu" and wanted not in accelerators():

@@ -1,4 +1,4 @@
 """Libraries and plugins tell the user things through `logging`, under the name "anna"."""
 
 ONCE = {"once": True}
-"""The `extra` of a warning that a command shows only once, as it does all lesser notices."""
+"""Pass this as `extra` to have a command show a warning only once, as it does with info messages."""

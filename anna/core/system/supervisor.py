@@ -9,7 +9,7 @@ import subprocess
 import sys
 import threading
 
-GRACE_SECONDS = 1.0  # a sound game sees its socket close and leaves by itself
+GRACE_SECONDS = 1.0  # a healthy game sees its socket close and exits by itself
 
 
 def kill_tree(leader: int) -> None:

@@ -1,4 +1,4 @@
-"""The winner, as a file that `--profile` takes."""
+"""Writing the winning settings as a file for `--profile`."""
 
 import json
 import re

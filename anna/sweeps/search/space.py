@@ -38,7 +38,7 @@ class Range(BaseModel):
         return isinstance(value, int | float) and self.low <= value <= self.high
 
     def tidy(self, value: float) -> int | float:
-        """With three digits, or as many as a narrow range needs, so that a profile reads well."""
+        """Round to three digits, or to as many as a narrow range needs, so that a profile reads well."""
         if self.whole:
             return round(value)
         shorter = (float(f"{value:.{digits}g}") for digits in range(3, 18))
@@ -72,7 +72,7 @@ def as_text(value: Any) -> str:
 
 
 def written_dimensions(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """By dotted key. A table is a range if it looks like one."""
+    """Each dimension as written, by dotted key. A table with keys such as `low` is a range."""
     for key, value in table.items():
         if isinstance(value, Mapping) and not value.keys() & {*_RANGE_KEYS, "min", "max"}:
             yield from written_dimensions(value, f"{prefix}{key}.")

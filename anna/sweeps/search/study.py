@@ -50,7 +50,7 @@ def suggest(record: SweepRecord) -> dict[str, Any] | None:
 
 
 def has_fallen_behind(record: SweepRecord, trial: Training) -> bool:
-    """Whether its best look so far is worse than the median of the finished trials at this one."""
+    """Whether the trial's best evaluation so far is worse than the finished trials' median at this point."""
     done = [_frozen(record, each, {}) for each in record.trials if each.status == "done"]
     pruner = optuna.pruners.MedianPruner(n_startup_trials=_UNPRUNED_TRIALS)
     with _study(record, done) as study:

@@ -1,4 +1,4 @@
-"""Choosing a sweep's space, and holding it against the real settings before any trial starts."""
+"""Choosing a sweep's search space, and checking it against the settings before any trial starts."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -26,7 +26,7 @@ def sections_of(stages: list[Config]) -> list[Section]:
 
 
 def choose_space(plan: Plan, settings: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Dimension]:
-    """The one given, or else anna.toml's, or else the algorithm's. `settings` are the trials' shared ones."""
+    """The `given` space, or else anna.toml's, or else the algorithm's. All trials share `settings`."""
     file, algorithm = plan.request.file, plan.config.algorithm
     if given:
         return _checked(plan, settings, parse_space(plan, given, "--vary"), "--vary")
@@ -53,14 +53,14 @@ def choose_space(plan: Plan, settings: Mapping[str, Any], given: Mapping[str, An
 def parse_space(
     plan: Plan, table: Mapping[str, Any], source: str, folder: Path = Path()
 ) -> dict[str, Dimension]:
-    """By whole key, where the table may have any tail, as --set may."""
+    """Parse a space into dimensions by full key. The table may shorten keys, as --set may."""
     sections, space = sections_of(plan.stages), {}
     for tail, written in written_dimensions(table):
         merged = Merged([Layer(source, {tail: None}, typed=True)], sections, plan.request.registry.sections)
         key = next(iter(merged.values))
         _refuse_if_fixed(key, plan)
         if key in space:
-            raise InputError(f"{key} is named twice in {source}.", "Remove one.")
+            raise InputError(f"{key} is named twice in {source}.", "Remove one of the two entries.")
         field = merged.fields.get(split_key(key)[1])
         dimension = parse_dimension(written, field.annotation if field else Any, f"{key} (from {source})")
         if isinstance(dimension, Choices):
@@ -70,7 +70,7 @@ def parse_space(
 
 
 def anchored(key: str, value: Any, sections: list[Section], folder: Path) -> Any:
-    """A path as an absolute one, since a sweep may be resumed from anywhere. Any other value as it is."""
+    """Make a path absolute, since a sweep may be resumed from anywhere. Other values are unchanged."""
     if not isinstance(value, str):
         return value
     own, path = split_key(key)[1], folder / from_home(value)
@@ -84,7 +84,7 @@ def default_values(plan: Plan, space: Mapping[str, Dimension]) -> dict[str, Any]
 
 
 def _is_held(plan: Plan, key: str) -> bool:
-    """By a flag, or by every stage for itself."""
+    """Whether a setting is fixed by a flag, or by every stage for itself."""
     sources = [stage.entries[key].source for stage in plan.stages if key in stage.entries]
     return bool(sources) and all(each == "flag" or each.startswith("stage ") for each in sources)
 
@@ -95,22 +95,22 @@ def _refuse_if_fixed(key: str, plan: Plan) -> None:
         raise InputError(f"A sweep cannot vary {key}: it has no stage {number}.", "Add stages with --stage.")
     top = own.partition(".")[0]
     if top in plan.request.registry.run_settings.model_fields and top not in (*_OF_THE_RUN, "environment"):
-        mend = {"seed": "Use --seeds N.", "algo": "Run a sweep for each.", "scene": "Run a sweep for each."}
+        hint = {"seed": "Use --seeds N.", "algo": "Run a sweep for each.", "scene": "Run a sweep for each."}
         raise InputError(
             f"A sweep cannot vary {key}.",
-            mend.get(top, f"It varies the settings of the algorithm or scene, and {', '.join(_OF_THE_RUN)}."),
+            hint.get(top, f"It varies the settings of the algorithm or scene, and {', '.join(_OF_THE_RUN)}."),
         )
 
 
 def _checked(
     plan: Plan, settings: Mapping[str, Any], space: dict[str, Dimension], source: str
 ) -> dict[str, Dimension]:
-    """Each choice, and each end of a range, must be a value that a run would take."""
+    """Check that a run would accept each choice, and each end of a range."""
     request = request_for(plan.request.registry, settings)
     settings = {key: value for key, value in settings.items() if key != "init_model"}  # slow to read
     for key, dimension in space.items():
         if _is_held(plan, key):
-            raise InputError(f"{key} is both varied and set by a flag or by every stage.", "Leave one out.")
+            raise InputError(f"{key} is both varied and set by a flag or by every stage.", "Do only one.")
         for value in dimension.corners:
             varied = make_plan(replace(request, resumed=Layer(source, {**settings, key: value})), plan.job)
             if not plan.config.algorithm.settings:  # then only the algorithm itself knows its settings

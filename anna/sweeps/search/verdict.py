@@ -17,7 +17,7 @@ _USUAL_METRICS = ("success_rate", "mean_return", "mean_length")
 
 @dataclass(frozen=True)
 class Estimate:
-    """Of one figure over seeds. The interval is the mean's, at 95%."""
+    """One metric over several seeds. `interval` is the 95% confidence interval of the mean."""
 
     mean: float
     deviation: float | None
@@ -36,7 +36,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Repeats:
-    """Some settings, trained on several seeds."""
+    """The results of training one set of settings on several seeds."""
 
     seeds: list[int]  # that finished
     failed_seeds: list[int]
@@ -87,7 +87,7 @@ class Comparison:
 
     @property
     def groups(self) -> dict[str, Repeats]:
-        """Those that have figures."""
+        """The defaults' and the winner's repeats, where any seed has finished."""
         both = {DEFAULTS: self.defaults, "winner": self.winner}
         return {name: each for name, each in both.items() if each and each.seeds}
 

@@ -24,17 +24,17 @@ class TrialJob(_Message):
     name: str  # no other job of the sweep has it
     command: Literal["train", "curriculum"] = "train"
     settings: dict[str, Any]  # by dotted key; paths are absolute
-    varied: dict[str, Any] = {}  # this trial's own, over those
+    varied: dict[str, Any] = {}  # this trial's own settings, which override `settings`
     plugins: list[str] = []  # local files
     threads: int = Field(1, ge=1)
     metric: str = "score"
     looks: int = Field(0, ge=0, le=100)  # evaluations in mid-training, evenly spaced
-    is_final: bool = False  # judged on the episodes that no choice is made by
+    is_final: bool = False  # evaluated on episodes that are never used to pick a winner
     trust_model: bool = False
 
 
 class Look(_Message):
-    """The metric in mid-training."""
+    """An intermediate evaluation: the metric's value during training."""
 
     name: str
     number: int  # from 1
@@ -42,7 +42,7 @@ class Look(_Message):
 
 
 class Outcome(_Message):
-    """A job's last event. One that is "lost" went down with its machine, and is started again."""
+    """A job's last event. A "lost" job went down with its machine, and is started again."""
 
     version: Literal[1] = 1
     name: str
@@ -64,16 +64,16 @@ Event = Look | Outcome
 
 
 class Pool(Protocol):
-    """Runs jobs. One thread calls it."""
+    """Runs jobs. Only one thread may call a pool."""
 
     def free_slots(self) -> int:
         """How many more jobs could start now."""
 
     def start(self, job: TrialJob, folder: Path) -> None:
-        """Begin, and do not wait. The job's files must be in `folder` before its outcome is given."""
+        """Start a job without waiting. The job's files must be in `folder` before its outcome is polled."""
 
     def poll(self, seconds: float) -> list[Event]:
-        """What has happened since the last call, each job's in order. It may wait this long for something."""
+        """The events since the last call, in order for each job. It may wait `seconds` for an event."""
 
     def stop(self, name: str) -> None:
         """End a job, if it still runs, and free its slot. It has no further events."""

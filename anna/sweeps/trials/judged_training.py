@@ -47,7 +47,7 @@ def train_and_judge(job: TrialJob, folder: Path, on_look: Callable[[int, float],
         plan = make_plan(request, job.command, trust_model=job.trust_model)
         if not job.looks:
             return plan
-        # Listeners are told of each checkpoint, so every trial is looked at after the same steps.
+        # Listeners hear of each checkpoint, so all trials are evaluated after the same numbers of steps.
         every = math.ceil(sum(stage.run.timesteps for stage in plan.stages) / (job.looks + 1))
         request = replace(request, forced={"checkpoint_every": every})
         return make_plan(request, job.command, trust_model=job.trust_model)
@@ -70,9 +70,9 @@ def train_and_judge(job: TrialJob, folder: Path, on_look: Callable[[int, float],
 def _judging_config(
     course: Course, varied: Mapping[str, Any], plan_with: Callable[[Mapping[str, Any]], Plan]
 ) -> Config:
-    """The last stage with the scene's settings unvaried, or a trial could win by paying itself more.
+    """The last stage with the scene's settings unvaried, so that no trial wins by raising its rewards.
 
-    Only those that give the model other spaces keep the trial's values.
+    Only the settings that change the model's spaces keep the trial's values.
     """
     last = course.stages[-1]
     tables = ("opponent", "environment", last.scene.section or last.scene.name)

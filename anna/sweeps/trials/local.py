@@ -9,24 +9,16 @@ from pydantic import ValidationError
 
 from anna.core.system.files import write_json
 from anna.core.system.processes import kill_supervised, start_supervised
-from anna.sweeps.trials.jobs import (
-    JOB_FILE,
-    LOG_FILE,
-    LOOKS_FILE,
-    OUTCOME_FILE,
-    Event,
-    Look,
-    Outcome,
-    TrialJob,
-)
+from anna.sweeps.trials import jobs
+from anna.sweeps.trials.jobs import Event, Look, Outcome, TrialJob
 
 _POLL_SECONDS = 0.05
-_EPITAPH = re.compile(r"\[the game (.*)\]")
+_EXIT_LINE = re.compile(r"\[the game (.*)\]")
 
 
 def read_outcome(folder: Path) -> Outcome | None:
     try:
-        return Outcome.model_validate_json((folder / OUTCOME_FILE).read_bytes())
+        return Outcome.model_validate_json((folder / jobs.OUTCOME_FILE).read_bytes())
     except (OSError, ValidationError):
         return None
 
@@ -37,15 +29,15 @@ class TrialProcess:
     def __init__(self, job: TrialJob, folder: Path, cwd: Path | None = None) -> None:
         self._name, self._folder = job.name, folder.absolute()
         self._looks_given = 0
-        write_json(folder / JOB_FILE, job.model_dump())
+        write_json(folder / jobs.JOB_FILE, job.model_dump())
         trial = [sys.executable, "-P", "-m", "anna.sweeps.trials.trial", str(self._folder)]
-        with (folder / LOG_FILE).open("wb") as log:
+        with (folder / jobs.LOG_FILE).open("wb") as log:
             self._supervisor = start_supervised(trial, cwd=cwd, stdout=log)
 
     def poll(self) -> list[Event]:
-        """The new events, without waiting. After an `Outcome`, call only `stop`."""
+        """Return the new events without waiting. After an `Outcome`, call only `stop`."""
         has_ended = self._supervisor.poll() is not None
-        looks = self._read(LOOKS_FILE).split("\n")[self._looks_given : -1]
+        looks = self._read(jobs.LOOKS_FILE).split("\n")[self._looks_given : -1]
         self._looks_given += len(looks)
         events: list[Event] = [Look.model_validate_json(line) for line in looks]
         return [*events, read_outcome(self._folder) or self._crash()] if has_ended else events
@@ -54,9 +46,9 @@ class TrialProcess:
         kill_supervised(self._supervisor)
 
     def _crash(self) -> Outcome:
-        ending = (_EPITAPH.findall(self._read(LOG_FILE)) or ["was killed"])[-1]
-        mend = "If memory ran out, lower --parallel." if "killed" in ending else ""
-        return Outcome(name=self._name, status="failed", cause=f"Its process {ending}.", mend=mend)
+        ending = (_EXIT_LINE.findall(self._read(jobs.LOG_FILE)) or ["was killed"])[-1]
+        hint = "If memory ran out, lower --parallel." if "killed" in ending else ""
+        return Outcome(name=self._name, status="failed", cause=f"Its process {ending}.", mend=hint)
 
     def _read(self, name: str) -> str:
         try:

@@ -1,4 +1,4 @@
-"""Trials on the nodes of a Ray cluster. A thread here follows each, and a worker there runs it."""
+"""Trials on a Ray cluster. A worker on a node runs each trial, and a local thread follows it."""
 
 import logging
 import math
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 _LISTEN_SECONDS = 0.5  # on a node, for a trial's events
 _ANSWER_SECONDS = 120.0
 _STOP_SECONDS = 10.0
-_CENSUS_SECONDS = 1.0
+_RECOUNT_SECONDS = 1.0
 
 
 def open_pool(address: str, job: TrialJob, parallel: int | None) -> Pool:
@@ -41,7 +41,7 @@ class RayPool:
         self._running: dict[str, _RemoteTrial] = {}
         self._shipments: dict[frozenset[Path], Shipment] = {}
         self._news = threading.Event()
-        self._census: tuple[float, list[Node]] = (-math.inf, [])
+        self._known_nodes: tuple[float, list[Node]] = (-math.inf, [])
         if not self._nodes():
             raise InputError(f"No node has the {sample.threads} cores of a trial.", "Lower --cpu-threads.")
         files = self._shipment(sample)
@@ -49,7 +49,7 @@ class RayPool:
         for worker in self._idle:
             with suppress(NodeLostError):
                 _prepare(worker, sample, files)
-        self._census = (-math.inf, [])
+        self._known_nodes = (-math.inf, [])
         log.info("Trials run on %s.", ", ".join(node.host for node in self._nodes()))
 
     def free_slots(self) -> int:
@@ -85,7 +85,7 @@ class RayPool:
             if trial.finish():
                 self._idle.append(trial.worker)
             else:
-                self._census = (-math.inf, [])
+                self._known_nodes = (-math.inf, [])
 
     def close(self) -> None:
         try:
@@ -102,12 +102,13 @@ class RayPool:
         return Counter(trial.worker.node for trial in self._running.values())
 
     def _nodes(self) -> list[Node]:
-        if time.monotonic() - self._census[0] > _CENSUS_SECONDS:
-            self._census = time.monotonic(), [n for n in self._cluster.nodes() if n.cores >= self._threads]
-        return self._census[1]
+        if time.monotonic() - self._known_nodes[0] > _RECOUNT_SECONDS:
+            nodes = [node for node in self._cluster.nodes() if node.cores >= self._threads]
+            self._known_nodes = time.monotonic(), nodes
+        return self._known_nodes[1]
 
     def _shipment(self, job: TrialJob) -> Shipment:
-        """Packed once, so that all trials see the same files."""
+        """The trial files of a job. They are packed once, so that all trials see the same files."""
         named = trial_files.named_files(job)
         if named not in self._shipments:
             self._shipments[named] = pack(*trial_files.with_companions(named, job.plugins))
@@ -127,7 +128,7 @@ class _RemoteTrial:
         self._thread.start()
 
     def finish(self) -> bool:
-        """Whether its worker can take another trial."""
+        """Stop the trial, and return whether its worker can take another trial."""
         self.is_stopped = True
         self._thread.join(_STOP_SECONDS)
         if self._is_sound:
@@ -176,7 +177,7 @@ class _RemoteTrial:
 
 
 def _prepare(worker: Worker, job: TrialJob, files: Shipment) -> tuple[TrialJob, Path]:
-    """The job and its working folder on the worker's node, once that is known to be fit for it."""
+    """Ship the files and check the node. Returns the job and its working folder as they are on the node."""
     worker.greet()
     job, cwd = trial_files.moved(job, files, worker.ship(files))
     worker.call(trial_files.check_node, job, cwd)

@@ -13,7 +13,7 @@ from anna.sweeps.trials.jobs import JOB_FILE, LOOKS_FILE, OUTCOME_FILE, Look, Ou
 
 
 def run_job(job: TrialJob, folder: Path) -> Outcome:
-    """Writes the looks and the outcome to the folder, so a sweep that was killed still finds the outcome."""
+    """Run a job and write its events to the folder, where a sweep finds them even after it was killed."""
     began = monotonic()
 
     def on_look(number: int, value: float) -> None:

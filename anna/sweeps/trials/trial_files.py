@@ -1,4 +1,4 @@
-"""The files that a trial takes to another machine, and their paths there and back."""
+"""The trial files: what a trial needs on another machine, and translating paths there and back."""
 
 import io
 import json
@@ -34,7 +34,7 @@ def named_files(job: TrialJob) -> frozenset[Path]:
 
 
 def with_companions(named: frozenset[Path], plugins: Sequence[str]) -> tuple[Path, set[Path]]:
-    """A folder that holds the working folder, the files and all that those need; and all these files."""
+    """A root folder above the working folder and the files, and the named files with all that they need."""
     config = find_config_file().path
     needed = {*named, *_needed_for(Registry(plugins), Path.cwd(), *filter(Path.is_file, named))}
     if config:
@@ -72,7 +72,7 @@ def check_node(job: TrialJob, cwd: Path) -> None:
 
 
 def rewrite_paths(folder: Path, as_here: Callable[[str], str]) -> None:
-    """Have a trial's records and model name this machine's files, and not a node's copies of them."""
+    """Rewrite a trial's records and model to name this machine's files instead of a node's copies."""
 
     def rewritten(content: bytes) -> bytes:
         return json.dumps(_map_texts(as_here, json.loads(content)), indent=2).encode() + b"\n"

@@ -1,4 +1,4 @@
-"""What the adapters of single environments share: each game is a copy of its own."""
+"""The base of the adapters that make a batch from copies of a single environment."""
 
 import math
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from anna.training.adapters.spaces import Actions, Observations
 
 
 class CopiesScene(SimpleScene):
-    """`first` tells the spaces; `make` gives the other copies once the scene starts."""
+    """A batch of copies. `first` gives the spaces, and `make` creates the other copies at the start."""
 
     def __init__(self, first: Any, make: Callable[[], Any], games: int, repeat: int) -> None:
         self.games = games

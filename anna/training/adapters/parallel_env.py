@@ -86,7 +86,7 @@ class ParallelScene(CopiesScene):
         return step
 
     def _playing(self, env: ParallelEnv, ended: np.ndarray | bool = False) -> np.ndarray:
-        """Some environments still list their agents when all have ended."""
+        """By row: whether the agent still plays. Some environments list agents even after all have ended."""
         listed = np.zeros(len(self._slots), bool)
         listed[[self._slots[agent] for agent in env.agents]] = True
         return listed & (listed > ended).any()

@@ -54,7 +54,7 @@ def _adapt(env: Any, spec: SceneSpec, context: SceneContext) -> Scene:
         raise
     if not workers:
         return scene
-    scene.close()  # it has told its spaces; each worker makes its own
+    scene.close()  # only needed for its spaces; each worker makes its own scene
     share = context.run.model_copy(update={"num_envs": copies // workers, "workers": 0})
     return WorkerScene(
         scene,

@@ -12,7 +12,7 @@ from anna.rl.networks.spaces import is_plain
 
 
 class Observations:
-    """Arrays, and the keys of a dict, stay as they are. Anything more tangled is flattened to a vector."""
+    """Batches observations. Arrays and dicts of arrays keep their form; others are flattened to a vector."""
 
     def __init__(self, own: Space) -> None:
         self._own = own
@@ -35,7 +35,7 @@ class Observations:
 
 
 class Actions:
-    """Learners choose from 0, in one flat list, wherever the environment's own choices begin."""
+    """Converts actions. A learner's choices are one flat list that starts at 0, unlike some environments'."""
 
     def __init__(self, own: Space) -> None:
         self._own = own

@@ -15,8 +15,8 @@ from anna.training.adapters.spaces import Actions, Observations
 class VectorScene(SimpleScene):
     """Ended games restart in the same step wherever the environment can reset some games alone.
 
-    One that cannot spends the next step on the reset. Its row is not `alive` for that step, which so
-    counts as nobody's decision.
+    Any other environment spends the next step on the reset. The row is not `alive` for that step, so the
+    step is not counted.
     """
 
     def __init__(self, env: VectorEnv, repeat: int) -> None:

@@ -1,4 +1,4 @@
-"""A scene of several teams as the last of them sees it, while an opponent plays the others."""
+"""Playing the last team of a scene, while an opponent plays the other teams."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,7 +14,7 @@ _BY_ROW = ("obs", "reward", "terminated", "truncated", "final_obs", "alive")
 
 
 class VersusScene(SceneWrapper, SimpleScene):
-    """`opponent` gives a policy for a seed."""
+    """Shows only the last team's rows. `opponent` returns the other teams' policy for a seed."""
 
     def __init__(self, scene: Scene, opponent: Callable[[int], Policy]) -> None:
         super().__init__(scene)

@@ -30,7 +30,7 @@ _LOG_LINES = 12
 
 
 class WorkerScene(Scene):
-    """`like` is a scene with the same spaces; `make` can be pickled, and gives one worker's share."""
+    """`like` is a scene with the same spaces. `make` must be picklable, and creates one worker's share."""
 
     def __init__(
         self, like: Scene, make: Callable[[], Scene], workers: int, log_dir: Path, timeout: float
@@ -52,7 +52,7 @@ class WorkerScene(Scene):
 
     def reset(self, seed: int) -> Step:
         for group, worker in enumerate(self._workers):
-            if worker.busy:  # with a step that its learner left behind
+            if worker.busy:  # the learner did not receive its last step
                 worker.receive()
             worker.send(("reset", seed + group * self.games // self.group_count))
         return join_steps([worker.receive() for worker in self._workers])
@@ -98,7 +98,7 @@ class _Worker:
 
     def send(self, message: object) -> None:
         self.busy = True
-        with suppress(OSError):  # `receive` tells what became of it
+        with suppress(OSError):  # `receive` reports a dead worker
             _write(self._process.stdin, message)
 
     def receive(self) -> Any:
@@ -109,9 +109,9 @@ class _Worker:
             code = self.wait()
             fate = f"was killed by signal {-code}" if code < 0 else f"stopped with exit code {code}"
             output = "\n".join(self._log.read_text(errors="replace").splitlines()[-_LOG_LINES:])
-            mend = f"Its log is {self._log}. With workers=0 the scene runs in the trainer's own process."
+            hint = f"Its log is {self._log}. With workers=0 the scene runs in the trainer's own process."
             raise SceneLostError(
-                f"A worker of the scene {self._stalled or fate}.", mend, output=output
+                f"A worker of the scene {self._stalled or fate}.", hint, output=output
             ) from None
         finally:
             self._awaited_since = math.inf
@@ -134,7 +134,7 @@ class _Worker:
 
 
 def serve() -> None:
-    """A worker's life."""
+    """The main function of a worker process."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows sends it to every process of the console
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what the scene prints goes to the log

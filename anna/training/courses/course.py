@@ -1,4 +1,4 @@
-"""One model on its way through the stages. `train`, `curriculum` and `harness` all take this path."""
+"""Training one model through its stages, for `train`, `curriculum` and `harness` alike."""
 
 import logging
 from contextlib import AbstractContextManager
@@ -25,7 +25,7 @@ _CONFIRMING_EPISODES = 100
 
 
 class Course:
-    """`deadline` is on the monotonic clock."""
+    """A model's way through the stages of a plan. `deadline` is on the monotonic clock."""
 
     def __init__(
         self, plan: Plan, stages: list[Config], model: Model, listener: Listener, deadline: float
@@ -35,7 +35,7 @@ class Course:
         self.model = model
         self.position = model.position = plan.position.model_copy(deep=True)
         self.trained_steps = 0  # in this call
-        self.seconds = 0.0  # spent on those
+        self.seconds = 0.0  # spent on `trained_steps`
         self.out_of_time = False
         self._listener = listener
         self._deadline = deadline
@@ -50,7 +50,7 @@ class Course:
 
     @property
     def has_nothing_new(self) -> bool:
-        """Whether the run had finished already. Writing its model again might displace a newer one."""
+        """Whether the run had already finished. Writing its model again might replace a newer model."""
         model_out = self.plan.model_out
         return (
             not self.trained_steps and self.plan.finished_model == model_out.absolute() and model_out.exists()
@@ -100,7 +100,7 @@ class Course:
         return self.position.stage_passed or self.steps >= self._end_of(index)
 
     def _is_new_to(self, index: int) -> bool:
-        """Whether the model has yet to meet a stage's scene. One that the user brought counts as having."""
+        """Whether the model has never trained on a stage's scene. A model from the user counts as trained."""
         is_brought = index == 0 and self.plan.start is not None
         return self.steps == self.position.stage_starts[index] and not (is_brought or self.position.rounds)
 
@@ -147,7 +147,7 @@ class Course:
         return stream_seed(self.round_seed, Stream.TRAIN, part=self.steps)
 
     def _confirm_success(self, config: Config, scene: Scene) -> None:
-        """Recent training episodes flatter a model, since the short ones end first."""
+        """Check `until_success` on fresh episodes. In training, short episodes end first and bias it."""
         success = Evaluator(self.model, config.run, scene, _CONFIRMING_EPISODES).play(Stream.SELECT).success
         if success is not None and success.mean() >= (config.run.until_success or 1):
             log.info("%s is passed: %.0f%% of episodes succeed.", config.scene.name, 100 * success.mean())

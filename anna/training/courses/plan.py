@@ -34,11 +34,11 @@ class Plan:
     resumed_from: int
     position: Position
     finished_model: Path | None  # the model that the resumed run wrote, if it had finished
-    tag: str = ""  # added to the default names of its files while another run is writing those
+    tag: str = ""  # added to default file names while another run is writing files of those names
 
     @property
     def harness(self) -> HarnessSettings:
-        """With what the scene of the last stage recommends, since that is the one to be judged."""
+        """The harness settings of the last stage, since the model is evaluated on that stage's scene."""
         return self.stages[-1].run.harness
 
     @property
@@ -70,7 +70,7 @@ class Plan:
                         "One model goes through all the stages, so they need the same spaces.",
                     )
             model.take_settings(stage)
-        model.take_settings(stages[self.position.stage])  # first, or a smaller replay would cut the saved one
+        model.take_settings(stages[self.position.stage])  # before the weights, or a saved replay may be cut
         if self.start:
             model.take_weights(self.start, with_state=self.resumed_from > 0)
         if self.start and self.resumed_from:
@@ -78,7 +78,7 @@ class Plan:
         return model
 
     def check(self) -> None:
-        """Refuse what the run would refuse, short of an absent device and of what only a game can tell."""
+        """Raise the errors that the run would, except for a missing device and what needs a running game."""
         with suppress(_UnknownSpacesError):
             stages = [stage.with_settings({"device": "cpu"}) for stage in self.stages]
             self.starting_model(stages, "plan").learner.check_room()
@@ -122,12 +122,12 @@ class Plan:
 
 
 class _UnknownSpacesError(Exception):
-    """The scene would have to start a game to learn them."""
+    """The scene can tell its spaces only by starting a game."""
 
 
 @contextmanager
 def _unstarted(config: Config, purpose: Literal["train", "plan"]) -> Iterator[Scene]:
-    """The run has no folder yet, and gets none if this fails."""
+    """Open a scene with temporary logs, since the run gets a folder only once its input is checked."""
     with open_scene(config, purpose, 0) as scene:
         if purpose == "plan" and not hasattr(scene, "observation_space"):
             raise _UnknownSpacesError
@@ -173,7 +173,7 @@ def make_plan(request: Request, job: Job, *, trust_model: bool = False) -> Plan:
 
 
 def _check_budget(wanted: int, done: int, folder: RunFolder) -> None:
-    """A budget that is lowered below the steps so far would end the run for good."""
+    """Refuse a budget below the steps done so far, which would end the run for good."""
     if wanted < min(done, folder.read_record()["settings"]["timesteps"]["value"]):
         raise InputError(
             f"{folder.path} has done {done:,} steps already, which is more than {wanted:,}.",

@@ -19,7 +19,7 @@ _BY_STAGE = {
 
 
 def with_named_stages(request: Request) -> Request:
-    """The request with the scene of every stage settled, so that a resumed run has the same ones."""
+    """The request with every stage's scene named, so that a resumed run has the same scenes."""
     if "scene" in request.overrides:
         if any(key == "stages" or key.endswith(".scene") for key in request.overrides):
             raise InputError("--scene makes one stage, so it cannot go with others.", "Give it as a --stage.")
@@ -44,7 +44,7 @@ def with_named_stages(request: Request) -> Request:
 
 
 def resolve_stages(request: Request, job: Job) -> list[Config]:
-    """One model goes through them all, so the first stage decides the algorithm."""
+    """Resolve the settings of each stage. All stages train one model, so the first picks the algorithm."""
     if job == "train":
         return [request.resolve()]
     stages: list[Config] = []
@@ -60,7 +60,7 @@ def resolve_stages(request: Request, job: Job) -> list[Config]:
 
 
 def _for_a_round(config: Config) -> Config:
-    """Whatever the user chose stands."""
+    """Halve a stage's steps and add its scene's harness recommendations, unless the user chose otherwise."""
     suggested = {"timesteps": max(1, config.run.timesteps // 2), **config.scene.recommends_in_harness}
     return config.with_settings({key: value for key, value in suggested.items() if key not in config.chosen})
 

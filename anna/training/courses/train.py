@@ -90,7 +90,7 @@ def _train(course: Course) -> TrainResult:
 
 
 def score_stages(course: Course) -> list[StageResult]:
-    """The model on every stage, which shows what it has forgotten."""
+    """Score the model on every stage, which shows what it has forgotten."""
     results = []
     for index, config in enumerate(course.stages):
         with course.evaluating(index, Stream.EVALUATE) as evaluator:

@@ -1,4 +1,4 @@
-"""Before a scene whose steps are dear: practice in a cheap likeness of it."""
+"""The warm-up: before training on a slow scene, the model practises in a cheaper version of it."""
 
 import logging
 import math
@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 class WarmUpRun(TrainingRun):
-    """A budget and a schedule of its own, which also ends at a `deadline` on the monotonic clock."""
+    """A run with its own budget and schedule, which also ends at `deadline` on the monotonic clock."""
 
     phase = "warm-up"
     deadline = math.inf
@@ -26,7 +26,7 @@ class WarmUpRun(TrainingRun):
 
 
 def warm_up(trainer: Trainer, config: Config, deadline: float) -> None:
-    """Its steps are not counted, and leave no checkpoint."""
+    """Train on the cheaper scene. These steps do not count towards the run, and write no checkpoint."""
     seed, steps = stream_seed(config.run.seed, Stream.FINE_TUNE), config.run.timesteps
     log_dir = trainer.folder.log_dir / "warm-up"
     trainer.model.take_settings(config)

@@ -1,4 +1,4 @@
-"""Policies that learn nothing, to set beside a model: random actions, and the best constant one."""
+"""Baseline policies to compare a model with: random actions, and the best constant action."""
 
 import itertools
 import math
@@ -13,7 +13,7 @@ from anna.training.evaluation.episodes import play_wave
 from anna.training.evaluation.scores import merit
 from anna.training.runs.tally import join_episodes
 
-MOST_TRIALS = 8  # episodes of each candidate in a round
+MOST_EPISODES = 8  # episodes of each candidate in a round
 FINALISTS = 4
 
 
@@ -54,15 +54,15 @@ def best_constant_action(scene: Scene, budget: int, seed: int, max_steps: int | 
     candidates = candidate_actions(scene.action_space, limit=min(max(budget, 32), 128), seed=seed)
     for keep in (FINALISTS, 1):
         if len(candidates) > keep:
-            trials = min(max(budget // len(candidates), 1), MOST_TRIALS)
-            merits = _merits(scene, candidates, trials, seed, max_steps)
-            seed += trials * len(candidates)
+            episodes = min(max(budget // len(candidates), 1), MOST_EPISODES)
+            merits = _merits(scene, candidates, episodes, seed, max_steps)
+            seed += episodes * len(candidates)
             candidates = candidates[sorted(range(len(merits)), key=merits.__getitem__, reverse=True)[:keep]]
     return candidates[0]
 
 
 def candidate_actions(space: Space, limit: int, seed: int) -> np.ndarray:
-    """Every discrete action, or a grid of continuous ones. If those are too many: the middle and a sample."""
+    """All discrete actions or a grid of continuous actions. Beyond `limit`: the middle and a sample."""
     low, high = bounds_of(space)
     ends = list(zip(low.ravel().tolist(), high.ravel().tolist(), strict=True))
     axes: list[Sequence[float]]
@@ -80,17 +80,17 @@ def candidate_actions(space: Space, limit: int, seed: int) -> np.ndarray:
 
 
 def _merits(
-    scene: Scene, candidates: np.ndarray, trials: int, seed: int, max_steps: int | None
+    scene: Scene, candidates: np.ndarray, episodes: int, seed: int, max_steps: int | None
 ) -> list[tuple[float, float]]:
     merits = []
     for action in candidates:
-        if (own := scene.evaluate(ConstantPolicy([action]), trials, seed, max_steps)) is None:
+        if (own := scene.evaluate(ConstantPolicy([action]), episodes, seed, max_steps)) is None:
             break
         merits.append(merit(own))
     else:
         return merits
 
-    owners = np.repeat(np.arange(len(candidates)), trials)  # side by side: one candidate for each game
+    owners = np.repeat(np.arange(len(candidates)), episodes)  # side by side: one candidate for each game
     waves = []
     for done in range(0, len(owners), scene.games):
         wave = owners[done : done + scene.games]

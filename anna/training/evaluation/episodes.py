@@ -22,9 +22,9 @@ def play(
     max_steps: int | None = None,
     on_actions: OnActions | None = None,
 ) -> Episodes:
-    """Episode i has the seed `seed + i`, however many games the scene plays at once.
+    """Play `episodes` episodes. Episode i has the seed `seed + i`, whatever the size of the batch.
 
-    `on_actions` is shown the actions that count, step by step.
+    At each step, `on_actions` receives the actions of the living agents in unfinished episodes.
     """
     if (own := with_restarts(scene, lambda: scene.evaluate(policy, episodes, seed, max_steps))) is not None:
         return own

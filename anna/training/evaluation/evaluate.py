@@ -57,7 +57,7 @@ def evaluate(
     video: Path | None = None,
     usual_picture: bool = False,
 ) -> EvalResult:
-    """With `usual_picture`, a scene that is `always_drawn` leaves one beside the model."""
+    """Score a model. With `usual_picture`, an `always_drawn` scene also saves a picture beside the model."""
     if picture and picture.suffix.lower() not in (".png", ".gif"):
         raise InputError(f"Cannot draw a picture as {picture.name}.", "End its name with .png or .gif.")
     if video:
@@ -85,7 +85,7 @@ def evaluate(
                 _save_recording(recording, drawn)
         if not baselines:
             return result
-        if not scene.shows_window and not isinstance(file, ShippedFile):  # which may have taken it over
+        if not scene.shows_window and not isinstance(file, ShippedFile):  # an export may control the scene
             return _with_baselines(result, config, file, scene)
     if request.registry.switched_to_attach(run):
         log.info("No baselines: they would play in the attached game.")

@@ -1,4 +1,4 @@
-"""What a set of episodes says about a policy, and how sure that is. Intervals are 95%."""
+"""Scores of a policy over a set of episodes, with 95% confidence intervals."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -16,14 +16,14 @@ _Z = 1.959964
 
 
 def wilson_interval(successes: int, count: int) -> Interval:
-    """For a rate. It stays inside 0 to 1, and keeps a width when every episode succeeds."""
+    """The interval of a rate. It stays within 0 to 1, and has a width even if every episode succeeds."""
     centre = (successes + _Z**2 / 2) / (count + _Z**2)
     radius = _Z * math.sqrt(successes * (count - successes) / count + _Z**2 / 4) / (count + _Z**2)
     return 0.0 if successes == 0 else centre - radius, 1.0 if successes == count else centre + radius
 
 
 def t_interval(values: np.ndarray) -> Interval | None:
-    """For a mean. One value gives none."""
+    """The interval of a mean, or None for fewer than two values."""
     if len(values) < 2:
         return None
     radius = t_radius(values)

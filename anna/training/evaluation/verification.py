@@ -50,7 +50,7 @@ class Verification:
 
 
 def verify(trainer: Trainer, config: Config, stand_in: StandIn) -> Verification:
-    """Leaves the learner with the better weights. Short of an interruption, it never raises."""
+    """Check and maybe fine-tune the model, keeping the better weights. Only an interruption raises."""
     result = Verification()
     try:
         config = config.with_settings({**trainer.model.manifest.pinned, "render": False})
@@ -73,7 +73,7 @@ def verify(trainer: Trainer, config: Config, stand_in: StandIn) -> Verification:
         return replace(result, real=score, fine_tuning=tuning)
     except InterruptError:
         raise
-    except Exception as error:  # the model is trained and saved, and no failure here may cost the user that
+    except Exception as error:  # the model is already saved, and a failed check must not fail the run
         known = as_anna_error(error)
         if result.real:
             log.warning("Fine-tuning failed, so the model stays as it was trained. %s", known)

@@ -29,7 +29,7 @@ _TIE = 1e-5
 
 @dataclass(frozen=True, kw_only=True)
 class Agreement:
-    """One trial against the Python policy."""
+    """The result of comparing one check of an export with the Python policy."""
 
     target: str
     observations: int
@@ -44,7 +44,7 @@ class Agreement:
 
 
 def observations_for(file: ModelFile, request: Request, model: Model) -> tuple[Observation, str | None]:
-    """A batch and the scene where the model met it, or random ones and None."""
+    """Observations that the model met in play, and the scene's name. Failing that, random ones and None."""
     space = model.observation_space
     count = int(np.clip(_MOST_NUMBERS // spaces.flatdim(space), _FEWEST, OBSERVATIONS))
     if not (file.manifest.scene or request.source_of("scene") == "flag"):
@@ -59,21 +59,21 @@ def observations_for(file: ModelFile, request: Request, model: Model) -> tuple[O
         return random_observations(space, count), None
 
 
-def compare(trial: ExportTrial, model: Model, obs: Observation) -> Agreement:
-    obs = obs if trial.observations is None else trial.observations
+def compare(check: ExportTrial, model: Model, obs: Observation) -> Agreement:
+    obs = obs if check.observations is None else check.observations
     count = len(next(iter(obs.values())) if isinstance(obs, dict) else obs)
     network = model.learner.feed_forward()
     reference = network and FeedForwardPolicy(network, model.observation_space, model.action_space)
     errors = []
-    if reference and trial.outputs is not None:
-        errors.append(_errors(trial.outputs, reference.outputs(obs)))
+    if reference and check.outputs is not None:
+        errors.append(_errors(check.outputs, reference.outputs(obs)))
 
     wanted = model.learner.policy(sample=False, seed=0).act(obs, np.ones(count, bool))
-    if trial.actions is not None:
-        got = trial.actions
+    if check.actions is not None:
+        got = check.actions
     else:
-        assert reference and trial.outputs is not None, "a trial gives actions, or a FeedForward's outputs"
-        got = reference.decide(trial.outputs, obs)
+        assert reference and check.outputs is not None, "a check gives actions, or a FeedForward's outputs"
+        got = reference.decide(check.outputs, obs)
     action_errors = _errors(got, wanted)
     differs = ~(action_errors <= _TOLERANCE)
     sound = np.all([each <= _TOLERANCE for each in errors], axis=0) & np.ones(count, bool)
@@ -83,17 +83,17 @@ def compare(trial: ExportTrial, model: Model, obs: Observation) -> Agreement:
     if isinstance(model.action_space, spaces.Box):
         errors.append(np.where(tied, 0, action_errors))
     return Agreement(
-        target=trial.target,
+        target=check.target,
         observations=count,
         same=int((sound & ~differs).sum()),
         ties=int((sound & tied).sum()),
         largest_error=float(np.max(errors)) if errors else None,
-        seconds_per_decision=trial.seconds_per_decision,
+        seconds_per_decision=check.seconds_per_decision,
     )
 
 
 def _errors(got: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """The largest in each row. A wrong shape is wrong throughout."""
+    """The largest error in each row. A wrong shape gives infinite errors."""
     wanted = wanted.reshape(len(wanted), -1)
     if np.size(got) != wanted.size:
         return np.full(len(wanted), np.inf)

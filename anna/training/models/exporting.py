@@ -77,7 +77,7 @@ def export(
     checks: tuple[Agreement, ...] = ()
     if exported.try_out:
         obs = job.observations()
-        checks = tuple(compare(trial, model, obs) for trial in exported.try_out(obs))
+        checks = tuple(compare(each, model, obs) for each in exported.try_out(obs))
     for check in checks:
         if not check.holds:
             raise _mismatch(check)
@@ -95,13 +95,13 @@ def export(
 
 
 def _check_room(exported: Exported) -> None:
-    mend = "Move it away, or give --out another name."
+    hint = "Move that file away, or give --out another name."
     for path in exported.files:
         try:
             if not (above := next(each for each in path.absolute().parents if each.exists())).is_dir():
-                raise InputError(f"Cannot write {path}: {above} is not a folder.", mend)
+                raise InputError(f"Cannot write {path}: {above} is not a folder.", hint)
             if path.exists() and not (path.is_file() and exported.is_earlier(path)):
-                raise InputError(f"{path} is in the way, and is not from an earlier export.", mend)
+                raise InputError(f"{path} is in the way, and is not from an earlier export.", hint)
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.", "Give --out another name.") from error
 
@@ -117,7 +117,7 @@ def _mismatch(check: Agreement) -> RunError:
 
 
 def _write(exported: Exported) -> None:
-    """No file takes its place until all are written."""
+    """Write the files. No existing file is replaced until all new files are written."""
     try:
         with ExitStack() as drafts:
             for path, content in exported.files.items():

@@ -57,7 +57,7 @@ def locate(state: Any, archive: zipfile.ZipFile, path: Path) -> Any:
 
 
 def mapped(state: Any, path: Path) -> Any:
-    """A located state with its tensors back. They hold the file for as long as they are kept."""
+    """A state from `locate` with its tensors mapped back in. The file stays open while they exist."""
 
     def read(note: Any) -> Any:
         if not _is_note(note):

@@ -22,7 +22,7 @@ from anna.core.specs import AlgorithmSpec
 from anna.rl.tensor_files import in_proportion_to
 from anna.training.adapters import fits, make_learner
 from anna.training.models.model_file import Manifest, ModelFile, all_finite, pack_model, writing_model
-from anna.training.models.self_play import ModelSelves
+from anna.training.models.self_play import SelfPlayPool
 from anna.training.runs.position import Position
 from anna.training.runs.provenance import package_versions
 
@@ -52,11 +52,11 @@ class Model:
             cpu_threads=run.threads,
         )
         self.learner = make_learner(self._algorithm, self._context)
-        self.selves = ModelSelves(lambda: self.learner, lambda: make_learner(self._algorithm, self._context))
+        self.selves = SelfPlayPool(lambda: self.learner, lambda: make_learner(self._algorithm, self._context))
 
     @classmethod
     def untrained(cls, config: Config, scene: Scene) -> Self:
-        """A new model for a scene that need not have started. A misfit lists other algorithms."""
+        """A new model for a scene, started or not. A `MisfitError` names the algorithms that would fit."""
         registry = config.request.registry
         manifest = Manifest(
             algo=config.algorithm.name,
@@ -120,7 +120,7 @@ class Model:
             ) from error
 
     def restore(self, file: ModelFile) -> None:
-        """Become a model that the same run saved earlier."""
+        """Load the weights and the manifest of a model that the same run saved earlier."""
         self.take_weights(file)
         self.manifest = file.manifest
 
@@ -190,7 +190,7 @@ class Model:
         return file.getvalue()
 
     def save(self, path: Path, *, with_state: bool = False) -> None:
-        """Straight to the file, since the state may fill most of the memory."""
+        """Write the model without a copy in memory, since its state may fill most of the memory."""
         state: dict[str, Any] = (
             {"learner": self.learner.state_dict(), "position": self.position.to_json()} if with_state else {}
         )
@@ -215,9 +215,9 @@ def _halfway(own: Any, other: Any) -> Any:
 def algorithm_of(file: ModelFile, registry: Registry) -> AlgorithmSpec:
     algo = file.manifest.algo
     if algo not in registry.algorithms:
-        mend = "Install the plugin that provides it, or work in the folder whose anna.toml names that plugin."
+        hint = "Install the plugin that provides it, or work in the folder whose anna.toml names that plugin."
         absent = map(registry.why_absent, (*registry.failures, *registry.disabled))
-        raise InputError(f"{file.path} needs the algorithm '{algo}'.", "\n".join([mend, *absent]))
+        raise InputError(f"{file.path} needs the algorithm '{algo}'.", "\n".join([hint, *absent]))
     return registry.algorithms[algo]
 
 
@@ -232,7 +232,7 @@ def check_fit(file: ModelFile, scene: Scene, scene_name: str) -> None:
 
 
 def with_model(request: Request, file: ModelFile) -> Request:
-    """Add the settings that a model hands on: those that yield to anna.toml, and those that overrule it."""
+    """Add a model's settings to the request. Some yield to anna.toml, and the pinned ones override it."""
     manifest, source = file.manifest, f"model {file.path}"
     inherited = flatten({**manifest.scene_settings, manifest.algo: manifest.algo_settings})
     pinned = {"algo": manifest.algo}
@@ -240,7 +240,7 @@ def with_model(request: Request, file: ModelFile) -> Request:
         inherited["scene"] = manifest.scene
         pinned |= manifest.model_dump(include={"action_repeat", "sample_actions"}) | flatten(manifest.pinned)
     if forbidden := _forbidden(request.registry, [*inherited, *pinned]):
-        raise InputError(f"{file.path} tries to set {forbidden}, which no model may.")
+        raise InputError(f"{file.path} tries to set {forbidden}, which no model may set.")
     given = GivenModel(space_from_json(manifest.observation_space), manifest.scene is None, manifest.about)
     return replace(request, inherited=Layer(source, inherited), pinned=Layer(source, pinned), model=given)
 

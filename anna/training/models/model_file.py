@@ -30,7 +30,7 @@ STATE = "state.pt"  # not *.pth, which Stable-Baselines3 would try to load
 
 
 class Manifest(BaseModel):
-    """What a model says about itself."""
+    """The description of a model, stored beside its weights."""
 
     version: int = VERSION
     algo: str
@@ -41,7 +41,7 @@ class Manifest(BaseModel):
     teams: tuple[int, ...] = (0,)
 
     scene: str | None = None
-    scene_settings: dict[str, Any] = {}  # those that were chosen, by dotted key
+    scene_settings: dict[str, Any] = {}  # the scene's settings that the user chose, by dotted key
     pinned: dict[str, Any] = {}  # what the scene says that the model must be played with
     about: dict[str, Any] = {}  # what the scene tells exporters
     engine: str | None = None
@@ -78,7 +78,7 @@ class Manifest(BaseModel):
         return None
 
     def with_success(self, episodes: Episodes, scene: Scene) -> Episodes:
-        """Episodes that were all cut short report no success. If training saw any, they are failures."""
+        """If no episode reports a result, as when all were cut, count failures if training saw results."""
         if episodes.success is None and scene.success_name in self.training_means:
             return replace(episodes, success=np.zeros(len(episodes.returns), bool))
         return episodes
@@ -93,7 +93,7 @@ class ModelFile:
 
     @property
     def state(self) -> Mapping[str, Any]:
-        """Only a checkpoint has one. Large tensors are mapped anew each time, so that none is held here."""
+        """The state for resuming, which only a checkpoint has. Each call maps the large tensors again."""
         try:
             return bulk.mapped(self.stored_state, self.path)
         except OSError as error:
@@ -138,19 +138,19 @@ def keep_previous(path: Path) -> None:
 
 def writable_model_path(path: Path, flag: str = "--model-out") -> Path:
     """`path` with its .zip, checked now so that no training is spent on a model with nowhere to go."""
-    mend = f"Give {flag} a name in a folder that you can write to, such as agents/models/agent."
+    hint = f"Give {flag} a name in a folder that you can write to, such as agents/models/agent."
     try:
         named = path if path.suffix == ".zip" or path.is_dir() else path.with_name(f"{path.name}.zip")
         if named.is_dir():
-            raise InputError(f"Cannot write the model to {named}: it is a folder.", mend)
+            raise InputError(f"Cannot write the model to {named}: it is a folder.", hint)
         tempfile.TemporaryFile(dir=next(each for each in named.absolute().parents if each.exists())).close()
     except OSError as error:
-        raise InputError(f"Cannot write the model to {path}: {error.strerror}.", mend) from error
+        raise InputError(f"Cannot write the model to {path}: {error.strerror}.", hint) from error
     return named
 
 
 def read_model(path: Path, *, trust: bool = False) -> ModelFile:
-    """Read a model of anna's, or a plain Stable-Baselines3 zip, which only `trust` lets be unpickled."""
+    """Read an anna model or a plain Stable-Baselines3 zip. The latter is unpickled only with `trust`."""
     if not path.is_file() and Path(f"{path}.zip").is_file():
         path = Path(f"{path}.zip")
     if not path.is_file():

@@ -1,4 +1,4 @@
-"""A model's present and past, as it lends them to the scene that it plays."""
+"""The self-play pool: a model's current and past policies, which its scene may use as opponents."""
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
@@ -9,7 +9,7 @@ from anna.training.runs.run import TrainingRun
 
 
 class Snapshot:
-    """Only the weights are kept until it is asked to play."""
+    """A frozen copy of the model. It holds only weights until its policy is first needed."""
 
     def __init__(self, steps: int, weights: Mapping[str, Any], blank: Callable[[], Learner]) -> None:
         self.steps = steps
@@ -24,8 +24,8 @@ class Snapshot:
         return self._learner.policy(sample=sample, seed=seed)
 
 
-class ModelSelves:
-    """`live` gives the model's learner, and `blank` another of the same shape."""
+class SelfPlayPool:
+    """The pool behind `Scene.selves`. `live` returns the model's learner, and `blank` makes a new learner."""
 
     def __init__(self, live: Callable[[], Learner], blank: Callable[[], Learner]) -> None:
         self.past: list[Snapshot] = []
@@ -48,7 +48,7 @@ class ModelSelves:
         self.past.append(Snapshot(self.steps, deepcopy(self._live().weights()), self._blank))
         while len(self.past) > most:
             ages = [0, *(snapshot.steps for snapshot in self.past)]
-            # The one whose going leaves the smallest gap, which is never the newest.
+            # Drop the snapshot whose removal leaves the smallest gap. The newest always stays.
             del self.past[min(range(len(self.past) - 1), key=lambda i: ages[i + 2] - ages[i], default=0)]
 
     def state(self) -> list[dict[str, Any]]:

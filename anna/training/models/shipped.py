@@ -1,4 +1,4 @@
-"""Taking an export where a model is expected."""
+"""Reading an export in the place of a model, for `anna eval`."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,13 +15,13 @@ from anna.training.runs.run_folder import RunFolder
 
 @dataclass(frozen=True, kw_only=True)
 class ShippedFile(ModelFile):
-    """It has a model's manifest, and in place of the weights something that plays by itself."""
+    """An export with its model's manifest. It has no weights, since `shipped` plays by itself."""
 
     shipped: Shipped
 
 
 def read_playable(path: Path, registry: Registry, *, trust: bool = False) -> ModelFile:
-    """An export that one of the formats claims, a run's own model, or else a model."""
+    """Read an export, the model of a run folder, or a model file."""
     if (run := RunFolder(path)).record_path.is_file():
         path = run.own_model() or path
     readers = [spec.reader for spec in registry.exporters.specs if spec.reader]

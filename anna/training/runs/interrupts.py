@@ -16,7 +16,7 @@ def stop_on_signals() -> Iterator[None]:
 
 @contextmanager
 def deferred_signals() -> Iterator[threading.Event]:
-    """Note a signal in the yielded event, to be acted on at a safe point. A second one does not wait."""
+    """Record a signal in the yielded event, to act on at a safe point. A second signal raises at once."""
     received = threading.Event()
 
     def note(number: int, _frame: Any) -> None:

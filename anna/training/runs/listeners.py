@@ -35,8 +35,8 @@ class MetricsLog(Listener):
             file.write(json.dumps(line) + "\n")
 
 
-class Audience(Listener):
-    """The metrics log, the plugins' listeners and the caller's own. One that fails is named and dropped."""
+class AllListeners(Listener):
+    """Forwards to the metrics log and to all listeners. A listener that fails is reported and dropped."""
 
     def __init__(
         self, folder: Path, registry: Registry, others: Iterable[Listener], position: Callable[[], Position]
@@ -45,12 +45,12 @@ class Audience(Listener):
         self._callers = set(self._listeners)
         self._listeners["metrics.jsonl"] = MetricsLog(folder, position)
         for name in registry.listeners.claims:
-            self._guarded(name, partial(self._invite, name, registry, folder))
+            self._guarded(name, partial(self._load, name, registry, folder))
 
     def on_progress(self, progress: Progress) -> None:
         for name, listener in list(self._listeners.items()):
             if progress.phase == "warm-up" and name not in self._callers:
-                continue  # its steps are not the run's, so they have no place on its curves
+                continue  # warm-up steps do not belong on the run's curves
             if not self._guarded(name, partial(listener.on_progress, progress)):
                 self._guarded(name, self._listeners.pop(name).close)
 
@@ -58,7 +58,7 @@ class Audience(Listener):
         for name, listener in self._listeners.items():
             self._guarded(name, listener.close)
 
-    def _invite(self, name: str, registry: Registry, folder: Path) -> None:
+    def _load(self, name: str, registry: Registry, folder: Path) -> None:
         self._listeners[name] = load_object(registry.listeners[name].factory)(folder)
 
     def _guarded(self, name: str, call: Callable[[], None]) -> bool:

@@ -1,4 +1,4 @@
-"""The scene as a learner gets it: counted and timed."""
+"""The wrapper through which a learner plays, which counts episodes and times the scene."""
 
 from collections import deque
 from time import perf_counter
@@ -13,7 +13,7 @@ RECENT_EPISODES = 200
 
 
 class Monitor(SceneWrapper):
-    """Wraps a started scene, which its opener closes in the end. `close` and `start` are for restarts."""
+    """Wraps a started scene without owning it. `close` and `start` are only for restarts."""
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)

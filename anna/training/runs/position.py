@@ -22,8 +22,8 @@ class Position(BaseModel):
     rounds: list[Round] = []
     stage_starts: list[int] = []  # the step at which each stage of the current round began
     stage_passed: bool = False  # the current stage met its `until_success`
-    engines: dict[int, str] = {}  # by the index of a stage: what it was trained in
-    stand_in: StandIn | None = None  # if the latest stage was trained in one
+    engines: dict[int, str] = {}  # the engine that each stage was trained in, by index
+    stand_in: StandIn | None = None  # set if the latest stage was trained in a stand-in
 
     @property
     def stage(self) -> int:

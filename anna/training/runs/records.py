@@ -1,4 +1,4 @@
-"""What anna relies on in a run folder's JSON. Other keys may come and go."""
+"""The keys that anna relies on in a run folder's JSON files. Other keys may come and go."""
 
 import json
 from pathlib import Path
@@ -13,7 +13,7 @@ _Interval = Annotated[list[float], Field(min_length=2, max_length=2)]
 
 
 class _Shape(BaseModel, strict=True):
-    """Strict, since it is the JSON itself that is used once it has passed."""
+    """Validates strictly, since callers go on to use the raw JSON and not the converted values."""
 
 
 class _Score(_Shape):
@@ -98,7 +98,7 @@ def check_shape(value: Any, shape: type[BaseModel]) -> None:
 
 
 def read_json(path: Path) -> Any:
-    """Raises OSError or ValueError."""
+    """Read a JSON file of bounded size. Raises OSError or ValueError."""
     if path.stat().st_size > MAX_RECORD_BYTES:
         raise ValueError(f"it is over the limit of {MAX_RECORD_BYTES:,} bytes")
     return parse_json(path.read_bytes())

@@ -13,7 +13,7 @@ _Result = TypeVar("_Result")
 
 
 class Restarts:
-    """Counts a scene's failures in a row. A restart that fails is one of them."""
+    """Counts a scene's failures in a row. A failed restart counts as a failure."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene

@@ -32,7 +32,7 @@ def run_to_resume(request: Request, job: Job) -> RunFolder | None:
 
 
 def resumed(request: Request, job: Job, folder: RunFolder) -> Request:
-    """The request with the run's own settings under its overrides."""
+    """The request with the resumed run's settings added, below the request's own overrides."""
     record = folder.read_record()
     if record["job"] != job:
         raise InputError(
@@ -51,7 +51,7 @@ def resumed(request: Request, job: Job, folder: RunFolder) -> Request:
 
 
 def _asked_for(request: Request, job: Job, *, always: bool = False) -> dict[str, str]:
-    """What the flags say about the run, as its record would put it."""
+    """The job, scene and algorithm that the flags ask for, in the form of a run's record."""
     wanted = {"job": str(job)}
     if always or any(key.rpartition(".")[2] in ("scene", "stages") for key in request.overrides):
         wanted["scene"] = _scenes(request, job)
@@ -65,7 +65,7 @@ def _scenes(request: Request, job: Job) -> str:
 
 
 def _unfinished_like(request: Request, job: Job) -> RunFolder | None:
-    """The latest run of these scenes with this profile, seed and models, unless it has finished."""
+    """The latest run with the same scenes, profile, seed and model paths, unless that run has finished."""
     run, wanted = request.run_settings(), _asked_for(request, job, always=True)
     same = run.model_dump(mode="json", include={"profile", "seed", "init_model", "model_out"})
 

@@ -114,7 +114,7 @@ class FineTuningRun(TrainingRun):
 
     @property
     def progress(self) -> float:
-        """Late in the run, so that a schedule gives a small rate, and never its end, where that is zero."""
+        """A point late in the run, where a schedule gives a small learning rate that is not yet zero."""
         return 0.8
 
     @property

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 VERSION = 1
 KEPT_CHECKPOINTS = 3
-KEPT_BYTES = 10**9  # earlier checkpoints go sooner than exceed this, as they would with a large replay
+KEPT_BYTES = 10**9  # fewer checkpoints are kept if they would exceed this, as with a large replay
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class RunFolder:
 
     @classmethod
     def latest(cls, runs_dir: Path, matches: Callable[[dict[str, Any]], bool]) -> Self | None:
-        """The run last worked on whose record matches, but for one that failed with nothing saved."""
+        """The most recent run whose record matches, skipping runs that failed without a checkpoint."""
         matching = []
         for run in (cls(path.parent) for path in runs_dir.glob("*/run.json") if not path.parent.is_symlink()):
             with suppress(InputError):
@@ -66,11 +66,11 @@ class RunFolder:
 
     @property
     def checkpoints(self) -> list[Path]:
-        """Oldest first."""
+        """The paths of the checkpoints, oldest first."""
         return sorted((self.path / "checkpoints").glob("step_*.zip"))
 
     def read_record(self) -> dict[str, Any]:
-        mend = "Start a new run, perhaps with --init-model and one of its checkpoints."
+        hint = "Start a new run, perhaps with --init-model and one of its checkpoints."
         try:
             record = read_json(self.record_path)
             if record["version"] > VERSION:
@@ -81,7 +81,7 @@ class RunFolder:
                 f"{self.path} holds no run to resume.", "Leave out --resume to start one."
             ) from error
         except (OSError, ValueError, LookupError, TypeError) as error:
-            raise InputError(f"{self.record_path} is damaged: {error}.", mend) from error
+            raise InputError(f"{self.record_path} is damaged: {error}.", hint) from error
         return record
 
     def finished_model(self, steps: int) -> Path | None:
@@ -90,7 +90,7 @@ class RunFolder:
         return Path(result["model"]) if result and result["timesteps"] == steps else None
 
     def own_model(self) -> Path | None:
-        """The model that the run wrote, unless another run has replaced it since. Then its own best copy."""
+        """The model that the run wrote. If another run has replaced that, the best copy in the run folder."""
         if result := self.read_record().get("result"):
             written = Path(result["model"])
             for path in (written, written.with_suffix(".previous.zip")):
@@ -115,8 +115,8 @@ class RunFolder:
                 draft.unlink()
             record = _describe(job, config, stages)
             if resume and (result := self.read_record().get("result")):
-                record["result"] = result  # it stands until there is a newer one
-                shutil.rmtree(self._receipts, ignore_errors=True)  # its model is no longer a draft
+                record["result"] = result  # kept until the resumed run has a result
+                shutil.rmtree(self._receipts, ignore_errors=True)  # so that the finished model is backed up
             write_json(self.record_path, record)
             if config.run.latest_link:
                 self._link_as(config.run.runs_dir / "latest")
@@ -140,7 +140,7 @@ class RunFolder:
         return path
 
     def deliver(self, path: Path, model: bytes, manifest: Manifest) -> None:
-        """Write a model outside the folder. What it replaces is kept, unless that is this run's own draft."""
+        """Write a model outside the folder. A replaced model is kept, unless this run wrote it."""
         if path.is_file() and not self._receipt(path.read_bytes()).exists():
             keep_previous(path)
         self._receipts.mkdir(exist_ok=True)

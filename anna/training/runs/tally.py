@@ -22,14 +22,14 @@ class Tally:
         self._lengths[first_game : first_game + len(step.reward) // self._agents] += 1
 
     def finish(self, step: Step, games: np.ndarray, first_game: int = 0) -> Episodes:
-        """Close the episodes of some games, by index within `step`. One that has not ended is a failure."""
+        """Close the episodes of `games`, given by index within `step`. An unfinished episode is a failure."""
         ended, places = step.ended[games], games + first_game
         by_game = self._returns.reshape(-1, self._agents)
         episodes = Episodes(
             returns=by_game[places].mean(axis=1),
             lengths=self._lengths[places],
             success=None if step.success is None else np.logical_and(step.success[games], ended),
-            metrics={  # those named _* are running figures, which hold for an episode that is cut too
+            metrics={  # metrics named _* are running totals, valid for a cut episode too
                 name: np.where(ended | name.startswith("_"), values[games], np.nan)
                 for name, values in step.metrics.items()
             },
@@ -40,7 +40,7 @@ class Tally:
 
 
 def join_episodes(parts: Sequence[Episodes], order: np.ndarray | slice = slice(None)) -> Episodes:
-    """One record from several. An episode that did not report a success is a failure, and a metric NaN."""
+    """Join records of episodes. A missing success counts as a failure, and a missing metric as NaN."""
 
     def joined(columns: list[np.ndarray | None], missing: float | bool) -> np.ndarray:
         pairs = zip(parts, columns, strict=True)
@@ -57,7 +57,7 @@ def join_episodes(parts: Sequence[Episodes], order: np.ndarray | slice = slice(N
 
 
 def metric_means(episodes: Episodes) -> dict[str, float]:
-    """Each of the scene's metrics, over the episodes that reported it. Those named _* are the scene's own."""
+    """The mean of each metric over the episodes that reported it. Private metrics (_*) are left out."""
     public = {name: values for name, values in episodes.metrics.items() if not name.startswith("_")}
     reported = {name: values[np.isfinite(values)] for name, values in public.items()}
     return {name: float(values.mean()) for name, values in reported.items() if len(values)}

@@ -19,9 +19,9 @@ from anna.training.runs.run import TrainingRun
 from anna.training.runs.run_folder import RunFolder
 
 CHECKPOINT_SECONDS = 60
-CHECKPOINT_SHARE = 0.03  # of the run's time at most, so slow ones come less often
+CHECKPOINT_SHARE = 0.03  # the largest share of a run's time that saving checkpoints may take
 FINITE_CHECK_SECONDS = 5
-PROGRESS_STEPS = 1000  # a game that lasts fewer has not really come back
+PROGRESS_STEPS = 1000  # a restarted game must last this many steps to count as recovered
 
 
 class Trainer:
@@ -69,7 +69,7 @@ class Trainer:
         return progress
 
     def _learn_through_losses(self, run: TrainingRun, signalled: Event, checkpoints: bool) -> None:
-        """A learner begins with a reset, so calling it again cuts the lost episodes and invents nothing."""
+        """Call the learner again after each lost scene. It resets first, which drops the cut episodes."""
         restarts = Restarts(run.scene)
         steps, weights = run.steps, None
         while True:

@@ -1,4 +1,4 @@
-"""Around a course: the run folder, the speed check, the time limit, interruptions and retries."""
+"""Supervising a course: the run folder, the speed check, the time limit, interruptions and retries."""
 
 import logging
 import math
@@ -17,7 +17,7 @@ from anna.core.system.machine import lower_priority
 from anna.training.courses.course import Course
 from anna.training.courses.plan import Plan, make_plan
 from anna.training.models.model import Model
-from anna.training.runs.listeners import Audience
+from anna.training.runs.listeners import AllListeners
 from anna.training.scenes.opening import one_job, prepare
 from anna.training.scenes.probe import probe
 
@@ -42,7 +42,7 @@ def carry_out(plan: Plan, work: Callable[[Course], Result], listeners: Iterable[
 
 @contextmanager
 def _owning_outputs(plan: Plan) -> Iterator[Plan]:
-    """Two runs at once never write one model: the second takes another name, or is refused."""
+    """Lock the model's path. A second run with the same path takes another name, or is refused."""
     with try_lock(f"model {plan.model_out.resolve()}") as is_free:
         if is_free:
             yield plan
@@ -54,7 +54,7 @@ def _owning_outputs(plan: Plan) -> Iterator[Plan]:
             f"Another anna is training {plan.model_out}.", f"Stop it, or choose another --{flag}."
         )
     tagged = replace(plan, tag=f"_{secrets.token_hex(2)}")
-    log.warning("Another anna is training %s, so this one writes %s.", plan.model_out, tagged.model_out.name)
+    log.warning("Another anna is training %s, so this run writes %s.", plan.model_out, tagged.model_out.name)
     yield tagged
 
 
@@ -82,14 +82,14 @@ def _attempt(
     with (
         plan.folder.occupied(plan.job, plan.config, stages, resume=plan.resumes) as record,
         closing(
-            Audience(plan.folder.path, plan.config.request.registry, listeners, lambda: model.position)
-        ) as audience,
+            AllListeners(plan.folder.path, plan.config.request.registry, listeners, lambda: model.position)
+        ) as listener,
     ):
         if plan.resumed_from:
             log.info("Resuming %s at step %s.", plan.folder.path, f"{plan.resumed_from:,}")
         try:
             _check_speed(plan)
-            result = work(course := Course(plan, stages, model, audience, deadline))
+            result = work(course := Course(plan, stages, model, listener, deadline))
         except (InterruptError, KeyboardInterrupt) as error:
             if not plan.folder.checkpoints:
                 raise
@@ -120,7 +120,7 @@ def _check_speed(plan: Plan) -> None:
 
 
 def _interruption(plan: Plan, model: Model, error: BaseException) -> InterruptError:
-    """Half a training never displaces a model. It is read back, as a second Ctrl-C may tear an update."""
+    """Save the last checkpoint as the model, unless a model exists. The weights in memory may be torn."""
     saved = plan.folder.checkpoints[-1]
     path = plan.with_prefix("interrupted.zip") if plan.job == "harness" else plan.model_out
     if not path.exists() and (checkpoint := plan.folder.read_checkpoint()):

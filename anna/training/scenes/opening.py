@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 Purpose = Literal["train", "eval", "probe", "plan"]
 
-_keeper: ContextVar[Keeper | None] = ContextVar("keeper", default=None)
+_job_cache: ContextVar[Keeper | None] = ContextVar("job_cache", default=None)
 
 
 def configure(request: Request) -> Config:
@@ -56,13 +56,13 @@ def _tune_torch(run: RunSettings) -> None:
 
 @contextmanager
 def one_job() -> Iterator[None]:
-    """The scenes that are opened within the block share a keeper."""
-    with closing(Keeper()) as keeper:
-        earlier = _keeper.set(keeper)
+    """All scenes that are opened within the block share one job cache."""
+    with closing(Keeper()) as cache:
+        earlier = _job_cache.set(cache)
         try:
             yield
         finally:
-            _keeper.reset(earlier)
+            _job_cache.reset(earlier)
 
 
 @contextmanager
@@ -91,11 +91,11 @@ def open_scene(
             records=records,
             model=config.request.model,
             log_dir=(log_dir or stack.enter_context(passing_log_dir())).absolute(),
-            keeper=_keeper.get() or Keeper(),
+            keeper=_job_cache.get() or Keeper(),
             _registry=config.request.registry,
         )
         stack.enter_context(_exported(config.run.environment))
-        if not _keeper.get():
+        if not _job_cache.get():
             stack.callback(context.keeper.close)
         scene = stack.enter_context(closing(make_scene(config.scene, context)))
         if discover and purpose != "plan":

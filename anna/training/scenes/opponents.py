@@ -17,7 +17,7 @@ from anna.training.models.model_file import read_model
 
 
 def with_opponent(scene: Scene, context: SceneContext) -> Scene:
-    """An environment knows nothing of `--opponent`, so anna plays it. An `anna.Scene` sees to its own."""
+    """Have anna play `--opponent` in a PettingZoo environment. An `anna.Scene` plays its own opponent."""
     name = context.run.opponent
     if not name or name == "self" or not isinstance(scene, ParallelScene | WorkerScene):
         return scene
@@ -34,7 +34,7 @@ def is_model(name: str) -> bool:
 
 
 def read_rival(path: Path, scene: Scene, context: SceneContext) -> Callable[[int], Policy]:
-    """What gives the model's policy for a seed. It acts greedily or by sampling, as its file says."""
+    """Load an opponent model, as a function from a seed to a policy. The file says whether it samples."""
     file = read_model(path)
     if misfit := file.manifest.misfit(scene):
         raise MisfitError(

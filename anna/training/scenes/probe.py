@@ -58,7 +58,7 @@ def probe(request: Request, seconds: float) -> ProbeResult:
 
 
 def _play(scene: Scene, latest: Step, batches: list[np.ndarray], deadline: float) -> tuple[int, int]:
-    """Steps and episodes. As in training, a group plays on while the others' steps are read."""
+    """Count steps and episodes. As in training, one group plays while the other groups' steps are read."""
     groups = list(enumerate(scene.groups))
     steps, episodes = int(latest.living.sum()), 0
     for group, rows in groups:

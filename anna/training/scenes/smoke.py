@@ -20,7 +20,7 @@ _REPLAYED_STEPS = 50
 
 
 def smoke(request: Request, steps: int) -> tuple[str, list[Finding]]:
-    """The scene's name, and what was found. It stops at a failure that the later checks would only repeat."""
+    """The scene's name and the findings. Checking stops at a failure that later checks would repeat."""
     config = configure(request)
     seed = stream_seed(config.run.seed, Stream.EVALUATE)
     findings: list[Finding] = []
@@ -32,7 +32,7 @@ def smoke(request: Request, steps: int) -> tuple[str, list[Finding]]:
 
 
 class _PlayFailedError(Exception):
-    """Leaves the log folder's block as a failure, so that the logs stay."""
+    """Marks the job as failed, so that its logs are kept."""
 
 
 def _start_and_check(scene: Scene, seed: int, steps: int, findings: list[Finding]) -> None:
@@ -93,8 +93,8 @@ def _seeding(scene: Scene, seed: int, opening: list[Step]) -> Finding:
             detail = f"{_moment(index)}, the same seed and actions gave another {part}."
             if not scene.repeatable:
                 return Finding("seeding", "note", f"{detail} This scene does not promise to repeat itself.")
-            mend = "Draw every random number from the seed given to reset, and clear all state there."
-            return Finding("seeding", "problem", detail, mend)
+            hint = "Draw every random number from the seed given to reset, and clear all state there."
+            return Finding("seeding", "problem", detail, hint)
     if not difference(opening[0], scene.reset(seed + scene.games)):
         return Finding("seeding", "note", "It repeats itself, but another seed gives the same start.")
     repeated = "play" if scene.repeatable else "start"

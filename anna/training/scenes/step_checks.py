@@ -45,7 +45,7 @@ def difference(first: Step, second: Step) -> str:
 
 
 def _outside(name: str, value: Observation, space: Space, counted: np.ndarray) -> str:
-    """Only the `counted` rows must lie within the bounds."""
+    """Describe how `value` fails to fit `space`. Only the `counted` rows must lie within the bounds."""
     if isinstance(space, spaces.Dict):
         if not isinstance(value, Mapping) or set(value) != set(space):
             return f"the {name} does not have just the keys {', '.join(space)}"

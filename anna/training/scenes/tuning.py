@@ -1,4 +1,4 @@
-"""`probe --tune`: short trials of training, to find the size of batch that suits this machine."""
+"""`probe --tune`: short training measurements, to find the batch size that suits this machine."""
 
 import logging
 import math
@@ -18,22 +18,22 @@ from anna.training.scenes.opening import configure, one_job, open_scene, start_s
 
 log = logging.getLogger(__name__)
 
-_LEAST_GAIN = 0.1  # a smaller one is taken for noise, however steady the trials were
-# Times the present. Rarer updates lose more in learning than they gain in speed.
+_LEAST_GAIN = 0.1  # a smaller gain counts as noise, however steady the measurements were
+# Relative to the current settings. Rarer updates lose more in learning than they gain in speed.
 _MOST_STEPS_PER_UPDATE = 1.25
 _MOST_DOUBLINGS = 3
 _WARM_UP_SHARE = 0.1
 _LONGER = 3
-_PATIENCE = 15  # times a trial's seconds, after which no other is begun
+_PATIENCE = 15  # no measurement begins after this many times the length of one
 
 
 @dataclass(frozen=True, kw_only=True)
-class SizeTrial:
+class Measurement:
     settings: Mapping[str, int]  # the scene's knobs, as it took them
     engine: str
     agents: int
     steps_per_second: float
-    noise: float  # how far the trial's two halves were apart, as a share of its speed
+    noise: float  # the gap between the speeds of the two halves, as a share of the mean
     learning_share: float  # of the time
     steps_per_update: float | None  # None if it was too short for a whole update
     verdict: str = "present"
@@ -43,8 +43,8 @@ class SizeTrial:
 class TuneResult:
     scene: str
     algo: str
-    trials: list[SizeTrial]  # the present settings first
-    best: SizeTrial
+    trials: list[Measurement]  # the present settings first
+    best: Measurement
     out_of_time: bool
 
     @property
@@ -61,12 +61,12 @@ class TuneResult:
             "steps_per_second": self.best.steps_per_second,
             "gain": self.best.steps_per_second / self.trials[0].steps_per_second - 1,
             "out_of_time": self.out_of_time,
-            "trials": [vars(trial) for trial in self.trials],
+            "trials": [vars(measured) for measured in self.trials],
         }
 
 
 def tune(request: Request, seconds: float) -> TuneResult:
-    """From the present settings, double each knob in turn for as long as that pays, or else halve it."""
+    """Double each batch setting in turn for as long as that is faster. If it is not, try halving it."""
     config = configure(request)
     if (key := request.registry.switched_to_attach(config.run)) or config.run.render:
         flag = f"--no-{key}" if key else "--render"
@@ -79,24 +79,24 @@ def tune(request: Request, seconds: float) -> TuneResult:
     return TuneResult(
         scene=config.scene.name,
         algo=config.algorithm.name,
-        trials=search.trials,
+        trials=search.measurements,
         best=search.best,
         out_of_time=search.out_of_time,
     )
 
 
-def verdict_on(trial: SizeTrial, best: SizeTrial, present: SizeTrial) -> str:
-    """Why a trial is not to take the place of the best so far, or else "faster"."""
-    gain = trial.steps_per_second / best.steps_per_second - 1
-    if abs(gain) <= max(_LEAST_GAIN, trial.noise, best.noise):
+def verdict_on(measured: Measurement, best: Measurement, present: Measurement) -> str:
+    """Return "faster" if a measurement should replace the best so far, or else the reason why not."""
+    gain = measured.steps_per_second / best.steps_per_second - 1
+    if abs(gain) <= max(_LEAST_GAIN, measured.noise, best.noise):
         return "within noise"
     if gain < 0:
         return "slower"
-    if trial.agents <= present.agents:
+    if measured.agents <= present.agents:
         return "faster"
     if present.steps_per_update is None:
         return "too short to tell"
-    rarer = (trial.steps_per_update or math.inf) > _MOST_STEPS_PER_UPDATE * present.steps_per_update
+    rarer = (measured.steps_per_update or math.inf) > _MOST_STEPS_PER_UPDATE * present.steps_per_update
     return "learns less often" if rarer else "faster"
 
 
@@ -104,20 +104,20 @@ class _Search:
     def __init__(self, config: Config, seconds: float) -> None:
         self._config = config
         self._seconds = seconds
-        self.trials: list[SizeTrial] = []
+        self.measurements: list[Measurement] = []
         present = self._try({})
         if present and present.steps_per_update is None:
             self._seconds *= _LONGER
-            log.info("That was too short for a whole update, so each trial gets %g s.", self._seconds)
+            log.info("That was too short for a whole update, so each measurement gets %g s.", self._seconds)
             present = self._try({})
         assert present
         self.best = present
-        self.trials.append(present)
+        self.measurements.append(present)
         self.out_of_time = False
         self._deadline = monotonic() + max(_PATIENCE * self._seconds, 30)  # the first may have compiled
 
     def climb(self, knob: str, factor: float) -> bool:
-        """Whether it found a better size."""
+        """Multiply a setting by `factor` for as long as that is faster. Returns whether it ever was."""
         before = self.best
         for _ in range(_MOST_DOUBLINGS):
             if (size := int(self.best.settings[knob] * factor)) < 1:
@@ -126,38 +126,39 @@ class _Search:
                 self.out_of_time = True
                 break
             try:
-                trial = self._try({**self.best.settings, knob: size})
+                measured = self._try({**self.best.settings, knob: size})
             except (InputError, RunError) as error:  # too large for the setting, or for the machine
                 log.info("%s = %d does not work: %s", knob, size, error.cause)
                 break
-            if trial is None:
+            if measured is None:
                 break
-            self.trials.append(trial := replace(trial, verdict=verdict_on(trial, self.best, self.trials[0])))
-            if trial.verdict != "faster":
+            measured = replace(measured, verdict=verdict_on(measured, self.best, self.measurements[0]))
+            self.measurements.append(measured)
+            if measured.verdict != "faster":
                 break
-            self.best = trial
+            self.best = measured
         return self.best is not before
 
-    def _try(self, settings: Mapping[str, int]) -> SizeTrial | None:
-        """None if the scene holds the settings to a size that was tried already."""
+    def _try(self, settings: Mapping[str, int]) -> Measurement | None:
+        """Measure a size. Returns None if the scene caps the settings to a size that was already measured."""
         config = self._config.with_settings(settings)
         seed = stream_seed(config.run.seed, Stream.TRAIN)
         with open_scene(config, "train", seed) as scene:
             model = Model.untrained(config, scene)
             start_scene(scene, model.selves)
             knobs = dict(scene.knobs) or {"num_envs": scene.games}
-            if any(knobs == trial.settings for trial in self.trials):
+            if any(knobs == measured.settings for measured in self.measurements):
                 return None
             log.info("Trying %s.", ", ".join(f"{key} = {value}" for key, value in knobs.items()))
             runs = []
             for share in (_WARM_UP_SHARE, 0.5, 0.5):
-                model.selves.run = run = _TrialRun(Monitor(scene), seed, config, share * self._seconds)
+                model.selves.run = run = _MeasuredRun(Monitor(scene), seed, config, share * self._seconds)
                 model.learner.learn(run.scene, run)
                 runs.append(run)
             halves = [run.snapshot() for run in runs[1:]]
             speeds = [half.steps_per_second for half in halves]
             updates = sum(run.updates for run in runs[1:])
-            return SizeTrial(
+            return Measurement(
                 settings=knobs,
                 engine=scene.engine,
                 agents=scene.rows,
@@ -168,12 +169,12 @@ class _Search:
             )
 
 
-class _TrialRun(TrainingRun):
+class _MeasuredRun(TrainingRun):
     """The start of the real run, cut off after some seconds. A tick with no steps marks an update."""
 
     def __init__(self, scene: Monitor, seed: int, config: Config, time_limit: float) -> None:
         super().__init__(scene, seed=seed, steps=0, total_steps=config.run.timesteps)
-        self.updates = self.updated_at = 0  # but for the last, which the end may have cut short
+        self.updates = self.updated_at = 0  # without the last update, which the time limit may cut short
         self._time_limit = time_limit
 
     @property

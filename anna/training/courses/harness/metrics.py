@@ -1,4 +1,4 @@
-"""The figures that a round is judged by."""
+"""The metrics that rank the rounds of a harness and the trials of a sweep."""
 
 import math
 from collections import Counter
@@ -56,7 +56,7 @@ def _count_actions(counts: Counter[bytes], actions: np.ndarray) -> None:
 def _metrics_of(
     scene: Scene, episodes: Episodes, actions: Counter[bytes], max_steps: int | None
 ) -> dict[str, float]:
-    """The figures that every scene has, and then the scene's own, which may replace them."""
+    """The metrics that every scene has, and then the scene's own metrics, which may replace them."""
     reward, length = float(episodes.returns.mean()), float(episodes.lengths.mean())
     common = metric_means(episodes) | {
         "mean_return": reward,

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, kw_only=True)
 class HarnessResult(TrainResult):
-    """`model` is the best round's. `stages` and `final_metrics` are its figures on unseen episodes."""
+    """`model` is the best round's model. `stages` and `final_metrics` are measured on unseen episodes."""
 
     summary: Path
     standings: Standings
@@ -121,7 +121,7 @@ class _Harness:
             model.loosen(self._course.round_seed)
 
     def _close_round(self) -> None:
-        """The checkpoint comes last: a run that is killed before it does all of this again."""
+        """Evaluate and save a round. The checkpoint comes last, so a run killed earlier repeats this."""
         course, position = self._course, self._course.position
         number = len(self._rounds) + 1
         metrics = measure(course, Stream.SELECT)

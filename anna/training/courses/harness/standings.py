@@ -26,7 +26,7 @@ class Standings:
 
     @property
     def best(self) -> Round | None:
-        """Of equals, the earliest."""
+        """The best round whose model is small enough. A tie goes to the earliest round."""
         fitting = [each for each in self.rounds if each.size_bytes <= (self.max_bytes or each.size_bytes)]
         return max(fitting, key=lambda each: rank(each.metrics), default=None)
 

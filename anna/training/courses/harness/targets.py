@@ -1,4 +1,4 @@
-"""What the metrics must reach."""
+"""The harness's targets: the bounds that metrics must reach."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
