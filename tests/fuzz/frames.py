@@ -9,6 +9,7 @@ import numpy as np
 
 from anna.godot.baking import geometry
 from anna.godot.baking.shapes import Shape
+from anna.godot.bridge.launch import BaseLaunch
 from anna.godot.bridge.wire import MAX_HELLO_BYTES, Kind, Wire
 from anna.plugins.godot.agents import agent_spec as own_cast
 from anna.plugins.godot.agents import link as own_link
@@ -96,8 +97,8 @@ def own_agents(rng):
         (Kind.MESSAGE, {"fault": {"agent": AGENT, "method": "observe", "complaint": "is odd"}}),
         (Kind.MESSAGE, {"parameters": ["laps"]}),
     ]
-    launch = own_link.LinkLaunch(scene="res://main.tscn", log_dir=None, arguments=(), project=None)
-    link = own_link.Link(launch, "token")
+    launch = BaseLaunch(scene="res://main.tscn", log_dir=None)
+    link = own_link.Link(launch, SimpleNamespace(getsockname=lambda: ("", 0)))
     link.welcome(Wire(connection(exchange(rng, frames))), {"protocol": 1})
     link.wait_for_scene()
     cast: own_cast.Cast = link.cast

@@ -10,7 +10,7 @@ import numpy as np
 import psutil
 
 from anna.godot.baking.bake import bake
-from anna.godot.bridge.game import Launch
+from anna.godot.bridge.launch import Launch
 from anna.godot.bridge.pilots import launch_pilots
 from anna.godot.engines import find_engine
 from anna.godot.project import find_project

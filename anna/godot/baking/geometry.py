@@ -41,9 +41,7 @@ class Geometry:
     body_poses: np.ndarray  # by part
     own_poses: np.ndarray  # by part, within its body
     markers: np.ndarray  # points that an endless plane must reach under
-    triggers: np.ndarray = field(
-        default_factory=lambda: np.zeros(0, int)
-    )  # the colliders that are mere areas
+    triggers: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # colliders that are areas
 
 
 def check_triangle_count(count: int) -> None:

@@ -19,7 +19,8 @@ from anna.godot.baking.geometry import (
 from anna.godot.baking.shapes import Shape
 from anna.godot.baking.verdicts import Verdicts
 from anna.godot.baking.watching import Watch, look
-from anna.godot.bridge.game import Game, Launch, start_games
+from anna.godot.bridge.game import Game, start_games
+from anna.godot.bridge.launch import Launch
 from anna.nav.level import Level, Node, Player, Surface
 from anna.nav.levels.actors import Actor, Kind, some_of
 
@@ -63,12 +64,10 @@ def survey(launch: Launch) -> Level:
     actors += verdicts.late_actors()
 
     excused = verdicts.loose | verdicts.areas
+    unreadable = {each["path"] for each in outline["colliders"] if each["unreadable"]}
     unfaithful = {
         "convex shapes that are scaled unevenly": {paths[i] for i in distorted_colliders(geometry)} - excused,
-        "shapes that the engine does not reveal": {
-            each["path"] for each in outline["colliders"] if each["unreadable"]
-        }
-        - excused,
+        "shapes that the engine does not reveal": unreadable - excused,
         **verdicts.flaws(other_load),
     }
     # The engine has a moving body a tick behind its node, and a collider that is named above needs no more.
@@ -100,16 +99,12 @@ def survey(launch: Launch) -> Level:
 
 
 def _receive_geometry(game: Game, outline: dict[str, Any]) -> Geometry:
+    listed = outline["shapes"]
     check_triangle_count(
-        sum(
-            int(each["numbers"] / _NUMBERS_PER_TRIANGLE.get(each["kind"], np.inf))
-            for each in outline["shapes"]
-        )
+        sum(int(s["numbers"] / _NUMBERS_PER_TRIANGLE.get(s["kind"], np.inf)) for s in listed)
     )
     parts = game.receive_numbers(outline["part_numbers"]).reshape(-1, 9, 3)
-    shapes = [
-        Shape(**{**each, "numbers": game.receive_numbers(each["numbers"])}) for each in outline["shapes"]
-    ]
+    shapes = [Shape(**{**each, "numbers": game.receive_numbers(each["numbers"])}) for each in listed]
     return Geometry(
         physics=next((each for each in Physics if each.value in game.facts["physics"]), Physics.GODOT),
         major=game.launch.engine.major,

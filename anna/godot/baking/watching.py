@@ -32,9 +32,7 @@ class Sighting:
 @dataclass(frozen=True, eq=False)
 class Look:
     colliders: dict[str, Sighting]  # by path
-    moves: dict[
-        str, np.ndarray
-    ]  # by path, since the look before: rows of its number and the tick, then a pose
+    moves: dict[str, np.ndarray]  # by path, since the last look: a row of (number, tick), then a pose
     paths: list[str]
     facts: dict[str, Any]
 

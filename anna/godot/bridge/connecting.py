@@ -4,14 +4,19 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Self, TypeVar
 
 from anna.godot.bridge.launch import without_stray_logs
+from anna.godot.process import GameProcess
 from anna.godot.project import Project
 
 
 class Connectable(ABC):
     """A game process, started by anna or by the user, that is about to be connected."""
+
+    log: Path | None = None
+    _process: GameProcess | None = None  # None if the user started the game
 
     @property
     @abstractmethod

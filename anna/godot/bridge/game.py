@@ -3,6 +3,7 @@
 import logging
 import secrets
 import socket
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,6 @@ from anna.godot.bridge.output import OutputWatcher, load_failure
 from anna.godot.bridge.peer import Peer, listen
 from anna.godot.bridge.wire import PROTOCOL_VERSION, Wire
 
-__all__ = ["Game", "Launch", "start_games"]
-
 logger = logging.getLogger(__name__)
 
 
@@ -24,16 +23,9 @@ class Game(Peer[Launch]):
     def __init__(self, launch: Launch, listener: socket.socket, token: str, mode: dict[str, Any]) -> None:
         super().__init__(launch, listener, token)
         # In the environment, because any user of the machine can read a command line.
-        self.address = {"ANNA_BRIDGE_PORT": str(self.port), "ANNA_BRIDGE_TOKEN": self.token}
-        self._mode = mode
+        self.variables = {"ANNA_BRIDGE_PORT": str(self.port), "ANNA_BRIDGE_TOKEN": self.token}
+        self._mode, self.log_name = mode, mode["mode"]
         self._watcher: OutputWatcher | None = None
-
-    def spawn(self) -> None:
-        def watch(log: Path) -> Any:
-            self._watcher = OutputWatcher(self.launch, log)
-            return self._watcher.read
-
-        self._run(self._mode["mode"], self.address, watch)
 
     def welcome(self, wire: Wire, hello: dict[str, Any]) -> None:
         """Answer the game's hello with what to load."""
@@ -58,6 +50,10 @@ class Game(Peer[Launch]):
             output = errors or (self._process.last_output() if self._process else "")
             raise load_failure(self.launch, self.facts.get("failure", "has errors"), output)
 
+    def _line_reader(self, log: Path) -> Callable[[str], None]:
+        self._watcher = OutputWatcher(self.launch, log)
+        return self._watcher.read
+
 
 def start_games(launches: list[Launch], mode: dict[str, Any]) -> list[Game]:
     """Start a game for each launch, all at once, and return when every level is loaded.
@@ -72,6 +68,6 @@ def start_games(launches: list[Launch], mode: dict[str, Any]) -> list[Game]:
     with listen(first.port) as listener:
         games = [Game(launch, listener, shared_token, mode) for launch in launches]
         if first.attach:
-            port, line = games[0].port, shell_line(first.command(), games[0].address)
+            port, line = games[0].port, shell_line(first.command(), games[0].variables)
             logger.warning("Waiting for %d game(s) on port %d. Start each with:\n%s", len(games), port, line)
         return connect(games, first.project, attach=first.attach)

@@ -3,7 +3,6 @@
 import shlex
 import subprocess
 import sys
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -16,17 +15,19 @@ SCRIPTS = Path(__file__).absolute().parents[1] / "scripts"
 
 
 @dataclass(frozen=True, kw_only=True)
-class BaseLaunch(ABC):
+class BaseLaunch:
     scene: str  # a res:// path, or the name of an exported game
     log_dir: Path
+    project: Project | None = None  # None for an exported game
+    arguments: Sequence[str] = ()  # empty for Play in the editor
     window: bool = False
     port: int | None = None  # None takes any free one
     attach: bool = False  # start nothing, and wait for the user to start the game
     connect_timeout: float = 60  # seconds for the game to connect, and again for it to load the level
     step_timeout: float = 30
 
-    @abstractmethod
-    def command(self) -> list[str]: ...
+    def command(self) -> list[str]:
+        return list(self.arguments)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ import itertools
 import secrets
 import socket
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
@@ -14,10 +14,12 @@ import numpy as np
 from anna.core.errors import InputError, RunError, SceneLostError
 from anna.godot.bridge.connecting import Connectable
 from anna.godot.bridge.launch import BaseLaunch
+from anna.godot.bridge.script_errors import ScriptErrors
 from anna.godot.bridge.wire import MAX_HELLO_BYTES, Kind, ProtocolError, Wire
 from anna.godot.process import GameProcess
 
-_LOOPBACK = "127.0.0.1"
+LAST_PORT = 65535
+LOOPBACK = "127.0.0.1"
 _POLL_SECONDS = 0.05
 _HELLO_SECONDS = 2
 
@@ -27,6 +29,7 @@ _Launch = TypeVar("_Launch", bound=BaseLaunch)
 class Peer(Connectable, Generic[_Launch]):
     """One engine process, or one that the user started."""
 
+    log_name: str
     _IF_IT_QUIT = "if a script of the level calls quit(), --ignore that script's node."
 
     def __init__(self, launch: _Launch, listener: socket.socket, token: str = "") -> None:
@@ -34,15 +37,22 @@ class Peer(Connectable, Generic[_Launch]):
         self.port: int = listener.getsockname()[1]
         self.token = token or secrets.token_hex(16)
         self.facts: dict[str, Any] = {}  # what the game reports once its level is loaded
-        self.log: Path | None = None
+        self.variables: dict[str, str] = {}  # added to the game's environment
+        self.errors = ScriptErrors()
         self._listener = listener
-        self._process: GameProcess | None = None
         self._wire: Wire | None = None
         self._hushed = False
 
     @property
     def connected(self) -> bool:
         return self._wire is not None
+
+    def spawn(self) -> None:
+        try:
+            self.log = log = _new_log(self.launch.log_dir, self.log_name)
+            self._process = GameProcess(self.launch.command(), self.variables, log, self._line_reader(log))
+        except OSError as error:
+            raise RunError(f"The game could not be started: {error}") from error
 
     def try_to_connect(self, awaited: Sequence[Self]) -> None:
         try:
@@ -103,13 +113,8 @@ class Peer(Connectable, Generic[_Launch]):
         else:
             wire.close()
 
-    def _run(self, name: str, env: Mapping[str, str], watch: Callable[[Path], Callable[[str], None]]) -> None:
-        """Start the process. `watch` is given its log, and returns what reads each line of output."""
-        try:
-            self.log = _new_log(self.launch.log_dir, name)
-            self._process = GameProcess(self.launch.command(), env, self.log, watch(self.log))
-        except OSError as error:
-            raise RunError(f"The game could not be started: {error}") from error
+    def _line_reader(self, log: Path) -> Callable[[str], None]:
+        return self.errors.read
 
     @contextmanager
     def _talking(self) -> Iterator[Wire]:
@@ -143,7 +148,7 @@ class Peer(Connectable, Generic[_Launch]):
 
 def listen(port: int | None) -> socket.socket:
     try:
-        listener = socket.create_server((_LOOPBACK, port or 0))
+        listener = socket.create_server((LOOPBACK, port or 0))
     except OSError as error:
         raise InputError(
             f"Port {port or 0} cannot be opened: {error.strerror}.", "Choose another with --port."

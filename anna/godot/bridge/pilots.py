@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from anna.godot.bridge.game import Game, Launch, start_games
+from anna.godot.bridge.game import Game, start_games
+from anna.godot.bridge.launch import Launch
 from anna.godot.bridge.wire import Kind
 from anna.nav.level import Level
 from anna.nav.levels.actors import Kind as ActorKind

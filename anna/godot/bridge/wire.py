@@ -49,12 +49,12 @@ class Wire:
         self._send(kind, numbers.astype(_FLOAT, copy=False).tobytes())
 
     def receive_message(self, max_bytes: int = MAX_FRAME_BYTES) -> dict[str, Any]:
-        return _decoded(self._read(self._header(max_bytes, Kind.MESSAGE)[1]))
+        return decoded(self._read(self._header(max_bytes, Kind.MESSAGE)[1]))
 
     def receive_either(self, due: Kind) -> bytes | dict[str, Any]:
         """The payload of a frame of the kind that is due, or a message that came in its place."""
         kind, size = self._header(MAX_FRAME_BYTES, due, Kind.MESSAGE)
-        return self._read(size) if kind == due else _decoded(self._read(size))
+        return self._read(size) if kind == due else decoded(self._read(size))
 
     def receive_numbers(self, count: int) -> np.ndarray:
         """Exactly `count` numbers, as a read-only array."""
@@ -85,7 +85,7 @@ class Wire:
         return data
 
 
-def _decoded(payload: bytes) -> dict[str, Any]:
+def decoded(payload: bytes | str) -> dict[str, Any]:
     try:
         message = json.loads(payload, strict=False)
     except (ValueError, RecursionError) as error:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from anna.godot.engines import Engine
+from anna.godot.projects.scene_text import read_text
 
 _EMPTY = '[gd_resource type="EditorSettings" format=3]\n\n[resource]\n'
 _FIRST_MINOR_WITH_OWN_FILE = 3
@@ -41,10 +42,8 @@ def _users_settings(engine: Engine) -> str:
     self_contained = engine.path.resolve().with_name("editor_data")
     for folder in (self_contained, _config_home() / _FOLDER):
         for minor in range(engine.numbers[1], -1, -1):
-            with suppress(OSError):
-                text = (folder / _file_name(minor)).read_text(encoding="utf-8", errors="replace")
-                if "\n[resource]" in text:
-                    return text
+            if "\n[resource]" in (text := read_text(folder / _file_name(minor))):
+                return text
     return _EMPTY
 
 

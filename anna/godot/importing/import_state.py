@@ -8,7 +8,7 @@ from pathlib import Path
 
 from anna.core.system.files import atomic_write
 from anna.godot.project import PROJECT_FILE, UID, Project
-from anna.godot.projects.scene_text import CLASS_NAME
+from anna.godot.projects.scene_text import CLASS_NAME, read_text
 
 FAILURE_MARK = re.compile(r"^valid=false\s*$", re.MULTILINE)  # in the `.import` of a failed import
 
@@ -26,7 +26,7 @@ def sidecar(file: Path) -> Path:
 
 
 def sidecar_text(file: Path) -> str:
-    return _read(sidecar(file))
+    return read_text(sidecar(file))
 
 
 def was_rejected(file: Path) -> bool:
@@ -65,7 +65,7 @@ def unregistered_classes(project: Project, files: Iterable[Path]) -> list[str]:
     """Each `class_name` that other scripts cannot use yet. Godot 3 lists them in the project file."""
     names = [name for file in files if file.suffix == ".gd" for name in CLASS_NAME.findall(_code(file))]
     register = PROJECT_FILE if project.major == 3 else ".godot/global_script_class_cache.cfg"
-    registered = _read(project.root / register) if names else ""
+    registered = read_text(project.root / register) if names else ""
     return sorted(name for name in names if f'"{name}"' not in registered)
 
 
@@ -80,9 +80,9 @@ def _waits(project: Project, file: Path) -> bool:
     if project.major == 3 or _is_asset(project, file):
         return _is_asset(project, file)
     if file.suffix == ".gdextension":
-        return project.res_path(file) not in _read(project.import_cache / "extension_list.cfg")
+        return project.res_path(file) not in read_text(project.import_cache / "extension_list.cfg")
     if file.suffix == ".gd" or file.name == PROJECT_FILE:  # unlike a scene, these give no path with a uid
-        needs_uids = UID.search(_read(file)) and not (project.import_cache / "uid_cache.bin").exists()
+        needs_uids = UID.search(read_text(file)) and not (project.import_cache / "uid_cache.bin").exists()
         return bool(needs_uids or unregistered_classes(project, [file]))
     return False
 
@@ -96,7 +96,7 @@ def _changed_since_import(project: Project, file: Path) -> bool:
     record = _record(project, file)
     if not record.exists() or record.stat().st_mtime_ns > file.stat().st_mtime_ns:
         return False
-    return f'source_md5="{_md5(file.read_bytes())}"' not in _read(record)
+    return f'source_md5="{_md5(file.read_bytes())}"' not in read_text(record)
 
 
 def _md5(content: bytes) -> str:
@@ -104,11 +104,4 @@ def _md5(content: bytes) -> str:
 
 
 def _code(script: Path) -> str:
-    return re.sub(r"#.*", "", _read(script))
-
-
-def _read(file: Path) -> str:
-    try:
-        return file.read_text(encoding="utf-8", errors="replace")
-    except OSError:
-        return ""
+    return re.sub(r"#.*", "", read_text(script))

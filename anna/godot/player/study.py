@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from anna.core.errors import InputError, RunError
-from anna.godot.bridge.game import Launch, start_games
+from anna.godot.bridge.game import start_games
+from anna.godot.bridge.launch import Launch
 from anna.godot.player.actions import inputs_to_try
 from anna.godot.player.falling import Fall, fall_from, kill_plane_height
 from anna.godot.player.ground import UnmeasurableError
@@ -61,12 +62,9 @@ class _Study:
                         self._give_up(self._level.unmeasured or f"the game {what} with the player in it")
                         break
                     self._session = None
-        if (
-            self._level.unmeasured
-            and self._session
-            and (place := _PLACE.search(self._session.script_error()))
-        ):
-            self._give_up(f"{self._level.unmeasured}, and {place[0]} has an error")
+        reason = self._level.unmeasured
+        if reason and self._session and (place := _PLACE.search(self._session.script_error())):
+            self._give_up(f"{reason}, and {place[0]} has an error")
         return self._level
 
     def _open(self) -> PlayerSession:

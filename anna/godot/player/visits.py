@@ -49,9 +49,7 @@ def visit(session: PlayerSession, area: int | None, spot: Spot, bounds: np.ndarr
         has_dropped = fate is Fate.NOTHING and path[-1, Y] < y - _LEAST_DROP
         is_carried = fate in (Fate.LAUNCHED, Fate.PUSHED) and session.is_on_floor
         if (has_dropped or is_carried) and (changed := _changed(session)):
-            return Visit(
-                Fate.NOTHING, changed
-            )  # its floor gave way or set off, and the rest follows from that
+            return Visit(Fate.NOTHING, changed)  # the floor gave way or moved, which explains the motion
     if fate is Fate.GONE:
         for _ in range(4):  # an exit may free the player some time before it changes the scene
             if not session.successor:

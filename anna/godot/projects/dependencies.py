@@ -10,18 +10,8 @@ from anna.godot.project import SETTINGS_FILES, UID, Project
 from anna.godot.projects.scene_text import SceneReader, external_resources, read_text
 
 _CODE = {".gd", ".cs"}
-_READABLE = {
-    *_CODE,
-    ".tscn",
-    ".escn",
-    ".tres",
-    ".import",
-    ".json",
-    ".cfg",
-    ".gdextension",
-    ".gdnlib",
-    ".gdns",
-}
+_NATIVE = {".gdextension", ".gdnlib", ".gdns"}
+_READABLE = {*_CODE, *_NATIVE, ".tscn", ".escn", ".tres", ".import", ".json", ".cfg"}
 _OPAQUE = {".scn", ".res", ".meshlib", ".gdc"}  # these can name any file, perhaps under compression
 
 _RES_PATH = re.compile(r"""res://([^"\n\\]*)""")

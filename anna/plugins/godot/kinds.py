@@ -114,7 +114,7 @@ def anna_refine_scene(scene: SceneSpec, settings: RunSettings, extensions: Seque
         query = replace(query, is_export=is_export(path))
         query = query if query.is_export else replace(query, project=find_project(path.parent))
         if _bridge(settings) == "auto" and not settings.character:  # or the user has chosen a built-in kind
-            kinds = [*_added_kinds(extensions), *KINDS]
+            kinds = [*_added(extensions), *KINDS]
     kind, found = next((kind, found) for kind in kinds if (found := kind.detect(query)))
     query = replace(query, options=found if isinstance(found, Mapping) else {})
     recommends = kind.recommends(query) if callable(kind.recommends) else kind.recommends
@@ -131,15 +131,13 @@ def kind_of_model(manifest: Mapping[str, Any]) -> SceneKind | None:
     about = manifest["about"]
     if not (task := "character" if "character" in about else about.get("task")):
         return None
-    if built_in := _with_task(KINDS, task):
-        return built_in
     # An exporter is not handed the job's registry, so the plugins are looked up again.
-    return _with_task(_added_kinds(request_for({}, ()).registry.extensions.specs), task)
+    return _with_task(KINDS, task) or _with_task(_added(request_for({}, ()).registry.extensions.specs), task)
 
 
 def _with_task(kinds: Sequence[SceneKind], task: str) -> SceneKind | None:
     return next((kind for kind in kinds if task == (kind.task or kind.name)), None)
 
 
-def _added_kinds(extensions: Sequence[Any]) -> list[SceneKind]:
+def _added(extensions: Sequence[Any]) -> list[SceneKind]:
     return [each for each in extensions if isinstance(each, SceneKind)]

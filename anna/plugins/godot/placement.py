@@ -6,8 +6,7 @@ import os
 import sys
 
 from anna import InputError, SceneContext
-from anna.godot.engines import Engine, NoEngineError, find_engine
-from anna.godot.project import Project
+from anna.godot.engines import Engine
 from anna.nav.level import Level
 from anna.toolkit import ONCE
 
@@ -16,30 +15,6 @@ log = logging.getLogger(__name__)
 _MAX_DEFAULT_GAMES = 8  # past this, the one trainer is the bottleneck
 _MAX_TWIN_THREADS = 4
 _MIN_TWIN_GROUP = 64  # fewer pilots do not repay a thread
-
-
-def preferred_engine(project: Project | None, context: SceneContext, *, window: bool) -> Engine:
-    prefer_server = context.settings.prefer_server
-    return find_engine(project, context.run.godot_bin, window=window, prefer_server=prefer_server)
-
-
-def fallback_engine(failed: Engine, project: Project | None, context: SceneContext) -> Engine | None:
-    """The ordinary build, for when a server build that anna chose could not start the game."""
-    if failed.server and context.settings.server_fallback and not context.run.godot_bin:
-        other = find_engine(project, None, prefer_server=False)
-        return None if other.server else other
-    return None
-
-
-def engine_for(project: Project | None, context: SceneContext) -> Engine | None:
-    """The engine for a level, or None if there is none and the run can do without."""
-    run = context.run
-    try:
-        return preferred_engine(project, context, window=wants_window(context))
-    except NoEngineError:
-        if run.engine == "godot" or not run.launch or (run.render and context.purpose != "eval"):
-            raise
-        return None
 
 
 def wants_window(context: SceneContext) -> bool:

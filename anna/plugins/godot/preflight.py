@@ -8,9 +8,8 @@ from time import sleep
 from typing import Any, TypeVar
 
 from anna import Finding, RunError, Scene, SceneContext, SceneLostError, Spread
-from anna.godot.engines import Engine, NoEngineError, installed_engines
+from anna.godot.engines import Engine, NoEngineError, find_engine, installed_engines
 from anna.godot.project import Project, find_project
-from anna.plugins.godot import placement
 from anna.plugins.godot.preimport.steps import Preimport
 from anna.plugins.godot.settings import GodotSettings
 from anna.plugins.godot.spreading import spread_of
@@ -52,7 +51,8 @@ class ProjectScene(Scene):
 
     def choose_engine(self, *, window: bool = False) -> Engine:
         """Begin its command lines with `Engine.command`. Raises `NoEngineError` if none fits."""
-        return placement.preferred_engine(self.project, self.context, window=window)
+        godot_bin, prefer_server = self.context.run.godot_bin, self.context.settings.prefer_server
+        return find_engine(self.project, godot_bin, window=window, prefer_server=prefer_server)
 
     def preimport(self) -> Sequence[Finding]:
         if not (preimport := self._preimport()):
@@ -80,17 +80,15 @@ class ProjectScene(Scene):
     def start_patiently(self, engine: Engine, start: Callable[[Engine], _Started]) -> _Started:
         """Call `start`, which cleans up after itself, again on a `RunError`, as the settings allow."""
         retries, tried = self.context.settings.connect_max_retries, 0
-        engine = self._fallback or engine
+        engine, second_chances = self._fallback or engine, min(self.max_restarts, _SECOND_CHANCES)
         while True:
             try:
                 return start(engine)
             except RunError as error:
                 if not self.context.run.launch:
                     raise
-                unlucky = isinstance(error, SceneLostError) and tried < min(
-                    self.max_restarts, _SECOND_CHANCES
-                )
-                if other := placement.fallback_engine(engine, self.project, self.context):
+                unlucky = isinstance(error, SceneLostError) and tried < second_chances
+                if other := self._ordinary_build(engine):
                     log.warning("%s Trying %s instead of the server build.", error.cause, other.path)
                     engine = self._fallback = other
                 elif unlucky or tried < retries:
@@ -100,19 +98,20 @@ class ProjectScene(Scene):
                 else:
                     raise
 
+    def _ordinary_build(self, failed: Engine) -> Engine | None:
+        """The engine to try after a server build that anna chose could not start the game."""
+        if failed.server and self.context.settings.server_fallback and not self.context.run.godot_bin:
+            other = find_engine(self.project, None, prefer_server=False)
+            return None if other.server else other
+        return None
+
     def _preimport_if_engine(self) -> Preimport | None:
         """A run may do without an engine, but not because the installed one cannot run its C# scripts."""
         try:
             return self._preimport()
         except NoEngineError:
-            run, project = self.context.run, self.project
-            if (
-                run.launch
-                and run.engine != "twin"
-                and project
-                and project.uses_csharp
-                and installed_engines()
-            ):
+            run, uses_csharp = self.context.run, self.project and self.project.uses_csharp
+            if run.launch and run.engine != "twin" and uses_csharp and installed_engines():
                 raise
             return None
 

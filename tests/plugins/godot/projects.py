@@ -1,7 +1,7 @@
 """What several tests of Godot projects share."""
 
 from anna.godot.engines import NoEngineError
-from anna.plugins.godot import placement
+from anna.plugins.godot import preflight
 
 MOVER = """extends Node
 func _physics_process(delta):
@@ -15,7 +15,7 @@ def remove_engines(monkeypatch):
     def none(*args, **kwargs):
         raise NoEngineError("No Godot was found.", "Install it.")
 
-    monkeypatch.setattr(placement, "find_engine", none)
+    monkeypatch.setattr(preflight, "find_engine", none)
 
 
 def files(root):

@@ -4,7 +4,6 @@ import logging
 import socket
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from typing import Any
 
 from anna import InputError, RunError
@@ -12,9 +11,7 @@ from anna.godot.bridge.connecting import connect
 from anna.godot.bridge.editor_handshake import editor_handshake
 from anna.godot.bridge.launch import BaseLaunch, shell_line
 from anna.godot.bridge.peer import Peer, listen
-from anna.godot.bridge.script_errors import ScriptErrors
 from anna.godot.bridge.wire import Kind, ProtocolError, Wire
-from anna.godot.project import Project
 from anna.plugins.godot.agents import faults
 from anna.plugins.godot.agents.agent_spec import Cast
 from anna.plugins.godot.agents.frames import Frames, Outcome
@@ -25,33 +22,21 @@ LINK_VERSION = 1
 _RENEW = "Run `anna init` in its project, and export it again if it is an export."
 
 
-@dataclass(frozen=True, kw_only=True)
-class LinkLaunch(BaseLaunch):
-    arguments: Sequence[str]  # none for Play in the editor
-    project: Project | None  # None for an exported game
-
-    def command(self) -> list[str]:
-        return list(self.arguments)
-
-
-class Link(Peer[LinkLaunch]):
+class Link(Peer[BaseLaunch]):
     """A game that plays its agents for anna. `cast` and `frames` are set by `wait_for_scene`."""
 
+    log_name = "agents"
     _IF_IT_QUIT = "no script may call quit() while AnnaLink.is_training()."
 
     cast: Cast
     frames: Frames
 
-    def __init__(self, launch: LinkLaunch, listener: socket.socket) -> None:
+    def __init__(self, launch: BaseLaunch, listener: socket.socket) -> None:
         super().__init__(launch, listener)
         # Not the bridge's names: a game that the stock pilot plays in may have the addon too.
-        self.address = {"ANNA_LINK_PORT": str(self.port), "ANNA_LINK_TOKEN": self.token}
-        self.errors = ScriptErrors()
+        self.variables = {"ANNA_LINK_PORT": str(self.port), "ANNA_LINK_TOKEN": self.token}
         self.is_busy = False  # an answer is on its way, or the game is lost
         self.has_warned = False  # of its first script error
-
-    def spawn(self) -> None:
-        self._run("agents", self.address, lambda _: self.errors.read)
 
     def welcome(self, wire: Wire, hello: dict[str, Any]) -> None:
         self._wire = wire
@@ -124,7 +109,7 @@ class Link(Peer[LinkLaunch]):
         return message
 
 
-def open_links(launch: LinkLaunch, count: int) -> list[Link]:
+def open_links(launch: BaseLaunch, count: int) -> list[Link]:
     """Return once every game has connected. None has loaded anything yet."""
     with listen(launch.port) as listener, ExitStack() as waiting:
         links = [Link(launch, listener) for _ in range(count)]
@@ -133,7 +118,7 @@ def open_links(launch: LinkLaunch, count: int) -> list[Link]:
                 waiting.enter_context(editor_handshake(launch.project, link.port, link.token))
                 log.warning("Waiting for the game. Press Play in the editor of %s.", launch.project.root)
             else:
-                line = shell_line(launch.command(), link.address)
+                line = shell_line(launch.command(), link.variables)
                 log.warning("Waiting for the game on port %d. Start it with:\n%s", link.port, line)
         return connect(links, launch.project, attach=launch.attach)
 

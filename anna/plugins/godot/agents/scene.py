@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from anna import FaultySceneError, Film, InputError, SceneContext, Step, join_steps
-from anna.godot.bridge.launch import SCRIPTS
+from anna.godot.bridge.launch import SCRIPTS, BaseLaunch
 from anna.godot.bridge.program import Display, game_command
 from anna.godot.projects.addon_files import has_autoload
 from anna.godot.projects.exported import is_export, read_export
 from anna.plugins.godot import placement
 from anna.plugins.godot.agents import faults
 from anna.plugins.godot.agents.agent_spec import Cast
-from anna.plugins.godot.agents.link import Link, LinkLaunch, open_links
+from anna.plugins.godot.agents.link import Link, open_links
 from anna.plugins.godot.names import BUNDLED
 from anna.plugins.godot.preflight import ProjectScene
 from anna.plugins.godot.settings import GodotSettings
@@ -137,10 +137,8 @@ class AgentScene(ProjectScene):
 
     @property
     def _title(self) -> str:
-        project = self.project
-        return (
-            project.res_path(self.level_file) if project and self.level_file else Path(self.context.name).name
-        )
+        path = Path(self.context.name)
+        return project.res_path(path) if (project := self.project) else path.name
 
     @property
     def _attachment(self) -> Hashable:
@@ -166,7 +164,7 @@ class AgentScene(ProjectScene):
             link.wait_for_scene()
             self._check_scripts(link)
 
-    def _launch(self, display: Display, tick_rate: int) -> LinkLaunch:
+    def _launch(self, display: Display, tick_rate: int) -> BaseLaunch:
         run, project = self.context.run, self.project
         if project and not has_autoload(project):
             raise InputError(f"{project.root} does not start anna's addon.", "Run `anna init` there.")
@@ -177,7 +175,7 @@ class AgentScene(ProjectScene):
             arguments = game_command(game, run.godot_bin, shown, prefer_server=self._settings.prefer_server)
             arguments += ["--fixed-fps", str(tick_rate)] * run.launch
             arguments += ["-s", (SCRIPTS / "idle.gd").as_posix()] if project else []
-        return LinkLaunch(
+        return BaseLaunch(
             arguments=arguments,
             project=project,
             scene=self._title,

@@ -7,7 +7,7 @@ from typing import Any
 
 from anna import InputError
 from anna.godot.bridge.characters import Character, start_character_session
-from anna.godot.bridge.game import Launch
+from anna.godot.bridge.launch import Launch
 from anna.godot.player.actions import input_map
 from anna.godot.player.ground import UnmeasurableError
 from anna.godot.player.movement import SLOWEST_TURN, Measurement
@@ -78,10 +78,8 @@ class _CheckedMeasurement:
         return Measures(pilot, self._session.lift, dead_zone, self._check_actions())
 
     def check_adapter_ran(self) -> None:
-        adapter = self._character.adapter
-        if error := self._session.script_error(adapter) or self._session.script_error(
-            "character_controls.gd"
-        ):
+        adapter, session = self._character.adapter, self._session
+        if error := session.script_error(adapter) or session.script_error("character_controls.gd"):
             raise InputError(f"The adapter {adapter} fails when it runs.", self._edit, output=error)
 
     def _check_declarations(self, facts: dict[str, Any]) -> None:

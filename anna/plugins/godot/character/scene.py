@@ -40,12 +40,8 @@ _MAX_DEFAULT_GAMES = 16
 _BASELINE_EPISODES = 20  # with one body a game
 _MOVEMENT = ("walk_speed", "sprint_speed", "jump_height")
 _TOLERANCE = 0.2
-_OPTIONAL = (
-    "acceleration",
-    "air_control",
-    "air_jumps",
-    "air_jump_height",
-)  # a character can be driven without
+# A character can be driven without these measures.
+_OPTIONAL = ("acceleration", "air_control", "air_jumps", "air_jump_height")
 
 
 class CharacterScene(LevelScene):
@@ -60,20 +56,17 @@ class CharacterScene(LevelScene):
         if source.file and source.file.samefile(file):
             raise InputError(f"{file.name} is the character, not a level.", "Name a level with --scene.")
         self._guess = None if adapter_of(file).is_file() else guess(project, file)
-        self.character = Character(
-            scene=project.res_path(file),
-            adapter=cached_adapter(self._guess, project.major).as_posix()
-            if self._guess
-            else project.res_path(adapter_of(file)),
-            level=project.res_path(source.file)
-            if source.file
-            else (LEVELS / f"{source.name}.tscn").as_posix(),
-        )
+        cached = self._guess and cached_adapter(self._guess, project.major).as_posix()
+        adapter = cached or project.res_path(adapter_of(file))
+        level = project.res_path(source.file) if source.file else (LEVELS / f"{source.name}.tscn").as_posix()
         if run.engine == "auto":
             context = replace(context, run=run.model_copy(update={"engine": "godot"}))
         of_odisea = (BRIDGE_NODE, TARGET_NODE) if source.file and has_bridge(project, source.file) else ()
         super().__init__(context, also_ignore=(*self._copies_in(source.file), *of_odisea))
-        self.character = replace(self.character, in_place=self._chosen_pilot().measure)
+        in_place = self._chosen_pilot().measure
+        self.character = Character(
+            scene=project.res_path(file), adapter=adapter, level=level, in_place=in_place
+        )
         self.level_file = source.file or file  # whose project is the one to start
         self.pinned = {"action_repeat": run.action_repeat, "character": self.character.scene}
         steps = self._settings.character.warm_up_steps

@@ -10,7 +10,8 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from anna import InputError, Observation, RunError
-from anna.godot.bridge.game import Game, Launch, start_games
+from anna.godot.bridge.game import Game, start_games
+from anna.godot.bridge.launch import Launch
 from anna.godot.bridge.wire import Kind
 from anna.godot.engines import Engine, NoEngineError, find_engine
 from anna.godot.project import Project

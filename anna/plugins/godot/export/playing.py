@@ -60,10 +60,8 @@ class ShippedScripts(Shipped):
             return
         either = run.godot_bin or len(self._folders) > 1
         engine = find_engine(None, run.godot_bin) if either else engine_of(max(self._folders), None)
-        script, spaces = (
-            self._script(engine.major, POLICY_ALONE.entry),
-            (scene.observation_space, scene.action_space),
-        )
+        script = self._script(engine.major, POLICY_ALONE.entry)
+        spaces = scene.observation_space, scene.action_space
         with engine_policy(engine, script, *spaces, sample=run.sample_actions, seed=seed) as policy:
             scene.start()
             log.info("The exported policy decides in Godot %s.", engine.version)

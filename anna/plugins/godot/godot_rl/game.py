@@ -10,8 +10,7 @@ from typing import Any, Self
 from anna import FaultySceneError, InputError, RunError
 from anna.godot.bridge.connecting import connect
 from anna.godot.bridge.launch import BaseLaunch, shell_line
-from anna.godot.bridge.peer import Peer, listen
-from anna.godot.bridge.script_errors import ScriptErrors
+from anna.godot.bridge.peer import LAST_PORT, Peer, listen
 from anna.godot.bridge.wire import ProtocolError, Wire
 from anna.godot.project import Project
 from anna.plugins.godot.godot_rl.wire import SyncWire
@@ -20,14 +19,12 @@ from anna.toolkit import ONCE
 log = logging.getLogger(__name__)
 
 USUAL_PORT = 11008
-_LAST_PORT = 65535
 _HANDSHAKE = {"type": "handshake", "major_version": "0", "minor_version": "7"}
 _TO_CONNECT = "The scene needs a Sync node whose control mode is Training, and a controller that trains."
 
 
 @dataclass(frozen=True, kw_only=True)
 class SyncLaunch(BaseLaunch):
-    arguments: Sequence[str]  # none for Play in the editor
     seed: int
 
     def command(self) -> list[str]:
@@ -39,17 +36,14 @@ class SyncLaunch(BaseLaunch):
 class Game(Peer[SyncLaunch]):
     """`facts` is its `env_info`."""
 
+    log_name = "rl"
     _IF_IT_QUIT = "no script may call quit() while it trains."
 
     def __init__(self, launch: SyncLaunch, listener: socket.socket) -> None:
         super().__init__(replace(launch, port=listener.getsockname()[1]), listener)
         self.due: str | None = None  # the type of the reply that is on its way
         self.is_closed = False
-        self._errors = ScriptErrors()
         self._has_warned = False
-
-    def spawn(self) -> None:
-        self._run("rl", {}, lambda _: self._errors.read)
 
     def welcome(self, wire: Wire, hello: dict[str, Any]) -> None:
         self._wire = wire
@@ -116,12 +110,12 @@ class Game(Peer[SyncLaunch]):
     @property
     def _script_error(self) -> str:
         """The protocol has no word for one, so it comes from the game's output."""
-        if not (error := self._errors.first):
+        if not (error := self.errors.first):
             return ""
         return f"A script failed{f' at {error.place}' * bool(error.place)}: {error.message.rstrip('.')}."
 
     def _warn_of_script_error(self) -> None:
-        if self._errors.first and not self._has_warned:
+        if self.errors.first and not self._has_warned:
             self._has_warned = True
             log.warning("%s The game goes on.", self._script_error, extra=ONCE)
 
@@ -138,7 +132,7 @@ def open_games(launches: Sequence[SyncLaunch], project: Project | None) -> list[
     with ExitStack() as listening:
         games = []
         for launch in launches:
-            if (launch.port or 0) > _LAST_PORT:
+            if (launch.port or 0) > LAST_PORT:
                 raise InputError(f"There is no port {launch.port} for one of the games.", "Lower --port.")
             games.append(Game(launch, listening.enter_context(listen(launch.port))))
             if attach:

@@ -15,7 +15,6 @@ from anna.godot.bridge.screen import Screen
 from anna.godot.project import Project
 from anna.plugins.godot.godot_rl import BRIDGE
 from anna.plugins.godot.godot_rl.agent_spec import Cast
-from anna.plugins.godot.godot_rl.evaluation import whole_episodes
 from anna.plugins.godot.godot_rl.frames import Frames
 from anna.plugins.godot.godot_rl.game import USUAL_PORT, Game, SyncLaunch, open_games
 from anna.plugins.godot.godot_rl.player import Player
@@ -25,6 +24,7 @@ from anna.plugins.godot.placement import wants_window
 from anna.plugins.godot.preflight import ProjectScene
 from anna.plugins.godot.settings import GodotSettings
 from anna.toolkit import ONCE
+from anna.toolkit.playing import Tally, join_episodes
 
 log = logging.getLogger(__name__)
 
@@ -118,7 +118,31 @@ class GodotRLScene(ProjectScene):
         return self._screen.record(rate) if self._screen else None
 
     def evaluate(self, policy: Policy, episodes: int, seed: int, max_steps: int | None) -> Episodes:
-        return whole_episodes(self, policy, episodes, seed, max_steps)
+        """Count only episodes played from their first step, since a reset may not begin an episode.
+
+        Each agent owes a fixed share of the episodes: taking the first to end would favour short episodes.
+        """
+        rows = np.arange(self.games)
+        owed = episodes // self.games + (rows < episodes % self.games)
+        is_whole = np.zeros(self.games, bool)
+        lengths = np.zeros(self.games, int)
+        tally, parts = Tally(self.games, 1), []
+        step, starts = self.reset(seed), np.ones(self.games, bool)
+        while owed.any():
+            step = self.step(policy.act(step.obs, starts))
+            tally.add(step)
+            lengths += 1
+            starts = step.ended
+            counted = is_whole & (owed > 0) & (starts | (lengths == max_steps))
+            if counted.any():
+                parts.append(tally.finish(step, rows[counted]))
+                owed -= counted
+                is_whole &= ~counted  # what is left of one that was cut short is no episode
+            if starts.any():
+                tally.finish(step, rows[starts])
+                is_whole |= starts
+                lengths[starts] = 0
+        return join_episodes(parts)
 
     def close(self) -> None:
         games, self._games, self._players = self._games, [], []

@@ -5,6 +5,7 @@ import re
 import struct
 from typing import Any
 
+from anna.godot.bridge import wire
 from anna.godot.bridge.wire import MAX_FRAME_BYTES, ProtocolError, Wire
 
 _LENGTH = struct.Struct("<I")
@@ -27,15 +28,9 @@ class SyncWire(Wire):
 def decoded(payload: bytes) -> dict[str, Any]:
     text = payload.decode("latin-1")  # Godot sends a byte for each character
     try:
-        try:
-            message = json.loads(text, strict=False)
-        except json.JSONDecodeError:
-            message = json.loads(_STRING_OR_ODD.sub(_as_python_reads_it, text), strict=False)
-    except (ValueError, RecursionError) as error:
-        raise ProtocolError(f"a message is not JSON ({error})") from error
-    if not isinstance(message, dict):
-        raise ProtocolError("a message is not a JSON object")
-    return message
+        return wire.decoded(text)
+    except ProtocolError:
+        return wire.decoded(_STRING_OR_ODD.sub(_as_python_reads_it, text))
 
 
 def _as_python_reads_it(match: re.Match[str]) -> str:

@@ -2,19 +2,18 @@
 
 import socket
 from collections.abc import Sequence
-from pathlib import Path
 from time import monotonic, sleep, strftime
 from typing import Self
 
 from anna import InputError, RunError, SceneLostError
 from anna.godot.bridge.connecting import Connectable
+from anna.godot.bridge.peer import LOOPBACK
 from anna.godot.bridge.wire import ProtocolError
 from anna.godot.process import GameProcess
 from anna.plugins.godot.odisea import notices
 from anna.plugins.godot.odisea.frames import Ending, Frame
-from anna.plugins.godot.odisea.launch import Launch
+from anna.plugins.godot.odisea.launch import OdiseaLaunch
 from anna.plugins.godot.odisea.link import Link
-from anna.plugins.godot.odisea.ports import LOOPBACK
 from anna.plugins.godot.settings import GodotSettings
 
 _FAULTS = (OSError, EOFError, ProtocolError)
@@ -29,7 +28,7 @@ class Game(Connectable):
     width: int  # the number of values that it observes, without padding; known once it is connected
 
     def __init__(
-        self, port: int, settings: GodotSettings, ready_timeout: float, launch: Launch | None
+        self, port: int, settings: GodotSettings, ready_timeout: float, launch: OdiseaLaunch | None
     ) -> None:
         self.port = port
         self._settings = settings
@@ -38,8 +37,6 @@ class Game(Connectable):
         self._title = f"The game of {launch.scene}" if launch else f"The game on port {port}"
         self._link: Link
         self._greeted = False
-        self._process: GameProcess | None = None
-        self._log: Path | None = None
         self._cannot_listen = False
         self._delays = settings.odisea.one_step_delay
         self._held: Frame | None = None
@@ -52,10 +49,10 @@ class Game(Connectable):
     def spawn(self) -> None:
         launch = self._launch
         assert launch
-        self._log = launch.log_dir / f"odisea-{strftime('%H%M%S')}-{self.port}.log"
+        self.log = launch.log_dir / f"odisea-{strftime('%H%M%S')}-{self.port}.log"
         try:
             launch.log_dir.mkdir(parents=True, exist_ok=True)
-            self._process = GameProcess(launch.command(), launch.variables(self.port), self._log, self._read)
+            self._process = GameProcess(launch.command(), launch.variables(self.port), self.log, self._read)
         except OSError as error:
             raise RunError(f"The game could not be started: {error}") from error
 
@@ -66,7 +63,7 @@ class Game(Connectable):
             connection = self._connect()
         except OSError:
             if not self._process:
-                notices.waiting(self.port)
+                notices.inform(f"Waiting for a game on port {self.port}.")
             sleep(_POLL_SECONDS)
         else:
             self._greet(connection, self._ready_timeout)
@@ -84,7 +81,7 @@ class Game(Connectable):
         try:
             if now - self._sent_at > _SAFE_SILENCE_SECONDS and self._link.was_dropped():
                 self._link.resume(self._connect())
-                notices.reconnected()
+                notices.warn(notices.RECONNECTED)
             self._link.send(command)
         except _FAULTS as error:
             raise self._failure(SceneLostError, _describe(error, self._settings.step_timeout_sec)) from error
@@ -153,7 +150,7 @@ class Game(Connectable):
         self.close()
         return kind(
             f"{self._title} {what}.",
-            f"{mend} Its log is {self._log}.".strip() if self._log else mend,
+            f"{mend} Its log is {self.log}.".strip() if self.log else mend,
             output=self._process.last_output() if self._process else "",
         )
 

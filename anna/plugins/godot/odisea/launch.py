@@ -3,12 +3,9 @@
 import math
 import os
 from dataclasses import dataclass
-from pathlib import Path
 
 from anna import InputError
-from anna.godot.bridge.launch import project_command
-from anna.godot.engines import Engine
-from anna.godot.project import Project
+from anna.godot.bridge.launch import Launch, project_command
 
 USUAL_RATE = 60
 
@@ -33,15 +30,9 @@ _UNSEEN = dict.fromkeys(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Launch:
-    engine: Engine
-    project: Project
-    scene: str  # a res:// path
-    log_dir: Path
+class OdiseaLaunch(Launch):
     games: int = 1  # that play side by side
     tick_rate: int = USUAL_RATE
-    window: bool = False
-    real_time: bool = False
 
     def command(self) -> list[str]:
         """With no --max-fps or --threads: Godot 3 would take their number for the scene."""

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from anna import InputError
+from anna.godot.bridge.peer import LAST_PORT, LOOPBACK
 from anna.toolkit.machine import try_lock
 
-LOOPBACK = "127.0.0.1"
 USUAL_PORT = 5000
-LAST_PORT = 65535
 _SEARCHED = 200
 
 

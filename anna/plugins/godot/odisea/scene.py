@@ -10,14 +10,15 @@ from gymnasium import spaces
 
 from anna import Episodes, InputError, SceneContext, Step, join_steps
 from anna.godot.bridge.connecting import connect
+from anna.godot.bridge.peer import LAST_PORT
 from anna.godot.engines import Engine
 from anna.nav.episodes.behaviour import summarise
 from anna.plugins.godot.odisea import notices
 from anna.plugins.godot.odisea.game import Game
 from anna.plugins.godot.odisea.group import Group
-from anna.plugins.godot.odisea.launch import USUAL_RATE, Launch, asked_tick_rate, episode_limit
+from anna.plugins.godot.odisea.launch import USUAL_RATE, OdiseaLaunch, asked_tick_rate, episode_limit
 from anna.plugins.godot.odisea.link import ACTIONS
-from anna.plugins.godot.odisea.ports import LAST_PORT, USUAL_PORT, reserved_ports
+from anna.plugins.godot.odisea.ports import USUAL_PORT, reserved_ports
 from anna.plugins.godot.placement import wants_window
 from anna.plugins.godot.preflight import ProjectScene
 from anna.plugins.godot.settings import GodotSettings
@@ -40,7 +41,7 @@ class OdiseaScene(ProjectScene):
 
         run = context.run
         if run.bridge == "auto":
-            notices.detected()
+            notices.inform(notices.DETECTED)
         self.tick_rate = self._rate = asked_tick_rate()
         asked_limit = run.max_steps if context.purpose == "eval" else None
         self.episode_limit = self._limit = asked_limit or episode_limit(run.action_repeat)
@@ -74,7 +75,7 @@ class OdiseaScene(ProjectScene):
         context, odisea = self.context, self._settings.odisea
         judged = context.purpose == "eval"
         if context.model and context.model.foreign and "one_step_delay" not in odisea.model_fields_set:
-            notices.undelayed()
+            notices.warn(notices.UNDELAYED)
         self._games = self._open(self.games, context.log_dir)
         (width,) = self.observation_space.shape
         repeat = context.run.action_repeat
@@ -133,24 +134,24 @@ class OdiseaScene(ProjectScene):
 
     def _open(self, count: int, log_dir: Path) -> list[Game]:
         run = self.context.run
-        notices.unseeded()
+        notices.inform(notices.UNSEEDED)
         if self._rate != USUAL_RATE:
-            notices.changed_rate(self._rate)
+            notices.warn(notices.CHANGED_RATE.format(self._rate))
         if run.ignore:
-            notices.nothing_ignored()
+            notices.warn(notices.NOTHING_IGNORED)
         if not run.launch:
-            notices.attaching()
+            notices.inform(notices.ATTACHING)
             first = run.port or USUAL_PORT
             return self._connect(range(first, first + count), None)
         engine = self.choose_engine(window=self.shows_window)
         self.prepare()
-        notices.launching()
+        notices.warn(notices.OPEN_PORT)
         return self.start_patiently(engine, lambda chosen: self._launch(chosen, count, log_dir))
 
     def _launch(self, engine: Engine, count: int, log_dir: Path) -> list[Game]:
         context, project = self.context, self.project
         assert project and self.level_file
-        launch = Launch(
+        launch = OdiseaLaunch(
             engine=engine,
             project=project,
             scene=project.res_path(self.level_file),
@@ -163,6 +164,6 @@ class OdiseaScene(ProjectScene):
         with reserved_ports(count, context.run.port) as ports:
             return self._connect(ports, launch)
 
-    def _connect(self, ports: Iterable[int], launch: Launch | None) -> list[Game]:
+    def _connect(self, ports: Iterable[int], launch: OdiseaLaunch | None) -> list[Game]:
         games = [Game(port, self._settings, self.ready_timeout, launch) for port in ports]
         return connect(games, launch.project if launch else None, attach=not launch)

@@ -9,7 +9,7 @@ from anna import Keeper, SceneContext, StandIn
 from anna.godot.baking.bake import BAKE_SEED
 from anna.godot.bridge.launch import Launch
 from anna.godot.bridge.pilots import body_for_game, launch_pilots
-from anna.godot.engines import Engine
+from anna.godot.engines import Engine, NoEngineError
 from anna.nav.episodes.body import like_player
 from anna.nav.episodes.controls import Controls
 from anna.nav.episodes.layout import layout_of
@@ -100,7 +100,7 @@ class LevelScene(NavigationScene, ProjectScene):
     def _plan(self) -> tuple[Engine | None, PilotSettings, Rules]:
         """Where to play what. A restart keeps it, so that the task stays the same."""
         context = self.context
-        found = placement.engine_for(self.project, context)
+        found = self._engine_if_installed()
         self.prepare()
         level = self.start_patiently(found, self._read_level) if found else self._read_level(None)
         level, pilot = with_targets(level, context.run.target), self._pilot_for(level)
@@ -119,6 +119,16 @@ class LevelScene(NavigationScene, ProjectScene):
             mend = "Install Godot, or name it with --godot-bin, and run `anna eval`."
             self.stand_in = StandIn({"engine": "godot"}) if found else StandIn(None, mend)
         return engine, pilot, rules
+
+    def _engine_if_installed(self) -> Engine | None:
+        """None if there is no engine and the run can do without."""
+        context, run = self.context, self.context.run
+        try:
+            return self.choose_engine(window=placement.wants_window(context))
+        except NoEngineError:
+            if run.engine == "godot" or not run.launch or (run.render and context.purpose != "eval"):
+                raise
+            return None
 
     def _read_level(self, engine: Engine | None) -> Level:
         context, seconds = self.context, self._settings.ready_timeout_sec

@@ -2,7 +2,7 @@
 
 import logging
 
-from anna import Finding, InputError
+from anna import Finding
 from anna.godot.importing import csharp
 from anna.godot.project import Project
 from anna.plugins.godot.preimport.logs import BUILD_LOG, write_log
@@ -19,7 +19,7 @@ def build_scripts(project: Project, seconds: float) -> Finding:
     if job is None:
         if csharp.is_built(project):
             return Finding(_SUBJECT, "ok", f"{assembly.name} is up to date")
-        return Finding(_SUBJECT, "problem", f"{_unbuilt(project)} No dotnet was found.", csharp.BUILD_HINT)
+        return Finding(_SUBJECT, "problem", f"{unbuilt(project)} No dotnet was found.", csharp.BUILD_HINT)
     write_log(BUILD_LOG, job.transcript)
     hint = f"The log is {BUILD_LOG}."
     if job.failure and csharp.is_built(project):
@@ -33,12 +33,6 @@ def build_scripts(project: Project, seconds: float) -> Finding:
     return Finding(_SUBJECT, "ok", assembly.name)
 
 
-def require_built(project: Project) -> None:
-    """For when anna may not build."""
-    if project.uses_csharp and not csharp.is_built(project):
-        raise InputError(_unbuilt(project), "Run `anna preimport`, or build the project in Godot's editor.")
-
-
-def _unbuilt(project: Project) -> str:
+def unbuilt(project: Project) -> str:
     state = "have changed since they were built" if csharp.assembly(project).exists() else "are not built"
     return f"The C# scripts of {project.root} {state}."

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from anna import Finding, InputError, atomic_write, cache_dir
 from anna.godot.engines import Engine, find_editor
-from anna.godot.importing.csharp import require_project_file
+from anna.godot.importing.csharp import is_built, require_project_file
 from anna.godot.importing.import_state import unimported, unregistered_classes
 from anna.godot.importing.resources import OWN_SCRIPT, Loading, load_resources
 from anna.godot.project import Project
 from anna.godot.projects.dependencies import certain_dependencies, content_hash, dependencies
-from anna.plugins.godot.preimport.build_step import build_scripts, require_built
+from anna.plugins.godot.preimport.build_step import build_scripts, unbuilt
 from anna.plugins.godot.preimport.import_step import ImportOutcome, ImportStep
 from anna.plugins.godot.preimport.logs import RETRY_LOG, SMOKE_LOG, write_log
 from anna.plugins.godot.settings import PreimportSettings
@@ -58,7 +58,10 @@ class Preimport:
     def require_built(self) -> None:
         """In place of `before_run`, where nothing may run by itself."""
         require_project_file(self.project, certain_dependencies(self.project, *self._paths))
-        require_built(self.project)
+        if self.project.uses_csharp and not is_built(self.project):
+            raise InputError(
+                unbuilt(self.project), "Run `anna preimport`, or build the project in Godot's editor."
+            )
 
     def _report(self, findings: list[Finding]) -> None:
         """Raise for the problems if they stop the run, and warn of all else that is not ok."""
