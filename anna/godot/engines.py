@@ -49,22 +49,22 @@ class Engine:
 
     @property
     def can_import(self) -> bool:
-        """Export templates cannot, and the official server build is one."""
+        """Whether the engine has an editor. Export templates and the official server build have none."""
         return "--editor" in printed_for(self.path, "--help")
 
     @property
     def has_import_flag(self) -> bool:
-        """Godot 4.2.2 added it. An earlier engine ignores the flag, and starts the game."""
+        """Whether the engine knows --import, as 4.2.2 and later do. Earlier ones would start the game."""
         return bool(re.search(r"--import(?![\w-])", printed_for(self.path, "--help")))
 
     @property
     def lacks_display(self) -> bool:
-        """The ordinary build of Godot 3 needs one even to run without a window."""
+        """Whether the engine needs a display and has none. Godot 3's ordinary build always needs one."""
         return self.major == 3 and not self.server and not has_display()
 
     @property
     def command(self) -> list[str]:
-        """How a command line for this engine begins: under Xvfb, if it cannot do without."""
+        """The start of a command line for this engine, wrapped in Xvfb if it lacks a display."""
         wrapper = [sys.executable, "-I", "-S", virtual_display.__file__] if self.lacks_display else []
         return [*wrapper, str(self.path)]
 
@@ -72,7 +72,7 @@ class Engine:
 def find_engine(
     project: Project | None, godot_bin: str | None, *, window: bool = False, prefer_server: bool = True
 ) -> Engine:
-    """The engine that `godot_bin` names, or else one of the project's version, or else the newest."""
+    """The engine that `godot_bin` names, or else an engine of the project's version, or else the newest."""
     if godot_bin:
         engine = _named_engine(godot_bin)
         if misfit := _misfit(engine, project, window):
@@ -93,7 +93,7 @@ def find_engine(
 
 
 def find_editor(project: Project, godot_bin: str | None, player: Engine) -> Engine:
-    """The engine that imports: the one named, else the one that plays, else preferably its version."""
+    """The engine to import with: `godot_bin`, else `player`, else an editor, preferably of that version."""
     if not godot_bin and player.can_import:
         return player
     others = [find_engine(project, godot_bin)] if godot_bin else installed_engines()
@@ -135,7 +135,7 @@ def _named_engine(godot_bin: str) -> Engine:
 
 
 def _misfit(engine: Engine, project: Project | None, window: bool) -> str:
-    """Why the engine will not do, as the rest of a sentence about it; empty if it will."""
+    """Why the engine does not fit, such as "is not a .NET build". Empty if it fits."""
     if engine.numbers < _OLDEST or engine.major > _NEWEST_MAJOR:
         return f"is Godot {engine.version}, and anna runs Godot 3.2 to 4"
     if project and engine.major != project.major:

@@ -1,4 +1,4 @@
-"""Asking a program what it is."""
+"""Running an executable to read its version or its help."""
 
 import os
 import subprocess

@@ -11,9 +11,9 @@ from anna.godot.baking import geometry
 from anna.godot.baking.shapes import Shape
 from anna.godot.bridge.launch import BaseLaunch
 from anna.godot.bridge.wire import MAX_HELLO_BYTES, Kind, Wire
-from anna.plugins.godot.agents import agent_spec as own_cast
+from anna.plugins.godot.agents import agent_spec as own_spec
 from anna.plugins.godot.agents import link as own_link
-from anna.plugins.godot.godot_rl import agent_spec as rl_cast
+from anna.plugins.godot.godot_rl import agent_spec as rl_spec
 from anna.plugins.godot.godot_rl import frames as rl_frames
 from anna.plugins.godot.godot_rl.wire import SyncWire
 from anna.plugins.godot.odisea import link as odisea_link
@@ -101,11 +101,11 @@ def own_agents(rng):
     link = own_link.Link(launch, SimpleNamespace(getsockname=lambda: ("", 0)))
     link.welcome(Wire(connection(exchange(rng, frames))), {"protocol": 1})
     link.wait_for_scene()
-    cast: own_cast.Cast = link.cast
-    cast.episode_limit(4)
-    link.act(np.array([cast.interface.action_space.sample() for _ in cast.agents]))
+    spec: own_spec.AgentSpec = link.spec
+    spec.episode_limit(4)
+    link.act(np.array([spec.interface.action_space.sample() for _ in spec.agents]))
     step = link.outcome().step
-    assert np.isfinite(step.reward).all() and cast.interface.observation_space is not None
+    assert np.isfinite(step.reward).all() and spec.interface.observation_space is not None
     assert link.picture(100).ndim == 3
     link.outcome()
 
@@ -115,8 +115,8 @@ def godot_rl(rng):
     reply = {"obs": [seen, seen], "reward": [0, 1], "done": [False, True], "info": [{}, {"is_success": True}]}
     frames = [(Kind.MESSAGE, ENV_INFO), (Kind.MESSAGE, reply)]
     wire = SyncWire(connection(exchange(rng, frames, lambda _, size: struct.pack("<I", size))))
-    cast = rl_cast.Cast.of(wire.receive_message(), None, "the game")
-    reader = rl_frames.Frames(cast, 0)
+    spec = rl_spec.AgentSpec.of(wire.receive_message(), None, "the game")
+    reader = rl_frames.Frames(spec, 0)
     assert reader.observation_space is not None
     assert np.isfinite(reader.outcome(wire.receive_message()).reward).all()
 

@@ -17,7 +17,7 @@ from anna.core.spaces import space_to_json
 from anna.godot.bridge.wire import ProtocolError
 from anna.nav.level import Level
 from anna.plugins.battle.state_dict import parse_state_dict
-from anna.plugins.godot.agents.agent_spec import Cast
+from anna.plugins.godot.agents.agent_spec import AgentSpec
 from anna.training.runs.records import MAX_RECORD_BYTES
 from anna_drag import sheet
 from tests.fuzz.frames import CAST
@@ -117,7 +117,7 @@ def test_a_scene_whose_cameras_together_are_too_large_is_refused(monkeypatch):
 def test_an_agent_that_senses_too_much_is_refused():
     senses = [{"name": "eye", "kind": "image", "shape": [3, 4096, 4096]}]
     with pytest.raises(ProtocolError, match="over the limit"):
-        Cast.of(CAST | {"interface": CAST["interface"] | {"senses": senses}})
+        AgentSpec.of(CAST | {"interface": CAST["interface"] | {"senses": senses}})
 
 
 def test_a_record_that_is_too_long_is_refused():

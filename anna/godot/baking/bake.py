@@ -32,7 +32,7 @@ def bake(
     refresh: bool = False,
     ready_timeout: float = _PATIENCE_SECONDS,
 ) -> Level:
-    """The level as this engine sees it, from the cache if it is there."""
+    """Bake the level with this engine, or load that bake from the cache."""
     path = _cache_folder(project, scene, ignore) / f"{_short_hash(engine.version)}.npz"
     if not refresh and (level := _load(path)):
         return level
@@ -67,7 +67,7 @@ def cached_bake(project: Project, scene: str, ignore: Sequence[str]) -> Level | 
 
 
 def _load(path: Path) -> Level | None:
-    with suppress(InputError):  # one that is missing or damaged is baked again
+    with suppress(InputError):  # a missing or damaged file is baked again
         return Level.load(path)
     return None
 

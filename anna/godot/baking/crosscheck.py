@@ -9,7 +9,7 @@ from anna.godot.baking.rays import RayCaster
 from anna.godot.baking.shapes import face_normals
 from anna.godot.bridge.game import Game
 
-_RAYS = 1000  # of each kind: from the sky, from just above a surface, and sideways from either
+_RAYS = 1000  # per direction: down from the sky, down from just above a surface, and sideways
 _EYE_HEIGHT = 0.9  # metres, as are all lengths here
 _DROP = 2.3
 _SKY = 50.0
@@ -17,14 +17,14 @@ _SIDEWAYS_REACH = 30.0
 _BORDER = 10.0  # around all that is baked, where an unknown collider is still looked for
 _TOLERANCE = 0.2  # across a surface; the engines round edges and add margins
 _TOLERANCE_BY_SIZE = 0.002  # of a triangle's extent, as the engines' rays lose accuracy on huge shapes
-_SPREAD = 0.15  # between a ray that disagrees and those that must bear it out
+_SPREAD = 0.15  # between a mismatched ray and the parallel rays that must confirm it
 _MOST_SUSPECTS = 400
 _LEAST_RAYS = 2  # that must disagree on one collider
 
 
 @dataclass(frozen=True)
 class Mismatch:
-    """A ray on which the two disagree."""
+    """A ray on which the bake and the engine disagree."""
 
     point: tuple[float, ...]  # the nearer of the two hits
     name: str  # of the collider there
@@ -32,7 +32,7 @@ class Mismatch:
 
 
 class CrossCheck:
-    """Use it in the tick in which the triangles were taken."""
+    """Compares rays on the bake and in the engine. Use it in the tick in which the triangles were read."""
 
     def __init__(self, game: Game, triangles: np.ndarray, two_sided: np.ndarray, names: np.ndarray) -> None:
         """`names` holds the path of each triangle's collider."""
@@ -41,7 +41,7 @@ class CrossCheck:
         self._random = np.random.default_rng(0)
 
     def mismatches(self, landmarks: np.ndarray) -> list[Mismatch]:
-        """The rays fall on the triangles, and among the `landmarks`, which show where the level is."""
+        """Aim rays at the triangles, and anywhere within the bounds of the points in `landmarks`."""
         down = self._downward_rays(landmarks)
         landings, found = self._compare(down)
         across = self._sideways_rays(landings)
@@ -50,8 +50,8 @@ class CrossCheck:
         suspects = self._random.permutation(np.flatnonzero([bool(each) for each in found]))[:_MOST_SUSPECTS]
         # A ray that grazes an edge may hit on one side only. Its neighbours then agree.
         _, beside = self._compare(_neighbours(rays[suspects]).reshape(-1, 2, 3))
-        is_borne_out = np.array([bool(each) for each in beside], bool).reshape(-1, 4).all(axis=1)
-        return [each for index in np.sort(suspects[is_borne_out]) if (each := found[index])]
+        is_confirmed = np.array([bool(each) for each in beside], bool).reshape(-1, 4).all(axis=1)
+        return [each for index in np.sort(suspects[is_confirmed]) if (each := found[index])]
 
     def _downward_rays(self, landmarks: np.ndarray) -> np.ndarray:
         chosen = self._triangles[self._random.integers(len(self._triangles), size=_RAYS)]
@@ -96,7 +96,7 @@ class CrossCheck:
         found: list[Mismatch | None] = [None] * len(rays)
         for index in np.flatnonzero(differs):
             our_name, their_name = self._names[faces[index]] if faces[index] >= 0 else "", names[index]
-            if their_name is not None:  # which stands for a soft body
+            if their_name is not None:  # None stands for a soft body
                 found[index] = (
                     Mismatch(tuple(ours[index]), our_name, their_name)
                     if is_ours_nearer[index]
@@ -119,7 +119,7 @@ def places(mismatches: list[Mismatch], excused: set[str]) -> set[str]:
 
 
 def _neighbours(rays: np.ndarray) -> np.ndarray:
-    """Four parallel rays around each."""
+    """Four parallel rays around each of `rays`."""
     directions = rays[:, 1] - rays[:, 0]
     first = np.cross(directions, [0.6, 0.5, 0.3])
     second = np.cross(directions, first)

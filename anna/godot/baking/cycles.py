@@ -8,11 +8,11 @@ from scipy import fft
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 from scipy.spatial.transform import Rotation
 
-STILL = 0.005  # metres that a collider may stray and still count as standing
+STILL = 0.005  # metres that a collider may move and still count as still
 _TOLERANCE = 0.02  # metres by which two cycles may differ
 _JITTER_TICKS = 2  # timers and tweens end on whole ticks, so a cycle may come early or late
 _RUN_INS = (0.1, 0.35)  # shares of a recording that may pass before the motion settles into its cycle
-_NEAR_MATCH = 0.1  # of the variance: a lag that differs by more is no period
+_NEAR_MATCH = 0.1  # a lag whose mean squared gap is over this share of the variance is not a period
 _MOST_CANDIDATES = 40
 _LONGEST_SPIN = 36_000  # ticks
 
@@ -23,7 +23,7 @@ def marks(poses: np.ndarray, reach: float) -> np.ndarray:
 
 
 def strays(poses: np.ndarray, pose: np.ndarray, reach: float) -> np.ndarray:
-    """By pose: roughly how many metres the collider is from where it is at `pose`. NaN counts as far."""
+    """For each of `poses`, roughly the collider's distance in metres from `pose`. NaN counts as far."""
     return np.nan_to_num(abs(marks(poses, reach) - marks(pose, reach)).max(axis=1), nan=np.inf)
 
 
@@ -43,7 +43,7 @@ def rigid_motions(start: np.ndarray, poses: np.ndarray) -> tuple[Rotation, np.nd
 
 
 def find_track(poses: np.ndarray, reach: float) -> np.ndarray | None:
-    """An `Actor.track` from rigid poses, a tick apart, if they show two cycles. It is in step with them."""
+    """An `Actor.track` in phase with `poses`, which are a tick apart. None unless they show two cycles."""
     points = marks(poses, reach)
     for run_in in _RUN_INS:
         if period := find_period(points[int(run_in * len(points)) :]):
@@ -98,7 +98,7 @@ def _gaps_by_lag(points: np.ndarray) -> np.ndarray:
 
 
 def _refine(gaps: np.ndarray, lag: int) -> float:
-    """The period to a fraction of a tick, from the dips at ever more cycles."""
+    """The period to a fraction of a tick, from the minima of `gaps` at 1, 2, 4 and more cycles."""
     period, cycles = float(lag), 1
     while cycles == 1 or cycles * period + 3 < 0.6 * len(gaps):
         near = round(cycles * period)
@@ -111,7 +111,7 @@ def _refine(gaps: np.ndarray, lag: int) -> float:
 
 
 def _repeats(points: np.ndarray, period: float) -> bool:
-    """Whether the last cycle foretells all the rows before it, which a slow drift would not pass."""
+    """Whether the last cycle predicts all the earlier rows. A slow drift fails this test."""
     ticks = np.arange(len(points))
     later = np.rint(ticks + (ticks[-1] - ticks) // period * period).astype(int)
     window = 2 * _JITTER_TICKS + 1
@@ -123,7 +123,7 @@ def _repeats(points: np.ndarray, period: float) -> bool:
 
 
 def _resample(poses: np.ndarray, points: np.ndarray, period: float) -> np.ndarray:
-    """The last whole cycle that is in step with the first tick, stretched to a whole number of ticks."""
+    """The last whole cycle in phase with the first tick, stretched to a whole number of ticks."""
     start = ((len(poses) - 1) // period - 1) * period
     ticks = start + np.linspace(0, period, round(period), endpoint=False)
     before, share = ticks.astype(int), ticks % 1

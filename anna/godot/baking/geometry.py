@@ -14,7 +14,7 @@ from anna.nav.level import FARTHEST, MAX_TRIANGLES, Surface
 PLANE_REACH = 1000.0  # how far an endless plane is baked beyond all else, in metres
 
 _EVEN_SCALE_TOLERANCE = 0.01
-_LARGEST = 1e9  # of any size or pose; a part of a smaller shape may still be within reach
+_LARGEST = 1e9  # a shape with a larger size or pose than this is left out
 _OPEN_KINDS = ("concave", "heightmap")
 _MESH_KINDS = (*_OPEN_KINDS, "csg")
 # The axes along which a round shape cannot be scaled apart, where Godot's own physics would stretch it.
@@ -68,7 +68,7 @@ def triangulate(geometry: Geometry) -> tuple[np.ndarray, np.ndarray, np.ndarray]
 
 @np.errstate(over="ignore", invalid="ignore")  # of poses that are out of reach
 def distorted_colliders(geometry: Geometry) -> np.ndarray:
-    """Those that the triangles will not match: Bullet warps a convex shape that is scaled unevenly."""
+    """The colliders that bake wrongly, because Bullet warps a convex shape that is scaled unevenly."""
     scales, _, _ = _placements(geometry)
     is_convex = np.array([shape.kind == "convex" for shape in geometry.shapes], bool)[geometry.part_shapes]
     uneven = np.ptp(scales, axis=1) > _EVEN_SCALE_TOLERANCE * scales.max(axis=1)
@@ -76,7 +76,7 @@ def distorted_colliders(geometry: Geometry) -> np.ndarray:
 
 
 def _sound_triangles(triangles: np.ndarray, parts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Those with an area and within reach. A hole in a height map is NaN, or the largest float."""
+    """Drop the triangles that are flat or too far away. A height map marks holes with NaN or huge values."""
     triangles = triangles.astype(np.float32, copy=False)
     sound = (abs(triangles) <= FARTHEST).all(axis=(1, 2)) & shapes.face_normals(triangles).any(axis=1)
     return triangles[sound], parts[sound]
@@ -130,7 +130,7 @@ def _plane_pieces(
 
 
 def _sound_parts(geometry: Geometry) -> np.ndarray:
-    """By part: whether its pose and size are numbers within reach. A mesh loses only its odd triangles."""
+    """For each part, whether its pose and size are finite and not huge. Meshes are checked by triangle."""
     sized = [each.kind in _MESH_KINDS or (abs(each.numbers) < _LARGEST).all() for each in geometry.shapes]
     posed = (abs(geometry.body_poses) < _LARGEST) & (abs(geometry.own_poses) < _LARGEST)
     return np.array(sized, bool)[geometry.part_shapes] & posed.all(axis=(1, 2))
@@ -150,7 +150,7 @@ def _placements(geometry: Geometry) -> tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def _jolt_body_axes(geometry: Geometry) -> np.ndarray:
-    """Jolt cannot shear a shape: it scales a body that would do so by the mean, all ways alike."""
+    """Jolt cannot shear a shape, so where a body's scale would, it uses the mean scale on all axes."""
     scales, turns = _split_scale(geometry.body_poses[:, :3])
     _, stretched = _split_scale(geometry.own_poses[:, :3] * scales[:, None])
     sheared = np.abs(stretched @ stretched.transpose(0, 2, 1) - np.eye(3)).max(axis=(1, 2)) > 1e-3

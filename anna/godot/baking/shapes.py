@@ -36,7 +36,7 @@ def box(size: np.ndarray) -> np.ndarray:
 def capsule(
     radius: float, height: float, axis: int = 1, *, scale: float = 1, rough: bool = False
 ) -> np.ndarray:
-    """`height` is the whole height, so twice the radius gives a sphere. `scale` is how large it will be."""
+    """`height` includes the caps, so twice the radius gives a sphere. The caller scales it by `scale`."""
     segments = _segments(radius * scale, rough)
     angles = np.linspace(0, np.pi / 2, segments // 4 + 1)
     swollen = radius + _SWELL / scale
@@ -88,7 +88,7 @@ def plane_patch(normal: np.ndarray, point: np.ndarray, low: np.ndarray, high: np
 
 
 def face_normals(triangles: np.ndarray) -> np.ndarray:
-    """Each twice as long as its triangle's area."""
+    """The normal of each triangle, with a length of twice the triangle's area."""
     return np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
 
 

@@ -1,4 +1,4 @@
-"""Asking running games what a level is made of, and whether it stays that way."""
+"""Reading a level's colliders from a running game, and watching whether they change."""
 
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -18,7 +18,7 @@ from anna.godot.baking.geometry import (
 )
 from anna.godot.baking.shapes import Shape
 from anna.godot.baking.verdicts import Verdicts
-from anna.godot.baking.watching import Watch, look
+from anna.godot.baking.watching import Watch, take_snapshot
 from anna.godot.bridge.game import Game, start_games
 from anna.godot.bridge.launch import Launch
 from anna.nav.level import Level, Node, Player, Surface
@@ -36,7 +36,7 @@ def survey(launch: Launch) -> Level:
         stack.callback(reseeded.close)
 
         game.send_message({"ask": "geometry"})
-        other_load = look(reseeded).colliders
+        other_load = take_snapshot(reseeded).colliders
         outline = game.receive_message()
         paths = [each["path"] for each in outline["colliders"]]
         belts = np.nan_to_num(game.receive_numbers(6 * len(paths))).reshape(-1, 2, 3)
@@ -70,7 +70,7 @@ def survey(launch: Launch) -> Level:
         "shapes that the engine does not reveal": unreadable - excused,
         **verdicts.flaws(other_load),
     }
-    # The engine has a moving body a tick behind its node, and a collider that is named above needs no more.
+    # In the engine a moving body lags a tick behind its node. Colliders listed above are not listed again.
     excused |= verdicts.moved.union(*unfaithful.values())
     unfaithful["places where the engine's rays disagree with the bake"] = places(mismatches, excused)
     belted = {paths[index] for index in np.flatnonzero(belts.any(axis=(1, 2)))}
@@ -78,7 +78,7 @@ def survey(launch: Launch) -> Level:
         "movable bodies that never moved": verdicts.idle() - belted,
         "conveyor belts on platforms": belted & {each.name for each in actors if each.kind is Kind.PLATFORM},
     }
-    facts = watch.last_look.facts
+    facts = watch.latest.facts
     return Level(
         triangles=triangles[kept],
         layers=geometry.layers[colliders[kept]],
@@ -169,7 +169,7 @@ def _reaches(
 
 
 def _carried(triangles: np.ndarray, start: np.ndarray, actor: Actor) -> np.ndarray:
-    """Triangles that were taken at the pose `start`, at the actor's pose."""
+    """Move triangles from the pose `start` to the actor's pose."""
     turn, shift = rigid_motions(start, np.array([actor.pose]))
     return triangles @ turn.as_matrix()[0].T + shift
 

@@ -1,4 +1,4 @@
-"""What each watched collider is to the twin: scenery, an actor, or a reason to train in Godot."""
+"""Classifying each collider as scenery, an actor, or something that the twin cannot imitate."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -12,13 +12,13 @@ from anna.godot.baking.watching import History, Sighting, Watch
 from anna.nav.levels.actors import Actor, Kind
 
 _AREA_TRAVEL = 1.0  # metres; a coin bobs by less
-_SAME_PATH = 0.25  # metres from a platform's path, within which another load has only started it elsewhere
+_SAME_PATH = 0.25  # a platform this many metres from its track in another load only started elsewhere
 _MAX_LATE_ACTORS = 8
 _NO_MOTION = np.array([[0, 0, 0, 0, 0, 0, 1]], np.float32)
 
 
 class Verdicts:
-    """Judges the colliders of a finished watch, which go by their paths."""
+    """Classifies the colliders of a finished `Watch`. Colliders are named by their node paths."""
 
     def __init__(self, watch: Watch) -> None:
         self._histories = watch.histories
@@ -26,7 +26,7 @@ class Verdicts:
         bodies = {path for path, history in watch.histories.items() if history.is_loose}
         self.loose = {path for path in watch.histories if path in bodies or _hangs_under(path, bodies)}
         self.areas = {path for path, history in watch.histories.items() if history.first.role == "area"}
-        # Those that the twin must have right. A hazard counts wherever it hangs, unless it comes to rest.
+        # The colliders that the twin must reproduce. A loose hazard counts, unless it comes to rest.
         self._scenery = {
             path: history
             for path, history in watch.histories.items()
@@ -36,7 +36,7 @@ class Verdicts:
         self.moved = {path for path, history in watch.histories.items() if history.has_moved}
 
     def actor(self, path: str, centre: np.ndarray, belt: np.ndarray) -> Actor | None:
-        """None for plain scenery. `centre` is that of its triangles, and `belt` its constant velocities."""
+        """The collider's actor, or None for scenery. `belt` is its constant linear and angular velocity."""
         history = self._histories[path]
         pose = history.first.pose
         traits: dict[str, Any]
@@ -65,7 +65,7 @@ class Verdicts:
         return [Actor(name=path, kind=Kind.PASSER_BY) for path in paths[:_MAX_LATE_ACTORS]]
 
     def idle(self) -> set[str]:
-        """The bodies that are made to move, and never did."""
+        """The paths of movable bodies that never moved."""
         return {p for p, h in self._scenery.items() if h.first.role != "fixed" and p not in self.moved}
 
     def flaws(self, other_load: Mapping[str, Sighting]) -> dict[str, set[str]]:
@@ -82,7 +82,7 @@ class Verdicts:
         }
 
     def _scenery_among(self, sightings: Mapping[str, Sighting]) -> set[str]:
-        """Of colliders that were not watched, and so can be judged only by their kind."""
+        """The scenery among colliders that were not watched, judged by their role alone."""
         bodies = self.loose | {path for path, each in sightings.items() if _may_roam(each)}
         return {
             path
@@ -91,7 +91,7 @@ class Verdicts:
         }
 
     def _differences(self, other_load: Mapping[str, Sighting]) -> set[str]:
-        """Matched by content, since the names that Godot makes up need not be the same twice."""
+        """The scenery that differs in another load, matched by content since generated names may differ."""
         ours = {path: _content(history.first) for path, history in self._histories.items()}
         theirs = {path: _content(each) for path, each in other_load.items()}
         for path in ours.keys() & theirs.keys():

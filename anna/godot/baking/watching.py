@@ -12,16 +12,16 @@ from anna.godot.bridge.game import Game
 Role = Literal["fixed", "animatable", "kinematic", "loose", "area"]  # see scripts/baking/roles.gd
 
 LONGEST_PERIOD = 32  # seconds
-# The seconds at which the level is looked at. They are uneven, so that no cycle can hide between them.
-_FIRST_LOOKS = (0.1, 0.5, 1.2, 2.5, 4.1, 5)
-_SETTLING_LOOKS = (7.3, 8.6)  # and all that follow, only if something may still move
-_LATER_LOOKS = (9.7, 15.2, 23.1, 33.4, 45.9, 58.3, 72.6)  # the last allows two of the longest cycles
-_AT_REST = 0.03  # metres that a resting loose body may creep over the last three looks
+# The times of the snapshots, in seconds. They are uneven, so that no cycle can hide between them.
+_FIRST_TIMES = (0.1, 0.5, 1.2, 2.5, 4.1, 5)
+_SETTLING_TIMES = (7.3, 8.6)  # these and the later ones are taken only if something may move
+_LATER_TIMES = (9.7, 15.2, 23.1, 33.4, 45.9, 58.3, 72.6)  # the last allows two of the longest cycles
+_AT_REST = 0.03  # metres that a resting loose body may creep over the last three snapshots
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Sighting:
-    """A collider at one look."""
+    """The state of a collider in one snapshot."""
 
     role: Role
     hazard: bool
@@ -30,9 +30,9 @@ class Sighting:
 
 
 @dataclass(frozen=True, eq=False)
-class Look:
+class Snapshot:
     colliders: dict[str, Sighting]  # by path
-    moves: dict[str, np.ndarray]  # by path, since the last look: a row of (number, tick), then a pose
+    moves: dict[str, np.ndarray]  # by path, since the last snapshot: a row of (number, tick), then a pose
     paths: list[str]
     facts: dict[str, Any]
 
@@ -42,7 +42,7 @@ class History:
     """What was seen of a collider that was there from the start."""
 
     reach: float  # how far it extends from its origin
-    sightings: list[Sighting | None]  # by look
+    sightings: list[Sighting | None]  # by snapshot
     moves: list[np.ndarray] = field(default_factory=list)
     has_moved: bool = False
     track: np.ndarray | None = None  # if it repeats a motion
@@ -54,12 +54,12 @@ class History:
 
     @property
     def poses(self) -> np.ndarray:
-        """At the looks at which it was there."""
+        """The collider's pose in each snapshot that has it."""
         return np.array([each.pose for each in self.sightings if each])
 
     @property
     def is_loose(self) -> bool:
-        """Also a frozen body that is let go, and a character body that moves without repeating."""
+        """Whether physics moves the body at any time, or it is a character body that moves in no cycle."""
         roams = self.first.role == "kinematic" and self.track is None and self.has_moved
         return roams or any(each and each.role == "loose" for each in self.sightings)
 
@@ -85,7 +85,7 @@ class History:
         if moves is not None:
             self.moves.append(moves)
             poses.append(moves[:, 1:])
-        if poses and not self.has_moved and np.isfinite(start).all():  # else it is in no bake
+        if poses and not self.has_moved and np.isfinite(start).all():  # otherwise the bake leaves it out
             self.has_moved = cycles.strays(np.concatenate(poses), start, self.reach).max() > cycles.STILL
 
     def poses_by_tick(self, ticks: int) -> np.ndarray:
@@ -101,23 +101,23 @@ class Watch:
         self._game = game
         self._tick_rate = game.launch.project.tick_rate
         self._ticks = 0
-        self.last_look = look(game)
-        self._first_paths = self.last_look.paths
+        self.latest = take_snapshot(game)
+        self._first_paths = self.latest.paths
         self.histories = {
-            path: History(reaches.get(path, 1.0), [each]) for path, each in self.last_look.colliders.items()
+            path: History(reaches.get(path, 1.0), [each]) for path, each in self.latest.colliders.items()
         }
         self.arrivals: dict[str, Sighting] = {}  # the colliders that came later, as last seen
 
     def run(self) -> None:
-        for seconds in _FIRST_LOOKS:
-            self._look_at(seconds)
+        for seconds in _FIRST_TIMES:
+            self._snapshot_at(seconds)
         if not any(map(_is_unsettled, self.histories.values())):
             return
-        for seconds in _SETTLING_LOOKS:
-            self._look_at(seconds)
-        for seconds in _LATER_LOOKS:
-            self._look_at(seconds)
-            # Each is judged anew, as a short cycle may turn out to be part of a longer motion.
+        for seconds in _SETTLING_TIMES:
+            self._snapshot_at(seconds)
+        for seconds in _LATER_TIMES:
+            self._snapshot_at(seconds)
+            # Every collider is judged again, as a short cycle may be part of a longer motion.
             pending = [self._seek_track(history) for history in self.histories.values()]
             if not any(pending):
                 return
@@ -125,16 +125,16 @@ class Watch:
             if is_pending:
                 history.track = cycles.find_spin(history.poses_by_tick(self._ticks), history.reach)
 
-    def _look_at(self, seconds: float) -> None:
+    def _snapshot_at(self, seconds: float) -> None:
         ticks = max(round(seconds * self._tick_rate) - self._ticks, 1)
         self._ticks += ticks
-        self.last_look = seen = look(self._game, ticks, self._first_paths)
+        self.latest = seen = take_snapshot(self._game, ticks, self._first_paths)
         for path, history in self.histories.items():
             history.add(seen.colliders.get(path), seen.moves.get(path))
         self.arrivals |= {path: each for path, each in seen.colliders.items() if path not in self.histories}
 
     def _seek_track(self, history: History) -> bool:
-        """Whether watching for longer may yet show a cycle."""
+        """Set the history's track if it has a cycle. Returns whether more watching may still show one."""
         history.track = None
         if not _may_be_platform(history):
             return False
@@ -149,8 +149,8 @@ class Watch:
         return history.track is None and not has_stopped
 
 
-def look(game: Game, after: int = 0, first_paths: Sequence[str] = ()) -> Look:
-    """Look at the level after some ticks. Moves are numbered by `first_paths`, those of the first look."""
+def take_snapshot(game: Game, after: int = 0, first_paths: Sequence[str] = ()) -> Snapshot:
+    """Read all colliders after some ticks. Moves are numbered by `first_paths`, from the first snapshot."""
     game.send_message({"ask": "look", "after": after})
     facts = game.receive_message()
     listed = facts.pop("colliders")
@@ -161,7 +161,7 @@ def look(game: Game, after: int = 0, first_paths: Sequence[str] = ()) -> Look:
         path: Sighting(**each, pose=pose) for path, each, pose in zip(paths, listed, poses, strict=True)
     }
     numbers = rows[:, 0, 0].astype(int)
-    return Look(colliders, {first_paths[n]: rows[numbers == n] for n in np.unique(numbers)}, paths, facts)
+    return Snapshot(colliders, {first_paths[n]: rows[numbers == n] for n in np.unique(numbers)}, paths, facts)
 
 
 def _may_be_platform(history: History) -> bool:

@@ -18,12 +18,12 @@ from anna.nav.pilot import Body
 @dataclass(frozen=True, kw_only=True)
 class Character:
     scene: str  # a res:// path
-    adapter: str  # these two may instead be whole paths outside the project
+    adapter: str  # `adapter` and `level` may also be absolute paths outside the project
     level: str
     in_place: bool = True  # copies get what the level gives its own instance
 
     def setup(self) -> dict[str, Any]:
-        """What the scripts are told of it."""
+        """The character's part of the setup message."""
         return {
             "scene": self.level,
             "character": self.scene,
@@ -43,8 +43,8 @@ class Gait:
     dead_zone: float = 0.0  # the tilt of the stick at which it begins to move
 
 
-class Crew:
-    """The bodies of several games, as one `anna.nav.pilot.Pilots`, which the trainer serves at once."""
+class JoinedPilots:
+    """The bodies of several game processes, joined into one `anna.nav.pilot.Pilots`."""
 
     def __init__(self, games: Sequence[GodotPilots]) -> None:
         self._games = games
@@ -92,7 +92,7 @@ def start_character_games(
     level: Level | None = None,
     shipped: Mapping[str, Any] | None = None,
 ) -> list[Game]:
-    """Games for `count` bodies each, which are made when they are placed.
+    """Start games for `count` bodies each. A body is spawned when it is first placed.
 
     The jump pads and teleporters of `level` act on them. With `shipped`, an exported node steers each:
     see scripts/training/shipped_navigators.gd.
@@ -114,6 +114,6 @@ def start_character_games(
 
 
 def start_character_session(launch: Launch, character: Character, height: float) -> PlayerSession:
-    """A game in which to measure one copy, which begins at this height."""
+    """Start a game for measuring one copy of the character, which spawns at `height`."""
     (game,) = start_games([launch], {"mode": "player", **character.setup(), "height": height})
     return PlayerSession(game)

@@ -1,4 +1,4 @@
-"""How Play in the editor finds a waiting trainer: by a file in the project's cache, which no export holds."""
+"""The editor handshake: a file in the project's cache tells a game run with Play where anna listens."""
 
 import json
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ def editor_handshake(project: Project, port: int, token: str) -> Iterator[Path]:
             )
         try:
             path.parent.mkdir(exist_ok=True)
-            with NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:  # for its owner's eyes only
+            with NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:  # only its owner can read
                 json.dump({"version": VERSION, "port": port, "token": token}, draft)
             Path(draft.name).replace(path)
         except OSError as error:

@@ -81,14 +81,14 @@ class Interface(BaseModel):
         return spaces.Discrete(sizes[0]) if len(sizes) == 1 else spaces.MultiDiscrete(sizes)
 
     def observation(self, values: Mapping[str, np.ndarray]) -> Observation:
-        """A batch in `observation_space`, from one for each sense."""
+        """A batch in `observation_space`, from a batch of values for each sense."""
         images = {sense.name: values[sense.name] for sense in self.senses if sense.kind == "image"}
         parts = [_as_vector(sense, values[sense.name]) for sense in self.senses if sense.kind != "image"]
         vector = {"vector": np.concatenate(parts, axis=1, dtype=np.float32)} if parts else {}
         return images | vector if images else vector["vector"]
 
     def named_actions(self, actions: np.ndarray) -> dict[str, np.ndarray]:
-        """From a batch in `action_space`: an integer for each row, or `size` floats."""
+        """Split a batch in `action_space` by action name: an integer for each row, or `size` floats."""
         columns = actions.reshape(len(actions), -1)
         if not isinstance(self.action_space, spaces.Box):
             return {action.name: columns[:, index] for index, action in enumerate(self.actions)}

@@ -62,7 +62,7 @@ def display_flags(major: int, *, window: bool) -> list[str]:
 
 @contextmanager
 def without_stray_logs(project: Project | None) -> Iterator[None]:
-    """Start games inside this. Older Godot 3 puts its own log into a project that has no name."""
+    """On exit, remove the logs that an older Godot 3 writes into a project that has no name."""
     at_risk = project and project.major == 3 and not project.settings.get("application/config/name")
     folder = project.root / "logs" if project and at_risk and not (project.root / "logs").exists() else None
     try:

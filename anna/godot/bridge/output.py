@@ -53,7 +53,7 @@ class OutputWatcher:
             self._warn_once(
                 "script error",
                 f"A script of {self._launch.scene} failed at {self._place}, and the game goes on: "
-                f"{self._first_script_error} (see {self._log}). It may miss a node that anna removed.",
+                f"{self._first_script_error} (see {self._log}). It may need a node that anna removed.",
             )
 
     def load_errors(self) -> str:
@@ -70,11 +70,11 @@ class OutputWatcher:
 
 
 def load_failure(launch: Launch, reason: str, output: str) -> InputError:
-    mend = "Mend what the engine reports above."
+    hint = "Fix the errors that the engine reports above."
     files = dependencies(launch.project, launch.scene)
     waiting = unimported(launch.project, files) or unregistered_classes(launch.project, files)
     if waiting or "No loader found" in output:  # only the engine knows what a binary scene needs
-        mend += " If it misses a class or an asset, open the project in the editor, or run `anna preimport`."
+        hint += " If it misses a class or an asset, open the project in the editor, or run `anna preimport`."
     if re.search(_CSHARP_ERROR, output):
-        mend += " A C# script needs the .NET build of Godot, and a built class that is named as its file."
-    return InputError(f"The level {launch.scene} {reason}.", mend, output=output)
+        hint += " A C# script needs the .NET build of Godot, and a built class that is named as its file."
+    return InputError(f"The level {launch.scene} {reason}.", hint, output=output)

@@ -1,4 +1,4 @@
-"""An engine at the other end of a wire. Whatever goes wrong ends it, and raises with its last output."""
+"""A game process at the other end of a socket. Any failure stops it, and raises with its last output."""
 
 import itertools
 import secrets
@@ -27,7 +27,7 @@ _Launch = TypeVar("_Launch", bound=BaseLaunch)
 
 
 class Peer(Connectable, Generic[_Launch]):
-    """One engine process, or one that the user started."""
+    """One game process, started by anna or by the user, that connects to anna's `listener`."""
 
     log_name: str
     _IF_IT_QUIT = "if a script of the level calls quit(), --ignore that script's node."
@@ -136,12 +136,12 @@ class Peer(Connectable, Generic[_Launch]):
             lost = not (self.launch.window and process and process.succeeded)  # a window closed by hand
         else:
             lost = bool(process and process.was_killed and not hung)  # from outside: the level may be sound
-        mend = f"Its log is {self.log}." if self.log else ""
+        hint = f"Its log is {self.log}." if self.log else ""
         if lost and not hung and process and process.succeeded:
-            mend += f" It exited cleanly: {self._IF_IT_QUIT}"
+            hint += f" It exited cleanly: {self._IF_IT_QUIT}"
         return (SceneLostError if lost else RunError)(
             f"The game of {self.launch.scene} {what}.",
-            mend,
+            hint,
             output=process.last_output() if process else "",
         )
 

@@ -40,7 +40,7 @@ class GodotPilots:
         return self._senses.copy()
 
     def show_goals(self, rows: np.ndarray, points: np.ndarray) -> None:
-        """Move the goal markers of some pilots, if there is a window to see them in, or they need them."""
+        """Send the goals of some pilots, if a window shows them or the pilots steer themselves."""
         if self._game.launch.window or self._steer_themselves:
             self._send(Kind.GOALS, rows, points)
 

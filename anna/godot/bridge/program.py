@@ -22,7 +22,7 @@ def game_command(
     prefer_server: bool = True,
     screen: Screen | None = None,
 ) -> list[str]:
-    """Add the engine's other flags to it, such as --fixed-fps. A `screen` is for a "hidden" game."""
+    """The start of a command; the caller adds flags such as --fixed-fps. `screen` films a hidden game."""
     if isinstance(game, ExportedGame) and game.executable:
         program = [str(game.executable)]
         # Godot 3 wants a display unless this is a server build, and nothing tells which it is.

@@ -28,7 +28,7 @@ class Screen:
         return self._film
 
     def shoot(self) -> None:
-        """Call it while the game waits for its next actions."""
+        """Add a frame to the film. Call it while the game waits for its next actions."""
         if not (self._film and self._film.wants_more):
             return
         whole = ImageGrab.grab(xdisplay=self._name_file.read_text())
@@ -40,7 +40,7 @@ class Screen:
 def on_virtual_display() -> list[str]:
     if not shutil.which("Xvfb"):
         raise InputError(
-            "This takes a virtual display, and there is no Xvfb to open one.",
+            "Cameras and videos need a virtual display, and Xvfb is not installed.",
             "Install Xvfb. For cameras alone, any DISPLAY will do.",
         )
     return [sys.executable, "-I", "-S", virtual_display.__file__]

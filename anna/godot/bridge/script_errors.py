@@ -22,7 +22,7 @@ class ScriptError:
 
 
 class ScriptErrors:
-    """`read` is given each line, from another thread."""
+    """Keeps the first script error. The thread that reads the game's output calls `read` with each line."""
 
     def __init__(self) -> None:
         self.first: ScriptError | None = None

@@ -29,7 +29,7 @@ class Kind(IntEnum):
 
 
 class ProtocolError(Exception):
-    """The peer sent something that is not the frame that was due."""
+    """The game sent something other than the expected frame."""
 
 
 class Wire:
@@ -52,7 +52,7 @@ class Wire:
         return decoded(self._read(self._header(max_bytes, Kind.MESSAGE)[1]))
 
     def receive_either(self, due: Kind) -> bytes | dict[str, Any]:
-        """The payload of a frame of the kind that is due, or a message that came in its place."""
+        """The payload of a frame of the kind `due`, or the JSON message that came instead."""
         kind, size = self._header(MAX_FRAME_BYTES, due, Kind.MESSAGE)
         return self._read(size) if kind == due else decoded(self._read(size))
 

@@ -77,14 +77,14 @@ def converter_for(file: Path, engine: Engine, project: Project) -> Converter | N
 
 
 def obstacle(converter: Converter, engine: Engine, project: Project) -> str:
-    """A sentence, if the project itself has switched the converter off."""
+    """A sentence that says where the project has switched the converter off, or "" if it has not."""
     key = f"filesystem/import/{'blender' if converter is BLENDER else 'fbx'}/enabled"
     applies = converter is BLENDER or engine.numbers < _NEW_IMPORTERS
     return f"{PROJECT_FILE} turns {key} off." if applies and project.settings.get(key) == "false" else ""
 
 
 def find_program(converter: Converter, named: str | None, engine: Engine) -> Path | None:
-    """The one named, else the one that the user's editor has, else one on PATH or in a usual place."""
+    """Find the converter: `named`, else from the editor's settings, else on PATH or in a usual place."""
     if not named:
         return next(filter(None, (_program_at(each, converter) for each in _places(converter, engine))), None)
     if program := _program_at(named, converter):

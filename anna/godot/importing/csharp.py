@@ -1,4 +1,4 @@
-"""Building a project's C# scripts. Without their assembly the engine runs the level, and none of them."""
+"""Building a project's C# scripts. If they are not built, the engine runs the level without them."""
 
 import hashlib
 import os

@@ -1,4 +1,4 @@
-"""A full import by the editor, and what it has left undone."""
+"""Importing a project with the editor."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass

@@ -35,7 +35,7 @@ def was_rejected(file: Path) -> bool:
 
 
 def mark_outdated(project: Project, file: Path) -> None:
-    """After a failed import the editor records the new content, so the old copy would pass for its import."""
+    """Mark an asset as not imported. After a failure the editor would take the old copy for current."""
     record = _record(project, file)
     if record.exists():
         with atomic_write(record) as stream:
@@ -49,7 +49,7 @@ def unimported_assets(project: Project) -> list[Path]:
 
 
 def unimported(project: Project, files: Iterable[Path]) -> list[Path]:
-    """Those of `files` that the engine cannot use, or would see as they used to be."""
+    """The `files` that were never imported, or have changed since they were."""
     outside_cache = (file for file in files if project.import_cache not in file.parents)
     return sorted(file for file in outside_cache if _waits(project, file))
 

@@ -54,7 +54,7 @@ def _mirror(file: Path, copy: Path) -> None:
 
 
 def link_surroundings(shadow: Project, project: Project) -> None:
-    """A .blend file may refer into ignored folders or out of the project. Blender drops what it misses."""
+    """Link ignored and outside folders into the shadow, since a .blend file may refer to files there."""
     above = zip(project.root.resolve().parents[:-1][:_FOLDERS_ABOVE], shadow.root.parents, strict=False)
     links = {copy / name: folder / name for folder, copy in above for name in _names_in(folder)}
     for folder, subfolders, names in os.walk(project.root):
@@ -75,7 +75,7 @@ def _names_in(folder: Path) -> list[str]:
 
 
 def amend_settings(shadow: Project, editor_plugins: bool) -> None:
-    """Of two values for one key, the engine takes the later."""
+    """Append overrides to the shadow's project.godot. The engine takes the last value of a key."""
     amendments = '\n[application]\nrun/main_scene=""\n'  # the editor would open it, and run its tool scripts
     if not editor_plugins:
         amendments += f"[editor_plugins]\nenabled={'Pool' if shadow.major == 3 else 'Packed'}StringArray()\n"
@@ -84,13 +84,13 @@ def amend_settings(shadow: Project, editor_plugins: bool) -> None:
 
 
 def leave_alone(asset: Path) -> None:
-    """Have the editor skip an asset of the shadow. Unlike one that is removed, it keeps its uid."""
+    """Have the editor skip an asset of the shadow. Removing the asset instead would lose its uid."""
     text, count = _IMPORTER.subn('importer="keep"', sidecar_text(asset))
     sidecar(asset).write_text(text if count else '[remap]\n\nimporter="keep"\n', encoding="utf-8")
 
 
 def bring_back(shadow: Project, project: Project, *, but: Iterable[Path]) -> None:
-    """Add what the import has made to the project, `but` for the `.import` files of some of its assets."""
+    """Copy the import's results into the project, except the `.import` files of the assets in `but`."""
 
     def copy_back(file: Path) -> None:
         with atomic_write(project.root / file.relative_to(shadow.root)) as target:

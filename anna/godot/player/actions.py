@@ -35,7 +35,7 @@ InputMap = Mapping[str, set[int]]  # each action, with the keys that it is on
 
 
 def guess_actions(keys: InputMap, code: str) -> dict[str, str]:
-    """By role: those of `_ROLES`, "turn left" and "turn right". A role that nothing fills is left out."""
+    """The action for each role in `_ROLES`, "turn left" and "turn right". Unfilled roles are left out."""
     polled = [name for name in dict.fromkeys(_STRING.findall(code)) if name in keys or name in _BUILT_IN]
     polled = [name for name in polled if not _words(name) & (_NOT_MOVEMENT | _DISRUPTIVE)]
     polled.sort(key=_BUILT_IN.__contains__)
@@ -73,7 +73,7 @@ def _fill(role: str, names: list[str], keys: InputMap) -> str:
 
 
 def _turns(action: str, code: str) -> bool:
-    """Whether it is named for turning, or read by a line that turns, or by an `if` before such a line."""
+    """Whether the action is read by a line that turns something, or by an `if` before such a line."""
     statements = re.findall(rf"""^.*["']{re.escape(action)}["'](?:.*:[ \t\r]*\n)?.*""", code, re.MULTILINE)
     is_sideways = bool(_words(action) & {"left", "right"})
     return is_sideways and any(_TURNING.search(each) and not _VECTOR.search(each) for each in statements)

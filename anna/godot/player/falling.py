@@ -1,4 +1,4 @@
-"""Finding the height below which a game takes its player back."""
+"""Finding the height below which a game kills or respawns its player."""
 
 from dataclasses import dataclass
 
@@ -10,19 +10,19 @@ from anna.nav.levels.actors import Kind
 
 _ABYSS = 2000.0  # metres below the start
 _LONGEST_FALL = 15.0
-_MOST = 0.9  # of the solid triangles, which lie over a kill plane
+_MOST = 0.9  # the share of the solid triangles that must lie over a kill plane
 _PUT_BACK = 1.0  # metres upwards or sideways in one tick, which no fall covers
 
 
 @dataclass(frozen=True)
 class Fall:
     height: float  # of the feet, when the game ended the fall
-    put_at: np.ndarray | None  # where it put them, if it kept the player
+    put_at: np.ndarray | None  # where the game respawned the player, if it did
     successor: str | None  # the scene that it changed to, if any
 
 
 def fall_from(session: PlayerSession, top: np.ndarray) -> Fall | None:
-    """What a script does about a player that falls past all colliders and areas. Spoils the level."""
+    """Drop the player through all colliders, and see whether a script ends the fall. Reload afterwards."""
     session.make_ghost()
     if not _drop(session, top - (0, _ABYSS, 0), 1.5):  # spares most levels the long fall
         return None
@@ -41,7 +41,7 @@ def kill_plane_height(level: Level) -> float | None:
         low, high = corners.min(axis=0), corners.max(axis=0)
         is_over = ((middles >= low) & (middles <= high))[:, [X, Z]].all(axis=1)
         is_below = level.player and high[Y] < level.player.feet[Y]
-        # A zone with floor below it, such as lava on an upper storey, is no bottom to the level.
+        # A zone with floor below it, such as lava on an upper storey, is not a kill plane.
         if is_below and len(middles) and (is_over & (middles[:, Y] > low[Y])).mean() >= _MOST:
             tops.append(round(float(high[Y]), 2))
     return max(tops, default=None)

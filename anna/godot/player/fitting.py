@@ -1,4 +1,4 @@
-"""The settings with which the pilot's model of motion does what a player was seen to do."""
+"""Fitting the pilot's settings to the measured motion of a player."""
 
 import math
 from collections.abc import Callable
@@ -11,17 +11,17 @@ _SAME = 0.03  # distances that differ by less than this share count as equal
 
 
 def jump_height(apex: float, gravity: float, tick_rate: int) -> float:
-    """The setting with which a pilot rises by `apex`."""
+    """The `jump_height` setting with which a pilot rises by `apex`."""
     return launch_speed(apex, gravity, tick_rate) ** 2 / (2 * gravity)
 
 
 def launch_speed(apex: float, gravity: float, tick_rate: int) -> float:
-    """A pilot loses a tick's worth of speed before it first moves, which costs it half a tick's rise."""
+    """The take-off speed that reaches `apex`. Gravity acts once before a pilot first moves."""
     return math.sqrt(2 * gravity * apex) + gravity / tick_rate / 2
 
 
 def flight_ticks(heights: np.ndarray) -> float:
-    """From the heights above the floor at each tick in the air. The landing lies between two ticks."""
+    """A jump's length in fractional ticks, from the height above the floor at each tick in the air."""
     last_drop = heights[-2] - heights[-1] if len(heights) > 1 else 0.0
     return len(heights) + (min(float(heights[-1] / last_drop), 2.0) if last_drop > 0 else 1.0)
 
@@ -39,14 +39,14 @@ def accelerations(
 
 
 def coasting_speed(distance: float, ticks: int, braking: float, tick_rate: int) -> float:
-    """The speed from which a pilot with no stick, which brakes at this rate, covers a distance in time."""
+    """The speed from which a pilot with no input, slowing by `braking`, covers `distance` in `ticks`."""
     lost = np.arange(1, ticks + 1) * braking / tick_rate
     most = distance * tick_rate + lost[0]
     return _solve(lambda speed: np.maximum(speed - lost, 0).sum() / tick_rate, distance, most)
 
 
 def within_limits(measures: dict[str, float]) -> dict[str, float]:
-    """Rounded, and moved into the range that `PilotSettings` allows."""
+    """The measures, rounded and clamped to the ranges that `PilotSettings` allows."""
     limited = {}
     for name, value in measures.items():
         limits = PilotSettings.model_fields[name].metadata

@@ -21,15 +21,15 @@ _RELEASE_TICKS = 2  # Godot 4 reports a press or a release a tick late
 
 
 class UnmeasurableError(Exception):
-    """Its text is a clause that says why, such as "it did not fall and come to rest on a floor"."""
+    """The player cannot be measured. The message is a clause such as "it did not come down after a jump"."""
 
 
 @dataclass(frozen=True)
 class Run:
     speed: float
     start: np.ndarray  # the distance covered by each of the first ticks
-    heading: float  # in which it moved at the end, in radians to the left of -Z
-    veer: float  # from the way that it faced to that heading
+    heading: float  # the final direction of motion, in radians to the left of -Z
+    veer: float  # the angle from the way that the player faced to that heading
 
 
 @dataclass(frozen=True)
@@ -39,16 +39,16 @@ class Jump:
 
 
 class ProvingGround:
-    """Each exercise begins where the last one ended, since a camera that follows would swing after a move."""
+    """Runs tests of movement. Each starts where the last ended, since a teleport would swing a camera."""
 
     def __init__(self, session: PlayerSession, altitude: float) -> None:
         self._session = session
         self._altitude = altitude
         self._rate = session.tick_rate
-        self.knows_floor = False  # the body says when it stands on one
+        self.knows_floor = False  # whether the body reports is_on_floor()
 
     def land(self, depth: float) -> float:
-        """Drop a body whose shapes reach `depth` below its origin. Sets the session's lift; gives gravity."""
+        """Drop a body whose shapes reach `depth` below its origin. Sets `session.lift`; returns gravity."""
         session = self._session
         session.lift = depth
         session.set_floor(self._altitude)
@@ -79,11 +79,11 @@ class ProvingGround:
         self._play(self._session.ticks(seconds))
 
     def drifts(self) -> bool:
-        """Whether it runs with nothing pressed."""
+        """Whether the player moves while nothing is pressed."""
         return _distances(self._play(self._session.ticks(_STRIDE)))[-1] / _STRIDE > SLOWEST
 
     def run(self, held: Held) -> Run:
-        """Until its speed no longer changes."""
+        """Hold the inputs until the player's speed stops changing."""
         self.rest()
         stride = self._session.ticks(_STRIDE)
         track, speeds = self._play(1), [0.0]
@@ -99,7 +99,7 @@ class ProvingGround:
         return Run(speed, start, heading, math.remainder(heading - track[-1, YAW], math.tau))
 
     def turn(self, held: Held) -> float:
-        """Degrees a second to the left, or 0 if it does not keep turning on the spot."""
+        """The player's turn rate in degrees a second to the left, or 0 if it does not turn on the spot."""
         self.rest()
         track = self._play(self._session.ticks(1.0), held)[-self._session.ticks(_STRIDE) - 1 :]
         if _distances(track)[-1] / _STRIDE > SLOWEST:
@@ -153,7 +153,7 @@ class ProvingGround:
         return bool(((track[:, Y] > 0.8 * height) & (_distances(track) > gap + radius)).any())
 
     def climbs_slope(self, forward: Held, run: Run, degrees: float, radius: float) -> bool:
-        """Whether, after a run-up, it gets a metre up or is still climbing, on what it takes for floor."""
+        """Whether the player, after a run-up, climbs a metre or is still climbing when time runs out."""
         gap = radius + min(run.speed / 2, 3.0)
         track = self._walk_at(forward, run, gap, 0.0, math.radians(degrees), seconds=1.25 + gap / run.speed)
         heights = track[:, Y] * (track[:, ON_FLOOR] if self.knows_floor else 1)
@@ -199,5 +199,5 @@ def _has_landed(fall: np.ndarray, drop: float) -> bool:
 
 
 def _distances(track: np.ndarray) -> np.ndarray:
-    """Along the floor, from the first row to each row."""
+    """The horizontal distance travelled up to each row of the track."""
     return np.append(0.0, np.cumsum(np.hypot(*np.diff(track[:, [X, Z]], axis=0).T)))

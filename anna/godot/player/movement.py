@@ -67,7 +67,7 @@ class Measurement:
     def _jumping(self) -> dict[str, float]:
         if not (jump := self._find_jump()):
             return {"gravity": self._gravity, "jump_height": 0.0, "air_jumps": 0, "air_jump_height": 0.0}
-        gravity = 8 * jump.apex / jump.seconds**2  # gives as long a leap, however the player rises and falls
+        gravity = 8 * jump.apex / jump.seconds**2  # the same air time, however the player rises and falls
         gains = self.ground.air_jumps(self.jump_input, _MOST_AIR_JUMPS)
         air_height = fitting.jump_height(sum(gains) / len(gains), gravity, self._rate) if gains else 0.0
         return {
@@ -96,7 +96,7 @@ class Measurement:
         return {"step_height": max(step, for_slopes), "max_slope": slope}
 
     def _max_slope(self, walk: Run, radius: float) -> float:
-        """A degree above the limit, so that a ramp which is built at the limit counts as floor."""
+        """The player's steepest floor plus a degree, so that a ramp built at the limit counts as floor."""
         if angle := self._facts["floor_max_angle"]:
             return math.degrees(angle) + 1
 

@@ -35,7 +35,7 @@ class PlayerSession:
         self.game = game
         self.tick_rate = game.launch.project.tick_rate
         self.lift = lift  # metres from the feet up to the body's origin
-        self.feet = np.zeros(3)  # where they last were
+        self.feet = np.zeros(3)  # the last known position of the feet
         self.is_on_floor = False  # never, for a rigid body
         self.is_gone = False  # the player has been freed, or its level has
         self.successor: str | None = None  # the scene that has taken the level's place; "" if none has yet
@@ -49,7 +49,7 @@ class PlayerSession:
         return self._receive_track(ticks)
 
     def describe(self) -> dict[str, Any]:
-        """Has "origin" and "shape" only while there is a player."""
+        """Facts about the player. The keys "origin" and "shape" are missing while there is no player."""
         return self.ask("describe")
 
     def place(self, feet: Sequence[float] | np.ndarray) -> None:
@@ -68,7 +68,7 @@ class PlayerSession:
         self._tell("block", block=block and asdict(block))
 
     def watch(self, area: int | None) -> None:
-        """Let only this area feel the player, and note the colliders for `ask("changes")`."""
+        """Let only this area detect the player, and note the colliders for `ask("changes")`."""
         self._tell("watch", area=-1 if area is None else area)
 
     def reload(self) -> None:

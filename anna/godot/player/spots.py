@@ -19,7 +19,7 @@ class Spot:
 
 
 def spot_in(area: np.ndarray, solids: np.ndarray, height: float) -> Spot | None:
-    """On a floor if there is one, and else in free space. Both `area` and `solids` are triangles."""
+    """A spot inside the area: on a floor, or else in the air. `area` and `solids` are triangles."""
     low, high = area.min(axis=(0, 1)), area.max(axis=(0, 1))
     reach = np.array([0, height, 0])
     solids = solids[((solids.max(axis=1) >= low - reach) & (solids.min(axis=1) <= high + reach)).all(axis=1)]
@@ -47,7 +47,7 @@ def spot_in(area: np.ndarray, solids: np.ndarray, height: float) -> Spot | None:
 
 
 def _has_room(feet: float, height: float, heights: np.ndarray, upward: np.ndarray) -> bool:
-    """An underside at the height of the feet belongs to something that stands there."""
+    """Whether the body fits. A downward face at foot height is the bottom of an obstacle."""
     lowest = np.where(upward < 0, feet - 0.01, feet + 0.01)
     return not ((heights > lowest) & (heights < feet + height)).any()
 

@@ -1,4 +1,4 @@
-"""Adding to a bake what only the level's own player can show."""
+"""Adding the player's movement, the kill height and the triggers to a bake."""
 
 import logging
 import re
@@ -29,7 +29,7 @@ _PLACE = re.compile(r"res://.*:\d+")
 
 
 def with_player_studied(level: Level, launch: Launch) -> Level:
-    """With the player's movement, kill height and triggers. A failure is noted, and raises nothing."""
+    """Run the level with its own player. A failure is recorded in `Level.unmeasured`, and is not raised."""
     if level.player:
         launch = replace(launch, step_timeout=min(launch.step_timeout, _PATIENCE_SECONDS))
         level = _Study(level, launch).run()

@@ -23,9 +23,9 @@ from anna.nav.settings import PilotSettings
 
 logger = logging.getLogger(__name__)
 
-_SAMPLE = 2  # of areas that are set up alike; if these do nothing, or kill, so do the others
+_SAMPLE = 2  # areas tried in each group of alike areas; if they do nothing or all kill, the rest do too
 _MOST_VISITS = 150
-_MOST_LOSSES = 2  # of the game
+_MOST_LOSSES = 2  # crashes or hangs of the game
 _NEAR_START = 1.5  # metres
 _PIT_WIDTH = 10.0  # no teleporter is this wide and this long
 _FASTEST_THROW = 100.0
@@ -40,7 +40,7 @@ _UNTRIED = "areas that anna did not get to try"
 
 
 class Triggers:
-    """`session` has a fresh level. `reopen` gives another, in place of a game that was lost."""
+    """Tries a level's areas. `session` has just loaded the level, and `reopen` replaces a crashed game."""
 
     def __init__(
         self,
@@ -62,11 +62,13 @@ class Triggers:
             level.stops(level.player.collision_mask) & ~level.owned_by(Kind.PASSER_BY)
         ]
         moving = level.numbers_of(Kind.PLATFORM, Kind.PASSER_BY, Kind.FURNITURE)
-        self._restless = {level.actors[number].name for number in moving}  # they change with no player near
+        self._self_moving = {
+            level.actors[number].name for number in moving
+        }  # they change with no player near
         self._actors = list(level.actors)
         self._flaws: dict[str, set[str]] = defaultdict(set)
         self._visits = self._losses = 0
-        self._is_fresh, self._is_spoiled = True, False
+        self._is_fresh, self._needs_reload = True, False
 
     def find(self) -> Level:
         """The level with its jump pads, teleporters and kill zones, and with what no pilot imitates."""
@@ -90,25 +92,25 @@ class Triggers:
             if len(seen) >= _SAMPLE and not any(map(_matters, seen)):
                 return
             if len(seen) >= _SAMPLE and all(self._has_died(each) for each in seen):
-                self._become(number, Kind.KILL_ZONE)
+                self._classify(number, Kind.KILL_ZONE)
             elif self._visits >= _MOST_VISITS or self._losses > _MOST_LOSSES:
                 self._flaws[_UNTRIED].add(name)
             else:
                 try:
-                    seen += self._try(number, is_doubted=not any(map(_matters, seen)))
+                    seen += self._try(number, needs_control=not any(map(_matters, seen)))
                 except RunError:
                     self._flaws[_ENDING].add(name)
                     self._losses += 1
                     if self._losses <= _MOST_LOSSES:
-                        self._session, self._is_fresh, self._is_spoiled = self._reopen(), True, False
+                        self._session, self._is_fresh, self._needs_reload = self._reopen(), True, False
 
-    def _try(self, number: int, *, is_doubted: bool) -> list[Visit]:
-        """The visit, or none if the area cannot be entered."""
-        was_fresh = self._is_fresh or self._is_spoiled
+    def _try(self, number: int, *, needs_control: bool) -> list[Visit]:
+        """Classify one area. Returns a list of the visit, which is empty if the area cannot be entered."""
+        was_fresh = self._is_fresh or self._needs_reload
         if not (seen := self._visit(number)):
             return []
         if seen.fate is Fate.MOVED and not was_fresh:  # an earlier area may have been a checkpoint
-            self._is_spoiled = True
+            self._needs_reload = True
             seen = self._visit(number) or seen
         # An exit may swap the level for the next without changing the scene.
         is_exit = (
@@ -116,13 +118,13 @@ class Triggers:
         )
         if is_exit and seen.changed:
             return [Visit(Fate.NOTHING, frozenset())]
-        if is_doubted and _matters(seen) and (control := self._visit(number, is_muted=True)):
-            seen = self._beyond(seen, control)
+        if needs_control and _matters(seen) and (control := self._visit(number, is_muted=True)):
+            seen = self._without_control(seen, control)
         self._note(number, seen)
         return [seen]
 
     def _visit(self, number: int, *, is_muted: bool = False) -> Visit | None:
-        if self._is_spoiled:
+        if self._needs_reload:
             self._reload()
         actor, areas = self._actors[number], self._session.ask("areas")["areas"]
         if (index := self._index_of(number, areas)) is None:
@@ -137,13 +139,13 @@ class Triggers:
         seen = visit(self._session, None if is_muted else index, spot, bounds, jump)
         is_usual = math.isclose(seen.jump_apex, self._level.movement.get("jump_height", 0), rel_tol=0.2)
         seen = replace(
-            seen, changed=seen.changed - self._restless, jump_apex=0 if is_usual else seen.jump_apex
+            seen, changed=seen.changed - self._self_moving, jump_apex=0 if is_usual else seen.jump_apex
         )
         self._visits += 1
         logger.debug(
             "In %s%s: %s, %s.", actor.name, " (muted)" * is_muted, seen.fate.name, sorted(seen.changed)
         )
-        self._is_fresh, self._is_spoiled = False, _matters(seen) or self._session.is_gone
+        self._is_fresh, self._needs_reload = False, _matters(seen) or self._session.is_gone
         return seen
 
     def _has_room_to_jump(self, spot: Spot, bounds: np.ndarray) -> bool:
@@ -152,9 +154,9 @@ class Triggers:
             bounds[1, Y] - spot.feet[Y] > self._level.movement.get("jump_height", 0) / 2 + self._height / 2
         )
 
-    def _beyond(self, seen: Visit, control: Visit) -> Visit:
-        """What happened only while the area felt the player."""
-        self._restless |= control.changed
+    def _without_control(self, seen: Visit, control: Visit) -> Visit:
+        """Take out of `seen` whatever also happened in `control`, a visit with the area switched off."""
+        self._self_moving |= control.changed
         is_same = seen.fate is control.fate
         same_jump = (
             math.isclose(seen.jump_apex, control.jump_apex, rel_tol=0.2) or control.fate is not Fate.NOTHING
@@ -170,18 +172,18 @@ class Triggers:
         actor = self._actors[number]
         self._flaws[_CHANGING] |= seen.changed
         if self._has_died(seen) or (seen.fate is Fate.MOVED and self._is_respawn(number, seen.path[0])):
-            self._become(number, Kind.KILL_ZONE)
+            self._classify(number, Kind.KILL_ZONE)
         elif seen.fate in (Fate.MOVED, Fate.LAUNCHED) and len(actor.track):
             self._flaws[_TRAVELLING].add(actor.name)
         elif seen.fate is Fate.MOVED:
-            self._become(number, Kind.TELEPORTER, _vector(seen.path[0]))
+            self._classify(number, Kind.TELEPORTER, _vector(seen.path[0]))
         elif seen.fate is Fate.LAUNCHED:
-            self._become(number, Kind.JUMP_PAD, self._launch_velocity(actor.name, seen.path))
+            self._classify(number, Kind.JUMP_PAD, self._launch_velocity(actor.name, seen.path))
         elif seen.fate is Fate.PUSHED or seen.jump_apex:
             self._flaws[_PUSHING].add(actor.name)
 
     def _has_died(self, seen: Visit) -> bool:
-        """Any other scene than the level itself, or one for a lost game, lies beyond an exit."""
+        """Whether the player died. A change of scene is an exit, except for a reload or a game over."""
         after_death = (None, self._session.game.launch.scene, self._fall and self._fall.successor)
         is_over = seen.successor in after_death or _GAME_OVER.search(
             (seen.successor or "").rpartition("/")[2]
@@ -210,11 +212,11 @@ class Triggers:
             speed = 0.0
         return _vector(way / distance * speed + (0, up, 0))
 
-    def _become(self, number: int, kind: Kind, vector: Vector = ZERO) -> None:
+    def _classify(self, number: int, kind: Kind, vector: Vector = ZERO) -> None:
         self._actors[number] = replace(self._actors[number], kind=kind, vector=vector)
 
     def _index_of(self, number: int, areas: list[Mapping[str, Any] | None]) -> int | None:
-        """By its path, or else by its place, since the names that Godot makes up differ between loads."""
+        """Find an area by its path, or else by its position, since generated names differ between loads."""
         actor = self._actors[number]
         present = [(index, area) for index, area in enumerate(areas) if area]
         by_path = (index for index, area in present if area["path"] == actor.name)
@@ -226,7 +228,7 @@ class Triggers:
     def _reload(self) -> None:
         self._session.set_block(None)
         self._session.reload()
-        self._is_fresh, self._is_spoiled = True, False
+        self._is_fresh, self._needs_reload = True, False
 
 
 def _matters(seen: Visit) -> bool:

@@ -1,4 +1,4 @@
-"""Standing the player in one area, and telling from its track what became of it."""
+"""Putting the player into one area, and classifying what happens to it."""
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -19,8 +19,8 @@ _LAUNCH_SECONDS = 0.3  # a pad has given all its speed by then
 
 class Fate(Enum):
     NOTHING = auto()
-    GONE = auto()  # it was freed, or its level was
-    MOVED = auto()  # at once, to another place
+    GONE = auto()  # the player or its level was freed
+    MOVED = auto()  # teleported
     LAUNCHED = auto()
     PUSHED = auto()  # or lifted, bit by bit
 
@@ -36,10 +36,10 @@ class Visit:
 
 
 def visit(session: PlayerSession, area: int | None, spot: Spot, bounds: np.ndarray, jump: Held) -> Visit:
-    """Only the area with this number feels the player. `bounds` are its lowest and its highest corner."""
+    """Put the player into `area`, with all other areas off. `bounds` are its lowest and highest corners."""
     x, y, z = spot.feet.tolist()
     session.watch(area)
-    # A ledge of anna's own keeps a fall from being taken for the area's doing.
+    # A temporary ledge keeps an ordinary fall from being blamed on the area.
     session.set_block(None if spot.has_floor else Block((2, 0.2, 2), (x, y, z + 1)))
     session.place((x, y + 0.03, z))
     path, fate = session.feet[None], Fate.NOTHING
@@ -75,14 +75,14 @@ def _fate_of(path: np.ndarray) -> Fate:
     if len(_leaps(path)):
         return Fate.MOVED
     if np.linalg.norm(path[-1] - path[-2]) > max(_LEAP, 3 * np.linalg.norm(path[-2] - path[-3])):
-        return Fate.NOTHING  # the next tick will tell a leap from a launch
+        return Fate.NOTHING  # the next tick will tell a teleport from a launch
     if _rise(path).max() > _LEAST_RISE:
         return Fate.LAUNCHED
     return Fate.PUSHED if np.hypot(*(path[-1] - path[0])[[X, Z]]) > _LEAST_PUSH else Fate.NOTHING
 
 
 def _flight(session: PlayerSession, path: np.ndarray, bounds: np.ndarray) -> tuple[Fate, np.ndarray]:
-    """Out of the area, the player flies as a ghost, so that no ledge or ceiling cuts its flight short."""
+    """Follow a launch. Outside the area collisions are off, so that no ceiling cuts the flight short."""
     if _rise(path).max() < _LEAST_RISE / 10:
         return Fate.PUSHED, path
     path = path[int((_rise(path) > 0.01).argmax()) - 1 :]

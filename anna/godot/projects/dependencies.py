@@ -1,4 +1,4 @@
-"""The files that a level depends on, found by reading them. A doubt is settled by including more."""
+"""The files that a level depends on, found by reading them. A file that may be needed is included."""
 
 import hashlib
 import os
@@ -48,7 +48,7 @@ def dependencies(project: Project, *scenes: str) -> set[Path]:
 
 
 def certain_dependencies(project: Project, *scenes: str) -> set[Path]:
-    """The part of `dependencies` that is beyond doubt: what text scenes and resources list as their own."""
+    """The files that are certainly needed: the `ext_resource`s of text scenes and resources, recursively."""
     autoloads = [value.lstrip("*") for key, value in project.settings.items() if key.startswith("autoload/")]
     pending = [project.file(project.uids.get(path, path)) for path in (*scenes, *autoloads)]
     found: set[Path] = set()
@@ -92,7 +92,7 @@ class _References:
             yield from self._at(path)
 
     def _at(self, path: str) -> Iterator[Path]:
-        """A path that names no file is finished at run time, so all that begins like it counts."""
+        """The file at `path`, or else all files with that prefix, since a script may complete the path."""
         file = self._project.file(path)
         if _is_readable(file):
             yield file
@@ -118,7 +118,7 @@ class _References:
 
 
 def _is_annas(file: Path) -> bool:
-    """Models and their notes change with every run, and no level is made of them."""
+    """Whether anna wrote the file. Models and summaries change with every run, and no level uses them."""
     is_model = file.suffix == ".zip" and file.with_suffix(".meta.json").exists()
     return is_model or file.name.endswith((".meta.json", "_summary.json"))
 

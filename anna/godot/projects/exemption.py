@@ -17,7 +17,7 @@ _FIRST_WITH_REGIONS = (4, 4)  # of ignored warnings; an earlier Godot 4 refuses 
 
 
 def without_warnings(source: str, major: int, project: Project | None) -> str:
-    """With no project to tell the version, a script for Godot 4 stays as every version reads it."""
+    """The script with its warnings off. With no `project`, it uses only syntax that every Godot 4 reads."""
     if major == 3:
         return f"# warnings-disable\n{source}"
     if project is None:

@@ -24,25 +24,25 @@ class ExportedGame:
 
     @property
     def as_project(self) -> Project:
-        """What to find an engine for."""
+        """A stand-in project, for choosing an engine that can run the pack."""
         return Project(self.pack, self.major)
 
     @property
     def files(self) -> list[Path]:
-        """All that it needs to run: with its libraries, and the assemblies of a .NET build."""
+        """The files that the game needs to run, including its libraries and .NET assemblies."""
         beside = [file for pattern in _COMPANIONS for file in self.pack.parent.glob(pattern)]
         return [file for file in {self.pack, self.executable, *beside} if file and file.is_file()]
 
 
 def is_export(path: Path) -> bool:
-    """Whether it is meant as one, by its name or by being executable."""
+    """Whether the path looks like an exported game, by its suffix or by being executable."""
     if path.suffix.lower() in SUFFIXES:
         return os.path.exists(path)  # noqa: PTH110 - exists() raises on a name that is no possible path
     return path.suffix in ("", ".sh") and os.path.isfile(path) and os.access(path, os.X_OK)  # noqa: PTH113
 
 
 def read_export(path: Path) -> ExportedGame:
-    """A program with no Godot pack is refused, so that a slip of the hand runs nothing else."""
+    """Read an exported game. A program with no Godot pack is refused, so that a typo runs nothing else."""
     path = path.absolute()
     packs = [path.with_suffix(".pck"), path.with_name(f"{path.name}.pck"), path]
     executable: Path | None = None if path.suffix.lower() == ".pck" else path

@@ -17,7 +17,7 @@ def check(settings: RunSettings) -> Iterator[Finding]:
         engine = find_engine(project, settings.godot_bin)
     except InputError as error:
         if isinstance(error, NoEngineError) and project is None:
-            yield Finding(subject, "note", "None found. They train in the twin, unverified.", error.mend)
+            yield Finding(subject, "note", "None found. Levels train in the twin, unverified.", error.mend)
         else:
             yield Finding(subject, "problem", error.cause, error.mend)
         return

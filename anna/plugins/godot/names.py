@@ -52,7 +52,7 @@ def bundled_spec(name: str) -> SceneSpec:
 
 
 def find_spec(name: str | None, settings: RunSettings) -> SceneSpec | None:
-    """The level that a path, a `res://` path or a bare scene name stands for. None if it is not one."""
+    """The record for a path, a `res://` path or a bare scene name. None if `name` is not a Godot scene."""
     project = find_project(Path.cwd())
     if name and name.endswith(_SUFFIXES) and Path(name).expanduser().is_file():
         return _own_spec(Path(name).expanduser())
@@ -88,7 +88,7 @@ def default_stages() -> list[str]:
 
 
 def warn_if_shadowing(name: str) -> None:
-    """A bundled name, or the path that a model remembers, wins over a scene of the project at hand."""
+    """Warn if the current project has a scene with this name, which the run will not use."""
     project = find_project(Path.cwd())
     if project is None or Path(name).is_relative_to(project.root.resolve()):
         return
@@ -99,7 +99,7 @@ def warn_if_shadowing(name: str) -> None:
 
 
 def _means_odisea(stem: str, settings: RunSettings) -> bool:
-    """With no project to look at, a scene's name is only a label for a game that runs already."""
+    """Whether a name given outside any project is the label of a running game of Odisea."""
     if settings.bridge == "auto":
         return not settings.launch and stem.startswith(FIRST_SCENE)
     return settings.bridge == "odisea"
@@ -130,7 +130,7 @@ def _levels(project: Project) -> list[Path]:
 
 
 def _in_project(project: Project, name: str) -> Path | None:
-    """A path from the project's root, or a name that just one of its scenes has. The suffix is optional."""
+    """Find a scene by its path from the project's root, or by a unique name. The suffix is optional."""
     relative = name.removeprefix("res://")
     for suffix in ("",) if relative.endswith(_SUFFIXES) else _SUFFIXES:
         if (file := project.root / (relative + suffix)).is_file():
@@ -143,7 +143,7 @@ def _in_project(project: Project, name: str) -> Path | None:
 
 
 def _moved(project: Project, name: str) -> Path | None:
-    """A model names its level by a whole path, which is another once the project is on another machine."""
+    """Find a scene by the tail of the absolute path in a model, after the project has been moved."""
     path = PureWindowsPath(name)
     if path.root and path.suffix in _SUFFIXES:
         for start in range(1, len(path.parts)):
@@ -171,5 +171,5 @@ def _missing(name: str, project: Project | None) -> InputError:
     project = find_project(Path(name).absolute().parent) or project
     levels = {file.name: file for file in _levels(project)} if project else {}
     nearest = get_close_matches(PureWindowsPath(name).name, levels, n=1)
-    mend = f"Did you mean {levels[nearest[0]]}?" if nearest else "Check the path."
-    return InputError(f"There is no scene at {name}.", mend)
+    hint = f"Did you mean {levels[nearest[0]]}?" if nearest else "Check the path."
+    return InputError(f"There is no scene at {name}.", hint)

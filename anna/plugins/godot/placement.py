@@ -12,7 +12,7 @@ from anna.toolkit import ONCE
 
 log = logging.getLogger(__name__)
 
-_MAX_DEFAULT_GAMES = 8  # past this, the one trainer is the bottleneck
+_MAX_DEFAULT_GAMES = 8  # with more processes, the trainer is the bottleneck
 _MAX_TWIN_THREADS = 4
 _MIN_TWIN_GROUP = 64  # fewer pilots do not repay a thread
 
@@ -33,7 +33,7 @@ def wants_window(context: SceneContext) -> bool:
 
 
 def choose_place(engine: Engine | None, level: Level, context: SceneContext) -> Engine | None:
-    """The engine to play in, or None for the twin. Says which, and why."""
+    """The engine to play in, or None for the twin. Logs the choice and its reason."""
     run = context.run
     flaws = "; ".join(level.unfaithful)
     if run.engine == "godot":
@@ -62,7 +62,7 @@ def choose_place(engine: Engine | None, level: Level, context: SceneContext) -> 
 
 
 def godot_batch(context: SceneContext, episode_limit: int) -> tuple[int, int]:
-    """Games, and pilots in each."""
+    """The number of Godot processes, and of pilots in each."""
     run = context.run
     if wants_window(context) and context.purpose == "eval":
         return 1, 1
@@ -79,14 +79,14 @@ def godot_batch(context: SceneContext, episode_limit: int) -> tuple[int, int]:
 
 
 def twin_batch(context: SceneContext, episode_limit: int) -> tuple[int, int]:
-    """Groups, and pilots in each."""
+    """The number of groups in the twin, and of pilots in each."""
     pilots = useful_pilots(context, episode_limit, context.settings.twin_agents)
     threads = min(context.run.threads, _MAX_TWIN_THREADS, max(1, pilots // _MIN_TWIN_GROUP))
     return _split(pilots, threads)
 
 
 def useful_pilots(context: SceneContext, episode_limit: int, wanted: int) -> int:
-    """No more than there are episodes to play, or than can each play a whole one within the budget."""
+    """Cap `wanted` at the episodes to play or, in training, so that each pilot can finish an episode."""
     if context.purpose == "train":
         return max(1, min(wanted, context.run.timesteps // episode_limit))
     return min(wanted, context.episodes or wanted)

@@ -18,12 +18,12 @@ log = logging.getLogger(__name__)
 
 _Started = TypeVar("_Started")
 _RETRY_PAUSE_SECONDS = 1.0
-_SECOND_CHANCES = 2  # for a game that was lost while it started, rather than one that cannot start
+_SECOND_CHANCES = 2  # retries for a game that was killed while it started
 _SECONDS_FOR_A_PERSON = 1800.0
 
 
 class ProjectScene(Scene):
-    """A mixin. Set `context` and `level_file`; in `start`, call `prepare` and then `start_patiently`."""
+    """The base of Godot scenes. Set `context` and `level_file`, and call `prepare` before starting a game."""
 
     context: SceneContext  # its settings are `GodotSettings`
     level_file: Path | None  # None for a bundled level
@@ -44,13 +44,13 @@ class ProjectScene(Scene):
 
     @property
     def ready_timeout(self) -> float:
-        """Seconds to wait for a game. One that a person starts gets longer, unless a limit was set."""
+        """Seconds to wait for a game. A game that the user starts gets longer, unless a limit was set."""
         settings: GodotSettings = self.context.settings
         is_set = "ready_timeout_sec" in settings.model_fields_set
         return settings.ready_timeout_sec if self.context.run.launch or is_set else _SECONDS_FOR_A_PERSON
 
     def choose_engine(self, *, window: bool = False) -> Engine:
-        """Begin its command lines with `Engine.command`. Raises `NoEngineError` if none fits."""
+        """The engine that fits the project and the settings. Raises `NoEngineError` if there is none."""
         godot_bin, prefer_server = self.context.run.godot_bin, self.context.settings.prefer_server
         return find_engine(self.project, godot_bin, window=window, prefer_server=prefer_server)
 
@@ -67,7 +67,7 @@ class ProjectScene(Scene):
         return spread
 
     def prepare(self) -> None:
-        """Whatever must come before the first game. Calling it again, after a restart, costs nothing."""
+        """Build and import the project if the settings ask for that. Later calls do nothing."""
         if os.environ.pop("ANNA_GODOT_MAX_FPS", ""):  # so that no game sees it, and it is said once
             log.warning("ANNA_GODOT_MAX_FPS is ignored: given --max-fps, Godot 3 runs the wrong scene.")
         if not self._prepared and (preimport := self._preimport_if_engine()):
@@ -77,8 +77,8 @@ class ProjectScene(Scene):
                 preimport.require_built()
         self._prepared = True
 
-    def start_patiently(self, engine: Engine, start: Callable[[Engine], _Started]) -> _Started:
-        """Call `start`, which cleans up after itself, again on a `RunError`, as the settings allow."""
+    def start_with_retries(self, engine: Engine, start: Callable[[Engine], _Started]) -> _Started:
+        """Call `start`, which must clean up if it fails, and retry a `RunError` as the settings allow."""
         retries, tried = self.context.settings.connect_max_retries, 0
         engine, second_chances = self._fallback or engine, min(self.max_restarts, _SECOND_CHANCES)
         while True:
@@ -106,7 +106,7 @@ class ProjectScene(Scene):
         return None
 
     def _preimport_if_engine(self) -> Preimport | None:
-        """A run may do without an engine, but not because the installed one cannot run its C# scripts."""
+        """None if no engine is found. That is an error if the installed engines only lack C# support."""
         try:
             return self._preimport()
         except NoEngineError:

@@ -25,7 +25,7 @@ def spread_of(context: SceneContext, project: Project | None) -> Spread | str:
         if name in run.environment or name.startswith(_GAMES_VARIABLES)
     }
     run = run.model_copy(update={"engine": "godot", "port": None, "environment": environment})
-    imported = settings.preimport.model_copy(update={"before_train": False})  # here, before it is shipped
+    imported = settings.preimport.model_copy(update={"before_train": False})  # the trainer imports it first
     context = replace(context, run=run, settings=settings.model_copy(update={"preimport": imported}))
     if project:
         return Spread(context, project.root)

@@ -1,4 +1,4 @@
-"""What a game says of its agents, once a scene is loaded."""
+"""The agent spec: how a game describes its agents once a scene is loaded."""
 
 import math
 from typing import Any, Self
@@ -14,7 +14,7 @@ class Agent(BaseModel):
     script: str
 
 
-class Cast(BaseModel):
+class AgentSpec(BaseModel):
     interface: Interface
     agents: list[Agent] = Field(min_length=1)  # by row
     episode_seconds: float = Field(ge=0, lt=2**63)  # 0: no limit
@@ -32,5 +32,5 @@ class Cast(BaseModel):
         return any(sense.kind == "image" for sense in self.interface.senses)
 
     def episode_limit(self, repeat: int) -> int | None:
-        """In steps, rounded as the addon's driver does."""
+        """The episode limit in steps, rounded as the addon's driver rounds it."""
         return math.ceil(self.episode_seconds * self.tick_rate / repeat - 0.001) or None

@@ -10,7 +10,7 @@ import numpy as np
 from anna import Observation, Step, map_arrays
 from anna.godot.bridge.wire import ProtocolError
 from anna.plugins.godot.agents import faults
-from anna.plugins.godot.agents.agent_spec import Cast
+from anna.plugins.godot.agents.agent_spec import AgentSpec
 
 _FLOAT = np.dtype("<f4")
 _ROW, _HOW, _REWARD, _VECTOR = range(4)  # the columns of an ending; its metrics follow its vector
@@ -30,22 +30,22 @@ class Outcome:
 
 
 class Frames:
-    def __init__(self, cast: Cast) -> None:
+    def __init__(self, spec: AgentSpec) -> None:
         self.metric_names: list[str] = []
-        self._cast = cast
-        self._rows = len(cast.agents)
-        senses = cast.interface.senses
+        self._spec = spec
+        self._rows = len(spec.agents)
+        senses = spec.interface.senses
         self._cameras = [sense for sense in senses if sense.kind == "image"]
         self._width = sum(math.prod(sense.shape) for sense in senses if sense.kind != "image")
         self._pixels = sum(math.prod(camera.shape) for camera in self._cameras)
 
     def decisions(self, actions: np.ndarray) -> np.ndarray:
-        return np.column_stack(list(self._cast.interface.named_actions(actions).values()))
+        return np.column_stack(list(self._spec.interface.named_actions(actions).values()))
 
     def outcome(self, frame: bytes) -> Outcome:
         vectors, reward, endings, pixels = self._split(frame)
         rows = self._rows
-        faults.check_finite(self._cast, range(rows), vectors, reward)
+        faults.check_finite(self._spec, range(rows), vectors, reward)
         step = Step.first(self._observation(vectors, pixels[:rows]), rows, success=np.zeros(rows, bool))
         step.reward = reward
         if not len(endings):
@@ -53,7 +53,7 @@ class Frames:
 
         ended, how = endings[:, _ROW].astype(int), endings[:, _HOW]
         last_vectors, metrics = np.split(endings[:, _VECTOR:], [self._width], axis=1)
-        faults.check_finite(self._cast, ended, last_vectors, endings[:, _REWARD])
+        faults.check_finite(self._spec, ended, last_vectors, endings[:, _REWARD])
 
         def by_row(others: np.ndarray, own: np.ndarray) -> np.ndarray:
             merged = others.copy()

@@ -13,7 +13,7 @@ from anna.godot.bridge.launch import BaseLaunch, shell_line
 from anna.godot.bridge.peer import Peer, listen
 from anna.godot.bridge.wire import Kind, ProtocolError, Wire
 from anna.plugins.godot.agents import faults
-from anna.plugins.godot.agents.agent_spec import Cast
+from anna.plugins.godot.agents.agent_spec import AgentSpec
 from anna.plugins.godot.agents.frames import Frames, Outcome
 
 log = logging.getLogger(__name__)
@@ -23,12 +23,12 @@ _RENEW = "Run `anna init` in its project, and export it again if it is an export
 
 
 class Link(Peer[BaseLaunch]):
-    """A game that plays its agents for anna. `cast` and `frames` are set by `wait_for_scene`."""
+    """A game that plays its agents for anna. `spec` and `frames` are set by `wait_for_scene`."""
 
     log_name = "agents"
     _IF_IT_QUIT = "no script may call quit() while AnnaLink.is_training()."
 
-    cast: Cast
+    spec: AgentSpec
     frames: Frames
 
     def __init__(self, launch: BaseLaunch, listener: socket.socket) -> None:
@@ -55,11 +55,11 @@ class Link(Peer[BaseLaunch]):
                 error.mend = f"{error.mend} It needs anna's addon. {_RENEW}"
             raise
 
-    def load(self, order: dict[str, Any]) -> None:
+    def load(self, request: dict[str, Any]) -> None:
         self.is_busy = True
         with self._talking() as wire:
             wire.set_timeout(self.launch.connect_timeout)
-            wire.send_message({"ask": "load", **order})
+            wire.send_message({"ask": "load", **request})
 
     def wait_for_scene(self) -> None:
         facts = self._marked_message()
@@ -67,8 +67,8 @@ class Link(Peer[BaseLaunch]):
             raise faults.refusal(self.launch.scene, facts, self.errors.first)
         with self._talking() as wire:
             wire.set_timeout(self.launch.step_timeout)
-            self.cast = Cast.of(facts)
-        self.facts, self.frames, self.is_busy = facts, Frames(self.cast), False
+            self.spec = AgentSpec.of(facts)
+        self.facts, self.frames, self.is_busy = facts, Frames(self.spec), False
 
     def reset(self, seeds: Sequence[int]) -> None:
         self.is_busy = True
@@ -87,7 +87,7 @@ class Link(Peer[BaseLaunch]):
                 return self.frames.outcome(frame)
             if "fault" not in frame:
                 raise ProtocolError("a message came where an outcome was due")
-        self.parameters_read()  # a script's error may be the cause, and must have been heard
+        self.parameters_read()  # waits for the game's output, which may hold the cause
         raise faults.refusal(self.launch.scene, frame, self.errors.first)
 
     def picture(self, most_width: int) -> Any:
@@ -96,7 +96,7 @@ class Link(Peer[BaseLaunch]):
             return self.frames.picture(wire.receive_either(Kind.PICTURE))
 
     def parameters_read(self) -> set[str]:
-        """The names that the game has asked for. `errors` is up to date after this."""
+        """The names of the parameters that the game has read. This also brings `errors` up to date."""
         self.send_message({"ask": "mark"})
         message = self._marked_message()
         with self._talking():
@@ -110,7 +110,7 @@ class Link(Peer[BaseLaunch]):
 
 
 def open_links(launch: BaseLaunch, count: int) -> list[Link]:
-    """Return once every game has connected. None has loaded anything yet."""
+    """Start the games and return once all are connected. They have not loaded a scene yet."""
     with listen(launch.port) as listener, ExitStack() as waiting:
         links = [Link(launch, listener) for _ in range(count)]
         for link in links if launch.attach else ():

@@ -1,4 +1,4 @@
-"""A game's own agents as a scene. Each agent is a game of the batch, and each process a group."""
+"""A game's own agents as a scene. Each agent is a row of the batch, and each process is a group."""
 
 import json
 import logging
@@ -16,7 +16,7 @@ from anna.godot.projects.addon_files import has_autoload
 from anna.godot.projects.exported import is_export, read_export
 from anna.plugins.godot import placement
 from anna.plugins.godot.agents import faults
-from anna.plugins.godot.agents.agent_spec import Cast
+from anna.plugins.godot.agents.agent_spec import AgentSpec
 from anna.plugins.godot.agents.link import Link, open_links
 from anna.plugins.godot.names import BUNDLED
 from anna.plugins.godot.preflight import ProjectScene
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 _USUAL_TICK_RATE = 60
 _USUAL_EPISODE_STEPS = 1000  # to size a batch by, where episodes have no limit
 _AGENTS_WITH_CAMERAS = 16
-_REHEARSED_STEPS = 32
+_RANDOM_STEPS = 32
 _STRICT_STEPS = 1000  # of each process: until then a script's error stops the run, and later it only warns
 _FILM_WIDTH = 640
 
@@ -43,7 +43,7 @@ class AgentScene(ProjectScene):
         self._settings: GodotSettings = context.settings
         run, path = context.run, Path(context.name)
         if context.name in BUNDLED:
-            raise InputError(f"{context.name} has no agents of its own.", "Leave out plays.")
+            raise InputError(f"{context.name} has no agents of its own.", "Leave out the setting `plays`.")
         if is_export(path) and (run.character or run.plays == "pilot" or run.bridge not in ("auto", "anna")):
             raise InputError(
                 "An exported game can train only agents of its own, through anna's addon or a sync node.",
@@ -62,35 +62,35 @@ class AgentScene(ProjectScene):
             )
 
     def discover(self) -> None:
-        """Ask one game, once in a job. Playing may need other flags, so only an attached game is kept."""
+        """Start a game to read the agent spec, once per job. It is closed, unless the user started it."""
         context = self.context
-        told = [context.name, self._order(1, "none") | {"seed": 0}, context.run.environment]
-        self._cast = context.keeper.keep(("cast", json.dumps(told)), self._scout)
-        interface = self._cast.interface
+        key = [context.name, self._load_request(1, "none") | {"seed": 0}, context.run.environment]
+        self._spec = context.keeper.keep(("agent spec", json.dumps(key)), self._read_spec)
+        interface = self._spec.interface
         self.observation_space, self.action_space = interface.observation_space, interface.action_space
-        self.tick_rate = self._cast.tick_rate
-        self.episode_limit = self._cast.episode_limit(context.run.action_repeat)
+        self.tick_rate = self._spec.tick_rate
+        self.episode_limit = self._spec.episode_limit(context.run.action_repeat)
         self.about = {"task": "agent", "interface": interface.model_dump(mode="json")}
 
     def start(self) -> None:
         context = self.context
         self.shows_window = placement.wants_window(context)
-        draws = self._cast.has_cameras or context.records
+        draws = self._spec.has_cameras or context.records
         display: Display = "window" if self.shows_window else "hidden" if draws else "none"
         games, agents = placement.godot_batch(context, self.episode_limit or _USUAL_EPISODE_STEPS)
-        if self._cast.has_cameras and "agents_per_game" not in self._settings.model_fields_set:
+        if self._spec.has_cameras and "agents_per_game" not in self._settings.model_fields_set:
             agents = min(agents, _AGENTS_WITH_CAMERAS)
         self.knobs = {"num_envs": games, "godot.agents_per_game": agents}
-        self._open(games, agents, display, self._cast.tick_rate)
-        casts = [link.cast for link in self._links]
-        if any((len(c.agents), c.interface) != (len(casts[0].agents), self._cast.interface) for c in casts):
+        self._open(games, agents, display, self._spec.tick_rate)
+        specs = [link.spec for link in self._links]
+        if any((len(c.agents), c.interface) != (len(specs[0].agents), self._spec.interface) for c in specs):
             raise FaultySceneError(
                 f"{self._title} has other agents, senses or actions each time that it loads.",
                 "Make them depend on nothing but the scene and its parameters.",
             )
-        self.group_count, self.games = games, games * len(casts[0].agents)
+        self.group_count, self.games = games, games * len(specs[0].agents)
         if context.purpose != "eval" and not self._steps:
-            self._rehearse()
+            self._play_at_random()
 
     def reset(self, seed: int) -> Step:
         for link, rows in zip(self._links, self.groups, strict=True):
@@ -116,9 +116,9 @@ class AgentScene(ProjectScene):
         return outcome.step
 
     def record(self) -> Film | None:
-        """The first copy of the scene, through the game's own camera."""
+        """Film the first copy of the scene through the game's own camera."""
         if self.context.records:
-            self._film = Film(self._cast.tick_rate / self.context.run.action_repeat)
+            self._film = Film(self._spec.tick_rate / self.context.run.action_repeat)
         return self._film
 
     def close(self) -> None:
@@ -144,11 +144,11 @@ class AgentScene(ProjectScene):
     def _attachment(self) -> Hashable:
         return "attached", self._export or self.project
 
-    def _scout(self) -> Cast:
+    def _read_spec(self) -> AgentSpec:
         project = self.project
         with closing(self):
             self._open(1, 1, "none", project.tick_rate if project else _USUAL_TICK_RATE)
-            return self._links[0].cast
+            return self._links[0].spec
 
     def _open(self, games: int, agents: int, display: Display, tick_rate: int) -> None:
         launch = self._launch(display, tick_rate)
@@ -159,7 +159,7 @@ class AgentScene(ProjectScene):
         else:
             self._links = open_links(launch, games)
         for link in self._links:
-            link.load(self._order(agents, display))
+            link.load(self._load_request(agents, display))
         for link in self._links:
             link.wait_for_scene()
             self._check_scripts(link)
@@ -188,7 +188,7 @@ class AgentScene(ProjectScene):
             step_timeout=self._settings.step_timeout_sec if run.launch else self.ready_timeout,
         )
 
-    def _order(self, agents: int, display: Display) -> dict[str, Any]:
+    def _load_request(self, agents: int, display: Display) -> dict[str, Any]:
         context, run = self.context, self.context.run
         real_time = display == "window" and context.purpose == "eval"
         return {
@@ -205,11 +205,11 @@ class AgentScene(ProjectScene):
             "speeds_up": not run.launch and not real_time,
         }
 
-    def _rehearse(self) -> None:
+    def _play_at_random(self) -> None:
         """Play at random for a moment, so that a faulty script is named before any training."""
         random, (low, high) = np.random.default_rng(self.context.seed), bounds_of(self.action_space)
         self.reset(self.context.seed)
-        for _ in range(_REHEARSED_STEPS):
+        for _ in range(_RANDOM_STEPS):
             shape = (self.rows, *low.shape)
             self.step(
                 random.uniform(low, high, shape)
@@ -220,13 +220,13 @@ class AgentScene(ProjectScene):
         for link in self._links:
             self._check_scripts(link)
         for name in sorted(self._settings.parameters.keys() - read):
-            mend = "If no script is meant to, take it out of [godot.parameters]."
-            log.warning("%s has not read the parameter '%s' so far. %s", self._title, name, mend, extra=ONCE)
+            hint = "If no script is meant to, take it out of [godot.parameters]."
+            log.warning("%s has not read the parameter '%s' so far. %s", self._title, name, hint, extra=ONCE)
 
     def _check_scripts(self, link: Link) -> None:
         if not (error := link.errors.first):
             return
-        failure = faults.script_failure(error, link.cast.agents)
+        failure = faults.script_failure(error, link.spec.agents)
         if self._steps < _STRICT_STEPS and not self._settings.allow_script_errors:
             raise failure
         if not link.has_warned:
@@ -235,5 +235,5 @@ class AgentScene(ProjectScene):
 
 
 def _mixed(seed: int) -> int:
-    """Godot's generators begin alike from neighbouring seeds. JSON carries 48 bits exactly."""
+    """Hash a seed to 48 bits, which JSON carries exactly. Neighbouring seeds start alike in Godot."""
     return int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0]) >> 16

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from anna import RunSettings
 
-# For the steps on the real body, which are few and dear. Most are spent after a warm-up in the twin.
+# For the slow steps on the real character, which usually follow a warm-up in the twin.
 RECOMMENDED = {
     "timesteps": 100_000,
     "ppo.rollout": 4096,
@@ -17,7 +17,7 @@ RECOMMENDED = {
 
 
 def recommended_for(settings: "RunSettings") -> Mapping[str, Any]:
-    """With no warm-up it learns from nothing, as any stock pilot does, and so does its stand-in."""
+    """Settings for training a character. The gentle ones apply only after a warm-up in the twin."""
     if not settings.character or settings.engine == "twin":
         return {}
     return RECOMMENDED if settings.engine == "auto" else {"timesteps": RECOMMENDED["timesteps"]}

@@ -12,7 +12,7 @@ from anna.plugins.godot.character.guess import VARIABLE, VIEWPORT_CAMERA, Guess,
 
 log = logging.getLogger(__name__)
 
-_INVITATION = """\
+_HEADER = """\
 # How anna drives {scene}. Edit it freely: anna never writes it again.
 # `anna smoke --character` tries it.
 """
@@ -48,8 +48,8 @@ def write_adapter(project: Project, character: Path) -> Path:
     if path.exists():
         return path
     guessed = guess(project, character)
-    invitation = _INVITATION.format(scene=_quoted(project.res_path(character)))
-    _write(path, invitation + adapter_script(guessed, project.major))
+    header = _HEADER.format(scene=_quoted(project.res_path(character)))
+    _write(path, header + adapter_script(guessed, project.major))
     guesses = _in_words(guessed)
     log.info("Guessed how %s is steered:\n%s", character.name, "\n".join(f"  {line}" for line in guesses))
     if "forward" not in guessed.actions:

@@ -13,7 +13,7 @@ def adapter_of(character: Path) -> Path:
 
 
 def find_character(name: str, project: Project | None) -> tuple[Project, Path]:
-    """A path, a res:// path or a bare name. `project` is the level's, unless that is a bundled one."""
+    """Find a character by path, res:// path or bare name. `project` is None for a bundled level."""
     typed = Path(name).expanduser()
     if typed.suffix in _SUFFIXES and typed.is_file():
         own = find_project(typed.absolute().parent)

@@ -31,7 +31,7 @@ _NODE_PATH = re.compile(r'(?:\$"?|get_node\("|(?=%))([^"\s):]+)')
 
 @dataclass(frozen=True)
 class Guess:
-    """Nodes are paths from the body, which is "."."""
+    """How a character seems to be steered. Nodes are given as paths from the body, which is "."."""
 
     actions: dict[str, str]  # by role
     turned: str | None  # the node that the agent turns, as the mouse would
@@ -77,7 +77,7 @@ def _code_of(node: Node) -> str:
 
 
 def _given_frame(code: str) -> str | None:
-    """A variable that the script leaves for the level to set, and whose node's turn it reads."""
+    """The name of a variable that the level sets to a node, and whose rotation the script reads."""
     for name in _UNSET_VARIABLE.findall(code):
         is_read = re.search(
             rf"\b{name}\.(?:global_)?(?:rotation\.y|basis|transform\.basis)\b(?!\s*[-+]?=)", code
@@ -88,7 +88,7 @@ def _given_frame(code: str) -> str | None:
 
 
 def _turned_by_mouse(nodes: dict[str, Node]) -> str | None:
-    """Only a node that the mouse turns outright: an angle that a script keeps would undo the agent's turn."""
+    """The node that the mouse rotates directly. An angle kept in a variable would undo the agent's turn."""
     for path, node in nodes.items():
         for name in _MOUSE_TURN.findall(code := _code_of(node)):
             if name in ("", "self"):

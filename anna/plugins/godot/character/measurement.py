@@ -23,8 +23,8 @@ _TILT = 0.75
 
 @dataclass(frozen=True)
 class Measures:
-    pilot: dict[str, float]  # the settings of a stock pilot that is like it
-    lift: float  # these two are a `Gait`'s
+    pilot: dict[str, float]  # the settings of a stock pilot that moves like the character
+    lift: float  # `lift` and `dead_zone` are as in `Gait`
     dead_zone: float
     many_bodies: bool
 
@@ -45,7 +45,7 @@ def measure_character(launch: Launch, character: Character, edit: str = "") -> M
             measures = checked.measure()
     except InputError as error:
         error.output = session.script_error()
-        checked.check_adapter_ran()  # its failure is then the cause of the other
+        checked.check_adapter_ran()  # a failure of the adapter is the likelier cause
         raise
     checked.check_adapter_ran()
     return measures
@@ -102,13 +102,13 @@ class _CheckedMeasurement:
             )
 
     def _check_actions(self) -> bool:
-        """Whether a game may hold many bodies."""
+        """Check the actions that the adapter presses. Returns whether one process may hold many bodies."""
         facts, adapter = self._session.describe(), self._character.adapter
         many_bodies = bool(facts["constants"]["MANY_BODIES"])
         for action in facts["unknown_actions"]:
             error = unknown_name("input action", action, input_map(self._session.game.launch.project))
             raise InputError(
-                f"The adapter {adapter} presses '{action}', which is no input action.", error.mend
+                f"The adapter {adapter} presses '{action}', which is not an input action.", error.mend
             )
         if many_bodies and facts["actions"]:
             raise InputError(
@@ -118,7 +118,7 @@ class _CheckedMeasurement:
         return many_bodies
 
     def _land(self, measurement: Measurement, facts: dict[str, Any]) -> dict[str, float]:
-        """The body's size."""
+        """Drop the body onto the floor, and return its size."""
         try:
             measurement.land(facts)
         except UnmeasurableError as error:
@@ -148,7 +148,7 @@ class _CheckedMeasurement:
             ) from error
 
     def _check_stick(self, measurement: Measurement) -> float:
-        """Gives its dead zone, from the share of the walking speed that a tilted stick brings."""
+        """Check that the character moves the way it faces. Returns the stick's dead zone."""
         full, tilted = (measurement.ground.run({"forward": tilt, "askew": 1.0}) for tilt in (1.0, _TILT))
         if abs(full.veer) > _MOST_VEER:
             degrees = abs(math.degrees(full.veer))

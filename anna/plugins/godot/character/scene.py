@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from anna import Finding, InputError, SceneContext, Spread
-from anna.godot.bridge.characters import Character, Crew, Gait, start_character_games
+from anna.godot.bridge.characters import Character, Gait, JoinedPilots, start_character_games
 from anna.godot.bridge.launch import Launch, shell_line
 from anna.godot.bridge.pilots import GodotPilots
 from anna.godot.engines import Engine
@@ -35,7 +35,7 @@ from anna.toolkit import ONCE
 log = logging.getLogger(__name__)
 
 _WARM_UP_RATIO, _LONGEST_WARM_UP = 80, 8_000_000
-_GAMES_PER_CORE = 2  # with one body in each: one plays while the other waits for its actions
+_GAMES_PER_CORE = 2  # with one body per process, one plays while the other waits for actions
 _MAX_DEFAULT_GAMES = 16
 _BASELINE_EPISODES = 20  # with one body a game
 _MOVEMENT = ("walk_speed", "sprint_speed", "jump_height")
@@ -105,7 +105,7 @@ class CharacterScene(LevelScene):
     def measures(self) -> Measures:
         engine = self.choose_engine()
         self.prepare()
-        return self.start_patiently(engine, self._measure)
+        return self.start_with_retries(engine, self._measure)
 
     @property
     def gait(self) -> Gait:
@@ -136,11 +136,11 @@ class CharacterScene(LevelScene):
         self.engine = "godot"
         self.shows_window = placement.wants_window(self.context)
         self.baseline_episodes = None if self.measures.many_bodies else _BASELINE_EPISODES
-        crews, each, bodies = self._batch(rules.episode_limit)
+        group_count, each, bodies = self._batch(rules.episode_limit)
         in_each = {"godot.agents_per_game": bodies} if self.measures.many_bodies else {}
-        self.knobs = {"num_envs": crews * each, **in_each}
+        self.knobs = {"num_envs": group_count * each, **in_each}
         games = start_character_games(
-            [self._launch(engine)] * (crews * each),
+            [self._launch(engine)] * (group_count * each),
             self.character,
             rules.body,
             self.gait,
@@ -151,12 +151,12 @@ class CharacterScene(LevelScene):
         )
         width, is_shipped = sense_width(rules.body, rules.level), bool(self.shipped)
         pilots = [GodotPilots(game, bodies, width, steer_themselves=is_shipped) for game in games]
-        groups = [Crew(pilots[index::crews]) for index in range(crews)]
+        groups = [JoinedPilots(pilots[index::group_count]) for index in range(group_count)]
         needs_goals = self.shows_window or is_shipped
-        self.tasks = [Task(crew, rules, crew.show_goals if needs_goals else None) for crew in groups]
+        self.tasks = [Task(group, rules, group.show_goals if needs_goals else None) for group in groups]
 
     def _batch(self, episode_limit: int) -> tuple[int, int, int]:
-        """Groups, games in each, and bodies in each game."""
+        """The number of groups, of processes in each group, and of bodies in each process."""
         context, run = self.context, self.context.run
         if self.measures.many_bodies:
             games, bodies = placement.godot_batch(context, episode_limit)
@@ -164,8 +164,8 @@ class CharacterScene(LevelScene):
         wanted = run.num_envs or min(_GAMES_PER_CORE * run.threads, _MAX_DEFAULT_GAMES)
         is_single = self.shows_window or not run.launch
         games = 1 if is_single else placement.useful_pilots(context, episode_limit, wanted)
-        crews = 2 if games % 2 == 0 and run.threads > 1 else 1  # one plays while the other is served
-        return crews, games // crews, 1
+        group_count = 2 if games % 2 == 0 and run.threads > 1 else 1  # one plays while the other is served
+        return group_count, games // group_count, 1
 
     def _preimport(self) -> Preimport | None:
         if not (preimport := super()._preimport()):
@@ -180,15 +180,15 @@ class CharacterScene(LevelScene):
 
     @cached_property
     def _pilot(self) -> PilotSettings:
-        """What the user or a model has set stands, and the rest is as measured."""
+        """The character's measures, overruled by any pilot setting that the user or the model chose."""
         chosen = self._chosen_pilot()
         given = chosen.model_dump(exclude_unset=True, exclude_none=True)
         measures = {k: v for k, v in self.measures.pilot.items() if chosen.measure or k not in _OPTIONAL}
         for name in _MOVEMENT:
             measured = measures[name]
             if name in given and not math.isclose(given[name], measured, rel_tol=_TOLERANCE):
-                mend = f"Paths may not fit it: use --set godot.pilot.{name}={measured:g}."
-                log.warning("The character's %s is not %g. %s", name, given[name], mend, extra=ONCE)
+                hint = f"Paths may not fit it: use --set godot.pilot.{name}={measured:g}."
+                log.warning("The character's %s is not %g. %s", name, given[name], hint, extra=ONCE)
         try:
             return PilotSettings.model_validate({**measures, **given})
         except ValidationError as error:

@@ -49,7 +49,7 @@ class EnginePolicy:
 
 
 def engine_of(major: int, godot_bin: str | None, *, window: bool = False) -> Engine:
-    """The named engine if it is of that generation, and otherwise the best that is installed."""
+    """`godot_bin` if it is of the generation `major`, and otherwise the best installed engine that is."""
     if godot_bin and (named := find_engine(None, godot_bin)).major == major:
         return named
     try:

@@ -66,7 +66,7 @@ def export(job: ExportJob) -> Exported:
 
 
 def _generations(job: ExportJob, project: Project | None) -> list[int]:
-    """Outside a project nothing says which it is for, so it is for both."""
+    """The Godot generations to export for: the project's, or outside a project both, unless --layout says."""
     chosen = [major for major, name in LAYOUTS.items() if job.layout in (None, name)]
     if project and project.major not in chosen:
         raise InputError(
@@ -106,7 +106,7 @@ def _scripts(
 def _try_out(
     job: ExportJob, node: ExportNode, scripts: Mapping[Engine, Mapping[str, bytes]], obs: Observation
 ) -> list[ExportTrial]:
-    trials = []
+    checks = []
     for engine, files in scripts.items():
         with TemporaryDirectory(prefix="anna-export-") as scratch:
             for name, text in files.items():
@@ -115,12 +115,12 @@ def _try_out(
             with engine_policy(engine, Path(scratch, node.entry), *spaces, outputs=True) as policy:
                 answers = policy.ask(obs)
         target = f"Godot {'.'.join(map(str, engine.numbers))}"
-        seconds = float(np.median(answers.seconds))  # the median passes over other programs' turns
+        seconds = float(np.median(answers.seconds))  # the median ignores pauses caused by other programs
         if seconds > _FRAME_SECONDS:
             log.warning("In %s a decision takes longer than a frame: call act() from a thread.", target)
-        trials.append(
+        checks.append(
             ExportTrial(
                 target=target, actions=answers.actions, outputs=answers.outputs, seconds_per_decision=seconds
             )
         )
-    return trials
+    return checks

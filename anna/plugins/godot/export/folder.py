@@ -21,7 +21,7 @@ def folder_of(out: Path) -> Path:
 
 
 def marked(source: str, major: int, project: Project | None) -> bytes:
-    """A script as it is shipped: known for anna's, and exempt from the project's rules on warnings."""
+    """A script as it is exported: marked as anna's, and exempt from the project's rules on warnings."""
     return f"# {_MARK}\n{without_warnings(source, major, project)}".encode()
 
 
@@ -36,7 +36,7 @@ def record(manifest: Mapping[str, Any], major: int) -> bytes:
 
 
 def read_records(path: Path) -> dict[int, tuple[Path, dict[str, Any]]]:
-    """By generation, the folder and the model's manifest. `path` is what --out was, or a script in it."""
+    """The folder and model manifest of each generation. `path` is what --out was, or a script in it."""
     for folder in (folder_of(path), *([path.parent] if path.suffix == ".gd" else [])):
         for places in ([folder], [folder / name for name in LAYOUTS.values()]):
             if found := [_read(each / RECORD) for each in places if (each / RECORD).is_file()]:

@@ -61,7 +61,7 @@ class PackedModel:
         }
 
     def _layers(self, layers: Sequence[Layer], image: Sequence[int] = (), times: int = 1) -> list[int]:
-        """Pack some layers, and return their numbers."""
+        """Pack some layers, and return their indices."""
         for layer in layers:
             weight = layer.weight.reshape(len(layer.weight), -1)
             shape: dict[str, Any] = {

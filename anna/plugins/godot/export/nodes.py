@@ -53,7 +53,7 @@ def _character_constants(job: ExportJob) -> dict[str, Any]:
 
 
 def _guessed_adapter(job: ExportJob, major: int) -> dict[str, str]:
-    """For a character that was trained with no adapter file."""
+    """The guessed adapter, for a character that was trained with no adapter file."""
     from anna.plugins.godot.character.adapter import adapter_script
     from anna.plugins.godot.character.guess import Guess
 

@@ -1,4 +1,4 @@
-"""What a game says of its agents in `env_info`, and which of them train."""
+"""The agent spec: how a game describes its agents in `env_info`, and which of them train."""
 
 import math
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ EVERY_POLICY = "*"
 _USUAL_POLICY = "shared_policy"
 _CHANNEL_COUNTS = (1, 3, 4)
 _MOST_AGENTS = 2**16
-_MEND = "Mend get_obs_space() and get_action_space() in the game's controllers."
+_HINT = "Fix get_obs_space() and get_action_space() in the game's controllers."
 
 _Listed = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 
@@ -38,7 +38,7 @@ class _EnvInfo(BaseModel):
 
 
 @dataclass(frozen=True)
-class Cast:
+class AgentSpec:
     interfaces: tuple[Interface, ...]  # of each of the game's agents
     policies: tuple[str, ...]
     learners: tuple[int, ...]  # the agents that train, which all have one interface
@@ -52,7 +52,7 @@ class Cast:
         except ValidationError as error:
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"]))
-            raise FaultySceneError(f"{title} describes {place} badly: {first['msg']}.", _MEND) from error
+            raise FaultySceneError(f"{title} describes {place} badly: {first['msg']}.", _HINT) from error
 
         def by_agent(values: list[Any]) -> list[Any]:
             if len(values) not in (1, info.n_agents):
@@ -63,16 +63,16 @@ class Cast:
             interfaces = tuple(map(_interface, by_agent(info.observation_space), by_agent(info.action_space)))
         except ValidationError as error:
             raise FaultySceneError(
-                f"{title} describes too much: {error.errors()[0]['msg']}.", _MEND
+                f"{title} describes too much: {error.errors()[0]['msg']}.", _HINT
             ) from error
         if (values := sum(each.observed_values for each in interfaces)) > MAX_FRAME_BYTES:
             raise FaultySceneError(
-                f"The agents of {title} observe {values:,} values, which no frame holds.", _MEND
+                f"The agents of {title} observe {values:,} values, which no frame holds.", _HINT
             )
         policies = tuple(by_agent(info.agent_policy_names or [_USUAL_POLICY]))
-        cast = cls(interfaces, policies, _learners(policies, policy, title))
-        cast._check_alike(title)
-        return cast
+        spec = cls(interfaces, policies, _learners(policies, policy, title))
+        spec._check_alike(title)
+        return spec
 
     @property
     def interface(self) -> Interface:
@@ -83,7 +83,7 @@ class Cast:
         return any(sense.kind == "image" for each in self.interfaces for sense in each.senses)
 
     def _check_alike(self, title: str) -> None:
-        """The order of names may differ, since values travel by name."""
+        """Check that the training agents have the same senses and actions, in any order."""
         wanted = _declared(self.interface)
         for agent in self.learners:
             if odd := wanted ^ _declared(self.interfaces[agent]):
@@ -123,7 +123,7 @@ def _interface(observed: dict[str, _Observed], acted: dict[str, _Acted]) -> Inte
 def _sense(name: str, observed: _Observed) -> Sense:
     size = observed.size
     if math.prod(size) > MAX_FRAME_BYTES:
-        raise FaultySceneError(f"The observation '{name}' has the size {size}, which no frame holds.", _MEND)
+        raise FaultySceneError(f"The observation '{name}' has the size {size}, which no frame holds.", _HINT)
     if observed.space == "discrete":
         return Sense(name=name, kind="choice", shape=(size[0],))
     if "2d" not in name or len(size) != 3:

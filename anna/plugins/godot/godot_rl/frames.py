@@ -11,10 +11,10 @@ from gymnasium import Space, spaces
 from anna import FaultySceneError, Observation
 from anna.godot.bridge.interface import Action, Sense
 from anna.godot.bridge.wire import ProtocolError
-from anna.plugins.godot.godot_rl.agent_spec import Cast
+from anna.plugins.godot.godot_rl.agent_spec import AgentSpec
 
 _DECIMALS = 6
-_TRY_AGAIN = "Mend the controller's script, and try it with `anna smoke`."
+_TRY_AGAIN = "Fix the controller's script, and try it with `anna smoke`."
 
 
 @dataclass(slots=True)
@@ -30,11 +30,11 @@ class Outcome:
 class Frames:
     """With `as_reference`, observations are a dict by name, and pixels are taken in the order they come."""
 
-    def __init__(self, cast: Cast, seed: int, *, as_reference: bool = False) -> None:
-        self._cast = cast
-        self._interface = cast.interface
+    def __init__(self, spec: AgentSpec, seed: int, *, as_reference: bool = False) -> None:
+        self._spec = spec
+        self._interface = spec.interface
         self._as_reference = as_reference
-        self._others = sorted({*range(len(cast.interfaces))} - {*cast.learners})
+        self._others = sorted({*range(len(spec.interfaces))} - {*spec.learners})
         self._random = np.random.default_rng(seed)
 
     @property
@@ -44,7 +44,7 @@ class Frames:
         return spaces.Dict({sense.name: _reference_space(sense) for sense in self._interface.senses})
 
     def decisions(self, actions: np.ndarray) -> list[dict[str, Any]]:
-        """For all the game's agents, in their order."""
+        """An action for every agent of the game, in the game's order."""
         named = self._interface.named_actions(actions)
         columns = [
             (each.astype(float).round(_DECIMALS) if each.dtype.kind == "f" else each).tolist()
@@ -52,12 +52,12 @@ class Frames:
         ]
         decisions = [dict(zip(named, row, strict=True)) for row in zip(*columns, strict=True)]
         for agent in self._others:
-            own = self._cast.interfaces[agent].actions
+            own = self._spec.interfaces[agent].actions
             decisions.insert(agent, {action.name: self._at_random(action) for action in own})
         return decisions
 
     def outcome(self, reply: Mapping[str, Any]) -> Outcome:
-        agents = self._cast.learners
+        agents = self._spec.learners
         obs = self.observation(self._of_learners(reply, "obs"), agents)
         reward = _numbers(self._of_learners(reply, "reward"), 1, agents, "get_reward() returned {}")
         done = _numbers(self._of_learners(reply, "done"), 1, agents, "get_done() returned {}")[:, 0] != 0
@@ -73,17 +73,17 @@ class Frames:
         return values if self._as_reference else self._interface.observation(values)
 
     def _of_learners(self, reply: Mapping[str, Any], key: str) -> list[Any]:
-        values, count = reply.get(key), len(self._cast.interfaces)
+        values, count = reply.get(key), len(self._spec.interfaces)
         if not isinstance(values, list) or len(values) != count:
             raise ProtocolError(f"'{key}' is not a list with an entry for each of its {count} agent(s)")
-        return [values[agent] for agent in self._cast.learners] if self._others else values
+        return [values[agent] for agent in self._spec.learners] if self._others else values
 
     def _sensed(self, sense: Sense, entries: Sequence[Any], agents: Sequence[int]) -> np.ndarray:
         try:
             values = [entry[sense.name] for entry in entries]
         except (KeyError, TypeError):
             row = next(i for i, e in enumerate(entries) if not (isinstance(e, dict) and sense.name in e))
-            raise _breach(agents[row], f"get_obs() returned no '{sense.name}'") from None
+            raise _fault(agents[row], f"get_obs() returned no '{sense.name}'") from None
         if sense.kind == "image":
             return np.stack([self._image(sense, *each) for each in zip(values, agents, strict=True)])
         complaint = "get_obs() returned {} for " + f"'{sense.name}'"
@@ -93,7 +93,7 @@ class Frames:
         if (odd := (choices < 0) | (choices >= sense.shape[0]) | (choices % 1 != 0)).any():
             row = int(odd.argmax())
             said = complaint.replace("{}", f"{choices[row]:g}", 1)
-            raise _breach(agents[row], f"{said}, where a whole number below {sense.shape[0]} is expected")
+            raise _fault(agents[row], f"{said}, where a whole number below {sense.shape[0]} is expected")
         return choices.astype(np.int64)
 
     def _image(self, sense: Sense, text: Any, agent: int) -> np.ndarray:
@@ -103,14 +103,14 @@ class Frames:
         try:
             pixels = np.frombuffer(bytes.fromhex(text), np.uint8)
         except (TypeError, ValueError):
-            raise _breach(agent, f"get_obs() returned no hex string for the image '{sense.name}'") from None
+            raise _fault(agent, f"get_obs() returned no hex string for the image '{sense.name}'") from None
         if len(pixels) == 2 * count:  # Godot 3's viewports hold half floats
             shares = np.nan_to_num(pixels.view("<f2").astype(np.float32)).clip(0, 1)
             pixels = (shares * 255).round().astype(np.uint8)
         elif channels == 3 and len(pixels) == 4 * height * width:  # as the Compatibility renderer has them
             pixels = pixels.reshape(-1, 4)[:, :3].ravel()
         if len(pixels) != count:
-            raise _breach(
+            raise _fault(
                 agent,
                 f"get_obs() returned {len(pixels):,} bytes for '{sense.name}', "
                 f"where {width}×{height} pixels of {channels} channel(s) take {count:,}",
@@ -152,7 +152,7 @@ def _numbers(values: Sequence[Any], width: int, agents: Sequence[int], complaint
         else:
             rows.append(row.ravel())
             continue
-        raise _breach(agent, f"{complaint.replace('{}', came, 1)}, where {expected}")
+        raise _fault(agent, f"{complaint.replace('{}', came, 1)}, where {expected}")
     return np.stack(rows)
 
 
@@ -164,5 +164,5 @@ def _as_floats(values: Any) -> np.ndarray | None:
         return None
 
 
-def _breach(agent: int, complaint: str) -> FaultySceneError:
+def _fault(agent: int, complaint: str) -> FaultySceneError:
     return FaultySceneError(f"Agent {agent}: {complaint}.", _TRY_AGAIN)

@@ -34,7 +34,7 @@ class SyncLaunch(BaseLaunch):
 
 
 class Game(Peer[SyncLaunch]):
-    """`facts` is its `env_info`."""
+    """A game process with a sync node. `facts` holds its `env_info` reply."""
 
     log_name = "rl"
     _IF_IT_QUIT = "no script may call quit() while it trains."
@@ -53,7 +53,7 @@ class Game(Peer[SyncLaunch]):
         self.facts = self.reply()
 
     def seconds_of_a_tick(self) -> float | None:
-        """Asked of the agents, since a sync node may replace the project's tick rate."""
+        """The physics delta that the agents see, since a sync node may replace the project's tick rate."""
         self.ask({"type": "call", "method": "get_physics_process_delta_time"})
         match self.reply().get("returns"):
             case [float(seconds), *_] if 0 < seconds < 1:
@@ -78,7 +78,7 @@ class Game(Peer[SyncLaunch]):
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Take its replies apart inside this. A script's error is the likely cause of a bad one."""
+        """A context for parsing replies. It adds the game's script error, the likely cause, to any fault."""
         try:
             with self._talking():
                 yield
@@ -109,7 +109,7 @@ class Game(Peer[SyncLaunch]):
 
     @property
     def _script_error(self) -> str:
-        """The protocol has no word for one, so it comes from the game's output."""
+        """The first script error as a sentence. It is read from the output: the protocol has no errors."""
         if not (error := self.errors.first):
             return ""
         return f"A script failed{f' at {error.place}' * bool(error.place)}: {error.message.rstrip('.')}."

@@ -41,7 +41,7 @@ class Program:
 
     @property
     def keeps_own_repeat(self) -> bool:
-        """The usual repeat then only stands for the one that is not known."""
+        """Whether the game keeps its own, unknown action repeat. anna then assumes the usual repeat."""
         context = self.context
         return context.settings.godot_rl.own_action_repeat and context.run.action_repeat == USUAL_REPEAT
 
@@ -61,7 +61,7 @@ class Program:
             )
         if run.launch and not self.source:
             raise InputError(
-                f"--bridge godot-rl needs a game with a sync node, and {self.title} is none to start.",
+                f"--bridge godot-rl needs a game with a sync node, and anna cannot start {self.title}.",
                 "Name its scene or its export with --scene, or add --no-launch and press Play.",
             )
         if self.sync and self.sync.mode != "Training":
@@ -72,7 +72,7 @@ class Program:
             )
 
     def arguments(self, display: Display, screen: Screen | None = None) -> list[str]:
-        """The command without its port and seed. None is needed for Play in the editor."""
+        """The command without its port and seed. It is empty for Play in the editor."""
         context, run, source = self.context, self.context.run, self.source
         if source is None or (isinstance(source, Project) and not run.launch):
             return []
@@ -91,7 +91,7 @@ class Program:
         if run.ignore:
             log.warning("--ignore does nothing here: %s runs as it is.", self.title, extra=ONCE)
         if self.keeps_own_repeat:
-            log.info("The game keeps its own action repeat, which anna cannot read, and takes for 8.")
+            log.info("The game keeps its own action repeat, which anna cannot read and assumes to be 8.")
         if run.launch or isinstance(self.source, ExportedGame):
             return
         if not self.keeps_own_repeat and run.action_repeat != own:

@@ -1,4 +1,4 @@
-"""A game made for Godot RL Agents as a scene. Each agent that trains is a game of the batch."""
+"""A game made for Godot RL Agents as a scene. Each agent that trains is a row of the batch."""
 
 import json
 import logging
@@ -14,10 +14,10 @@ from anna.godot.bridge.program import Display
 from anna.godot.bridge.screen import Screen
 from anna.godot.project import Project
 from anna.plugins.godot.godot_rl import BRIDGE
-from anna.plugins.godot.godot_rl.agent_spec import Cast
+from anna.plugins.godot.godot_rl.agent_spec import AgentSpec
+from anna.plugins.godot.godot_rl.batch import Batch
 from anna.plugins.godot.godot_rl.frames import Frames
 from anna.plugins.godot.godot_rl.game import USUAL_PORT, Game, SyncLaunch, open_games
-from anna.plugins.godot.godot_rl.player import Player
 from anna.plugins.godot.godot_rl.program import SYNC_TICK_RATE, Program
 from anna.plugins.godot.godot_rl.sync_node import SyncNode
 from anna.plugins.godot.placement import wants_window
@@ -41,7 +41,7 @@ class GodotRLScene(ProjectScene):
         program.check()
         self.level_file = Path(context.name) if isinstance(program.source, Project) else None
         self._games: list[Game] = []
-        self._players: list[Player] = []
+        self._batches: list[Batch] = []
         self._launched = 0  # each process has a seed of its own, also after a restart
         self._reports_success = False
         is_filmed = context.records and context.run.launch and not wants_window(context)
@@ -59,16 +59,16 @@ class GodotRLScene(ProjectScene):
         }
 
     def discover(self) -> None:
-        """Ask one game, once in a job. It stays to play, if it was started as the others will be."""
-        context = self.context
+        """Start a game to read the agent spec, once per job. It is kept, unless cameras need a restart."""
+        context, settings = self.context, self._settings
         self.shows_window = context.run.launch and wants_window(context)
         self._program.give_notices()
-        told = [context.name, self._settings.packed_scene, self._settings.godot_rl.policy]
-        self._cast = context.keeper.keep(("sync", json.dumps([*told, context.run.environment])), self._scout)
-        frames, interface = self._frames(0), self._cast.interface
+        key = [context.name, settings.packed_scene, settings.godot_rl.policy, context.run.environment]
+        self._spec = context.keeper.keep(("sync", json.dumps(key)), self._read_spec)
+        frames, interface = self._frames(0), self._spec.interface
         self.observation_space, self.action_space = frames.observation_space, interface.action_space
         if not self._as_reference:
-            policies = sorted({self._cast.policies[agent] for agent in self._cast.learners})
+            policies = sorted({self._spec.policies[agent] for agent in self._spec.learners})
             self.about = {
                 "task": BRIDGE,
                 "interface": interface.model_dump(mode="json"),
@@ -76,36 +76,36 @@ class GodotRLScene(ProjectScene):
             }
 
     def start(self) -> None:
-        count, cast = self._process_count(), self._cast
-        self._open(count, cast.has_cameras)
-        if any(self._cast_of(game) != cast for game in self._games):
+        count, spec = self._process_count(), self._spec
+        self._open(count, spec.has_cameras)
+        if any(self._spec_of(game) != spec for game in self._games):
             raise FaultySceneError(
                 f"{self._program.title} has other agents, observations or actions each time that it starts.",
                 "Make them depend on nothing but the scene.",
             )
-        if others := len(cast.policies) - len(cast.learners):
+        if others := len(spec.policies) - len(spec.learners):
             log.warning("%d agent(s) of other policies act at random.", others, extra=ONCE)
         self._measure_tick_rate(self._games[0])
         timing = {"repeat": self.context.run.action_repeat, "episode_ticks": self._program.episode_ticks}
-        self._players = [Player(game, cast, self._frames(game.launch.seed), **timing) for game in self._games]
-        self.games, self.knobs = count * len(cast.learners), {"num_envs": count}
+        self._batches = [Batch(game, spec, self._frames(game.launch.seed), **timing) for game in self._games]
+        self.games, self.knobs = count * len(spec.learners), {"num_envs": count}
         self.group_count = 2 if count % 2 == 0 else count  # one call of the policy then serves several
 
     def reset(self, seed: int) -> Step:
-        """The protocol carries no seed. Each process got one as it started, from this purpose's range."""
-        for player in self._players:
-            player.ask_for_reset()
-        for player in self._players:
-            player.settle()
-        return join_steps([player.first_step() for player in self._players])
+        """`seed` is unused, since the protocol carries none. Each process was seeded when it started."""
+        for batch in self._batches:
+            batch.ask_for_reset()
+        for batch in self._batches:
+            batch.settle()
+        return join_steps([batch.first_step() for batch in self._batches])
 
     def send(self, actions: np.ndarray, group: int) -> None:
-        rows = len(self._cast.learners)
-        for index, player in enumerate(self._group(group)):
-            player.send(actions[index * rows : (index + 1) * rows])
+        rows = len(self._spec.learners)
+        for index, batch in enumerate(self._group(group)):
+            batch.send(actions[index * rows : (index + 1) * rows])
 
     def receive(self, group: int) -> Step:
-        step = join_steps([player.receive() for player in self._group(group)])
+        step = join_steps([batch.receive() for batch in self._group(group)])
         if self._screen and group == 0:
             self._screen.shoot()
         self._reports_success |= step.success is not None
@@ -145,7 +145,7 @@ class GodotRLScene(ProjectScene):
         return join_episodes(parts)
 
     def close(self) -> None:
-        games, self._games, self._players = self._games, [], []
+        games, self._games, self._batches = self._games, [], []
         if self.context.run.launch:
             for game in games:
                 game.close()
@@ -156,25 +156,25 @@ class GodotRLScene(ProjectScene):
     def _attachment(self) -> Hashable:
         return "attached sync", self.context.run.port
 
-    def _group(self, group: int) -> list[Player]:
-        size = len(self._players) // self.group_count
-        return self._players[group * size : (group + 1) * size]
+    def _group(self, group: int) -> list[Batch]:
+        size = len(self._batches) // self.group_count
+        return self._batches[group * size : (group + 1) * size]
 
     def _frames(self, seed: int) -> Frames:
-        return Frames(self._cast, seed, as_reference=self._as_reference)
+        return Frames(self._spec, seed, as_reference=self._as_reference)
 
-    def _cast_of(self, game: Game) -> Cast:
+    def _spec_of(self, game: Game) -> AgentSpec:
         with game.reading():
-            return Cast.of(game.facts, self._settings.godot_rl.policy, self._program.title)
+            return AgentSpec.of(game.facts, self._settings.godot_rl.policy, self._program.title)
 
-    def _scout(self) -> Cast:
+    def _read_spec(self) -> AgentSpec:
         sync = self._program.sync
         draws = bool(sync and sync.has_cameras)
         self._open(1, draws)
-        cast = self._cast_of(self._games[0])
-        if cast.has_cameras and not draws:
+        spec = self._spec_of(self._games[0])
+        if spec.has_cameras and not draws:
             self.close()
-        return cast
+        return spec
 
     def _process_count(self) -> int:
         context, run = self.context, self.context.run
@@ -182,11 +182,11 @@ class GodotRLScene(ProjectScene):
             return run.num_envs or 1
         wanted = 1 if run.render else run.num_envs or min(run.threads, _MOST_DEFAULT_PROCESSES)
         return min(
-            wanted, math.ceil(context.episodes / len(self._cast.learners)) if context.episodes else wanted
+            wanted, math.ceil(context.episodes / len(self._spec.learners)) if context.episodes else wanted
         )
 
     def _open(self, count: int, draws: bool) -> None:
-        """Have `count` games. Those that a person starts all come at once, and stay for the whole job."""
+        """Bring the processes up to `count`. Games that the user starts stay connected for the whole job."""
         run = self.context.run
         if not run.launch:
             launches = self._launches(range(run.num_envs or 1), "window")

@@ -31,7 +31,7 @@ class SyncNode:
 
 
 def find_sync_node(project: Project, scene: Path) -> SyncNode | None:
-    """It is known by what its script says, since older games keep a copy of their own."""
+    """Find the sync node by the text of its script, since older games keep their own copy of the script."""
     by_path = SceneReader(project).nodes(scene)
     syncs = (
         path
@@ -75,13 +75,13 @@ def _mode(sync: Node, controllers: Sequence[Node]) -> Mode:
 
 
 def _reset_after(controller: Node) -> int | None:
-    """None for a controller whose own tick leaves the stock limit out."""
+    """The controller's episode limit in ticks. None if its `_physics_process` does not apply the limit."""
     tick = next((text for text in controller.scripts if "func _physics_process" in text), "")
     return _number(controller, "reset_after") if "reset_after" in tick or "super" in tick else None
 
 
 def _number(node: Node, name: str) -> int | None:
-    """What a script assigns, else what the scene sets, else the script's default."""
+    """The value of a node's variable: what a script assigns, else what the scene sets, else its default."""
     code = "\n".join(node.scripts)
     assigned = re.search(rf"^\s+{name}\s*=\s*(\d[\d_]*)\s*(?:#.*)?$", code, re.MULTILINE)
     default = re.search(rf"^[^#\n]*\bvar {name}\b[^=\n]*=\s*(\d[\d_]*)", code, re.MULTILINE)

@@ -66,7 +66,8 @@ def init(
     }
     for path in (path for path, change in addon.items() if change == "kept"):
         log.warning(
-            "%s was edited, so it is kept. Delete it and run this again for anna's.", short_path(path)
+            "%s was edited, so it is kept. To get anna's version, delete it and run this again.",
+            short_path(path),
         )
     counts = ", ".join(f"{count} {change}" for change, count in Counter(addon.values()).items())
     terminal.say(f"{short_path(project.file(FOLDER))} for Godot {project.major}: {counts}")
@@ -80,7 +81,7 @@ def init(
 
 
 def _for_agent(project: Project) -> dict[Path, Change]:
-    """A project that has an agent or its settings already gets no first agent."""
+    """Write a starter agent and anna.toml, unless the project already has an agent or an anna.toml."""
     settings = project.root / SETTINGS_FILE
     if settings.exists():
         return {settings: "kept"}

@@ -18,10 +18,10 @@ def check_autoload_is_free(project: Project) -> None:
 
 
 def add_autoload(project: Project) -> bool:
-    """False if it is there already."""
+    """Add the addon's autoload to project.godot. Returns False if it was there already."""
     if has_autoload(project):
         return False
-    path = (project.root / PROJECT_FILE).resolve()  # a link stays one
+    path = (project.root / PROJECT_FILE).resolve()  # so that a symlink stays a symlink
     edited, mode = with_autoload(path.read_bytes()), path.stat().st_mode
     with atomic_write(path) as file:
         file.write(edited)
@@ -30,7 +30,7 @@ def add_autoload(project: Project) -> bool:
 
 
 def with_autoload(text: bytes) -> bytes:
-    """It goes first, so that the game's own autoloads can ask it whether a trainer plays."""
+    """Add the autoload as the first, so that the game's own autoloads can ask it whether anna is training."""
     newline = b"\r\n" if b"\r\n" in text else b"\n"
     line = f'{AUTOLOAD_NAME}="*{AUTOLOAD_SCRIPT}"'.encode() + newline
     section = _SECTION.search(text)

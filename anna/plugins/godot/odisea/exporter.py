@@ -65,7 +65,7 @@ def _layers(job: ExportJob) -> tuple[Layer, ...]:
 
 
 def _destinations(job: ExportJob) -> tuple[str, Path, Path]:
-    """--out is the game's own folder, any other folder, or the file of the weights."""
+    """Where the files go. --out is the game's own folder, any other folder, or the file of the weights."""
     if job.out.suffix == ".json":
         name, weights = job.out.stem.removesuffix("_weights"), job.out
     else:

@@ -1,4 +1,4 @@
-"""One game, started by anna or by the user. Whatever goes wrong raises with the game's last output."""
+"""One process of Odisea, started by anna or by the user. Any failure raises with its last output."""
 
 import socket
 from collections.abc import Sequence
@@ -113,8 +113,8 @@ class Game(Connectable):
         try:
             first = self._link.greet()
         except _FAULTS as error:
-            mend = "" if self._process else "Start it with ANNA_RL_MODE=1, and check --port."
-            raise self._failure(RunError, _describe(error, seconds), mend) from error
+            hint = "" if self._process else "Start it with ANNA_RL_MODE=1, and check --port."
+            raise self._failure(RunError, _describe(error, seconds), hint) from error
         connection.settimeout(self._settings.step_timeout_sec)
         if not any(first.obs):
             raise self._no_player()
@@ -135,10 +135,10 @@ class Game(Connectable):
                 f"No game listened on port {self.port} within {seconds:g} s.",
                 f"Start it with ANNA_RL_MODE=1 ANNA_PORT={self.port}, or leave out --no-launch.",
             )
-        mend = (
+        hint = (
             "If it is only slow, raise godot.ready_timeout_sec. If it has no AnnaBridge, use --bridge anna."
         )
-        return self._failure(RunError, f"did not listen within {seconds:g} s", mend)
+        return self._failure(RunError, f"did not listen within {seconds:g} s", hint)
 
     def _no_player(self) -> InputError:
         return InputError(
@@ -146,11 +146,11 @@ class Game(Connectable):
             "Add the game's player to the scene, or train the stock pilot with --bridge anna.",
         )
 
-    def _failure(self, kind: type[RunError], what: str, mend: str = "") -> RunError:
+    def _failure(self, kind: type[RunError], what: str, hint: str = "") -> RunError:
         self.close()
         return kind(
             f"{self._title} {what}.",
-            f"{mend} Its log is {self.log}.".strip() if self.log else mend,
+            f"{hint} Its log is {self.log}.".strip() if self.log else hint,
             output=self._process.last_output() if self._process else "",
         )
 

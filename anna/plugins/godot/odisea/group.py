@@ -1,4 +1,4 @@
-"""Games that play a step at the same time, and the arrays that their frames make."""
+"""A group of processes that step together, with their frames joined into arrays."""
 
 from collections.abc import Sequence
 
@@ -31,7 +31,7 @@ class Group:
         self._lengths = np.zeros(len(games), int)
 
     def reset(self) -> Step:
-        if self._actions:  # a step was left in mid-air, and its frames would be taken for the reset's
+        if self._actions:  # a step is unfinished, and its frames would be mistaken for the reset's
             self._play_out()
         self._playing = list(range(len(self._games)))
         self._frames = [Frame((), 0, False)] * len(self._games)
@@ -93,7 +93,7 @@ class Group:
         return obs
 
     def _observations(self) -> np.ndarray:
-        """Cut or padded to the model's width, as the game itself pads its wide frames."""
+        """The observations, cut or padded to the model's width as the game pads its wide frames."""
         return np.array([(*frame.obs, 0.0)[: self._width] for frame in self._frames], np.float32)
 
 

@@ -35,7 +35,7 @@ class OdiseaLaunch(Launch):
     tick_rate: int = USUAL_RATE
 
     def command(self) -> list[str]:
-        """With no --max-fps or --threads: Godot 3 would take their number for the scene."""
+        """It never has --max-fps or --threads, since Godot 3 would take their number for the scene."""
         return [
             *project_command(self.engine, self.project.root, window=self.window),
             *([] if self.window or self.engine.server else ["--video-driver", "GLES2"]),
@@ -69,7 +69,7 @@ def asked_tick_rate() -> int:
 
 
 def episode_limit(action_repeat: int) -> int:
-    """In steps. The game's own limit, if it has one, comes a tick earlier."""
+    """The episode limit in steps. The game's own limit, if it has one, comes a tick earlier."""
     return math.ceil(max(_variable("ANNA_RL_MAX_STEPS", 1500), 100) / action_repeat)
 
 

@@ -15,7 +15,7 @@ RL_SCENES = [FIRST_SCENE + end for end in ("", "_2", "_3", "_3_Door", "_4_TwoFlo
 
 
 def has_bridge(project: Project, level: Path) -> bool:
-    """Whether the level holds Odisea's bridge, or the game does: it then adds one to any level."""
+    """Whether Odisea's bridge is in the level, or in the first RL scene: then all levels get it."""
     candidates = (level, project.root / _FOLDER / f"{FIRST_SCENE}.tscn")
     return project.major == 3 and any(map(_holds_bridge, candidates))
 

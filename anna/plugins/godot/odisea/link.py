@@ -20,7 +20,7 @@ _STRAGGLER_SECONDS = 1.0
 
 
 class Link:
-    """Raises `OSError`, `EOFError` or `ProtocolError`. Call `greet` or `resume` first."""
+    """A connection to Odisea. Call `greet` first. Methods raise `OSError`, `EOFError` or `ProtocolError`."""
 
     def __init__(self, connection: socket.socket) -> None:
         self.layout: struct.Struct | None = None  # None for JSON
@@ -28,7 +28,7 @@ class Link:
         self._buffer = b""
 
     def greet(self) -> Frame:
-        """Learn the encoding from the frame that the game sends unasked, and return that of a reset."""
+        """Learn the encoding from the frame that the game sends first. Then reset, and return that frame."""
         self._fill(1)
         if self._buffer.startswith(b"{"):
             self.receive()
@@ -73,7 +73,7 @@ class Link:
         self._socket.close()
 
     def _measure(self) -> struct.Struct:
-        """The layout of the greeting and the reset's frame, which may come in any pieces."""
+        """Tell narrow from wide frames by the first two frames, which may arrive in any pieces."""
         self._fill(2 * NARROW.size)
         # After 52 bytes, a wide frame has its reward. A narrow one has 0 or 1, and then the next ray.
         first, *rest = self._buffer[NARROW.size - 1 : WIDE.size - 1]

@@ -15,7 +15,7 @@ _SEARCHED = 200
 
 @contextmanager
 def reserved_ports(count: int, first: int | None) -> Iterator[list[int]]:
-    """Free ports, from `first` upwards or anywhere. Start the games inside this."""
+    """Reserve free ports, from `first` upwards if it is given. Start the games before the context ends."""
     with ExitStack() as claims, ExitStack() as held:
         candidates = iter([0] * count)
         if first:  # two sockets that do not listen can be bound to one port, so a claim decides

@@ -58,7 +58,7 @@ class OdiseaScene(ProjectScene):
 
     @cached_property
     def observation_space(self) -> spaces.Box:  # type: ignore[override]
-        """Unless a model gives its width, only a game knows it: one is asked, on first use."""
+        """Unless a model gives the width, a game is started on first use to find it out."""
         model = self.context.model
         if model and model.observation_space.shape in ((12,), (13,)):
             width = model.observation_space.shape[0]
@@ -146,7 +146,7 @@ class OdiseaScene(ProjectScene):
         engine = self.choose_engine(window=self.shows_window)
         self.prepare()
         notices.warn(notices.OPEN_PORT)
-        return self.start_patiently(engine, lambda chosen: self._launch(chosen, count, log_dir))
+        return self.start_with_retries(engine, lambda chosen: self._launch(chosen, count, log_dir))
 
     def _launch(self, engine: Engine, count: int, log_dir: Path) -> list[Game]:
         context, project = self.context, self.project

@@ -1,4 +1,4 @@
-"""Telling the user what anna made of a level: its player, and all in it that is more than scenery."""
+"""Logging what anna found in a level: its player, platforms, triggers and removed nodes."""
 
 import logging
 from collections.abc import Sequence

@@ -71,19 +71,19 @@ class LevelScene(NavigationScene, ProjectScene):
             **self.about,
         }
         if engine:
-            self.start_patiently(engine, lambda each: self._open_games(each, rules))
+            self.start_with_retries(engine, lambda each: self._open_games(each, rules))
         else:
             self._open_twin(rules)
 
     def _chosen_pilot(self) -> PilotSettings:
-        """The settings that overrule the measures of the level's player."""
+        """The pilot settings that the user or the model chose, which overrule the player's measures."""
         pilot, model = self._settings.pilot, self.context.model
         if not model or not (trained := model.about.get("pilot")):
             return pilot
         given = pilot.model_dump(exclude_unset=True)
         if "interacts" not in trained:  # it learned with a pilot that knew neither player nor platforms
             given = {"measure": False, "interacts": False, **given}
-        elif self.context.purpose == "train":  # a measure that nobody chose gives way to this level's player
+        elif self.context.purpose == "train":  # this level's player replaces the measured values
             kept = {*model.about["chosen"], *_NEVER_MEASURED}
             given = {name: value for name, value in given.items() if name in kept or value != trained[name]}
         return PilotSettings.model_validate(given)
@@ -98,11 +98,11 @@ class LevelScene(NavigationScene, ProjectScene):
 
     @cached_property
     def _plan(self) -> tuple[Engine | None, PilotSettings, Rules]:
-        """Where to play what. A restart keeps it, so that the task stays the same."""
+        """The engine (None for the twin), pilot and rules. Cached, so that a restart keeps the task."""
         context = self.context
         found = self._engine_if_installed()
         self.prepare()
-        level = self.start_patiently(found, self._read_level) if found else self._read_level(None)
+        level = self.start_with_retries(found, self._read_level) if found else self._read_level(None)
         level, pilot = with_targets(level, context.run.target), self._pilot_for(level)
         level = level if pilot.interacts else level.frozen()
         introduce_level(level, context.run.ignore)
@@ -116,8 +116,8 @@ class LevelScene(NavigationScene, ProjectScene):
             layout = layout_of(context.model.about)
             rules = rules if context.purpose == "train" else replace(rules, layout=layout)
         if not (engine := placement.choose_place(found, level, context)):
-            mend = "Install Godot, or name it with --godot-bin, and run `anna eval`."
-            self.stand_in = StandIn({"engine": "godot"}) if found else StandIn(None, mend)
+            hint = "Install Godot, or name it with --godot-bin, and run `anna eval`."
+            self.stand_in = StandIn({"engine": "godot"}) if found else StandIn(None, hint)
         return engine, pilot, rules
 
     def _engine_if_installed(self) -> Engine | None:
@@ -185,7 +185,7 @@ class LevelScene(NavigationScene, ProjectScene):
         groups, count = placement.twin_batch(self.context, rules.episode_limit)
         self.knobs = {"godot.twin_agents": groups * count}
         if groups > 1:
-            self._threads = ThreadPoolExecutor(groups, "twin")  # they take the learner's core while it waits
+            self._threads = ThreadPoolExecutor(groups, "twin")  # they run while the learner waits
         self.tasks = [
             Task(TwinPilots(world, rules.body, count, run.action_repeat, self._threads), rules)
             for _ in range(groups)

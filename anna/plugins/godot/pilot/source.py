@@ -30,7 +30,7 @@ class LevelSource:
 
     @property
     def file(self) -> Path | None:
-        """None for a bundled level, which runs in either generation of the engine."""
+        """The scene's file. None for a bundled level, which runs in Godot 3 and 4."""
         return None if self.name in BUNDLED else Path(self.name)
 
     @property

@@ -1,4 +1,4 @@
-"""Floor that no path leads to. Most of it was never meant for walking on: this tells which was."""
+"""Findings about floor that no path leads to, leaving out floor that was never meant for walking on."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ _SMALLEST_ROOM = 1.5  # its side, in body heights; less is a cavity left between
 
 @dataclass(frozen=True)
 class PassedOver:
-    """An area with no path that is no finding: a top, outside ground, a solid's inside or far scenery."""
+    """An unreachable area that is not reported: a roof, outside ground, a solid's inside or far scenery."""
 
     reason: str
     position: np.ndarray
@@ -28,7 +28,7 @@ class PassedOver:
 
 @dataclass(frozen=True)
 class _Border:
-    """Shares of an area's border."""
+    """The shares of an area's border that are wall, the back of a wall, and void."""
 
     wall: float
     wall_back: float  # a wall that is seen from within
@@ -36,7 +36,7 @@ class _Border:
 
 
 class Areas:
-    """`stood_on` says by node where play has shown a path that the survey missed."""
+    """Classifies unreachable areas. `stood_on` marks nodes that pilots reached though no path was found."""
 
     def __init__(self, rules: Rules, reach: Reach, probes: Probes, stood_on: np.ndarray) -> None:
         self._body, self._reach, self._probes = rules.body, reach, probes
@@ -66,7 +66,7 @@ class Areas:
                     detail=verdict,
                     area=area,
                     cover=grid.points[nodes],
-                    trial=no_crossing(rules, reached, nodes),
+                    replay=no_crossing(rules, reached, nodes),
                 )
             )
         self.passed_over.sort(key=lambda each: -each.area)

@@ -11,20 +11,20 @@ from anna.nav.pilot import UP, X, Y, Z
 from anna.nav.task import Rules
 from anna.nav.twin.probes import Probes
 from anna.plugins.godot.playtest.findings import LevelFinding, clusters, densest
-from anna.plugins.godot.playtest.play import BURNT, FELL, Played
+from anna.plugins.godot.playtest.play import FELL, HURT, Played
 from anna.plugins.godot.playtest.replays import going_down
 from anna.plugins.godot.playtest.voids import Void, Voids
 
-_WIDEST_GAP = 6.0  # metres; a longer stretch without a fence is taken to be meant
-_PLAIN_TO_SEE = 25.0  # square metres; so is a larger hole, in a level that has no fence either
-_CHASM = 0.25  # and one that is larger than this share of the floor
-_BESIDE = 2.0  # metres from a void within which a fall is put down to it
+_WIDEST_GAP = 6.0  # metres; a longer stretch without a fence is taken to be intended
+_PLAIN_TO_SEE = 25.0  # square metres; a larger hole in an unfenced level is taken to be intended
+_CHASM = 0.25  # a hole larger than this share of the floor is taken to be intended
+_BESIDE = 2.0  # a fall within this many metres of a void is blamed on the void
 
 
 def drops(rules: Rules, reach: Reach, probes: Probes, played: Played) -> Iterator[LevelFinding]:
-    """Holes and open edges, and then the falls and hazards of play that neither explains."""
+    """Holes and open edges, and then the falls and hazard contacts that those do not explain."""
     grid = reach.grid
-    lost = played[(played.outcomes == BURNT) | ((played.outcomes == FELL) & (grid.below(played.ends) < 0))]
+    lost = played[(played.outcomes == HURT) | ((played.outcomes == FELL) & (grid.below(played.ends) < 0))]
     voids = Voids(grid, np.flatnonzero(reach.playable), probes)
     found = list(_judged(voids, grid.cell, reach.playable.sum()))
     causes = _causes([void for _, _, void in found], voids.kill_plane, lost, rules)
@@ -39,10 +39,10 @@ def drops(rules: Rules, reach: Reach, probes: Probes, played: Played) -> Iterato
             length=len(cover) * grid.cell if void.inside is None else None,
             episodes=len(falls),
             cover=cover if kind == "hole" else void.beyond,
-            trial=going_down(rules, void.rim, void.beyond),
+            replay=going_down(rules, void.rim, void.beyond),
         )
     hazard = "a kill zone, or marked as one" if rules.level.numbers_of(Kind.KILL_ZONE) else "marked as one"
-    for outcome, kind, detail in ((FELL, "fall", "out of the level"), (BURNT, "hazard", hazard)):
+    for outcome, kind, detail in ((FELL, "fall", "out of the level"), (HURT, "hazard", hazard)):
         others = lost[(causes < 0) & (lost.outcomes == outcome)]
         for own in (others[group] for group in clusters(others.brinks, 4.0)):
             yield LevelFinding(
@@ -51,12 +51,12 @@ def drops(rules: Rules, reach: Reach, probes: Probes, played: Played) -> Iterato
                 detail=detail,
                 episodes=len(own),
                 cover=own.footings,
-                trial=going_down(rules, own.footings, own.ends),
+                replay=going_down(rules, own.footings, own.ends),
             )
 
 
 def _judged(voids: Voids, cell: float, floor_cells: int) -> Iterator[tuple[str, str, Void]]:
-    """Each with its kind and a word on it."""
+    """The kind of finding and its detail for each void."""
     outer = voids.outer
     is_fenced = len(outer.rim) < np.sqrt(floor_cells)  # less than about one side of it is open
     for void in voids.inner:
@@ -75,7 +75,7 @@ def _judged(voids: Voids, cell: float, floor_cells: int) -> Iterator[tuple[str, 
 
 
 def _causes(found: list[Void], kill_plane: float, lost: Played, rules: Rules) -> np.ndarray:
-    """By episode: which of those found it went down, or -1."""
+    """For each episode, the index in `found` of the void that it fell into, or -1."""
     if not found or not len(lost):
         return np.full(len(lost), -1)
     grid, step = rules.routes.walkable.grid, rules.body.step_height

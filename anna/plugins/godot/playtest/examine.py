@@ -18,12 +18,12 @@ from anna.plugins.godot.playtest.areas import Areas, PassedOver
 from anna.plugins.godot.playtest.drops import drops
 from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.play import Careless, Played, play
-from anna.plugins.godot.playtest.replays import Dashes, hold
+from anna.plugins.godot.playtest.replays import Dashes, run_replays
 
 log = logging.getLogger(__name__)
 
 _CARELESS_SHARE = 0.25
-_UNDENIABLE = 3  # falls in play, after which a finding stands even if its trial fails
+_UNDENIABLE = 3  # with this many falls in play, a finding stands even if its replay fails
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,8 +31,8 @@ class Examination:
     rules: Rules
     reach: Reach
     floors: Floors
-    played: Played  # in earnest
-    careless: Played  # to explore; these count towards no success rate
+    played: Played  # by the trained policy
+    careless: Played  # with random actions mixed in, to explore; no success rate counts these
     findings: list[LevelFinding]  # gravest first
     passed_over: list[PassedOver]
     coverage: dict[str, Any]
@@ -58,7 +58,7 @@ def examine(scene: NavigationScene, policy: Policy, episodes: int, seed: int) ->
     findings = [
         *paths.unreached_goals(rules, reach, probes),
         *paths.stranded_spawns(rules, reach),
-        *_borne_out(scene, policy, suspected),
+        *_replayed(scene, policy, suspected),
         *struggles.failed_goals(rules, untrapped),
         *struggles.stuck_places(reach, untrapped),
     ]
@@ -81,21 +81,21 @@ def examine(scene: NavigationScene, policy: Policy, episodes: int, seed: int) ->
 
 
 def confirm(scene: NavigationScene, policy: Policy, findings: list[LevelFinding]) -> None:
-    """Put the findings that have no verdict yet to their trials in Godot."""
-    trials = {f: f.trial for f in findings if f.trial and f.confirmed is None}
-    for finding, holds in zip(trials, hold(scene, policy, list(trials.values())), strict=True):
+    """Replay the findings that have no verdict yet in Godot, and set their `confirmed`."""
+    replays = {f: f.replay for f in findings if f.replay and f.confirmed is None}
+    for finding, holds in zip(replays, run_replays(scene, policy, list(replays.values())), strict=True):
         finding.confirmed = holds
 
 
-def _borne_out(scene: NavigationScene, policy: Policy, suspected: list[LevelFinding]) -> list[LevelFinding]:
-    """The survey is coarse: drop the cracks that nobody falls through, and the pits that a leap leaves."""
-    trials = {f: f.trial for f in suspected if isinstance(f.trial, Dashes)}
-    verdicts = hold(scene, policy, list(trials.values()))
+def _replayed(scene: NavigationScene, policy: Policy, suspected: list[LevelFinding]) -> list[LevelFinding]:
+    """Drop the findings that a replay disproves, such as a crack too narrow to fall through."""
+    replays = {f: f.replay for f in suspected if isinstance(f.replay, Dashes)}
+    verdicts = run_replays(scene, policy, list(replays.values()))
     if scene.engine == "godot":
-        for finding, holds in zip(trials, verdicts, strict=True):
+        for finding, holds in zip(replays, verdicts, strict=True):
             finding.confirmed = holds
     return [
         finding
-        for finding, holds in zip(trials, verdicts, strict=True)
+        for finding, holds in zip(replays, verdicts, strict=True)
         if holds or (finding.kind != "trap" and (finding.episodes or 0) >= _UNDENIABLE)
     ]

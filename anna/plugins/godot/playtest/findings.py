@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 if TYPE_CHECKING:
-    from anna.plugins.godot.playtest.replays import Trial
+    from anna.plugins.godot.playtest.replays import Replay
 
 Blame = Literal["level", "agent", "none"]
 
@@ -36,11 +36,11 @@ class LevelFinding:
     name: str | None = None  # a marker's node path
     area: float | None = None  # square metres
     length: float | None = None  # metres of edge
-    episodes: int | None = None  # that came to grief here
+    episodes: int | None = None  # that failed here
     floor: int = 1  # from 1 for the lowest
     confirmed: bool | None = None  # by Godot; None if it was not asked
     cover: np.ndarray = field(default_factory=lambda: np.zeros((0, 3)), repr=False)  # points all over it
-    trial: "Trial | None" = field(default=None, repr=False)
+    replay: "Replay | None" = field(default=None, repr=False)
 
     @property
     def label(self) -> str:

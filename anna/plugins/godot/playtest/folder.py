@@ -24,7 +24,7 @@ def heat_maps_in(folder: Path) -> list[Path]:
 
 @contextmanager
 def own_folder(folder: Path) -> Iterator[Path]:
-    """Make and lock it. Whatever has the name of a result in it is an earlier playtest's."""
+    """Make and lock the folder. It is refused if a file with a result's name is not from a playtest."""
     try:
         if not folder.is_dir():
             folder.mkdir(parents=True)

@@ -1,4 +1,4 @@
-"""A picture of each floor: the findings, where agents went, and where they came to grief."""
+"""A picture of each floor: the findings, where agents went, and where they got stuck or fell."""
 
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from anna.nav.pilot import X, Z
 from anna.plugins.godot.playtest.examine import Examination
 from anna.plugins.godot.playtest.findings import KINDS
 from anna.plugins.godot.playtest.folder import heat_map_path
-from anna.plugins.godot.playtest.play import BURNT, FELL
+from anna.plugins.godot.playtest.play import FELL, HURT
 
 _FINDINGS, _TRAFFIC, _TROUBLE = range(3)
 _NO_PATH, _DROP, _AGENT = "#7b3fb5", "#d62828", "#1668b8"
@@ -37,7 +37,7 @@ def draw_floors(title: str, found: Examination, folder: Path) -> list[Path]:
     played, points = found.all_played, found.reach.grid.points
     traffic = played.traffic(len(points))
     stuck = found.played.stuck[~np.isnan(found.played.stuck[:, 0])]
-    trouble = np.vstack((stuck, played.footings[np.isin(played.outcomes, (FELL, BURNT))]))
+    trouble = np.vstack((stuck, played.footings[np.isin(played.outcomes, (FELL, HURT))]))
     paths = []
     for floor in range(len(found.floors)):
         plans = FloorPlans(
@@ -93,7 +93,7 @@ def _draw_findings(plans: FloorPlans, floor: int, found: Examination) -> None:
 
 
 def _pin(plans: FloorPlans, place: np.ndarray, number: int, colour: str, crowd: int) -> None:
-    """A number beside a place, towards the middle of the panel and turned away from those before it."""
+    """Label a place with a number, offset towards the panel's middle and away from earlier labels."""
     panel = plans.panels[_FINDINGS]
     angle = np.arctan2(place[1] - np.mean(panel.get_ylim()), np.mean(panel.get_xlim()) - place[0]) + crowd
     panel.annotate(

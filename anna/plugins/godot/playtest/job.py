@@ -70,7 +70,7 @@ def _level_name(config: Config) -> str:
 
 
 def _train(request: Request, folder: Path, listeners: Iterable[Listener]) -> SavedModel:
-    """The model and its run stay in the playtest's folder, where no other command looks for them."""
+    """Train a pilot. Its model and run stay in the playtest's folder, where no other command finds them."""
     own = {"model_out": folder / "pilot.zip", "runs_dir": folder / "runs", "run_dir": None, "resume": "never"}
     forced = {**request.forced, **own, **_TOUR, "verify": False}
     return SavedModel(run_training(replace(request, forced=forced), listeners).model)

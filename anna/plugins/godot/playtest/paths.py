@@ -1,4 +1,4 @@
-"""Findings about paths: markers and areas that none leads to, and traps that none leads out of."""
+"""Findings about paths: unreachable goals, stranded spawns, and traps with no way out."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -28,7 +28,7 @@ def unreached_goals(rules: Rules, reach: Reach, probes: Probes) -> Iterator[Leve
             yield finding(detail=_NO_FLOOR)
         elif not reach.reached[node]:
             part = np.flatnonzero(reach.parts == reach.parts[node])
-            yield finding(trial=no_crossing(rules, np.flatnonzero(reach.reached), part))
+            yield finding(replay=no_crossing(rules, np.flatnonzero(reach.reached), part))
 
 
 def _is_boxed_in(marker: np.ndarray, floor: np.ndarray, rules: Rules, probes: Probes) -> bool:
@@ -38,7 +38,7 @@ def _is_boxed_in(marker: np.ndarray, floor: np.ndarray, rules: Rules, probes: Pr
 
 
 def stranded_spawns(rules: Rules, reach: Reach) -> Iterator[LevelFinding]:
-    """Spawns that lead to no goal while others do. With no goals, those that alone are shut in."""
+    """Spawns that lead to no goal while others do. With no goals, spawns cut off from the other spawns."""
     ends, lack = reach.targets[reach.targets >= 0], "leads to no goal"
     ends = ends[reach.reached[ends]]
     if not len(ends):
@@ -50,8 +50,10 @@ def stranded_spawns(rules: Rules, reach: Reach) -> Iterator[LevelFinding]:
             yield LevelFinding(kind="no_path_from_spawn", position=point, name=name, detail=_NO_FLOOR)
         elif not leads_on[node]:
             own = np.flatnonzero(led_to(reach.moves, np.array([node])))
-            trial = no_crossing(rules, own, np.flatnonzero(leads_on))
-            yield LevelFinding(kind="no_path_from_spawn", position=point, name=name, detail=lack, trial=trial)
+            replay = no_crossing(rules, own, np.flatnonzero(leads_on))
+            yield LevelFinding(
+                kind="no_path_from_spawn", position=point, name=name, detail=lack, replay=replay
+            )
 
 
 def trapped(reach: Reach, played: Played) -> np.ndarray:
@@ -82,5 +84,5 @@ def traps(rules: Rules, reach: Reach, played: Played) -> Iterator[LevelFinding]:
             area=len(nodes) * grid.cell**2,
             episodes=int(np.isin(ended_on, nodes).sum()),
             cover=grid.points[nodes],
-            trial=no_crossing(rules, nodes, playable),
+            replay=no_crossing(rules, nodes, playable),
         )

@@ -15,7 +15,7 @@ from anna.toolkit.playing import RandomPolicy, with_restarts
 
 log = logging.getLogger(__name__)
 
-ARRIVED, TIMED_OUT, FELL, BURNT = range(4)
+ARRIVED, TIMED_OUT, FELL, HURT = range(4)
 STUCK_SECONDS, STUCK_RADIUS = 5.0, 2.0
 _QUIET_SECONDS = 20
 
@@ -29,10 +29,10 @@ class Played:
     starts: np.ndarray
     goals: np.ndarray
     ends: np.ndarray
-    footings: np.ndarray  # where it last stood
-    brinks: np.ndarray  # where it last was as high as that, which is where a fall began
-    stuck: np.ndarray  # where it first stayed put, or NaN
-    visits: np.ndarray  # the nodes that it stood on, as an array each
+    footings: np.ndarray  # where the pilot last stood
+    brinks: np.ndarray  # where the pilot was last at its footing's height: the start of a fall
+    stuck: np.ndarray  # where the pilot first got stuck, or NaN
+    visits: np.ndarray  # an array of the grid nodes that the pilot stood on
 
     def __len__(self) -> int:
         return len(self.seeds)
@@ -60,20 +60,20 @@ class Careless:
     """A policy that now and then holds a random action, and so strays where the trained one never would."""
 
     def __init__(self, policy: Policy, space: Space, step_seconds: float, seed: int) -> None:
-        self._policy, self._whims = policy, RandomPolicy(space, seed)
+        self._policy, self._random_policy = policy, RandomPolicy(space, seed)
         self._random = np.random.default_rng(seed + 1)
         self._second = max(1, round(1 / step_seconds))  # in steps
         self._held = self._left = np.zeros(0, int)
 
     def act(self, obs: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        whims = self._whims.act(obs, starts)
+        randoms = self._random_policy.act(obs, starts)
         if len(self._left) != len(starts):
-            self._held, self._left = whims.copy(), np.zeros(len(starts), int)
+            self._held, self._left = randoms.copy(), np.zeros(len(starts), int)
         self._left -= 1
         new = (self._left <= 0) & (self._random.random(len(starts)) < 2 / self._second)
-        self._held[new] = whims[new]
+        self._held[new] = randoms[new]
         self._left[new] = self._random.integers(1, self._second + 1, new.sum())
-        actions = self._policy.act(obs, starts).reshape(whims.shape).copy()
+        actions = self._policy.act(obs, starts).reshape(randoms.shape).copy()
         actions[self._left > 0] = self._held[self._left > 0]
         return actions
 
@@ -122,7 +122,7 @@ def _play_wave(scene: NavigationScene, policy: Policy, wanted: np.ndarray) -> Pl
         stuck[halted] = footings[halted]
 
         assert step.success is not None
-        ways = {ARRIVED: step.success, FELL: step.metrics["fall_rate"], BURNT: step.metrics["hazard_rate"]}
+        ways = {ARRIVED: step.success, FELL: step.metrics["fall_rate"], HURT: step.metrics["hazard_rate"]}
         for outcome, happened in ways.items():
             outcomes[playing & happened] = outcome
         playing &= ~step.ended

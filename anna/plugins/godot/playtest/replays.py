@@ -1,4 +1,4 @@
-"""Putting a finding to the test, in the twin or in Godot alike."""
+"""Replays, which test whether a finding is real, in the twin or in Godot."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -22,32 +22,32 @@ _LONGEST_RUN_UP = 6.0  # metres
 
 @dataclass(frozen=True)
 class Dashes:
-    """Pilots are put down, and each goes straight to a point and stops there."""
+    """A scripted replay: each pilot is placed at a start, goes straight to its aim, and stops there."""
 
     starts: np.ndarray
     aims: np.ndarray
     take_offs: np.ndarray | None  # where each jumps off at a sprint; None for a walk
-    holds: Callable[[np.ndarray], bool]  # judges their senses, by pilot and step
+    holds: Callable[[np.ndarray], bool]  # whether the senses, by pilot and step, confirm the finding
 
 
 @dataclass(frozen=True)
 class Reruns:
-    """The agent plays some episodes again."""
+    """A replay in which the agent plays the episodes of some seeds again."""
 
     seeds: np.ndarray
     holds: Callable[[Played], bool]
 
 
-Trial = Dashes | Reruns
+Replay = Dashes | Reruns
 
 
 def spread(count: int) -> np.ndarray:
-    """`ATTEMPTS` indices, evenly among `count`."""
+    """`ATTEMPTS` indices, spread evenly over `range(count)`."""
     return np.linspace(0, count - 1, ATTEMPTS).round().astype(int)
 
 
 def no_crossing(rules: Rules, here: np.ndarray, there: np.ndarray) -> Dashes:
-    """Holds if no leap from some nodes gets to others, at the places where they come closest."""
+    """A replay that holds if no jump from the nodes `here` lands on the nearest of the nodes `there`."""
     grid = rules.routes.walkable.grid
     gaps, nearest = KDTree(grid.points[here]).query(grid.points[there])
     close = np.flatnonzero(gaps <= gaps.min() + 1)
@@ -61,7 +61,7 @@ def no_crossing(rules: Rules, here: np.ndarray, there: np.ndarray) -> Dashes:
 
 
 def _run_ups(rules: Rules, floor: np.ndarray, take_offs: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """Places on some nodes from which a pilot gets up to speed. Every other one starts at the edge itself."""
+    """Starting points on `floor` that give a run-up to each take-off. Every second is the edge itself."""
     metres = min(rules.sprint_speed**2 / (2 * rules.body.acceleration), _LONGEST_RUN_UP)
     points = rules.routes.walkable.grid.points[floor]
     behind = _beyond(ends, take_offs, metres * np.resize([0, 1, 0, 0.5], len(ends)))
@@ -71,7 +71,7 @@ def _run_ups(rules: Rules, floor: np.ndarray, take_offs: np.ndarray, ends: np.nd
 
 
 def going_down(rules: Rules, starts: np.ndarray, ends: np.ndarray) -> Dashes:
-    """Holds if a pilot that goes to one of these ends, or a little further, falls or touches a hazard."""
+    """A replay that holds if a pilot that walks to or just past any of `ends` falls or hits a hazard."""
     chosen = spread(len(starts))
     starts, ends = starts[chosen], ends[chosen]
 
@@ -83,10 +83,10 @@ def going_down(rules: Rules, starts: np.ndarray, ends: np.ndarray) -> Dashes:
     return Dashes(starts, _beyond(starts, ends, further), None, holds)
 
 
-def hold(scene: NavigationScene, policy: Policy, trials: Sequence[Trial]) -> list[bool]:
-    """Whether each trial bears its finding out."""
-    dashes = [trial for trial in trials if isinstance(trial, Dashes)]
-    reruns = [trial for trial in trials if isinstance(trial, Reruns)]
+def run_replays(scene: NavigationScene, policy: Policy, replays: Sequence[Replay]) -> list[bool]:
+    """Run the replays, and return whether each confirms its finding."""
+    dashes = [replay for replay in replays if isinstance(replay, Dashes)]
+    reruns = [replay for replay in replays if isinstance(replay, Reruns)]
     verdicts: dict[int, bool] = {}
     if dashes:
         take_offs = [np.full_like(d.starts, np.nan) if d.take_offs is None else d.take_offs for d in dashes]
@@ -101,7 +101,7 @@ def hold(scene: NavigationScene, policy: Policy, trials: Sequence[Trial]) -> lis
     if reruns:
         played = play(scene, policy, np.concatenate([r.seeds[spread(len(r.seeds))] for r in reruns]))
         verdicts |= {id(r): r.holds(played[n * ATTEMPTS : (n + 1) * ATTEMPTS]) for n, r in enumerate(reruns)}
-    return [verdicts[id(trial)] for trial in trials]
+    return [verdicts[id(replay)] for replay in replays]
 
 
 def _dash(scene: NavigationScene, wanted: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Where there is a path, and the agent does badly all the same."""
+"""Findings about places where a path exists and the agent still does badly."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -24,7 +24,7 @@ def goal_episodes(played: Played, target: Target) -> Played:
 
 
 def failed_goals(rules: Rules, played: Played) -> Iterator[LevelFinding]:
-    """Marked goals, and patches of drawn ones."""
+    """The marked goals, and the clusters of random goals, that the agent often fails to reach."""
     for target, point in zip(rules.routes.targets, rules.level.targets, strict=True):
         own = goal_episodes(played, target)
         failures = (~own.arrived).sum()
@@ -52,7 +52,7 @@ def _failed(own: Played, position: np.ndarray, name: str | None = None) -> Level
         detail=f"a path exists, but {own.arrived.sum():,} of {len(own):,} arrive",
         episodes=len(failures),
         cover=np.unique(failures.goals, axis=0),
-        trial=Reruns(failures.seeds, lambda again: bool(again.arrived.mean() < 0.9)),
+        replay=Reruns(failures.seeds, lambda again: bool(again.arrived.mean() < 0.9)),
     )
 
 
@@ -78,7 +78,7 @@ def stuck_places(reach: Reach, played: Played) -> Iterator[LevelFinding]:
                 f"stay within {STUCK_RADIUS:g} m for {STUCK_SECONDS:g} s",
                 episodes=len(own),
                 cover=own.stuck,
-                trial=Reruns(own.seeds, partial(_is_stuck_at, place)),
+                replay=Reruns(own.seeds, partial(_is_stuck_at, place)),
             )
 
 

@@ -34,7 +34,7 @@ class Void:
 
 
 class Voids:
-    """Those beside the nodes of `floor`."""
+    """The voids beside the grid nodes in `floor`."""
 
     def __init__(self, grid: Grid, floor: np.ndarray, probes: Probes) -> None:
         self._grid, self._probes = grid, probes
@@ -60,7 +60,7 @@ class Voids:
         return is_killed | (np.isinf(solid) & np.isinf(hazard))
 
     def _find_kill_plane(self, floor: np.ndarray) -> float:
-        """The height of a hazard that lies under most of the floor, and so marks no place; or NaN."""
+        """The height of a hazard under most of the floor, which is treated as a kill plane; or NaN."""
         sample = floor[:: 1 + len(floor) // 2000]
         heights = sample[:, Y] - self._probes.sound(sample)[1]
         is_over = np.isfinite(heights)
@@ -73,7 +73,7 @@ class Voids:
         plan = np.full(grid.shape, -1)
         plan.flat[grid.columns[floor]] = floor
         gaps, nearest = ndimage.distance_transform_edt(plan < 0, return_indices=True)
-        # Each column without floor is sounded from the height of the nearest floor.
+        # A ray goes down each column without floor, from the height of the nearest floor.
         columns = np.flatnonzero(plan < 0)
         rims, points = grid.points[plan[tuple(nearest)].flat[columns]], grid.centres(columns)
         points[:, Y] = rims[:, Y]

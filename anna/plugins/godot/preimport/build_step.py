@@ -1,4 +1,4 @@
-"""The step before a C# project plays. No setting lets a run go on without the built scripts."""
+"""Building a C# project before it plays. No setting lets a run go on without the built scripts."""
 
 import logging
 

@@ -44,7 +44,7 @@ class ImportStep:
     project: Project
     settings: PreimportSettings
     possible: Collection[Path]  # the files that the level may use
-    certain: Collection[Path]  # those of them that it cannot do without
+    certain: Collection[Path]  # the files that the level certainly uses
 
     @cached_property
     def programs(self) -> dict[Converter, Path]:

@@ -43,7 +43,7 @@ class Preimport:
         return [built, *findings] if built else findings
 
     def before_run(self, *, training: bool) -> None:
-        """Only what is needed: the build, an import if the level waits for one, and loading for training."""
+        """Build, import if the level needs it, and before training load the resources."""
         if (built := self._build()) and built.status == "problem":
             raise InputError(built.detail, built.mend)
         if built and built.status == "note":
@@ -56,7 +56,7 @@ class Preimport:
             self._report([imported.finding if imported.blocks_level else _as_note(imported.finding)])
 
     def require_built(self) -> None:
-        """In place of `before_run`, where nothing may run by itself."""
+        """Check that the C# scripts are built. It replaces `before_run` when `before_train` is off."""
         require_project_file(self.project, certain_dependencies(self.project, *self._paths))
         if self.project.uses_csharp and not is_built(self.project):
             raise InputError(
@@ -89,7 +89,7 @@ class Preimport:
         return build_scripts(self.project, self.settings.timeout_sec) if self.project.uses_csharp else None
 
     def _import_step(self, unloadable: Sequence[str] = ()) -> ImportStep:
-        """The engine's list of `unloadable` paths adds what a binary scene or a script turned out to need."""
+        """`unloadable` holds the paths that failed to load, which a binary scene or a script may need."""
         editor = find_editor(self.project, self.settings.editor_bin, self.engine)
         certain = certain_dependencies(self.project, *self._paths, *unloadable)
         return ImportStep(editor, self.project, self.settings, self._files() | certain, certain)
@@ -107,10 +107,10 @@ class Preimport:
         return outcome
 
     def _load_with_retry(self, imported: ImportOutcome | None) -> list[Finding]:
-        """An import that ended badly is only a note if it left the level's files in order, and they load."""
+        """Load the resources, and import again if that fails. A failed import is only a note if they load."""
         loading = self._load(SMOKE_LOG)
         with suppress(OSError):
-            RETRY_LOG.unlink()  # that of an earlier run
+            RETRY_LOG.unlink()  # left by an earlier run
         if loading.faults or (imported and imported.blocks_level):
             log.info("Some resources did not load. Trying once more.")
             if self.project.import_cache.exists() or unimported(self.project, self.project.files()):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from anna.core.errors import FaultySceneError, SceneLostError
 from anna.godot.bridge.wire import ProtocolError
-from anna.plugins.godot.agents.agent_spec import Cast
+from anna.plugins.godot.agents.agent_spec import AgentSpec
 from anna.plugins.godot.agents.frames import Frames
 from tests.plugins.godot.agents.games import AGENT, PLAIN, Game
 
@@ -114,7 +114,7 @@ def test_any_frame_is_a_step_or_a_named_error(frame):
     actions = [{"name": "a", "kind": "discrete", "size": 2}]
     interface = {"senses": [{"name": "x", "kind": "vector", "shape": [1]}], "actions": actions}
     agents = [{"node": "A", "script": "a.gd"}] * 2
-    frames = Frames(Cast(interface=interface, agents=agents, episode_seconds=0, tick_rate=60))
+    frames = Frames(AgentSpec(interface=interface, agents=agents, episode_seconds=0, tick_rate=60))
     try:
         step = frames.outcome(frame).step
     except (ProtocolError, FaultySceneError):

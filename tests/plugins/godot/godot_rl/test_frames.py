@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from anna.core.errors import FaultySceneError, InputError
 from anna.godot.bridge.wire import ProtocolError
-from anna.plugins.godot.godot_rl.agent_spec import Cast
+from anna.plugins.godot.godot_rl.agent_spec import AgentSpec
 from anna.plugins.godot.godot_rl.frames import Frames
 from anna.plugins.godot.godot_rl.wire import SyncWire, decoded
 from tests.plugins.godot.godot_rl.games import BOX, STEER, framed
@@ -32,7 +32,7 @@ JSON = st.recursive(
 
 def cast_of(observed=BOX, acted=STEER, agents=1, policy=None, **more):
     info = {"n_agents": agents, "observation_space": observed, "action_space": acted, **more}
-    return Cast.of(info, policy, "the game")
+    return AgentSpec.of(info, policy, "the game")
 
 
 def seen(observed, value, **options):
@@ -81,7 +81,7 @@ def test_any_reply_fits_the_spaces_or_is_named_as_a_fault(key, value):
 def test_any_description_gives_a_cast_or_an_input_error(key, value):
     with suppress(InputError):
         info = {"n_agents": 1, "observation_space": BOX, "action_space": STEER, key: value}
-        assert Cast.of(info, None, "the game").learners
+        assert AgentSpec.of(info, None, "the game").learners
 
 
 def test_spaces_come_shared_or_by_agent_and_actions_travel_by_name():

@@ -1,4 +1,4 @@
-"""A game's agents as rows of a batch, with the episodes that the protocol leaves vague made plain."""
+"""A game's agents as rows of a batch, with clear episode boundaries, which the protocol lacks."""
 
 import logging
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from anna import Observation, Step, map_arrays
-from anna.plugins.godot.godot_rl.agent_spec import Cast
+from anna.plugins.godot.godot_rl.agent_spec import AgentSpec
 from anna.plugins.godot.godot_rl.frames import Frames, Outcome
 from anna.plugins.godot.godot_rl.game import Game
 from anna.toolkit import ONCE
@@ -17,14 +17,16 @@ _SUCCESS, _TRUNCATED, _LAST_OBSERVATION = "is_success", "TimeLimit.truncated", "
 _MOST_METRIC = float(np.finfo(np.float32).max)
 
 
-class Player:
-    def __init__(self, game: Game, cast: Cast, frames: Frames, *, repeat: int, episode_ticks: int) -> None:
+class Batch:
+    def __init__(
+        self, game: Game, spec: AgentSpec, frames: Frames, *, repeat: int, episode_ticks: int
+    ) -> None:
         self.game = game
-        self._cast = cast
+        self._spec = spec
         self._frames = frames
         self._repeat = repeat
         self._episode_ticks = episode_ticks
-        self._rows = len(cast.learners)
+        self._rows = len(spec.learners)
         self._ages = np.zeros(self._rows, int)  # in ticks
         self._obs: Observation = None
         self._has_warned = False
@@ -35,9 +37,9 @@ class Player:
         self.game.ask({"type": "reset"})
 
     def settle(self) -> None:
-        """The game plays on after its reply to a reset, and its next step holds old rewards and endings."""
+        """Play one idle step after a reset, since that step still holds the old rewards and endings."""
         self.game.reply()
-        space = self._cast.interface.action_space
+        space = self._spec.interface.action_space
         self.send(np.zeros((self._rows, *(space.shape or ())), space.dtype))
 
     def first_step(self) -> Step:
@@ -77,7 +79,7 @@ class Player:
         last, index = self._obs, row
         if info.get(_LAST_OBSERVATION):
             with self.game.reading():
-                last = self._frames.observation([info[_LAST_OBSERVATION]], [self._cast.learners[row]])
+                last = self._frames.observation([info[_LAST_OBSERVATION]], [self._spec.learners[row]])
             index = 0
         map_arrays(lambda final, own: final.__setitem__(row, own[index]), step.final_obs, last)
 
