@@ -3,9 +3,7 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Any, Literal
 
 from anna.cluster.serving import end_mirrors, flush_mirrors
 from anna.core.configuration.programs import local_programs
@@ -34,12 +32,8 @@ def start(plugins: list[LocalFile], opening: bytes, folder: Path) -> dict[str, A
     return {name: value for name, value in attributes_of(scene).items() if name not in _OF_THE_WHOLE}
 
 
-def reset(seed: int) -> Step:
-    return _hosted[0].reset(seed)
-
-
-def step(actions: np.ndarray) -> Step:
-    return _hosted[0].step(actions)
+def play(method: Literal["reset", "step"], argument: Any) -> Step:
+    return getattr(_hosted[0], method)(argument)
 
 
 def close() -> None:

@@ -61,13 +61,13 @@ class ClusterScene(Scene):
         self._next_seed = seed + self.games
         for index, worker in enumerate(self._workers()):
             self._shares[index].latest = self._shares[index].after_move = None
-            worker.ask(hosting.reset, seed + index * self.games // self._count)
+            worker.ask(hosting.play, "reset", seed + index * self.games // self._count)
         return join_steps([self.receive(group) for group in range(self._count)])
 
     def send(self, actions: np.ndarray, group: int) -> None:
         share = self._shares[group]
         if share.worker and not share.after_move:
-            share.worker.ask(hosting.step, actions)
+            share.worker.ask(hosting.play, "step", actions)
 
     def receive(self, group: int) -> Step:
         share = self._shares[group]
@@ -105,7 +105,7 @@ class ClusterScene(Scene):
         try:
             for share in moved:
                 assert share.worker
-                first = share.worker.call(hosting.reset, self._next_seed)
+                first = share.worker.call(hosting.play, "reset", self._next_seed)
                 self._next_seed += self.games // self._count
                 share.after_move = _cut_short(share.latest, first) if share.latest else first
         except NodeLostError as again:  # with shares half moved, only a restart is safe

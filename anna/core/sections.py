@@ -104,9 +104,8 @@ class Section:
 def _kinds(field: FieldInfo) -> list[Any]:
     """The types that a field may have, without their parameters."""
     is_union = get_origin(field.annotation) in (Union, UnionType)
-    return [
-        get_origin(kind) or kind for kind in (get_args(field.annotation) if is_union else [field.annotation])
-    ]
+    kinds = get_args(field.annotation) if is_union else [field.annotation]
+    return [get_origin(kind) or kind for kind in kinds]
 
 
 def _is_subclass(kind: Any, *bases: type) -> bool:

@@ -60,9 +60,8 @@ class Driver:
             if (varied := suggest(record) if record.trials else {}) is None:
                 log.info("Every combination is tried, with %d trials.", len(record.trials))
                 return
-            record.trials.append(
-                Training(name=f"trial-{len(record.trials) + 1}", seed=record.seed, varied=varied)
-            )
+            name = f"trial-{len(record.trials) + 1}"
+            record.trials.append(Training(name=name, seed=record.seed, varied=varied))
             yield record.trials[-1]
 
     def _new_repeats(self, groups: dict[str, dict[str, Any]]) -> Iterator[Training]:

@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import Self
 
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
 
 from anna.core.errors import InputError
 from anna.core.system.files import unique_folder_name, write_json
 from anna.core.system.locks import locked_folder
 from anna.sweeps.record import VERSION, SweepRecord
-from anna.training.runs.records import read_json
+from anna.training.runs.records import check_shape, read_json
 
 SWEEPS_DIR = "agents/sweeps"
 RECORD_FILE = "sweep.json"
@@ -57,12 +56,11 @@ class SweepFolder:
             content = read_json(self.record_path)
             if content["version"] > VERSION:
                 raise InputError(f"{self.path} was written by a newer anna.", "Upgrade anna.")
-            return SweepRecord.model_validate(content)
+            return check_shape(content, SweepRecord)
         except (FileNotFoundError, NotADirectoryError) as error:
             raise InputError(f"{self.path} holds no sweep.", "Leave out --resume to start one.") from error
         except (OSError, ValueError, LookupError, TypeError) as error:
-            reason = _first_fault(error) if isinstance(error, ValidationError) else error
-            raise InputError(f"{self.record_path} is damaged: {reason}.", "Start a new sweep.") from error
+            raise InputError(f"{self.record_path} is damaged: {error}.", "Start a new sweep.") from error
 
     def write(self, record: SweepRecord) -> None:
         write_json(self.record_path, record.model_dump(mode="json"))
@@ -73,9 +71,3 @@ class SweepFolder:
             (runs / ".gdignore").touch()  # keep Godot from importing logs and models
 
         return locked_folder(self.path, make, kind="a sweep's folder", doing="sweeping", flag="--sweep-dir")
-
-
-def _first_fault(error: ValidationError) -> str:
-    fault = error.errors()[0]
-    key = ".".join(map(str, fault["loc"]))
-    return f"it has no valid '{key}'" if key else fault["msg"].removeprefix("Value error, ")

@@ -167,7 +167,7 @@ def test_a_scene_that_cannot_leave_says_so_and_trains_here(cli, monkeypatch):
 
 
 def test_a_games_worker_needs_no_torch():
-    modules = "anna.cluster.hosting, anna.training.adapters, anna.plugins.godot.pilot.scene"
+    modules = "anna.cluster.hosting, anna.training.adapters.scenes, anna.plugins.godot.pilot.scene"
     modules += ", anna.sweeps.trials.on_ray"
     script = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -18,7 +18,7 @@ from anna.plugins import ppo, sb3
 from anna.plugins.ppo.settings import PPOSettings
 from anna.rl.sb3.foreign import read_foreign, read_trusted
 from anna.rl.sb3.model import SpacesOnly, policy_name
-from anna.training.adapters import make_learner
+from anna.training.adapters.learners import make_learner
 from tests.rl.toys import CONTROLS, VECTOR, VIEWS
 
 SPECS = {spec.name: spec for plugin in (ppo, sb3) for spec in plugin.anna_algorithms()}

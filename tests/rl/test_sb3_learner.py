@@ -9,7 +9,7 @@ from anna.core.errors import InputError, MisfitError, RunError
 from anna.core.specs import AlgorithmSpec
 from anna.plugins.sb3 import anna_algorithms
 from anna.rl.sb3.vec_env import SceneVecEnv
-from anna.training.adapters import make_learner
+from anna.training.adapters.learners import make_learner
 from tests.rl.toys import CountingRun, Echo, NaNEcho, mean_reward, reloaded, same_weights, zip_of
 
 STRANGERS = {

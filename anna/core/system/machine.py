@@ -22,10 +22,8 @@ def free_memory(root: Path = Path("/")) -> int:
     """The bytes that the machine, and every enclosing container limit, still leave to this process."""
     import psutil
 
-    groups = _control_groups(root, "memory")
-    limits = [
-        _read(each / name).strip() for each in groups for name in ("memory.max", "memory.limit_in_bytes")
-    ]
+    names = ("memory.max", "memory.limit_in_bytes")
+    limits = [_read(group / name).strip() for group in _control_groups(root, "memory") for name in names]
     own = psutil.Process().memory_info().rss
     return min([psutil.virtual_memory().available, *(int(each) - own for each in limits if each.isdigit())])
 

@@ -48,15 +48,10 @@ class Repeats:
         own = _repeats(record, name)
         done = [each for each in own if each.status == "done"]
         names = [name for name in done[0].metrics if all(name in e.metrics for e in done)] if done else []
-        return cls(
-            [each.seed for each in done],
-            [each.seed for each in own if each.status == "failed"],
-            {
-                name: Estimate.of([each.metrics[name] for each in done], is_rate=name in _RATES)
-                for name in names
-            },
-            sum(each.seconds for each in done) / max(1, len(done)),
-        )
+        metrics = {n: Estimate.of([each.metrics[n] for each in done], is_rate=n in _RATES) for n in names}
+        failed = [each.seed for each in own if each.status == "failed"]
+        seconds = sum(each.seconds for each in done) / max(1, len(done))
+        return cls([each.seed for each in done], failed, metrics, seconds)
 
 
 @dataclass(frozen=True)
@@ -98,10 +93,8 @@ class Comparison:
 
     @property
     def sentence(self) -> str:
-        if self.winner and self.winner.failed_seeds:
-            return (
-                f"The winner is unconfirmed: it failed on {len(self.winner.failed_seeds)} of its fresh seeds."
-            )
+        if self.winner and (failed := self.winner.failed_seeds):
+            return f"The winner is unconfirmed: it failed on {len(failed)} of its fresh seeds."
         if not (self.difference and self.difference.interval):
             return "The winner is unconfirmed: that takes two fresh seeds or more."
         what = {

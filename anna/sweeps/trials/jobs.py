@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal, Protocol, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from anna.core.errors import InputError, as_anna_error
 
@@ -13,11 +13,7 @@ OUTCOME_FILE = "outcome.json"
 LOG_FILE = "output.log"
 
 
-class _Message(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class TrialJob(_Message):
+class TrialJob(BaseModel, frozen=True):
     """One training and its evaluation. It takes no setting from anna.toml or from ANNA_ variables."""
 
     version: Literal[1] = 1
@@ -33,7 +29,7 @@ class TrialJob(_Message):
     trust_model: bool = False
 
 
-class Look(_Message):
+class Look(BaseModel, frozen=True):
     """An intermediate evaluation: the metric's value during training."""
 
     name: str
@@ -41,7 +37,7 @@ class Look(_Message):
     value: float
 
 
-class Outcome(_Message):
+class Outcome(BaseModel, frozen=True):
     """A job's last event. A "lost" job went down with its machine, and is started again."""
 
     version: Literal[1] = 1

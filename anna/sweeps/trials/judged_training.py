@@ -40,7 +40,7 @@ def train_and_judge(job: TrialJob, folder: Path, on_look: Callable[[int, float],
     registry = Registry(job.plugins)
     own = {"run_dir": str(folder), "model_out": str(folder / MODEL_FILE), "cpu_threads": job.threads}
     metrics: dict[str, float] = {}
-    looks = _Looks(job, on_look)
+    judge = _Judge(job, on_look)
 
     def plan_with(varied: Mapping[str, Any]) -> Plan:
         request = request_for(registry, {**job.settings, **varied, **own})
@@ -53,7 +53,7 @@ def train_and_judge(job: TrialJob, folder: Path, on_look: Callable[[int, float],
         return make_plan(request, job.command, trust_model=job.trust_model)
 
     def work(course: Course) -> TrainResult:
-        judge = looks.judge = _Judge(course, _judging_config(course, job.varied, plan_with))
+        judge.follow(course, _judging_config(course, job.varied, plan_with))
         if job.metric not in _ALWAYS_MEASURED:
             require_metrics(judge.course, [job.metric], cut=True)
         course.train_stages()
@@ -61,7 +61,7 @@ def train_and_judge(job: TrialJob, folder: Path, on_look: Callable[[int, float],
         metrics.update(judge.measure(Stream.EVALUATE if job.is_final else Stream.SELECT))
         return TrainResult.of(course)
 
-    carry_out(plan_with(job.varied), work, [looks])
+    carry_out(plan_with(job.varied), work, [judge])
     if job.metric not in metrics:
         raise RunError(f"No episode of its evaluation reported {job.metric}.")
     return metrics
@@ -93,14 +93,18 @@ def _judging_config(
     return without([key for key in of_scene if fits(without([key]))])
 
 
-class _Judge:
-    """Measures the model of `course` with `config` in the place of its last stage."""
+class _Judge(Listener):
+    """Evaluates a trial's model. As a listener, it also reports intermediate evaluations to `on_look`."""
 
-    def __init__(self, course: Course, config: Config) -> None:
-        self.config = config
+    def __init__(self, job: TrialJob, on_look: Callable[[int, float], None]) -> None:
+        self._job, self._on_look = job, on_look
+        self._last = 0
+
+    def follow(self, course: Course, config: Config) -> None:
+        """Evaluate the model of `course`, with `config` in the place of its last stage."""
         self.course = copy(course)  # which shares the model
         self.course.stages = [*course.stages[:-1], config]
-        # Training exports these variables, and they must not reach a measurement in mid-training.
+        # Training exports these variables, and they must not reach an evaluation in mid-training.
         self._exported = {name for each in course.stages for name in each.run.environment} - os.environ.keys()
 
     def measure(self, stream: Stream) -> dict[str, float]:
@@ -110,17 +114,9 @@ class _Judge:
         finally:
             os.environ.update(removed)
 
-
-class _Looks(Listener):
-    judge: _Judge
-
-    def __init__(self, job: TrialJob, on_look: Callable[[int, float], None]) -> None:
-        self._job, self._on_look = job, on_look
-        self._last = 0
-
     def on_progress(self, progress: Progress) -> None:
-        due = progress.steps // (self.judge.config.run.checkpoint_every or 1)
+        due = progress.steps // (self.course.stages[-1].run.checkpoint_every or 1)
         if progress.phase == "train" and self._last < due <= self._job.looks:
             self._last = due
-            if (value := self.judge.measure(Stream.SELECT).get(self._job.metric)) is not None:
+            if (value := self.measure(Stream.SELECT).get(self._job.metric)) is not None:
                 self._on_look(due, value)

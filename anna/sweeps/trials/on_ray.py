@@ -63,9 +63,8 @@ class RayPool:
         if worker := next((each for each in self._idle if each.node == node), None):
             self._idle.remove(worker)
         worker = worker or Worker(self._cluster, node)
-        self._running[job.name] = _RemoteTrial(
-            worker, job, self._shipment(job), folder.absolute(), self._news
-        )
+        files = self._shipment(job)
+        self._running[job.name] = _RemoteTrial(worker, job, files, folder.absolute(), self._news)
 
     def poll(self, seconds: float) -> list[Event]:
         if not (self._running or self._nodes()):

@@ -64,13 +64,8 @@ class ParallelScene(CopiesScene):
             if not (playing := self._playing(env, terminated | truncated)).any():
                 break
 
-        step = Step(
-            self._observations.batch([seen.get(agent) for agent in self._slots]),
-            rewards,
-            terminated,
-            truncated,
-        )
-        step.game_over = np.array([not playing.any()])
+        batch = self._observations.batch([seen.get(agent) for agent in self._slots])
+        step = Step(batch, rewards, terminated, truncated, game_over=np.array([not playing.any()]))
         if (terminated | truncated).any():
             step.final_obs = step.obs
         if playing.any():

@@ -56,13 +56,8 @@ def _adapt(env: Any, spec: SceneSpec, context: SceneContext) -> Scene:
         return scene
     scene.close()  # only needed for its spaces; each worker makes its own scene
     share = context.run.model_copy(update={"num_envs": copies // workers, "workers": 0})
-    return WorkerScene(
-        scene,
-        partial(make_scene, spec, replace(context, run=share)),
-        workers,
-        context.log_dir,
-        context.run.worker_timeout_sec,
-    )
+    make_share = partial(make_scene, spec, replace(context, run=share))
+    return WorkerScene(scene, make_share, workers, context.log_dir, context.run.worker_timeout_sec)
 
 
 def _copies(context: SceneContext, agents: int = 1) -> int:

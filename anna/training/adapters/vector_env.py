@@ -45,12 +45,8 @@ class VectorScene(SimpleScene):
 
     def step(self, actions: np.ndarray) -> Step:
         obs, reward, terminated, truncated, info = self._env.step(self._actions.for_env(actions))
-        step = Step(
-            self._batch(obs),
-            np.array(reward, np.float32),
-            np.array(terminated, bool),
-            np.array(truncated, bool),
-        )
+        terminated, truncated = np.array(terminated, bool), np.array(truncated, bool)
+        step = Step(self._batch(obs), np.array(reward, np.float32), terminated, truncated)
         ended = step.ended
         if self._camera:
             (self._camera.cut if ended[0] else self._camera.shoot)()

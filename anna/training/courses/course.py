@@ -10,14 +10,13 @@ from anna.core.listener import Listener
 from anna.core.scene import Scene
 from anna.core.seeds import Stream, stream_seed
 from anna.training.courses.plan import Plan
-from anna.training.courses.warm_up import warm_up
 from anna.training.evaluation.evaluator import Evaluator, evaluating
 from anna.training.evaluation.verification import Verification, in_engine, verify
 from anna.training.models.model import Model
 from anna.training.runs.monitor import Monitor
-from anna.training.runs.run import StageRun
+from anna.training.runs.run import StageRun, TrainingRun
 from anna.training.runs.trainer import Trainer
-from anna.training.scenes.opening import open_scene, start_scene
+from anna.training.scenes.opening import open_scene, start_scene, started_scene
 
 log = logging.getLogger(__name__)
 
@@ -51,10 +50,8 @@ class Course:
     @property
     def has_nothing_new(self) -> bool:
         """Whether the run had already finished. Writing its model again might replace a newer model."""
-        model_out = self.plan.model_out
-        return (
-            not self.trained_steps and self.plan.finished_model == model_out.absolute() and model_out.exists()
-        )
+        path = self.plan.model_out
+        return not self.trained_steps and self.plan.finished_model == path.absolute() and path.exists()
 
     def train_stages(self) -> None:
         """Go on from the position to the end of the last stage, or until time is up."""
@@ -116,7 +113,7 @@ class Course:
         config = self.stages[index]
         with open_scene(config, "train", self._seed(), self.plan.folder.log_dir) as scene:
             if scene.warm_up and self._is_new_to(index):
-                warm_up(self._trainer(config), config.with_settings(scene.warm_up), self._deadline)
+                self._warm_up(config.with_settings(scene.warm_up))
             self.model.take_settings(config)
             start_scene(scene, self.model.selves)
             self.model.note_scene(config, scene)
@@ -142,6 +139,17 @@ class Course:
                     break
         if config.run.until_success and not self.position.stage_passed and self._is_done(index):
             log.warning("%s used all its steps without reaching until_success.", config.scene.name)
+
+    def _warm_up(self, config: Config) -> None:
+        """Practise in a cheaper version of a scene. These steps are not counted, and write no checkpoint."""
+        seed, steps = stream_seed(config.run.seed, Stream.FINE_TUNE), config.run.timesteps
+        self.model.take_settings(config)
+        log_dir = self.plan.folder.log_dir / "warm-up"
+        with started_scene(config, self.model.selves, "train", seed, log_dir) as scene:
+            log.info("Warming up for %s steps (%s).", f"{steps:,}", scene.engine)
+            run = TrainingRun(Monitor(scene), seed=seed, steps=0, total_steps=steps)
+            run.phase, run.deadline = "warm-up", min(self._deadline, monotonic() + config.run.warm_up_seconds)
+            self._trainer(config).learn(run, checkpoints=False)
 
     def _seed(self) -> int:
         return stream_seed(self.round_seed, Stream.TRAIN, part=self.steps)

@@ -28,12 +28,8 @@ def play(
     """
     if (own := with_restarts(scene, lambda: scene.evaluate(policy, episodes, seed, max_steps))) is not None:
         return own
-    return join_episodes(
-        [
-            play_wave(scene, policy, min(scene.games, episodes - done), seed + done, max_steps, on_actions)
-            for done in range(0, episodes, scene.games)
-        ]
-    )
+    waves = [(min(scene.games, episodes - done), seed + done) for done in range(0, episodes, scene.games)]
+    return join_episodes([play_wave(scene, policy, n, first, max_steps, on_actions) for n, first in waves])
 
 
 def play_wave(

@@ -170,9 +170,7 @@ def _with_baselines(result: EvalResult, config: Config, file: ModelFile, scene: 
     own = scene.unwrapped.baselines(run.episodes, stream_seed(run.seed, Stream.EVALUATE), run.max_steps)
     if own is not None:
         left_out = {name: each for name, each in own.items() if isinstance(each, str)}
-        played = {
-            n: _score(config, file, scene, each) for n, each in own.items() if not isinstance(each, str)
-        }
+        played = {n: _score(config, file, scene, p) for n, p in own.items() if not isinstance(p, str)}
         return replace(result, baselines=played, baselines_left_out=left_out)
     action = best_constant_action(scene, run.episodes, stream_seed(run.seed, Stream.SELECT), run.max_steps)
     policies: dict[str, Policy] = {

@@ -20,7 +20,7 @@ from anna.core.settings import RunSettings
 from anna.core.spaces import space_from_json, space_to_json
 from anna.core.specs import AlgorithmSpec
 from anna.rl.tensor_files import in_proportion_to
-from anna.training.adapters import fits, make_learner
+from anna.training.adapters.learners import fits, make_learner
 from anna.training.models.model_file import Manifest, ModelFile, all_finite, pack_model, writing_model
 from anna.training.models.self_play import SelfPlayPool
 from anna.training.runs.position import Position
@@ -191,11 +191,10 @@ class Model:
 
     def save(self, path: Path, *, with_state: bool = False) -> None:
         """Write the model without a copy in memory, since its state may fill most of the memory."""
-        state: dict[str, Any] = (
-            {"learner": self.learner.state_dict(), "position": self.position.to_json()} if with_state else {}
-        )
-        if with_state and self.selves.past:
-            state["selves"] = self.selves.state()
+        state: dict[str, Any] = {}
+        if with_state:
+            state = {"learner": self.learner.state_dict(), "position": self.position.model_dump(mode="json")}
+            state |= {"selves": self.selves.state()} if self.selves.past else {}
         self.check_finite(state.get("learner"))
         with writing_model(path) as file:
             pack_model(file, self.manifest, self.learner.weights(), state, self.learner.extra_files())

@@ -107,11 +107,8 @@ def pack_model(
     state: Mapping[str, Any],
     extra_files: Mapping[str, bytes],
 ) -> None:
-    members = {
-        **extra_files,
-        MANIFEST: manifest.model_dump_json(indent=2).encode(),
-        WEIGHTS: _packed(weights),
-    }
+    description = manifest.model_dump_json(indent=2).encode()
+    members = {**extra_files, MANIFEST: description, WEIGHTS: _packed(weights)}
     with zipfile.ZipFile(file, "w") as archive:
         if state:
             members[STATE] = _packed(bulk.set_aside(state, archive, file))

@@ -1,7 +1,5 @@
 """How far a run has come. It is stored inside each checkpoint, so the two never disagree."""
 
-from typing import Any
-
 from pydantic import BaseModel
 
 from anna.core.scene import StandIn
@@ -29,6 +27,3 @@ class Position(BaseModel):
     def stage(self) -> int:
         """The index of the current stage."""
         return max(0, len(self.stage_starts) - 1)
-
-    def to_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")

@@ -2,12 +2,13 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
 MAX_RECORD_BYTES = 16 * 2**20
 
+_Model = TypeVar("_Model", bound=BaseModel)
 Steps = Annotated[int, Field(ge=0, lt=2**63)]
 _Interval = Annotated[list[float], Field(min_length=2, max_length=2)]
 
@@ -88,13 +89,15 @@ class MetricsLine(_Shape):
     seconds: float | None = Field(None, alias="time/seconds", ge=0, lt=2**63)
 
 
-def check_shape(value: Any, shape: type[BaseModel]) -> None:
-    """Raise ValueError, naming the first key that is missing or wrong."""
+def check_shape(value: Any, shape: type[_Model]) -> _Model:
+    """Validate `value`, or raise a ValueError that names the first key that is missing or wrong."""
     try:
-        shape.model_validate(value)
+        return shape.model_validate(value)
     except ValidationError as error:
-        key = ".".join(map(str, error.errors()[0]["loc"]))
-        raise ValueError(f"it has no valid '{key}'" if key else "it is not a JSON object") from error
+        fault = error.errors()[0]
+        key = ".".join(map(str, fault["loc"]))
+        whole = fault["ctx"]["error"] if fault["type"] == "value_error" else "it is not a JSON object"
+        raise ValueError(f"it has no valid '{key}'" if key else whole) from error
 
 
 def read_json(path: Path) -> Any:

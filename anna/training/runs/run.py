@@ -1,5 +1,6 @@
 """What a learner sees of a run, during one call of `learn`."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from time import monotonic, perf_counter
@@ -13,6 +14,7 @@ class TrainingRun:
     """Counts steps and time from `steps` up to `until`, within a whole run of `total_steps`."""
 
     phase = "train"
+    deadline = math.inf  # on the monotonic clock
 
     def __init__(
         self, scene: Monitor, *, seed: int, steps: int, total_steps: int, until: int | None = None
@@ -35,7 +37,7 @@ class TrainingRun:
 
     @property
     def remaining(self) -> int:
-        return max(0, self._until - self.steps)
+        return 0 if monotonic() >= self.deadline else max(0, self._until - self.steps)
 
     @property
     def seconds(self) -> float:

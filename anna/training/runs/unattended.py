@@ -79,11 +79,10 @@ def _attempt(
 ) -> Result:
     stages = [prepare(stage) for stage in plan.stages]
     model = plan.starting_model(stages)
+    folder, registry = plan.folder, plan.request.registry
     with (
-        plan.folder.occupied(plan.job, plan.config, stages, resume=plan.resumes) as record,
-        closing(
-            AllListeners(plan.folder.path, plan.config.request.registry, listeners, lambda: model.position)
-        ) as listener,
+        folder.occupied(plan.job, plan.config, stages, resume=plan.resumes) as record,
+        closing(AllListeners(folder.path, registry, listeners, lambda: model.position)) as listener,
     ):
         if plan.resumed_from:
             log.info("Resuming %s at step %s.", plan.folder.path, f"{plan.resumed_from:,}")

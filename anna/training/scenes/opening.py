@@ -22,7 +22,7 @@ from anna.core.settings import RunSettings
 from anna.core.system.files import passing_log_dir
 from anna.core.system.machine import choose_device, limit_threads
 from anna.core.system.notices import ONCE
-from anna.training.adapters import make_scene
+from anna.training.adapters.scenes import make_scene
 from anna.training.scenes.opponents import with_opponent
 
 log = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""`smoke`: whether a scene loads, resets and steps as a learner needs it to."""
+"""`preimport` and `smoke`: whether a scene loads, and whether it resets and steps as a learner needs."""
 
 import traceback
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from anna.core.config import Request
-from anna.core.errors import AnnaError, FaultySceneError, RunError
+from anna.core.errors import AnnaError, FaultySceneError, RunError, as_anna_error
 from anna.core.scene import Scene, Step
 from anna.core.seeds import Stream, stream_seed
 from anna.core.specs import Finding
@@ -17,6 +17,14 @@ from anna.training.scenes.step_checks import difference, misfit, not_finite
 
 _GAMES = 4
 _REPLAYED_STEPS = 50
+
+
+def preimport(request: Request) -> tuple[str, list[Finding]]:
+    """Have a scene import and load its resources, without playing. Returns its name and the findings."""
+    config = configure(request)
+    with open_scene(config, "probe", config.run.seed, discover=False) as scene:
+        findings = list(scene.preimport())
+    return config.scene.name, findings or [Finding("import", "note", "This scene has nothing to import.")]
 
 
 def smoke(request: Request, steps: int) -> tuple[str, list[Finding]]:
@@ -60,9 +68,7 @@ def _failure(subject: str, error: Exception) -> Finding:
     if isinstance(error, AnnaError):
         return Finding(subject, "problem", f"{error.cause}\n{error.output}".strip(), error.mend)
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    return Finding(
-        subject, "problem", f"{type(error).__name__}: {error}", f"See {frame.filename}:{frame.lineno}."
-    )
+    return Finding(subject, "problem", as_anna_error(error).cause, f"See {frame.filename}:{frame.lineno}.")
 
 
 def _checks(scene: Scene, seed: int, steps: int) -> Iterator[Finding]:

@@ -13,7 +13,7 @@ from anna import RunSettings
 from anna.core.errors import InputError
 from anna.core.scene import SceneContext
 from anna.core.specs import SceneSpec
-from anna.training.adapters import make_scene
+from anna.training.adapters.scenes import make_scene
 
 ACTIONS = QUIT, WAIT, CRASH, DIE, REFUSE, HANG = range(6)
 

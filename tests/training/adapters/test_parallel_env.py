@@ -6,7 +6,7 @@ import pytest
 from anna.core.errors import InputError
 from anna.core.learner import LearnerContext
 from anna.plugins import ppo, sb3
-from anna.training.adapters import make_learner
+from anna.training.adapters.learners import make_learner
 from tests.rl.toys import CountingRun
 from tests.training.adapters.envs import scene_of, started
 

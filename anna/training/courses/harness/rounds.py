@@ -38,9 +38,8 @@ class HarnessResult(TrainResult):
         missed = standings.shortfalls(standings.best) if standings.best else []
         if real and real.success_rate is not None:
             targets = (target for target in standings.targets if target.metric == "success_rate")
-            missed += [
-                f"{t} in {real.engine}" for t in targets if not t.is_met({t.metric: real.success_rate})
-            ]
+            failed = (target for target in targets if not target.is_met({target.metric: real.success_rate}))
+            missed += [f"{target} in {real.engine}" for target in failed]
         return missed
 
     @property
