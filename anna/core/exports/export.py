@@ -35,6 +35,7 @@ class ExportJob:
     action_space: Space
     run: RunSettings
     observations: Callable[[], Observation]  # the batch for checking the export; slow at first call
+    extensions: Sequence[Any] = ()  # what the plugins returned from `anna_extensions`
 
     def feed_forward(self) -> FeedForward:
         """The policy as plain arrays. Raises `MisfitError` if the policy has no such form."""
@@ -74,6 +75,7 @@ class Shipped(ABC):
     """An export that `anna eval` can play, as the record's `reader` finds it."""
 
     manifest: Mapping[str, Any]  # the manifest of the `ExportJob` that wrote the export
+    extensions: Sequence[Any] = ()  # as in `ExportJob`; anna sets this after reading the export
 
     def settings(self, run: RunSettings) -> Mapping[str, Any]:
         """The settings that playing this export requires, by dotted key."""

@@ -124,19 +124,10 @@ def anna_refine_scene(scene: SceneSpec, settings: RunSettings, extensions: Seque
     )
 
 
-def kind_of_model(manifest: Mapping[str, Any]) -> SceneKind | None:
+def kind_of_model(manifest: Mapping[str, Any], extensions: Sequence[Any]) -> SceneKind | None:
     """The kind of scene that a model was trained on, or None if its manifest names no known task."""
-    from anna.toolkit.settings import request_for  # too slow to import for `anna --help`
-
-    about = manifest["about"]
-    if not (task := "character" if "character" in about else about.get("task")):
-        return None
-    # An exporter is not handed the job's registry, so the plugins are looked up again.
-    return _with_task(KINDS, task) or _with_task(_added(request_for({}, ()).registry.extensions.specs), task)
-
-
-def _with_task(kinds: Sequence[SceneKind], task: str) -> SceneKind | None:
-    return next((kind for kind in kinds if task == (kind.task or kind.name)), None)
+    task = "character" if "character" in manifest["about"] else manifest["about"].get("task")
+    return next((kind for kind in (*KINDS, *_added(extensions)) if task == (kind.task or kind.name)), None)
 
 
 def _added(extensions: Sequence[Any]) -> list[SceneKind]:

@@ -23,13 +23,13 @@ class PreimportSettings(Settings):
     )
     skip_if_unchanged: bool = Field(
         True,
-        description="Do neither again while the project is as it was when they last passed.",
+        description="Skip the import and the loading if the project is unchanged since both passed.",
         json_schema_extra=also_from("ANNA_SKIP_PY_PREWARM_AFTER_PREIMPORT"),
     )
     resources: tuple[str, ...] = Field((), description="res:// paths to load besides the scene's own.")
     editor_bin: str | None = Field(
         None,
-        description="The Godot executable that imports. Unset: the one that plays.",
+        description="Import with this Godot executable. If unset, use the one that runs the game.",
         json_schema_extra=also_from("ANNA_IMPORT_GODOT_BIN") | NAME_OR_PATH,
     )
     blender_bin: str | None = Field(
@@ -91,7 +91,7 @@ class GodotSettings(Settings):
         30.0, gt=0, description="Seconds of silence after which a game has stalled."
     )
     prefer_server: bool = Field(True, description="Choose Godot 3's server build, unless one is named.")
-    server_fallback: bool = Field(False, description="If that build cannot start the game, try the other.")
+    server_fallback: bool = Field(False, description="If the server build fails, try the ordinary one.")
     pilot: PilotSettings = PilotSettings()
     task: TaskSettings = TaskSettings()
     character: CharacterSettings = CharacterSettings()

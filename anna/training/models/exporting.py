@@ -70,6 +70,7 @@ def export(
         action_space=model.action_space,
         run=run,
         observations=lambda: observed()[0],
+        extensions=request.registry.extensions.specs,
     )
     exported: Exported = load_object(spec.factory)(job)
     _check_room(exported)

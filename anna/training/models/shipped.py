@@ -27,6 +27,7 @@ def read_playable(path: Path, registry: Registry, *, trust: bool = False) -> Mod
     readers = [spec.reader for spec in registry.exporters.specs if spec.reader]
     for reader in readers if path.suffix != ".zip" and path.exists() else ():
         if shipped := load_object(reader)(path):
+            shipped.extensions = registry.extensions.specs
             try:
                 return ShippedFile(path, Manifest.model_validate(shipped.manifest), {}, shipped=shipped)
             except ValidationError as error:

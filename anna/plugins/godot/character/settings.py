@@ -7,5 +7,7 @@ from anna import Count, Settings
 
 class CharacterSettings(Settings):
     warm_up_steps: Count | None = Field(
-        None, ge=0, description="Steps in the twin before training. Unset: 80 for each real one, up to 8M."
+        None,
+        ge=0,
+        description="First train this many steps in the twin. If unset, 80 times `timesteps`, up to 8M.",
     )

@@ -27,7 +27,7 @@ _FRAME_SECONDS = 1 / 60
 
 
 def export(job: ExportJob) -> Exported:
-    kind, folder = kind_of_model(job.manifest), folder_of(job.out)
+    kind, folder = kind_of_model(job.manifest, job.extensions), folder_of(job.out)
     node = kind.node if kind and kind.node else POLICY_ALONE
     project = find_project(folder)
     model_script = _model_script(job, node)

@@ -34,7 +34,7 @@ class ShippedScripts(Shipped):
 
     @cached_property
     def _kind(self) -> SceneKind | None:
-        return kind_of_model(self.manifest)
+        return kind_of_model(self.manifest, self.extensions)
 
     def settings(self, run: RunSettings) -> Mapping[str, Any]:
         kind = self._kind
