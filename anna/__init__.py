@@ -103,7 +103,7 @@ if not TYPE_CHECKING:  # a type checker would take every misspelt name for a laz
     def __getattr__(name: str) -> Any:
         if name == "__version__":
             return import_module("importlib.metadata").version("anna-rl")
-        if name == "RunSettings":  # with the settings that plugins add
+        if name == "RunSettings":  # return the subclass that includes the plugins' settings
             return import_module("anna.core.registry").installed_plugins().run_settings
         if name not in _MODULES:
             raise AttributeError(f"module 'anna' has no attribute '{name}'")

@@ -26,7 +26,7 @@ _FILE_SYSTEM_FAULTS = (errno.ENOSPC, errno.EACCES, errno.EROFS, errno.EFBIG, err
 
 
 class LazyGroup(TyperGroup):
-    """Lists commands by their records, and imports only the one that is run."""
+    """A command group that lists commands from their specs, and imports only the command that is run."""
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         name, listed, rest = super().resolve_command(ctx, args)
@@ -98,7 +98,7 @@ def main(args: Sequence[str] | None = None, registry: Registry | None = None) ->
 
 
 def _reduce_garbage_collection() -> None:
-    """Collect less often: torch's many objects live until exit, and scanning them slows start and exit."""
+    """Run the garbage collector less often, since scanning torch's many objects slows start-up and exit."""
     gc.set_threshold(10_000, 10, 30)
     atexit.register(gc.freeze)
 

@@ -1,4 +1,4 @@
-"""Old paths of public modules, which import the module at its present path. Stubs tell type checkers."""
+"""Keeps the old import paths of moved public modules working. Stub files do the same for type checkers."""
 
 import sys
 from importlib import import_module
@@ -22,7 +22,7 @@ MOVED = {
 
 
 class Redirect:
-    """A finder and loader for `sys.meta_path`."""
+    """An import hook for `sys.meta_path` that loads each module in `MOVED` from its new path."""
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         return ModuleSpec(name, self) if name in MOVED else None  # type: ignore[arg-type]

@@ -1,1 +1,1 @@
-"""Work on the nodes of a Ray cluster, which share no disk with this machine. Ray is imported on first use."""
+"""Running work on the nodes of a Ray cluster, which share no disk with this machine."""

@@ -1,4 +1,4 @@
-"""Joining a cluster that the user has started, and knowing which of its nodes are there."""
+"""Joining a Ray cluster that the user has started, and tracking its live nodes. Ray is imported on use."""
 
 import logging
 import os
@@ -16,7 +16,7 @@ from anna.core.errors import InputError, RunError
 _ADDRESS = re.compile(r"(\[[0-9a-fA-F:.]+\]|[\w.-]+):(\d{1,5})")
 _REACH_SECONDS = 5.0  # long enough for TCP to try three times
 _JOIN_SECONDS = 30.0
-_SHUNNED_SECONDS = 120.0  # by then Ray has given a node up, or it was only cut off for a moment
+_SHUNNED_SECONDS = 120.0  # how long to avoid a lost node: by then Ray has dropped it, or it is back
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Cluster:
             )
 
     def nodes(self) -> list[Node]:
-        """The nodes that offer cores, and are not known to be lost."""
+        """The live nodes that offer CPU cores, except those that were recently found unreachable."""
         listed = (
             Node(each["NodeID"], each["NodeManagerAddress"], each["NodeManagerPort"], int(cores))
             for each in self.ray.nodes()
@@ -72,7 +72,7 @@ class Cluster:
 
 
 def least_busy(nodes: Sequence[Node], load: Mapping[Node, int]) -> Node:
-    """The node for the next piece of work, so that nodes are loaded in proportion to their cores."""
+    """Choose the node for the next piece of work, so that each node's load is in proportion to its cores."""
     if not nodes:
         raise RunError("The Ray cluster has no node left that offers a core.", "Start one with `ray start`.")
     return min(nodes, key=lambda node: (load.get(node, 0) + 1) / node.cores)
@@ -103,7 +103,7 @@ def _join(ray: Any, address: str) -> None:
         except Exception as error:
             joined.set_exception(error)
 
-    # On a thread, Ray can neither keep us waiting for minutes nor take SIGTERM, on which a run saves.
+    # On a thread, ray.init cannot block for minutes or replace the SIGTERM handler that saves a run.
     threading.Thread(target=join, daemon=True).start()
     try:
         joined.result(_JOIN_SECONDS)
@@ -117,7 +117,7 @@ def _join(ray: Any, address: str) -> None:
 
 
 def _check_address(address: str) -> None:
-    """Require a HOST:PORT that answers. Ray might take other text as a proxy, or start a new cluster."""
+    """Raise unless `address` is a reachable HOST:PORT. Given other text, Ray might start a new cluster."""
     parts = _ADDRESS.fullmatch(address)
     if not parts or not 0 < int(parts[2]) < 2**16:
         raise InputError(

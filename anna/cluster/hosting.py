@@ -1,4 +1,4 @@
-"""On a node: one share of a scene, whose games talk to this process over the node's own loopback."""
+"""Runs on a cluster node: hosts one share (a part of a scene's batch), whose games connect on localhost."""
 
 import os
 from dataclasses import replace
@@ -17,7 +17,7 @@ _hosted: list[Scene] = []  # a worker hosts at most one scene
 
 
 def start(plugins: list[LocalFile], opening: bytes, folder: Path) -> dict[str, Any]:
-    """Open and start this worker's share of the scene, and return the share's attributes."""
+    """Open and start this worker's part of the scene, and return its `Scene` attributes."""
     make, context = unpickle_after(plugins, opening)
     programs = {key: path for key, path in local_programs(vars(context.run)).items() if "." not in key}
     run = context.run.model_copy(update=programs)

@@ -1,4 +1,4 @@
-"""A scene whose groups, called shares, each play on a node of a cluster."""
+"""A scene whose batch is split into equal parts, called shares, that each run on a cluster node."""
 
 import logging
 import math
@@ -22,8 +22,8 @@ from anna.core.scene import Scene, SceneContext, Spread, Step, attributes_of, jo
 
 log = logging.getLogger(__name__)
 
-_MOST_DEFAULT_SHARES = 16  # one learner serves no more, unless the games are slow
-_SEEDS_APART = 1000  # a share may give each of its games the next seed
+_MOST_DEFAULT_SHARES = 16  # one training process cannot keep up with more, unless the games are slow
+_SEEDS_APART = 1000  # gap between the seeds of shares, whose games may take consecutive seeds
 _CLOSE_SECONDS = 10.0
 
 
@@ -31,11 +31,11 @@ _CLOSE_SECONDS = 10.0
 class _Share:
     worker: Worker | None = None
     latest: Step | None = None
-    after_move: Step | None = None  # after moving to another node: the share's next step
+    after_move: Step | None = None  # the step to return next, after the share has moved to another node
 
 
 class ClusterScene(Scene):
-    """`like` is the unstarted scene. `make` must be picklable, and opens a share on a node."""
+    """Runs a scene on a cluster. `like` is that scene, unstarted; the picklable `make` opens one share."""
 
     def __init__(self, like: Scene, spread: Spread, make: Callable[[SceneContext], Scene]) -> None:
         vars(self).update(attributes_of(like))
@@ -99,7 +99,7 @@ class ClusterScene(Scene):
         return [share.worker for share in self._shares if share.worker]
 
     def _move_from(self, lost: Worker, error: NodeLostError) -> None:
-        """Start the node's shares elsewhere, and truncate their episodes. The others play on untouched."""
+        """Restart a lost node's shares on other nodes and truncate their episodes. Other shares go on."""
         self._evict(lost, error)
         moved = self._place_shares()
         try:
@@ -108,7 +108,7 @@ class ClusterScene(Scene):
                 first = share.worker.call(hosting.play, "reset", self._next_seed)
                 self._next_seed += self.games // self._count
                 share.after_move = _cut_short(share.latest, first) if share.latest else first
-        except NodeLostError as again:  # with shares half moved, only a restart is safe
+        except NodeLostError as again:  # some shares have moved and some not, so restart the whole scene
             raise SceneLostError(again.cause) from again
 
     def _evict(self, lost: Worker, error: NodeLostError) -> None:
@@ -127,7 +127,7 @@ class ClusterScene(Scene):
                 load = Counter(worker.node for worker in self._workers())
                 share.worker = Worker(self._cluster, least_busy(nodes, load))
             placed += [share for share in unplaced if share not in placed]
-            for stage in (Worker.greet, self._open, self._adopt):  # stage by stage, so nodes work at once
+            for stage in (Worker.greet, self._open, self._adopt):  # nodes run each stage in parallel
                 self._on_each(unplaced, stage)
         return placed
 
@@ -182,7 +182,7 @@ class ClusterScene(Scene):
 
 
 def _cut_short(last: Step, first: Step) -> Step:
-    """The step that ends the episodes where `last` left them, and opens those of `first`."""
+    """Make a step that truncates the episodes running in `last`, and begins the new episodes in `first`."""
     return replace(
         first,
         truncated=last.living.copy(),

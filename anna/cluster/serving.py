@@ -1,4 +1,4 @@
-"""A worker's side of a call. The reply also carries the worker's log messages and changed files."""
+"""Running a remote call in a cluster worker, and replying with its result, logs and changed files."""
 
 import hashlib
 import logging
@@ -19,20 +19,20 @@ from anna.cluster.shipment import shelf
 from anna.core.errors import AnnaError, RunError
 
 _MIRROR_SECONDS = 2.0  # a lost node loses at most this many seconds of logs
-_MIRROR_BYTES_PER_SECOND = 500_000  # files go whole, so large ones go less often
+_MIRROR_BYTES_PER_SECOND = 500_000  # files are sent whole, so large files are sent less often
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
     value: Any  # or the `AnnaError` that was raised
     notices: list[tuple[str, int, str, dict[str, bool]]]  # logger, level, message and `extra`
-    files: dict[tuple[str, str], bytes]  # by mirror, and by name within it
+    files: dict[tuple[str, str], bytes]  # by mirror (a folder copied back to the caller) and file name
 
 
 class _Outbox(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
-        self.mirrors: dict[Path, Collection[str]] = {}  # each folder, with the names in it that are not sent
+        self.mirrors: dict[Path, Collection[str]] = {}  # folders to copy back, with names to skip
         self.due_at = 0.0
         self._notices: list[tuple[str, int, str, dict[str, bool]]] = []
         self._files: dict[tuple[str, str], bytes] = {}
@@ -43,7 +43,7 @@ class _Outbox(logging.Handler):
         self._notices.append((record.name, record.levelno, record.getMessage(), extra))
 
     def gather(self) -> None:
-        """Collect the files that have changed. Hidden files are skipped, as they are drafts and locks."""
+        """Collect the changed files for the next reply. Hidden files (temporary files, locks) are skipped."""
         for mirror, without in self.mirrors.items():
             for file in mirror.rglob("[!.]*"):
                 name = file.relative_to(mirror)
@@ -91,7 +91,7 @@ def new_mirror(without: Collection[str]) -> Path:
 
 
 def flush_mirrors() -> None:
-    """Send the mirrors' changed files with this call's reply, even if they are not due."""
+    """Send the changed files of the mirrored folders with this call's reply, without the usual delay."""
     _outbox().gather()
 
 

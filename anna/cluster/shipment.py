@@ -1,4 +1,4 @@
-"""Files for other machines. Every machine keeps them by content, so that none is sent twice."""
+"""Sending project files to cluster nodes. Each machine caches them by hash, so no file is sent twice."""
 
 import hashlib
 import json
@@ -21,7 +21,7 @@ _KEPT_SECONDS = 30 * 24 * 3600
 _BATCH_BYTES = 32 * 2**20
 _MOST_BYTES = 8 * 10**9
 _IMPORT_CACHES = (".godot", ".import", ".mono")  # with these, a node needs no editor
-_NEVER = {"__pycache__", "node_modules", "nohup.out", "export_presets.cfg"}  # which may hold passwords
+_NEVER = {"__pycache__", "node_modules", "nohup.out", "export_presets.cfg"}  # presets may hold passwords
 _NEVER_IN_IMPORT_CACHE = {"editor", "shader_cache", "exported", "export_credentials.cfg"}
 _OF_A_MODEL = (".zip", ".meta.json")
 _MARKS_OF_NO_SOURCE = {".gdignore", "pyvenv.cfg"}
@@ -30,20 +30,20 @@ _MARKS_OF_NO_SOURCE = {".gdignore", "pyvenv.cfg"}
 @dataclass(frozen=True)
 class Shipment:
     root: Path  # on the machine that packed it
-    files: Mapping[str, tuple[str, bool]]  # by path from the root: its hash, and whether it may be run
+    files: Mapping[str, tuple[str, bool]]  # by path within `root`: the hash, and whether it is executable
 
     @property
     def name(self) -> str:
         return hashlib.sha256(json.dumps(sorted(self.files.items())).encode()).hexdigest()[:24]
 
     def moved(self, path: str, copy: Path) -> str:
-        """Where a file of the shipment is in a copy. Any other text stays as it is."""
+        """Translate a shipped file's path to its path in the folder `copy`. Other text is unchanged."""
         inside = Path(path).is_relative_to(self.root) and Path(path).relative_to(self.root).as_posix()
         return str(copy / inside) if inside and inside in self.files else path
 
 
 def source_files(root: Path) -> Iterator[Path]:
-    """A project's files, without hidden files, logs, models and folders that hold a `.gdignore`."""
+    """Yield a project's files, except hidden files, logs, models and folders that hold a `.gdignore`."""
     for folder, subfolders, names in os.walk(root, followlinks=True):
         inside = Path(folder).relative_to(root)
         is_import_cache = str(inside) in _IMPORT_CACHES
@@ -61,7 +61,7 @@ def source_files(root: Path) -> Iterator[Path]:
 
 
 def pack(root: Path, files: Iterable[Path]) -> Shipment:
-    """Snapshot the files, so that later edits do not reach a node that joins or takes over."""
+    """Copy the files into the local cache, so that every node gets the same version despite later edits."""
     readable = sorted({file for file in files if os.access(file, os.R_OK)})
     size = sum(file.stat().st_size for file in readable)
     if size > _MOST_BYTES:
@@ -106,7 +106,7 @@ def store(contents: Mapping[str, bytes]) -> None:
 
 
 def unpack(shipment: Shipment) -> Path:
-    """Copy a shipment into a folder, atomically. Links would not do: an engine may write to its project."""
+    """Build a shipment's folder from cached files, atomically. It copies, as an engine may write there."""
     files, copy = shelf("files"), shelf("projects") / shipment.name
     if not _renewed(copy):
         draft = shelf("work") / secrets.token_hex(8)
@@ -116,7 +116,7 @@ def unpack(shipment: Shipment) -> Path:
             shutil.copyfile(files / digest, draft / name)
             if may_run:
                 (draft / name).chmod(0o755)
-        with suppress(OSError):  # another run was quicker
+        with suppress(OSError):  # another run has already created the folder
             draft.rename(copy)
         shutil.rmtree(draft, ignore_errors=True)
         _tidy()
@@ -130,7 +130,7 @@ def shelf(name: str) -> Path:
 
 
 def write_file(path: Path, content: bytes) -> None:
-    """Like `atomic_write`, but without waiting for the disk, which is too slow for thousands of files."""
+    """Replace a file atomically. Unlike `atomic_write` it skips fsync, too slow for thousands of files."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
     draft.write_bytes(content)
@@ -138,7 +138,7 @@ def write_file(path: Path, content: bytes) -> None:
 
 
 def _renewed(path: Path) -> bool:
-    """Whether a cached path exists. If so, its expiry is postponed."""
+    """Touch a cached path to postpone its expiry, and return whether it exists."""
     try:
         os.utime(path)
     except FileNotFoundError:

@@ -1,4 +1,4 @@
-"""A process on one node, which calls anna's functions there. Ray ends it when this process ends."""
+"""A process on a cluster node that runs anna's functions on request. Ray ends it when its caller exits."""
 
 import logging
 import math
@@ -18,10 +18,10 @@ from anna.cluster.shipment import Shipment
 from anna.core.errors import AnnaError, InputError, SceneLostError
 
 _START_SECONDS = 120.0
-_DOUBT_SECONDS = 2.0  # of silence, between checks that the node is still there
+_DOUBT_SECONDS = 2.0  # while a call is unanswered, check this often that the node is still there
 _SAME_ANNA = "Install the same anna on every node, in the Python that runs `ray start` there."
 
-_shipping = threading.Lock()  # the first worker of a node fetches for the rest
+_shipping = threading.Lock()  # so that only the first worker of a node is sent the files
 
 
 class WorkerLostError(SceneLostError):
@@ -29,26 +29,26 @@ class WorkerLostError(SceneLostError):
 
 
 class NodeLostError(WorkerLostError):
-    """A worker's whole node has gone."""
+    """The cluster node that a worker ran on has died or become unreachable."""
 
 
 class Worker:
-    """A process on a node. The constructor does not wait, so several start together. Call `greet` first."""
+    """A handle to a remote process, which starts in the background. Call `greet` before other methods."""
 
     def __init__(self, cluster: Cluster, node: Node) -> None:
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
         self.node = node
-        self._places: dict[str, str] = {}  # folders on the node, and what they stand for here
+        self._places: dict[str, str] = {}  # maps each folder on the node to its local counterpart
         self.cluster = cluster
-        # It reserves no core, or a lost node's games could not crowd on to the others.
+        # The actor reserves no core, so that a lost node's games can move to nodes that are already full.
         placed = {"num_cpus": 0, "scheduling_strategy": NodeAffinitySchedulingStrategy(node.id, soft=False)}
         self._actor = cluster.ray.remote(**placed)(_actor_class()).remote()
         self._identity = self._actor.identify.remote()
         self._awaited: deque[Any] = deque()
 
     def greet(self) -> None:
-        """Refuse a node that runs a different version of anna."""
+        """Wait for the worker to start, and raise if its node lacks anna or has another version."""
         theirs, failure = self._wait(self._identity, _START_SECONDS)
         if theirs is None:
             raise InputError(f"The node {self.node.host} has no anna that works.", _SAME_ANNA, output=failure)
@@ -56,12 +56,12 @@ class Worker:
             raise InputError(f"The node {self.node.host} has anna {theirs}, and this is {ours}.", _SAME_ANNA)
 
     def ask(self, function: Callable[..., Any], *arguments: Any) -> None:
-        """Begin a call. Calls run in order, and `answer` gives the result of the last call."""
+        """Start a remote call without waiting. Calls run in order; `answer` returns the last result."""
         request = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
         self._awaited.append(self._actor.call.remote(request))
 
     def answer(self, seconds: float = math.inf) -> Any:
-        """Return or raise the result of the last call, and log the worker's messages here."""
+        """Wait for all pending calls and return the last result. Remote errors and logs are relayed."""
         while self._awaited:
             reply: serving.Reply = pickle.loads(self._wait(self._awaited.popleft(), seconds))
             for name, level, message, extra in reply.notices:
@@ -79,7 +79,7 @@ class Worker:
         return self.answer()
 
     def ship(self, files: Shipment) -> Path:
-        """The node's copy of the shipment's root. Only what the node has never seen is sent."""
+        """Send the files that the node has not cached, and return the project's folder on the node."""
         with _shipping:
             for batch in shipment.batches(self.call(shipment.lacking, files)):
                 self.call(shipment.store, batch)
@@ -88,7 +88,7 @@ class Worker:
         return copy
 
     def mirror(self, folder: Path, without: Collection[str] = ()) -> Path:
-        """A new folder on the node. What is written there comes back to `folder`, with the answers."""
+        """Create and return a folder on the node whose files are copied to the local `folder` in replies."""
         there = self.call(serving.new_mirror, without)
         self._places[str(there)] = str(folder)
         return there
@@ -99,7 +99,7 @@ class Worker:
         return text
 
     def kill(self) -> None:
-        """Kill the worker. Its child processes see their input close, and end too."""
+        """Kill the worker. Its child processes exit too, when their standard input closes."""
         with suppress(self.cluster.ray.exceptions.RayError):
             self.cluster.ray.kill(self._actor)
 
@@ -121,7 +121,7 @@ class Worker:
 
 @cache
 def _actor_class() -> type:
-    """The Ray actor. A local class is pickled whole, so even a node without anna can report that."""
+    """Define the Ray actor class. A local class is pickled by value, so it loads on a node without anna."""
 
     class AnnaWorker:
         def identify(self) -> tuple[str | None, str]:

@@ -1,1 +1,1 @@
-"""The contracts: what scenes, learners and plugins promise, and the settings that they share."""
+"""The interfaces that scenes, algorithms and plugins implement, and the settings that they share."""

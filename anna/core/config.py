@@ -1,4 +1,4 @@
-"""Resolving flags, variables, anna.toml and profiles into the settings of one run."""
+"""Resolving flags, environment variables, anna.toml and profiles into the settings of one run."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -24,19 +24,19 @@ if TYPE_CHECKING:
 
 DEFAULT = "default"
 RECOMMENDED = "recommended by the scene"
-_OUTPUTS = ("runs_dir", "harness.output_prefix")  # whose defaults are relative to anna.toml
+_OUTPUTS = ("runs_dir", "harness.output_prefix")  # output paths, by default relative to anna.toml
 
 
 @dataclass(frozen=True)
 class Entry:
-    value: Any  # as JSON holds it
+    value: Any  # in JSON form
     source: str
     help: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
-    """Resolved settings. `run.scene` and `run.cpu_threads` are filled in."""
+    """The resolved settings of a run. `run.scene` and `run.cpu_threads` are never None here."""
 
     request: "Request"
     run: RunSettings
@@ -53,32 +53,32 @@ class Config:
 
     @property
     def chosen(self) -> dict[str, Any]:
-        """The settings that are neither defaults nor recommendations, by dotted key."""
+        """The settings that were set explicitly, not by a default or a recommendation, by dotted key."""
         unchosen = (DEFAULT, RECOMMENDED)
         return {key: entry.value for key, entry in self.entries.items() if entry.source not in unchosen}
 
 
 @dataclass(frozen=True)
 class Request:
-    """The unresolved settings of one call: its overrides, the environment and anna.toml."""
+    """The sources of a command's settings, such as flags and anna.toml, before `resolve` merges them."""
 
     registry: Registry
-    overrides: Mapping[str, Any] = field(default_factory=dict)  # a key may be shortened to a unique ending
+    overrides: Mapping[str, Any] = field(default_factory=dict)  # a key may omit its table if unambiguous
     file: ConfigFile = field(default_factory=find_config_file)
     inherited: Layer = field(default_factory=Layer)  # from a model; anna.toml overrides these
     pinned: Layer = field(default_factory=Layer)  # from a model; these override anna.toml
     model: "GivenModel | None" = None  # the model that supplies `inherited` and `pinned`
     resumed: Layer = field(default_factory=Layer)  # from the run that is being continued
-    stage: Layer = field(default_factory=Layer)  # a stage's own settings
-    forced: Mapping[str, Any] = field(default_factory=dict)  # by anna itself
+    stage: Layer = field(default_factory=Layer)  # the settings of one curriculum stage
+    forced: Mapping[str, Any] = field(default_factory=dict)  # set by anna; these override all others
     environ: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
 
     def run_settings(self, recommended: Mapping[str, Any] | None = None) -> RunSettings:
-        """Resolve only the top-level settings, which needs no scene and no heavy import."""
+        """Resolve only the top-level settings. This needs no scene and no slow imports."""
         return self._build_run_settings(recommended) if recommended else self._run_settings
 
     def source_of(self, key: str) -> str:
-        """Where a top-level setting comes from."""
+        """Name the source of a top-level setting's value, such as "flag" or "default"."""
         return self._merge_top({}).sources.get(key, DEFAULT)
 
     def resolve(self) -> Config:
@@ -159,7 +159,7 @@ class Request:
 
     @cached_property
     def _profile(self) -> ProfileSpec:
-        """The chosen profile, from a plugin or a file. A profile from anna.toml alone is empty here."""
+        """The selected profile (a named set of settings). One defined only in anna.toml is empty here."""
         file, top = self._from_file(str(self.file.path), self.file.settings), [self._top]
         merged = Merged([file, self.resumed, *self._typed_layers(top)], top, idle=None)
         name = str(merged.values.get("profile") or "")
@@ -173,7 +173,7 @@ class Request:
         return ProfileSpec(name=name, settings={})
 
     def _profile_file(self, name: str) -> Path | None:
-        """The path of a profile that is a .toml file, such as the file that a sweep writes."""
+        """The path of the profile `name` if it is a .toml file, such as a sweep writes, or else None."""
         if not name.endswith(".toml"):
             return None
         path = from_home(name)

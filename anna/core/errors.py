@@ -24,7 +24,7 @@ class RunError(AnnaError):
 
 
 class SceneLostError(RunError):
-    """A game crashed or stalled in mid-play. `close` and then `start` on the scene may bring it back."""
+    """A game crashed or stalled while playing. Calling `close`, then `start`, may recover the scene."""
 
 
 class InputError(AnnaError):
@@ -34,11 +34,11 @@ class InputError(AnnaError):
 
 
 class MisfitError(InputError):
-    """An algorithm or a model cannot work with a scene's spaces."""
+    """An algorithm or a model cannot work with a scene's observation or action space."""
 
 
 class FaultySceneError(InputError):
-    """A scene's own script breaks its contract."""
+    """A scene's own script does not follow the interface that anna requires."""
 
 
 class GateError(AnnaError):
@@ -48,13 +48,13 @@ class GateError(AnnaError):
 
 
 class InterruptError(AnnaError):
-    """A signal ended the run, after saving."""
+    """A signal such as Ctrl-C ended the run, after anna saved its progress."""
 
     exit_code = 130
 
 
 def as_anna_error(error: Exception) -> AnnaError:
-    """The error itself if anna expects it, or else a `RunError` with its type and text."""
+    """Return an `AnnaError` unchanged, and convert any other exception to a `RunError`."""
     return error if isinstance(error, AnnaError) else RunError(f"{type(error).__name__}: {error}")
 
 

@@ -1,4 +1,4 @@
-"""The hooks that a plugin may implement. Keep them light: they run before every command."""
+"""The hooks that a plugin may implement. Keep them fast, since they run before every command."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -20,66 +20,66 @@ hookimpl = pluggy.HookimplMarker("anna")
 
 @hookspec
 def anna_scenes() -> Iterable[specs.SceneSpec]:
-    """Scenes that `--scene` knows by name."""
+    """Return scenes (environments) that `--scene` can select by name."""
 
 
 @hookspec
 def anna_schemes() -> Iterable[specs.SchemeSpec]:
-    """Families of scenes, written `scheme:name`."""
+    """Return families of scenes that share a prefix, such as `gym:` in `gym:CartPole-v1`."""
 
 
 @hookspec
 def anna_algorithms() -> Iterable[specs.AlgorithmSpec]:
-    """Algorithms for `--algo`."""
+    """Return training algorithms that `--algo` can select."""
 
 
 @hookspec
 def anna_profiles() -> Iterable[specs.ProfileSpec]:
-    """Sets of settings for `--profile`."""
+    """Return named sets of settings that `--profile` can select."""
 
 
 @hookspec
 def anna_settings() -> Iterable[specs.SettingsSpec]:
-    """Top-level settings and their flags. Scenes read the values from `context.run`."""
+    """Return extra top-level settings and their flags. Scenes read the values from `context.run`."""
 
 
 @hookspec
 def anna_targets() -> Iterable[specs.TargetSpec]:
-    """Default targets of `anna harness`."""
+    """Return default metric targets for `anna harness`, which trains in rounds until they are met."""
 
 
 @hookspec
 def anna_commands() -> Iterable[specs.CommandSpec]:
-    """Further subcommands."""
+    """Return extra subcommands of `anna`."""
 
 
 @hookspec
 def anna_exporters() -> Iterable[specs.ExporterSpec]:
-    """Formats for `anna export`."""
+    """Return formats for `anna export`."""
 
 
 @hookspec
 def anna_listeners() -> Iterable[specs.ListenerSpec]:
-    """Observers of every training run."""
+    """Return listeners, which receive the progress reports of every training run."""
 
 
 @hookspec
 def anna_checks() -> Iterable[specs.CheckSpec]:
-    """Parts of `anna doctor`."""
+    """Return checks for `anna doctor` to run."""
 
 
 @hookspec
 def anna_extensions() -> Iterable[Any]:
-    """Records that extend another plugin, which defines their type. Each has a `name` and a `summary`."""
+    """Return objects that extend another plugin, which defines their type. Each has `name` and `summary`."""
 
 
 @hookspec(firstresult=True)
 def anna_find_scene(name: str | None, settings: "RunSettings") -> specs.SceneSpec | None:
-    """Claim a name that is neither a registered scene nor of a registered scheme, such as a path.
+    """Return the spec for a scene name that no registered scene or scheme matches, such as a path.
 
-    `name` is None when the user gave no scene. Return None to pass, or raise `InputError` for a name
-    that is yours but wrong. A model stores the returned record's `name`, and asks for it again later.
-    `settings` are the run's, before any scene's recommendations.
+    `name` is None when the user gave no scene. Return None to leave the name to other plugins, or raise
+    `InputError` if it is yours but wrong. A model stores the returned spec's `name`, and looks it up again
+    later. `settings` are the run's settings, before any scene's recommendations.
     """
 
 
@@ -87,20 +87,20 @@ def anna_find_scene(name: str | None, settings: "RunSettings") -> specs.SceneSpe
 def anna_refine_scene(
     scene: specs.SceneSpec, settings: "RunSettings", extensions: Sequence[Any]
 ) -> specs.SceneSpec | None:
-    """Fit a scene's record to the run's settings, however the scene was found. Return None to pass.
+    """Return a scene's spec adjusted to the run's settings, or None to leave it to other plugins.
 
-    `extensions` holds the records that all plugins return from `anna_extensions`.
+    It is called for every scene. `extensions` holds what all plugins return from `anna_extensions`.
     """
 
 
 @hookspec(firstresult=True)
 def anna_default_stages() -> Sequence[str] | None:
-    """The scenes of a curriculum, easiest first, for a user who names no stages. Return None to pass."""
+    """Return the scenes of the default curriculum, easiest first, or None to leave it to other plugins."""
 
 
 @hookspec
 def anna_needed_files(path: Path) -> Iterable[Path]:
-    """The files and folders that a sweep's trial needs on another machine in order to use `path`.
+    """Return the files and folders to copy to a cluster node so that a sweep's trial can use `path`.
 
     `path` is the working folder, or a file that a setting names.
     """

@@ -1,4 +1,4 @@
-"""The job cache: objects that outlive a scene, since one job opens its scenes several times."""
+"""A cache for objects that must outlive a scene, since one command may open its scenes several times."""
 
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
@@ -7,7 +7,7 @@ _Value = TypeVar("_Value")
 
 
 class Keeper:
-    """The job cache. It holds objects until the job ends, such as a connection to a running game."""
+    """A cache that holds objects, such as a connection to a running game, until the command ends."""
 
     def __init__(self) -> None:
         self._entries: dict[Hashable, tuple[Any, Callable[[Any], None] | None]] = {}
@@ -15,7 +15,7 @@ class Keeper:
     def keep(
         self, key: Hashable, make: Callable[[], _Value], close: Callable[[_Value], None] | None = None
     ) -> _Value:
-        """Return the object under `key`, calling `make` if there is none. `close` is called at the end."""
+        """Return the object under `key`, made by `make` if absent. `close` gets it when it is dropped."""
         if key not in self._entries:
             self._entries[key] = (make(), close)
         return self._entries[key][0]

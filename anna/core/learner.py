@@ -1,4 +1,4 @@
-"""The learner protocol: an algorithm owns its loop and reports to the run at safe points."""
+"""The interface of a learner (a training algorithm), which runs its own loop and reports to a `Run`."""
 
 from __future__ import annotations
 
@@ -18,19 +18,19 @@ if TYPE_CHECKING:
 
 class Policy(Protocol):
     def act(self, obs: Observation, starts: np.ndarray) -> np.ndarray:
-        """One action for each row. A policy with memory clears it for the rows where `starts` is true."""
+        """Return an action for each agent in `obs`. Reset recurrent state where `starts` is true."""
 
 
 def needs_of(policy: Policy) -> Literal["nothing", "observation", "history"]:
-    """What a policy's actions depend on. A policy may state this in an attribute `needs`.
+    """Return what a policy's actions depend on: its `needs` attribute, or "history" if it has none.
 
-    Unless the policy needs "history", it accepts any rows in any order, so a scene may omit dead agents.
+    Unless it needs "history", a policy accepts any agents in any order, so a scene may omit dead agents.
     """
     return getattr(policy, "needs", "history")
 
 
 class Run(Protocol):
-    """What a learner sees of the run. The run itself counts episodes and times the scene."""
+    """An algorithm's view of the training run. The run counts episodes and times the scene by itself."""
 
     @property
     def steps(self) -> int:
@@ -38,15 +38,15 @@ class Run(Protocol):
 
     @property
     def total_steps(self) -> int:
-        """The budget of the whole run."""
+        """The number of steps that the whole run is to train for."""
 
     @property
     def stage_steps(self) -> int:
-        """The budget of the current stage. Size rollouts by this, so that it holds several updates."""
+        """The current curriculum stage's length in steps. Size rollouts so that it has several updates."""
 
     @property
     def progress(self) -> float:
-        """The share of the whole run that is done, from 0 to 1. Schedules follow this."""
+        """The fraction of the whole run that is done, from 0 to 1. Use it for learning-rate schedules."""
 
     @property
     def remaining(self) -> int:
@@ -57,25 +57,24 @@ class Run(Protocol):
         """The seed to reset the scene with."""
 
     def tick(self, steps: int, metrics: Mapping[str, float] | None = None) -> None:
-        """Report the steps taken since the last tick.
+        """Report the steps taken since the last call, and let anna save, log and handle signals.
 
-        Checkpoints, logs and signals happen here, so call it every second or so, at points where
-        `state_dict` is whole. It raises when the run is interrupted.
+        Call it about once a second, when `state_dict` is consistent. It raises if the run is interrupted.
         """
 
     def timed(self, phase: Literal["inference", "learning"]) -> AbstractContextManager[None]:
-        """Count the time inside the block towards a phase."""
+        """Return a context manager that adds the time spent inside it to the total for `phase`."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class LearnerContext:
-    """What a learner is built from. A model file holds all of it, so no scene is needed to load one."""
+    """The arguments for building a `Learner`. A model file stores them, so loading one needs no scene."""
 
     observation_space: Space
     action_space: Space
     state_space: Space | None = None
     teams: tuple[int, ...] = (0,)
-    action_embeddings: np.ndarray | None = None  # a learner that uses these saves them in `weights`, by name
+    action_embeddings: np.ndarray | None = None  # if used, save them in `weights` under this name
     settings: Any = None  # an instance of the algorithm's own settings model
     seed: int = 0
     device: str = "cpu"  # "auto" only if there is an accelerator and the choice is the learner's
@@ -83,37 +82,37 @@ class LearnerContext:
 
 
 class Learner(ABC):
-    """An algorithm. Its constructor takes a `LearnerContext`, and raises `MisfitError` on unfit spaces."""
+    """A training algorithm. It is built from a `LearnerContext`; unsupported spaces raise `MisfitError`."""
 
     @abstractmethod
     def learn(self, scene: Scene, run: Run) -> None:
-        """Reset the scene and train while `run.remaining`. It may be called again, with another scene."""
+        """Reset the scene and train until `run.remaining` is 0. It may be called again, on any scene."""
 
     @abstractmethod
     def policy(self, *, sample: bool, seed: int) -> Policy:
-        """A policy with fresh memory that acts greedily or by sampling, and never learns."""
+        """Return a policy for playing, with fresh recurrent state. It samples if `sample`, or is greedy."""
 
     @abstractmethod
     def weights(self) -> dict[str, Any]:
-        """What a policy needs: tensors and plain values, as `torch.load(weights_only=True)` reads."""
+        """Return the policy's weights, as tensors and values that `torch.load(weights_only=True)` reads."""
 
     @abstractmethod
     def load_weights(self, weights: Mapping[str, Any]) -> None: ...
 
     def state_dict(self) -> dict[str, Any]:
-        """What resuming needs beyond the weights, such as optimisers, in the same kinds of value."""
+        """Return the other state for resuming, such as optimisers, in the types that `weights` allows."""
         return {}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:  # noqa: B027
-        """Called after `load_weights`."""
+        """Restore what `state_dict` returned. It is called after `load_weights`."""
 
     def check_room(self) -> None:  # noqa: B027
-        """For a dry run: raise the `InputError` that `learn` would for a lack of memory."""
+        """Raise `InputError` if `learn` would need more memory than is free. A dry run calls this."""
 
     def feed_forward(self) -> FeedForward | None:
-        """The policy as plain arrays for exporters. None if it has memory or unsupported layers."""
+        """The policy as plain arrays for exporters. None if it is recurrent or has unsupported layers."""
         return None
 
     def extra_files(self) -> dict[str, bytes]:
-        """Further members of the model's zip, for other programs. anna never reads them."""
+        """Return extra files to store in the model's zip for other programs. anna never reads them."""
         return {}

@@ -1,4 +1,4 @@
-"""What observers of a training run are told."""
+"""Listeners, which observe a training run, and the progress reports that they receive."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,8 +6,6 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Progress:
-    """The state of a training run at one moment."""
-
     phase: str  # "train"; "warm-up" before it; or "fine-tune" after a check in the real scene
     final: bool  # the last report of its phase
     steps: int
@@ -15,13 +13,13 @@ class Progress:
     seconds: float
     steps_per_second: float
     episodes: int
-    time_shares: Mapping[str, float]  # "scene", "inference" and "learning", as parts of 1
+    time_shares: Mapping[str, float]  # the fractions of time spent in "scene", "inference" and "learning"
     episode_means: Mapping[str, float]  # over recent episodes: "return", "length", success, scene metrics
     learner_metrics: Mapping[str, float]
 
     @property
     def scalars(self) -> dict[str, float]:
-        """Every figure, under a grouped name."""
+        """All numbers of this report, under names such as `time/seconds` and `episode/return`."""
         return {
             "time/seconds": self.seconds,
             "time/steps_per_second": self.steps_per_second,
@@ -36,7 +34,7 @@ class Listener:
     """An observer of a training run. Override what you need."""
 
     def on_progress(self, progress: Progress) -> None:
-        """Called at the learner's safe points, a few times a second at most, and after the last step."""
+        """Receive a report. It is called a few times a second at most, and after the last step."""
 
     def close(self) -> None:
         """Called once, however the run ends."""

@@ -41,7 +41,7 @@ class Claim(Generic[Spec]):
 
 
 class Catalog(Generic[Spec]):
-    """The records of one kind. A name that two plugins claim raises an error only when it is used."""
+    """The registered specs of one type, such as scenes. A duplicate name is an error only when used."""
 
     def __init__(self, kind: str, record: type[Spec]) -> None:
         self.kind = kind
@@ -68,7 +68,7 @@ class Catalog(Generic[Spec]):
         return [claim.spec for claims in self.claims.values() for claim in claims]
 
     def unknown(self, name: str, further: Iterable[str] = ()) -> InputError:
-        """The error for a name that is misspelt, or whose plugin is absent."""
+        """Build the error for an unknown name, with a hint about spelling or plugins that did not load."""
         error = unknown_name(self.kind, name, [*self.claims, *further])
         if name in self.absent:
             error.mend = self.absent[name]
@@ -87,9 +87,9 @@ class Catalog(Generic[Spec]):
 
 
 class Registry:
-    """The installed plugins, those that anna.toml and ANNA_PLUGINS name, and any objects or files given.
+    """Loads all plugins (installed, named in anna.toml or ANNA_PLUGINS, or given) and holds their specs.
 
-    Without `run_files`, a local file only gives the names of its commands, which is enough for help.
+    Without `run_files`, plugin files are only parsed for their commands' names, which is enough for help.
     """
 
     def __init__(self, plugins: Iterable[object] = (), *, run_files: bool = True) -> None:
@@ -107,7 +107,7 @@ class Registry:
         self.origins: dict[str, str] = {}  # by plugin: the package that it came with, or its file
         self.failures: dict[str, str] = {}  # by plugin: why it did not load
         self.disabled: dict[str, str] = {}  # by plugin: what switched it off
-        self.unread: InputError | None = None  # why anna.toml's plugins are unknown; any job fails with it
+        self.unread: InputError | None = None  # the error from reading anna.toml, raised by any job
 
         self._manager = pluggy.PluginManager("anna")
         self._manager.add_hookspecs(hookspecs)
@@ -134,13 +134,13 @@ class Registry:
 
     @property
     def sections(self) -> set[str]:
-        """The tables that anna.toml may hold."""
+        """The names of the scene, scheme and algorithm tables that anna.toml may hold."""
         scenes = {spec.section or spec.name for spec in self.scenes.specs}
         return {*scenes, *self.schemes.claims, *self.algorithms.claims}
 
     @cached_property
     def run_settings(self) -> "type[RunSettings]":
-        """The model of the top-level settings. A plugin whose settings are faulty is listed in `failures`."""
+        """`RunSettings` extended with the plugins' settings. Plugins with faulty ones go in `failures`."""
         from anna.core.settings import RunSettings, extended  # too slow to import for `anna --help`
 
         model = RunSettings
@@ -154,15 +154,15 @@ class Registry:
         return model
 
     def setting_keys(self, *roles: str) -> set[str]:
-        """The keys that plugins list under these fields of `SettingsSpec`, such as "per_stage"."""
+        """The setting keys that plugins list in the `SettingsSpec` fields `roles`, such as "per_stage"."""
         return {key for spec in self.settings.specs for role in roles for key in getattr(spec, role)}
 
     def switched_to_attach(self, run: "RunSettings") -> str | None:
-        """The setting that makes `run` attach to a game that the user started, if there is such a setting."""
+        """The key of the setting that makes `run` attach to a game that the user started, or else None."""
         return next((key for key in self.setting_keys("launch_switches") if not getattr(run, key)), None)
 
     def find_scene(self, name: str | None, settings: "RunSettings") -> specs.SceneSpec:
-        """The scene that a user means by `name`, or the default one for None."""
+        """Return the spec of the scene called `name`, or of the default scene if `name` is None."""
         scene = self._named_scene(name, settings)
         refine = self.hook.anna_refine_scene
         return refine(scene=scene, settings=settings, extensions=self.extensions.specs) or scene
@@ -240,7 +240,7 @@ class Registry:
 
 
 def installed_plugins() -> Registry:
-    """A registry that runs no local plugin file, for code that is not handed the job's own registry."""
+    """Build a registry without running local plugin files, for code that lacks the command's registry."""
     return Registry(run_files=False)
 
 

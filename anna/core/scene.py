@@ -1,4 +1,4 @@
-"""The scene protocol: a batch of games, arrays in and arrays out."""
+"""The interface of a scene: a batch of environment copies ("games") that takes and returns arrays."""
 
 from __future__ import annotations
 
@@ -33,10 +33,10 @@ def map_arrays(function: Callable[..., Any], *observations: Observation) -> Obse
 
 @dataclass(slots=True)
 class Step:
-    """What a scene returns. The receiver may keep the arrays: the scene never writes to them again.
+    """The result of resetting or stepping a scene. The scene never writes to these arrays again.
 
-    A *row* is one agent, and the rows of a game are adjacent. A game that ends starts again in the same
-    step, so `obs` then belongs to the new episode and `final_obs` to the old one.
+    A *game* is one copy of the environment. A *row* is one agent, and a game's rows are adjacent. A game that
+    ends restarts in the same step: `obs` is then the new episode's, and `final_obs` the old one's.
     """
 
     obs: Observation
@@ -44,8 +44,8 @@ class Step:
     terminated: np.ndarray  # by row: the agent's episode is over, and nothing follows
     truncated: np.ndarray  # by row: a limit cut the episode short, so values still bootstrap
     final_obs: Observation | None = None  # `obs` before any restart; None when no row ended
-    success: np.ndarray | None = None  # by game, read where it ended
-    metrics: Mapping[str, np.ndarray] = field(default_factory=dict)  # by game, read where it ended
+    success: np.ndarray | None = None  # by game; valid only for the games that ended in this step
+    metrics: Mapping[str, np.ndarray] = field(default_factory=dict)  # by game; valid only where it ended
 
     # Only for games with several agents.
     game_over: np.ndarray | None = None  # by game
@@ -55,28 +55,28 @@ class Step:
 
     @classmethod
     def first(cls, obs: Observation, rows: int, **extra: Any) -> Self:
-        """The first step of an episode, which has no reward and ends nothing."""
+        """Build the step that a reset returns: `obs` for `rows` agents, with no rewards and no endings."""
         return cls(obs, np.zeros(rows, np.float32), np.zeros(rows, bool), np.zeros(rows, bool), **extra)
 
     @property
     def living(self) -> np.ndarray:
-        """By row: `alive`, or all true if the scene does not set `alive`."""
+        """For each agent, whether it is alive. All are true if the scene does not set `alive`."""
         return np.ones(len(self.reward), bool) if self.alive is None else self.alive
 
     @property
     def ended(self) -> np.ndarray:
-        """By game: whether its episode ended in this step."""
+        """For each game (environment copy), whether its episode ended in this step."""
         return self.terminated | self.truncated if self.game_over is None else self.game_over
 
 
 def opening_of(first: Step, rows: slice) -> Step:
-    """One group's part of the step that a reset gave."""
+    """Cut the step that a reset returned down to the agents in the slice `rows`."""
     alive = None if first.alive is None else first.alive[rows]
     return Step.first(map_arrays(lambda array: array[rows], first.obs), rows.stop - rows.start, alive=alive)
 
 
 def join_steps(steps: Sequence[Step]) -> Step:
-    """Join the steps of consecutive groups into one step."""
+    """Concatenate the steps of consecutive parts of a batch into one step for the whole batch."""
     if len(steps) == 1:
         return steps[0]
 
@@ -107,37 +107,35 @@ def join_steps(steps: Sequence[Step]) -> Step:
 
 @dataclass(frozen=True)
 class GivenModel:
-    """The model that a job evaluates, or starts from."""
+    """What a scene is told about the model that is being evaluated, or that training starts from."""
 
     observation_space: Space
     foreign: bool  # the model was trained by another program
-    about: Mapping[str, Any] = field(default_factory=dict)  # `Scene.about`, of the scene that it trained on
+    about: Mapping[str, Any] = field(default_factory=dict)  # `Scene.about` of its training scene
 
 
 @dataclass(frozen=True, kw_only=True)
 class SceneContext:
-    """The settings and the purpose with which a scene is opened."""
-
     name: str
     run: RunSettings  # with `cpu_threads` filled in
     settings: Any = None  # an instance of the scene's own settings model
-    purpose: Literal["train", "eval", "probe", "plan"] = "train"  # for a plan it is never started
-    seed: int = 0  # for whatever is drawn once rather than at each reset; differs by purpose
-    episodes: int | None = None  # when evaluating or checking: more games than this would stand idle
+    purpose: Literal["train", "eval", "probe", "plan"] = "train"  # with "plan" the scene is never started
+    seed: int = 0  # for random choices made once, not at each reset; differs by purpose
+    episodes: int | None = None  # the episodes to evaluate or check, so the most games worth starting
     records: bool = False  # `record` may be called, for a scene that must know before it starts
     model: GivenModel | None = None
     log_dir: Path  # for the logs of child processes; whoever writes there creates it
-    keeper: Keeper = field(default_factory=Keeper)  # shared by all the scenes that one job opens
+    keeper: Keeper = field(default_factory=Keeper)  # a cache shared by all scenes that one command opens
     _registry: Any = None  # the job's plugins, for anna's own use
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leave out the job cache and the registry, since another process has its own."""
+        """Pickle without `keeper` and the plugin registry, since another process has its own."""
         return vars(self) | {"keeper": Keeper(), "_registry": None}
 
 
 @dataclass(frozen=True)
 class Episodes:
-    """Finished episodes, one entry each."""
+    """The results of finished episodes. Each array has one entry for each episode."""
 
     returns: np.ndarray  # the mean over the game's agents
     lengths: np.ndarray
@@ -147,15 +145,15 @@ class Episodes:
 
 @dataclass(frozen=True)
 class StandIn:
-    """Says that a scene only imitates the real one, so that training ends with a check in the real one."""
+    """Marks a scene as a simulation of the real one, so that training ends with a check in the real one."""
 
-    real: Mapping[str, Any] | None  # the settings that open the real scene; None if it cannot be had here
+    real: Mapping[str, Any] | None  # the settings that open the real scene; None if it is unavailable here
     mend: str = ""  # a hint on how to install the real scene
 
 
 @dataclass(frozen=True)
 class Symmetry:
-    """A turn or a reflection that leaves a scene's rules as they are. Both arrays are permutations."""
+    """A rotation or reflection that leaves a scene's rules unchanged. Both arrays are permutations."""
 
     observation: np.ndarray  # where each value of a flattened observation goes
     actions: np.ndarray  # what each action becomes
@@ -163,10 +161,10 @@ class Symmetry:
 
 @dataclass(frozen=True)
 class Spread:
-    """Says that other machines can play a scene, each opening a share of it with a copy of its files."""
+    """Describes how to run a scene on a cluster: each node opens a part of the batch from copied files."""
 
-    context: SceneContext  # anna gives each share its own seed and logs, one thread and part of the budget
-    root: Path | None = None  # the folder to ship, whose copy is the share's working folder
+    context: SceneContext  # anna gives each part its own seed and logs, one thread and some of the steps
+    root: Path | None = None  # the folder to copy to each node, as its working folder there
     files: Sequence[Path] = ()  # the files to ship, if not all sources in `root`
 
 
@@ -176,7 +174,7 @@ class Recording(Protocol):
 
 
 class Scene(ABC):
-    """A batch of games.
+    """A batch of games, each a copy of one environment with one or more agents.
 
     The constructor sets the spaces and starts nothing, so that an algorithm which does not fit is refused
     early. `start` does the slow work; the other attributes are read after it.
@@ -187,97 +185,97 @@ class Scene(ABC):
     state_space: Space | None = None  # of one game's global state
     action_embeddings: np.ndarray | None = None  # a point per discrete action; similar actions lie close
 
-    symmetries: Sequence[Symmetry] = ()  # a whole group, including the identity
+    symmetries: Sequence[Symmetry] = ()  # closed under composition, and including the identity
     games: int = 1
     teams: Sequence[int] = (0,)  # the team of each agent in a game
-    group_count: int = 1  # equal, consecutive parts of the batch that can play at the same time
+    group_count: int = 1  # the number of groups: equal, consecutive parts of the batch that step in parallel
 
     engine: str = "python"  # the name of the simulator
     tick_rate: float | None = None
     episode_limit: int | None = None  # the most steps that an episode lasts, if there is a limit
     success_name: str = "success_rate"  # or "win_rate"
     headline_metrics: Sequence[str] = ()  # metrics that `anna eval --json` repeats at its top level
-    baseline_episodes: int | None = None  # a cap, for a scene in which random play takes long
+    baseline_episodes: int | None = None  # the most episodes for a baseline, where random play is slow
     shows_window: bool = False
-    always_drawn: bool = False  # `anna eval` saves what `record` draws beside the model, unasked
+    always_drawn: bool = False  # `anna eval` saves a picture beside the model even without --picture
     repeatable: bool = True  # the same seed and actions give the same episodes
     stand_in: StandIn | None = None
-    warm_up: Mapping[str, Any] = {}  # before `start`: settings for a cheaper version to practise in
+    warm_up: Mapping[str, Any] = {}  # before `start`: the settings of a cheaper version to pretrain in
     max_restarts: int = 0  # after `SceneLostError`; anna sets it from the run's settings
-    selves: Selves | None = None  # the self-play pool, if a model plays; anna sets it before `start`
+    selves: Selves | None = None  # the self-play pool (live and past policies); set by anna before `start`
     pinned: Mapping[str, Any] = {}  # settings by dotted key that a model trained here is played with
-    knobs: Mapping[str, int] = {}  # the settings that size the batch, as in use, for `anna probe --tune`
+    knobs: Mapping[str, int] = {}  # current values of the batch-size settings, for `anna probe --tune`
     about: Mapping[str, Any] = {}  # JSON that a model trained here carries, for exporters
 
     def discover(self) -> None:  # noqa: B027
-        """Set the spaces here if only a running game can tell them. A dry run does without them."""
+        """Set the spaces, if they are known only once a game is running. A dry run does not call this."""
 
     def start(self) -> None:  # noqa: B027
         """Launch engines and load data. `close` is called even if this fails."""
 
     @abstractmethod
     def reset(self, seed: int) -> Step:
-        """Start every game afresh. Game i takes `seed + i`."""
+        """Start a new episode in every game (environment copy). Game i uses the seed `seed + i`."""
 
     @abstractmethod
     def send(self, actions: np.ndarray, group: int) -> None:
-        """Give the rows of one group their actions. A scene that plays elsewhere returns at once."""
+        """Send actions to one group (a part of the batch). If it runs in another process, do not wait."""
 
     @abstractmethod
     def receive(self, group: int) -> Step:
-        """Wait for the step that the group's last `send` began."""
+        """Wait for and return the result of the last `send` to `group`, a part of the batch."""
 
     def close(self) -> None:  # noqa: B027
-        """Release everything. It may be called more than once.
+        """Release the scene's processes and other resources. It may be called more than once.
 
-        A scene that raises `SceneLostError` is closed and started again, and must come back the same size.
+        After `SceneLostError`, anna calls `close` and then `start`, and the batch must keep its size.
         """
 
     def preimport(self) -> Sequence[Finding]:
-        """Before `start`: import the resources that the scene is built from, if any, and try each."""
+        """Import and test-load the scene's assets, if any, and return the results. Call before `start`."""
         return ()
 
     def spread(self) -> Spread | str:
-        """Before `start`, under `--ray`: how to play on a cluster, or else why it stays on this machine."""
+        """Return how to run on a cluster, or the reason why it cannot. `--ray` calls it before `start`."""
         return "only games that run in an engine play on other nodes"
 
     def retire(self, games: np.ndarray) -> None:  # noqa: B027
-        """A hint: the results of the games marked in `games` do not matter until the next reset."""
+        """Allow the scene to skip the games in the mask `games`: their results are unused until a reset."""
 
     def record(self) -> Recording | None:
         """Start recording the first episode after each reset, if the scene can draw itself."""
         return None
 
     def evaluate(self, policy: Policy, episodes: int, seed: int, max_steps: int | None) -> Episodes | None:
-        """Play the scene's own evaluation. Return None to use the standard evaluation."""
+        """Evaluate `policy` in the scene's own way, or return None to use anna's standard evaluation."""
         return None
 
     def baselines(self, episodes: int, seed: int, max_steps: int | None) -> Mapping[str, Policy | str] | None:
-        """Baseline policies by name. Each plays the same episodes as the model did.
+        """Return simple policies to compare the model with, by name. Each plays the model's episodes.
 
-        A sentence in place of a policy says why it is left out. None asks for random and constant actions.
+        A string in place of a policy says why it is left out. None asks for random and constant actions.
         """
         return None
 
     def coverage(self) -> Mapping[str, Any] | None:
-        """How much of the scene the episodes so far have covered, as JSON with a sentence under `summary`."""
+        """Report how much of the scene the episodes have explored, as JSON with a `summary` sentence."""
         return None
 
     def summarise(self, episodes: Episodes, common: Mapping[str, float]) -> Mapping[str, float]:
-        """The scene's own metrics over a whole evaluation. Include `score` to rank models your own way.
+        """Compute the scene's own metrics for a whole evaluation. Include `score` to rank models by it.
 
-        `common` holds the metrics that every scene has. Metrics named _* are only for this method.
+        `common` holds the metrics that every scene has. Episode metrics named _* are only for this method.
         """
         return {}
 
     @property
     def unwrapped(self) -> Scene:
-        """The scene itself, for a learner that needs more of it than this protocol."""
+        """The scene without anna's wrappers, for an algorithm that needs the scene's own methods."""
         return self
 
     @property
     def has_opponent(self) -> bool:
-        """Whether `--opponent` means anything. Override it where the scene itself plays the other side."""
+        """Whether the scene accepts `--opponent`. Override it if the scene itself plays the other side."""
         return len(set(self.teams)) > 1
 
     @property
@@ -286,19 +284,19 @@ class Scene(ABC):
 
     @property
     def groups(self) -> list[slice]:
-        """The rows of each group."""
+        """The slice of the batch's agents in each group. Groups can be stepped independently."""
         size = self.rows // self.group_count
         return [slice(start, start + size) for start in range(0, self.rows, size)]
 
     def step(self, actions: np.ndarray) -> Step:
-        """Step every group, all at the same time where they can."""
+        """Step the whole batch with one action for each agent. Its groups run in parallel if they can."""
         for group, rows in enumerate(self.groups):
             self.send(actions[rows], group)
         return join_steps([self.receive(group) for group in range(self.group_count)])
 
 
 class SimpleScene(Scene):
-    """A scene that plays in the caller's thread, as one group: write `reset` and `step`."""
+    """A base class for a scene that runs in the caller's thread. Implement only `reset` and `step`."""
 
     @abstractmethod
     def step(self, actions: np.ndarray) -> Step: ...
@@ -311,7 +309,7 @@ class SimpleScene(Scene):
 
 
 class SceneWrapper(Scene):
-    """The base of a scene that plays through another scene. It begins with that scene's attributes."""
+    """A base class for a scene that wraps another. It starts with a copy of that scene's attributes."""
 
     def __init__(self, scene: Scene) -> None:
         vars(self).update(attributes_of(scene))
@@ -328,5 +326,4 @@ class SceneWrapper(Scene):
 
 
 def attributes_of(scene: Scene) -> dict[str, Any]:
-    """The values of the attributes that `Scene` declares."""
     return {name: getattr(scene, name) for name in Scene.__annotations__}

@@ -1,4 +1,4 @@
-"""One table of settings as flat dotted keys, and parsing text into their values."""
+"""Tables of settings as flat dotted keys, such as `ppo.gamma`, and parsing their values from text."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
-    """The reverse of `flatten`. Where a key is both a value and a table, the later one wins."""
+    """Turn dotted keys into nested dicts. If a key is both a value and a table, the later entry wins."""
     root: dict[str, Any] = {}
     for key, value in flat.items():
         *parents, leaf = key.split(".")
@@ -43,7 +43,7 @@ def parse_assignment(text: str, flag: str = "--set", example: str = "learning_ra
 
 
 def parse_text(text: str, annotation: Any = Any) -> Any:
-    """Parse text for a setting of some type, as a TOML value, plain text or a list with commas."""
+    """Parse `text` as a TOML value, plain text or a comma-separated list, whichever fits `annotation`."""
     literal = _literal(text)
     for reading in (literal, text, [_literal(part.strip()) for part in text.split(",")], text.split(",")):
         try:
@@ -66,10 +66,10 @@ def _literal(text: str) -> Any:
 
 @dataclass(frozen=True)
 class Section:
-    """The top level (with no name), or the table of a scene or an algorithm."""
+    """One table of settings: a scene's, an algorithm's, or the top level, whose name is empty."""
 
     name: str
-    model: type[BaseModel] | None  # None: any key is taken, and whoever receives the table checks it
+    model: type[BaseModel] | None  # None accepts any key, and leaves checking to the code that gets the table
 
     @property
     def prefix(self) -> str:
@@ -85,7 +85,7 @@ class Section:
         return key in self.fields or key.startswith(_table_prefixes(self.model, self.prefix))
 
     def is_local(self, key: str) -> bool:
-        """Whether a key of this section describes the machine, so that no model may carry it."""
+        """Whether the setting `key` is specific to this machine, and so must not be saved in a model."""
         portable = getattr(self.model, "portable", None)
         table = key.removeprefix(self.prefix).partition(".")[0]
         return portable is not None and key.startswith(self.prefix) and table not in portable
@@ -94,7 +94,7 @@ class Section:
         return key in self.fields and Path in _kinds(self.fields[key])
 
     def build(self, values: Mapping[str, Any]) -> Any:
-        """An instance of the model, or a plain table where there is none."""
+        """Validate this section's `values` into its pydantic model, or return a dict if it has no model."""
         own = {key.removeprefix(self.prefix): value for key, value in values.items() if self.accepts(key)}
         if self.model is None:
             return nest(own)
@@ -102,7 +102,7 @@ class Section:
 
 
 def _kinds(field: FieldInfo) -> list[Any]:
-    """The types that a field may have, without their parameters."""
+    """The types that a field may have, without type parameters: `list[int] | None` gives list, NoneType."""
     is_union = get_origin(field.annotation) in (Union, UnionType)
     kinds = get_args(field.annotation) if is_union else [field.annotation]
     return [get_origin(kind) or kind for kind in kinds]
@@ -135,7 +135,7 @@ def _leaves(model: type[BaseModel], prefix: str) -> Iterator[tuple[str, FieldInf
 
 
 def _over_defaults(model: type[BaseModel], table: dict[str, Any]) -> dict[str, Any]:
-    """Fill in nested models, so that setting one key keeps the parent's defaults for the others."""
+    """Fill nested tables from their field's default, so that setting one key does not reset the others."""
     for name, field in model.model_fields.items():
         if (nested := _nested_model(field)) and isinstance(table.get(name), dict):
             default = field.get_default(call_default_factory=True, validated_data={})

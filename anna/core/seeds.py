@@ -1,4 +1,4 @@
-"""Seeds by purpose, so that a reported figure never comes from an episode that training saw."""
+"""Separate seed ranges for training and evaluation, so that scores never come from training episodes."""
 
 import hashlib
 from enum import IntEnum
@@ -14,9 +14,6 @@ class Stream(IntEnum):
 
 
 def stream_seed(seed: int, stream: Stream, part: int = 0) -> int:
-    """The first of many consecutive seeds, in a range that only `stream` uses.
-
-    `part` gives a stage or a resumed run seeds of its own.
-    """
+    """The first of many consecutive seeds in the range of `stream`. Each `part` (say, a stage) differs."""
     digest = hashlib.sha256(f"{seed}/{part}".encode()).digest()
     return stream * _RANGE + 1 + int.from_bytes(digest[:8], "little") % (_RANGE // 2)

@@ -32,10 +32,10 @@ class Selves(Protocol):
 
     @property
     def past(self) -> Sequence[PastSelf]:
-        """The frozen copies, oldest first. They last from stage to stage, and checkpoints hold them."""
+        """The model's frozen copies, oldest first. They persist across stages and in checkpoints."""
 
     def policy(self, *, sample: bool, seed: int) -> Policy:
         """The policy of the model as it is now."""
 
     def remember(self, most: int) -> None:
-        """Add a frozen copy of the model. Beyond `most` copies, the older copies are thinned evenly."""
+        """Add a frozen copy of the model. Keep at most `most` copies, spread evenly over training."""

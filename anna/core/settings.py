@@ -1,4 +1,4 @@
-"""The settings that every run has. Scenes and algorithms declare theirs on the same base."""
+"""The settings that every run has, and `Settings`, the base class for those of scenes and algorithms."""
 
 import re
 from functools import cache, reduce
@@ -33,7 +33,7 @@ def _as_resume_mode(value: Any) -> Any:
 
 
 def also_from(*variables: str) -> dict[str, Any]:
-    """For a field's `json_schema_extra`: environment variables that set it, besides its own ANNA_ name."""
+    """Return a `json_schema_extra` that lets these environment variables set a field, as ANNA_* does."""
     return {"variables": list(variables)}
 
 
@@ -43,11 +43,11 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     portable: ClassVar[tuple[str, ...] | None] = None
-    """The fields of a scene's settings that a model carries to other machines. None means all fields."""
+    """The scene settings that are saved in a model, as they hold on any machine. None means all."""
 
 
 class HarnessSettings(Settings):
-    """The `[harness]` table."""
+    """The `[harness]` table, for `anna harness`, which trains in rounds until its targets are met."""
 
     rounds: int = Field(3, ge=1, description="Train at most this many rounds.")
     min_rounds: int = Field(2, ge=1, description="Train at least this many rounds, even with targets met.")
@@ -146,11 +146,11 @@ class RunSettings(_RunSettingsBase):
 
     @property
     def threads(self) -> int:
-        """`cpu_threads`, for code that is handed resolved settings."""
+        """`cpu_threads` as a plain int, for use once the settings are resolved. It is 1 if unset."""
         return self.cpu_threads or 1
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle cannot import an extended class by its name, so the receiver builds the class again."""
+        """Pickle so that the receiver rebuilds this class, which plugins extend and pickle cannot import."""
         return _empty_run_settings, (self._added,), self.__getstate__()
 
 

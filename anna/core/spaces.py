@@ -60,7 +60,7 @@ def space_from_json(data: Mapping[str, Any]) -> Space:
 
 
 def describe_space(space: Space) -> str:
-    """The kind and size of a space, without its bounds: all that a network's input depends on."""
+    """Describe a space by its type and shape, without a Box's bounds, such as `Box(4×84×84)`."""
     match space:
         case spaces.Box():
             return f"Box({'×'.join(map(str, space.shape))})"
@@ -77,7 +77,7 @@ def _declared_size(data: Mapping[str, Any]) -> int:
 
 
 def _bound_to_json(bound: np.ndarray) -> Any:
-    """One value where all are equal, as for an image. JSON has no infinity, so that becomes text."""
+    """Convert a Box bound to JSON: a list, or one value if all are equal. Infinity becomes text."""
     flat = bound.ravel()
     listed = flat[:1] if (flat == flat[:1]).all() else flat
     values = [value if math.isfinite(value) else str(value) for value in listed.tolist()]
@@ -92,7 +92,6 @@ def _bound_from_json(bound: Any, shape: list[int], dtype: str) -> np.ndarray:
 
 
 def bounds_of(space: Space) -> tuple[np.ndarray, np.ndarray]:
-    """The least and the greatest value."""
     match space:
         case spaces.Box():
             return space.low, space.high

@@ -1,4 +1,4 @@
-"""The light records that plugins register. A record names its code as `module:attribute`."""
+"""The specs that plugins register. A spec names its code as `module:attribute`, to be imported on use."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,8 +9,6 @@ ActionKind = Literal["discrete", "multi-discrete", "multi-binary", "continuous"]
 
 @dataclass(frozen=True, kw_only=True)
 class _Spec:
-    """The fields that every record has."""
-
     name: str
     summary: str = ""  # one line, for `anna plugins`
 
@@ -22,24 +20,24 @@ class _FactorySpec(_Spec):
 
 @dataclass(frozen=True, kw_only=True)
 class SceneSpec(_FactorySpec):
-    """A scene.
+    """Registers a scene (an environment to train on).
 
-    The factory returns a Gymnasium `Env` or `VectorEnv`, a PettingZoo `ParallelEnv` or an `anna.Scene`.
-    It is given the arguments that its signature names, out of `context`, `settings`, `num_envs`,
-    `render_mode`, the `options` and the fields of its settings.
+    The factory returns a Gymnasium `Env` or `VectorEnv`, a PettingZoo `ParallelEnv` or an `anna.Scene`. It is
+    given the arguments that its signature names, out of `context`, `settings`, `num_envs`, `render_mode`, the
+    `options` and the fields of its settings.
     """
 
     settings: str | None = None  # a pydantic model
     section: str | None = None  # its table in anna.toml, if that is not `name`
     options: Mapping[str, Any] = field(default_factory=dict)
-    recommends: Mapping[str, Any] = field(default_factory=dict)  # settings by dotted key, below anna.toml
+    recommends: Mapping[str, Any] = field(default_factory=dict)  # settings that anna.toml can override
     recommends_in_harness: Mapping[str, Any] = field(default_factory=dict)  # added for `anna harness`
     recommends_for_run: str | None = None  # a function from the run settings to more recommendations
 
 
 @dataclass(frozen=True, kw_only=True)
 class SchemeSpec(_FactorySpec):
-    """A family of scenes, written `name:rest`. The factory is a scene's, with the rest as `name`."""
+    """Registers scenes written `prefix:rest`. The factory is as in `SceneSpec`, and gets `name=rest`."""
 
     settings: str | None = None
     recommends: Mapping[str, Any] = field(default_factory=dict)
@@ -47,7 +45,7 @@ class SchemeSpec(_FactorySpec):
 
 @dataclass(frozen=True, kw_only=True)
 class AlgorithmSpec(_FactorySpec):
-    """An algorithm. The factory is a Stable-Baselines3 class, or makes an `anna.Learner` from a context."""
+    """Registers an algorithm. The factory is a Stable-Baselines3 class, or returns an `anna.Learner`."""
 
     settings: str | None = None
     actions: tuple[ActionKind, ...] | None = None  # the supported kinds; None lets the factory decide
@@ -64,7 +62,7 @@ class ProfileSpec(_Spec):
     """
 
     settings: Mapping[str, Any]
-    recommends: Mapping[str, Any] = field(default_factory=dict)  # settings that yield to anna.toml
+    recommends: Mapping[str, Any] = field(default_factory=dict)  # settings that anna.toml can override
     variables: Mapping[str, str | Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
 
 
@@ -73,19 +71,19 @@ class SettingsSpec(_Spec):
     """Top-level settings that a plugin adds to every run. `name` is the heading of their flags in --help."""
 
     settings: str  # a pydantic model, whose fields all have defaults
-    flags: Mapping[str, str] = field(default_factory=dict)  # with metavars, for commands that play a scene
-    command_flags: Mapping[str, Sequence[str]] = field(default_factory=dict)  # `flags` for other commands
+    flags: Mapping[str, str] = field(default_factory=dict)  # flags and metavars, for commands that play
+    command_flags: Mapping[str, Sequence[str]] = field(default_factory=dict)  # flags of other commands
     per_stage: Sequence[str] = ()  # a stage of a curriculum may set these
-    saved_in_models: Sequence[str] = ()  # a model carries these, if the user chose them
+    saved_in_models: Sequence[str] = ()  # saved in the model, if the user set them
     pinnable: Sequence[str] = ()  # a scene may put these in `Scene.pinned`, as well as `saved_in_models`
-    not_in_sweeps: Sequence[str] = ()  # trials go without these
-    programs: Sequence[str] = ()  # executables, also by dotted key, that each machine finds for itself
+    not_in_sweeps: Sequence[str] = ()  # the trials of a sweep do not inherit these
+    programs: Sequence[str] = ()  # settings that name an executable, which each machine finds for itself
     launch_switches: Sequence[str] = ()  # false means that anna attaches to a game that the user started
 
 
 @dataclass(frozen=True, kw_only=True)
 class TargetSpec(_Spec):
-    """A default target of `anna harness`. It applies to every scene that reports the metric `name`."""
+    """A default bound that `anna harness` trains towards, in every scene that reports the metric `name`."""
 
     kind: Literal["min", "max"]
     bound: float
@@ -102,7 +100,7 @@ class ExporterSpec(_FactorySpec):
     """A format of `anna export`. The factory takes an `anna.ExportJob` and returns an `anna.Exported`."""
 
     layouts: tuple[str, ...] = ()  # its variants, for `--layout`
-    reader: str | None = None  # for `anna eval`: gives the `anna.Shipped` at a path, or None
+    reader: str | None = None  # a function that loads a path as an `anna.Shipped`, or returns None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,12 +110,12 @@ class ListenerSpec(_FactorySpec):
 
 @dataclass(frozen=True, kw_only=True)
 class CheckSpec(_FactorySpec):
-    """A part of `anna doctor`. The factory takes the run settings and returns `Finding`s."""
+    """A check that `anna doctor` runs. The factory takes the run settings and returns `Finding`s."""
 
 
 @dataclass(frozen=True)
 class Finding:
-    """One line of `anna doctor`. Only a "problem" makes the command fail."""
+    """One result of a check, as `anna doctor` prints. Only the status "problem" makes the command fail."""
 
     subject: str
     status: Literal["ok", "note", "problem"]

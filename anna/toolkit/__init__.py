@@ -1,4 +1,4 @@
-"""Helpers that the built-in plugins use, and that yours may. These are light enough for a module of hooks."""
+"""Helpers for plugins, built-in or your own. This module imports fast enough to use in a hooks module."""
 
 from anna.core.errors import unknown_name
 from anna.core.system.files import drop_torn_line, passing_log_dir, write_json

@@ -1,4 +1,4 @@
-"""For a command that trains, or that plays a model in a scene in a way of its own."""
+"""Helpers for a plugin's command that trains a model, or that plays a model with its own loop."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -19,7 +19,7 @@ __all__ = ["SavedModel", "evaluation_seed", "run_training", "unstarted_scene"]
 
 
 def run_training(request: Request, listeners: Iterable[Listener] = ()) -> TrainResult:
-    """Train as `anna.train` does, with the request's plugins and layers of settings."""
+    """Train as `anna.train` does, taking the plugins and settings from `request`."""
     return train(make_plan(request, "train"), listeners)
 
 
@@ -34,18 +34,18 @@ def unstarted_scene(config: Config) -> AbstractContextManager[Scene]:
 
 
 class SavedModel:
-    """A model file, read once."""
+    """A model file, loaded once, that a command can configure and play."""
 
     def __init__(self, path: Path) -> None:
         self._file = read_model(path)
         self.path = self._file.path
 
     def configure(self, request: Request) -> Config:
-        """The request's settings over those that the model carries, its scene among them."""
+        """Resolve the settings for playing this model: those saved in it, overridden by `request`."""
         return evaluation.configure_for(self._file, request)
 
     @contextmanager
     def probing(self, config: Config, episodes: int | None = None) -> Iterator[tuple[Scene, Policy]]:
-        """Start the scene, and yield it with the model's policy. Without `episodes`, a stand-in may play."""
+        """Start the scene and yield it with the policy. Without `episodes` it may be anna's simulation."""
         with evaluation.playing(config, self._file, episodes, purpose="probe") as started:
             yield started

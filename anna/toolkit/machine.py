@@ -1,4 +1,4 @@
-"""Sharing the machine with other runs."""
+"""Helpers for sharing a machine with other runs: free memory, usable cores and locks."""
 
 from anna.core.system.locks import try_lock
 from anna.core.system.machine import free_memory, usable_cores

@@ -1,4 +1,4 @@
-"""For a scene that plays `--opponent` itself."""
+"""Helpers for a scene that loads and plays the `--opponent` itself."""
 
 from anna.training.scenes.opponents import is_model, read_rival, unknown_opponent
 

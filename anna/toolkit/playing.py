@@ -1,4 +1,4 @@
-"""For a plugin that plays episodes itself: plain policies, counting and intervals."""
+"""Helpers for a plugin that plays episodes itself: baseline policies, episode totals and statistics."""
 
 from anna.core.scene import opening_of
 from anna.training.evaluation.baselines import ConstantPolicy, RandomPolicy

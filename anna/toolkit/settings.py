@@ -1,4 +1,4 @@
-"""Marks for a setting's field, and making a request from keywords. It imports neither numpy nor torch."""
+"""Helpers to declare settings, and to build a `Request` from keywords. It imports no numpy or torch."""
 
 from anna.core.configuration.config_file import FILE_NAME as SETTINGS_FILE
 from anna.core.configuration.config_file import VERSION as SETTINGS_VERSION

@@ -1,4 +1,4 @@
-"""Describing Gymnasium spaces, and how a `FeedForward` reads them."""
+"""Helpers to describe Gymnasium spaces, and to map them to the inputs of a `FeedForward` network."""
 
 from anna.core.exports.feed_forward import Activation, Head
 from anna.core.exports.forward_pass import LEAKY_SLOPE, one_hot_sizes, space_of

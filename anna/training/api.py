@@ -1,7 +1,4 @@
-"""`anna.train`, `anna.evaluate` and the rest: the command line's jobs, from Python.
-
-Each function limits the threads before it imports numpy and torch, which read the limit only once.
-"""
+"""The Python API: `anna.train`, `anna.evaluate` and the other counterparts of anna's commands."""
 
 from __future__ import annotations
 
@@ -30,17 +27,17 @@ Stages = Sequence[str | Mapping[str, Any]]  # each is SCENE:STEPS, or a table of
 
 
 def make_request(registry: Registry, overrides: Mapping[str, Any]) -> Request:
-    """Make the request that a job starts from, and limit the threads. Overrides of None are ignored."""
+    """Build a `Request` (unresolved settings), ignoring overrides of None, and apply its thread limit."""
     given = {
         key: fspath(v) if isinstance(v, PathLike) else v for key, v in overrides.items() if v is not None
     }
     request = Request(registry, given)
-    limit_threads(request.run_settings().threads)
+    limit_threads(request.run_settings().threads)  # before numpy and torch, which read the limit on import
     return request
 
 
 def request_for(settings: Mapping[str, Any], plugins: Iterable[object] = ()) -> Request:
-    """Make a request from the keywords of a function such as `anna.train`."""
+    """Build a `Request` (unresolved settings) from the keywords of a function such as `anna.train`."""
     return make_request(Registry(plugins), settings)
 
 
@@ -157,7 +154,7 @@ def load(
     trust_model: bool = False,
     plugins: Iterable[object] = (),
 ) -> Agent:
-    """A model to call `predict` on. It needs no scene, and takes only its plugins from anna.toml."""
+    """Load a model to call `predict` on. No scene is needed, and anna.toml is read only for its plugins."""
     from anna.training.models.agent import Agent
     from anna.training.models.model import Model
     from anna.training.models.model_file import read_model

@@ -1,1 +1,1 @@
-"""Reading settings from files, flags and variables, and merging them."""
+"""Reading settings from files, flags and environment variables, and merging them."""

@@ -26,7 +26,7 @@ class ConfigFile:
     sweep: dict[str, Any] = field(default_factory=dict)
 
     def beside(self, path: str) -> Path:
-        """The path of a default output: in this file's folder, or else in the working folder."""
+        """Resolve `path` against this anna.toml's folder, or the working folder if there is no file."""
         return self.path.parent / path if self.path and self.path.parent != Path.cwd() else Path(path)
 
 

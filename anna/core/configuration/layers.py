@@ -15,14 +15,14 @@ from anna.core.errors import InputError
 from anna.core.sections import Section, flatten, parse_text
 
 NAME_OR_PATH: dict[str, Any] = {"name_or_path": True}
-"""For a text field's `json_schema_extra`: a value that names a file is relative to anna.toml's folder."""
+"""Marks a text setting, through `json_schema_extra`, as a name or else a path relative to anna.toml."""
 
 _RUN_NAMES_OR_PATHS = ("scene", "probe_scene", "opponent")
 
 
 @dataclass(frozen=True)
 class Layer:
-    """Settings from one place, as nested tables or by dotted key."""
+    """Settings from one source, such as the flags or anna.toml, as nested tables or by dotted key."""
 
     source: str = ""
     values: Mapping[str, Any] = field(default_factory=dict)
@@ -44,7 +44,7 @@ def environment_layers(environ: Mapping[str, str], sections: Sequence[Section]) 
 def launcher_layers(
     environ: Mapping[str, str], variables: Mapping[str, Any], sections: Sequence[Section]
 ) -> list[Layer]:
-    """The settings from a profile's own variables, except those of an unused scene or algorithm."""
+    """Read the environment variables that a profile declares, skipping settings that this run lacks."""
     layers = []
     for name, meaning in variables.items():
         if text := environ.get(name):
@@ -55,7 +55,7 @@ def launcher_layers(
 
 
 def variables_of(key: str, info: FieldInfo) -> list[str]:
-    """The environment variables that set a setting."""
+    """The names of the environment variables that can set the setting `key`."""
     return [_variable(key), *_extras(info).get("variables", ())]
 
 
@@ -68,10 +68,7 @@ def _extras(info: FieldInfo) -> Mapping[str, Any]:
 
 
 class Merged:
-    """The winning value of each key in `sections`, with its source. Later layers win.
-
-    `idle` names the tables that exist but play no part in this run. None skips every unknown key.
-    """
+    """Merges layers of settings into a value and a source for each key of `sections`. Later layers win."""
 
     def __init__(
         self, layers: Sequence[Layer], sections: Sequence[Section], idle: Collection[str] | None
@@ -80,7 +77,7 @@ class Merged:
         self.fields = {key: info for section in sections for key, info in section.fields.items()}
         self.values: dict[str, Any] = {}
         self.sources: dict[str, str] = {}
-        self._idle = idle
+        self._idle = idle  # valid tables that this run does not use; None ignores every unknown key
         self._listed: Collection[str] = ()  # the keys of the latest list of stages
         for layer in layers:
             for written, value in self._flat(layer).items():
@@ -96,7 +93,7 @@ class Merged:
             raise InputError("\n".join(self._complaints(section, error))) from error
 
     def _flat(self, layer: Layer) -> dict[str, Any]:
-        """Flatten a layer. Its list of stages replaces any earlier list, and drops stages past its end."""
+        """Flatten a layer to dotted keys. If it lists stages, they replace the stages of earlier layers."""
         values = flatten(layer.values)
         if "stages.scene" in values:  # [stages], where [[stages]] was meant
             raise bad_stages({"scene": values["stages.scene"]}, layer.source)
@@ -172,7 +169,7 @@ class Merged:
         for problem in error.errors():
             place = (section.prefix + ".".join(map(str, problem["loc"]))).rstrip(".")
             known = (key for key in (*self.values, *self.fields) if f"{place}.".startswith(f"{key}."))
-            key = next(known, place)  # pydantic adds list indices and the branches of a union
+            key = next(known, place)  # pydantic's path may end in a list index or a union member
             given = f" = {self.values[key]!r} (from {self.sources[key]})" if key in self.values else ""
             reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
             complaints.setdefault(key, f"Bad setting {key}{given}: {reason[:1].lower()}{reason[1:]}.")
@@ -180,7 +177,7 @@ class Merged:
 
 
 def _beside(folder: Path | None, name: str) -> str:
-    """Resolve a name that is a path, such as levels/maze.tscn, against the settings file's folder."""
+    """Resolve `name` against `folder` if it is a path there, such as levels/maze.tscn. Also expand ~/."""
     path = from_home(name)
     if path != Path(name):
         return str(path)

@@ -1,4 +1,4 @@
-"""Turning a list of stages into keys such as `stages.2.scene`, which later layers may override."""
+"""Turning a curriculum's list of stages into keys such as `stages.2.scene`, which can be overridden."""
 
 import re
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ _KEY = re.compile(r"stages\.(\d+)\.(.+)")
 
 
 def stage_keys(stages: Any, source: str) -> dict[str, Any]:
-    """Each stage is a table of settings, or the text SCENE:STEPS."""
+    """Convert a list of stages, each a table of settings or the text SCENE:STEPS, to dotted keys."""
     if isinstance(stages, str):
         stages = [part.strip() for part in stages.split(",")]
     if not isinstance(stages, list | tuple) or not all(isinstance(each, str | Mapping) for each in stages):
@@ -28,7 +28,7 @@ def bad_stages(stages: Any, source: str) -> InputError:
 
 
 def split_key(key: str) -> tuple[int, str]:
-    """The number of the stage that a key belongs to, or 0, and the key within it."""
+    """Split `stages.2.scene` into (2, "scene"). A key outside any stage gives (0, key)."""
     parts = _KEY.fullmatch(key)
     return (int(parts[1]), parts[2]) if parts else (0, key)
 

@@ -1,4 +1,4 @@
-"""The number of the plugin API. It rises whenever the API gains something, and nothing is taken away."""
+"""The version of the plugin API. It rises with each addition to the API; nothing is ever removed."""
 
 from anna.core.errors import InputError
 
@@ -6,7 +6,7 @@ API_VERSION = 3
 
 
 def require_api(version: int) -> None:
-    """Call this first in a plugin. An anna that is too old then says so, and goes on without the plugin."""
+    """Raise if anna's plugin API is older than `version`. anna then skips the plugin. Call it first."""
     if version > API_VERSION:
         raise InputError(
             f"It needs version {version} of the plugin API, and this anna has version {API_VERSION}.",

@@ -1,4 +1,4 @@
-"""Importing the code that a record names."""
+"""Importing the code that a plugin's spec, such as a `SceneSpec`, names as `module:attribute`."""
 
 from dataclasses import replace
 from functools import reduce
@@ -14,7 +14,7 @@ _CODE_FIELDS = ("factory", "settings", "recommends_for_run", "reader")
 
 
 def load_object(reference: str) -> Any:
-    """The object that `module:attribute` names. The attribute may be dotted."""
+    """Import and return the object that `module:attribute` names. The attribute may be dotted."""
     module_name, _, attribute = reference.partition(":")
     if not module_name or not attribute or module_name.startswith("."):
         raise InputError(f"'{reference}' does not name any code.", "Write it as module:attribute.")
@@ -36,7 +36,7 @@ def load_object(reference: str) -> Any:
 
 
 def settings_model(reference: str | None) -> Any:
-    """The pydantic model that a record names as its `settings`, or None if the record names none."""
+    """Import the pydantic settings class that `reference` names. Return None if `reference` is None."""
     from pydantic import BaseModel  # too slow to import for `anna --help`
 
     if reference is None:
@@ -48,14 +48,14 @@ def settings_model(reference: str | None) -> Any:
 
 
 def code_of(record: Any) -> dict[str, Any]:
-    """The fields of a record that name code."""
-    if isinstance(record, ProfileSpec):  # whose `settings` are values
+    """Return the fields of a plugin's spec that hold `module:attribute` references, such as `factory`."""
+    if isinstance(record, ProfileSpec):  # its `settings` field holds values, not a reference to code
         return {}
     return {name: value for name in _CODE_FIELDS if (value := getattr(record, name, None))}
 
 
 def with_full_names(record: Any, plugin: object) -> Any:
-    """A plugin that is a module may name its own code by the attribute alone."""
+    """Return the spec with each bare reference such as `make_env` expanded to `plugin_module:make_env`."""
     named = code_of(record)
     for name, reference in named.items():
         if not isinstance(reference, str):

@@ -20,7 +20,7 @@ PREFIX = "_anna_file_"
 
 @dataclass(frozen=True)
 class LocalFile:
-    """A plugin file with its text, so that workers run the same code as the trainer after an edit."""
+    """A plugin file and its source, kept so that workers run the same code even if the file is edited."""
 
     path: Path
     source: bytes
@@ -45,7 +45,7 @@ class LocalFile:
         return module
 
     def outline(self) -> object:
-        """A plugin with the names and summaries of the file's commands, read without running it."""
+        """Parse the file without running it, into a stub plugin with its commands' names and summaries."""
         calls = (node for node in ast.walk(ast.parse(self.source, self.path)) if isinstance(node, ast.Call))
         given = [_texts(call) for call in calls if ast.unparse(call.func).endswith("CommandSpec")]
         commands = [
@@ -58,7 +58,7 @@ class LocalFile:
     def _run(self) -> ModuleType:
         spec: Any = spec_from_file_location(self.module_name, self.path)
         module = sys.modules[self.module_name] = module_from_spec(spec)
-        # The file may import its neighbours only now. Later, a model file could name them as its scene.
+        # Its folder is importable only while it loads, or a model file could name and run code there.
         sys.path.append(folder := str(self.path.parent))
         try:
             exec(compile(self.source, self.path, "exec", dont_inherit=True), vars(module))
@@ -79,7 +79,7 @@ def files_in_use() -> list[LocalFile]:
 
 
 def unpickle_after(files: list[LocalFile], pickled: bytes) -> Any:
-    """Unpickle in another process. Local plugins load first, since no import could find their classes."""
+    """Load the plugin `files`, then unpickle `pickled`, which may refer to classes that they define."""
     for file in files:
         try:
             file.load()

@@ -33,7 +33,7 @@ class Source:
 
 
 def find_sources(file: ConfigFile, given: Iterable[object], *, run_files: bool) -> Iterator[Source]:
-    """Installed plugins, then those of anna.toml, of ANNA_PLUGINS and of the caller."""
+    """Yield every plugin: the installed ones, then those from anna.toml, ANNA_PLUGINS and `given`."""
     for point in sorted(entry_points(group="anna"), key=lambda point: point.name):
         yield Source(point.name, _release_of(point.dist) if point.dist else point.value, point.load)
     for path in file.plugins:
@@ -78,7 +78,7 @@ def explain_failure(error: BaseException, source: Source) -> str:
 
 
 def _place(error: BaseException, source: Source) -> str:
-    """The last line of the plugin's own code that ran, as far as the traceback shows."""
+    """Return " (file:line)" for the last traceback frame in the plugin's own code, or else ""."""
     trace = traceback.extract_tb(error.__traceback__)
     frames = [each for each in trace if not each.filename.startswith(_NOT_THE_PLUGIN)]
     libraries = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
@@ -103,5 +103,5 @@ def _load_file(path: Path, run: bool, named_in: Path | None) -> object:
 
 
 def _is_planted(path: Path) -> bool:
-    """Whether another user put this file in a shared folder, as /tmp/anna.toml would affect all of /tmp."""
+    """Whether another user owns this file and it lies in a shared folder, such as /tmp/anna.toml."""
     return bool(path.parent.stat().st_mode & stat.S_ISVTX) and path.lstat().st_uid not in (0, os.getuid())

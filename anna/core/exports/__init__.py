@@ -1,1 +1,1 @@
-"""The contract between learners and export formats."""
+"""The interface between training algorithms and export formats."""

@@ -1,4 +1,4 @@
-"""The export contract: an exporter makes files, and anna checks them before it writes any."""
+"""The exporter interface: an exporter builds files in memory, and anna checks them and writes them."""
 
 from __future__ import annotations
 
@@ -23,18 +23,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class ExportJob:
-    """A model to export. The exporter writes nothing to `out` itself."""
+    """The input of an exporter: the model and the options. anna, not the exporter, writes to `out`."""
 
     model: Path
     out: Path  # as the user gave it; the format says whether it is a file or a folder
     format: str
-    layout: str | None  # one of the record's `layouts`, if the user chose one
-    manifest: Mapping[str, Any]  # what the model says about itself, as in NAME.meta.json
+    layout: str | None  # the variant of the format (one of `ExporterSpec.layouts`), if the user chose one
+    manifest: Mapping[str, Any]  # the model's metadata, as in NAME.meta.json
     learner: Learner
     observation_space: Space
     action_space: Space
     run: RunSettings
-    observations: Callable[[], Observation]  # the batch for checking the export; slow at first call
+    observations: Callable[[], Observation]  # returns a batch to check the export on; slow the first time
     extensions: Sequence[Any] = ()  # what the plugins returned from `anna_extensions`
 
     def feed_forward(self) -> FeedForward:
@@ -50,29 +50,29 @@ class ExportJob:
 
 @dataclass(frozen=True, kw_only=True)
 class ExportTrial:
-    """The result of checking an export in its target, with one row for each observation."""
+    """What an export computed when run in its target program, with one array row for each observation."""
 
     target: str  # such as "Godot 4.6.3"
     actions: np.ndarray | None = None  # the greedy actions
-    outputs: np.ndarray | None = None  # of the trunk of the `FeedForward`
+    outputs: np.ndarray | None = None  # the raw outputs of `FeedForward.trunk`
     seconds_per_decision: float | None = None
     observations: Observation | None = None  # the observations used, if the given ones had to be altered
 
 
 @dataclass(frozen=True, kw_only=True)
 class Exported:
-    """The files to write, once the checks agree with the Python policy."""
+    """An exporter's result: files that anna writes once it has checked that they act like the model."""
 
     files: Mapping[Path, bytes]
     is_earlier: Callable[[Path], bool]  # whether an existing file is an earlier export, and may be replaced
-    try_out: Callable[[Observation], Sequence[ExportTrial]] | None = None  # runs the files in their target
+    try_out: Callable[[Observation], Sequence[ExportTrial]] | None = None  # runs the files, to check them
     unchecked: str = ""  # if the export cannot be checked: the reason, and a hint
-    obsolete: Sequence[Path] = ()  # removed, if they are an earlier export's and not among `files`
+    obsolete: Sequence[Path] = ()  # files of an earlier export to delete, unless they are also in `files`
     usage: str = ""  # a sentence on what to do with the files
 
 
 class Shipped(ABC):
-    """An export that `anna eval` can play, as the record's `reader` finds it."""
+    """An exported model that `anna eval` can play. `ExporterSpec.reader` loads it from a path."""
 
     manifest: Mapping[str, Any]  # the manifest of the `ExportJob` that wrote the export
     extensions: Sequence[Any] = ()  # as in `ExportJob`; anna sets this after reading the export
@@ -83,7 +83,7 @@ class Shipped(ABC):
 
     @abstractmethod
     def playing(self, scene: Scene, run: RunSettings, seed: int) -> AbstractContextManager[Policy]:
-        """Start `scene`, and give the policy to play it with.
+        """Start `scene`, and return a context manager that yields the export's policy.
 
-        An export that acts from inside the game gives a policy whose actions the scene passes over.
+        If the export acts from inside the game, the scene ignores the actions that this policy returns.
         """

@@ -1,7 +1,7 @@
-"""A policy without memory as plain arrays: what learners hand to exporters.
+"""A non-recurrent policy as plain arrays, which an algorithm hands to exporters.
 
-Each part of the observation passes through its own layers. The results are flattened, joined in order and
-passed through the trunk, and the head turns the trunk's outputs into an action.
+Each part of the observation passes through its own layers. The results are flattened, concatenated in order
+and passed through the trunk (the shared layers), and the head turns the trunk's outputs into an action.
 """
 
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ Activation = Literal["linear", "relu", "tanh", "elu", "leaky_relu", "gelu", "sil
 
 @dataclass(frozen=True)
 class Layer:
-    """Dense if `weight` is (out, in). An unpadded convolution if it is (out, in, height, width).
+    """A dense layer if `weight` is (out, in), or an unpadded convolution if (out, in, height, width).
 
     Images flatten with their channels first. Fold batch norm, and anything else linear, into the weights.
     """
@@ -27,19 +27,19 @@ class Layer:
 
 @dataclass(frozen=True, kw_only=True)
 class Part:
-    """The whole observation, or one key of a dict. Discrete values enter one-hot."""
+    """One input of the network: the whole observation, or one key of a dict. Discrete values are one-hot."""
 
     key: str | None = None
-    scale: float = 1.0  # multiplies the values first, as 1/255 does an image's
+    scale: float = 1.0  # multiplies the input first, such as 1/255 for an image
     channels_last: bool = False  # the scene gives (height, width, channels), which is transposed first
     layers: tuple[Layer, ...] = ()
 
 
 @dataclass(frozen=True)
 class Choices:
-    """The outputs score the options of each discrete action in turn. Greedy play takes the highest.
+    """A head for discrete actions: one output scores each option, and greedy play takes the highest.
 
-    Sampling draws from their softmax; with `epsilon`, it is greedy but for that share of uniform draws.
+    `sizes` has each action's number of options. Sampling uses softmax, or epsilon-greedy with `epsilon`.
     """
 
     sizes: tuple[int, ...]
@@ -48,28 +48,29 @@ class Choices:
 
 @dataclass(frozen=True)
 class Switches:
-    """One logit for each binary action."""
+    """A head for multi-binary actions: each output is the logit of one on/off action."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Values:
-    """Continuous actions. Sampling first adds Gaussian noise with the deviation `std` to the outputs.
+    """A head for continuous actions. Sampling adds Gaussian noise of deviation `std` to the outputs.
 
-    The result is clipped to the bounds, or with `squash` stretched over them through tanh.
+    The result is clipped to the bounds or, with `squash`, passed through tanh and scaled to them.
     """
 
     low: np.ndarray
     high: np.ndarray
     squash: bool = False
     std: np.ndarray | None = None  # None: sampling gives the greedy action
-    log_std: Layer | None = None  # in place of `std`: beside the trunk's last layer, within -20 to 2
+    log_std: Layer | None = None  # replaces `std`: reads the last trunk layer's input; clipped to -20..2
 
 
 @dataclass(frozen=True, kw_only=True)
 class Nearest:
-    """A critic picks among the `count` points that lie nearest to what `proposal` makes of the outputs.
+    """A Wolpertinger head: a critic picks the best of the `count` action points nearest to a proposal.
 
-    `observing` runs on the joined parts; `judging` runs on its result followed by one point, and scores it.
+    `proposal` turns the trunk's outputs into a point. The critic runs `observing` on the trunk's input, then
+    `judging` on that result concatenated with one candidate point, which gives the candidate's score.
     """
 
     proposal: Values
@@ -77,7 +78,7 @@ class Nearest:
     count: int
     observing: tuple[Layer, ...]
     judging: tuple[Layer, ...]
-    plays_index: bool  # the action is the point's number, and not the point itself
+    plays_index: bool  # the action is the chosen point's index, not its coordinates
 
 
 Head = Choices | Switches | Values | Nearest

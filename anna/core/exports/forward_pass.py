@@ -1,4 +1,4 @@
-"""Playing a `FeedForward` in NumPy: the reference for learners that give one, and exporters that take one."""
+"""Running a `FeedForward` network in NumPy: the reference implementation that exports must match."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -43,14 +43,14 @@ def space_of(part: Part, observations: Space) -> Space:
 
 
 def one_hot_sizes(space: Space) -> list[int]:
-    """The options of each value that enters one-hot. Empty for a space of plain numbers."""
+    """The number of options of each discrete value in `space`, for one-hot encoding. Empty if none."""
     if isinstance(space, spaces.Discrete):
         return [int(space.n)]
     return space.nvec.ravel().tolist() if isinstance(space, spaces.MultiDiscrete) else []
 
 
 def run_layers(layers: Sequence[Layer], x: np.ndarray) -> np.ndarray:
-    """A batch through some layers, flattened."""
+    """Run the batch `x` through `layers`, and flatten each sample's output to a vector."""
     for layer in layers:
         if layer.weight.ndim == 2:
             x = x.reshape(len(x), -1) @ layer.weight.T + layer.bias
@@ -65,7 +65,7 @@ def run_layers(layers: Sequence[Layer], x: np.ndarray) -> np.ndarray:
 
 
 class FeedForwardPolicy:
-    """Acts greedily, or by sampling if it is given a generator."""
+    """A policy that runs a `FeedForward` network. It samples actions if given `rng`, or else is greedy."""
 
     def __init__(
         self,
@@ -80,7 +80,7 @@ class FeedForwardPolicy:
         self._rng = rng
 
     def features(self, obs: Observation) -> np.ndarray:
-        """The parts' results, joined."""
+        """Compute the trunk's input: each part of the observation through its layers, concatenated."""
         return np.concatenate([self._run_part(part, obs) for part in self.network.parts], axis=1)
 
     def outputs(self, obs: Observation) -> np.ndarray:
@@ -90,7 +90,7 @@ class FeedForwardPolicy:
         return self.decide(self.outputs(obs), obs)
 
     def decide(self, outputs: np.ndarray, obs: Observation) -> np.ndarray:
-        """The head alone: actions from the trunk's outputs for `obs`."""
+        """Turn the trunk's `outputs` for `obs` into actions, by applying the network's head."""
         match head := self.network.head:
             case Choices():
                 actions = np.stack([self._choose(head, each) for each in _by_choice(head, outputs)], axis=1)
@@ -109,7 +109,7 @@ class FeedForwardPolicy:
         return (actions + getattr(self._actions, "start", 0)).astype(self._actions.dtype)
 
     def margins(self, obs: Observation) -> np.ndarray:
-        """How far each row's greedy action is from a tie, as a share of the numbers that decide it."""
+        """For each observation, the relative lead of the greedy action over the runner-up. 0 is a tie."""
         features = self.features(obs)
         outputs = run_layers(self.network.trunk, features)
         match head := self.network.head:
@@ -173,7 +173,7 @@ def _scores(head: Nearest, features: np.ndarray, near: np.ndarray) -> np.ndarray
 
 
 def _lead(values: np.ndarray) -> np.ndarray:
-    """By row: how far the highest value is above the next."""
+    """For each row, the gap between the two highest values, divided by max(1, |highest|)."""
     if values.shape[1] < 2:
         return np.full(len(values), np.inf)
     second, first = np.sort(values, axis=1)[:, -2:].T

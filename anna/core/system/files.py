@@ -55,7 +55,7 @@ def cache_dir() -> Path:
 
 @contextmanager
 def passing_log_dir() -> Iterator[Path]:
-    """A folder for the logs of a job that has no run folder. The logs are kept only if the job fails."""
+    """Yield a temporary log folder for a command with no run folder. It is kept only after an error."""
     folder = cache_dir() / "logs" / f"{os.getpid()}-{secrets.token_hex(4)}"
     try:
         yield folder
@@ -66,7 +66,7 @@ def passing_log_dir() -> Iterator[Path]:
 
 
 def unique_folder_name(subject: str, algorithm: str) -> str:
-    """A name for the folder of a run or a sweep, which no other job has even in the same second."""
+    """Make a unique folder name for a run or sweep from the time, `subject`, `algorithm` and a random id."""
     stem = re.split(r"[/\\:]", subject)[-1].removesuffix(".tscn")
     words = re.sub(r"[^\w-]+", "_", f"{stem[:40]}-{algorithm}")
     return f"{datetime.now():%Y%m%d-%H%M%S}-{words}-{secrets.token_hex(2)}"

@@ -1,4 +1,4 @@
-"""Frames as a video. A GIF needs nothing more; .mp4 and .webm need ffmpeg."""
+"""Saving frames as a video. A GIF needs no other program; .mp4 and .webm need ffmpeg."""
 
 import shutil
 import subprocess
@@ -19,7 +19,7 @@ _ENOUGH_SECONDS = 20
 
 
 def check_video_path(path: Path) -> None:
-    """Refuse a video path before playing, if the video could not be written afterwards."""
+    """Raise `InputError` if `path` is not a supported video type, or needs ffmpeg and it is missing."""
     suffix = path.suffix.lower()
     if suffix not in (".gif", *_CODECS):
         raise InputError(f"Cannot write a video as {path.name}.", "End its name with .mp4, .webm or .gif.")
@@ -31,7 +31,7 @@ def check_video_path(path: Path) -> None:
 
 
 class Film:
-    """A `Recording` of RGB frames. When they would fill too much memory, every other one is dropped."""
+    """Collects RGB frames to save as a video. If they take too much memory, it halves the frame rate."""
 
     def __init__(self, frames_per_second: float) -> None:
         self.saved = False
@@ -46,7 +46,7 @@ class Film:
         return not self.saved and self._offered < _ENOUGH_SECONDS * self._frames_per_second
 
     def add(self, frame: np.ndarray) -> None:
-        """`frame` is uint8, (height, width, 3), or grey. The first one sets the size of all."""
+        """Add a uint8 frame, (height, width, 3) or greyscale. It is resized to match the first frame."""
         if not self.saved and self._offered % self._stride == 0:
             self._frames.append(_as_rgb(frame, self._frames[0].shape if self._frames else None))
             if len(self._frames) * self._frames[0].nbytes > _MOST_BYTES:
@@ -94,7 +94,7 @@ def _write_with_ffmpeg(path: Path, frames: list[np.ndarray], rate: float) -> Non
         command = [
             *("ffmpeg", "-loglevel", "error", "-f", "rawvideo", "-pix_fmt", "rgb24"),
             *("-s", f"{width}x{height}", "-r", f"{rate:g}", "-i", "-"),
-            *("-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p"),  # what every player takes
+            *("-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p"),  # for all video players
             *("-c:v", *_CODECS[suffix], str(draft)),
         ]
         done = subprocess.run(command, input=b"".join(each.data for each in frames), capture_output=True)

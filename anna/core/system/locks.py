@@ -1,4 +1,4 @@
-"""File locks among one user's runs. A lock ends with its process, however the process ends."""
+"""File locks between one user's anna processes. A lock is released when its process ends in any way."""
 
 import hashlib
 import os

@@ -12,14 +12,14 @@ THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"
 
 
 def usable_cores(root: Path = Path("/")) -> int:
-    """The cores that affinity and every enclosing container quota leave to this process."""
+    """The number of cores that this process may use, given its CPU affinity and container quotas."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     quotas = [quota for folder in _control_groups(root) if (quota := _quota(folder))]
     return max(1, math.floor(min([allowed, *quotas])))
 
 
 def free_memory(root: Path = Path("/")) -> int:
-    """The bytes that the machine, and every enclosing container limit, still leave to this process."""
+    """The bytes of memory that this process can still allocate, given free RAM and container limits."""
     import psutil
 
     names = ("memory.max", "memory.limit_in_bytes")
@@ -52,12 +52,12 @@ def _read(path: Path) -> str:
 
 
 def limit_threads(count: int) -> None:
-    """Bound the thread pools of numeric libraries. They read these variables once, when imported."""
+    """Limit the threads of numeric libraries by environment variable. Call it before importing them."""
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(count)))
 
 
 def lower_priority(niceness: int) -> None:
-    """Yield to other programs. Threads and games that start later inherit it."""
+    """Lower this process's CPU priority. Threads and child processes that start later inherit it."""
     import psutil
 
     process = psutil.Process()
@@ -75,7 +75,7 @@ def accelerators() -> list[str]:
 
 
 def choose_device(wanted: str) -> str:
-    """The device to give a learner. "auto" is kept only if the machine has an accelerator."""
+    """Check that the PyTorch device `wanted` exists, and return it. "auto" becomes "cpu" without a GPU."""
     if wanted == "auto":
         return "auto" if accelerators() else "cpu"
     if wanted != "cpu" and wanted not in accelerators():

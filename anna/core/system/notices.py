@@ -1,4 +1,4 @@
 """Libraries and plugins tell the user things through `logging`, under the name "anna"."""
 
 ONCE = {"once": True}
-"""Pass this as `extra` to have a command show a warning only once, as it does with info messages."""
+"""Pass this as `extra` in a logging call to show a warning only once per command, like info messages."""

@@ -10,7 +10,7 @@ from anna.core.system import supervisor
 
 
 def start_supervised(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
-    """Run `command` until the returned supervisor's standard input closes. `options` are for `Popen`."""
+    """Run `command` until the returned supervisor process's stdin closes. `options` go to `Popen`."""
     return subprocess.Popen(
         [sys.executable, "-I", "-S", supervisor.__file__, *command],
         stdin=subprocess.PIPE,

@@ -1,4 +1,4 @@
-"""Runs one game, and ends it once standard input closes, as it does however the trainer dies.
+"""Runs one game process, and ends it when standard input closes, which happens whenever anna dies.
 
 This file is run as a script, as the leader of a new process group, and imports nothing of anna.
 """
@@ -21,7 +21,7 @@ def kill_tree(leader: int) -> None:
 
 
 def epitaph(status: int) -> str:
-    """The last line of a game's output."""
+    """Describe how the game process exited, as a line to append to its output."""
     ending = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
     return f"[the game {ending}]"
 

@@ -1,1 +1,1 @@
-"""Turns what a plugin's factory makes into anna's own scenes and learners."""
+"""Adapting the environments and algorithms that plugins provide to anna's `Scene` and `Learner`."""

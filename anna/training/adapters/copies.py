@@ -13,7 +13,7 @@ from anna.training.adapters.spaces import Actions, Observations
 
 
 class CopiesScene(SimpleScene):
-    """A batch of copies. `first` gives the spaces, and `make` creates the other copies at the start."""
+    """A scene of `games` copies of an environment. `first` is one copy; `start` gets others from `make`."""
 
     def __init__(self, first: Any, make: Callable[[], Any], games: int, repeat: int) -> None:
         self.games = games
@@ -43,6 +43,6 @@ class CopiesScene(SimpleScene):
         self.episode_limit = math.ceil(tick_limit / self._repeat) if tick_limit else None
 
     def _success(self, flags: list[Any]) -> np.ndarray | None:
-        """From each game's `is_success`, which is None where the game did not say."""
+        """Combine the copies' `is_success` flags into an array, or None if no copy has ever reported one."""
         self._reports_success = self._reports_success or any(flag is not None for flag in flags)
         return np.array(flags, bool) if self._reports_success else None

@@ -43,13 +43,13 @@ def call_factory(spec: SceneSpec, context: SceneContext, copies: int) -> Any:
     try:
         return factory(**arguments)
     except (AssertionError, TypeError, ValueError) as error:
-        if not keywords:  # with no unchecked settings to blame, this is a fault that needs its traceback
+        if not keywords:  # no unvalidated settings could have caused it, so keep the traceback
             raise
         raise InputError(f"The scene '{spec.name}' refused {dict(keywords)}: {error}") from error
 
 
 def pinned_settings(spec: SceneSpec, context: SceneContext) -> dict[str, Any]:
-    """The settings that a model trained on this scene is played with, by dotted key."""
+    """The settings that a model trained on this scene must be played with, by dotted key."""
     settings = context.settings or {}
     own = settings.model_dump(mode="json") if isinstance(settings, BaseModel) else settings
     dotted = {f"{spec.section or spec.name}.{name}": value for name, value in own.items()}

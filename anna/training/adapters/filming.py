@@ -9,7 +9,7 @@ _USUAL_FRAME_RATE = 30
 
 
 class Camera:
-    """Films whole episodes, from `roll` to `cut`, until there are enough."""
+    """Records whole episodes until the video is long enough. `roll` begins an episode; `cut` ends it."""
 
     def __init__(self, env: Any, draw: Callable[[], Any]) -> None:
         self.film = Film(env.metadata.get("render_fps") or _USUAL_FRAME_RATE)
@@ -29,7 +29,7 @@ class Camera:
 
 
 class Filmed:
-    """A Gymnasium or PettingZoo environment, filmed from each seeded reset to the end of that episode."""
+    """Wraps a Gymnasium or PettingZoo environment to record each episode that begins with a seeded reset."""
 
     def __init__(self, env: Any) -> None:
         self.camera = Camera(env, env.render)

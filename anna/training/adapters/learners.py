@@ -1,4 +1,4 @@
-"""Making a learner from an algorithm's record."""
+"""Building a `Learner` (a training algorithm) from its `AlgorithmSpec`."""
 
 from gymnasium import Space, spaces
 
@@ -16,7 +16,7 @@ _ACTION_KINDS: dict[type[Space], ActionKind] = {
 
 
 def fits(spec: AlgorithmSpec, action_space: Space) -> bool:
-    """Whether the record allows these actions. It imports nothing, so the factory may still refuse."""
+    """Whether the algorithm's spec allows this action space. The algorithm itself may still refuse it."""
     return spec.actions is None or _kind_of(action_space) in spec.actions
 
 

@@ -1,4 +1,4 @@
-"""Copies of a PettingZoo parallel environment as a scene. Each possible agent keeps one row."""
+"""Copies of a PettingZoo parallel environment as a scene. Each possible agent has a fixed batch index."""
 
 from collections.abc import Callable
 from typing import Any
@@ -21,7 +21,7 @@ def agents_of(env: ParallelEnv) -> list[Any]:
 
 
 class ParallelScene(CopiesScene):
-    """An agent named TEAM_0 plays for TEAM, unless the environment's metadata says `one_team`."""
+    """PettingZoo copies as a scene. Agent `red_0` is on team `red`, unless the metadata sets `one_team`."""
 
     def __init__(self, first: ParallelEnv, make: Callable[[], ParallelEnv], games: int, repeat: int) -> None:
         super().__init__(first, make, games, repeat)
@@ -74,14 +74,14 @@ class ParallelScene(CopiesScene):
 
         said = [info["is_success"] for info in infos.values() if "is_success" in info]
         step.success = self._success([any(said) if said else None])
-        # Nothing bootstraps from a game that truly ended, and some cannot give its state.
+        # Only a truncated game needs its final state, and some environments have none after terminating.
         step.final_state = self._state(env, blank=not (truncated & ~terminated).any())
         opening = self._open(env, None)
         step.obs, step.alive, step.state = opening.obs, opening.alive, opening.state
         return step
 
     def _playing(self, env: ParallelEnv, ended: np.ndarray | bool = False) -> np.ndarray:
-        """By row: whether the agent still plays. Some environments list agents even after all have ended."""
+        """For each agent, whether it still plays. All are false if all have `ended`, even if still listed."""
         listed = np.zeros(len(self._slots), bool)
         listed[[self._slots[agent] for agent in env.agents]] = True
         return listed & (listed > ended).any()

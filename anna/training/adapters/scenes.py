@@ -1,4 +1,4 @@
-"""Making a scene from its record, whichever of the supported kinds its factory returns."""
+"""Building a `Scene` from its `SceneSpec`, whichever supported type of environment the factory returns."""
 
 import math
 from dataclasses import replace
@@ -18,12 +18,12 @@ from anna.training.adapters.vector_env import VectorScene
 from anna.training.adapters.workers import WorkerScene
 
 _USUAL_COPIES = 8
-_USUAL_ROWS = 256  # games of many agents fill a batch with fewer copies
-_STEPS_FOR_EACH_ROW = 10_000  # so that a short budget still holds whole episodes
+_USUAL_ROWS = 256  # agents in a default batch, so games of many agents get fewer copies
+_STEPS_FOR_EACH_ROW = 10_000  # the least steps per agent, so that a short run still has whole episodes
 
 
 def make_scene(spec: SceneSpec, context: SceneContext) -> Scene:
-    """The scene with its spaces known, and not yet started."""
+    """Call a scene's factory, and adapt the result to a `Scene`, which is not yet started."""
     made = call_factory(spec, context, _copies(context))
     scene = made if isinstance(made, Scene) else _adapt(made, spec, context)
     scene.max_restarts = context.run.max_restarts
@@ -82,5 +82,5 @@ def _workers(context: SceneContext, copies: int) -> int:
             f"{run.workers} workers cannot share {run.num_envs} copies of the scene equally.",
             "Make num_envs a multiple of workers.",
         )
-    # A short evaluation may have capped the copies.
+    # A short evaluation may use fewer copies, so take the most workers that divide them evenly.
     return max(count for count in range(1, run.workers + 1) if copies % count == 0)

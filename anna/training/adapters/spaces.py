@@ -1,4 +1,4 @@
-"""Translating between an environment's own spaces and the plain ones that learners see."""
+"""Converting an environment's observations and actions to and from the simpler spaces used in training."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -25,7 +25,7 @@ class Observations:
             self.unchanged = self.space is own
 
     def batch(self, each: Sequence[Any]) -> Observation:
-        """A fresh batch, with a row for each observation. None gives a row of zeros."""
+        """Stack the observations into a new batch. An observation of None becomes zeros."""
         if isinstance(self._own, spaces.Dict) and isinstance(self.space, spaces.Dict):
             return {
                 key: _stacked([obs and obs[key] for obs in each], part, self.space[key])
@@ -35,7 +35,7 @@ class Observations:
 
 
 class Actions:
-    """Converts actions. A learner's choices are one flat list that starts at 0, unlike some environments'."""
+    """Converts a policy's actions, which are flat and numbered from 0, to the environment's action space."""
 
     def __init__(self, own: Space) -> None:
         self._own = own

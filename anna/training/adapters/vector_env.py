@@ -13,10 +13,10 @@ from anna.training.adapters.spaces import Actions, Observations
 
 
 class VectorScene(SimpleScene):
-    """Ended games restart in the same step wherever the environment can reset some games alone.
+    """Adapts a vector environment, resetting a finished copy in the same step where that is possible.
 
-    Any other environment spends the next step on the reset. The row is not `alive` for that step, so the
-    step is not counted.
+    Otherwise the copy spends its next step on the reset. It is marked not `alive`, so that step is not
+    counted.
     """
 
     def __init__(self, env: VectorEnv, repeat: int) -> None:
@@ -30,7 +30,7 @@ class VectorScene(SimpleScene):
         self._actions = Actions(env.single_action_space)
         self._mode = AutoresetMode(env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
         if self._mode is AutoresetMode.NEXT_STEP and isinstance(env, SyncVectorEnv | AsyncVectorEnv):
-            self._mode = AutoresetMode.DISABLED  # resetting by mask forestalls their own reset
+            self._mode = AutoresetMode.DISABLED  # a reset by mask pre-empts their own autoreset
         self.observation_space, self.action_space = self._observations.space, self._actions.space
         self.games = env.num_envs
         self.episode_limit = env.spec.max_episode_steps if env.spec else None

@@ -14,7 +14,7 @@ _BY_ROW = ("obs", "reward", "terminated", "truncated", "final_obs", "alive")
 
 
 class VersusScene(SceneWrapper, SimpleScene):
-    """Shows only the last team's rows. `opponent` returns the other teams' policy for a seed."""
+    """Exposes only the last team's agents. `opponent(seed)` returns the policy that plays other teams."""
 
     def __init__(self, scene: Scene, opponent: Callable[[int], Policy]) -> None:
         super().__init__(scene)

@@ -1,7 +1,7 @@
-"""A scene spread over worker processes, each of which plays one group.
+"""A scene spread over worker processes, each of which steps one group (an equal part of the batch).
 
-A worker is a fresh interpreter that takes pickled calls on its standard input. That pipe closes however
-the trainer dies, and the worker then exits.
+A worker is a fresh interpreter that takes pickled calls on its standard input. That pipe closes whenever the
+training process dies, and the worker then exits.
 """
 
 import math
@@ -30,7 +30,7 @@ _LOG_LINES = 12
 
 
 class WorkerScene(Scene):
-    """`like` is a scene with the same spaces. `make` must be picklable, and creates one worker's share."""
+    """Runs a scene in subprocesses. `like` gives the spaces; the picklable `make` builds a worker's part."""
 
     def __init__(
         self, like: Scene, make: Callable[[], Scene], workers: int, log_dir: Path, timeout: float
@@ -83,12 +83,12 @@ class _Worker:
                 stdout=subprocess.PIPE,
                 stderr=output,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
-                start_new_session=True,  # Ctrl-C is the trainer's, which saves before it closes the scene
+                start_new_session=True,  # Ctrl-C must reach only the trainer, which saves first
             )
         threading.Thread(target=self._watch, args=(timeout,), daemon=True).start()
 
     def _watch(self, timeout: float) -> None:
-        """A read from a pipe has no time limit, so end a worker that keeps the trainer waiting."""
+        """Kill the worker if a reply takes over `timeout` seconds, since a pipe read cannot time out."""
         while self._process.returncode is None:
             time.sleep(min(1, timeout / 2))
             if time.monotonic() - self._awaited_since > timeout:
@@ -134,7 +134,6 @@ class _Worker:
 
 
 def serve() -> None:
-    """The main function of a worker process."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows sends it to every process of the console
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what the scene prints goes to the log
@@ -154,7 +153,7 @@ def serve() -> None:
 
 
 def _listen(pipe: IO[bytes], calls: SimpleQueue[Any]) -> None:
-    """Read on a thread, so as to notice the trainer's death even while the scene is stuck."""
+    """Queue the calls from `pipe`, and exit the process when it closes, even if the scene is stuck."""
     try:
         while True:
             calls.put(pickle.load(pipe))

@@ -24,7 +24,7 @@ _CONFIRMING_EPISODES = 100
 
 
 class Course:
-    """A model's way through the stages of a plan. `deadline` is on the monotonic clock."""
+    """Trains one model through the stages of a plan. `deadline` is a `time.monotonic` value."""
 
     def __init__(
         self, plan: Plan, stages: list[Config], model: Model, listener: Listener, deadline: float
@@ -49,12 +49,12 @@ class Course:
 
     @property
     def has_nothing_new(self) -> bool:
-        """Whether the run had already finished. Writing its model again might replace a newer model."""
+        """Whether a resumed run had already finished, so that saving again might replace a newer model."""
         path = self.plan.model_out
         return not self.trained_steps and self.plan.finished_model == path.absolute() and path.exists()
 
     def train_stages(self) -> None:
-        """Go on from the position to the end of the last stage, or until time is up."""
+        """Train from the saved position to the end of the last stage, or until the deadline."""
         for index in range(self.position.stage, len(self.stages)):
             if index == len(self.position.stage_starts):
                 self.position.stage_starts.append(self.steps)
@@ -73,7 +73,7 @@ class Course:
         self.plan.folder.deliver(path, self.model.to_bytes(), self.model.manifest)
 
     def verify(self, index: int) -> Verification | None:
-        """If the model was trained in a stand-in, check it in the real scene of a stage."""
+        """If the model trained in a simulation of the real scene, check it in stage `index`'s real scene."""
         config, stand_in = self.stages[index], self.position.stand_in
         if not (stand_in and config.run.verify):
             return None
@@ -82,7 +82,7 @@ class Course:
         return verification
 
     def evaluating(self, index: int, stream: Stream) -> AbstractContextManager[Evaluator]:
-        """An evaluator for a stage, in the engine that the stage trains in."""
+        """Open an `Evaluator` for stage `index`, in the engine that the stage trains in."""
         config, log_dir = self.stages[index], self.plan.folder.log_dir / "eval"
         with open_scene(config, "train", 0, log_dir) as unstarted:
             pinned = settings_to_json(dict(unstarted.pinned))
@@ -97,7 +97,7 @@ class Course:
         return self.position.stage_passed or self.steps >= self._end_of(index)
 
     def _is_new_to(self, index: int) -> bool:
-        """Whether the model has never trained on a stage's scene. A model from the user counts as trained."""
+        """Whether the model has yet to train on stage `index`. An `--init-model` counts for the first."""
         is_brought = index == 0 and self.plan.start is not None
         return self.steps == self.position.stage_starts[index] and not (is_brought or self.position.rounds)
 
@@ -141,7 +141,7 @@ class Course:
             log.warning("%s used all its steps without reaching until_success.", config.scene.name)
 
     def _warm_up(self, config: Config) -> None:
-        """Practise in a cheaper version of a scene. These steps are not counted, and write no checkpoint."""
+        """Pretrain in a cheaper version of the scene, without counting the steps or saving checkpoints."""
         seed, steps = stream_seed(config.run.seed, Stream.FINE_TUNE), config.run.timesteps
         self.model.take_settings(config)
         log_dir = self.plan.folder.log_dir / "warm-up"
@@ -155,7 +155,7 @@ class Course:
         return stream_seed(self.round_seed, Stream.TRAIN, part=self.steps)
 
     def _confirm_success(self, config: Config, scene: Scene) -> None:
-        """Check `until_success` on fresh episodes. In training, short episodes end first and bias it."""
+        """Pass the stage if new episodes meet `until_success`. Training's rate favours short episodes."""
         success = Evaluator(self.model, config.run, scene, _CONFIRMING_EPISODES).play(Stream.SELECT).success
         if success is not None and success.mean() >= (config.run.until_success or 1):
             log.info("%s is passed: %.0f%% of episodes succeed.", config.scene.name, 100 * success.mean())

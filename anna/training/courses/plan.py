@@ -1,4 +1,4 @@
-"""What a run is going to do. Making the plan checks the input, and starts and writes nothing."""
+"""Planning a training run. Making a `Plan` validates the input, but starts nothing and writes nothing."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -26,7 +26,7 @@ from anna.training.scenes.opening import open_scene
 class Plan:
     job: Job
     request: Request  # as the user made it
-    config: Config  # what the stages share
+    config: Config  # the settings that all stages share
     stages: list[Config]
     folder: RunFolder
     resumes: bool
@@ -38,7 +38,7 @@ class Plan:
 
     @property
     def harness(self) -> HarnessSettings:
-        """The harness settings of the last stage, since the model is evaluated on that stage's scene."""
+        """The `[harness]` settings of the last stage, since the model is evaluated on that stage's scene."""
         return self.stages[-1].run.harness
 
     @property
@@ -57,7 +57,7 @@ class Plan:
         return self._named(Path(f"{self.harness.output_prefix}{self.tag}_{ending}"))
 
     def starting_model(self, stages: list[Config], purpose: Literal["train", "plan"] = "train") -> Model:
-        """The model that the run begins with, once it is known to fit each of the stages."""
+        """Build or load the model that the run begins with, and check that it fits every stage's spaces."""
         with _unstarted(stages[0], purpose) as scene:
             if self.start:
                 check_fit(self.start, scene, stages[0].scene.name)
@@ -70,7 +70,7 @@ class Plan:
                         "One model goes through all the stages, so they need the same spaces.",
                     )
             model.take_settings(stage)
-        model.take_settings(stages[self.position.stage])  # before the weights, or a saved replay may be cut
+        model.take_settings(stages[self.position.stage])  # first, so a saved replay buffer keeps its size
         if self.start:
             model.take_weights(self.start, with_state=self.resumed_from > 0)
         if self.start and self.resumed_from:
@@ -78,7 +78,7 @@ class Plan:
         return model
 
     def check(self) -> None:
-        """Raise the errors that the run would, except for a missing device and what needs a running game."""
+        """Dry-run the plan, raising any error that can be found without the device or a running game."""
         with suppress(_UnknownSpacesError):
             stages = [stage.with_settings({"device": "cpu"}) for stage in self.stages]
             self.starting_model(stages, "plan").learner.check_room()
@@ -122,7 +122,7 @@ class Plan:
 
 
 class _UnknownSpacesError(Exception):
-    """The scene can tell its spaces only by starting a game."""
+    """The scene's observation and action spaces are unknown until a game is started."""
 
 
 @contextmanager

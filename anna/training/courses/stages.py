@@ -19,7 +19,7 @@ _BY_STAGE = {
 
 
 def with_named_stages(request: Request) -> Request:
-    """The request with every stage's scene named, so that a resumed run has the same scenes."""
+    """Return the request with each stage's scene set explicitly, so that resuming uses the same scenes."""
     if "scene" in request.overrides:
         if any(key == "stages" or key.endswith(".scene") for key in request.overrides):
             raise InputError("--scene makes one stage, so it cannot go with others.", "Give it as a --stage.")
@@ -37,7 +37,7 @@ def with_named_stages(request: Request) -> Request:
             names[f"stages.{number}.scene"] = _full_name(request, run, str(name))
             steps = f"stages.{number}.timesteps"
             if "timesteps" in request.overrides and request.source_of(steps).startswith("profile"):
-                names[steps] = run.timesteps  # a count that was typed wins
+                names[steps] = run.timesteps  # --timesteps overrides a profile's step counts
     if not names:
         raise InputError("There is no stage to train on.", "Add one with --stage SCENE:STEPS.")
     return replace(request, forced={**request.forced, **names})
@@ -60,7 +60,7 @@ def resolve_stages(request: Request, job: Job) -> list[Config]:
 
 
 def _for_a_round(config: Config) -> Config:
-    """Halve a stage's steps and add its scene's harness recommendations, unless the user chose otherwise."""
+    """Halve a stage's steps and apply its scene's `recommends_in_harness`, except where the user chose."""
     suggested = {"timesteps": max(1, config.run.timesteps // 2), **config.scene.recommends_in_harness}
     return config.with_settings({key: value for key, value in suggested.items() if key not in config.chosen})
 

@@ -1,4 +1,4 @@
-"""`train` and `curriculum`: one model through its stages, to the verified file."""
+"""`anna train` and `anna curriculum`: train one model through its stages, then save and verify it."""
 
 import logging
 from collections.abc import Iterable
@@ -35,7 +35,7 @@ class TrainResult:
     algo: str
     engine: str | None  # of the last stage
     timesteps: int  # of the whole run
-    seconds: float  # this call's, from the first step of each stage to its last
+    seconds: float  # training time in this call, without the start-up of each stage
     steps_per_second: float
     resumed_from: int
     training_means: dict[str, float]  # over the last episodes
@@ -90,7 +90,7 @@ def _train(course: Course) -> TrainResult:
 
 
 def score_stages(course: Course) -> list[StageResult]:
-    """Score the model on every stage, which shows what it has forgotten."""
+    """Score the final model on every stage, which shows whether it has forgotten earlier stages."""
     results = []
     for index, config in enumerate(course.stages):
         with course.evaluating(index, Stream.EVALUATE) as evaluator:

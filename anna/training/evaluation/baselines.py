@@ -13,12 +13,12 @@ from anna.training.evaluation.episodes import play_wave
 from anna.training.evaluation.scores import merit
 from anna.training.runs.tally import join_episodes
 
-MOST_EPISODES = 8  # episodes of each candidate in a round
+MOST_EPISODES = 8  # the most episodes for one candidate action in one round of the search
 FINALISTS = 4
 
 
 class RandomPolicy:
-    """Uniform over the actions; a standard normal along an axis that lacks a bound."""
+    """Picks actions uniformly at random, or from a standard normal in dimensions that are unbounded."""
 
     needs = "nothing"
 
@@ -39,7 +39,7 @@ class RandomPolicy:
 
 
 class ConstantPolicy:
-    """Always the same action. Given several, each has an equal, consecutive share of the rows."""
+    """Always takes the same action. Given several actions, it splits the batch evenly between them."""
 
     def __init__(self, actions: Sequence[np.ndarray] | np.ndarray) -> None:
         self._actions = np.asarray(actions)
@@ -50,7 +50,7 @@ class ConstantPolicy:
 
 
 def best_constant_action(scene: Scene, budget: int, seed: int, max_steps: int | None) -> np.ndarray:
-    """Try every candidate briefly and the best few again, in about `budget` episodes for each round."""
+    """Find the best action to repeat: try all, then retry the top few. Each pass has ~`budget` episodes."""
     candidates = candidate_actions(scene.action_space, limit=min(max(budget, 32), 128), seed=seed)
     for keep in (FINALISTS, 1):
         if len(candidates) > keep:
@@ -62,7 +62,7 @@ def best_constant_action(scene: Scene, budget: int, seed: int, max_steps: int | 
 
 
 def candidate_actions(space: Space, limit: int, seed: int) -> np.ndarray:
-    """All discrete actions or a grid of continuous actions. Beyond `limit`: the middle and a sample."""
+    """List all discrete actions, or a grid of continuous ones. Over `limit`, take the centre and a sample."""
     low, high = bounds_of(space)
     ends = list(zip(low.ravel().tolist(), high.ravel().tolist(), strict=True))
     axes: list[Sequence[float]]
@@ -90,7 +90,7 @@ def _merits(
     else:
         return merits
 
-    owners = np.repeat(np.arange(len(candidates)), episodes)  # side by side: one candidate for each game
+    owners = np.repeat(np.arange(len(candidates)), episodes)  # each game tries one candidate
     waves = []
     for done in range(0, len(owners), scene.games):
         wave = owners[done : done + scene.games]

@@ -11,7 +11,7 @@ from anna.training.runs.tally import Tally, join_episodes
 
 DEFAULT_MAX_STEPS = 10_000  # for a scene that declares no limit, and may never end
 
-OnActions = Callable[[np.ndarray], None]
+OnActions = Callable[[np.ndarray], None]  # gets each step's actions of living agents in unfinished episodes
 
 
 def play(
@@ -22,10 +22,7 @@ def play(
     max_steps: int | None = None,
     on_actions: OnActions | None = None,
 ) -> Episodes:
-    """Play `episodes` episodes. Episode i has the seed `seed + i`, whatever the size of the batch.
-
-    At each step, `on_actions` receives the actions of the living agents in unfinished episodes.
-    """
+    """Play `episodes` episodes. Episode i has the seed `seed + i`, whatever the size of the batch."""
     if (own := with_restarts(scene, lambda: scene.evaluate(policy, episodes, seed, max_steps))) is not None:
         return own
     waves = [(min(scene.games, episodes - done), seed + done) for done in range(0, episodes, scene.games)]
@@ -40,10 +37,10 @@ def play_wave(
     max_steps: int | None,
     on_actions: OnActions | None = None,
 ) -> Episodes:
-    """The first episode of each of the first `count` games.
+    """Reset the scene, and play one episode in each of its first `count` games (environment copies).
 
-    Taking whichever episodes end first would favour short ones, so a game that is done waits for the rest.
-    If a game is lost, the whole wave is played again.
+    Taking whichever episodes end first would favour short ones, so a game that is done waits for the rest. If
+    a game crashes, all these episodes are played again.
     """
     return with_restarts(scene, lambda: _play_wave(scene, policy, count, seed, max_steps, on_actions))
 

@@ -1,4 +1,4 @@
-"""`eval`: a model's score on unseen episodes, beside baselines."""
+"""`anna eval`: scoring a model on unseen episodes, and comparing it with baseline policies."""
 
 import itertools
 import logging
@@ -32,7 +32,7 @@ class EvalResult(Score):
     scene: str
     sample_actions: bool
     baselines: dict[str, Score] = field(default_factory=dict)  # the scene's own, or "random" and "constant"
-    baselines_left_out: dict[str, str] = field(default_factory=dict)  # and why
+    baselines_left_out: dict[str, str] = field(default_factory=dict)  # why each skipped baseline was skipped
     constant_action: Any = None
     picture: Path | None = None
     video: Path | None = None
@@ -57,7 +57,7 @@ def evaluate(
     video: Path | None = None,
     usual_picture: bool = False,
 ) -> EvalResult:
-    """Score a model. With `usual_picture`, an `always_drawn` scene also saves a picture beside the model."""
+    """Score the model at `path`. `usual_picture` lets a scene save its default picture beside the model."""
     if picture and picture.suffix.lower() not in (".png", ".gif"):
         raise InputError(f"Cannot draw a picture as {picture.name}.", "End its name with .png or .gif.")
     if video:
@@ -99,7 +99,7 @@ def evaluate(
 
 
 def watch(request: Request, path: Path, *, trust_model: bool = False) -> Generator[Score, None, None]:
-    """Play in a window for as long as the caller takes episodes."""
+    """Play the model in a window, and yield each episode's score until the caller stops iterating."""
     file = read_playable(path, request.registry, trust=trust_model)
     config = configure_for(file, replace(request, forced={"render": True}))
     with playing(config, file, episodes=1) as (scene, policy):
@@ -184,7 +184,7 @@ def _with_baselines(result: EvalResult, config: Config, file: ModelFile, scene: 
 def _start_recording(
     config: Config, scene: Scene, picture: Path | None, video: Path | None, model: Path
 ) -> tuple[Recording | None, Path | None]:
-    """With no window to show, `render` falls back on an animation beside the model."""
+    """Start recording if a picture or video is wanted. `render` without a window records a GIF instead."""
     asked = "--video" if video else "--picture" if picture else None
     if not asked and (scene.shows_window or not config.run.render):
         return None, None

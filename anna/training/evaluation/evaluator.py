@@ -22,7 +22,6 @@ class Evaluator:
     episodes: int
 
     def play(self, stream: Stream, on_actions: OnActions | None = None) -> Episodes:
-        """Play the episodes on the seeds of `stream`."""
         seed = stream_seed(self.run.seed, stream)
         policy = self.model.learner.policy(sample=self.run.sample_actions, seed=seed)
         played = play(self.scene, policy, self.episodes, seed, self.run.max_steps, on_actions)
@@ -33,7 +32,7 @@ class Evaluator:
 def evaluating(
     model: Model, config: Config, stream: Stream, logs: Path, episodes: int
 ) -> Iterator[Evaluator]:
-    """An evaluator with a scene of its own."""
+    """Start a new scene for evaluation, and yield an `Evaluator` that plays the model in it."""
     seed = stream_seed(config.run.seed, stream)
     with started_scene(config, model.selves, "eval", seed, logs, episodes) as scene:
         yield Evaluator(model, config.run, scene, episodes)

@@ -16,14 +16,14 @@ _Z = 1.959964
 
 
 def wilson_interval(successes: int, count: int) -> Interval:
-    """The interval of a rate. It stays within 0 to 1, and has a width even if every episode succeeds."""
+    """The 95% Wilson confidence interval of a success rate. It has a width even if all episodes succeed."""
     centre = (successes + _Z**2 / 2) / (count + _Z**2)
     radius = _Z * math.sqrt(successes * (count - successes) / count + _Z**2 / 4) / (count + _Z**2)
     return 0.0 if successes == 0 else centre - radius, 1.0 if successes == count else centre + radius
 
 
 def t_interval(values: np.ndarray) -> Interval | None:
-    """The interval of a mean, or None for fewer than two values."""
+    """The 95% Student's t confidence interval of the mean, or None for fewer than two values."""
     if len(values) < 2:
         return None
     radius = t_radius(values)
@@ -31,12 +31,12 @@ def t_interval(values: np.ndarray) -> Interval | None:
 
 
 def t_radius(values: np.ndarray) -> np.ndarray:
-    """Half the interval of the mean along the first axis."""
+    """Half the width of the 95% confidence interval of the mean, along the first axis."""
     return stdtrit(len(values) - 1, 0.975) * values.std(axis=0, ddof=1) / math.sqrt(len(values))
 
 
 def falls_short(episodes: Episodes, reference: Episodes) -> bool:
-    """Whether `episodes` are worse by more than noise, pair by pair, than a reference on the same seeds."""
+    """Whether `episodes` are significantly worse than `reference` on the same seeds, by a paired t-test."""
     if episodes.success is None and reference.success is None:
         gaps = reference.returns - episodes.returns
     else:
@@ -46,7 +46,7 @@ def falls_short(episodes: Episodes, reference: Episodes) -> bool:
 
 
 def merit(episodes: Episodes, among: np.ndarray | slice = slice(None)) -> tuple[float, float]:
-    """A key that ranks policies: by success, then by return."""
+    """Return (success rate, mean return) of the episodes, as a sort key for ranking policies."""
     return float(_successes(episodes)[among].mean()), float(episodes.returns[among].mean())
 
 

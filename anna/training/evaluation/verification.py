@@ -1,4 +1,4 @@
-"""After training in a stand-in: checking the model in the real scene, and fine-tuning it there if need be."""
+"""Checking a model that trained in a simulation against the real scene, and fine-tuning it there."""
 
 import logging
 from collections.abc import Iterator
@@ -31,8 +31,8 @@ class FineTuning:
 
 @dataclass(frozen=True)
 class Verification:
-    stand_in: Score | None = None  # before any fine-tuning
-    real: Score | None = None  # of the saved model; None if it is unverified
+    stand_in: Score | None = None  # the score in the simulation, before any fine-tuning
+    real: Score | None = None  # the saved model's score in the real scene; None if unverified
     fine_tuning: FineTuning | None = None
     reason: str = ""  # why it is unverified
     mend: str = ""
@@ -50,7 +50,7 @@ class Verification:
 
 
 def verify(trainer: Trainer, config: Config, stand_in: StandIn) -> Verification:
-    """Check and maybe fine-tune the model, keeping the better weights. Only an interruption raises."""
+    """Score the model in the real scene, and fine-tune if it does worse there. Only an interrupt raises."""
     result = Verification()
     try:
         config = config.with_settings({**trainer.model.manifest.pinned, "render": False})
@@ -82,10 +82,7 @@ def verify(trainer: Trainer, config: Config, stand_in: StandIn) -> Verification:
 
 
 def in_engine(config: Config, engine: str | None) -> dict[str, Any]:
-    """The override that keeps a scene in `engine`, if a plugin adds an `engine` setting with that choice.
-
-    With the setting left on "auto", an evaluation would choose the real engine.
-    """
+    """The override that keeps a scene in `engine` ("auto" would pick the real one), or {} if it has none."""
     field = config.request.registry.run_settings.model_fields.get("engine")
     return {"engine": engine} if field and engine in get_args(field.annotation) else {}
 

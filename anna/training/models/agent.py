@@ -13,7 +13,7 @@ from anna.training.models.model import Model
 
 
 class Agent:
-    """A trained model, ready to act. `manifest` is what its file says about it."""
+    """A trained model that is ready to act. `manifest` holds the metadata from its file."""
 
     def __init__(self, model: Model, seed: int) -> None:
         self.manifest = model.manifest
@@ -24,9 +24,9 @@ class Agent:
         self._playing: tuple[Policy, int] | None = None  # the policy, and its batch size
 
     def predict(self, obs: Observation, starts: Any = None) -> np.ndarray:
-        """The action for one observation, or the actions for a batch of them.
+        """Return the action for one observation, or the actions for a batch of observations.
 
-        For a model with memory, `starts` marks the observations that open an episode.
+        For a recurrent model, `starts` marks the observations that begin an episode.
         """
         obs = map_arrays(np.asarray, obs)
         single = self._is_single(obs)

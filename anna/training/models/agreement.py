@@ -1,4 +1,4 @@
-"""Whether an export acts as the Python policy does, and the observations that this is judged on."""
+"""Checking that an export acts as the Python policy does, and collecting observations to check it on."""
 
 import logging
 from dataclasses import dataclass, replace
@@ -21,21 +21,19 @@ log = logging.getLogger(__name__)
 
 OBSERVATIONS = 1000
 _FEWEST = 20
-_MOST_NUMBERS = 500_000  # images are tried in smaller numbers
+_MOST_NUMBERS = 500_000  # a cap on the values in all observations together, so fewer images are used
 _GAMES = 20
-_TOLERANCE = 1e-4  # float32 sums differ with their order
+_TOLERANCE = 1e-4  # float32 sums vary with the order of addition
 _TIE = 1e-5
 
 
 @dataclass(frozen=True, kw_only=True)
 class Agreement:
-    """The result of comparing one check of an export with the Python policy."""
-
     target: str
     observations: int
     same: int
-    ties: int  # the actions differ, where the policy's best two were as good as equal
-    largest_error: float | None  # of outputs or continuous actions, as a share of their size
+    ties: int  # observations where the actions differ, but the policy's best two were almost tied
+    largest_error: float | None  # the largest relative error in outputs or continuous actions
     seconds_per_decision: float | None
 
     @property
@@ -44,7 +42,7 @@ class Agreement:
 
 
 def observations_for(file: ModelFile, request: Request, model: Model) -> tuple[Observation, str | None]:
-    """Observations that the model met in play, and the scene's name. Failing that, random ones and None."""
+    """Play the model and return (observations, scene name). With no usable scene, return (random, None)."""
     space = model.observation_space
     count = int(np.clip(_MOST_NUMBERS // spaces.flatdim(space), _FEWEST, OBSERVATIONS))
     if not (file.manifest.scene or request.source_of("scene") == "flag"):
@@ -93,7 +91,7 @@ def compare(check: ExportTrial, model: Model, obs: Observation) -> Agreement:
 
 
 def _errors(got: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """The largest error in each row. A wrong shape gives infinite errors."""
+    """The largest error for each observation: relative for floats, and infinite if the shape is wrong."""
     wanted = wanted.reshape(len(wanted), -1)
     if np.size(got) != wanted.size:
         return np.full(len(wanted), np.inf)
@@ -121,7 +119,7 @@ def random_observations(space: Space, count: int) -> Observation:
     if isinstance(space, spaces.Dict):
         return {key: random_observations(each, count) for key, each in space.items()}
     if isinstance(space, spaces.Box) and space.dtype is not None and space.dtype.kind == "f":
-        # Bounds are often as wide as a float, and say nothing of the values.
+        # Bounds are often the whole float range, so they are no guide to typical values.
         values = np.random.default_rng(0).normal(scale=0.5, size=(count, *space.shape))
         return values.clip(space.low, space.high).astype(space.dtype)
     space.seed(0)

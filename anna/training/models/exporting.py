@@ -1,4 +1,4 @@
-"""`export`: a model in another program's format, written once it is seen to act the same there."""
+"""`anna export`: converting a model to another format, and writing it only if it still acts the same."""
 
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass

@@ -1,7 +1,4 @@
-"""Tensors too large to copy, such as a replay buffer's, as raw members of a checkpoint's zip.
-
-They are written straight from the learner's memory, and read by mapping the file.
-"""
+"""Storing huge tensors, such as a replay buffer, in a checkpoint's zip, and memory-mapping them back."""
 
 import math
 import struct
@@ -20,7 +17,7 @@ _ALIGNMENT = 64
 
 
 def set_aside(state: Any, archive: zipfile.ZipFile, file: BinaryIO) -> Any:
-    """Write the large tensors to `archive`, which is open on `file`. The state gets notes in their place."""
+    """Write large tensors to `archive` (open on `file`), uncopied. Return `state` with placeholders."""
 
     def write(value: Any) -> Any:
         if not isinstance(value, torch.Tensor) or value.nbytes < LEAST_BYTES:
@@ -37,7 +34,7 @@ def set_aside(state: Any, archive: zipfile.ZipFile, file: BinaryIO) -> Any:
 
 
 def locate(state: Any, archive: zipfile.ZipFile, path: Path) -> Any:
-    """Check the members that a state's notes name, and add to each note where its tensor lies."""
+    """Validate the zip entries behind the placeholders in `state`, and add each tensor's file offset."""
 
     def find(note: Any) -> Any:
         if not _is_note(note):
@@ -46,7 +43,7 @@ def locate(state: Any, archive: zipfile.ZipFile, path: Path) -> Any:
         if info.compress_type != zipfile.ZIP_STORED or not 0 <= info.file_size - size < _ALIGNMENT:
             raise ValueError(f"{info.filename} is not as anna wrote it")
         with archive.open(info) as member:
-            while member.read(_CHUNK):  # for its checksum
+            while member.read(_CHUNK):  # reading to the end verifies the checksum
                 pass
         with path.open("rb") as file:
             file.seek(info.header_offset + 26)
@@ -57,7 +54,7 @@ def locate(state: Any, archive: zipfile.ZipFile, path: Path) -> Any:
 
 
 def mapped(state: Any, path: Path) -> Any:
-    """A state from `locate` with its tensors mapped back in. The file stays open while they exist."""
+    """Replace the placeholders from `locate` with memory-mapped tensors, which keep the file open."""
 
     def read(note: Any) -> Any:
         if not _is_note(note):

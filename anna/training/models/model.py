@@ -1,4 +1,4 @@
-"""A model in memory: a learner, with the manifest that can rebuild it."""
+"""A model in memory: a `Learner`, and the manifest (the metadata from which it can be rebuilt)."""
 
 import io
 from collections.abc import Iterable, Mapping
@@ -56,7 +56,7 @@ class Model:
 
     @classmethod
     def untrained(cls, config: Config, scene: Scene) -> Self:
-        """A new model for a scene, started or not. A `MisfitError` names the algorithms that would fit."""
+        """Build a new model for a scene's spaces. If they do not fit, the error names algorithms that do."""
         registry = config.request.registry
         manifest = Manifest(
             algo=config.algorithm.name,
@@ -125,7 +125,7 @@ class Model:
         self.manifest = file.manifest
 
     def take_settings(self, config: Config) -> None:
-        """Go on with another stage's algorithm settings, in a new learner with the same weights and state."""
+        """Switch to a stage's algorithm settings, by rebuilding the learner with its weights and state."""
         settings = settings_to_json(config.algorithm_settings)
         old, new = (flatten({self.manifest.algo: each}) for each in (self.manifest.algo_settings, settings))
         if not (changed := sorted(key for key in old | new if old.get(key) != new.get(key))):
@@ -149,11 +149,11 @@ class Model:
         self.learner.load_weights(_halfway(self.learner.weights(), fresh))
 
     def note(self, **facts: Any) -> None:
-        """Update the manifest."""
+        """Set the given fields of the model's manifest."""
         self.manifest = self.manifest.model_copy(update=facts)
 
     def note_scene(self, config: Config, scene: Scene) -> None:
-        """Record the started scene that the model is about to train on."""
+        """Record in the manifest the name and settings of the scene that the model is about to train on."""
         section = Section(config.scene.section or config.scene.name, settings_model(config.scene.settings))
         registry = config.request.registry
         saved = (section.prefix, *registry.setting_keys("saved_in_models"))
@@ -183,14 +183,14 @@ class Model:
             )
 
     def to_bytes(self) -> bytes:
-        """The model alone, without what resuming needs."""
+        """Serialise the model as a zip, without the optimiser and other state that only resuming needs."""
         self.check_finite()
         file = io.BytesIO()
         pack_model(file, self.manifest, self.learner.weights(), {}, self.learner.extra_files())
         return file.getvalue()
 
     def save(self, path: Path, *, with_state: bool = False) -> None:
-        """Write the model without a copy in memory, since its state may fill most of the memory."""
+        """Write the model straight to `path`, with no copy in memory, since its state may be huge."""
         state: dict[str, Any] = {}
         if with_state:
             state = {"learner": self.learner.state_dict(), "position": self.position.model_dump(mode="json")}
@@ -221,7 +221,6 @@ def algorithm_of(file: ModelFile, registry: Registry) -> AlgorithmSpec:
 
 
 def check_fit(file: ModelFile, scene: Scene, scene_name: str) -> None:
-    """Refuse a model whose spaces are not the scene's."""
     if misfit := file.manifest.misfit(scene):
         trained_on = f" It was trained on {file.manifest.scene}." if file.manifest.scene else ""
         raise MisfitError(
@@ -231,11 +230,11 @@ def check_fit(file: ModelFile, scene: Scene, scene_name: str) -> None:
 
 
 def with_model(request: Request, file: ModelFile) -> Request:
-    """Add a model's settings to the request. Some yield to anna.toml, and the pinned ones override it."""
+    """Add a model's saved settings to the request. anna.toml overrides them, except the pinned ones."""
     manifest, source = file.manifest, f"model {file.path}"
     inherited = flatten({**manifest.scene_settings, manifest.algo: manifest.algo_settings})
     pinned = {"algo": manifest.algo}
-    if manifest.scene:  # a foreign model knows none of these
+    if manifest.scene:  # a model that another program trained has no scene or pinned settings
         inherited["scene"] = manifest.scene
         pinned |= manifest.model_dump(include={"action_repeat", "sample_actions"}) | flatten(manifest.pinned)
     if forbidden := _forbidden(request.registry, [*inherited, *pinned]):

@@ -30,8 +30,6 @@ STATE = "state.pt"  # not *.pth, which Stable-Baselines3 would try to load
 
 
 class Manifest(BaseModel):
-    """The description of a model, stored beside its weights."""
-
     version: int = VERSION
     algo: str
     algo_settings: dict[str, Any]
@@ -43,7 +41,7 @@ class Manifest(BaseModel):
     scene: str | None = None
     scene_settings: dict[str, Any] = {}  # the scene's settings that the user chose, by dotted key
     pinned: dict[str, Any] = {}  # what the scene says that the model must be played with
-    about: dict[str, Any] = {}  # what the scene tells exporters
+    about: dict[str, Any] = {}  # the scene's `Scene.about`, for exporters
     engine: str | None = None
     tick_rate: float | None = None
     action_repeat: int = 1
@@ -66,7 +64,7 @@ class Manifest(BaseModel):
         return data
 
     def misfit(self, scene: Scene) -> str | None:
-        """How the model's spaces differ from a scene's, if they do."""
+        """Describe how the model's spaces differ from the scene's, or return None if they match."""
         observed, acted = space_from_json(self.observation_space), space_from_json(self.action_space)
         pairs = {
             "observations": (describe_space(observed), describe_space(scene.observation_space)),
@@ -78,7 +76,7 @@ class Manifest(BaseModel):
         return None
 
     def with_success(self, episodes: Episodes, scene: Scene) -> Episodes:
-        """If no episode reports a result, as when all were cut, count failures if training saw results."""
+        """If training reported success but no episode here did, as when all time out, mark all as failed."""
         if episodes.success is None and scene.success_name in self.training_means:
             return replace(episodes, success=np.zeros(len(episodes.returns), bool))
         return episodes
@@ -93,7 +91,7 @@ class ModelFile:
 
     @property
     def state(self) -> Mapping[str, Any]:
-        """The state for resuming, which only a checkpoint has. Each call maps the large tensors again."""
+        """The state for resuming, which only checkpoints have. Each access memory-maps its large tensors."""
         try:
             return bulk.mapped(self.stored_state, self.path)
         except OSError as error:
@@ -134,7 +132,7 @@ def keep_previous(path: Path) -> None:
 
 
 def writable_model_path(path: Path, flag: str = "--model-out") -> Path:
-    """`path` with its .zip, checked now so that no training is spent on a model with nowhere to go."""
+    """Return `path` with the suffix .zip, or raise if it is not writable. Call it before training."""
     hint = f"Give {flag} a name in a folder that you can write to, such as agents/models/agent."
     try:
         named = path if path.suffix == ".zip" or path.is_dir() else path.with_name(f"{path.name}.zip")
@@ -179,7 +177,7 @@ def all_finite(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return all(map(all_finite, value))
     if isinstance(value, torch.Tensor) and value.is_floating_point() and value.numel():
-        return all(map(math.isfinite, value.detach().aminmax()))  # which needs no memory of its own
+        return all(map(math.isfinite, value.detach().aminmax()))  # unlike isfinite, this copies nothing
     return not isinstance(value, float) or math.isfinite(value)
 
 

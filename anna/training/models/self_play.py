@@ -25,11 +25,11 @@ class Snapshot:
 
 
 class SelfPlayPool:
-    """The pool behind `Scene.selves`. `live` returns the model's learner, and `blank` makes a new learner."""
+    """Holds a model's past snapshots. `live` returns its current learner; `blank` builds a new learner."""
 
     def __init__(self, live: Callable[[], Learner], blank: Callable[[], Learner]) -> None:
         self.past: list[Snapshot] = []
-        self.run: TrainingRun | None = None  # the latest
+        self.run: TrainingRun | None = None  # the current or most recent training run
         self._live = live
         self._blank = blank
 

@@ -15,7 +15,7 @@ from anna.training.runs.run_folder import RunFolder
 
 @dataclass(frozen=True, kw_only=True)
 class ShippedFile(ModelFile):
-    """An export with its model's manifest. It has no weights, since `shipped` plays by itself."""
+    """An exported model, presented as a `ModelFile`. It has no weights, as `shipped` supplies the policy."""
 
     shipped: Shipped
 

@@ -9,14 +9,14 @@ from typing import Any
 
 @contextmanager
 def stop_on_signals() -> Iterator[None]:
-    """Make every signal act as Ctrl-C does."""
+    """Within the block, make SIGTERM and SIGHUP raise `KeyboardInterrupt`, as Ctrl-C does."""
     with _handled_by(signal.default_int_handler):
         yield
 
 
 @contextmanager
 def deferred_signals() -> Iterator[threading.Event]:
-    """Record a signal in the yielded event, to act on at a safe point. A second signal raises at once."""
+    """Within the block, a stop signal only sets the yielded event. A second one raises at once."""
     received = threading.Event()
 
     def note(number: int, _frame: Any) -> None:

@@ -1,4 +1,4 @@
-"""Telling observers about a run, without letting one of them end it."""
+"""Sending a run's progress to its listeners, so that a failing listener cannot stop the run."""
 
 import json
 import logging
@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 class MetricsLog(Listener):
-    """metrics.jsonl: one line for each report."""
+    """Appends each progress report to the run's metrics.jsonl, as one line."""
 
     VERSION = 1
 

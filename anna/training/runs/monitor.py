@@ -1,4 +1,4 @@
-"""The wrapper through which a learner plays, which counts episodes and times the scene."""
+"""A scene wrapper for training, which counts episodes and measures the time spent in the scene."""
 
 from collections import deque
 from time import perf_counter
@@ -13,7 +13,7 @@ RECENT_EPISODES = 200
 
 
 class Monitor(SceneWrapper):
-    """Wraps a started scene without owning it. `close` and `start` are only for restarts."""
+    """Wraps a scene that its caller starts and closes. `close` and `start` here are only for restarts."""
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)

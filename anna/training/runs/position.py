@@ -1,4 +1,4 @@
-"""How far a run has come. It is stored inside each checkpoint, so the two never disagree."""
+"""The round and stage that a run has reached. Each checkpoint stores this, so it matches the weights."""
 
 from pydantic import BaseModel
 
@@ -6,7 +6,7 @@ from anna.core.scene import StandIn
 
 
 class Round(BaseModel, ser_json_inf_nan="constants"):
-    """A finished round of the harness."""
+    """The results of one round of `anna harness`, which is one pass through the curriculum."""
 
     number: int
     seed: int
@@ -21,9 +21,8 @@ class Position(BaseModel):
     stage_starts: list[int] = []  # the step at which each stage of the current round began
     stage_passed: bool = False  # the current stage met its `until_success`
     engines: dict[int, str] = {}  # the engine that each stage was trained in, by index
-    stand_in: StandIn | None = None  # set if the latest stage was trained in a stand-in
+    stand_in: StandIn | None = None  # set if the latest stage trained in a simulation of the real scene
 
     @property
     def stage(self) -> int:
-        """The index of the current stage."""
         return max(0, len(self.stage_starts) - 1)

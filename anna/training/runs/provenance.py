@@ -1,4 +1,4 @@
-"""What a run was made with, so that it can be made again."""
+"""The package versions and git commit that a run used, so that it can be reproduced."""
 
 import platform
 import subprocess

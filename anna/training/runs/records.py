@@ -1,4 +1,4 @@
-"""The keys that anna relies on in a run folder's JSON files. Other keys may come and go."""
+"""Schemas for the JSON files in a run folder. They cover only the keys that anna reads back."""
 
 import json
 from pathlib import Path
@@ -14,7 +14,7 @@ _Interval = Annotated[list[float], Field(min_length=2, max_length=2)]
 
 
 class _Shape(BaseModel, strict=True):
-    """Validates strictly, since callers go on to use the raw JSON and not the converted values."""
+    """The base of the schemas. It is strict because callers use the raw JSON, not the converted values."""
 
 
 class _Score(_Shape):
@@ -44,7 +44,7 @@ class _Entry(_Shape):
 
 
 class RunRecord(_Shape):
-    """run.json"""
+    """The schema of run.json, which records a run's settings, status and result."""
 
     job: str
     scene: str
@@ -73,7 +73,7 @@ class _Round(_Shape, extra="allow"):
 
 
 class HarnessSummary(_Shape):
-    """summary.json"""
+    """The schema of summary.json, which `anna harness` writes."""
 
     targets: list[_Target]
     history: list[_Round]
@@ -81,8 +81,6 @@ class HarnessSummary(_Shape):
 
 
 class MetricsLine(_Shape):
-    """A line of metrics.jsonl."""
-
     steps: Steps
     phase: str = ""
     stage: int = Field(1, ge=1)

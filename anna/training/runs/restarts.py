@@ -1,4 +1,4 @@
-"""Bringing back a scene whose game crashed or stalled."""
+"""Restarting a scene whose game crashed or stalled."""
 
 import logging
 from collections.abc import Callable
@@ -13,18 +13,18 @@ _Result = TypeVar("_Result")
 
 
 class Restarts:
-    """Counts a scene's failures in a row. A failed restart counts as a failure."""
+    """Restarts a crashed scene, up to `max_restarts` times in a row. A failed restart counts too."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._used = 0
 
     def forgive(self) -> None:
-        """Note real progress: the failures so far no longer count."""
+        """Reset the count of consecutive failures. Call it once the scene has made real progress."""
         self._used = 0
 
     def recover(self, error: RunError) -> None:
-        """Return with the scene started afresh, or raise the last failure."""
+        """Close and restart the scene after `error`. Raise `SceneLostError` if no restarts are left."""
         limit = self._scene.max_restarts
         while self._used < limit:
             self._used += 1
@@ -39,7 +39,7 @@ class Restarts:
 
 
 def with_restarts(scene: Scene, work: Callable[[], _Result]) -> _Result:
-    """Do `work`, which begins with a reset, again from the start whenever the scene is lost."""
+    """Call `work`, which must begin with a reset. If the scene crashes, restart it and call `work` again."""
     restarts = Restarts(scene)
     while True:
         try:

@@ -1,4 +1,4 @@
-"""Finding the run to continue, and taking up its settings."""
+"""Finding the run that `--resume` continues, and restoring its settings."""
 
 from dataclasses import replace
 from typing import Any
@@ -32,7 +32,7 @@ def run_to_resume(request: Request, job: Job) -> RunFolder | None:
 
 
 def resumed(request: Request, job: Job, folder: RunFolder) -> Request:
-    """The request with the resumed run's settings added, below the request's own overrides."""
+    """Return the request with the resumed run's settings added. The request's own overrides still win."""
     record = folder.read_record()
     if record["job"] != job:
         raise InputError(
@@ -51,7 +51,7 @@ def resumed(request: Request, job: Job, folder: RunFolder) -> Request:
 
 
 def _asked_for(request: Request, job: Job, *, always: bool = False) -> dict[str, str]:
-    """The job, scene and algorithm that the flags ask for, in the form of a run's record."""
+    """The command, scene and algorithm that the flags ask for, under the keys that run.json uses."""
     wanted = {"job": str(job)}
     if always or any(key.rpartition(".")[2] in ("scene", "stages") for key in request.overrides):
         wanted["scene"] = _scenes(request, job)
@@ -65,7 +65,7 @@ def _scenes(request: Request, job: Job) -> str:
 
 
 def _unfinished_like(request: Request, job: Job) -> RunFolder | None:
-    """The latest run with the same scenes, profile, seed and model paths, unless that run has finished."""
+    """Find the latest run with this request's scenes, profile, seed and model paths. None if it finished."""
     run, wanted = request.run_settings(), _asked_for(request, job, always=True)
     same = run.model_dump(mode="json", include={"profile", "seed", "init_model", "model_out"})
 

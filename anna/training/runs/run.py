@@ -1,4 +1,4 @@
-"""What a learner sees of a run, during one call of `learn`."""
+"""Implementations of `anna.Run`: an algorithm's view of the training run during one call of `learn`."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -41,7 +41,7 @@ class TrainingRun:
 
     @property
     def seconds(self) -> float:
-        """From the first step to the last tick."""
+        """The seconds from the first step to the latest call of `tick`."""
         began = self.scene.first_step_at or self._created_at  # the learner may play `scene.unwrapped`
         return max(0.0, self._ticked_at - began)
 
@@ -78,7 +78,7 @@ class TrainingRun:
 
 
 class StageRun(TrainingRun):
-    """Ends early at a `deadline` on the monotonic clock, or once recent episodes reach `success_target`."""
+    """The run of one stage. It ends early at `deadline`, or when recent success reaches `success_target`."""
 
     def __init__(
         self, scene: Monitor, *, stage_steps: int, success_target: float | None, deadline: float, **rest: Any
@@ -89,7 +89,7 @@ class StageRun(TrainingRun):
         self._success_target = success_target
         self._deadline = deadline
         self._out_of_time = False
-        # A false alarm cuts the episodes in play, so the wait after one grows with the steps done.
+        # Checking success discards the running episodes, so checks get rarer as the stage goes on.
         self._look_at = self.steps + max(stage_steps // 20, (stage_steps - self.remaining) // 2)
 
     @property
@@ -106,7 +106,7 @@ class StageRun(TrainingRun):
 
 
 class FineTuningRun(TrainingRun):
-    """At most as many steps again as training took, and at most `time_limit` seconds."""
+    """A fine-tuning run. It lasts at most as many steps as training took, and `time_limit` seconds."""
 
     phase = "fine-tune"
 
@@ -116,7 +116,7 @@ class FineTuningRun(TrainingRun):
 
     @property
     def progress(self) -> float:
-        """A point late in the run, where a schedule gives a small learning rate that is not yet zero."""
+        """Always 0.8, so that a decaying schedule gives a small learning rate that is not yet zero."""
         return 0.8
 
     @property

@@ -1,4 +1,4 @@
-"""The folder of one run: its record, its lock and its checkpoints."""
+"""The folder of one training run: its record (run.json), its lock and its checkpoints."""
 
 import hashlib
 import logging
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 VERSION = 1
 KEPT_CHECKPOINTS = 3
-KEPT_BYTES = 10**9  # fewer checkpoints are kept if they would exceed this, as with a large replay
+KEPT_BYTES = 10**9  # fewer checkpoints are kept if they would exceed this, as with a large replay buffer
 
 
 @dataclass(frozen=True)
@@ -37,13 +37,13 @@ class RunFolder:
 
     @classmethod
     def fresh(cls, config: Config, subject: str) -> Self:
-        """`run_dir`, or else a new folder in `runs_dir`. Nothing is created yet."""
+        """Choose a new run's folder, without creating it: `run_dir`, or else a new name in `runs_dir`."""
         name = unique_folder_name(subject, config.algorithm.name)
         return cls(config.run.run_dir or config.run.runs_dir / name)
 
     @classmethod
     def latest(cls, runs_dir: Path, matches: Callable[[dict[str, Any]], bool]) -> Self | None:
-        """The most recent run whose record matches, skipping runs that failed without a checkpoint."""
+        """Find the newest run whose run.json `matches`, skipping runs that failed with no checkpoint."""
         matching = []
         for run in (cls(path.parent) for path in runs_dir.glob("*/run.json") if not path.parent.is_symlink()):
             with suppress(InputError):
@@ -85,12 +85,12 @@ class RunFolder:
         return record
 
     def finished_model(self, steps: int) -> Path | None:
-        """The model that the run wrote, if it finished at this step."""
+        """The path of the model that the run wrote, if it finished at exactly `steps` steps, or else None."""
         result = self.read_record().get("result")
         return Path(result["model"]) if result and result["timesteps"] == steps else None
 
     def own_model(self) -> Path | None:
-        """The model that the run wrote. If another run has replaced that, the best copy in the run folder."""
+        """The path of this run's model or, if another run overwrote it, of the best copy that remains."""
         if result := self.read_record().get("result"):
             written = Path(result["model"])
             for path in (written, written.with_suffix(".previous.zip")):
@@ -105,7 +105,7 @@ class RunFolder:
     def occupied(
         self, job: str, config: Config, stages: Sequence[Config], *, resume: bool
     ) -> Iterator[dict[str, Any]]:
-        """Create and lock the folder. Its record is written now, and again with whatever the block adds."""
+        """Create and lock the folder, and yield its run.json as a dict, which is saved before and after."""
         with self._locked(config.run.runs_dir):
             if not resume and self.checkpoints:
                 raise InputError(
@@ -140,7 +140,7 @@ class RunFolder:
         return path
 
     def deliver(self, path: Path, model: bytes, manifest: Manifest) -> None:
-        """Write a model outside the folder. A replaced model is kept, unless this run wrote it."""
+        """Write a model to `path`. A file there that this run did not write becomes NAME.previous.zip."""
         if path.is_file() and not self._receipt(path.read_bytes()).exists():
             keep_previous(path)
         self._receipts.mkdir(exist_ok=True)
@@ -174,7 +174,7 @@ class RunFolder:
             link.parent.mkdir(parents=True, exist_ok=True)
             draft.symlink_to(os.path.relpath(self.path.resolve(), link.parent.resolve()), True)
             draft.replace(link)
-        except (OSError, ValueError) as error:  # Windows keeps links for administrators
+        except (OSError, ValueError) as error:  # on Windows, only administrators may create links
             draft.unlink(missing_ok=True)
             log.warning("Cannot make the link %s: %s", link, error)
 

@@ -8,7 +8,7 @@ from anna.core.scene import Episodes, Step
 
 
 class Tally:
-    """The running return and length of each game in a batch."""
+    """Accumulates the return and length of the current episode in each environment copy of a batch."""
 
     def __init__(self, games: int, agents: int) -> None:
         self._agents = agents
@@ -16,13 +16,13 @@ class Tally:
         self._lengths = np.zeros(games, np.int64)
 
     def add(self, step: Step, first_game: int = 0) -> None:
-        """Count a step of the whole batch, or of the group that begins at `first_game`."""
+        """Add a step's rewards. The step covers the whole batch, or the copies from `first_game` on."""
         first_row = first_game * self._agents
         self._returns[first_row : first_row + len(step.reward)] += step.reward
         self._lengths[first_game : first_game + len(step.reward) // self._agents] += 1
 
     def finish(self, step: Step, games: np.ndarray, first_game: int = 0) -> Episodes:
-        """Close the episodes of `games`, given by index within `step`. An unfinished episode is a failure."""
+        """End and return the episodes at the indices `games` of `step`. Unfinished ones count as failed."""
         ended, places = step.ended[games], games + first_game
         by_game = self._returns.reshape(-1, self._agents)
         episodes = Episodes(
@@ -40,7 +40,7 @@ class Tally:
 
 
 def join_episodes(parts: Sequence[Episodes], order: np.ndarray | slice = slice(None)) -> Episodes:
-    """Join records of episodes. A missing success counts as a failure, and a missing metric as NaN."""
+    """Concatenate episode results. A missing success counts as a failure, and a missing metric as NaN."""
 
     def joined(columns: list[np.ndarray | None], missing: float | bool) -> np.ndarray:
         pairs = zip(parts, columns, strict=True)

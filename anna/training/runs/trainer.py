@@ -1,4 +1,4 @@
-"""Supervising a learner: checkpoints, reports and signals, at the safe points that it offers."""
+"""Running an algorithm's `learn`, and handling checkpoints, reports and signals when it calls `tick`."""
 
 import math
 from collections.abc import Mapping
@@ -25,7 +25,7 @@ PROGRESS_STEPS = 1000  # a restarted game must last this many steps to count as 
 
 
 class Trainer:
-    """One model in one run folder. Call `learn` once for each stage or round."""
+    """Trains one model, saving checkpoints in one run folder. Call `learn` once for each stage or round."""
 
     def __init__(
         self, model: Model, folder: RunFolder, listener: Listener, checkpoint_every: int | None
@@ -40,7 +40,7 @@ class Trainer:
         self._saving_seconds = 0.0
 
     def learn(self, run: TrainingRun, *, checkpoints: bool = True) -> Progress:
-        """Train until the run has no steps left. With `checkpoints`, any end but divergence leaves one."""
+        """Train until `run` has no steps left. With `checkpoints`, save one on any exit but divergence."""
         self.model.selves.run = run
         with deferred_signals() as signalled:
             run.at_safe_point = lambda: self._at_safe_point(run, signalled, checkpoints)
@@ -49,7 +49,7 @@ class Trainer:
                 if run.remaining:
                     raise RunError(f"{self.model.manifest.algo} returned with {run.remaining:,} steps to go.")
             except Exception as error:
-                self.model.check_finite()  # divergence is the cause of whatever it broke
+                self.model.check_finite()  # if the weights diverged, report that as the cause
                 if checkpoints and run.steps > self._saved_steps:
                     with suppress(RunError):  # the first cause is the one to report
                         self._checkpoint(run)
@@ -69,7 +69,7 @@ class Trainer:
         return progress
 
     def _learn_through_losses(self, run: TrainingRun, signalled: Event, checkpoints: bool) -> None:
-        """Call the learner again after each lost scene. It resets first, which drops the cut episodes."""
+        """Call the learner's `learn`. Whenever the scene crashes, restart it and call `learn` again."""
         restarts = Restarts(run.scene)
         steps, weights = run.steps, None
         while True:
@@ -81,12 +81,12 @@ class Trainer:
                 self.model.check_finite()
                 if checkpoints:
                     self._checkpoint(run)
-                # Steps alone prove nothing: a game may always die before the first update.
+                # Progress must include changed weights, since a game may always die before the first update.
                 earlier, weights = weights, _checksum(self.model.learner.weights())
                 if run.steps - steps >= PROGRESS_STEPS and weights != earlier:
                     restarts.forgive()
                 try:
-                    with stop_on_signals():  # a start may take minutes, and has no safe points
+                    with stop_on_signals():  # starting may take minutes, so act on Ctrl-C at once
                         restarts.recover(error)
                 except KeyboardInterrupt:
                     signalled.set()
@@ -107,7 +107,7 @@ class Trainer:
             self._next_report_at = now  # so that listeners hear of the same steps on any machine
         if now >= self._next_report_at:
             self._listener.on_progress(run.snapshot())
-            self._next_report_at = now + min(max(0.25, run.seconds / 200), 2)  # a night's log stays small
+            self._next_report_at = now + min(max(0.25, run.seconds / 200), 2)  # rarer in long runs
 
     def _checkpoint_is_due(self, steps: int, now: float) -> bool:
         if self._checkpoint_every is None:

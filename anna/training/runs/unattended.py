@@ -1,4 +1,4 @@
-"""Supervising a course: the run folder, the speed check, the time limit, interruptions and retries."""
+"""Supervising a whole training command: its folder, speed check, time limit, interruptions and retries."""
 
 import logging
 import math
@@ -31,7 +31,7 @@ Result = TypeVar("Result", bound="TrainResult")
 
 
 def carry_out(plan: Plan, work: Callable[[Course], Result], listeners: Iterable[Listener]) -> Result:
-    """Do the work. If it fails, do it again from the last checkpoint, as often as `retries` allows."""
+    """Run `work` on the plan. If it fails, resume from the last checkpoint, up to `retries` times."""
     run, listeners = plan.config.run, list(listeners)
     deadline = monotonic() + 3600 * (run.max_hours or math.inf)
     if run.niceness:
@@ -42,7 +42,7 @@ def carry_out(plan: Plan, work: Callable[[Course], Result], listeners: Iterable[
 
 @contextmanager
 def _owning_outputs(plan: Plan) -> Iterator[Plan]:
-    """Lock the model's path. A second run with the same path takes another name, or is refused."""
+    """Lock the model's output path. If another run holds it, rename a default path, or else raise."""
     with try_lock(f"model {plan.model_out.resolve()}") as is_free:
         if is_free:
             yield plan
@@ -119,12 +119,12 @@ def _check_speed(plan: Plan) -> None:
 
 
 def _interruption(plan: Plan, model: Model, error: BaseException) -> InterruptError:
-    """Save the last checkpoint as the model, unless a model exists. The weights in memory may be torn."""
+    """Build the error for an interrupted run. If no model file exists, write the last checkpoint as one."""
     saved = plan.folder.checkpoints[-1]
     path = plan.with_prefix("interrupted.zip") if plan.job == "harness" else plan.model_out
     if not path.exists() and (checkpoint := plan.folder.read_checkpoint()):
         with suppress(RunError):
-            model.restore(checkpoint)
+            model.restore(checkpoint)  # the weights in memory may be half updated
             plan.folder.deliver(path, model.to_bytes(), model.manifest)
             saved = path
     cause = error.cause if isinstance(error, InterruptError) else "Interrupted."

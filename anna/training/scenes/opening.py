@@ -1,4 +1,4 @@
-"""Opening a scene for a purpose, and closing it whatever happens."""
+"""Opening a scene for training, evaluation or probing, and closing it even after an error."""
 
 import logging
 import os
@@ -38,7 +38,7 @@ def configure(request: Request) -> Config:
 
 
 def prepare(config: Config) -> Config:
-    """Limit the threads and set up PyTorch. The returned settings name the chosen device."""
+    """Apply the thread and PyTorch settings to this process, and return `config` with its device chosen."""
     limit_threads(config.run.threads)
     _tune_torch(config.run)
     return replace(config, run=config.run.model_copy(update={"device": choose_device(config.run.device)}))
@@ -56,7 +56,7 @@ def _tune_torch(run: RunSettings) -> None:
 
 @contextmanager
 def one_job() -> Iterator[None]:
-    """All scenes that are opened within the block share one job cache."""
+    """Make all scenes opened within the block share one `Keeper`, a cache of objects such as connections."""
     with closing(Keeper()) as cache:
         earlier = _job_cache.set(cache)
         try:
@@ -70,16 +70,13 @@ def open_scene(
     config: Config,
     purpose: Purpose,
     seed: int,
-    log_dir: Path | None = None,
+    log_dir: Path | None = None,  # if None, logs are kept only after a failure
     episodes: int | None = None,
     *,
     records: bool = False,
-    discover: bool = True,
+    discover: bool = True,  # if False, the scene may lack its observation and action spaces
 ) -> Iterator[Scene]:
-    """Construct a scene with its opponent, without starting it.
-
-    Without `log_dir`, logs are kept only after a failure. Without `discover`, the scene may lack its spaces.
-    """
+    """Yield a scene, with its opponent, that is constructed but not started. Close it afterwards."""
     with ExitStack() as stack:
         context = SceneContext(
             name=config.scene.name,
@@ -114,13 +111,12 @@ def open_scene(
 def started_scene(
     config: Config, pool: Selves, purpose: Purpose, seed: int, log_dir: Path, episodes: int | None = None
 ) -> Iterator[Scene]:
-    """Open a scene and start it."""
     with open_scene(config, purpose, seed, log_dir, episodes) as scene:
         yield start_scene(scene, pool)
 
 
 def start_scene(scene: Scene, pool: Selves) -> Scene:
-    """Give an open scene the model's self-play pool, from which it may draw opponents, and start it."""
+    """Start an open scene, after giving it `pool`: the model's own policies, to use as opponents."""
     scene.selves = pool
     scene.start()
     return scene
@@ -137,7 +133,7 @@ def _on_cluster(scene: Scene, config: Config, stack: ExitStack) -> Scene:
 
 @contextmanager
 def _exported(defaults: Mapping[str, str]) -> Iterator[None]:
-    """Set the variables that are not set yet, so that any process that a scene starts inherits them."""
+    """Within the block, set each environment variable in `defaults` that is unset, for child processes."""
     added = {name: value for name, value in defaults.items() if name not in os.environ}
     try:
         try:

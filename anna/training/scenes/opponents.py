@@ -17,7 +17,7 @@ from anna.training.models.model_file import read_model
 
 
 def with_opponent(scene: Scene, context: SceneContext) -> Scene:
-    """Have anna play `--opponent` in a PettingZoo environment. An `anna.Scene` plays its own opponent."""
+    """Wrap a PettingZoo scene so that `--opponent` plays the other teams. Other scenes are unchanged."""
     name = context.run.opponent
     if not name or name == "self" or not isinstance(scene, ParallelScene | WorkerScene):
         return scene
@@ -29,12 +29,12 @@ def with_opponent(scene: Scene, context: SceneContext) -> Scene:
 
 
 def is_model(name: str) -> bool:
-    """Whether an opponent's name is meant as a model file, whose .zip may be left out."""
+    """Whether an `--opponent` value names a model file. The suffix .zip may be left out."""
     return name.endswith(".zip") or Path(f"{name}.zip").is_file()
 
 
 def read_rival(path: Path, scene: Scene, context: SceneContext) -> Callable[[int], Policy]:
-    """Load an opponent model, as a function from a seed to a policy. The file says whether it samples."""
+    """Load an opponent model, and return a function that makes its policy from a seed."""
     file = read_model(path)
     if misfit := file.manifest.misfit(scene):
         raise MisfitError(

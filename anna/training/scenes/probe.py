@@ -1,4 +1,4 @@
-"""`probe`: how fast a scene steps with random actions and no learner."""
+"""`anna probe`: measuring how fast a scene steps with random actions and no training."""
 
 import itertools
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from anna.core.spaces import describe_space
 from anna.training.evaluation.baselines import RandomPolicy
 from anna.training.scenes.opening import configure, open_scene
 
-_ACTION_BATCHES = 251  # drawn beforehand, so that the figure is the scene's alone
+_ACTION_BATCHES = 251  # generated in advance, so that only the scene is timed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +58,7 @@ def probe(request: Request, seconds: float) -> ProbeResult:
 
 
 def _play(scene: Scene, latest: Step, batches: list[np.ndarray], deadline: float) -> tuple[int, int]:
-    """Count steps and episodes. As in training, one group plays while the other groups' steps are read."""
+    """Play until `deadline` and return (steps, episodes). Parts of the batch overlap, as in training."""
     groups = list(enumerate(scene.groups))
     steps, episodes = int(latest.living.sum()), 0
     for group, rows in groups:

@@ -1,4 +1,4 @@
-"""`preimport` and `smoke`: whether a scene loads, and whether it resets and steps as a learner needs."""
+"""`anna preimport` and `anna smoke`: checking that a scene loads, and that it resets and steps correctly."""
 
 import traceback
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ _REPLAYED_STEPS = 50
 
 
 def preimport(request: Request) -> tuple[str, list[Finding]]:
-    """Have a scene import and load its resources, without playing. Returns its name and the findings."""
+    """Import and load a scene's assets without playing. Return the scene's name and the check results."""
     config = configure(request)
     with open_scene(config, "probe", config.run.seed, discover=False) as scene:
         findings = list(scene.preimport())
@@ -28,7 +28,7 @@ def preimport(request: Request) -> tuple[str, list[Finding]]:
 
 
 def smoke(request: Request, steps: int) -> tuple[str, list[Finding]]:
-    """The scene's name and the findings. Checking stops at a failure that later checks would repeat."""
+    """Play `steps` random steps; return the scene's name and check results. A crash ends the checks."""
     config = configure(request)
     seed = stream_seed(config.run.seed, Stream.EVALUATE)
     findings: list[Finding] = []
@@ -40,7 +40,7 @@ def smoke(request: Request, steps: int) -> tuple[str, list[Finding]]:
 
 
 class _PlayFailedError(Exception):
-    """Marks the job as failed, so that its logs are kept."""
+    """Raised through `open_scene` after a failed check, so that the scene's logs are kept."""
 
 
 def _start_and_check(scene: Scene, seed: int, steps: int, findings: list[Finding]) -> None:
@@ -50,7 +50,7 @@ def _start_and_check(scene: Scene, seed: int, steps: int, findings: list[Finding
         scene.start()
         started = True
         findings += _checks(scene, seed, steps)
-    except Exception as error:  # whatever a scene raises is what this command is there to find
+    except Exception as error:  # any exception from the scene is a result to report
         is_scenes_fault = isinstance(error, RunError | FaultySceneError) or not isinstance(error, AnnaError)
         if not (started or is_scenes_fault):
             raise

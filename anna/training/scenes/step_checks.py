@@ -1,4 +1,4 @@
-"""What can be wrong with one step of a scene. Each check gives a clause that names the fault, or nothing."""
+"""Checks on one step of a scene. Each returns a phrase that describes the fault, or "" if there is none."""
 
 from collections.abc import Iterator, Mapping
 
@@ -18,7 +18,7 @@ def misfit(step: Step, scene: Scene) -> str:
     living = step.living
     fault = _outside("observation", step.obs, scene.observation_space, living)
     if not fault and step.final_obs is not None:
-        cut_short = living & np.asarray(step.truncated, bool)  # no other last observation is ever used
+        cut_short = living & np.asarray(step.truncated, bool)  # final_obs is only used after truncation
         fault = _outside("last observation", step.final_obs, scene.observation_space, cut_short)
     if not fault and step.final_obs is None and np.any(step.truncated):
         fault = "an episode was truncated with no final_obs to bootstrap from"
@@ -35,7 +35,7 @@ def not_finite(step: Step) -> str:
 
 
 def difference(first: Step, second: Step) -> str:
-    """The name of a part in which two steps differ."""
+    """Name the first array, such as "reward", that differs between two steps, or return "" if none does."""
     others = _arrays(second)
     for name, array in _arrays(first).items():
         other = others.get(name, np.zeros(0))

@@ -19,7 +19,7 @@ from anna.training.scenes.opening import configure, one_job, open_scene, start_s
 log = logging.getLogger(__name__)
 
 _LEAST_GAIN = 0.1  # a smaller gain counts as noise, however steady the measurements were
-# Relative to the current settings. Rarer updates lose more in learning than they gain in speed.
+# This ratio to the current settings is a limit: rarer updates cost more in learning than they gain in speed.
 _MOST_STEPS_PER_UPDATE = 1.25
 _MOST_DOUBLINGS = 3
 _WARM_UP_SHARE = 0.1
@@ -29,12 +29,12 @@ _PATIENCE = 15  # no measurement begins after this many times the length of one
 
 @dataclass(frozen=True, kw_only=True)
 class Measurement:
-    settings: Mapping[str, int]  # the scene's knobs, as it took them
+    settings: Mapping[str, int]  # the batch-size settings that the scene actually used
     engine: str
     agents: int
     steps_per_second: float
-    noise: float  # the gap between the speeds of the two halves, as a share of the mean
-    learning_share: float  # of the time
+    noise: float  # the speed gap between the measurement's two halves, as a fraction of their mean
+    learning_share: float  # the fraction of the time spent on gradient updates
     steps_per_update: float | None  # None if it was too short for a whole update
     verdict: str = "present"
 
@@ -66,7 +66,7 @@ class TuneResult:
 
 
 def tune(request: Request, seconds: float) -> TuneResult:
-    """Double each batch setting in turn for as long as that is faster. If it is not, try halving it."""
+    """Find the fastest batch settings: double each while that is faster, or else try halving it."""
     config = configure(request)
     if (key := request.registry.switched_to_attach(config.run)) or config.run.render:
         flag = f"--no-{key}" if key else "--render"
@@ -114,7 +114,7 @@ class _Search:
         self.best = present
         self.measurements.append(present)
         self.out_of_time = False
-        self._deadline = monotonic() + max(_PATIENCE * self._seconds, 30)  # the first may have compiled
+        self._deadline = monotonic() + max(_PATIENCE * self._seconds, 30)  # the first try may have compiled
 
     def climb(self, knob: str, factor: float) -> bool:
         """Multiply a setting by `factor` for as long as that is faster. Returns whether it ever was."""
@@ -140,7 +140,7 @@ class _Search:
         return self.best is not before
 
     def _try(self, settings: Mapping[str, int]) -> Measurement | None:
-        """Measure a size. Returns None if the scene caps the settings to a size that was already measured."""
+        """Measure training speed with `settings`. None if the scene caps them to a size already measured."""
         config = self._config.with_settings(settings)
         seed = stream_seed(config.run.seed, Stream.TRAIN)
         with open_scene(config, "train", seed) as scene:
@@ -170,7 +170,7 @@ class _Search:
 
 
 class _MeasuredRun(TrainingRun):
-    """The start of the real run, cut off after some seconds. A tick with no steps marks an update."""
+    """A training run that stops after `time_limit` seconds. It counts each `tick(0)` as one update."""
 
     def __init__(self, scene: Monitor, seed: int, config: Config, time_limit: float) -> None:
         super().__init__(scene, seed=seed, steps=0, total_steps=config.run.timesteps)

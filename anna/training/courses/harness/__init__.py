@@ -1,1 +1,1 @@
-"""`harness`: rounds of a curriculum, each evaluated and set against targets."""
+"""`anna harness`: repeating a curriculum in rounds until the model's metrics meet their targets."""

@@ -1,4 +1,4 @@
-"""The metrics that rank the rounds of a harness and the trials of a sweep."""
+"""The metrics that rank models: one from each round of `anna harness`, or each trial of `anna sweep`."""
 
 import math
 from collections import Counter
@@ -21,16 +21,13 @@ _MASTERED = 0.9
 
 
 def measure(course: Course, stream: Stream) -> dict[str, float]:
-    """The model's metrics on the last stage."""
+    """Evaluate the model on the last stage, with the seeds of `stream`, and return its metrics."""
     with course.evaluating(len(course.stages) - 1, stream) as evaluator:
         return _play(evaluator, stream)[1]
 
 
 def require_metrics(course: Course, names: Collection[str], *, cut: bool) -> None:
-    """Refuse a metric that the last stage lacks, by playing a few episodes now rather than after training.
-
-    With `cut`, these episodes end at `max_steps`.
-    """
+    """Play a few episodes of the last stage, and raise if it does not report all the metrics in `names`."""
     with course.evaluating(len(course.stages) - 1, Stream.SELECT) as full:
         run = full.run if cut else full.run.model_copy(update={"max_steps": None})
         episodes, metrics = _play(replace(full, run=run, episodes=min(full.episodes, 8)), Stream.SELECT)
@@ -47,7 +44,7 @@ def _play(evaluator: Evaluator, stream: Stream) -> tuple[Episodes, dict[str, flo
 
 
 def _count_actions(counts: Counter[bytes], actions: np.ndarray) -> None:
-    """Add one step's actions, unless they are continuous."""
+    """Count how often each action occurs in `actions`, in `counts`. Continuous actions are ignored."""
     if not np.issubdtype(actions.dtype, np.floating):
         taken, times = np.unique(actions, axis=0, return_counts=True)
         counts.update({action.tobytes(): int(n) for action, n in zip(taken, times, strict=True)})
@@ -56,7 +53,7 @@ def _count_actions(counts: Counter[bytes], actions: np.ndarray) -> None:
 def _metrics_of(
     scene: Scene, episodes: Episodes, actions: Counter[bytes], max_steps: int | None
 ) -> dict[str, float]:
-    """The metrics that every scene has, and then the scene's own metrics, which may replace them."""
+    """Compute the standard metrics of an evaluation, and add the scene's own, which may override them."""
     reward, length = float(episodes.returns.mean()), float(episodes.lengths.mean())
     common = metric_means(episodes) | {
         "mean_return": reward,
@@ -89,13 +86,13 @@ def rank(metrics: Mapping[str, float]) -> tuple[float, float]:
 
 
 def has_collapsed(metrics: Mapping[str, float]) -> bool:
-    """Whether the policy has settled on one action, in a scene where that does not work."""
+    """Whether the policy nearly always takes the same action, without mostly succeeding by it."""
     is_stuck = metrics.get("max_action_fraction", 0) > _ONE_ACTION
     return bool(metrics.get("collapse_forward")) or (is_stuck and metrics.get("success_rate", 0) < _MASTERED)
 
 
 def has_regressed(metrics: Mapping[str, float], best: Mapping[str, float]) -> bool:
-    """Whether a round is worse than the best by more than a tenth."""
+    """Whether `metrics` trail `best` by over 0.1 in success rate, or by 10% in score with no more success."""
     (success, score), (best_success, best_score) = rank(metrics), rank(best)
     scores_less = success <= best_success and score < best_score - abs(best_score) / 10
     return scores_less or success < best_success - 0.1

@@ -1,4 +1,4 @@
-"""Train, evaluate, score, repeat."""
+"""The loop of `anna harness`: train through the stages, evaluate, and repeat until the targets are met."""
 
 import logging
 from collections.abc import Callable, Iterable
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, kw_only=True)
 class HarnessResult(TrainResult):
-    """`model` is the best round's model. `stages` and `final_metrics` are measured on unseen episodes."""
+    """The result of `anna harness`. `model` is the best round's; its final scores use unseen episodes."""
 
     summary: Path
     standings: Standings
@@ -33,7 +33,7 @@ class HarnessResult(TrainResult):
 
     @property
     def shortfalls(self) -> list[str]:
-        """The targets that the best model misses: in its round, or for success, in the real scene."""
+        """The targets that the best model missed in its round, or (success rate only) in the real scene."""
         standings, real = self.standings, self.verification.real if self.verification else None
         missed = standings.shortfalls(standings.best) if standings.best else []
         if real and real.success_rate is not None:
@@ -57,7 +57,7 @@ class HarnessResult(TrainResult):
         }
 
     def enforce_targets(self) -> None:
-        """Under `strict`, raise if the best model falls short."""
+        """Raise `GateError` if the `strict` setting is on and the best model misses a target."""
         if self.standings.settings.strict and not self.targets_met:
             raise GateError(
                 f"The best model misses these targets: {', '.join(self.shortfalls)}.",
@@ -120,7 +120,7 @@ class _Harness:
             model.loosen(self._course.round_seed)
 
     def _close_round(self) -> None:
-        """Evaluate and save a round. The checkpoint comes last, so a run killed earlier repeats this."""
+        """Evaluate and save the round's model. The checkpoint is last, so a killed run redoes all this."""
         course, position = self._course, self._course.position
         number = len(self._rounds) + 1
         metrics = measure(course, Stream.SELECT)
@@ -175,7 +175,7 @@ class _Harness:
         return self._plan.with_prefix("summary.json")
 
     def _kept(self, number: int) -> Path:
-        """The run's own copy of a round's model, which no other run can replace."""
+        """The path of round `number`'s model inside the run folder, where no other run can replace it."""
         return self._plan.folder.path / "rounds" / f"r{number}.zip"
 
     def _copy_out(self, source: Path, target: Path) -> None:

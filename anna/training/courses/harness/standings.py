@@ -1,4 +1,4 @@
-"""The rounds so far: which is best, whether that is enough, and the summary that says so."""
+"""Ranking the training rounds of `anna harness`, checking them against targets, and summarising them."""
 
 import time
 from dataclasses import dataclass, replace
@@ -26,7 +26,7 @@ class Standings:
 
     @property
     def best(self) -> Round | None:
-        """The best round whose model is small enough. A tie goes to the earliest round."""
+        """The best round whose model is within `max_model_mb`. A tie goes to the earliest round."""
         fitting = [each for each in self.rounds if each.size_bytes <= (self.max_bytes or each.size_bytes)]
         return max(fitting, key=lambda each: rank(each.metrics), default=None)
 

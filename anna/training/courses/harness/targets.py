@@ -1,4 +1,4 @@
-"""The harness's targets: the bounds that metrics must reach."""
+"""The bounds that a model's metrics must reach for `anna harness` to stop training."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class Target:
 def targets_for(
     settings: HarnessSettings, defaults: Iterable[TargetSpec], known: Collection[str]
 ) -> list[Target]:
-    """The user's targets, and the default targets for those `known` metrics that the user has not set."""
+    """Return the user's targets, plus the default target of each metric in `known` that has none."""
     usual = [spec for spec in (SUCCESS_TARGET, *defaults) if spec.name in known]
     targets = []
     for kind in ("min", "max"):
