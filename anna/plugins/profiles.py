@@ -1,4 +1,4 @@
-"""Launch profiles: for a laptop, a machine with a GPU, a rented one, and a night alone."""
+"""Built-in profiles (named sets of settings) for a laptop, a GPU, a rented GPU and an overnight run."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ _STAGE_3_LAYOUT = {
     "TARGET_Y": 2,
 }
 
-# Maps the variables of Odisea's launchers to settings. If two set the same key, the later variable wins.
+# Maps the environment variables of the game Odisea's launch scripts to settings. On a clash, the later wins.
 VARIABLES: dict[str, Any] = {
     "CPU_THREADS": "cpu_threads",
     "NUM_ENVS": "num_envs",
@@ -82,7 +82,7 @@ _BIG_RUN = {
     "ppo": {
         "net_arch": [2048, 2048, 1024, 512],
         "activation": "relu",
-        "rollout": 32_768,  # of all agents together: n_steps for each would be millions in the twin
+        "rollout": 32_768,  # a total, since anna's own simulator runs too many agents for a fixed n_steps
         "n_epochs": 10,
         "learning_rate": 2.5e-4,
         "ent_coef": 0.015,

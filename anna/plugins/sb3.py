@@ -1,4 +1,4 @@
-"""Stable-Baselines3's algorithms with their stock defaults, registered like those of any plugin."""
+"""Registers Stable-Baselines3's algorithms, with their own default settings."""
 
 import anna
 

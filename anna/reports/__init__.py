@@ -1,1 +1,1 @@
-"""`anna report`: writes runs up as one web page."""
+"""`anna report`, which summarises training runs on one web page."""

@@ -20,7 +20,7 @@ def report(
     plugins: Iterable[object] = (),
     **settings: Any,
 ) -> ReportResult:
-    """Write runs up as one web page, as `anna report` does. Further keywords are settings."""
+    """Write a web page that summarises `runs`, as `anna report` does. Other keywords are settings."""
     request = make_request(Registry(plugins), settings)
     from anna.reports.write import write_report
 

@@ -37,7 +37,7 @@ def colour_of(variant: int | None) -> str:
 
 @matplotlib.rc_context(STYLE)
 def learning_chart(curves: Mapping[int, Curve], spans: Sequence[Span], *, is_rate: bool) -> bytes:
-    """Draw a metric against steps. `curves` maps the index of each variant to its curve."""
+    """Plot a metric against steps. `curves` has a curve for each variant (runs that differ only in seed)."""
     figure, axes = blank(2.7)
     for variant, curve in curves.items():
         marker = "o" if len(curve.steps) == 1 else ""
@@ -60,7 +60,7 @@ def learning_chart(curves: Mapping[int, Curve], spans: Sequence[Span], *, is_rat
 
 @matplotlib.rc_context(STYLE)
 def rounds_chart(values: Mapping[int, float], bounds: Mapping[str, float], variant: int) -> bytes:
-    """Draw a metric by harness round. Values beyond the "min" and "max" targets in `bounds` are shaded."""
+    """Plot a metric after each repeat of the curriculum, shading values that miss the targets in `bounds`."""
     figure, axes = blank(2.0, 3.4)
     axes.plot(list(values), list(values.values()), "o-", color=colour_of(variant))
     for bound in bounds.values():

@@ -1,4 +1,4 @@
-"""Evaluates each run's model on the same unseen episodes, beside the baselines."""
+"""Evaluates each run's model on the same unseen episodes, along with baselines such as random actions."""
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
@@ -35,11 +35,9 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class Standing:
-    """One row of the table that compares runs and baselines."""
-
     name: str
     kind: str  # "run", "seeds" or "baseline"
-    colour: int | None  # the number of its variant
+    colour: int | None  # the index of its variant, which picks the colour
     mean_return: float
     mean_return_interval: Interval | None
     success_rate: float | None
@@ -47,7 +45,7 @@ class Standing:
 
 
 def evaluate_runs(request: Request, variants: Sequence[Variant]) -> list[list[Evaluation]]:
-    """Evaluate every run, grouped by variant. A task gets its baselines once, and a variant one picture."""
+    """Evaluate every run's model. Return a list for each variant (runs that differ only in their seed)."""
     tasks: list[Any] = []
     evaluations: list[list[Evaluation]] = []
     for variant in variants:
@@ -89,7 +87,7 @@ def _baselines(results: Sequence[tuple[str, EvalResult]]) -> Iterator[Standing]:
 
 
 def _evaluate(request: Request, run: History, tasks: list[Any], *, picture: bool) -> Evaluation:
-    """Evaluate a run's model. Baselines are played unless its task is in `tasks`, which it then joins."""
+    """Evaluate a run's model, and the baselines if its scene setup is new. `tasks` collects those setups."""
     if not (model := run.folder.own_model()):
         return Evaluation(run, reason="It has saved no model.")
     try:
@@ -98,7 +96,7 @@ def _evaluate(request: Request, run: History, tasks: list[Any], *, picture: bool
         evaluation = (_drawn(run, play) if picture else None) or Evaluation(run, play())
     except InterruptError:
         raise
-    except AnnaError as error:  # the curves are still worth a page
+    except AnnaError as error:  # the report can still show the learning curves
         log.warning("The model of %s was not played. %s", run.name, error)
         return Evaluation(run, reason=f"{error.cause} {error.mend}".strip())
     tasks.append(task)
@@ -114,7 +112,7 @@ def _drawn(run: History, play: Callable[..., EvalResult]) -> Evaluation | None:
         raise
     except InputError:  # not every scene can draw itself
         return None
-    except Exception as error:  # a renderer that lacks a display raises whatever it likes
+    except Exception as error:  # a renderer without a display may raise any exception
         log.warning("The model of %s was not drawn. %s", run.name, error)
         return None
 

@@ -15,13 +15,11 @@ from anna.training.runs.records import HarnessSummary, MetricsLine, check_shape,
 from anna.training.runs.run_folder import RunFolder
 
 _LABELS = ("version", "phase", "stage", "round", "steps")
-_LARGEST_CHARTED = 1e150  # squares stay finite
+_LARGEST_CHARTED = 1e150  # so that squaring a value cannot overflow
 
 
 @dataclass(frozen=True)
 class Span:
-    """The steps of one stage, or of fine-tuning."""
-
     name: str
     first: int
     last: int
@@ -31,8 +29,8 @@ class Span:
 class History:
     folder: RunFolder
     record: dict[str, Any]
-    lines: list[dict[str, Any]]  # of the metrics, in the order of their steps
-    summary: dict[str, Any] | None  # of the harness's rounds
+    lines: list[dict[str, Any]]  # the lines of metrics.jsonl, in step order
+    summary: dict[str, Any] | None  # written by `anna harness`, with the result of each round
 
     @classmethod
     def read(cls, folder: RunFolder) -> Self:
@@ -48,13 +46,13 @@ class History:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The run's settings. `scene` lists every stage, where the stored setting names only the first."""
+        """The run's settings, with `scene` listing the scenes of all curriculum stages."""
         values = {key: entry["value"] for key, entry in self.record.get("settings", {}).items()}
         return values | {"scene": self.record["scene"]}
 
     @property
     def scenes(self) -> list[str]:
-        """The scene of each stage. A single scene is not split, since its path may contain commas."""
+        """The scene of each curriculum stage. A lone scene's path is not split, as it may contain commas."""
         return [self.record["scene"]] if self.record["job"] == "train" else self.record["scene"].split(", ")
 
     @property
@@ -95,7 +93,7 @@ class History:
 
 
 def find_runs(paths: Sequence[Path], runs_dir: Path) -> list[RunFolder]:
-    """Find the runs in `paths`: run folders, run.json files or folders of runs. The default is the latest."""
+    """Return the runs in `paths` (run folders, their parents or run.json files), or else the latest run."""
     if not paths:
         if records := [*runs_dir.glob("*/run.json")]:
             return [RunFolder(max(records, key=lambda record: record.stat().st_mtime_ns).parent.resolve())]
@@ -116,7 +114,7 @@ def find_runs(paths: Sequence[Path], runs_dir: Path) -> list[RunFolder]:
 def _lines(path: Path) -> Iterator[dict[str, Any]]:
     with suppress(FileNotFoundError), path.open("rb") as file:
         for text in file:
-            with suppress(ValueError, LookupError, TypeError):  # torn by a kill, or still being written
+            with suppress(ValueError, LookupError, TypeError):  # skip a partly written line
                 line = parse_json(text)
                 if line["version"] > MetricsLog.VERSION:
                     raise InputError(f"{path} was written by a newer anna.", "Upgrade anna.")

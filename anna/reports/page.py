@@ -41,7 +41,7 @@ def template(name: str) -> Template:
 
 
 def render(variants: Sequence[Variant], evaluations: Sequence[Sequence[Evaluation]]) -> str:
-    """Return the page's HTML. `evaluations` has a list for each variant, or is empty if none was played."""
+    """Return the page's HTML. `evaluations` is grouped like `variants`, or empty if none were run."""
     runs = [(index, run) for index, variant in enumerate(variants) for run in variant.runs]
     logged = dict.fromkeys(metric for _, run in runs for metric in run.metrics)
     others = [
@@ -68,7 +68,7 @@ def _chart(variants: Sequence[Variant], metric: str) -> bytes:
     curves = {index: curve for index, variant in enumerate(variants) if (curve := variant.curve(metric))}
     courses = [run.spans for index in curves for run in variants[index].runs]
     longest = max(courses, key=len)
-    slack = 0.02 * longest[-1].last  # a stage ends with its last whole batch
+    slack = 0.02 * longest[-1].last  # stages end on batch boundaries, which differ between runs
     agree = all(
         own.name == other.name and abs(own.first - other.first) <= slack
         for spans in courses

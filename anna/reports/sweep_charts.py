@@ -1,4 +1,4 @@
-"""The charts of a sweep, each an SVG document."""
+"""The charts of a sweep (a search for better settings), each an SVG document."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -23,7 +23,7 @@ def kind_of(record: SweepRecord, trial: Training) -> str:
 
 @matplotlib.rc_context(STYLE)
 def seeds_chart(comparison: Comparison) -> bytes:
-    """Draw each seed's result above its group's mean and confidence interval."""
+    """Plot the winning and the default settings: each seed's result, the mean and its confidence interval."""
     figure, axes = blank(0.7 + 0.55 * len(comparison.groups), 9.6)
     for line, (name, group) in enumerate(comparison.groups.items()):
         spread, colour = group.metrics[comparison.metric], COLOURS[name]
@@ -42,7 +42,7 @@ def seeds_chart(comparison: Comparison) -> bytes:
 
 @matplotlib.rc_context(STYLE)
 def search_chart(record: SweepRecord) -> bytes:
-    """Draw the finished trials in order, with a line for the best so far."""
+    """Plot each trial's result in order, with a line for the best result so far."""
     figure, axes = blank(2.7)
     numbers = range(1, len(record.trials) + 1)
     values = [each.metrics.get(record.sweep.metric, np.nan) for each in record.trials]
@@ -93,7 +93,7 @@ def setting_chart(record: SweepRecord, key: str) -> bytes:
 
 
 def _scatter(axes: Axes, record: SweepRecord, places: Sequence[float]) -> None:
-    """Plot each trial's result. A pruned trial has no result, so it is a tick on the bottom axis."""
+    """Plot each trial's result at its x in `places`. A trial stopped early is a tick on the x axis."""
     for trial, place in zip(record.trials, places, strict=True):
         if trial.status == "done":
             kind = kind_of(record, trial)

@@ -1,4 +1,4 @@
-"""Renders the page of a sweep, whether the sweep finished, was stopped or is still going."""
+"""Renders the page of a sweep (a search for better settings), whether finished, stopped or still running."""
 
 from collections import Counter
 

@@ -24,7 +24,7 @@ _MOST_NAMED = 3
 class Curve:
     steps: np.ndarray
     values: np.ndarray
-    radius: np.ndarray | None = None  # of the 95% interval over seeds
+    radius: np.ndarray | None = None  # half the width of the 95% confidence interval over seeds
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def _essential(run: History) -> dict[str, Any]:
 
 
 def _is_another_seed(run: History, group: list[History]) -> bool:
-    """Return whether `run` has the group's settings and a new seed. A repeated seed is no new evidence."""
+    """Return whether `run` has the same settings as the runs in `group`, and a seed that none of them has."""
     seeds = [each.settings.get("seed") for each in group]
     return _essential(run) == _essential(group[0]) and run.settings.get("seed") not in seeds
 

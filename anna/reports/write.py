@@ -1,4 +1,4 @@
-"""Finds the runs or the sweep that a user names, and writes their report to a file."""
+"""Finds the training runs or the sweep (settings search) that a user names, and writes their report."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from anna.training.evaluation.evaluate import EvalResult
 @dataclass(frozen=True)
 class ReportResult:
     report: Path
-    runs: dict[Path, EvalResult | None]  # by folder: its model's score, if that was played
+    runs: dict[Path, EvalResult | None]  # each run folder's evaluation, or None if there was none
 
     def to_json(self) -> dict[str, Any]:
         runs = [

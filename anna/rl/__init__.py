@@ -1,1 +1,1 @@
-"""Building blocks that learners share."""
+"""Building blocks that the RL algorithms share."""

@@ -1,4 +1,4 @@
-"""Failures that any learner may meet."""
+"""Errors that any RL algorithm may raise."""
 
 from anna.core.errors import RunError
 

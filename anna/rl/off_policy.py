@@ -1,4 +1,4 @@
-"""The loop that off-policy learners share: act, store the step, and update while the scene plays on."""
+"""The training loop of off-policy algorithms: act, store the step, and update while the environment steps."""
 
 from abc import abstractmethod
 from collections import defaultdict
@@ -21,7 +21,7 @@ from anna.rl.threads import torch_threads
 from anna.rl.updates.phases import Phases
 
 _REPORT_SECONDS = 0.25
-_WORK_FOR_EACH_THREAD = 2 * 10**7  # weights times batch size: smaller products split badly among threads
+_WORK_FOR_EACH_THREAD = 2 * 10**7  # weights times batch size; with less, another thread does not help
 
 
 class Memory(Protocol):
@@ -36,15 +36,15 @@ Kept = TypeVar("Kept", bound=Memory)
 
 
 class OffPolicyLearner(Learner, Generic[Kept]):
-    """The base of off-policy learners. A subclass sets `network`, and defines replay, acting and updates."""
+    """The base of off-policy algorithms. A subclass sets `network` and implements the abstract methods."""
 
-    network: nn.Module  # whose state is the model's weights
+    network: nn.Module  # its state dict is saved as the model's weights
 
     def __init__(self, context: LearnerContext, settings: OffPolicySettings) -> None:
         self.context = context
         self.phases = Phases(settings.diagnostics)
         self.rng = np.random.default_rng(context.seed)
-        self.steps = 0  # stored so far
+        self.steps = 0  # agent steps stored so far
         self.updates = 0
         self.warm_up = settings.learning_starts
         self._pace = settings
@@ -57,17 +57,17 @@ class OffPolicyLearner(Learner, Generic[Kept]):
 
     @abstractmethod
     def explore(self, seen: Step, rows: slice, run: Run) -> tuple[np.ndarray, np.ndarray]:
-        """Return one group's actions in two forms: as the scene takes them, and as replay stores them."""
+        """Choose training actions for the agents in `rows`. Return them for the scene, and for the buffer."""
 
     @abstractmethod
     def update(self, progress: float) -> None:
-        """Learn from one batch."""
+        """Sample one batch from the replay buffer, and take a gradient step on it."""
 
     @abstractmethod
     def move_targets(self, tau: float) -> None: ...
 
     def begin(self, scene: Scene) -> None:
-        """Prepare for a scene that was just reset. Its number of rows may differ from the last scene's."""
+        """Prepare for a scene that was just reset. Its number of agents may differ from the last scene's."""
 
     @cached_property
     def memory(self) -> Kept:
@@ -75,14 +75,14 @@ class OffPolicyLearner(Learner, Generic[Kept]):
         return self.make_memory()
 
     def check_room(self) -> None:
-        self.make_memory()  # raises if too large, and touches no memory
+        self.make_memory()  # raises if the buffer is too large; its pages are never touched
 
     @property
     def warming_up(self) -> bool:
         return self.steps < self.warm_up
 
     def progress_since_warm_up(self, run: Run) -> float:
-        spent = self.warm_up / run.total_steps  # 1 or more only if it was spent in an earlier, longer run
+        spent = self.warm_up / run.total_steps  # 1 or more only if an earlier, longer run did the warm-up
         return (run.progress - spent) / (1 - spent) if spent < 1 else 1.0
 
     def note(self, metrics: Mapping[str, float]) -> None:
@@ -170,7 +170,7 @@ class OffPolicyLearner(Learner, Generic[Kept]):
         )
 
     def _threads(self) -> int:
-        """Return the number of torch threads. Small networks get 1, as idle threads spin on busy cores."""
+        """Return the number of torch threads. Small networks get 1, since idle threads waste CPU time."""
         if _convolves(self.network):
             return self.context.cpu_threads
         work = self._pace.batch_size * sum(each.numel() for each in self.network.parameters())
@@ -182,7 +182,7 @@ Network = TypeVar("Network", bound=nn.Module)
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Seed torch within the block, so that new networks repeat, and restore its generator afterwards."""
+    """Seed torch within the block, so that initial weights are reproducible, then restore its generator."""
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         yield
@@ -215,7 +215,7 @@ def _convolves(network: nn.Module) -> bool:
 
 @contextmanager
 def _without_denormals() -> Iterator[None]:
-    """Flush denormals to zero. Adam's averages for a dead unit decay into them, and they slow many CPUs."""
+    """Flush denormal floats to zero in the block. Adam's averages decay into them, which slows many CPUs."""
     torch.set_flush_denormal(True)
     try:
         yield

@@ -1,7 +1,4 @@
-"""Settings that off-policy learners share. The names are Stable-Baselines3's wherever it has one.
-
-Everything counts steps of single agents, so nothing shifts with the number of agents that play at once.
-"""
+"""Settings of off-policy algorithms, named as in Stable-Baselines3. Steps are summed over all agents."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -15,7 +12,7 @@ Sizes = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
 
 
 def with_default(model: type[Settings], name: str, default: Any) -> Any:
-    """Return a field of `model` with another default, for a subclass. Limits and description stay."""
+    """Return a copy of the pydantic field `name` of `model` with a new default, for use in a subclass."""
     field = model.model_fields[name]
     changed = Field(default, description=field.description)
     changed.metadata = list(field.metadata)
@@ -61,8 +58,6 @@ class OffPolicySettings(Settings):
 
 
 class ReplaySettings(OffPolicySettings):
-    """Settings for learners that replay single steps."""
-
     n_steps: int = Field(3, ge=1, le=1000, description="A target sums this many steps of real reward.")
     priority_alpha: float = Field(
         0.0, ge=0, le=1, description="Replay favours large errors by this exponent. 0 is uniform."

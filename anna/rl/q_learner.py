@@ -1,4 +1,4 @@
-"""What the learners of a Q-network share: one network for all agents, played ε-greedily."""
+"""The base of DQN, VDN and QMIX: one Q-network for all agents, with ε-greedy exploration."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ from anna.rl.off_policy import Kept, OffPolicyLearner
 
 
 class QLearner(OffPolicyLearner[Kept]):
-    """The base of Q-learners. `settings` includes `EpsilonSettings`, and a subclass calls `make_agent`."""
+    """The base of Q-learning algorithms. A subclass sets `settings`, ε included, and calls `make_agent`."""
 
     settings: Any
 

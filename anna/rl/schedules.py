@@ -2,10 +2,10 @@
 
 
 def linear(start: float, end: float, share: float) -> float:
-    """Interpolate from `start` at a share of 0 to `end` at 1. The share is clamped to that range."""
+    """Interpolate from `start` to `end` as `share` goes from 0 to 1. `share` is clamped to that range."""
     return start + (end - start) * min(1.0, max(0.0, share))
 
 
 def geometric(start: float, end: float, share: float) -> float:
-    """Interpolate geometrically from `start` at a share of 0 to `end` at 1. Both must be above 0."""
+    """Interpolate geometrically from `start` to `end`, both above 0, as `share` goes from 0 to 1."""
     return float(start * (end / start) ** min(1.0, max(0.0, share)))

@@ -1,4 +1,4 @@
-"""Reading what `torch.save` wrote, with no code run, and with time and memory in proportion to its size."""
+"""Safely reads `torch.save` files. No code is run, and time and memory are bounded by the file's size."""
 
 import io
 import math
@@ -13,22 +13,22 @@ from torch.nn.modules.module import register_module_parameter_registration_hook
 from anna.core.system.archives import check_archive, unpacked_limit
 
 MAX_DEPTH = 32
-_MOST_USES = 4  # of one stored tensor: shared layers go by several names
+_MOST_USES = 4  # how often one stored tensor may appear, since shared layers have several names
 _SPARE_VALUES = 2**20
-_MOST_NETWORKS = 16  # built for each stored network: critics and targets need not be stored
+_MOST_NETWORKS = 16  # networks that may be built per stored one, as critics and targets may not be stored
 _SPARE_PARAMETERS = 2**24
-_LEAST_LAYER = 2**12  # parameters that take as long to set up as any layer does
+_LEAST_LAYER = 2**12  # each tensor counts as at least this many parameters, for its set-up time
 
 
 def load_tensors(data: bytes) -> Any:
-    """Load tensors safely, or raise ValueError with a clause that says what is wrong with the data."""
+    """Load `torch.save` data safely, or raise ValueError with a clause that says what is wrong with it."""
     try:
         if data.startswith(b"PK\x03\x04"):
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 check_archive(archive, len(data))
                 if any(each.compress_type != zipfile.ZIP_STORED for each in archive.infolist()):
-                    raise ValueError("compressed")  # torch never compresses; it would evade the next check
-        if b"\nbytearray\n" in data:  # torch allows it, and a few bytes ask for one of any size
+                    raise ValueError("compressed")  # torch never compresses, and it could hide a bytearray
+        if b"\nbytearray\n" in data:  # torch allows a bytearray, whose pickle can request any size
             raise TypeError("bytearray")
         value = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
     except Exception as error:  # torch's own message advises unpickling the file
@@ -43,14 +43,14 @@ def load_tensors(data: bytes) -> Any:
 
 @contextmanager
 def in_proportion_to(weights: Mapping[str, Any]) -> Iterator[None]:
-    """Raise ValueError as soon as the networks that the block builds are far larger than these weights."""
+    """Raise ValueError as soon as networks built inside the `with` block are far larger than `weights`."""
     room = _MOST_NETWORKS * sum(each.numel() for each in _tensors_in(weights)) + _SPARE_PARAMETERS
 
     def spend(module: torch.nn.Module, name: str, parameter: torch.Tensor) -> None:
         nonlocal room
         if torch.nn.parameter.is_lazy(parameter):
             return
-        if (room := room - max(parameter.numel(), _LEAST_LAYER)) < 0:  # its memory is still untouched
+        if (room := room - max(parameter.numel(), _LEAST_LAYER)) < 0:  # checked before its memory is written
             raise ValueError("It is far larger than the weights in the file.")
 
     with register_module_parameter_registration_hook(spend):

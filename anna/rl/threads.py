@@ -1,4 +1,4 @@
-"""How many threads torch computes with."""
+"""Temporarily sets the number of CPU threads that torch uses."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Writes a new plugin package from `template/`. plugins_contrib/anna-example is its output for "example"."""
+"""Writes a new plugin package from `template/`. plugins_contrib/anna-example is an example of the output."""
 
 import re
 import secrets
@@ -22,7 +22,7 @@ class NewPlugin:
 
     @classmethod
     def called(cls, typed: str) -> "NewPlugin":
-        """Normalise a typed name: `My_Game`, `my-game` and `anna-my-game` all give `my-game`."""
+        """Make a `NewPlugin` from a user's text. `My_Game`, `my-game` and `anna-my-game` give `my-game`."""
         name = re.sub(r"[-_. ]+", "-", typed.strip().lower()).removeprefix("anna-")
         if not re.fullmatch(r"[a-z](-?[a-z0-9])*", name) or len(name) > _LONGEST_NAME or "/" in typed:
             raise InputError(
@@ -50,7 +50,7 @@ class NewPlugin:
         return files
 
     def check_is_free(self, registry: Registry) -> None:
-        """Refuse a name that would break anna, or be broken by it, once the package is installed."""
+        """Raise `InputError` if the name is taken by anna, or by a plugin, a command or a setting."""
         name = self.name
         clashes = {
             "anna itself": name in ("anna", "rl"),  # pip would replace anna-rl

@@ -1,4 +1,4 @@
-"""The contract checks of `anna plugins check`, for a plugin's own tests."""
+"""Lets a plugin's own tests run the checks of `anna plugins check`."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -13,7 +13,7 @@ STEPS = 256
 
 
 class ContractError(AssertionError):
-    """A plugin breaks a contract. `findings` holds the result of every check, passed or failed."""
+    """A plugin failed a check. `findings` holds the result of every check, passed or failed."""
 
     def __init__(self, name: str, findings: list[Finding]) -> None:
         problems = (

@@ -1,4 +1,4 @@
-"""An algorithm's contract: it trains, saves, loads, acts the same after loading, and resumes."""
+"""Checks that a plugin's algorithm trains, saves, loads, acts the same after loading, and resumes."""
 
 import logging
 from collections.abc import Callable, Iterator, Mapping
@@ -31,9 +31,9 @@ from anna.training.models.model_file import read_model
 from anna.training.runs.unattended import carry_out
 from anna.training.scenes.opening import configure, open_scene
 
-_BUDGETS = (1, 4, 16, 64)  # multiples of the steps asked for: some algorithms only collect at first
+_BUDGETS = (1, 4, 16, 64)  # multiples of --steps to try, since some algorithms start to learn late
 _SHOWN_STEPS = 16
-_LONGEST_OVERRUN = 100_000  # steps past its budget, after which a learner is taken to be stuck
+_LONGEST_OVERRUN = 100_000  # steps past its budget, after which an algorithm is taken to be stuck
 _A_PLAIN_RUN = {
     **dict.fromkeys(["init_model", "until_success", "max_hours", "checkpoint_every"]),
     **{"resume": "never", "retries": 0, "min_sps": 0, "niceness": 0, "latest_link": False, "render": False},
@@ -41,7 +41,7 @@ _A_PLAIN_RUN = {
 
 
 def check_algorithm(request: Request, spec: AlgorithmSpec, steps: int) -> Iterator[Finding]:
-    """Yield a finding for each check. The first problem ends them, since each builds on the last."""
+    """Check an algorithm and yield each result. Stop at the first problem, as later checks would fail."""
     with TemporaryDirectory(prefix="anna-check-") as folder, _quietly():
         checks = _Checks(request, spec, steps, Path(folder))
         for subject, check in (
@@ -53,7 +53,7 @@ def check_algorithm(request: Request, spec: AlgorithmSpec, steps: int) -> Iterat
         ):
             try:
                 yield Finding(subject, "ok", check())
-            except Exception as error:  # whatever a learner raises is what the check is there to find
+            except Exception as error:  # any exception from the algorithm is a failed check
                 finding = fault(subject, error)
                 yield replace(finding, mend=finding.mend.partition("Continue with:")[0].strip())
                 return
@@ -129,7 +129,7 @@ class _Checks:
 
     def resume(self) -> str:
         def is_restored(learner: Learner) -> None:
-            """Check that no part of the state was reset. A part may still change, as a replay buffer does."""
+            """Raise if any part of the saved training state is back at its untrained value after resuming."""
             state = learner.state_dict()
             for key, saved in self._state.items():
                 is_as_new = not first_difference(self._untrained_state.get(key), state.get(key))
@@ -167,7 +167,7 @@ class _Checks:
         return courses[0]
 
     def _fitting_scenes(self) -> Iterator[SceneSpec]:
-        """Yield the first scene that the learner accepts from each group of candidates."""
+        """Yield the first scene that the algorithm accepts from each list in `_candidates`."""
         for group in self._candidates():
             for spec in group:
                 try:
@@ -181,7 +181,7 @@ class _Checks:
                     break
 
     def _candidates(self) -> list[list[SceneSpec]]:
-        """Return groups of scenes to try: toy scenes, and the plugin's own in case the learner needs them."""
+        """Return lists of scenes to try the algorithm on: anna's toy scenes, and those of its own plugin."""
         registry = self._request.registry
         if name := self._request.overrides.get("scene"):
             return [[registry.find_scene(name, self._request.run_settings())]]
@@ -218,7 +218,7 @@ class _Checks:
 
 
 def _bound(learner: Learner) -> None:
-    """Make `learn` fail once far over its budget. A learner that never ticks would not even hear Ctrl-C."""
+    """Make `learner.learn` raise when far over its step budget, since it may not even notice Ctrl-C."""
     learn = learner.learn
 
     def bounded(scene: Scene, run: Run) -> None:

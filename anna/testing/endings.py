@@ -1,4 +1,4 @@
-"""How a scene's episodes end under random play: limits, truncation, and the last observation."""
+"""Checks how a scene's episodes end under random play: time limits, truncation and the final observation."""
 
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
@@ -18,16 +18,14 @@ _ENOUGH_EPISODES = 16
 _FEWEST_ALIKE = 4  # fewer episodes may look alike by chance
 _CPU_SECONDS = 10
 _COPIED_STEPS = 8
-_WATCHED_VALUES = 512  # of each observation
-_JUMP = 4  # times the usual change of an observation
+_WATCHED_VALUES = 512  # roughly how many values of each observation are recorded
+_JUMP = 4  # a change this many times the mean change looks like a reset
 
 
 @dataclass(frozen=True)
 class _Episode:
-    """An episode, as its first agent saw it."""
-
-    seen: np.ndarray  # before each step
-    last: np.ndarray  # empty if the scene gave none
+    seen: np.ndarray  # the first agent's observation before each step
+    last: np.ndarray  # the final observation, or empty if the scene gave none
     following: np.ndarray  # the first observation of the next episode
     terminated: bool
     truncated: bool
@@ -88,7 +86,7 @@ def _checked_step(scene: Scene, earlier: Step, actions: np.ndarray, count: int) 
 
 
 def _has_seen_enough(scene: Scene, episodes: list[_Episode], steps: int) -> bool:
-    """Return whether to stop playing. Short episodes end first, so wait until a time limit could show."""
+    """Return whether enough steps were played to reveal a time limit, which short episodes cannot show."""
     if scene.episode_limit:
         return steps >= scene.episode_limit and (len(episodes) >= _FEWEST_ALIKE or steps >= 1000)
     longest = max(map(len, episodes), default=0)
@@ -126,7 +124,7 @@ def _truncation(scene: Scene, episodes: list[_Episode]) -> Finding:
 
 
 def _shows_the_time(alike: list[_Episode]) -> bool:
-    """Return whether the observation holds a clock: a value that all episodes first reach at their end."""
+    """Return whether the observation holds a clock: a value that all episodes reach only at their end."""
     seen = np.array([each.seen for each in alike])
     is_shared = (seen[:, -1] == seen[0, -1]).all(axis=0)
     is_new = (seen[:, :-1] != seen[:, -1:]).all(axis=(0, 1))
@@ -151,7 +149,7 @@ def _gives_the_restart_as_last(cut: list[_Episode]) -> bool:
 
 
 def _flat(obs: Observation, agents: int) -> np.ndarray:
-    """Return a flat sample of the first agent's observation, with a row for each environment copy."""
+    """Return up to about 1,000 values of the first agent's observation, with a row per environment copy."""
     parts = [each[::agents] for each in (obs.values() if isinstance(obs, Mapping) else [obs])]
     rows = np.hstack([each.reshape(len(each), -1) for each in parts])
     return rows[:, :: max(1, rows.shape[1] // _WATCHED_VALUES)].astype(np.float32)

@@ -1,4 +1,4 @@
-"""Turns an exception from a plugin into a finding."""
+"""Turns an exception from a plugin into a `Finding`, the result of a failed check."""
 
 import sysconfig
 import traceback

@@ -1,4 +1,4 @@
-"""Finds the scenes, algorithms and other records that a name stands for, and checks each."""
+"""Checks everything that a plugin registers, or a single scene or algorithm, given its name."""
 
 from collections.abc import Iterator
 from copy import copy
@@ -16,7 +16,7 @@ from anna.testing.algorithms import check_algorithm
 from anna.testing.faults import fault
 from anna.testing.scenes import check_scene
 
-# The anna.toml keys that checks keep, beside the plugins' tables. Other keys are for the user's own runs.
+# Checks keep these anna.toml keys and the plugins' tables. Other keys are for the user's own runs.
 _MACHINE = ("cpu_threads", "environment")
 
 Part = tuple[Catalog[Any], Any]
@@ -52,14 +52,14 @@ def _parts_called(request: Request, name: str) -> list[Part]:
         return parts
     if name in registry.disabled:
         raise InputError(registry.why_absent(name), "Remove its name from that list.")
-    if not set(name).isdisjoint(":./\\"):  # a scheme's scene, or a path
+    if not set(name).isdisjoint(":./\\"):  # a prefixed name such as gym:CartPole-v1, or a path
         return [(registry.scenes, registry.find_scene(name, request.run_settings()))]
     known = {*registry.origins, *registry.failures, *registry.scenes.claims, *registry.algorithms.claims}
     raise unknown_name("plugin, scene or algorithm", name, known)
 
 
 def _apart(request: Request) -> Request:
-    """Return a request for checks, with the toy scenes, and without listeners or the user's run settings."""
+    """Copy `request` for the checks, adding toy scenes and dropping listeners and the user's run settings."""
     registry = copy(request.registry)
     registry.listeners = Catalog("listener", registry.listeners.record)
     registry.scenes = copy(registry.scenes)
@@ -101,7 +101,7 @@ def _load(spec: Any) -> None:
 
 
 def _resolve_profile(registry: Registry, name: str) -> None:
-    """Resolve a profile with each scene and algorithm that it has settings for, as a run skips the others."""
+    """Validate a profile with each scene and algorithm it has settings for. A run would skip unused ones."""
     spec = registry.profiles[name]
     tables = {key.partition(".")[0] for key in (*spec.settings, *spec.recommends)}
     scenes = {each.section or each.name: each.name for each in registry.scenes.specs}

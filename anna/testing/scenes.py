@@ -1,4 +1,4 @@
-"""A scene's contract: all that `anna smoke` checks, how its episodes end, and how it closes."""
+"""Checks a plugin's scene: everything that `anna smoke` checks, how its episodes end, and how it closes."""
 
 import threading
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ def check_scene(request: Request, spec: SceneSpec, steps: int) -> Iterator[Findi
                     _close_twice(scene, "after playing")
                 with _opened(config, Path(folder), discover=False) as scene:
                     _close_twice(scene, "before it has started")
-    except Exception as error:  # whatever a scene raises is what the check is there to find
+    except Exception as error:  # any exception from the scene is a failed check
         findings.append(fault(subject, error))
     if left := _left_behind(threads, processes):
         hint = "End and wait for them in close(), which is also called when the scene never started."
@@ -51,7 +51,7 @@ def check_scene(request: Request, spec: SceneSpec, steps: int) -> Iterator[Findi
 
 
 def _close_twice(scene: Scene, moment: str) -> None:
-    # A second close of the adapter does not reach its environments, so they are closed directly.
+    # Closing a `CopiesScene` again does not reach its environments, so they are closed directly.
     environments = list(scene.envs) if isinstance(scene, CopiesScene) else []
     try:
         for each in (scene, scene, *environments):
@@ -63,7 +63,7 @@ def _close_twice(scene: Scene, moment: str) -> None:
 
 @contextmanager
 def _opened(config: Config, log_dir: Path, *, discover: bool) -> Iterator[Scene]:
-    """Open a scene for a check. After a `BreachError`, a failure to close is ignored so as not to hide it."""
+    """Open a scene for a check. If the check raises `BreachError`, any error from closing is suppressed."""
     with ExitStack() as stack:
         try:
             yield stack.enter_context(open_scene(config, "probe", 0, log_dir, _GAMES, discover=discover))
@@ -78,7 +78,7 @@ def _children() -> set[psutil.Process]:
 
 
 def _left_behind(threads: set[threading.Thread], processes: set[psutil.Process]) -> str:
-    """Return the names of new threads and processes that are still running, and kill the processes."""
+    """Return the names of new threads and child processes that are still running, and kill the processes."""
     left = []
     for process in psutil.wait_procs(filter(_is_the_scenes, _children() - processes), _GRACE_SECONDS)[1]:
         with suppress(psutil.Error):

@@ -1,4 +1,4 @@
-"""Tiny scenes for an algorithm to be tried on: one for each usual kind of observation, action and team."""
+"""Tiny scenes to test an algorithm on, one for each observation type, action type and team size."""
 
 from itertools import product
 from typing import Any

@@ -1,4 +1,4 @@
-"""Compares and inspects nested weights and states. Results are clauses such as "['a'] differs", or ""."""
+"""Compares and inspects nested weights and states. A result is text such as "['a'] differs", or ""."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any

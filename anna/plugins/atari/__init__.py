@@ -7,7 +7,7 @@ _RECOMMENDS = {
     "timesteps": 2_000_000,
     "action_repeat": 4,
     "episodes": 30,
-    "sample_actions": True,  # a greedy agent can get stuck for a game's whole half hour
+    "sample_actions": True,  # a greedy policy can get stuck until the 30-minute limit
     "dqn.frame_stack": True,
     "dqn.standardize_images": True,
     "dqn.optimistic_start": False,

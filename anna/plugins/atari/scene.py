@@ -15,7 +15,7 @@ _SCREEN = {"img_height": 210, "img_width": 160, "grayscale": False, "stack_num":
 
 
 class AtariScene(anna.SimpleScene):
-    """An episode is a whole game, however many lives that takes."""
+    """An Atari game as a scene. An episode is a whole game, however many lives that takes."""
 
     engine = "ale"
     tick_rate = 60.0
@@ -52,10 +52,10 @@ class AtariScene(anna.SimpleScene):
         self._env = self._make(self.games)
 
     def close(self) -> None:
-        self._env = self._camera = None  # its threads end with it
+        self._env = self._camera = None  # ALE's threads end when these objects are freed
 
     def record(self) -> anna.Film:
-        """Film the first copy in colour with a second emulator, as the agent's frames are small and grey."""
+        """Record a video of the first copy. A second emulator supplies full-size colour frames for it."""
         self._camera = self._make(1, **_SCREEN)
         self._film = anna.Film(self.tick_rate / self._repeat)
         return self._film
@@ -111,6 +111,6 @@ def _rom_of(name: str) -> str:
         if plain.lower() in known:
             raise InputError(f"atari: takes a game's name, not the id '{name}'.", f"Write atari:{plain}.")
         raise unknown_name("Atari game", name, [each.title().replace("_", "") for each in known.values()])
-    if ALEInterface.isSupportedROM(roms.get_rom_path(rom)) is None:  # ALE would end the process
+    if ALEInterface.isSupportedROM(roms.get_rom_path(rom)) is None:  # ALE exits on an unsupported ROM
         raise InputError(f"ALE cannot play {name} with one player.", "Choose another game.")
     return rom

@@ -1,4 +1,4 @@
-"""The `[atari]` table. Frames are skipped by the top-level `action_repeat`, and by nothing else."""
+"""The `[atari]` settings table. It has no frame skip setting: the top-level `action_repeat` does that."""
 
 from pydantic import Field
 

@@ -1,4 +1,4 @@
-"""MAgent2's battle: two armies on a grid, with self-play, a league and the course's evaluation."""
+"""MAgent2's battle, in which two armies fight on a grid. It supports self-play and a league of opponents."""
 
 import anna
 from anna.plugins.battle.defaults import COURSE, COURSE_RUN, RECOMMENDS

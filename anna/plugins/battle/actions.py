@@ -1,4 +1,4 @@
-"""What the 21 actions do, and how views and actions look when the field is turned or mirrored."""
+"""The 21 actions of a battle agent, and how to rotate or mirror actions and views (agents' observations)."""
 
 import numpy as np
 
@@ -39,5 +39,5 @@ def mirror_actions(actions: np.ndarray) -> np.ndarray:
 
 
 def mirror_views(views: np.ndarray) -> np.ndarray:
-    """Mirror views left to right. A gather is several times faster here than copying a reversed slice."""
+    """Mirror observations left to right. `take` is several times faster than copying a reversed slice."""
     return views.reshape(len(views), -1).take(_MIRROR.observation, axis=1).reshape(views.shape)

@@ -15,11 +15,11 @@ class Commander(Protocol):
     name: str
 
     def command(self, armies: Sequence[Army]) -> None:
-        """Give orders for the next cycle to armies on different fields."""
+        """Choose the next step's actions for `armies`, each of which is in a different battle."""
 
 
 class PolicyCommander:
-    """Commands armies with a policy, in one forward pass. `places` is the number of battlefields."""
+    """Chooses several armies' actions in one forward pass of a policy. `places` is the number of battles."""
 
     def __init__(self, name: str, policy: Policy, places: int, trained_as: Side = "blue") -> None:
         self.name = name
@@ -37,14 +37,14 @@ class PolicyCommander:
 
     def _living_only(self, armies: Sequence[Army], blind: bool) -> list[np.ndarray]:
         ends = np.cumsum([len(army.slots) for army in armies])
-        if blind:  # the views are most of the engine's work
+        if blind:  # skip the observations, which are most of MAgent2's work
             views = np.broadcast_to(np.float32(0), (ends[-1], *VIEW))
         else:
             views = np.concatenate([army.views(self._side) for army in armies])
         return np.split(self._policy.act(views, np.zeros(len(views), bool)), ends[:-1])
 
     def _by_slot(self, armies: Sequence[Army]) -> list[np.ndarray]:
-        """Act with each agent in a fixed row, which a policy with memory needs."""
+        """Return each army's actions. Agents keep their batch index, as a recurrent policy needs."""
         views = np.zeros((self._places, armies[0].size, *VIEW), np.float32)
         starts = np.zeros(views.shape[:2], bool)
         for army in armies:

@@ -1,4 +1,4 @@
-"""What battle recommends to each algorithm, and the settings of the course that set the task."""
+"""Recommended settings for battle, and the settings of the RL course that this task comes from."""
 
 # A hit must pay about as much as a kill, or agents wait to steal kills. A heavier penalty for wounds or
 # for dying teaches them to run away.
@@ -52,7 +52,7 @@ RECOMMENDS = {
     },
 }
 
-_EPISODE = 300 * 81  # the steps of a full-length battle, by which the course counts
+_EPISODE = 300 * 81  # agent steps in a full-length battle, the unit of the course's settings
 
 COURSE = {
     "algo": "dqn",
@@ -85,7 +85,7 @@ COURSE = {
         "learning_starts": 0,
         "batch_size": 64,
         "train_freq": _EPISODE,
-        "gradient_steps": 157,  # a buffer's worth
+        "gradient_steps": 157,  # enough batches to cover the replay buffer once
         "tau": 1.0,
         "target_update_interval": 2 * _EPISODE,
         "exploration_factor": 0.97 ** (1 / _EPISODE),

@@ -1,4 +1,4 @@
-"""`anna export --format state-dict`."""
+"""`anna export --format state-dict`, which writes a battle policy as a PyTorch state dict."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""One battle of `battle_v4`, played through the engine's own arrays instead of a dict for each agent."""
+"""One battle of MAgent2's `battle_v4`, stepped with arrays, not per-agent dicts. A cycle is one step."""
 
 from typing import Any
 
@@ -11,8 +11,8 @@ from anna.plugins.battle.actions import CENTRE, FRIEND_HP, STAY, mirror_actions,
 from anna.plugins.battle.settings import Rewards, Side
 
 WINNING_LEAD = 5
-_KILL_THRESHOLD = 4.5  # the course takes any reward above this for a kill
-_ENGINE_SEEDS = 2**31 - 2  # the engine's generator plays the same game for 0 as for 1, so they begin at 1
+_KILL_THRESHOLD = 4.5  # the published evaluation counts any reward above this as a kill
+_ENGINE_SEEDS = 2**31 - 2  # MAgent2 treats the seeds 0 and 1 alike, so seeds start at 1
 
 
 class Army:
@@ -28,7 +28,7 @@ class Army:
         self.reset()
 
     def reset(self) -> None:
-        self.slots = np.arange(self.size)  # the agents that began the last cycle alive, and so have a view
+        self.slots = np.arange(self.size)  # indices of the agents that were alive when the last cycle began
         self.alive = np.ones(self.size, bool)
         self.rewards = np.zeros(self.size, np.float32)
         self.total_reward = 0.0
@@ -38,22 +38,21 @@ class Army:
         self._views: np.ndarray | None = None
 
     def views(self, seen_as: Side) -> np.ndarray:
-        """Return the views of `slots`, mirrored if `seen_as` is the other side. They last for one cycle."""
+        """Return this cycle's observation for each agent in `slots`, mirrored if `seen_as` is the enemy."""
         if self._views is None:
             self._views = self._world.get_observation(self._handle)[0]
         return self._views if seen_as == self.side else mirror_views(self._views)
 
     def positions(self) -> np.ndarray:
-        """Return the (x, y) position of each agent in `slots`."""
         return self._world.get_pos(self._handle)
 
     def to_nearest_enemy(self) -> np.ndarray:
-        """The (x, y) from each of `slots` to the nearest living enemy, seen or not."""
+        """Return the (x, y) offset from each agent in `slots` to the nearest living enemy, seen or not."""
         own, others = self.positions(), self.enemy.positions()[self.enemy.alive[self.enemy.slots]]
         return others[cdist(own, others, "sqeuclidean").argmin(1)] - own
 
     def order(self, actions: np.ndarray, seen_as: Side) -> None:
-        """Set the actions of `slots` for the next cycle. The actions of dead agents are ignored."""
+        """Set the next action of each agent in `slots`. The actions of dead agents are ignored."""
         self.orders[self.slots] = actions if seen_as == self.side else mirror_actions(actions)
 
     def send_orders(self) -> None:
@@ -70,13 +69,13 @@ class Army:
         self._views = None
 
     def pay(self, rewards: np.ndarray) -> None:
-        """Add to what `slots` earned in the last cycle."""
+        """Add `rewards` to the last cycle's rewards of the agents in `slots`."""
         self.rewards[self.slots] += rewards
         self.total_reward += float(rewards.sum())
 
     @property
     def has_won(self) -> bool:
-        """Whether the army leads by `WINNING_LEAD` kills. A smaller army must kill all and lose none."""
+        """Whether the army leads by `WINNING_LEAD` kills, or by its own size if that is smaller."""
         return self.enemy.losses - self.losses >= min(WINNING_LEAD, self.size)
 
     def figures(self) -> dict[str, float]:
@@ -121,7 +120,7 @@ class Battlefield:
         return self.blue if side == "blue" else self.red
 
     def reset(self, seed: int | None, scatter: float = 0) -> None:
-        """Start a battle. `scatter` is the chance of random positions. With no seed, the RNG goes on."""
+        """Start a battle, from random positions with probability `scatter`. A None seed does not reseed."""
         if seed is not None:
             self.world.set_seed(1 + seed % _ENGINE_SEEDS)
             self.rng = np.random.default_rng(seed)
@@ -137,7 +136,7 @@ class Battlefield:
         self.wiped_out = False
 
     def fight(self) -> None:
-        """Play one cycle. The newly dead stay in the engine until the next, to give their last views."""
+        """Play one cycle. Agents that die are removed a cycle later, so they get a final observation."""
         losses = self.red.losses + self.blue.losses
         self.world.clear_dead()
         if self._blue_opens_as_red and not self.cycles:
@@ -151,7 +150,7 @@ class Battlefield:
         self.quiet_cycles = self.quiet_cycles + 1 if self.red.losses + self.blue.losses == losses else 0
 
     def state(self, side: Side = "blue") -> np.ndarray:
-        """Return `battle_v4`'s state by x, y and channel. Red gets it mirrored, with the teams swapped."""
+        """Return the global state, indexed by x, y and channel. For red, it is mirrored and teams swap."""
         state = self._env.base_state.copy()
         own = self.army(side)
         for army, channel in ((own.enemy, 1), (own, 3)):

@@ -1,4 +1,4 @@
-"""The league: earlier versions of the model, the scripted fighter and random play, drawn for each battle."""
+"""The league: a mix of earlier versions of the model, a scripted opponent and random play."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ _SNAPSHOTS_IN_A_STAGE = 15
 
 
 class League:
-    """Draws opponents for `places` battlefields. In training, snapshots of the model join at intervals."""
+    """Picks each battle's opponent at random. In training, it adds snapshots of the model at intervals."""
 
     def __init__(self, context: SceneContext, pool: Selves | None, places: int) -> None:
         self._settings: LeagueSettings = context.settings.league

@@ -1,4 +1,4 @@
-"""Turns the value of `--opponent` into a commander for each battle."""
+"""Turns the value of `--opponent` into a commander, which chooses the enemy army's actions."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -44,7 +44,7 @@ class Opponent:
         return round(share * battles)
 
     def picker(self, places: int, seed: int) -> Draw:
-        """Return a function that picks the commander for each new battle, on any of `places` battlefields."""
+        """Return a function that picks the enemy commander for each new battle. `places` run at once."""
         pool, sample = self._scene.selves, self._context.run.sample_actions
         commander: Commander
         if self.name == "league":

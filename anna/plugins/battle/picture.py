@@ -1,4 +1,4 @@
-"""A battle from above. An agent pales as it loses health, and two bars show who is left."""
+"""Draws a battle from above. An agent pales as it loses health, and a bar shows each army's survivors."""
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -14,7 +14,7 @@ _COLOURS = {"red": (214, 57, 44), "blue": (36, 104, 204)}
 
 
 class Camera:
-    """Films the first battle that it is shown."""
+    """Records one battle as a video, and ignores the battles after it."""
 
     def __init__(self) -> None:
         self.film = Film(_CYCLES_PER_SECOND)

@@ -1,4 +1,4 @@
-"""The `battle` scene. Each environment copy is one army, and every army sees the field as blue does."""
+"""The `battle` scene. Each environment copy is one army. Red's observations are mirrored to match blue's."""
 
 import logging
 import math
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 _USUAL_ROWS = 480
 _MOST_BATTLES = 16
-_STEPS_FOR_EACH_ROW = 500  # so that a short budget still holds whole battles
+_STEPS_FOR_EACH_ROW = 500  # fewest steps for each agent, so that a short run still finishes battles
 
 
 class BattleScene(SimpleScene):
@@ -106,7 +106,7 @@ class BattleScene(SimpleScene):
         return step
 
     def evaluate(self, policy: Policy, episodes: int, seed: int, max_steps: int | None) -> Episodes:
-        """Evaluate as the standard evaluation does, but skip dead agents and finished battles for speed."""
+        """Play `episodes` battles with `policy`. Dead agents and finished battles are skipped for speed."""
         self._draw = self._opponent.picker(self._battles, seed)
         player = PolicyCommander("model", policy, self._battles)
         limit = max_steps or self._limit
@@ -124,7 +124,7 @@ class BattleScene(SimpleScene):
         return Episodes(np.array(returns), np.array(lengths), np.array(wins), _columns(figures))
 
     def summarise(self, episodes: Episodes, common: Mapping[str, float]) -> Mapping[str, float]:
-        """Score by the reward gap, since the win rate soon stops telling models apart."""
+        """Return the win rate, and a score that still ranks strong models: the lead in mean return."""
         return {"win_rate": common["success_rate"], "score": common["reward_gap"]}
 
     def record(self) -> Recording:
@@ -158,7 +158,7 @@ class BattleScene(SimpleScene):
         return field.cycles >= self._limit or field.quiet_cycles >= self._patience
 
     def _begin_again(self, step: Step) -> None:
-        """Give the step the results of the battles that ended, and the opening of the next ones."""
+        """Add the results of finished battles to `step`, restart them, and update its observations."""
         step.success = np.array([army.has_won for army in self._armies])
         step.metrics = _columns([army.figures() for army in self._armies])
         step.final_state = step.state
@@ -181,7 +181,7 @@ class BattleScene(SimpleScene):
         return np.concatenate([army.alive for army in self._armies])
 
     def _states(self) -> np.ndarray:
-        """Return the global state of each copy. It is zero after a wipe-out, where `battle_v4` has none."""
+        """Return the global state for each army. It is all zeros once either side has no agents left."""
         return np.stack([army.field.state(army.side) * (not army.field.wiped_out) for army in self._armies])
 
 

@@ -1,4 +1,4 @@
-"""The `[battle]` table."""
+"""The `[battle]` table of settings."""
 
 from typing import ClassVar, Literal, Self
 
@@ -11,10 +11,7 @@ Side = Literal["red", "blue"]
 
 
 class Rewards(Settings):
-    """Training rewards. The first four are `battle_v4`'s, with its defaults. A kill always pays 5.
-
-    As in `battle_v4`, a penalty is added to the reward, so it is negative.
-    """
+    """Training rewards. The first four are `battle_v4`'s. Penalties are negative. A kill always pays 5."""
 
     step_reward: float = Field(-0.005, description="Training pays this for each cycle alive.")
     dead_penalty: float = Field(-0.1, le=0, description="Training adds this when an agent dies.")
@@ -49,7 +46,7 @@ class LeagueSettings(Settings):
 
 
 class BattleSettings(Settings):
-    portable: ClassVar[tuple[str, ...]] = ()  # a model is scored the same way, however it trained
+    portable: ClassVar[tuple[str, ...]] = ()  # the model saves none of these, so all are scored alike
 
     map_size: int = Field(45, ge=12, le=200, description="The map has this many cells along each edge.")
     max_cycles: int = Field(300, ge=1, description="A battle lasts at most this many cycles.")

@@ -6,10 +6,10 @@ from anna.plugins.battle.actions import ATTACKS, CENTRE, ENEMY, FRIEND_HP, MOVES
 from anna.plugins.battle.field import Army
 from anna.plugins.battle.settings import Rewards
 
-_WOUND = 0.2  # of full health
+_WOUND = 0.2  # the share of full health that one hit takes
 _NEAR = 4  # cells. Within this distance of an enemy, approaching earns nothing.
-_OPENING = 10  # cycles without patrol rewards, so that agents at the back advance
-_LANE = 3  # cells from a wall
+_OPENING = 10  # patrolling pays nothing for this many cycles, so that agents at the back advance
+_LANE = 3  # the patrol route lies this many cells from the wall
 _WALLS = np.array([(-1, 0), (0, -1), (1, 0), (0, 1)])  # the directions of the walls, clockwise, for blue
 
 
@@ -25,7 +25,7 @@ class Shaping:
         self._in_reach = cells_at(army.views(army.side), ATTACKS)[living, :, ENEMY] > 0
 
     def pay(self, steps: float) -> None:
-        """Add the shaped rewards. Penalties ramp up, since full penalties teach a beginner never to fight."""
+        """Add the shaped rewards. Penalties grow with `steps`, or a new policy would learn not to fight."""
         army, rewards = self._army, self._rewards
         moves = army.positions() - self._positions
         distance = np.hypot(*self._to_enemy.T)
@@ -41,16 +41,16 @@ class Shaping:
         army.pay(earned + penalties * min(1, steps / rewards.phase_in))
 
     def _patrol(self, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return which agents see a wall, and how far each moved clockwise along it and towards its lane.
+        """Return which agents see a wall, and how far each moved along or towards the patrol route.
 
-        A policy without memory walks straight on while it sees nothing. Without a patrol route, the last
-        survivors of the two armies would stay at opposite walls for good.
+        The route runs clockwise beside the walls. A policy without memory walks straight on while it sees
+        nothing, so without the route the two armies' last survivors would stay at opposite walls.
         """
         walls = _WALLS * ((1, 1) if self._army.side == "blue" else (-1, 1))
         middle = (self._army.field.map_size - 1) / 2
         gaps, towards = middle - (self._positions - middle) @ walls.T, moves @ walls.T
         seen = gaps <= CENTRE
-        followed = seen & ~np.roll(seen, -1, 1)  # in a corner, the later wall
+        followed = seen & ~np.roll(seen, -1, 1)  # in a corner, follow the next wall clockwise
         walked = np.roll(towards, -1, 1) + np.abs(gaps - _LANE) - np.abs(gaps - towards - _LANE)
         return followed.any(1), (walked * followed).sum(1)
 

@@ -1,8 +1,8 @@
-"""Networks as plain PyTorch state dicts: the course's two layouts, and anna's own of any other shape.
+"""Reads and writes battle networks as PyTorch state dicts, such as the published red.pt and red_final.pt.
 
-The keys are `cnn.0`, `cnn.2`, ... and `network.0`, `network.2`, ..., with ReLU between the layers. Where the
-last is `last_layer`, tanh comes before it. What the keys cannot say goes in the dict's `_metadata`, which
-`torch.load(weights_only=True)` keeps and `load_state_dict` passes over.
+The keys are `cnn.0`, `cnn.2`, ... and `network.0`, `network.2`, ..., with ReLU between the layers. If the
+last key is `last_layer`, tanh comes before that layer. Other details go in the dict's `_metadata`, which
+`torch.load(weights_only=True)` keeps and `load_state_dict` ignores.
 """
 
 import io
@@ -29,15 +29,15 @@ _HINT = "Give the state dict of a battle network: `torch.save(network.state_dict
 
 
 class Notes(BaseModel):
-    """The metadata that anna writes under `_metadata["anna"]`. The defaults describe the published files."""
+    """The metadata that anna writes under `_metadata["anna"]`. The defaults suit red.pt and red_final.pt."""
 
     version: int = VERSION
     trained_as: Side = "red"
     activations: list[Activation] | None = None  # after each layer
     strides: list[int] | None = None  # of each convolution
-    channels: Literal["first", "last"] = "first"  # the order in which the view enters
+    channels: Literal["first", "last"] = "first"  # where the input's channel axis is
     sample_actions: bool = False
-    epsilon: float | None = Field(None, ge=0, le=1)  # if it samples: greedy but for this share of draws
+    epsilon: float | None = Field(None, ge=0, le=1)  # if set, sampling is ε-greedy with this ε
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Deterministic policy gradients: plain, over large discrete action sets, and with memory."""
+"""Registers DDPG, Wolpertinger (DDPG for large discrete action sets) and RDPG (recurrent DDPG)."""
 
 import anna
 

@@ -18,7 +18,7 @@ from anna.rl.updates.ddpg_learning import Choose, DDPGLearning
 
 
 class ActorCriticLearner(OffPolicyLearner[Kept]):
-    """An actor-critic learner. `box` bounds the actor's outputs, and `encoder` builds a network's encoder."""
+    """The base of DDPG-like algorithms. `box` bounds the actor's outputs. `encoder()` builds an encoder."""
 
     def __init__(
         self,
@@ -58,13 +58,13 @@ class ActorCriticLearner(OffPolicyLearner[Kept]):
         self._was_alive = np.zeros(scene.rows, bool)
 
     def starts(self, seen: Step, rows: slice) -> np.ndarray:
-        """Return a mask of the rows that are starting an episode. Call this once for each step."""
+        """Return a mask of the agents in `rows` that are starting an episode. Call this once per step."""
         starts = seen.terminated | seen.truncated | ~self._was_alive[rows]
         self._was_alive[rows] = seen.living
         return starts
 
     def perturbed(self, actions: np.ndarray, starts: np.ndarray, rows: slice, run: Run) -> np.ndarray:
-        """Return actions with exploration noise, clipped to their bounds. In the warm-up they are random."""
+        """Return `actions` plus exploration noise, clipped to bounds. In the warm-up, they are random."""
         low, high = self.actor.bounds.arrays
         if self.warming_up:
             return self.actor.bounds.clipped(self.rng.uniform(low, high, actions.shape))
@@ -84,7 +84,6 @@ class ActorCriticLearner(OffPolicyLearner[Kept]):
         return errors
 
     def for_scene(self, actions: np.ndarray) -> np.ndarray:
-        """Flat actions in the scene's own shape and type."""
         space = self.context.action_space
         return actions.reshape(len(actions), *space.shape or ()).astype(space.dtype, copy=False)
 

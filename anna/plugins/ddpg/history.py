@@ -1,4 +1,4 @@
-"""Reading the history of an episode: all at once to learn, and step by step to act."""
+"""Encodes an episode's history with an LSTM: whole episodes to train, and one step at a time to act."""
 
 import numpy as np
 import torch
@@ -10,11 +10,11 @@ from anna.rl.networks.ddpg_networks import Bounds
 from anna.rl.networks.encoder import Encoder
 from anna.rl.replay.episodes import Histories
 
-_CHANGE_GAIN = 5.0  # one step seldom changes an observation by much
+_CHANGE_GAIN = 5.0  # scales up the difference between consecutive observations, which is usually small
 
 
 class HistoryEncoder(nn.Module):
-    """An LSTM over each observation and the action before it. Its output is joined by the observation.
+    """Runs an LSTM over observations and previous actions, and appends the observation to its output.
 
     The LSTM reads the actions that were played. The action that a critic evaluates enters after the LSTM.
     """
@@ -45,8 +45,6 @@ class HistoryEncoder(nn.Module):
 
 
 class RecurrentState:
-    """The recurrent state that a `HistoryEncoder` carries from step to step, for each row."""
-
     def __init__(self, history: HistoryEncoder, rows: int) -> None:
         self.rows = rows
         self._history = history
@@ -57,7 +55,7 @@ class RecurrentState:
 
     @torch.no_grad()
     def see(self, obs: Observation, starts: np.ndarray, rows: slice) -> Tensor:
-        """The encoder's outputs after one more observation."""
+        """Advance the LSTM of the agents in `rows` by one observation, and return the encoder's outputs."""
         state, earlier, played = self._state[:, :, rows], self._seen[rows], self._played[rows]
         seen = self._history.encoder(obs)
         if starts.any():

@@ -23,7 +23,7 @@ class DDPGLearner(ActorCriticLearner[Replay]):
         self, context: LearnerContext, box: Space | None = None, choose: Choose | None = None
     ) -> None:
         self.settings = settings = context.settings or DDPGSettings()
-        encoder = cache(partial(Encoder, context.observation_space, settings.convolutions))  # one for both
+        encoder = cache(partial(Encoder, context.observation_space, settings.convolutions))  # shared
         super().__init__(context, settings, context.action_space if box is None else box, encoder, choose)
 
     def make_memory(self) -> Replay:
@@ -34,7 +34,7 @@ class DDPGLearner(ActorCriticLearner[Replay]):
         return self.actor.bounds.clipped(self.actor(obs).numpy(force=True))
 
     def play(self, obs: Observation, proposals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Turn the actor's proposals into actions: as the scene takes them, and as replay stores them."""
+        """Convert the actor's outputs to actions. Return them for the scene, and for the replay buffer."""
         actions = self.for_scene(proposals)
         return actions, actions
 

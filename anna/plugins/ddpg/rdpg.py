@@ -14,8 +14,6 @@ from anna.rl.replay.episodes import EpisodeReplay
 
 
 class RecurrentPolicy:
-    """A policy that carries each row's recurrent state from step to step."""
-
     def __init__(self, learner: "RDPGLearner", rows: int = 0) -> None:
         self._learner = learner
         self._state = RecurrentState(learner.actor.encoder, rows)
@@ -32,7 +30,6 @@ class RecurrentPolicy:
         return actor.bounds.clipped(actor.decide(self._state.see(obs, starts, rows)).numpy(force=True))
 
     def commit(self, actions: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
-        """Record the actions that are really played, and return them in the scene's shape and type."""
         self._state.play(actions, rows)
         return self._learner.for_scene(actions)
 

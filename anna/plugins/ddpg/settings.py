@@ -1,4 +1,4 @@
-"""The `[ddpg]`, `[wolpertinger]` and `[rdpg]` tables."""
+"""The `[ddpg]`, `[wolpertinger]` and `[rdpg]` tables of settings."""
 
 from typing import Literal, Self
 

@@ -32,7 +32,7 @@ class WolpertingerLearner(DDPGLearner):
         super().__init__(replace(context, settings=settings), self.actions.box, self.actions.choose)
 
     def make_memory(self) -> Replay:
-        """Make the buffer. It stores a grid's points, not indices, as a later stage may use another grid."""
+        """Make the replay buffer. It stores grid actions as points, as a later stage's grid may differ."""
         actions = self.context.action_space if self._plays_index else self.actions.box
         return replay_for(self.context.observation_space, actions, self.settings)
 
@@ -102,7 +102,7 @@ def _gridded(context: LearnerContext, count: int) -> np.ndarray:
             f"{count:,} actions are too few for a grid of {bounds.size} dimensions.",
             f"Raise wolpertinger.actions to {2**bounds.size:,} or more.",
         )
-    if (size := side**bounds.size * (12 * bounds.size + 32)) > free_memory() / 2:  # with its k-d tree
+    if (size := side**bounds.size * (12 * bounds.size + 32)) > free_memory() / 2:  # bytes, k-d tree included
         raise InputError(
             f"A grid of {side**bounds.size:,} actions takes {size / 1e9:,.1f} GB, too much of what is free.",
             "Lower wolpertinger.actions.",

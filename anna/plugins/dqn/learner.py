@@ -68,7 +68,7 @@ class DQNLearner(QLearner[Replay]):
         self.learning.load_state_dict(state)
 
     def _calibrate(self) -> None:
-        """Fit an untrained network's inputs and outputs to what the warm-up saw."""
+        """Set an untrained network's input scaling and initial Q-values from the warm-up's transitions."""
         settings, bias = self.settings, self.network.level
         if not torch.equal(bias, self._untrained_level):
             return

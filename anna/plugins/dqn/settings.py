@@ -1,4 +1,4 @@
-"""The `[dqn]` table."""
+"""The `[dqn]` table of settings."""
 
 from typing import Literal
 

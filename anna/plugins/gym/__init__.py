@@ -2,7 +2,7 @@
 
 import anna
 
-# A velocity needs only a few steps of memory, and many short pieces make a better batch than a few episodes.
+# Inferring a velocity takes only a few steps, and many short sequences batch better than a few episodes.
 _SHORT_MEMORY = {
     "lstm_size": 16,
     "longest_episode": 20,

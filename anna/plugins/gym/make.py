@@ -1,4 +1,4 @@
-"""`gymnasium.make`, with its failures put in plain words."""
+"""Calls `gymnasium.make`, and turns its failures into clear error messages."""
 
 from importlib.util import find_spec
 from typing import Any

@@ -1,4 +1,4 @@
-"""The `[gym]` table."""
+"""The `[gym]` table of settings."""
 
 from typing import Any
 

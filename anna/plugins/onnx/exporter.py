@@ -1,4 +1,4 @@
-"""`anna export --format onnx`."""
+"""`anna export --format onnx`, which writes a policy as an ONNX file and checks it with onnxruntime."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ VERSION = 1
 
 _INSTALL = 'Run `pip install ".[onnx]"` in a clone of anna.'
 _CARRIED = ("algo", "observation_space", "action_space", "action_repeat", "tick_rate", "sample_actions")
-_ROWS_AT_ONCE = 8  # a search of many points takes memory for each row
+_ROWS_AT_ONCE = 8  # a small batch, since Wolpertinger's nearest-action search takes much memory
 _TIMED = 20
 
 
@@ -62,7 +62,7 @@ def _try_out(layout: PlainLayout, content: bytes, obs: Observation) -> list[Expo
     options.intra_op_num_threads = 1
     try:
         session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
-    except Exception as error:  # its errors share no other base
+    except Exception as error:  # onnxruntime's errors share no narrower base class
         raise RunError(
             f"{target} cannot load the export.", "Nothing was written.", output=str(error)
         ) from error

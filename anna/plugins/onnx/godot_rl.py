@@ -1,4 +1,4 @@
-"""The layout that the Godot RL Agents plugin loads: flat inputs by name, and the actions in one output."""
+"""Builds the ONNX graph that the Godot RL Agents plugin expects: named flat inputs, and one action output."""
 
 import logging
 import math
@@ -15,7 +15,7 @@ from anna.toolkit.spaces import bounds_of
 
 log = logging.getLogger(__name__)
 
-_LIFT = 2.0  # more than a score in a box of actions can lie below 0
+_LIFT = 2.0  # added to the scores of discrete options, to make the best score positive
 
 
 class GodotRLLayout(PlainLayout):
@@ -79,11 +79,11 @@ class GodotRLLayout(PlainLayout):
         )
 
     def _lifted(self, value: str) -> str:
-        """Shift scores so that each action's best is positive. Otherwise the plugin plays option 0."""
+        """Shift each discrete action's scores so the highest is positive, or the plugin picks option 0."""
         graph, parts, start = self.graph, [], 0
         for action in self._actions:
             part = graph.columns(value, start, action.size)
-            if self.sizes:  # logits and values have no bounds
+            if self.sizes:  # logits and Q-values are unbounded
                 part = graph.op("Sub", part, graph.op("ReduceMax", part, axes=[1]))
             parts.append(graph.op("Add", part, _LIFT) if action.kind == "discrete" else part)
             start += action.size
@@ -100,7 +100,7 @@ class GodotRLLayout(PlainLayout):
 
     @cached_property
     def _columns(self) -> list[int]:
-        """The output's column order. With discrete actions too, the plugin expects each mean group twice."""
+        """The output's column indices. If any action is discrete, the plugin needs continuous ones twice."""
         mixed = any(action.kind == "discrete" for action in self._actions)
         columns, start = [], 0
         for action in self._actions:
@@ -111,7 +111,7 @@ class GodotRLLayout(PlainLayout):
         return columns
 
     def _senses(self, obs: Observation) -> dict[str, np.ndarray]:
-        """Split an observation back into the game's named senses: the reverse of `Interface.observation`."""
+        """Split an observation into the game's named sensor values. This reverses `Interface.observation`."""
         assert self._interface
         parts = obs if isinstance(obs, Mapping) else {"vector": obs}
         senses, start = {}, 0

@@ -36,7 +36,7 @@ class Graph:
         self._outputs.append(helper.make_tensor_value_info(name, kind, ["batch", *shape]))
 
     def op(self, operator: str, *inputs: Any, **attributes: Any) -> str:
-        """Add a node. An input that is not a name becomes a constant: float32, or int64 if it is whole."""
+        """Add a node and return its output's name. Non-string inputs become float32 or int64 constants."""
         return self._node(operator, inputs, attributes, 1)[0]
 
     def reshaped(self, value: str, shape: Sequence[int]) -> str:
@@ -88,7 +88,7 @@ class Graph:
         return self.op("Min", self.op("Max", outputs, low), high)
 
     def point_scores(self, head: Nearest, outputs: str, features: str) -> str:
-        """A score for every point: the critic's for the nearest, and the lowest float for the rest."""
+        """Add nodes that give Wolpertinger's nearest actions their Q-values, and others the lowest float."""
         count, (total, width) = min(head.count, len(head.points)), head.points.shape
         points = self._constant(head.points.astype(float))
         offsets = self.op("Sub", self.reshaped(self.bounded(head.proposal, outputs), [1, width]), points)

@@ -1,4 +1,4 @@
-"""The plain layout: observations in their own shape, then logits or continuous actions."""
+"""Builds the default ONNX graph. It takes unflattened observations, and returns actions and any logits."""
 
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
@@ -19,7 +19,7 @@ class PlainLayout:
         self.job = job
         self.network = job.feed_forward()
         self.graph = Graph()
-        self.sizes: tuple[int, ...] = ()  # of the groups of logits, if the actions are discrete
+        self.sizes: tuple[int, ...] = ()  # the number of logits for each discrete action
         features = self.graph.features(self.network, job.observation_space, self.add_inputs())
         self.add_outputs(self._first_output(features))
 

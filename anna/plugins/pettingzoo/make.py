@@ -1,4 +1,4 @@
-"""A module's `parallel_env`, with its failures put in plain words."""
+"""Calls a PettingZoo module's `parallel_env`, and turns its failures into clear error messages."""
 
 import sys
 from difflib import get_close_matches
@@ -17,7 +17,7 @@ _FLAGS = {"human": "--render", "rgb_array": "--video and --picture"}
 
 
 def make_env(name: str, kwargs: dict[str, Any], one_team: bool, render_mode: str | None) -> ParallelEnv:
-    """Make an environment. Only `parallel_env` is called, so that a model file cannot name a function."""
+    """Call `parallel_env` in the module `name`. A model file must not be able to name another function."""
     module = _import(name)
     if not callable(make := getattr(module, "parallel_env", None)):
         turn_based = "Its agents take turns, and anna plays those that act at once."
@@ -65,7 +65,7 @@ def _import(name: str) -> ModuleType:
 
 
 def _nearest_beside(missing: str) -> str | None:
-    """Return the closest module name in the same package, as environments' version suffixes change."""
+    """Return the module in the same package whose name is most like `missing`, such as a newer version."""
     package, _, name = missing.rpartition(".")
     folders = getattr(sys.modules.get(package), "__path__", [])
     modules = [each.name for each in iter_modules(folders) if not each.ispkg]

@@ -1,4 +1,4 @@
-"""The `[pettingzoo]` table."""
+"""The `[pettingzoo]` table of settings."""
 
 from typing import Any
 

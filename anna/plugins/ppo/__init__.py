@@ -1,4 +1,4 @@
-"""The default algorithm: proximal policy optimisation, batched from end to end."""
+"""Registers the default algorithm, proximal policy optimisation (PPO)."""
 
 import anna
 

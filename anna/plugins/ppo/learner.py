@@ -1,4 +1,4 @@
-"""PPO's loop: collect a rollout while the scene plays, then learn from it."""
+"""PPO's training loop: collect a rollout of steps from the scene, then update the policy from it."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -44,7 +44,7 @@ class PPOLearner(Learner):
         first = scene.reset(run.seed)
         latest = [opening_of(first, rows) for rows in scene.groups]
 
-        with torch_threads(1):  # idle threads spin, on cores that the engines need
+        with torch_threads(1):  # idle torch threads busy-wait on cores that the environments need
             while run.remaining:
                 progress = run.progress
                 rollout = self._collect(scene, run, latest, n_steps, rng)
@@ -59,7 +59,7 @@ class PPOLearner(Learner):
     def _collect(
         self, scene: Scene, run: Run, latest: list[Step], n_steps: int, rng: np.random.Generator
     ) -> Rollout:
-        """Serve the groups in turn, so that each plays while the next one's actions are chosen."""
+        """Collect a rollout. Each group of environments steps while the next group's actions are chosen."""
         distribution = self.network.distribution
         decisions: list[Decision] = []
         outcomes: list[Step] = []
@@ -111,7 +111,7 @@ class PPOLearner(Learner):
 
 
 def _stock_model(context: LearnerContext, settings: PPOSettings) -> PPO:
-    """The SB3 model that owns the policy, and that plain SB3 finds in the zip."""
+    """Build the Stable-Baselines3 PPO model that holds the policy, so that SB3 can load the saved zip."""
     check_spaces(context)
     layers = settings.net_arch
     towers = layers if isinstance(layers, Towers) else Towers(pi=layers, vf=layers)
@@ -126,9 +126,9 @@ def _stock_model(context: LearnerContext, settings: PPOSettings) -> PPO:
                 "net_arch": towers.model_dump(mode="json"),
                 "activation_fn": ACTIVATIONS[settings.activation],
                 "log_std_init": settings.log_std_init,
-                "optimizer_class": lambda parameters, lr: None,  # the updater brings its own
+                "optimizer_class": lambda parameters, lr: None,  # anna's `FlatAdam` replaces it
             },
             **settings.model_dump(include=_SHARED_WITH_SB3),
         )
-    del model.policy_kwargs["optimizer_class"]  # so that plain SB3 goes on with its usual Adam
+    del model.policy_kwargs["optimizer_class"]  # so that SB3 uses its default Adam if it loads the model
     return model

@@ -1,4 +1,4 @@
-"""A rollout: the steps between two updates, and the advantages that follow from them."""
+"""A PPO rollout (the steps collected between two updates), and the advantages computed from it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from anna import Observation, Step, map_arrays
 
 
 class Decision(NamedTuple):
-    """What one group saw and chose."""
+    """One step of a group of environment copies: observations, network outputs and sampled actions."""
 
     seen: Step
     outputs: np.ndarray
@@ -24,7 +24,7 @@ class Decision(NamedTuple):
 
 
 class Experience(NamedTuple):
-    """A rollout as flat arrays, with one row for each decision of a living agent."""
+    """A rollout as flat arrays, with one entry for each step of a living agent."""
 
     obs: Observation
     outputs: np.ndarray
@@ -34,7 +34,7 @@ class Experience(NamedTuple):
 
 
 class RewardScale:
-    """Divides rewards by the spread of discounted returns so far, so that one tuning suits any scene."""
+    """Divides rewards by the running standard deviation of returns, so one tuning suits any reward scale."""
 
     def __init__(self, gamma: float) -> None:
         self._gamma = gamma
@@ -42,16 +42,16 @@ class RewardScale:
         self._returns = np.zeros(0, np.float32)
 
     def __call__(self, rewards: np.ndarray, ended: np.ndarray, alive: np.ndarray) -> np.ndarray:
-        """Return the scaled rewards. Every array is indexed by time and row."""
+        """Return the scaled rewards. Every array is indexed by time and agent."""
         if self._returns.shape != rewards[0].shape:
             self._returns = np.zeros_like(rewards[0])
         returns = np.empty_like(rewards)
         for t, carried in enumerate(self._gamma * ~ended):
             returns[t] = self._returns + rewards[t]
             self._returns = returns[t] * carried
-        if np.isfinite(returns).all():  # the update refuses NaN, and a checkpoint must not keep it
+        if np.isfinite(returns).all():  # keep NaN out of checkpoints; the update reports it
             self._spread.update(returns[alive].astype(np.float64))
-        # The mean's share keeps the scale sane where returns hardly vary.
+        # Adding a tenth of the mean keeps the divisor away from 0 when returns hardly vary.
         scale = np.sqrt(self._spread.var + 0.01 * self._spread.mean**2)
         return rewards / np.float32(scale + 1e-8)
 
@@ -64,7 +64,7 @@ class RewardScale:
 
 @dataclass(frozen=True)
 class Rollout:
-    """Decisions and their outcomes, ordered by time and then by group. Nothing is copied until the end."""
+    """The collected actions and their results, ordered by time and then by group of environment copies."""
 
     decisions: Sequence[Decision]
     outcomes: Sequence[Step]
@@ -77,7 +77,7 @@ class Rollout:
         gae_lambda: float,
         scale: RewardScale | None = None,
     ) -> Experience:
-        """Generalised advantage estimation, with every value taken in a few large batches."""
+        """Return the rollout as training data, with advantages from generalised advantage estimation."""
         latest = self.outcomes[-self.groups :]
         rows = sum(len(step.reward) for step in latest)
 

@@ -1,4 +1,4 @@
-"""The `[ppo]` table. The names are Stable-Baselines3's wherever it has one."""
+"""The `[ppo]` table of settings. A setting that Stable-Baselines3 also has keeps its SB3 name."""
 
 import math
 from typing import Literal
@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt
 from anna import Count, Settings
 
 _FEWEST_UPDATES = 8
-_SHORTEST_ROLLOUT = 16  # steps of each agent: over fewer, advantages are mostly the critic's guess
+_SHORTEST_ROLLOUT = 16  # steps per agent; with fewer, advantages are mostly the critic's guess
 _SMALLEST_MINIBATCH = 32
 
 
@@ -51,7 +51,7 @@ class PPOSettings(Settings):
     log_std_init: float = Field(0.0, description="Continuous actions start with this log standard deviation.")
 
     def sizes(self, rows: int, budget: int) -> tuple[int, int]:
-        """`n_steps` and `batch_size` for a scene of `rows` agents and a run of `budget` steps."""
+        """Return `n_steps` and `batch_size` for a scene of `rows` agents and a run of `budget` steps."""
         wanted = max(round(self.rollout / rows), _SHORTEST_ROLLOUT)
         n_steps = self.n_steps or min(wanted, math.ceil(budget / _FEWEST_UPDATES / rows))
         even_share = math.ceil(n_steps * rows / self.minibatches)

@@ -20,7 +20,7 @@ from anna.rl.networks.tower import Trace
 from anna.rl.threads import torch_threads
 from anna.rl.updates.flat_adam import FlatAdam
 
-# Multiplications in a minibatch's forward pass above which a second thread, or each further thread, helps.
+# The multiplications in a minibatch's forward pass that justify a second thread, and each further thread.
 _WORK_FOR_TWO_THREADS = 10**7
 _WORK_FOR_EACH_THREAD = 5 * 10**7
 
@@ -29,7 +29,7 @@ Measures = dict[str, float]
 
 
 class Batch(NamedTuple):
-    obs: Any  # as tensors, where the network is
+    obs: Any  # tensors on the network's device
     draws: np.ndarray
     log_probs: np.ndarray
     advantages: np.ndarray
@@ -52,7 +52,6 @@ class Updater:
     def update(
         self, experience: Experience, batch_size: int, progress: float, rng: np.random.Generator
     ) -> dict[str, float]:
-        """Learn from one rollout, and return the metrics of doing so."""
         settings = self._settings
         self.optimizer.lr = settings.learning_rate * (1 - settings.learning_rate_decay * progress)
         ent_coef = settings.ent_coef * (1 - settings.ent_coef_decay * progress)
@@ -76,11 +75,11 @@ class Updater:
         return {f"train/{name}": value for name, value in metrics.items()}
 
     def _plan_threads(self, batch_size: int) -> tuple[int, bool]:
-        """Return the number of torch threads, and whether actor and critic get a thread each instead.
+        """Return the number of torch threads, and whether to run actor and critic in parallel instead.
 
-        Small layers split badly among torch's threads, which also spin on cores that the engines need.
+        Small layers gain little from torch's threads, which also busy-wait on cores that environments need.
         """
-        if self._network.towers_share_weights:  # convolutions, which always split well
+        if self._network.towers_share_weights:  # shared layers are convolutions, which parallelise well
             return self._cpu_threads, False
         work = batch_size * len(self.optimizer.weights)
         if (threads := min(self._cpu_threads, work // _WORK_FOR_EACH_THREAD)) > 2:
@@ -103,7 +102,7 @@ class Updater:
         critic = self._critic_thread.submit(self._backpropagate_critic, fork, batch) if side_by_side else None
         measures, from_actor = self._backpropagate_actor(fork, batch, ent_coef)
         more, from_critic = critic.result() if critic else self._backpropagate_critic(fork, batch)
-        if from_actor is not None and from_critic is not None:  # through any shared layers, once
+        if from_actor is not None and from_critic is not None:  # one backward pass through shared layers
             features.backward(from_actor + from_critic)
         return measures | more
 
@@ -126,7 +125,7 @@ class Updater:
             "approx_kl": float((ratio - 1 - log_ratio).sum()) / count,
             "clip_fraction": float(np.count_nonzero(ratio != clipped)) / count,
         }
-        # The clipped objective's derivative by log-probability is the gain, unless the clip holds it.
+        # The objective's derivative with respect to the log-probability is `gain`, or 0 where it is clipped.
         slope = network.tensors(judged.backward(gain * (gain <= clipped_gain) / -count, -ent_coef))
         return measures, network.actor.backward(slope, trace, to_features=network.towers_share_weights)
 

@@ -1,4 +1,4 @@
-"""Value decomposition: a team learns from its shared reward, and each agent acts on what it alone sees."""
+"""Registers QMIX and VDN, in which a team learns from a shared reward and each agent acts on its own view."""
 
 import anna
 

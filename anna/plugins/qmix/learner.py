@@ -27,10 +27,10 @@ class Team(nn.Module):
         self.mixer = mixer
 
     def forward(self, cycles: Cycles, actions: Tensor) -> Tensor:
-        """Return the team's value in each row, given the action of each living agent.
+        """Return the team's Q-value for each step in `cycles`, given the action of each living agent.
 
-        An agent's Q-value is the network's output divided by the team's size. Outputs then have the scale
-        of one agent's rewards in any team, and do not vanish in the optimiser's noise when the team is large.
+        An agent's Q-value is the network's output divided by the team's size. Outputs then have the scale of
+        one agent's rewards in any team, and do not vanish in the optimiser's noise when the team is large.
         """
         chosen = self.agent(cycles.obs).gather(1, actions[:, None])[:, 0]
         alive, sizes = (torch.as_tensor(each, device=chosen.device) for each in (cycles.alive, cycles.sizes))
@@ -71,7 +71,7 @@ class VDNLearner(QLearner[TeamReplay]):
 
     @torch.no_grad()
     def targets(self, batch: TeamTransitions) -> Tensor:
-        """Return the TD targets. The online network picks the next actions, and the target values them."""
+        """Return the TD targets. The online network picks next actions, and the target network rates them."""
         device = next(self.network.parameters()).device
         targets = torch.tensor(batch.rewards, device=device)
         if batch.goes_on.any():

@@ -1,4 +1,4 @@
-"""Mixers combine the agents' Q-values into the team's. They take (rows, slots), with 0 for dead agents."""
+"""Mixers combine agents' Q-values into a team Q-value. The input is (batch, agents), and 0 for the dead."""
 
 import math
 from functools import cache
@@ -13,8 +13,8 @@ from anna import Observation
 from anna.rl.networks.dense import Dense
 from anna.rl.networks.encoder import Encoder
 
-_CODE = 8  # numbers that tell slots apart, and teams
-_REGIONS = 3  # along each side of a map
+_CODE = 8  # the length of the vector that identifies an agent or a team
+_REGIONS = 3  # a map is pooled to this many cells a side
 
 
 class Sum(nn.Module):
@@ -23,10 +23,10 @@ class Sum(nn.Module):
 
 
 class MonotonicMixer(nn.Module):
-    """ELU(q·|W1(s)| + b1(s))·|W2(s)| + V(s), which never falls when one agent's value rises.
+    """QMIX's mixer, ELU(q·|W1(s)| + b1(s))·|W2(s)| + V(s), which never falls when an agent's Q-value rises.
 
-    W1's hypernetwork gives one row at a time, from the state and a code for the slot, and maps are pooled to
-    a fixed size. So the same weights serve any team and any map, as a curriculum needs.
+    Each row of W1 is computed from the state s and an encoding of the agent's index, and maps are pooled to a
+    fixed size. So the same weights serve any team size and any map, as a curriculum needs.
     """
 
     def __init__(self, state_space: Space, width: int, hypernet_width: int) -> None:
@@ -72,5 +72,5 @@ class _MapEncoder(nn.Module):
 
 @cache
 def _codes(count: int) -> Tensor:
-    """Return a cosine code for each slot's relative position, which keeps its meaning as a team grows."""
+    """Return cosine encodings of `count` relative positions, which keep their meaning as a team grows."""
     return torch.cos(math.pi * torch.outer((torch.arange(count) + 0.5) / count, torch.arange(_CODE)))

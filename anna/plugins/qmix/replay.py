@@ -1,4 +1,4 @@
-"""Replay for teams. A row is a cycle: one step of one whole team, with each agent in a fixed slot."""
+"""A replay buffer for teams. It stores cycles: one step of a whole team, with each agent at a fixed index."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -13,10 +13,10 @@ from anna.toolkit.spaces import space_from_json, space_to_json
 
 
 class Cycles(NamedTuple):
-    """What some teams saw at one moment."""
+    """A batch of team observations. Each row is one step of one team."""
 
-    obs: Observation  # of the living alone, in the order of `alive`
-    alive: np.ndarray  # by row and slot
+    obs: Observation  # of living agents only, in the order of `alive`
+    alive: np.ndarray  # indexed by row and agent
     state: Observation | None
     teams: np.ndarray  # the index of each row's team
     sizes: np.ndarray  # the starting size of each row's team
@@ -24,10 +24,10 @@ class Cycles(NamedTuple):
 
 class TeamTransitions(NamedTuple):
     now: Cycles
-    actions: np.ndarray  # of the living
-    rewards: np.ndarray  # by row: the team's sum, over its starting size
-    goes_on: np.ndarray  # by row: false where the team's episode truly ended
-    following: Cycles  # only for the rows that go on
+    actions: np.ndarray  # of living agents only
+    rewards: np.ndarray  # the team's total reward divided by its starting size
+    goes_on: np.ndarray  # false where the team's episode terminated
+    following: Cycles  # the next step, only for the rows where `goes_on` is true
 
 
 class TeamReplay:
@@ -42,7 +42,7 @@ class TeamReplay:
         return int(np.count_nonzero(self._cycles["stepped"]))
 
     def fit(self, teams: Sequence[int], state_space: Space | None) -> None:
-        """Lay the buffer out for these teams and this state. A changed layout empties the buffer."""
+        """Allocate the buffer for these teams and this state space. If either has changed, it is emptied."""
         state = None if state_space is None else space_to_json(state_space)
         layout = {"teams": list(map(int, teams)), "state": state}
         if layout == self._layout:
@@ -59,11 +59,11 @@ class TeamReplay:
             "actions": Column(np.int64, (slots,)),
             "team": Column(np.int64),
             "reward": Column(np.float32),
-            "following": Column(np.int64),  # NOBODY after a true end
+            "following": Column(np.int64),  # NOBODY if the episode terminated
             "stepped": Column(bool),
             **(self._states.columns if self._states else {}),
         }
-        # No cycle outlives its observations, since each has `slots` of them at most.
+        # A cycle has at most `slots` observations, so it is overwritten no later than they are.
         self._seen = Ring(self._capacity, self._observations.columns)
         self._cycles = Ring(max(1, self._capacity // slots), columns)
 
@@ -101,7 +101,7 @@ class TeamReplay:
         return self.transitions(rng.choice(self.numbers(), count))
 
     def numbers(self) -> np.ndarray:
-        """The rows that can be drawn."""
+        """Return the entry numbers of the stored team steps that can be sampled."""
         return self._cycles.numbers_at(np.flatnonzero(self._cycles["stepped"]))
 
     def transitions(self, numbers: np.ndarray) -> TeamTransitions:
@@ -121,11 +121,11 @@ class TeamReplay:
         self._cycles.load_state_dict(state["cycles"])
 
     def _by_slot(self, by_row: np.ndarray) -> np.ndarray:
-        """Rearrange values by copy, team and slot, padding smaller teams with zeros."""
+        """Reshape per-agent values to (environment copy, team, agent), padding smaller teams with zeros."""
         return by_row.reshape(-1, self._agents)[:, self._members] * self._filled
 
     def _append(self, obs: Observation, state: Observation | None, alive: np.ndarray) -> np.ndarray:
-        """Store a cycle for each copy and team. Return their numbers, with NOBODY for a wiped-out team."""
+        """Store each team's observations, and return the entry numbers. A team with no agents gets NOBODY."""
         numbers = np.full(alive.shape[:2], NOBODY)
         games, teams = np.nonzero(alive.any(2))
         if not len(games):

@@ -1,4 +1,4 @@
-"""The `[qmix]` and `[vdn]` tables."""
+"""The `[qmix]` and `[vdn]` tables of settings."""
 
 from typing import Self
 

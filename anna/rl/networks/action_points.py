@@ -11,7 +11,7 @@ from torch import Tensor
 from anna.rl.errors import NotFiniteError
 from anna.rl.networks.ddpg_networks import Critic
 
-_MOST_TREE_DIMENSIONS = 12  # in more, a k-d tree visits most of its points anyway
+_MOST_TREE_DIMENSIONS = 12  # above this, a k-d tree visits most of its points anyway
 _DISTANCES_AT_ONCE = 2**24
 _CANDIDATES_AT_ONCE = 2**13  # in one pass of the critic
 
@@ -35,7 +35,7 @@ class ActionPoints:
         self.box = spaces.Box(self.points.min(0), self.points.max(0))
 
     def nearest(self, proposals: np.ndarray) -> np.ndarray:
-        """For each row, the numbers of the `neighbours` nearest points by Euclidean distance."""
+        """Return, for each proposal, the indices of the `neighbours` nearest points by Euclidean distance."""
         count, dimensions = self.points.shape
         if self.neighbours == count:
             return np.broadcast_to(np.arange(count), (len(proposals), count))
@@ -50,7 +50,7 @@ class ActionPoints:
 
     @torch.no_grad()
     def best(self, critic: Critic, observed: Tensor, proposals: np.ndarray) -> np.ndarray:
-        """For each row, the number of the neighbour that the critic values most."""
+        """Return, for each proposal, the index of the nearby action with the highest Q-value."""
         if not np.isfinite(proposals).all():
             raise NotFiniteError
         near = self.nearest(proposals)
@@ -66,7 +66,6 @@ class ActionPoints:
         return near[np.arange(len(near)), values.reshape(near.shape).argmax(1)]
 
     def choose(self, critic: Critic, observed: Tensor, proposals: Tensor) -> Tensor:
-        """Return the points of the actions that `best` picks, for `DDPGLearning`."""
         numbers = self.best(critic, observed, proposals.numpy(force=True))
         return torch.as_tensor(self.points[numbers], device=proposals.device)
 

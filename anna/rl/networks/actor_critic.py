@@ -26,7 +26,7 @@ ACTIVATIONS = {
     "silu": nn.SiLU,
 }
 
-_VALUES_AT_ONCE = 2**17  # observed numbers in one pass of the critic, so that its layers stay in cache
+_VALUES_AT_ONCE = 2**17  # observation values per forward pass of the critic, few enough to stay in cache
 
 
 class ActorCritic:
@@ -56,7 +56,7 @@ class ActorCritic:
         return self._run(self.actor, obs)
 
     def values(self, obs: Observation, helper: Executor | None = None) -> np.ndarray:
-        """The critic's estimates for any number of rows. A `helper` takes half of the work."""
+        """Return the critic's value for each observation. If `helper` is given, it runs half the batches."""
         rows = len(next(iter(obs.values())) if isinstance(obs, dict) else obs)
         values, starts = np.empty(rows, np.float32), range(0, rows, self._rows_at_once)
 
@@ -79,8 +79,6 @@ class ActorCritic:
 
 
 class ActorPolicy:
-    """A policy that plays the actor greedily, or samples from it if given a random generator."""
-
     needs = "observation"
 
     def __init__(self, network: ActorCritic, rng: np.random.Generator | None) -> None:
@@ -89,7 +87,7 @@ class ActorPolicy:
 
     def act(self, obs: Observation, starts: np.ndarray) -> np.ndarray:
         network, distribution = self._network, self._network.distribution
-        # Small dense layers are slower on several threads, which also spin on cores that the engines need.
+        # Small dense layers are slower on several threads, which also take cores from the environments.
         with nullcontext() if network.towers_share_weights else torch_threads(1):
             outputs = network.outputs(obs)
         draws = distribution.mode(outputs) if self._rng is None else distribution.sample(outputs, self._rng)

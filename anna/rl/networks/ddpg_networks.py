@@ -13,12 +13,10 @@ from anna.core.errors import MisfitError
 from anna.core.exports.feed_forward import Activation, Layer, Values
 from anna.rl.networks.dense import Dense, as_array
 
-_OUTPUT_WEIGHTS = 0.003  # so that the first actions and values are all near the middle
+_OUTPUT_WEIGHTS = 0.003  # small initial output weights keep the first actions and values mid-range
 
 
 class Bounds(nn.Module):
-    """The bounds of a continuous action space, flattened."""
-
     low: Tensor
     high: Tensor
     middle: Tensor
@@ -49,10 +47,10 @@ class Bounds(nn.Module):
 
 
 class Actor(nn.Module):
-    """A deterministic actor, which returns actions in the scene's own units.
+    """A deterministic actor, which returns actions in the units of the action space.
 
-    `encoder` is an `Encoder`, or any module with `outputs`. With `squash`, tanh keeps the actions within
-    their bounds; without, that is left to the gradient inverter. `output_bias` is added before either.
+    `encoder` is any module whose `outputs` is its output size. With `squash`, tanh bounds the actions;
+    otherwise training does, by `invert_gradient`. `output_bias` is the output layer's initial bias.
     """
 
     def __init__(
@@ -91,7 +89,7 @@ class Actor(nn.Module):
 
 
 class Critic(nn.Module):
-    """A Q-function for continuous actions. The action enters at hidden layer `action_layer`, from 1."""
+    """A Q-function for continuous actions. The action enters at hidden layer `action_layer` (1-based)."""
 
     def __init__(
         self,
@@ -117,7 +115,7 @@ class Critic(nn.Module):
         return self.judge(self.observe(obs, batch_statistics), actions, batch_statistics)
 
     def observe(self, obs: Any, batch_statistics: bool = False) -> Tensor:
-        """Run the layers before the action enters. Many candidate actions can share the result."""
+        """Run the layers that come before the action input. Many candidate actions can share the result."""
         return self.observing(self.encoder(obs), batch_statistics)
 
     def judge(self, observed: Tensor, actions: Tensor, batch_statistics: bool = False) -> Tensor:
@@ -130,7 +128,7 @@ class Critic(nn.Module):
         return layers[:2][-1].weight
 
     def plain(self) -> tuple[tuple[Layer, ...], tuple[Layer, ...]]:
-        """Return the layers before and after the action enters, for exporters. Actions are in scene units."""
+        """Return the layers before and after the action input, for exporters. They take unscaled actions."""
         first, *others = self.judging.plain()
         weight = first.weight.copy()
         of_actions = weight[:, -self.bounds.size :]

@@ -27,12 +27,11 @@ _NORM_DECAY = 0.95
 
 
 def as_array(tensor: Tensor) -> np.ndarray:
-    """Copy a tensor to an array, which further training does not change."""
     return tensor.numpy(force=True).copy()
 
 
 class Dense(nn.Module):
-    """A stack of dense layers. `sizes` starts with the input's. Batch norm precedes each activation.
+    """A stack of dense layers. `sizes[0]` is the input size. Optional batch norm precedes each activation.
 
     `train()` and `eval()` change nothing: only a call with `batch_statistics` uses and records the batch's
     own statistics, so acting on one observation is always safe.
@@ -48,7 +47,7 @@ class Dense(nn.Module):
         self.linears: Any = nn.ModuleList(linears)
         self.norms = nn.ModuleList(norms)
         names: list[Any] = [activation] * len(linears) if isinstance(activation, str) else list(activation)
-        # Plain tuples: looking these up through the modules would take longer than small layers do.
+        # Cache the layers in tuples, since `nn.Module` attribute lookups take longer than small layers do.
         self._layers = [
             (linear.weight, linear.bias, norms[index] if norms else None, name)
             for index, (linear, name) in enumerate(zip(linears, names, strict=True))
@@ -69,7 +68,7 @@ class Dense(nn.Module):
 
     @torch.no_grad()
     def plain(self) -> tuple[Layer, ...]:
-        """The layers for exporters, with the running statistics folded in."""
+        """Return the layers as NumPy arrays for exporters, with batch norm folded into the weights."""
         layers = []
         for weight, bias, norm, activation in self._layers:
             gain, shift = torch.ones_like(bias), torch.zeros_like(bias)

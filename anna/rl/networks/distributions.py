@@ -1,7 +1,7 @@
-"""Action distributions as plain functions of a network's outputs.
+"""Action distributions in NumPy, with hand-written gradients.
 
-They give the numbers of `torch.distributions` and of autograd, whose objects cost more than a small network
-does. Sampling is from the caller's generator, so that it repeats on every device.
+They match `torch.distributions` and autograd, whose overhead exceeds the cost of a small network. Sampling
+uses the caller's random generator, so that it is reproducible on every device.
 """
 
 import math
@@ -19,10 +19,10 @@ _LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
 
 
 class Judged(NamedTuple):
-    """The log-probabilities and entropy of draws. `backward` maps their gradients to the outputs'."""
+    """The log-probabilities and entropy of sampled actions. `backward` returns the outputs' gradient."""
 
-    log_probs: np.ndarray  # of each draw
-    entropy: float  # the mean
+    log_probs: np.ndarray  # one for each sampled action
+    entropy: float  # the mean over the batch
     backward: Callable[[np.ndarray, float], np.ndarray]
 
 
@@ -34,11 +34,11 @@ class Distribution(ABC):
 
     @abstractmethod
     def mode(self, outputs: np.ndarray) -> np.ndarray:
-        """The likeliest draw."""
+        """Return the most likely action for each row of `outputs`."""
 
     @abstractmethod
     def noise(self, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
-        """What to add to the outputs so that their mode is a sample."""
+        """Return random noise such that `mode(outputs + noise)` is a sample from the distribution."""
 
     @abstractmethod
     def judge(self, outputs: np.ndarray, draws: np.ndarray) -> Judged: ...
@@ -47,13 +47,11 @@ class Distribution(ABC):
         return self.mode(outputs + self.noise(outputs.shape, rng))
 
     def actions(self, draws: np.ndarray) -> np.ndarray:
-        """The draws as members of the action space."""
+        """Convert sampled actions to the shape and dtype of the action space."""
         return draws.reshape(-1, *self.space.shape or ()).astype(self.space.dtype)
 
 
 class Categorical(Distribution):
-    """The distribution of a Discrete action, or of the independent choices of a MultiDiscrete action."""
-
     def __init__(self, space: spaces.Discrete | spaces.MultiDiscrete) -> None:
         super().__init__(space)
         sizes = [int(space.n)] if isinstance(space, spaces.Discrete) else space.nvec.tolist()
@@ -68,7 +66,7 @@ class Categorical(Distribution):
         return -np.log(waits + np.finfo(np.float32).tiny)  # Gumbel noise
 
     def judge(self, outputs: np.ndarray, draws: np.ndarray) -> Judged:
-        logs = outputs.T.copy()  # a short axis vectorises only when it is first
+        logs = outputs.T.copy()  # NumPy reduces a short axis quickly only when it is first
         for choice in self._choices:
             logs[choice] -= logs[choice].max(0)
             logs[choice] -= np.log(np.exp(logs[choice]).sum(0))
@@ -89,8 +87,6 @@ class Categorical(Distribution):
 
 
 class Bernoulli(Distribution):
-    """The distribution of a MultiBinary action: independent on-off switches."""
-
     def mode(self, outputs: np.ndarray) -> np.ndarray:
         return (outputs > 0).astype(np.float32)
 
@@ -110,7 +106,7 @@ class Bernoulli(Distribution):
 
 
 class Gaussian(Distribution):
-    """A diagonal Gaussian with a learnt deviation. Draws are clipped only when sent to the scene."""
+    """A diagonal Gaussian with a learnt standard deviation. Only `actions` clips samples to the bounds."""
 
     space: spaces.Box
 
@@ -125,7 +121,7 @@ class Gaussian(Distribution):
         return rng.standard_normal(shape, np.float32) * np.exp(self._log_std.numpy(force=True))
 
     def judge(self, outputs: np.ndarray, draws: np.ndarray) -> Judged:
-        """The result's `backward` also overwrites the gradient of `log_std`."""
+        """Return the log-probabilities and entropy of `draws`. Their `backward` also sets `log_std.grad`."""
         log_std = self._log_std.numpy(force=True)
         log_normaliser, precision = float((log_std + _LOG_SQRT_2PI).sum()), np.exp(-log_std)
         deviations = (draws - outputs) * precision
@@ -144,7 +140,6 @@ class Gaussian(Distribution):
 
 
 def distribution_for(space: Space, policy: nn.Module) -> Distribution:
-    """The distribution that a stock actor-critic policy has over these actions."""
     if isinstance(space, spaces.Box):
         return Gaussian(space, policy.get_parameter("log_std"))
     if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):

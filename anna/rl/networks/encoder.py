@@ -28,7 +28,7 @@ _USUAL_CONVOLUTIONS: dict[int, Convolutions] = {
 
 
 class Encoder(nn.Module):
-    """Encodes a scene's raw observations. It scales images, which are boxes of bytes with three axes.
+    """Turns raw observations into feature vectors. Images (uint8 boxes with three axes) are rescaled.
 
     If `convolutions` is None, they are chosen by image size. Otherwise they run on every 3-axis box.
     """
@@ -58,20 +58,14 @@ class Encoder(nn.Module):
     __call__ = forward
 
     def standardize_images(self, obs: Observation) -> None:
-        """From now on, centre images on the median pixel of `obs` and divide by its standard deviation.
-
-        A small sprite on a plain ground is otherwise a faint signal on a strong constant.
-        """
+        """From now on, standardise images by the median and std of `obs`, so small sprites stand out."""
         for key, image in self._images.items():
             pixels = obs if key is None else obs[key]
             if pixels.dtype == np.uint8 and image.levels.tolist() == [0, 255]:
                 image.levels.copy_(torch.tensor([int(np.median(pixels)), max(16, round(pixels.std()))]))
 
     def standardize_vectors(self, obs: Observation) -> None:
-        """From now on, standardise each element of a vector by its mean and deviation in `obs`.
-
-        The gain is limited, since a value that has hardly varied yet may do so later.
-        """
+        """From now on, standardise vectors by the statistics of `obs`, scaling up by at most 10."""
         for key, vector in self._vectors.items():
             values = torch.as_tensor(obs if key is None else obs[key]).float()
             spread = values.std(0)
@@ -126,7 +120,7 @@ class _Vector(nn.Module):
 
 
 class _Image(nn.Module):
-    levels: Tensor  # the value that enters as 0, and the difference that enters as 1
+    levels: Tensor  # (offset, divisor): the input is (pixel - offset) / divisor
 
     def __init__(self, space: Space, convolutions: Convolutions) -> None:
         super().__init__()
@@ -169,7 +163,7 @@ class _Image(nn.Module):
         return Part(key=key, scale=1 / unit, channels_last=self._channels_last, layers=layers)
 
     def _scaled(self, zero: int, unit: int) -> tuple[Tensor, Any]:
-        """Fold the pixel scaling into the first layer, which has fewer weights than a batch has pixels."""
+        """Return the first layer's weight and bias with the pixel scaling folded in, which is faster."""
         first: Any = self._layers[0]
         weight = first.weight if unit == 1 else first.weight / unit
         return weight, first.bias - zero * weight.sum((1, 2, 3)) if zero else first.bias
@@ -193,7 +187,7 @@ def _is_image(space: Space) -> bool:
 
 
 def _has_channels_last(shape: tuple[int, ...]) -> bool:
-    """Guess the layout: two equal adjacent axes are height and width, or else the shorter end is channels."""
+    """Guess whether `shape` is (H, W, C). Equal adjacent axes are H and W; otherwise the smaller end is C."""
     if shape[0] == shape[1] or shape[1] == shape[2]:
         return shape[1] != shape[2]
     return shape[2] < shape[0]

@@ -37,11 +37,10 @@ class QNetwork(nn.Module):
 
     @property
     def level(self) -> Tensor:
-        """The bias that raises every value alike."""
+        """The output layer's bias that shifts the Q-values of all actions."""
         return (self.value or self.advantage).get_parameter("linears.0.bias")
 
     def forward(self, obs: Observation) -> Tensor:
-        """Return the Q-values of raw observations, with a row for each agent."""
         features = self.hidden(self.encoder(obs))
         if self.value is None:
             return self.advantage(features)
@@ -66,7 +65,7 @@ class QNetwork(nn.Module):
 def epsilon_greedy(
     network: QNetwork, obs: Observation, living: np.ndarray, epsilon: float, rng: np.random.Generator
 ) -> np.ndarray:
-    """An action for each row. The network runs only on the living rows that do not explore."""
+    """Return an ε-greedy action for each agent. The network runs only for living agents that act greedily."""
     actions = rng.integers(network.actions, size=len(living))
     greedy = living & (rng.random(len(living)) >= epsilon)
     if greedy.all():
@@ -77,8 +76,6 @@ def epsilon_greedy(
 
 
 class QPolicy:
-    """Plays a Q-network greedily, but for a share `epsilon` of uniform draws."""
-
     needs = "observation"
 
     def __init__(self, network: QNetwork, epsilon: float = 0.0, seed: int = 0) -> None:

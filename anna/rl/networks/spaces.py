@@ -1,11 +1,11 @@
-"""Which spaces the stock networks take as they are."""
+"""Tests whether the built-in networks accept a Gymnasium space without conversion."""
 
 import numpy as np
 from gymnasium import Space, spaces
 
 
 def is_plain(space: Space) -> bool:
-    """Return whether a space is an array of numbers, or a flat list of discrete choices from 0."""
+    """Return whether `space` is a non-scalar Box, or a scalar or 1-D discrete space with values from 0."""
     if isinstance(space, spaces.Box):
         return bool(space.shape)
     is_choices = isinstance(space, spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary)

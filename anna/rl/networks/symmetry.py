@@ -1,8 +1,8 @@
 """Ties a dense network's weights under a scene's symmetries, so that it learns all rotations at once.
 
-Hidden units come in blocks with one unit for each symmetry, which the symmetries permute as they permute one
-another. Weights that this maps onto each other start equal and are given equal gradients, so the network
-stays a plain one that costs no more to run. Biases are left free: it can still prefer a direction.
+Hidden units come in blocks with one unit per symmetry, and each symmetry permutes the units of a block.
+Weights that a symmetry maps onto each other start equal and get equal gradients, so the network costs no more
+to run than an ordinary one. Biases are not tied, so it can still prefer a direction.
 """
 
 import logging
@@ -24,7 +24,7 @@ class Ties:
         self._hooks: list[torch.utils.hooks.RemovableHandle] = []
 
     def follow(self, symmetries: Sequence[Symmetry]) -> bool:
-        """Tie the weights under `symmetries` from now on. Return whether any weight had to change."""
+        """Tie the network's weights under `symmetries` from now on. Return whether any weight changed."""
         while self._hooks:
             self._hooks.pop().remove()
         network, count = self._network, len(symmetries)
@@ -53,7 +53,7 @@ class Ties:
         return [each.in_features for each in (*network.hidden.linears[1:], *network.advantage.linears)]
 
     def _tie(self, layer: nn.Linear, outputs: np.ndarray, inputs: np.ndarray) -> bool:
-        """Tie one layer. `outputs` and `inputs` hold each symmetry's permutation of the layer's units."""
+        """Tie one layer's weights. `outputs` and `inputs` hold each symmetry's permutation of its units."""
         weight = layer.weight
         images = outputs[:, :, None] * inputs.shape[1] + inputs[:, None]
         leaders = torch.as_tensor(images.min(0).ravel(), device=weight.device)

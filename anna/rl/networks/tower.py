@@ -12,11 +12,11 @@ _MINUS_ONE = torch.tensor(-1.0)
 
 
 def _tanh(z: Tensor) -> Tensor:
-    """Compute tanh as 2 sigmoid(2z) - 1. On a CPU, torch's tanh costs more than the layer's product."""
+    """Compute tanh in place as 2 sigmoid(2z) - 1. On a CPU, torch's tanh is slower than a layer's matmul."""
     return torch.add(_MINUS_ONE, z.add_(z).sigmoid_(), alpha=2, out=z)
 
 
-# Each activation, and its backward pass from the gradient and its input, which tanh and ReLU overwrite.
+# Each activation, and its backward function of (gradient, input). In-place tanh and ReLU get their output.
 _PASSES: dict[type, tuple[Callable[[Tensor], Tensor], Callable[[Tensor, Tensor], Tensor]]] = {
     nn.Tanh: (_tanh, _aten.tanh_backward.default),
     nn.ReLU: (torch.relu_, lambda grad, y: _aten.threshold_backward.grad_input(grad, y, 0, grad_input=grad)),
@@ -37,13 +37,13 @@ class _Layer(NamedTuple):
 
 
 Trace = list[tuple[Tensor, Tensor]]
-"""What a forward pass leaves for the backward one: the input of each layer, and of its activation."""
+"""The input of each layer and of its activation, which a forward pass saves for the backward pass."""
 
 
 class Tower:
-    """The dense layers and head of an actor or a critic. Agents are columns inside, which is faster.
+    """The dense layers of an actor or a critic. Inside, the batch is the last axis, which is faster.
 
-    A tower keeps views of the weights, so make it after any optimiser that moves them in memory.
+    It keeps views of the weights, so create it after any optimiser that moves them, such as `FlatAdam`.
     """
 
     def __init__(self, hidden: nn.Sequential, head: Any) -> None:
@@ -64,7 +64,7 @@ class Tower:
         return x.T
 
     def backward(self, slope: Tensor, trace: Trace, *, to_features: bool) -> Tensor | None:
-        """Overwrite each `grad` from the outputs' gradient. `to_features` returns the features' gradient."""
+        """Backpropagate `slope`, overwriting each `grad`. With `to_features`, return the input's gradient."""
         grad = slope.T.float()
         for layer, (x, z) in zip(self._layers[::-1], trace[::-1], strict=True):
             grad = layer.activate_backward(grad, z)

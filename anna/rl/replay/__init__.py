@@ -1,4 +1,4 @@
-"""Replay buffers. This package re-exports the usual buffer, which replays single steps."""
+"""Replay buffers. This package re-exports `Replay`, the buffer of single steps."""
 
 from anna.rl.replay.steps import NOBODY, Replay, Transitions
 

@@ -1,4 +1,4 @@
-"""Replay of whole episodes, for learners with memory."""
+"""A replay buffer of whole episodes, for recurrent networks."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -14,15 +14,15 @@ from anna.rl.replay.steps import NOBODY, Replay, Transitions
 
 
 class Histories(NamedTuple):
-    """A batch of episodes for a recurrent network, and the moments in them that are to be evaluated."""
+    """A batch of episodes for a recurrent network. `moments` selects the steps to return outputs for."""
 
-    obs: Observation  # flat, by time and then by episode, to the final observation of the longest
+    obs: Observation  # (time × episode, ...), padded to the longest episode's final observation
     actions: np.ndarray  # (time, episode, ...): the action after each observation
     moments: np.ndarray  # the rows of `obs` to evaluate, which exclude the padding
 
 
 class EpisodeReplay:
-    """A replay buffer of episodes, used like `Replay`. An episode can be drawn once it has ended.
+    """A replay buffer of episodes, used like `Replay`. An episode can be sampled once it has ended.
 
     An episode is split every `longest` steps, so that a scene which never ends can be learnt too.
     """
@@ -40,15 +40,15 @@ class EpisodeReplay:
     ) -> None:
         self._replay = Replay(observation_space, action_space, capacity, gamma=gamma, storage=storage)
         self._gamma, self._n_steps, self._longest = gamma, n_steps, longest
-        self._episodes = np.zeros((0, 2), np.int64)  # the first entry and the length of each
-        self._in_play = np.zeros((0, 2), np.int64)  # the same for each row's current episode
+        self._episodes = np.zeros((0, 2), np.int64)  # the first entry and the length of each finished episode
+        self._in_play = np.zeros((0, 2), np.int64)  # the same pair for each agent's current episode
 
     def __len__(self) -> int:
-        """Return the number of episodes that can be drawn."""
+        """Return the number of episodes that can be sampled."""
         return int(np.count_nonzero(self._episodes[:, 0] >= self._replay.ring.oldest))
 
     def check_room(self, rows: int, episode_limit: int | None) -> None:
-        """Refuse a buffer that would lose the start of an episode before its end."""
+        """Raise `InputError` if the buffer could overwrite an episode's start before the episode ends."""
         length = min(self._longest, episode_limit or self._longest)
         if (capacity := self._replay.ring.capacity) < (least := 2 * rows * (length + 1)):
             raise InputError(

@@ -15,7 +15,7 @@ from anna.core.system.machine import free_memory
 Storage = Literal["float32", "float16"]
 
 _ROOM = 0.9  # the share of free memory that a buffer may take
-_BOOKKEEPING = 24  # bytes for each entry beside the columns, as in a sum tree
+_BOOKKEEPING = 24  # extra bytes for each entry, as the sum tree of priorities needs
 
 
 class Column(NamedTuple):
@@ -42,7 +42,7 @@ class Ring:
         }
 
     def __getitem__(self, name: str) -> np.ndarray:
-        """A whole column, where the entry `n` has the place `n % capacity`."""
+        """Return a whole column. Entry number `n` is at index `n % capacity`."""
         return self._columns[name]
 
     def take(self, name: str, numbers: np.ndarray) -> np.ndarray:
@@ -76,7 +76,7 @@ class Ring:
 
 
 class ObservationColumns:
-    """How observations lie in a ring: one column for an array, or one for each key of a dict."""
+    """Stores observations in a `Ring`: one column for an array, or one column for each key of a dict."""
 
     def __init__(self, space: Space, floats: Storage = "float32") -> None:
         self._names, parts = None, {"obs": space}

@@ -1,7 +1,7 @@
-"""Replay of single steps from any number of agents, uniform or by priority, with n-step returns.
+"""A replay buffer of single steps from any number of agents, uniform or prioritised, with n-step returns.
 
 An entry is one observation and what the agent did there. It links to the same agent's next entry, so no
-observation is stored twice, and of a stack of frames only the newest is kept.
+observation is stored twice. With frame stacking, an entry holds only the newest frame.
 """
 
 from collections.abc import Mapping
@@ -21,14 +21,14 @@ _LEAST_PRIORITY = 1e-6
 _LINKS = {
     "reward": Column(np.float32),
     "terminated": Column(bool),
-    "following": Column(np.int64),  # the entry's own number where there is none
+    "following": Column(np.int64),  # the agent's next entry, or this entry if there is none
     "preceding": Column(np.int64),
-    "priority": Column(np.float32),  # 0 for an entry that cannot be drawn
+    "priority": Column(np.float32),  # 0 for an entry that cannot be sampled
 }
 
 
 class Transitions(NamedTuple):
-    """A batch of transitions. The target of a row is `returns + discounts * value(next_obs)`."""
+    """A batch of transitions. The TD target is `returns + discounts * value(next_obs)`."""
 
     obs: Observation
     actions: np.ndarray
@@ -36,14 +36,14 @@ class Transitions(NamedTuple):
     discounts: np.ndarray
     next_obs: Observation
     weights: np.ndarray | None = None  # importance weights, if drawn by priority
-    numbers: np.ndarray | None = None  # for `reprioritize`
+    numbers: np.ndarray | None = None  # the buffer's entry numbers, for `reprioritize`
 
 
 class Replay:
     """A replay buffer. Call `begin` after each reset of the scene, and `add` with every later step.
 
-    `alpha` is the exponent of priorities, and 0 draws uniformly. With `frame_stack`, the first axis of an
-    observation holds its latest frames, oldest first. `setting` names the capacity in errors.
+    `alpha` is the priority exponent, and 0 samples uniformly. With `frame_stack`, the first axis of an
+    observation holds frames, oldest first. `setting` is the name that error messages give the capacity.
     """
 
     def __init__(
@@ -69,16 +69,16 @@ class Replay:
         self._tree = SumTree(capacity) if alpha else None
         self._top_priority = 1.0
         self._size = 0
-        self.latest = np.zeros(0, np.int64)  # by row: the entry that awaits its action
+        self.latest = np.zeros(0, np.int64)  # for each agent, the entry that awaits its action
 
     def __len__(self) -> int:
-        """Return the number of transitions that can be drawn."""
+        """Return the number of transitions that can be sampled."""
         return self._size
 
     def begin(self, first: Step) -> None:
-        """Truncate any unfinished episodes, and start new episodes from a reset with any number of rows."""
+        """Truncate unfinished episodes, and start one for each agent in `first`, the result of a reset."""
         rows = len(first.reward)
-        # In one step, a row writes at most a final observation and the next episode's first stack.
+        # In one step, an agent stores at most a final observation and the next episode's first frames.
         if self.ring.capacity < (least := rows * (self._n_steps + 2 * max(1, self._frames) + 1)):
             raise InputError(
                 f"A replay buffer of {self.ring.capacity:,} steps is too small for {rows:,} agents at once.",
@@ -90,7 +90,7 @@ class Replay:
         self.latest[living] = self._open(first.obs, living)
 
     def add(self, actions: np.ndarray, step: Step, rows: slice = slice(None)) -> None:
-        """Store the actions of `rows` and the step that followed. Rows of dead agents store nothing."""
+        """Store the actions of the agents in `rows`, and the step that followed. Dead agents are skipped."""
         ring, latest = self.ring, self.latest[rows]
         acted = latest != NOBODY
         entries = latest[acted]
@@ -112,7 +112,7 @@ class Replay:
         self._admit(self._back(entries, self._n_steps - 1))
 
     def sample(self, count: int, rng: np.random.Generator, beta: float = 1.0) -> Transitions:
-        """Draw a batch. `beta` is the exponent of the importance weights, which are at most 1."""
+        """Sample a batch. `beta` is the exponent of the importance weights, which are at most 1."""
         if not self._size:
             raise ValueError("the replay holds no transition yet")
         if self._tree is None:
@@ -122,7 +122,7 @@ class Replay:
         return self.transitions(self.ring.numbers_at(places))._replace(weights=weights.astype(np.float32))
 
     def transitions(self, numbers: np.ndarray) -> Transitions:
-        """Return these entries' transitions. A return covers `n_steps` steps, or ends with its episode."""
+        """Return the transitions at the entries `numbers`, with rewards summed over up to `n_steps` steps."""
         ring, at = self.ring, numbers
         returns, discounts = np.zeros(len(at), np.float32), np.ones(len(at), np.float32)
         for _ in range(self._n_steps):
@@ -136,7 +136,6 @@ class Replay:
         return Transitions(self.read(numbers), actions, returns, discounts, self.read(at), None, numbers)
 
     def read(self, numbers: np.ndarray) -> Observation:
-        """Return the observations of the entries with these numbers."""
         if self._frames:
             stack = [numbers]
             for _ in range(1, self._frames):
@@ -212,7 +211,7 @@ class Replay:
         return numbers
 
     def _forget(self, numbers: np.ndarray) -> None:
-        """Stop drawing entries that are about to be overwritten, and the frame stacks that include them."""
+        """Exclude from sampling the entries about to be overwritten, and the frame stacks that use them."""
         for _ in range(max(1, self._frames)):
             places = np.unique(numbers % self.ring.capacity) if self._frames else numbers % self.ring.capacity
             self._size -= int(np.count_nonzero(self.ring["priority"][places]))
@@ -220,7 +219,7 @@ class Replay:
             numbers = self.ring["following"][places]
 
     def _back(self, numbers: np.ndarray, steps: int) -> np.ndarray:
-        """Return the same agents' entries from `steps` steps earlier, or NOBODY where these are not held."""
+        """Return the entry `steps` steps before each of `numbers`, or NOBODY where none is stored."""
         for _ in range(steps):
             earlier = self.ring.take("preceding", numbers)
             numbers = np.where((numbers == NOBODY) | (earlier < self.ring.oldest), NOBODY, earlier)
@@ -232,7 +231,7 @@ class Replay:
             numbers = self._back(numbers, 1)
 
     def _admit(self, numbers: np.ndarray) -> None:
-        """Let entries be drawn, if a step was taken from them and their whole stack is here."""
+        """Allow these entries to be sampled, if their outcome and all their stacked frames are stored."""
         ring = self.ring
         if self._frames:
             numbers = numbers[self._back(numbers, self._frames - 1) != NOBODY]

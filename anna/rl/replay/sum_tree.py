@@ -1,8 +1,8 @@
-"""Drawing indices in proportion to their weights, a batch at a time."""
+"""A sum tree, which samples a batch of indices in proportion to their weights."""
 
 import numpy as np
 
-_FAN = 32  # children of a node. A level costs a few numpy calls whatever its width, so few levels win.
+_FAN = 32  # children per node. Each level costs a few NumPy calls whatever its width, so wide is faster.
 
 
 class SumTree:
@@ -37,19 +37,19 @@ class SumTree:
             self._least[level].ravel()[indices] = self._least[level - 1][indices].min(1)
 
     def find(self, shares: np.ndarray) -> np.ndarray:
-        """Return the index at each share, from 0 to 1, of the cumulative weight. Zero weights are skipped."""
+        """Return the index at which the cumulative weight passes each fraction of the total in `shares`."""
         rows = np.arange(len(shares))
         nodes = np.zeros(len(shares), np.int64)
         marks = shares * self.total
         for level in reversed(self._sums):
             children = level[nodes]
             ends = children.cumsum(1)
-            marks = marks.clip(0, np.nextafter(ends[:, -1], 0))  # rounding may have left the node
+            marks = marks.clip(0, np.nextafter(ends[:, -1], 0))  # rounding may overshoot the node's sum
             child = (ends > marks[:, None]).argmax(1)
             marks -= ends[rows, child] - children[rows, child]
             nodes = nodes * _FAN + child
         return nodes
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """One index from each of `count` equal slices of the total."""
+        """Sample `count` indices by weight, one from each of `count` equal slices of the total weight."""
         return self.find((np.arange(count) + rng.random(count)) / count)

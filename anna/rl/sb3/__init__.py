@@ -1,1 +1,1 @@
-"""Stable-Baselines3's algorithms and files."""
+"""Trains with Stable-Baselines3's algorithms, and reads and writes its model files."""

@@ -15,7 +15,7 @@ _SET_BY_THE_RUN = {"self", "env", "seed", "device", "verbose", "tensorboard_log"
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 _CONFIG = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
 
-# Narrower than SB3's own annotations: it takes any value, and fails far from the cause.
+# Stricter types than SB3's annotations, since SB3 accepts bad values and fails much later.
 _TYPES: dict[str, Any] = {
     "action_noise": NonNegativeFloat,  # a Gaussian's deviation, as a settings file cannot hold an object
     **dict.fromkeys(("n_steps", "batch_size", "n_epochs", "buffer_size"), Annotated[int, Field(ge=1)]),

@@ -1,4 +1,4 @@
-"""Reporting to the run from inside Stable-Baselines3's own loop."""
+"""Reports progress and metrics to anna from inside Stable-Baselines3's training loop."""
 
 import math
 from contextlib import ExitStack
@@ -26,7 +26,7 @@ class RunCallback(BaseCallback):
         self.env = SceneVecEnv(scene, before_step=self.close)
 
     def close(self) -> None:
-        """Stop counting time towards a phase."""
+        """Stop the timer of the current phase, which is inference or learning."""
         self._phase.close()
 
     def _enter(self, phase: Literal["inference", "learning"]) -> None:

@@ -1,4 +1,4 @@
-"""A Stable-Baselines3 policy as a `FeedForward`."""
+"""Converts a Stable-Baselines3 policy to a `FeedForward`, the plain arrays that exporters read."""
 
 from collections.abc import Iterable
 from dataclasses import replace

@@ -1,7 +1,7 @@
-"""Reading a zip that plain Stable-Baselines3 wrote.
+"""Reads a model zip that Stable-Baselines3 wrote without anna.
 
-Its `data` member holds each object twice: as a pickle, which can run any code, and as text for people.
-The text and the shapes of the tensors are enough to rebuild a stock actor-critic.
+Its `data` member holds each object twice: as a pickle, which can run any code, and as readable text. The text
+and the shapes of the tensors are enough to rebuild SB3's default actor-critic.
 """
 
 import json
@@ -46,7 +46,7 @@ class _NeedsPickleError(Exception):
 
 
 def read_foreign(path: Path) -> ForeignModel:
-    """A PPO or A2C model with stock dense layers, read without unpickling anything."""
+    """Read a PPO or A2C model that has SB3's default MLP policy, without unpickling anything."""
     try:
         with zipfile.ZipFile(path) as archive:
             data = json.loads(read_member(archive, "data"))
@@ -67,7 +67,7 @@ def read_foreign(path: Path) -> ForeignModel:
 
 
 def read_trusted(path: Path) -> ForeignModel:
-    """A model of any built-in algorithm, by SB3's own loader, which runs whatever the file holds."""
+    """Read a model with SB3's own loader, which unpickles it and so runs any code in the file."""
     try:
         data: Any
         data, parameters, _ = load_from_zip_file(path, device="cpu")
@@ -88,7 +88,7 @@ def read_trusted(path: Path) -> ForeignModel:
 
 
 def _alias(policy: type) -> str | type:
-    """The name that SB3 knows a stock policy by, which unlike its class can be stored as a setting."""
+    """Return the name of an SB3 policy class, such as "MlpPolicy". A custom class is returned unchanged."""
     if not policy.__module__.startswith(("stable_baselines3.", "sb3_contrib.")):
         return policy
     kind = next((each for each in ("MultiInput", "Cnn") if each in policy.__name__), "Mlp")
@@ -97,7 +97,7 @@ def _alias(policy: type) -> str | type:
 
 def _unshared(weights: Any) -> dict[str, Any]:
     """Copy the shared layers of a model from before SB3 1.8 into both the actor and the critic."""
-    shared = sum(name.startswith("mlp_extractor.shared_net.") for name in weights)  # as many as its modules
+    shared = sum(name.startswith("mlp_extractor.shared_net.") for name in weights)  # equals its module count
     renamed = {}
     for name, tensor in weights.items():
         if not (parts := _TOWER_WEIGHT.fullmatch(name)):
@@ -128,7 +128,7 @@ def _is_stock_actor_critic(data: Mapping[str, Any], weights: Mapping[str, Any]) 
     module = policy.get("__module__") if isinstance(policy, Mapping) else policy.__module__
     chosen = {name for name in data["policy_kwargs"] if not name.startswith(":")} - _ONLY_FOR_TRAINING
     return (
-        module == "stable_baselines3.common.policies"  # a subclass may act otherwise on the same weights
+        module == "stable_baselines3.common.policies"  # a subclass may act differently on the same weights
         and all(_STOCK_WEIGHT.fullmatch(name) for name in weights)
         and not data.get("use_sde")
         and chosen <= {"net_arch", "activation_fn"}
@@ -187,5 +187,5 @@ def _numbers(text: str) -> np.ndarray:
 
 
 def _damaged(path: Path, error: Exception) -> InputError:
-    # Only the kind of error: torch's own words advise unpickling the file.
+    # Give only the error's type, since torch's message advises unpickling the file.
     return InputError(f"{path} is damaged, or is not a Stable-Baselines3 model ({type(error).__name__}).")

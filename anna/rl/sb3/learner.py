@@ -1,4 +1,4 @@
-"""Any Stable-Baselines3 algorithm, unchanged, as a learner."""
+"""Runs any Stable-Baselines3 algorithm, unchanged, through anna's `Learner` interface."""
 
 import math
 import warnings
@@ -68,7 +68,7 @@ class SB3Learner(Learner):
         self.model.num_timesteps = run.steps
         try:
             with closing(callback), suppress(BudgetSpent):
-                # SB3 adds the steps so far, and so sees the whole run, as its schedules must.
+                # SB3 adds the steps already taken to this number, so its schedules span the whole run.
                 to_the_end = max(run.total_steps - run.steps, run.remaining)
                 self.model.learn(to_the_end, callback, log_interval=None, reset_num_timesteps=False)
         except ValueError as error:
@@ -85,11 +85,11 @@ class SB3Learner(Learner):
                 "buffer_size": min(wanted.get("buffer_size", math.inf), run.remaining + 2 * rows),
                 "learning_starts": run.steps + wanted.get("learning_starts", 0),  # the replay starts empty
             }
-        # Rollouts shrink just enough that whole ones make up the budget.
+        # Shorten rollouts just enough that a whole number of them covers the remaining steps.
         for_each_row = math.ceil(run.remaining / rows)
         longest = min(wanted.get("n_steps", math.inf), math.ceil(run.stage_steps / rows / _FEWEST_UPDATES))
         n_steps = math.ceil(for_each_row / math.ceil(for_each_row / longest))
-        leaves_one_over = n_steps * rows % wanted.get("batch_size", math.inf) == 1  # 1 row has a NaN std
+        leaves_one_over = n_steps * rows % wanted.get("batch_size", math.inf) == 1  # 1 sample has a NaN std
         return {"n_steps": n_steps + leaves_one_over}
 
     def _build(self, env: GymEnv, seed: int, sizes: Mapping[str, int]) -> Any:
@@ -145,7 +145,7 @@ class SB3Learner(Learner):
 
 
 def _has_separate_transitions(model: Any) -> bool:
-    """Return whether the buffer survives a reset. Other kinds would join episodes across the reset."""
+    """Return whether the model's replay buffer can be kept across a reset without joining two episodes."""
     replay: Any = getattr(model, "replay_buffer", None)
     return type(replay) in (ReplayBuffer, DictReplayBuffer) and not replay.optimize_memory_usage
 
@@ -157,7 +157,7 @@ class _SB3Policy:
         self._memory: tuple[np.ndarray, ...] | None = None
 
     def act(self, obs: Observation, starts: np.ndarray) -> np.ndarray:
-        # SB3 samples from torch's global generator, which training must find as it left it.
+        # SB3 samples from torch's global generator, so restore its state afterwards for training.
         with torch.random.fork_rng(devices=[], enabled=self._rng is not None):
             if self._rng:
                 torch.manual_seed(self._rng.integers(2**63))

@@ -1,4 +1,4 @@
-"""Building and saving Stable-Baselines3 models from spaces alone, with no scene at hand."""
+"""Builds and saves Stable-Baselines3 models from observation and action spaces, without a running scene."""
 
 import io
 import re
@@ -14,7 +14,7 @@ from anna.core.errors import MisfitError
 from anna.core.learner import LearnerContext
 from anna.rl.networks.spaces import is_plain
 
-_SMALLEST_IMAGE = 36  # the stock convolutions do not fit a smaller image
+_SMALLEST_IMAGE = 36  # SB3's default CNN needs at least this many pixels a side
 
 
 class SpacesOnly(gym.Env):
@@ -26,7 +26,7 @@ class SpacesOnly(gym.Env):
 
 
 def check_spaces(context: LearnerContext) -> None:
-    """Refuse the spaces that no stock policy can serve."""
+    """Raise `MisfitError` if SB3's own policies cannot handle the observation or action space."""
     actions = context.action_space
     if not is_plain(actions):
         raise MisfitError(f"The actions {actions} are neither a box nor a flat list of choices from 0.")
@@ -42,7 +42,7 @@ def check_spaces(context: LearnerContext) -> None:
 
 
 def policy_name(algorithm: type[BaseAlgorithm], observations: gym.Space) -> str:
-    """The algorithm's own name for the policy that suits the observations, such as `CnnLstmPolicy`."""
+    """Return the name of the algorithm's policy that suits the observations, such as `CnnLstmPolicy`."""
     if isinstance(observations, spaces.Dict):
         kind = "MultiInput"
     else:
@@ -54,7 +54,7 @@ def policy_name(algorithm: type[BaseAlgorithm], observations: gym.Space) -> str:
 
 
 def choose_device(context: LearnerContext) -> str:
-    """Return the device. "auto" picks the accelerator only for images, as small dense networks are slower."""
+    """Return the torch device. "auto" picks the GPU only for images, since small MLPs are faster on a CPU."""
     if context.device != "auto":
         return context.device
     accelerator = torch.accelerator.current_accelerator(check_available=True)
@@ -63,17 +63,16 @@ def choose_device(context: LearnerContext) -> str:
 
 
 def weights_of(model: BaseAlgorithm) -> dict[str, torch.Tensor]:
-    """Return a copy of the policy's weights, which further training does not change."""
     return {name: tensor.clone() for name, tensor in model.policy.state_dict().items()}
 
 
 def zip_members(model: BaseAlgorithm) -> dict[str, bytes]:
-    """What SB3's own `load` needs in a model's zip, beside the weights in `policy.pth`."""
+    """Return the files that SB3's `load` needs in a model's zip, apart from the weights in `policy.pth`."""
     saved = io.BytesIO()
     model.save(saved, exclude=["start_time", "_last_obs", "_last_original_obs"])
     with zipfile.ZipFile(saved) as archive:
         members = {name: archive.read(name) for name in archive.namelist() if name != "policy.pth"}
-    # Without the clock and the addresses of objects, equal models are equal files.
+    # With the start time and memory addresses left out, equal models give identical files.
     return members | {"data": re.sub(rb" at 0x[0-9a-fA-F]+", b"", members["data"])}
 
 

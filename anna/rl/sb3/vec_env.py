@@ -12,11 +12,11 @@ from anna.rl.errors import NotFiniteError
 
 
 class SceneVecEnv(VecEnv):
-    """A `VecEnv` with an environment for each row. A dead agent's steps appear as empty episodes."""
+    """A `VecEnv` with one environment for each agent. A dead agent's steps appear as empty episodes."""
 
     def __init__(self, scene: Scene, before_step: Callable[[], None] = lambda: None) -> None:
         self.scene = scene
-        self.steps_taken = 0  # in the last step: the decisions of living agents
+        self.steps_taken = 0  # the number of living agents that acted in the last step
         self._before_step = before_step
         self._alive: np.ndarray | None = None
         self._next_seed = 0
@@ -43,7 +43,7 @@ class SceneVecEnv(VecEnv):
             raise NotFiniteError
         dones = step.terminated | step.truncated
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        last = step.obs if step.final_obs is None else step.final_obs  # only a truncation must give it
+        last = step.obs if step.final_obs is None else step.final_obs  # only truncation requires final_obs
         for row in np.flatnonzero(dones):
             infos[row]["terminal_observation"] = map_arrays(itemgetter(row), last)
             infos[row]["TimeLimit.truncated"] = bool(step.truncated[row] and not step.terminated[row])
@@ -52,7 +52,7 @@ class SceneVecEnv(VecEnv):
 
         acted, self._alive = self._alive, step.alive
         self.steps_taken = self.num_envs if acted is None else int(acted.sum())
-        # SB3 adds its bootstrap to the rewards in place.
+        # Copy the rewards, since SB3 adds bootstrapped values to them in place.
         return step.obs, step.reward.copy(), dones if acted is None else dones | ~acted, infos
 
     def close(self) -> None:
@@ -68,7 +68,7 @@ class SceneVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        """Call the scene's method once. It must return None or an answer for each row."""
+        """Call the scene's method once. It must return None, or a sequence with a value for each agent."""
         answers = getattr(self.scene.unwrapped, method_name)(*args, **kwargs)
         return [None if answers is None else answers[row] for row in self._get_indices(indices)]
 

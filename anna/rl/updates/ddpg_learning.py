@@ -14,7 +14,7 @@ from anna.rl.updates.phases import Phases
 from anna.rl.updates.targets import Target
 
 Choose = Callable[[Critic, Tensor, Tensor], Tensor]
-"""Maps a critic, the output of its `observe` and an actor's outputs to the actions that would be played."""
+"""A function of (critic, `critic.observe(obs)`, actor outputs) that returns the actions to play."""
 
 _LOGGED_OUTPUTS = 16
 
@@ -26,9 +26,9 @@ def invert_gradient(gradient: Tensor, actions: Tensor, low: Tensor, high: Tensor
 
 
 class DDPGLearning:
-    """DDPG's update. The caller moves `target` when due, and may change either optimiser's `lr`.
+    """DDPG's gradient update. The caller updates the `target` networks, and may change each optimiser's `lr`.
 
-    `choose` maps the actor's outputs to the actions played, if these differ. The target uses its result.
+    `choose` maps the actor's outputs to the actions played, if these differ. The TD target uses its result.
     An encoder that the two networks share is trained by the critic alone.
     """
 
@@ -69,7 +69,7 @@ class DDPGLearning:
         return returns.addcmul(discounts, critic.judge(observed, actions))
 
     def update(self, batch: Transitions) -> tuple[np.ndarray, dict[str, float]]:
-        """One step of the critic and one of the actor. Returns the TD errors from before, and metrics."""
+        """Update the critic, then the actor. Return the TD errors from before the update, and metrics."""
         targets = self.targets(batch)
         self._phases.lap("targets")
         errors, metrics = self._update_critic(batch, targets)
@@ -94,7 +94,7 @@ class DDPGLearning:
         estimates = values.numpy(force=True)
         errors = targets.numpy(force=True) - estimates
         weighted = errors if batch.weights is None else batch.weights * errors
-        slope = torch.as_tensor(weighted * (-2 / len(errors)), device=values.device)  # of the squared error
+        slope = torch.as_tensor(weighted * (-2 / len(errors)), device=values.device)  # the MSE's gradient
         if self._critic_l2:
             penalty = self._critic_l2 * self.critic.second_layer().square().sum()
             self.critic_optimizer.descend(values.dot(slope) + penalty)

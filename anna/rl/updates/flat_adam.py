@@ -1,4 +1,4 @@
-"""Adam over one flat copy of a network's weights."""
+"""An Adam optimiser that keeps all of a network's weights in one flat vector."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
@@ -54,7 +54,6 @@ class FlatAdam:
         self._steps = int(saved["state"][0]["step"])
 
     def _views(self, *vectors: Tensor) -> Iterator[list[Tensor]]:
-        """For each parameter, its part of each vector."""
         start = 0
         for parameter in self._parameters:
             yield [vector[start : start + parameter.numel()].view_as(parameter) for vector in vectors]

@@ -1,4 +1,4 @@
-"""Adam in one pass over the weights, straight from a loss."""
+"""An Adam optimiser that computes the gradients of a loss and applies them with torch's fused kernel."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -13,8 +13,8 @@ from anna.rl.errors import NotFiniteError
 class FusedAdam:
     """An optimiser with the same steps as `torch.optim.Adam`. `lr` may be changed at any time.
 
-    Gradients are taken for these parameters alone and never stored, so nothing is zeroed or accumulated.
-    With small batches, those passes over the weights would cost as much as the layers themselves.
+    Gradients are computed for `parameters` alone and never stored in `grad`. With small batches, zeroing and
+    accumulating `grad` would cost as much as the layers themselves.
     """
 
     def __init__(
@@ -33,10 +33,10 @@ class FusedAdam:
         self._steps = torch.zeros((), device=self._parameters[0].device)
 
     def descend(self, loss: Tensor, slope: Tensor | None = None) -> None:
-        """Take one step to reduce a scalar `loss`, or backpropagate the gradient `slope` from any tensor."""
+        """Take one step to reduce `loss`. If `loss` is not a scalar, `slope` gives the gradient at it."""
         found = torch.autograd.grad(loss, self._parameters, slope)
         gradients = [
-            # The kernel walks through memory, so both must be laid out alike.
+            # The fused kernel needs each gradient to have the same strides as its parameter.
             gradient if gradient.stride() == each.stride() else torch.empty_like(each).copy_(gradient)
             for gradient, each in zip(found, self._parameters, strict=True)
         ]

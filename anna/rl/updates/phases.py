@@ -7,7 +7,7 @@ import torch
 
 
 class Phases:
-    """A stopwatch with laps. Turned off, it costs next to nothing."""
+    """A stopwatch for the phases of a gradient update. When disabled, it costs almost nothing."""
 
     def __init__(self, enabled: bool = False) -> None:
         self.enabled = enabled
@@ -30,7 +30,7 @@ class Phases:
             self._mark = now
 
     def metrics(self) -> dict[str, float]:
-        """The mean milliseconds of each phase since the last call."""
+        """Return each phase's mean milliseconds per update since the last call, and reset the totals."""
         means = {f"time/{name}_ms": 1000 * total / self._rounds for name, total in self._seconds.items()}
         self._seconds.clear()
         self._rounds = 0

@@ -18,7 +18,7 @@ _LOSSES: dict[str, Callable[..., Tensor]] = {"huber": functional.huber_loss, "ms
 
 
 class QLearning:
-    """DQN's update. The caller moves `target` when due."""
+    """DQN's gradient update. The caller decides when to update the `target` network."""
 
     def __init__(
         self,
@@ -38,7 +38,6 @@ class QLearning:
 
     @torch.no_grad()
     def targets(self, batch: Transitions) -> Tensor:
-        """Return the TD targets. In double DQN, the online network picks the next action."""
         ahead = self.target.network(batch.next_obs)
         picks = (self.network(batch.next_obs) if self._double else ahead).argmax(1, keepdim=True)
         returns, discounts = (torch.as_tensor(each, device=ahead.device) for each in batch[2:4])

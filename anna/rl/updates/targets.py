@@ -10,7 +10,7 @@ Network = TypeVar("Network", bound=nn.Module)
 
 
 class Target(Generic[Network]):
-    """A copy that lags behind `online`, buffers included. Make it once `online` is on its device."""
+    """A target network: a lagging copy of `online` and its buffers. Move `online` to its device first."""
 
     def __init__(self, online: Network) -> None:
         self.network = deepcopy(online).requires_grad_(False)
@@ -20,7 +20,7 @@ class Target(Generic[Network]):
         self._whole_numbers = [(own, other) for own, other in pairs if not own.is_floating_point()]
 
     def follow(self, tau: float = 1.0) -> None:
-        """Move the target's weights by the share `tau` towards the online weights. 1 is a hard copy."""
+        """Move the target's weights the fraction `tau` of the way to the online weights. 1 copies them."""
         if tau == 1:
             torch._foreach_copy_(self._own, self._online)
         else:
