@@ -29,7 +29,7 @@ _HOW_TO_NAME = "Name the executable with --godot-bin or GODOT_BIN."
 
 
 class NoEngineError(InputError):
-    """No engine was named, and none that fits is installed."""
+    """The user named no Godot executable, and no installed version fits the project."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def find_engine(
 
 
 def find_editor(project: Project, godot_bin: str | None, player: Engine) -> Engine:
-    """The engine to import with: `godot_bin`, else `player`, else an editor, preferably of that version."""
+    """Return an engine that can import assets: `godot_bin`, else `player`, else an installed editor."""
     if not godot_bin and player.can_import:
         return player
     others = [find_engine(project, godot_bin)] if godot_bin else installed_engines()
@@ -107,7 +107,6 @@ def find_editor(project: Project, godot_bin: str | None, player: Engine) -> Engi
 
 
 def installed_engines() -> list[Engine]:
-    """Every engine on PATH and in the usual places, the newest first."""
     paths: dict[Path, Path] = {}
     for folder in _usual_folders():
         for path in _executables_in(folder):
@@ -173,7 +172,7 @@ def _usual_folders() -> list[Path]:
 
 
 def _executables_in(folder: Path) -> Iterator[Path]:
-    """The engines in a folder, those inside an app bundle or an unpacked download included."""
+    """Yield the Godot executables in a folder, also from app bundles and unpacked downloads in it."""
     with suppress(OSError):
         for path in sorted((folder / "Contents" / "MacOS" if folder.suffix == ".app" else folder).iterdir()):
             if _ENGINE_NAME.fullmatch(path.name) and path.suffix not in _ARCHIVE_SUFFIXES:

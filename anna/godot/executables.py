@@ -18,7 +18,7 @@ def printed_for(path: Path, flag: str) -> str:
 
 @cache
 def _ask(path: Path, flag: str, _modified: int) -> str:
-    """What an executable prints for a flag. The exit status says nothing: Godot 3.2 exits with 255."""
+    """Return what an executable prints for a flag. Its exit status is ignored: Godot 3.2 returns 255."""
     try:
         done = subprocess.run(
             [path, flag], stdin=subprocess.DEVNULL, capture_output=True, timeout=_ANSWER_SECONDS, check=False

@@ -15,7 +15,7 @@ from anna.core.system.processes import kill_supervised, start_supervised
 MAX_LOG_BYTES = 256 * 1024
 _TAIL_BYTES = 16 * 1024
 _SHOWN_LINES = 15
-# What an engine says as it exits, of nodes that anna took out of the level. It explains no failure.
+# Leak warnings at exit come from nodes that anna removed from the level, and explain no failure.
 _LEAK = re.compile(r"^(?:ERROR|WARNING): .*(?:leaked|in use) .*at exit.*\n(?:\s+[aA]t: .*\n)?", re.MULTILINE)
 _SIGKILL = 9  # Windows has no name for it
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -51,7 +51,6 @@ class GameProcess:
         return self.last_output().endswith(supervisor.epitaph(-_SIGKILL))
 
     def wait(self, seconds: float) -> bool:
-        """Wait for the game to end, and return whether it ended in time."""
         self._reader.join(seconds)
         return self.ended
 
@@ -59,7 +58,7 @@ class GameProcess:
         return "\n".join(_LEAK.sub("", plain_text(self._tail)).splitlines()[-_SHOWN_LINES:])
 
     def stop(self, *, at_once: bool = False) -> None:
-        """End the game, after giving it a moment to leave, and return once its log is whole."""
+        """Stop the game, after a short grace period to exit, and wait until its log is complete."""
         assert self._supervisor.stdin
         if self._supervisor.returncode is not None:
             return

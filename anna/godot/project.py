@@ -1,4 +1,4 @@
-"""A Godot project on disk: its generation, its settings and its res:// paths."""
+"""A Godot project on disk: its major version, its settings and its res:// paths."""
 
 import os
 import re
@@ -27,7 +27,7 @@ class Project:
 
     @cached_property
     def settings(self) -> Mapping[str, str]:
-        """The first line of each setting, unquoted, by `section/key`."""
+        """The project's settings by `section/key`. Values are unquoted, and cut to their first line."""
         return _read_settings(self.root)
 
     @property

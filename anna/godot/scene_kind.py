@@ -1,4 +1,4 @@
-"""The record that describes a kind of Godot scene. A plugin adds kinds through `anna_extensions`."""
+"""`SceneKind`: a way to run Godot scenes, such as navigation. Plugins add more in `anna_extensions`."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class SceneQuery:
-    """The scene whose kind is being decided."""
+    """What `SceneKind.detect` is told about a scene, to decide whether it can run that scene."""
 
     name: str  # an absolute path, a bundled level's name, or a label for a game that the user starts
     settings: RunSettings
@@ -42,10 +42,10 @@ class ExportNode:
 
 @dataclass(frozen=True, kw_only=True)
 class SceneKind:
-    """A kind of Godot scene: how to recognise it, open it and export a model trained on it."""
+    """One way to train on Godot scenes, such as navigation: how to detect, open and export for them."""
 
     name: str
-    # Returns False to pass, and True or a non-empty mapping of options for the factory to claim the scene.
+    # Returns False to decline the scene. To accept it, returns True or non-empty options for the factory.
     detect: Callable[[SceneQuery], bool | Mapping[str, Any]]
     factory: str  # as for a `SceneSpec`
     summary: str = ""

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 _XVFB = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1920x1200x24"]
-TELL = "--tell"  # first, with a file that gets the display's name
+TELL = "--tell"  # as the first argument, it is followed by a file to write the display's name to
 
 
 def _run(command: list[str]) -> int:

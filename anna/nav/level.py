@@ -1,4 +1,4 @@
-"""A baked level: its collision triangles and markers, with no engine behind them."""
+"""A baked level: the collision triangles and markers copied out of Godot, usable without an engine."""
 
 import hashlib
 import io
@@ -32,7 +32,7 @@ class Surface(IntFlag):
 
 @dataclass(frozen=True)
 class Player:
-    """The level's own player, which the pilot replaces."""
+    """The position and size of the level's own player, which anna replaces with its stock character."""
 
     feet: tuple[float, float, float]
     radius: float
@@ -80,7 +80,6 @@ class Level:
         return self.stops(collision_mask) & ~self.owned_by(Kind.PLATFORM, Kind.PASSER_BY) & self._in_range()
 
     def hazards(self) -> np.ndarray:
-        """Return a mask of the triangles that end an episode when touched."""
         return (((self.surfaces & Surface.HAZARD) != 0) | self.owned_by(Kind.KILL_ZONE)) & self._in_range()
 
     def _in_range(self) -> np.ndarray:
@@ -100,17 +99,14 @@ class Level:
         )
 
     def numbers_of(self, *kinds: Kind) -> list[int]:
-        """Return the indices of the actors of these kinds."""
         return [number for number, actor in enumerate(self.actors) if actor.kind in kinds]
 
     def owned_by(self, *kinds: Kind) -> np.ndarray:
-        """Return a mask of the triangles that belong to actors of these kinds."""
         if not self.actors:
             return np.zeros(len(self.triangles), bool)
         return np.isin(self.owners, self.numbers_of(*kinds))
 
     def without(self, *kinds: Kind) -> Self:
-        """Return a copy of the level without the actors of these kinds or their triangles."""
         if not self.numbers_of(*kinds):
             return self
         kept = ~self.owned_by(*kinds)
@@ -179,7 +175,7 @@ class _StoredActor(BaseModel, allow_inf_nan=False):
     pose: tuple[Vector, Vector, Vector, Vector]
     vector: Vector
     spin: Vector
-    track: int = Field(ge=0)  # its rows of the array `tracks`, which follow those of the actor before
+    track: int = Field(ge=0)  # its row count in the array `tracks`, after the previous actor's rows
 
 
 class _Facts(BaseModel, allow_inf_nan=False):
@@ -220,7 +216,7 @@ def _with_tracks(stored: tuple[_StoredActor, ...], tracks: np.ndarray) -> tuple[
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
-    """Read an array of the archive. `np.load` would allocate whatever size the header declares."""
+    """Read an array from the archive without `np.load`, which allocates any size that a header claims."""
     file = io.BytesIO(read_member(archive, f"{name}.npy"))
     np.lib.format.read_magic(file)
     shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(file)

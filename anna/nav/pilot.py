@@ -1,4 +1,4 @@
-"""The pilot, anna's stock character: the body, controls and senses that Godot and the twin share."""
+"""The pilot, anna's stock character: its body, controls and sensors, in Godot and in anna's simulator."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -12,10 +12,10 @@ from anna.nav.levels.actors import Kind
 FORWARD, RIGHT, TURN, JUMP = range(4)  # TURN is in rad/s to the left; JUMP is 0 or 1
 CONTROL_WIDTH = 4
 
-# Columns of a sense row. GROUNDED is 1 on a floor, and otherwise minus the air jumps that are left.
-# From RAYS on: each ray's free length, as a share of its reach.
+# Columns of a pilot's sensor data. GROUNDED is 1 on a floor, and otherwise minus the air jumps left.
+# From RAYS on: each ray's hit distance, as a fraction of its length.
 X, Y, Z, YAW, FALL_SPEED, GROUNDED, HAZARD, RAYS = range(8)
-# In a level with platforms, these follow the rays: the way from the feet to the middle of the nearest
+# In a level with platforms, these follow the rays: the offset from the feet to the centre of the nearest
 # platform's top, along the world's axes, and that platform's speed along its track, from -1 to 1.
 PLATFORM_SENSES = 4
 
@@ -26,9 +26,9 @@ UP = np.array([0, 1, 0], np.float32)
 
 @dataclass(frozen=True, kw_only=True)
 class Body:
-    """The pilot's dimensions and movement, in metres and seconds. Its position is that of its feet.
+    """The size and movement of anna's stock character, in metres and seconds. Its origin is at its feet.
 
-    The capsule hovers from `step_height` to `height`, on a ray that finds the ground. That climbs
+    The capsule spans `step_height` to `height`, and hovers on a ray that finds the ground. Hovering climbs
     stairs, and behaves alike in every physics engine, which resting on contacts does not.
     """
 
@@ -59,22 +59,21 @@ class Body:
 
 
 def sense_width(body: Body, level: Level | None = None) -> int:
-    """Return the number of columns in a sense row."""
     return RAYS + len(body.rays) + (PLATFORM_SENSES if level and level.numbers_of(Kind.PLATFORM) else 0)
 
 
 class Pilots(Protocol):
-    """One group of pilots in one level. They do not collide with each other."""
+    """A batch of pilots (anna's stock characters) in one level. They do not collide with each other."""
 
     count: int
 
     def place(self, rows: np.ndarray, poses: np.ndarray) -> np.ndarray:
-        """Place the pilots in `rows` at rest at (x, y, z, yaw), and return their senses. No time passes."""
+        """Put the pilots with indices `rows` at rest at (x, y, z, yaw), and return their sensor data."""
 
     def drive(self, controls: np.ndarray, active: np.ndarray) -> None:
         """Start playing one step, which lasts `action_repeat` ticks. Inactive pilots are skipped."""
 
     def sense(self) -> np.ndarray:
-        """Wait for the step that `drive` started, and return every pilot's senses as float32."""
+        """Wait for the step that `drive` started, and return every pilot's sensor data as float32."""
 
     def close(self) -> None: ...

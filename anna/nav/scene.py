@@ -1,4 +1,4 @@
-"""The navigation task as a scene, whether the pilots run in Godot or in the twin."""
+"""The navigation task as a `Scene` (an environment), run in Godot or in anna's own simulator."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -17,7 +17,7 @@ from anna.nav.task import Task
 
 
 class NavigationScene(Scene):
-    """A scene in which pilots walk to goals. A subclass fills `tasks` with a `Task` for each group."""
+    """An environment where agents walk to goals. Subclasses add a `Task` per batch of agents to `tasks`."""
 
     def __init__(self, name: str, pilot: PilotSettings, *, judged: bool = False) -> None:
         self.name = name

@@ -1,4 +1,4 @@
-"""The navigation task: spawning, reward and termination, for pilots in Godot and in the twin alike."""
+"""The navigation task's spawning, reward and termination, shared by Godot and anna's own simulator."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -66,7 +66,7 @@ class Rules:
 
 
 class Task:
-    """The episodes of one group of pilots."""
+    """Runs the episodes of one batch of agents: their starts, rewards, observations and endings."""
 
     def __init__(
         self, pilots: Pilots, rules: Rules, show_goals: Callable[[np.ndarray, np.ndarray], None] | None = None
@@ -111,7 +111,7 @@ class Task:
         self.grounded = senses[:, GROUNDED] > 0
         self._ages += 1
 
-        # In the air, or off the known surface, the last distance stands.
+        # In the air, or off the mapped floor, the last known path distance is kept.
         measured = rules.routes.distance(self._goal_numbers, feet)
         if senses.shape[1] > PLATFORM:
             aboard = np.flatnonzero(self.grounded & np.isnan(measured))
@@ -166,7 +166,7 @@ class Task:
         )
 
     def _passed_goal(self, before: np.ndarray, feet: np.ndarray) -> np.ndarray:
-        """Return a mask of the pilots that just passed their goal, on its floor and not behind a wall."""
+        """Return a mask of the agents that reached their goal in this step, not through a wall or floor."""
         rules, radius = self.rules, self.rules.settings.goal_radius
         longest = 3 * rules.sprint_speed * rules.step_seconds  # a longer stride went through a teleporter
         offset = self.goals - feet
@@ -191,7 +191,6 @@ class Task:
         return passed
 
     def _begin(self, rows: np.ndarray) -> np.ndarray:
-        """Start the next episode of some pilots, and return their first observations."""
         numbers, poses, self._distances[rows] = self._starts.take(rows)
         senses = self.pilots.place(rows, poses)
         goals = self.rules.routes.goals[numbers]

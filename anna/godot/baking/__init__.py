@@ -1,1 +1,1 @@
-"""Turning a running level into a `Level`: its triangles, and what moves."""
+"""Baking: copying a running level's collision triangles and their motion out of Godot into a `Level`."""

@@ -1,4 +1,4 @@
-"""Baking a level's collision geometry, and keeping the result until something that it depends on changes."""
+"""Baking a level (copying its collision geometry out of Godot), with a cache of the results."""
 
 import hashlib
 import json
@@ -32,7 +32,7 @@ def bake(
     refresh: bool = False,
     ready_timeout: float = _PATIENCE_SECONDS,
 ) -> Level:
-    """Bake the level with this engine, or load that bake from the cache."""
+    """Copy the level's collision geometry out of this engine, or load the cached result."""
     path = _cache_folder(project, scene, ignore) / f"{_short_hash(engine.version)}.npz"
     if not refresh and (level := _load(path)):
         return level
@@ -60,7 +60,7 @@ def bake(
 
 
 def cached_bake(project: Project, scene: str, ignore: Sequence[str]) -> Level | None:
-    """The newest bake of the level as it is now, by any engine."""
+    """Return the newest cached bake of the level's current files, made by any engine, or None."""
     paths = _cache_folder(project, scene, ignore).glob("*.npz")
     newest_first = sorted(paths, key=lambda path: path.stat().st_mtime_ns, reverse=True)
     return next(filter(None, map(_load, newest_first)), None)

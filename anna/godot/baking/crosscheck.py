@@ -1,4 +1,4 @@
-"""Checking a bake against the running engine, by casting the same rays on both."""
+"""Checking a bake (the geometry copied out of Godot) by casting the same rays on it and in the engine."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -14,41 +14,39 @@ _EYE_HEIGHT = 0.9  # metres, as are all lengths here
 _DROP = 2.3
 _SKY = 50.0
 _SIDEWAYS_REACH = 30.0
-_BORDER = 10.0  # around all that is baked, where an unknown collider is still looked for
-_TOLERANCE = 0.2  # across a surface; the engines round edges and add margins
+_BORDER = 10.0  # the margin around the baked geometry in which rays look for missed colliders
+_TOLERANCE = 0.2  # allowed gap along a surface's normal; engines round edges and add margins
 _TOLERANCE_BY_SIZE = 0.002  # of a triangle's extent, as the engines' rays lose accuracy on huge shapes
 _SPREAD = 0.15  # between a mismatched ray and the parallel rays that must confirm it
 _MOST_SUSPECTS = 400
-_LEAST_RAYS = 2  # that must disagree on one collider
+_LEAST_RAYS = 2  # a collider is reported only if this many rays disagree on it
 
 
 @dataclass(frozen=True)
 class Mismatch:
-    """A ray on which the bake and the engine disagree."""
-
     point: tuple[float, ...]  # the nearer of the two hits
     name: str  # of the collider there
-    other_name: str  # of the collider that the other side hit, or ""
+    other_name: str  # of the collider at the farther hit, or "" if there is none
 
 
 class CrossCheck:
-    """Compares rays on the bake and in the engine. Use it in the tick in which the triangles were read."""
+    """Compares ray casts on the baked triangles and in Godot, before the game advances another tick."""
 
     def __init__(self, game: Game, triangles: np.ndarray, two_sided: np.ndarray, names: np.ndarray) -> None:
-        """`names` holds the path of each triangle's collider."""
+        """Prepare to cast rays on `triangles`. `names` holds the node path of each triangle's collider."""
         self._game, self._triangles, self._names = game, triangles, names
         self._caster = RayCaster(triangles, two_sided)
         self._random = np.random.default_rng(0)
 
     def mismatches(self, landmarks: np.ndarray) -> list[Mismatch]:
-        """Aim rays at the triangles, and anywhere within the bounds of the points in `landmarks`."""
+        """Return the rays that disagree. Rays aim at triangles and at random points around `landmarks`."""
         down = self._downward_rays(landmarks)
         landings, found = self._compare(down)
         across = self._sideways_rays(landings)
         found += self._compare(across)[1]
         rays = np.concatenate([down, across])
         suspects = self._random.permutation(np.flatnonzero([bool(each) for each in found]))[:_MOST_SUSPECTS]
-        # A ray that grazes an edge may hit on one side only. Its neighbours then agree.
+        # A ray that grazes an edge may hit only in the bake or only in Godot. Parallel rays rule that out.
         _, beside = self._compare(_neighbours(rays[suspects]).reshape(-1, 2, 3))
         is_confirmed = np.array([bool(each) for each in beside], bool).reshape(-1, 4).all(axis=1)
         return [each for index in np.sort(suspects[is_confirmed]) if (each := found[index])]
@@ -71,7 +69,7 @@ class CrossCheck:
         return np.stack([starts, starts + reaches], axis=1)
 
     def _compare(self, rays: np.ndarray) -> tuple[np.ndarray, list[Mismatch | None]]:
-        """The points that the engine's rays hit, and each ray's mismatch."""
+        """Cast the rays on the bake and in Godot. Return Godot's hit points, and each ray's mismatch."""
         rays = rays.round(3)
         self._game.send_message({"ask": "rays", "rays": rays.reshape(-1, 6).tolist()})
         starts, reaches = rays[:, 0], rays[:, 1] - rays[:, 0]
@@ -106,7 +104,7 @@ class CrossCheck:
 
 
 def places(mismatches: list[Mismatch], excused: set[str]) -> set[str]:
-    """Where bake and engine disagree, apart from the excused colliders."""
+    """Describe each collider with repeated mismatches as "path at (x, y, z)", unless it is `excused`."""
     points = defaultdict(list)
     for each in mismatches:
         if each.name not in excused and each.other_name not in excused:
@@ -119,7 +117,6 @@ def places(mismatches: list[Mismatch], excused: set[str]) -> set[str]:
 
 
 def _neighbours(rays: np.ndarray) -> np.ndarray:
-    """Four parallel rays around each of `rays`."""
     directions = rays[:, 1] - rays[:, 0]
     first = np.cross(directions, [0.6, 0.5, 0.3])
     second = np.cross(directions, first)

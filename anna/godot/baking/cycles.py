@@ -1,6 +1,6 @@
 """Finding the cycle in a collider's recorded motion.
 
-A pose is 4 rows: the x, y and z axes, and the origin. `reach` is how far a collider extends from there.
+A pose is 4 rows: the x, y and z axes, and the origin. `reach` is a collider's extent from its origin.
 """
 
 import numpy as np
@@ -11,14 +11,14 @@ from scipy.spatial.transform import Rotation
 STILL = 0.005  # metres that a collider may move and still count as still
 _TOLERANCE = 0.02  # metres by which two cycles may differ
 _JITTER_TICKS = 2  # timers and tweens end on whole ticks, so a cycle may come early or late
-_RUN_INS = (0.1, 0.35)  # shares of a recording that may pass before the motion settles into its cycle
+_RUN_INS = (0.1, 0.35)  # fractions of a recording to skip, while the motion settles into its cycle
 _NEAR_MATCH = 0.1  # a lag whose mean squared gap is over this share of the variance is not a period
 _MOST_CANDIDATES = 40
 _LONGEST_SPIN = 36_000  # ticks
 
 
 def marks(poses: np.ndarray, reach: float) -> np.ndarray:
-    """Poses as rows of 12 numbers that are all in metres, so that a turn compares with a shift."""
+    """Flatten each pose to 12 numbers in metres, so that rotation and translation are comparable."""
     return (poses * np.array([[reach], [reach], [reach], [1]])).reshape(-1, 12)
 
 
@@ -37,13 +37,13 @@ def is_rigid(poses: np.ndarray, reach: float) -> bool:
 
 
 def rigid_motions(start: np.ndarray, poses: np.ndarray) -> tuple[Rotation, np.ndarray]:
-    """The turns and then the shifts that take a collider from the pose `start` to each of the poses."""
+    """Return the rotations and translations that take a collider from `start` to each of `poses`."""
     turns = Rotation.from_matrix((np.linalg.pinv(start[:3]) @ poses[:, :3]).transpose(0, 2, 1))
     return turns, poses[:, 3] - turns.apply(start[3])
 
 
 def find_track(poses: np.ndarray, reach: float) -> np.ndarray | None:
-    """An `Actor.track` in phase with `poses`, which are a tick apart. None unless they show two cycles."""
+    """Return one cycle of the per-tick `poses` as an `Actor.track`, or None if they do not repeat."""
     points = marks(poses, reach)
     for run_in in _RUN_INS:
         if period := find_period(points[int(run_in * len(points)) :]):
@@ -52,7 +52,7 @@ def find_track(poses: np.ndarray, reach: float) -> np.ndarray | None:
 
 
 def find_period(points: np.ndarray) -> float | None:
-    """The fewest ticks after which the rows repeat, if they do so at least twice."""
+    """Return the shortest period of the per-tick `points`, or None without two full cycles."""
     if np.ptp(points, axis=0).max() < STILL:
         return None
     gaps = _gaps_by_lag(points)
@@ -66,7 +66,7 @@ def find_period(points: np.ndarray) -> float | None:
 
 
 def find_spin(poses: np.ndarray, reach: float) -> np.ndarray | None:
-    """The track of a steady turn about a fixed axis, which may be too slow to have been seen twice."""
+    """Return the `Actor.track` of a steady rotation, even one too slow to repeat in `poses`, or None."""
     first = int(_RUN_INS[0] * len(poses))
     turns, shifts = rigid_motions(poses[first], poses[first:])
     rate = (turns[1:] * turns[:-1].inv()).as_rotvec().mean(axis=0)  # radians a tick
@@ -87,7 +87,7 @@ def find_spin(poses: np.ndarray, reach: float) -> np.ndarray | None:
 
 
 def _gaps_by_lag(points: np.ndarray) -> np.ndarray:
-    """By lag: the mean squared distance between rows that are so many ticks apart."""
+    """Return, for each lag n, the mean squared distance between points that are n ticks apart."""
     count = len(points)
     centred = points - points.mean(axis=0)
     size = fft.next_fast_len(2 * count, real=True)
@@ -111,7 +111,7 @@ def _refine(gaps: np.ndarray, lag: int) -> float:
 
 
 def _repeats(points: np.ndarray, period: float) -> bool:
-    """Whether the last cycle predicts all the earlier rows. A slow drift fails this test."""
+    """Whether the last `period` ticks of motion match every earlier cycle. A slow drift does not."""
     ticks = np.arange(len(points))
     later = np.rint(ticks + (ticks[-1] - ticks) // period * period).astype(int)
     window = 2 * _JITTER_TICKS + 1
@@ -123,7 +123,7 @@ def _repeats(points: np.ndarray, period: float) -> bool:
 
 
 def _resample(poses: np.ndarray, points: np.ndarray, period: float) -> np.ndarray:
-    """The last whole cycle in phase with the first tick, stretched to a whole number of ticks."""
+    """Return the last full cycle as an `Actor.track` that starts in phase with the first pose."""
     start = ((len(poses) - 1) // period - 1) * period
     ticks = start + np.linspace(0, period, round(period), endpoint=False)
     before, share = ticks.astype(int), ticks % 1

@@ -1,4 +1,4 @@
-"""From the shapes that a game lists to triangles in the world, as its physics engine sees them."""
+"""Converting a game's collision shapes to world-space triangles, as its physics engine sees them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ _EVEN_SCALE_TOLERANCE = 0.01
 _LARGEST = 1e9  # a shape with a larger size or pose than this is left out
 _OPEN_KINDS = ("concave", "heightmap")
 _MESH_KINDS = (*_OPEN_KINDS, "csg")
-# The axes along which a round shape cannot be scaled apart, where Godot's own physics would stretch it.
+# The axes on which Bullet and Jolt force a round shape to have one scale. GodotPhysics does not.
 _TIED_AXES = {"sphere": [0, 1, 2], "capsule": [0, 1, 2], "cylinder": [0, 2]}
 
 
@@ -29,7 +29,7 @@ class Physics(Enum):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Geometry:
-    """A *part* is one use of a shape by a collider. A pose is 4 rows: the x, y and z axes, and the origin."""
+    """A level's collision shapes and their poses. A *part* is one use of a shape by a collider."""
 
     physics: Physics
     major: int
@@ -38,7 +38,7 @@ class Geometry:
     hazards: np.ndarray  # by collider
     part_colliders: np.ndarray
     part_shapes: np.ndarray
-    body_poses: np.ndarray  # by part
+    body_poses: np.ndarray  # by part; 4 rows each: the x, y and z axes, and the origin
     own_poses: np.ndarray  # by part, within its body
     markers: np.ndarray  # points that an endless plane must reach under
     triggers: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # colliders that are areas
@@ -52,9 +52,9 @@ def check_triangle_count(count: int) -> None:
         )
 
 
-@np.errstate(over="ignore", invalid="ignore")  # of the triangles that are dropped
+@np.errstate(over="ignore", invalid="ignore")  # overflowing triangles are dropped anyway
 def triangulate(geometry: Geometry) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The triangles, and the collider and the surface flags of each."""
+    """Return the level's world-space triangles, with each triangle's collider and `Surface` flags."""
     pieces = [(np.zeros((0, 3, 3), np.float32), np.zeros(0, int)), *_finite_pieces(geometry)]
     pieces = [_sound_triangles(*piece) for piece in pieces]
     pieces += [_sound_triangles(*piece) for piece in _plane_pieces(geometry, pieces)]
@@ -66,9 +66,9 @@ def triangulate(geometry: Geometry) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     return triangles, colliders, surfaces
 
 
-@np.errstate(over="ignore", invalid="ignore")  # of poses that are out of reach
+@np.errstate(over="ignore", invalid="ignore")  # huge poses may overflow
 def distorted_colliders(geometry: Geometry) -> np.ndarray:
-    """The colliders that bake wrongly, because Bullet warps a convex shape that is scaled unevenly."""
+    """Return the colliders that cannot be copied exactly: non-uniformly scaled convex shapes in Bullet."""
     scales, _, _ = _placements(geometry)
     is_convex = np.array([shape.kind == "convex" for shape in geometry.shapes], bool)[geometry.part_shapes]
     uneven = np.ptp(scales, axis=1) > _EVEN_SCALE_TOLERANCE * scales.max(axis=1)
@@ -76,14 +76,14 @@ def distorted_colliders(geometry: Geometry) -> np.ndarray:
 
 
 def _sound_triangles(triangles: np.ndarray, parts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Drop the triangles that are flat or too far away. A height map marks holes with NaN or huge values."""
+    """Drop zero-area and very distant triangles, such as a height map's holes (NaN or huge heights)."""
     triangles = triangles.astype(np.float32, copy=False)
     sound = (abs(triangles) <= FARTHEST).all(axis=(1, 2)) & shapes.face_normals(triangles).any(axis=1)
     return triangles[sound], parts[sound]
 
 
 def _finite_pieces(geometry: Geometry) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Triangles in the world, and the part of each. A shape is triangulated once for each of its scales."""
+    """Yield the world-space triangles of all shapes but planes, with each triangle's part index."""
     scales, axes, origins = _placements(geometry)
     groups: dict[tuple, list[int]] = {}
     is_sound = _sound_parts(geometry)
@@ -130,14 +130,14 @@ def _plane_pieces(
 
 
 def _sound_parts(geometry: Geometry) -> np.ndarray:
-    """For each part, whether its pose and size are finite and not huge. Meshes are checked by triangle."""
+    """Return a mask of the parts (placed shapes) whose pose and size are finite and not huge."""
     sized = [each.kind in _MESH_KINDS or (abs(each.numbers) < _LARGEST).all() for each in geometry.shapes]
     posed = (abs(geometry.body_poses) < _LARGEST) & (abs(geometry.own_poses) < _LARGEST)
     return np.array(sized, bool)[geometry.part_shapes] & posed.all(axis=(1, 2))
 
 
 def _placements(geometry: Geometry) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """By part: the scale along the shape's own axes, where those axes then point, and its origin."""
+    """Return the scale, unit axes and origin of each part (placed shape) in world space."""
     body_axes, own = geometry.body_poses[:, :3], geometry.own_poses
     if geometry.physics is Physics.JOLT:
         body_axes = _jolt_body_axes(geometry)
@@ -150,7 +150,7 @@ def _placements(geometry: Geometry) -> tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def _jolt_body_axes(geometry: Geometry) -> np.ndarray:
-    """Jolt cannot shear a shape, so where a body's scale would, it uses the mean scale on all axes."""
+    """Return each body's axes as Jolt uses them: a scale that would shear a shape is made uniform."""
     scales, turns = _split_scale(geometry.body_poses[:, :3])
     _, stretched = _split_scale(geometry.own_poses[:, :3] * scales[:, None])
     sheared = np.abs(stretched @ stretched.transpose(0, 2, 1) - np.eye(3)).max(axis=(1, 2)) > 1e-3

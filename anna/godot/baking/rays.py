@@ -1,4 +1,4 @@
-"""Casting rays on a bake's triangles in numpy, which spares the baker the start of Warp."""
+"""Ray casts on a level's triangles in numpy, so that baking does not have to start NVIDIA Warp."""
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -7,11 +7,11 @@ from anna.godot.baking.shapes import face_normals
 
 _BRANCHES = 8
 _RAYS_AT_ONCE = 256
-_EDGE = 1e-6  # of a triangle, so that no ray slips between two
+_EDGE = 1e-6  # triangles overlap by this fraction, so that no ray slips between two
 
 
 class RayCaster:
-    """A tree of boxes, which all the rays of a batch descend together."""
+    """Casts batches of rays on triangles, using a bounding volume hierarchy."""
 
     def __init__(self, triangles: np.ndarray, two_sided: np.ndarray) -> None:
         self._triangles, self._two_sided = triangles, two_sided
@@ -25,7 +25,7 @@ class RayCaster:
             self._tiers.insert(0, (low, high))
 
     def cast(self, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """By ray: the share of its length that is free, and the triangle that it hits or -1."""
+        """Return each ray's hit distance as a fraction of its length, and the triangle hit (-1 for none)."""
         shares, faces = np.ones(len(starts)), np.full(len(starts), -1)
         for first in range(0, len(starts), _RAYS_AT_ONCE):
             batch = slice(first, first + _RAYS_AT_ONCE)
@@ -38,7 +38,7 @@ class RayCaster:
         return shares, faces
 
     def _candidates(self, origins: np.ndarray, reaches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Pairs of a ray and a triangle whose box it crosses."""
+        """Return the ray and triangle indices of each pair where the ray crosses the triangle's bounds."""
         inverse = 1 / np.where(reaches == 0, 1e-30, reaches)
         rays, boxes = np.arange(len(origins)), np.zeros(len(origins), int)
         for low, high in self._tiers:
@@ -52,7 +52,7 @@ class RayCaster:
 
     @np.errstate(divide="ignore", invalid="ignore")  # of a ray that lies in a triangle's plane
     def _shares(self, origins: np.ndarray, reaches: np.ndarray, faces: np.ndarray) -> np.ndarray:
-        """Möller and Trumbore's test of each pair. A miss is infinite."""
+        """Return each ray's hit fraction on its own triangle (Möller-Trumbore), or infinity for a miss."""
         triangles = self._triangles[faces].astype(float)
         corner, second, third = triangles.transpose(1, 0, 2)
         normals = face_normals(triangles)

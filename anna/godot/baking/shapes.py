@@ -13,7 +13,7 @@ ROUND_TOLERANCE = 0.004  # metres that a chord may sag; a sphere's faces sag two
 _SWELL = 0.003  # corners stand this far out, so that the flat faces straddle the true curve
 _MIN_SEGMENTS, _MAX_SEGMENTS = 12, 512
 _ROUGH_TOLERANCE, _ROUGH_SEGMENTS = 0.1, (8, 32)  # for trigger areas, of which a level may have thousands
-_BLUNT_COSINE = 0.92  # costs at most 3 mm of a 4 cm margin
+_BLUNT_COSINE = 0.92  # merging normals this close loses at most 3 mm of a 4 cm margin
 _Z_AXIS = 2
 _Y_TO_Z = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
 _NO_TRIANGLES = np.zeros((0, 3, 3))
@@ -36,7 +36,7 @@ def box(size: np.ndarray) -> np.ndarray:
 def capsule(
     radius: float, height: float, axis: int = 1, *, scale: float = 1, rough: bool = False
 ) -> np.ndarray:
-    """`height` includes the caps, so twice the radius gives a sphere. The caller scales it by `scale`."""
+    """Triangulate a capsule whose `height` includes its caps, finely enough to be scaled by `scale`."""
     segments = _segments(radius * scale, rough)
     angles = np.linspace(0, np.pi / 2, segments // 4 + 1)
     swollen = radius + _SWELL / scale
@@ -65,18 +65,18 @@ def convex(points: np.ndarray, margin: float = 0) -> np.ndarray:
 
 
 def mesh(corners: np.ndarray) -> np.ndarray:
-    """Godot's triangles are clockwise."""
+    """Convert Godot's flat list of clockwise triangle corners to anticlockwise triangles."""
     return corners[: len(corners) // 9 * 9].reshape(-1, 3, 3)[:, ::-1]
 
 
 def heightmap(heights: np.ndarray) -> np.ndarray:
-    """A grid of heights by z and x, a metre apart and centred on the origin."""
+    """Triangulate a height map indexed by z and x, with points 1 m apart and centred on the origin."""
     z, x = np.meshgrid(*(np.arange(n, dtype=np.float32) - (n - 1) / 2 for n in heights.shape), indexing="ij")
     return _grid_triangles(np.stack([x, heights, z], axis=-1))
 
 
 def plane_patch(normal: np.ndarray, point: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """The part of an endless plane that lies across a box."""
+    """Return two triangles that cover an infinite plane across the box from `low` to `high`."""
     axis = int(np.argmax(np.abs(normal)))
     first, second = (axis + 1) % 3, (axis + 2) % 3
     corners = np.zeros((2, 2, 3))
@@ -93,14 +93,14 @@ def face_normals(triangles: np.ndarray) -> np.ndarray:
 
 
 def _segments(radius: float, rough: bool) -> int:
-    """How many sides keep a polygon within tolerance of its circle: a multiple of four."""
+    """Return how many sides, a multiple of four, a polygon needs to approximate a circle of `radius`."""
     needed = np.pi * np.sqrt(max(radius, 0) / (2 * (_ROUGH_TOLERANCE if rough else ROUND_TOLERANCE)))
     fewest, most = _ROUGH_SEGMENTS if rough else (_MIN_SEGMENTS, _MAX_SEGMENTS)
     return int(np.clip(4 * np.ceil(needed / 4), fewest, most))
 
 
 def _lathe(radii: np.ndarray, heights: np.ndarray, segments: int) -> np.ndarray:
-    """An outline, from the bottom up, turned about the Y axis."""
+    """Triangulate the surface made by revolving a profile, given from the bottom up, about the Y axis."""
     angles = 2 * np.pi * (np.arange(segments + 1) % segments)[:, None] / segments
     x, y, z = np.broadcast_arrays(radii * np.sin(angles), heights, radii * np.cos(angles))
     return _grid_triangles(np.stack([x, y, z], axis=-1))
@@ -112,7 +112,7 @@ def _grid_triangles(points: np.ndarray) -> np.ndarray:
 
 
 def _grown_corners(hull: ConvexHull, margin: float) -> np.ndarray:
-    """Each corner, moved out along its faces and their bevels; a blunt corner stays a single point."""
+    """Return points whose convex hull is `hull` grown by `margin`, with bevelled edges."""
     normals = hull.equations[:, None, :3]
     bevels = _unit(normals + hull.equations[hull.neighbors, :3])
     directions = np.concatenate([normals, bevels], axis=1)[:, None]  # by face, corner and direction

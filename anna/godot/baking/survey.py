@@ -29,7 +29,7 @@ _LEAST_REACH = 0.5  # metres
 
 
 def survey(launch: Launch) -> Level:
-    """Bake the level as it loads with the launch's seed. A second game shows what another seed changes."""
+    """Read the level's geometry and motion from Godot. A second process checks if the seed affects it."""
     with ExitStack() as stack:
         game, reseeded = start_games([launch, replace(launch, seed=launch.seed + 1)], {"mode": "bake"})
         stack.callback(game.close)
@@ -150,7 +150,6 @@ def _cross_check(
 
 
 def _rows_by_collider(colliders: np.ndarray) -> dict[int, np.ndarray]:
-    """The numbers of the triangles of each collider that has any."""
     order = np.argsort(colliders, kind="stable")
     present, starts = np.unique(colliders[order], return_index=True)
     return dict(zip(present.tolist(), np.split(order, starts)[1:], strict=True))
@@ -159,7 +158,7 @@ def _rows_by_collider(colliders: np.ndarray) -> dict[int, np.ndarray]:
 def _reaches(
     geometry: Geometry, triangles: np.ndarray, rows: Mapping[int, np.ndarray], paths: list[str]
 ) -> dict[str, float]:
-    """How far each collider extends from its origin, in lengths of its own longest axis."""
+    """Return how far each collider extends from its origin, divided by the collider's largest scale."""
     poses = dict(zip(geometry.part_colliders.tolist(), geometry.body_poses, strict=True))
     return {
         paths[index]: max(float(abs(triangles[own] - poses[index][3]).max()), _LEAST_REACH)
@@ -169,7 +168,6 @@ def _reaches(
 
 
 def _carried(triangles: np.ndarray, start: np.ndarray, actor: Actor) -> np.ndarray:
-    """Move triangles from the pose `start` to the actor's pose."""
     turn, shift = rigid_motions(start, np.array([actor.pose]))
     return triangles @ turn.as_matrix()[0].T + shift
 

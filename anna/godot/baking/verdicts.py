@@ -1,4 +1,4 @@
-"""Classifying each collider as scenery, an actor, or something that the twin cannot imitate."""
+"""Classifying each collider as static scenery, an `Actor`, or something that anna cannot simulate."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from anna.godot.baking.watching import History, Sighting, Watch
 from anna.nav.levels.actors import Actor, Kind
 
 _AREA_TRAVEL = 1.0  # metres; a coin bobs by less
-_SAME_PATH = 0.25  # a platform this many metres from its track in another load only started elsewhere
+_SAME_PATH = 0.25  # metres; a platform this near its track in a second load differs only in phase
 _MAX_LATE_ACTORS = 8
 _NO_MOTION = np.array([[0, 0, 0, 0, 0, 0, 1]], np.float32)
 
@@ -26,7 +26,7 @@ class Verdicts:
         bodies = {path for path, history in watch.histories.items() if history.is_loose}
         self.loose = {path for path in watch.histories if path in bodies or _hangs_under(path, bodies)}
         self.areas = {path for path, history in watch.histories.items() if history.first.role == "area"}
-        # The colliders that the twin must reproduce. A loose hazard counts, unless it comes to rest.
+        # The colliders that anna must simulate. A physics-driven hazard counts, unless it comes to rest.
         self._scenery = {
             path: history
             for path, history in watch.histories.items()
@@ -36,7 +36,7 @@ class Verdicts:
         self.moved = {path for path, history in watch.histories.items() if history.has_moved}
 
     def actor(self, path: str, centre: np.ndarray, belt: np.ndarray) -> Actor | None:
-        """The collider's actor, or None for scenery. `belt` is its constant linear and angular velocity."""
+        """Return the collider as an `Actor`, or None for scenery. `belt` is its conveyor velocity."""
         history = self._histories[path]
         pose = history.first.pose
         traits: dict[str, Any]
@@ -60,7 +60,7 @@ class Verdicts:
         return Actor(name=path, pose=(x, y, z, origin), **traits)
 
     def late_actors(self) -> list[Actor]:
-        """A few of the loose bodies that appeared while the level was watched."""
+        """Return actors for the first few rigid or character bodies that spawned after the level loaded."""
         paths = [path for path, each in self._arrivals.items() if _may_roam(each)]
         return [Actor(name=path, kind=Kind.PASSER_BY) for path in paths[:_MAX_LATE_ACTORS]]
 
@@ -69,7 +69,7 @@ class Verdicts:
         return {p for p, h in self._scenery.items() if h.first.role != "fixed" and p not in self.moved}
 
     def flaws(self, other_load: Mapping[str, Sighting]) -> dict[str, set[str]]:
-        """The paths that make the level unfaithful, by reason."""
+        """Return the paths of the colliders that anna cannot simulate, grouped by the reason."""
         return {
             "colliders that move or change": {
                 path
@@ -82,7 +82,7 @@ class Verdicts:
         }
 
     def _scenery_among(self, sightings: Mapping[str, Sighting]) -> set[str]:
-        """The scenery among colliders that were not watched, judged by their role alone."""
+        """Return the paths in `sightings` that are hazards, or neither areas nor freely moving bodies."""
         bodies = self.loose | {path for path, each in sightings.items() if _may_roam(each)}
         return {
             path
@@ -91,7 +91,7 @@ class Verdicts:
         }
 
     def _differences(self, other_load: Mapping[str, Sighting]) -> set[str]:
-        """The scenery that differs in another load, matched by content since generated names may differ."""
+        """Return the scenery that differs in a second load of the level, compared by shape and pose."""
         ours = {path: _content(history.first) for path, history in self._histories.items()}
         theirs = {path: _content(each) for path, each in other_load.items()}
         for path in ours.keys() & theirs.keys():

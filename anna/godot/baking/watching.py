@@ -15,32 +15,28 @@ LONGEST_PERIOD = 32  # seconds
 # The times of the snapshots, in seconds. They are uneven, so that no cycle can hide between them.
 _FIRST_TIMES = (0.1, 0.5, 1.2, 2.5, 4.1, 5)
 _SETTLING_TIMES = (7.3, 8.6)  # these and the later ones are taken only if something may move
-_LATER_TIMES = (9.7, 15.2, 23.1, 33.4, 45.9, 58.3, 72.6)  # the last allows two of the longest cycles
+_LATER_TIMES = (9.7, 15.2, 23.1, 33.4, 45.9, 58.3, 72.6)  # the last is over twice LONGEST_PERIOD
 _AT_REST = 0.03  # metres that a resting loose body may creep over the last three snapshots
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Sighting:
-    """The state of a collider in one snapshot."""
-
     role: Role
     hazard: bool
-    form: int  # a hash of all but its pose
+    form: int  # a hash of everything about the collider except its pose
     pose: np.ndarray  # the x, y and z axes, and the origin
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     colliders: dict[str, Sighting]  # by path
-    moves: dict[str, np.ndarray]  # by path, since the last snapshot: a row of (number, tick), then a pose
+    moves: dict[str, np.ndarray]  # by path: each pose since the last snapshot, after (collider, tick)
     paths: list[str]
     facts: dict[str, Any]
 
 
 @dataclass(eq=False)
 class History:
-    """What was seen of a collider that was there from the start."""
-
     reach: float  # how far it extends from its origin
     sightings: list[Sighting | None]  # by snapshot
     moves: list[np.ndarray] = field(default_factory=list)
@@ -54,12 +50,11 @@ class History:
 
     @property
     def poses(self) -> np.ndarray:
-        """The collider's pose in each snapshot that has it."""
         return np.array([each.pose for each in self.sightings if each])
 
     @property
     def is_loose(self) -> bool:
-        """Whether physics moves the body at any time, or it is a character body that moves in no cycle."""
+        """Whether the body moves freely: under physics, or as a character body with no repeating path."""
         roams = self.first.role == "kinematic" and self.track is None and self.has_moved
         return roams or any(each and each.role == "loose" for each in self.sightings)
 
@@ -95,8 +90,6 @@ class History:
 
 
 class Watch:
-    """The history of each collider of a game, from its present tick on."""
-
     def __init__(self, game: Game, reaches: Mapping[str, float]) -> None:
         self._game = game
         self._tick_rate = game.launch.project.tick_rate
@@ -134,7 +127,7 @@ class Watch:
         self.arrivals |= {path: each for path, each in seen.colliders.items() if path not in self.histories}
 
     def _seek_track(self, history: History) -> bool:
-        """Set the history's track if it has a cycle. Returns whether more watching may still show one."""
+        """Look for a cycle and store it in `history.track`. Return whether to watch the collider longer."""
         history.track = None
         if not _may_be_platform(history):
             return False
@@ -150,7 +143,7 @@ class Watch:
 
 
 def take_snapshot(game: Game, after: int = 0, first_paths: Sequence[str] = ()) -> Snapshot:
-    """Read all colliders after some ticks. Moves are numbered by `first_paths`, from the first snapshot."""
+    """Advance `after` ticks and read all colliders. `first_paths` is the first snapshot's `paths`."""
     game.send_message({"ask": "look", "after": after})
     facts = game.receive_message()
     listed = facts.pop("colliders")

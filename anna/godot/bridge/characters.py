@@ -1,4 +1,4 @@
-"""The game's own character in real Godot. See also `scripts/training/character_mode.gd`."""
+"""Running the game's own character scene in Godot. See also `scripts/training/character_mode.gd`."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -20,10 +20,9 @@ class Character:
     scene: str  # a res:// path
     adapter: str  # `adapter` and `level` may also be absolute paths outside the project
     level: str
-    in_place: bool = True  # copies get what the level gives its own instance
+    in_place: bool = True  # copies get the overrides of the level's own instance of the character
 
     def setup(self) -> dict[str, Any]:
-        """The character's part of the setup message."""
         return {
             "scene": self.level,
             "character": self.scene,
@@ -34,7 +33,7 @@ class Character:
 
 @dataclass(frozen=True, kw_only=True)
 class Gait:
-    """What turns the stock pilot's controls into a stick and buttons."""
+    """The figures that convert the controls of the pilot (anna's stock character) to gamepad input."""
 
     walk_speed: float
     sprint_speed: float
@@ -44,7 +43,7 @@ class Gait:
 
 
 class JoinedPilots:
-    """The bodies of several game processes, joined into one `anna.nav.pilot.Pilots`."""
+    """Presents the characters of several Godot processes as a single `anna.nav.pilot.Pilots`."""
 
     def __init__(self, games: Sequence[GodotPilots]) -> None:
         self._games = games
@@ -92,10 +91,10 @@ def start_character_games(
     level: Level | None = None,
     shipped: Mapping[str, Any] | None = None,
 ) -> list[Game]:
-    """Start games for `count` bodies each. A body is spawned when it is first placed.
+    """Start Godot processes that each run `count` copies of the character, spawned when first placed.
 
-    The jump pads and teleporters of `level` act on them. With `shipped`, an exported node steers each:
-    see scripts/training/shipped_navigators.gd.
+    The jump pads and teleporters of `level` act on the copies. With `shipped`, an exported script steers
+    each copy: see scripts/training/shipped_navigators.gd.
     """
     triggers = (
         [level.actors[n].name for n in level.numbers_of(Kind.JUMP_PAD, Kind.TELEPORTER)] if level else []

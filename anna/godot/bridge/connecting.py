@@ -1,4 +1,4 @@
-"""The loop that starts game processes and waits until each is connected, for every bridge."""
+"""The loop that starts game processes and waits until each has connected to anna."""
 
 import time
 from abc import ABC, abstractmethod
@@ -32,10 +32,10 @@ class Connectable(ABC):
 
     @abstractmethod
     def check_still_coming(self, waited: float) -> None:
-        """Raise if the process has ended, or if `waited` seconds are too many."""
+        """Raise if the process has ended, or if `waited` seconds exceed the connection timeout."""
 
     def wait_until_ready(self) -> None:  # noqa: B027
-        """Called once all the games are connected."""
+        """Wait until the game has loaded. It is called once all the games are connected."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -45,7 +45,7 @@ _Game = TypeVar("_Game", bound=Connectable)
 
 
 def connect(games: list[_Game], project: Project | None, *, attach: bool) -> list[_Game]:
-    """Start all the games at once, unless the user does (`attach`). If any game fails, all are closed."""
+    """Start the games (unless `attach`) and wait until all connect. If any fails, close them all."""
     with without_stray_logs(project), ExitStack() as on_failure:
         for game in games:
             on_failure.callback(game.close)

@@ -1,4 +1,4 @@
-"""The editor handshake: a file in the project's cache tells a game run with Play where anna listens."""
+"""The file in a project's cache that tells a game started with the editor's Play button anna's port."""
 
 import json
 from collections.abc import Iterator

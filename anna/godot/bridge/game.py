@@ -1,4 +1,4 @@
-"""Starting games under anna's own bridge script, which needs nothing of the project."""
+"""Starting Godot with anna's bridge script, which talks to anna and needs no change to the project."""
 
 import logging
 import secrets
@@ -18,17 +18,16 @@ logger = logging.getLogger(__name__)
 
 
 class Game(Peer[Launch]):
-    """An engine with a level loaded, which one of the bridge's modes serves."""
+    """A Godot process that has loaded a level under anna's bridge script, and answers requests."""
 
     def __init__(self, launch: Launch, listener: socket.socket, token: str, mode: dict[str, Any]) -> None:
         super().__init__(launch, listener, token)
-        # In the environment, because any user of the machine can read a command line.
+        # The token goes in an environment variable, because any local user can read a command line.
         self.variables = {"ANNA_BRIDGE_PORT": str(self.port), "ANNA_BRIDGE_TOKEN": self.token}
         self._mode, self.log_name = mode, mode["mode"]
         self._watcher: OutputWatcher | None = None
 
     def welcome(self, wire: Wire, hello: dict[str, Any]) -> None:
-        """Answer the game's hello with what to load."""
         self._wire = wire
         if hello.get("protocol") != PROTOCOL_VERSION:
             raise InputError(

@@ -1,4 +1,4 @@
-"""What a game's own agent senses and does, by name, and the plain spaces that learners see for it."""
+"""The named observations and actions of an agent node, and the spaces that algorithms see for them."""
 
 import math
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ from anna.core.spaces import check_size
 
 
 class Sense(BaseModel):
-    """A float32 vector, a uint8 image with its channels first, or one of `shape[0]` choices."""
+    """One named observation: a float32 vector, a channels-first uint8 image, or a discrete choice."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -30,7 +30,7 @@ class Sense(BaseModel):
 
 
 class Action(BaseModel):
-    """One of `size` options, or `size` numbers from -1 to 1."""
+    """One named action: a choice among `size` options, or `size` numbers from -1 to 1."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -40,7 +40,7 @@ class Action(BaseModel):
 
 
 class Interface(BaseModel):
-    """Both lists keep the order in which the game declared them."""
+    """The observations and actions of a game's agent, in the order in which the game declared them."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -59,7 +59,7 @@ class Interface(BaseModel):
 
     @cached_property
     def observation_space(self) -> Space:
-        """One vector of all but the images, choices one-hot. With images, a dict that has it as "vector"."""
+        """A Box of all non-image observations, choices one-hot. With images, a Dict with it as "vector"."""
         width = sum(int(np.prod(sense.shape)) for sense in self.senses if sense.kind != "image")
         vector = spaces.Box(-np.inf, np.inf, (width,), np.float32)
         images: dict[str, Space] = {
@@ -71,9 +71,10 @@ class Interface(BaseModel):
 
     @cached_property
     def action_space(self) -> Space:
-        """Mixed actions are one box, in which a discrete action scores each option and plays the highest.
+        """A (Multi)Discrete space if all actions are discrete, or else a single Box.
 
-        Every continuous algorithm can learn that, and plain Stable-Baselines3 can open the model.
+        In the Box, a discrete action has a score for each option, and the highest is played. Any continuous
+        algorithm can learn such a space, and plain Stable-Baselines3 can open the model.
         """
         sizes = [action.size for action in self.actions]
         if any(action.kind == "continuous" for action in self.actions):
@@ -81,14 +82,14 @@ class Interface(BaseModel):
         return spaces.Discrete(sizes[0]) if len(sizes) == 1 else spaces.MultiDiscrete(sizes)
 
     def observation(self, values: Mapping[str, np.ndarray]) -> Observation:
-        """A batch in `observation_space`, from a batch of values for each sense."""
+        """Combine the batched values of each named observation into one batch in `observation_space`."""
         images = {sense.name: values[sense.name] for sense in self.senses if sense.kind == "image"}
         parts = [_as_vector(sense, values[sense.name]) for sense in self.senses if sense.kind != "image"]
         vector = {"vector": np.concatenate(parts, axis=1, dtype=np.float32)} if parts else {}
         return images | vector if images else vector["vector"]
 
     def named_actions(self, actions: np.ndarray) -> dict[str, np.ndarray]:
-        """Split a batch in `action_space` by action name: an integer for each row, or `size` floats."""
+        """Split a batch of actions by name. Each agent gets an integer if discrete, or `size` floats."""
         columns = actions.reshape(len(actions), -1)
         if not isinstance(self.action_space, spaces.Box):
             return {action.name: columns[:, index] for index, action in enumerate(self.actions)}

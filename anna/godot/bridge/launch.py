@@ -32,7 +32,7 @@ class BaseLaunch:
 
 @dataclass(frozen=True, kw_only=True)
 class Launch(BaseLaunch):
-    """A level of a project, under anna's own bridge script."""
+    """The options for running a project's level under anna's bridge script."""
 
     engine: Engine
     project: Project
@@ -48,7 +48,7 @@ class Launch(BaseLaunch):
 
 
 def project_command(engine: Engine, root: Path, *, window: bool = False) -> list[str]:
-    """How any command line that opens a project begins."""
+    """Return the start of a command line that opens the project at `root` in this engine."""
     return [*engine.command, "--path", str(root.absolute()), *display_flags(engine.major, window=window)]
 
 
@@ -76,7 +76,6 @@ def without_stray_logs(project: Project | None) -> Iterator[None]:
 
 
 def shell_line(command: Sequence[str], env: Mapping[str, str] | None = None) -> str:
-    """A command as the user would type it."""
     assignments = [f"{name}={value}" for name, value in (env or {}).items()]
     if sys.platform == "win32":
         return " && ".join([*(f'set "{each}"' for each in assignments), subprocess.list2cmdline(command)])

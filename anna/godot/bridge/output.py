@@ -21,10 +21,10 @@ _LOAD_ERROR = re.compile(
     rf"(?:SCRIPT )?ERROR: (?:.*(?:Parse Error|Compile Error|Failed to load script)|{_CSHARP_ERROR})"
 )
 _PLACE = re.compile(r"res://.*:\d+")
-_MARK_SECONDS = 2  # a project may have switched its output off
+_MARK_SECONDS = 2  # the longest wait for _LOADED, since a project may have switched its output off
 _SHOWN_LINES = 12
 
-_warned: set[tuple[Path, str]] = set()  # many games of one level all say the same
+_warned: set[tuple[Path, str]] = set()  # processes that run one level print the same warnings
 _warned_lock = threading.Lock()
 
 
@@ -57,7 +57,7 @@ class OutputWatcher:
             )
 
     def load_errors(self) -> str:
-        """The output from the first fatal error on, once all that the load printed has been read."""
+        """Wait for the level to load, and return the output from the first fatal error on, or ""."""
         self._loaded.wait(_MARK_SECONDS)
         return "\n".join(self._load_errors[:_SHOWN_LINES])
 

@@ -37,7 +37,7 @@ class Peer(Connectable, Generic[_Launch]):
         self.port: int = listener.getsockname()[1]
         self.token = token or secrets.token_hex(16)
         self.facts: dict[str, Any] = {}  # what the game reports once its level is loaded
-        self.variables: dict[str, str] = {}  # added to the game's environment
+        self.variables: dict[str, str] = {}  # extra environment variables for the game
         self.errors = ScriptErrors()
         self._listener = listener
         self._wire: Wire | None = None
@@ -65,7 +65,7 @@ class Peer(Connectable, Generic[_Launch]):
 
     @abstractmethod
     def welcome(self, wire: Wire, hello: dict[str, Any]) -> None:
-        """Take the connection on which the game has said hello."""
+        """Take over the connection, on which the game has sent its first message, `hello`."""
 
     def send_message(self, message: dict[str, Any]) -> None:
         with self._talking() as wire:
@@ -100,7 +100,7 @@ class Peer(Connectable, Generic[_Launch]):
             raise self._failure(f"did not connect within {self.launch.connect_timeout:g} s", hung=True)
 
     def _admit(self, connection: socket.socket, awaited: Sequence[Self]) -> None:
-        """Give the connection to the game whose token it sends first, or else drop it."""
+        """Give the connection to the awaited game whose token it sends. Close it if no token matches."""
         wire = Wire(connection)
         try:
             wire.set_timeout(_HELLO_SECONDS)
@@ -135,7 +135,7 @@ class Peer(Connectable, Generic[_Launch]):
         if self.facts:
             lost = not (self.launch.window and process and process.succeeded)  # a window closed by hand
         else:
-            lost = bool(process and process.was_killed and not hung)  # from outside: the level may be sound
+            lost = bool(process and process.was_killed and not hung)  # killed externally, not by the level
         hint = f"Its log is {self.log}." if self.log else ""
         if lost and not hung and process and process.succeeded:
             hint += f" It exited cleanly: {self._IF_IT_QUIT}"

@@ -1,4 +1,4 @@
-"""The stock pilot in real Godot: one game for each group of pilots."""
+"""Running pilots (anna's stock capsule characters) in Godot processes."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -15,14 +15,14 @@ from anna.nav.pilot import Body, sense_width
 
 
 class GodotPilots:
-    """The pilots of one game, as `anna.nav.pilot.Pilots`. Only the rows that matter cross the bridge."""
+    """The `anna.nav.pilot.Pilots` of one Godot process. Only active pilots' data is exchanged."""
 
     def __init__(self, game: Game, count: int, width: int, *, steer_themselves: bool = False) -> None:
         self.count = count
         self._steer_themselves = steer_themselves
         self._game = game
         self._senses = np.zeros((count, width), np.float32)
-        self._driven: np.ndarray | None = None  # the rows whose senses are on their way
+        self._driven: np.ndarray | None = None  # the pilots whose sensor readings are still awaited
 
     def place(self, rows: np.ndarray, poses: np.ndarray) -> np.ndarray:
         self._finish_decision()
@@ -61,10 +61,10 @@ class GodotPilots:
 
 
 def body_for_game(body: Body, level: Level | None = None) -> dict[str, Any]:
-    """What the scripts rig.gd and pilot.gd are given: a body, and what it must know of its level's actors."""
+    """Return the settings for rig.gd and pilot.gd: the body, and the level's platforms and triggers."""
     if level is None:
         return asdict(body) | {"is_carried": False}
-    # Asking what is underfoot costs time in every tick, so a level where nothing moves is spared it.
+    # Looking for a moving floor costs time in every tick, so it is skipped in a level where nothing moves.
     may_move = bool(level.unfaithful or level.numbers_of(ActorKind.PLATFORM, ActorKind.CONVEYOR))
     return asdict(body) | {"is_carried": body.is_carried and may_move} | _actors(level)
 
@@ -98,10 +98,10 @@ def launch_pilots(
     level: Level | None = None,
     shipped: Mapping[str, Any] | None = None,
 ) -> list[GodotPilots]:
-    """Start `games` games at once, each with `count` pilots whose decisions last `repeat` ticks.
+    """Start `games` Godot processes, each with `count` pilots (stock characters) acting every `repeat` ticks.
 
-    They ride and set off the actors of `level`. With `shipped`, each is an exported node that steers
-    itself: see scripts/training/shipped_pilot.gd.
+    The platforms and triggers of `level` act on the pilots. With `shipped`, each pilot is an exported node
+    that steers itself: see scripts/training/shipped_pilot.gd.
     """
     mode = {
         "mode": "pilots",

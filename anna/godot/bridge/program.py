@@ -1,4 +1,4 @@
-"""The command that runs a game as itself, with no script of anna's: from a project, a pack or an export."""
+"""The command that runs a project, a .pck file or an exported game without anna's bridge script."""
 
 import shutil
 from typing import Literal
@@ -22,7 +22,7 @@ def game_command(
     prefer_server: bool = True,
     screen: Screen | None = None,
 ) -> list[str]:
-    """The start of a command; the caller adds flags such as --fixed-fps. `screen` films a hidden game."""
+    """Return the command that runs the game, to which the caller adds flags such as --fixed-fps."""
     if isinstance(game, ExportedGame) and game.executable:
         program = [str(game.executable)]
         # Godot 3 wants a display unless this is a server build, and nothing tells which it is.

@@ -1,4 +1,4 @@
-"""Filming a game that has no way to hand over its frames, by reading a virtual display of its own."""
+"""Recording a video of a game by taking screenshots of its own virtual X display."""
 
 import shutil
 import sys
@@ -19,7 +19,7 @@ class Screen:
         self._film: Film | None = None
 
     def showing(self, command: list[str]) -> list[str]:
-        """The command that runs a game on this screen. Add the engine's other flags to it."""
+        """Wrap `command` so that it runs on this virtual display. More engine flags may be appended."""
         self._name_file.parent.mkdir(parents=True, exist_ok=True)
         return [*on_virtual_display(), virtual_display.TELL, str(self._name_file), *command]
 

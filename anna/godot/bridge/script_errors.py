@@ -5,7 +5,7 @@ import threading
 from dataclasses import dataclass
 
 _MARK = "[anna] mark"
-_MARK_SECONDS = 2  # a project may have switched its output off
+_MARK_SECONDS = 2  # the longest wait for _MARK, since a project may have switched its output off
 _ERROR = re.compile(r"SCRIPT ERROR: (?:([a-z_]\w*): )?(.*)")  # Godot 3.2 names the function here
 _PLACE = re.compile(r"\s*[aA]t: (?:(\S+) \()?(.*?:\d+)")
 
@@ -42,5 +42,5 @@ class ScriptErrors:
             self._marks.release()
 
     def wait_for_mark(self) -> None:
-        """Return once all that the game printed before its next mark has been read."""
+        """Wait until the game's output has been read up to its next "[anna] mark" line."""
         self._marks.acquire(timeout=_MARK_SECONDS)

@@ -1,4 +1,4 @@
-"""The bridge's frames: a kind and a length, then JSON or packed float32. See also `scripts/wire.gd`."""
+"""Messages to and from Godot: a type, a length, then JSON or float32s. See also `scripts/wire.gd`."""
 
 import json
 import socket
@@ -23,17 +23,17 @@ class Kind(IntEnum):
     DRIVE = 4
     GOALS = 5
     HUSH = 6
-    ACTIONS = 16  # this and the next two are the addon's
+    ACTIONS = 16  # this and the next two are used only by the addon
     OUTCOME = 17
     PICTURE = 18
 
 
 class ProtocolError(Exception):
-    """The game sent something other than the expected frame."""
+    """The game sent a malformed message, or a message of an unexpected type."""
 
 
 class Wire:
-    """One end of a connection. It raises `ProtocolError`, `EOFError`, and the socket's `OSError`s."""
+    """anna's end of a socket to a game. It raises `ProtocolError`, `EOFError` or `OSError`."""
 
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection
@@ -52,12 +52,12 @@ class Wire:
         return decoded(self._read(self._header(max_bytes, Kind.MESSAGE)[1]))
 
     def receive_either(self, due: Kind) -> bytes | dict[str, Any]:
-        """The payload of a frame of the kind `due`, or the JSON message that came instead."""
+        """Return the bytes of the next message if its type is `due`, or a dict if it is a JSON message."""
         kind, size = self._header(MAX_FRAME_BYTES, due, Kind.MESSAGE)
         return self._read(size) if kind == due else decoded(self._read(size))
 
     def receive_numbers(self, count: int) -> np.ndarray:
-        """Exactly `count` numbers, as a read-only array."""
+        """Receive exactly `count` numbers, as a read-only array."""
         _, size = self._header(MAX_FRAME_BYTES, Kind.NUMBERS)
         if size != count * _FLOAT.itemsize:
             raise ProtocolError(f"{size} bytes came where {count} numbers were due")

@@ -21,7 +21,7 @@ _BLENDER_FILE = "filesystem/import/blender/blender_path"
 _BLENDER_FOLDER = "filesystem/import/blender/blender3_path"  # up to Godot 4.2
 _BLENDER_PORT = "filesystem/import/blender/rpc_port"
 _FBX2GLTF_FILE = "filesystem/import/fbx/fbx2gltf_path"
-_NEW_IMPORTERS = (4, 3)  # reads FBX by itself, and takes the path of Blender's executable
+_NEW_IMPORTERS = (4, 3)  # from this version, Godot reads FBX itself and takes Blender's file path
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ FBX2GLTF = Converter(
 
 
 def converter_for(file: Path, engine: Engine, project: Project) -> Converter | None:
-    """The program without which this engine cannot import the file."""
+    """Return the external program, such as Blender, that is needed to import the file, or None."""
     suffix = file.suffix.lower()
     if engine.major == 4 and suffix == ".blend":
         return BLENDER
@@ -93,7 +93,6 @@ def find_program(converter: Converter, named: str | None, engine: Engine) -> Pat
 
 
 def settings_for(programs: Mapping[Converter, Path], engine: Engine, scratch: Path) -> dict[str, str | int]:
-    """The editor settings that make the engine use `programs`."""
     settings: dict[str, str | int] = {}
     if fbx2gltf := programs.get(FBX2GLTF):
         settings[_FBX2GLTF_FILE] = fbx2gltf.as_posix()
@@ -106,7 +105,7 @@ def settings_for(programs: Mapping[Converter, Path], engine: Engine, scratch: Pa
 
 
 def _folder_with_blender(blender: Path, scratch: Path) -> Path:
-    """An old Godot takes a folder, and runs the `blender` in it."""
+    """Return a folder that holds an executable named `blender`, as Godot 4.2 and earlier require."""
     if blender.name.lower() not in ("blender", "blender.exe"):
         with suppress(OSError):
             (scratch / "bin").mkdir()
@@ -124,7 +123,7 @@ def _places(converter: Converter, engine: Engine) -> Iterator[str]:
 
 
 def _program_at(place: str, converter: Converter) -> Path | None:
-    """`place` is a name on PATH, a file, the folder that holds the file, or an app bundle."""
+    """Return the converter's executable at `place` (a command, file, folder or app bundle), or None."""
     path = Path(shutil.which(place) or os.path.expanduser(place)).absolute()  # noqa: PTH111
     name = converter.name.lower() + ".exe" * (sys.platform == "win32")
     for file in (path, path / name, path / converter.name, path / "Contents" / "MacOS" / converter.name):

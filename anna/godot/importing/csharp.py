@@ -21,7 +21,7 @@ _SHOWN_LINES = 12
 
 
 def require_project_file(project: Project, files: Iterable[Path]) -> None:
-    """Refuse a level that has C# scripts among its `files`, if nothing says how to build them."""
+    """Raise an error if `files` include a C# script and the project has no .csproj to build it."""
     script = min(filter(project.is_csharp_source, files), default=None)
     if script and not project.uses_csharp:
         raise InputError(
@@ -31,12 +31,12 @@ def require_project_file(project: Project, files: Iterable[Path]) -> None:
 
 
 def build(project: Project, seconds: float) -> Job | None:
-    """Run the build that the editor runs before it plays. None if there is no `dotnet`."""
+    """Build the project's C# scripts as the editor does. Return None if `dotnet` is not installed."""
     if not (dotnet := _find_dotnet()):
         return None
     command = [dotnet, "build", str(_project_file(project).absolute()), "--configuration", "Debug"]
     flags = ["-nologo", "-nodeReuse:false", "-p:UseSharedCompilation=false"]  # so that no server stays behind
-    # A job gets scratch folders in place of these, where NuGet would miss its sources.
+    # `run_job` points these environment variables at temporary folders, but NuGet needs the real ones.
     env = {name: os.environ[name] for name in ("APPDATA", "XDG_DATA_HOME") if name in os.environ}
     name = hashlib.sha256(os.fsencode(project.root.resolve())).hexdigest()[:16]
     try:
@@ -52,14 +52,13 @@ def compiler_errors(job: Job) -> str:
 
 
 def assembly(project: Project) -> Path:
-    """Where the engine looks for the built scripts."""
     folder = ".mono" if project.major == 3 else ".godot/mono"
     name = _assembly_name(project) or _project_file(project).stem
     return project.root / folder / "temp" / "bin" / "Debug" / f"{name}.dll"
 
 
 def is_built(project: Project) -> bool:
-    """Whether the assembly is there, and no older than any source."""
+    """Whether the project's C# assembly exists and is no older than any .cs or .csproj file."""
     sources = (file for file in project.files() if file.suffix in (".cs", ".csproj"))
     built = assembly(project)
     return built.is_file() and all(file.stat().st_mtime <= built.stat().st_mtime for file in sources)

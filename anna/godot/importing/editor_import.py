@@ -32,9 +32,9 @@ def import_project(
     editor_plugins: bool,
     software_gl: bool,
 ) -> Import:
-    """Fill the project's import cache, and add the files that importing puts beside an asset.
+    """Import the project's assets with the editor, filling its import cache and writing `.import` files.
 
-    Every model whose converter is not in `programs` must be `skipped`, or the editor imports nothing at all.
+    Each 3D model whose converter is not in `programs` must be `skipped`, or the editor imports nothing.
     """
     env = {"LIBGL_ALWAYS_SOFTWARE": "1"} if software_gl else {}
     try:

@@ -13,7 +13,7 @@ from anna.godot.projects.scene_text import read_text
 
 _EMPTY = '[gd_resource type="EditorSettings" format=3]\n\n[resource]\n'
 _FIRST_MINOR_WITH_OWN_FILE = 3
-# The variable that the editor's folder depends on, and the way from there to that folder.
+# The environment variable that locates the editor's settings, and their folder relative to its value.
 _VARIABLE, _FOLDER = {
     "win32": ("APPDATA", "Godot"),
     "darwin": ("HOME", "Library/Application Support/Godot"),
@@ -21,13 +21,13 @@ _VARIABLE, _FOLDER = {
 
 
 def editor_setting(engine: Engine, key: str) -> str:
-    """A text setting, or "" if the user has not set it."""
+    """Return a string setting of the user's Godot editor, or "" if it is not set."""
     found = re.findall(rf'^{re.escape(key)} *= *"(.*)"\s*$', _users_settings(engine), re.MULTILINE)
     return re.sub(r"\\(.)", r"\1", found[-1]) if found else ""
 
 
 def amended_settings(engine: Engine, changes: Mapping[str, str | int], scratch: Path) -> dict[str, str]:
-    """Write the user's settings with `changes` under `scratch`. Returns the environment that selects them."""
+    """Copy the editor settings to `scratch` with `changes`. Return environment variables to use them."""
     lines = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in changes.items())
     file = scratch / _FOLDER / _file_name(engine.numbers[1])
     file.parent.mkdir(parents=True)
@@ -38,7 +38,7 @@ def amended_settings(engine: Engine, changes: Mapping[str, str | int], scratch: 
 
 
 def _users_settings(engine: Engine) -> str:
-    """Like the editor, this falls back on the settings of an earlier version."""
+    """Return the text of the editor's settings file for this Godot version, or for an earlier one."""
     self_contained = engine.path.resolve().with_name("editor_data")
     for folder in (self_contained, _config_home() / _FOLDER):
         for minor in range(engine.numbers[1], -1, -1):

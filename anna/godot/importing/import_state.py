@@ -1,4 +1,4 @@
-"""Which of a project's files still wait for the editor, found without starting it."""
+"""Finding which of a project's files need importing, without starting the editor."""
 
 import hashlib
 import os
@@ -30,12 +30,11 @@ def sidecar_text(file: Path) -> str:
 
 
 def was_rejected(file: Path) -> bool:
-    """Whether the editor failed when it last tried to import the file."""
     return bool(FAILURE_MARK.search(sidecar_text(file)))
 
 
 def mark_outdated(project: Project, file: Path) -> None:
-    """Mark an asset as not imported. After a failure the editor would take the old copy for current."""
+    """Mark an asset as not imported, so that the editor does not trust an old copy after a failure."""
     record = _record(project, file)
     if record.exists():
         with atomic_write(record) as stream:
@@ -44,7 +43,6 @@ def mark_outdated(project: Project, file: Path) -> None:
 
 
 def unimported_assets(project: Project) -> list[Path]:
-    """The project's textures, models, sounds and the like that wait for an import."""
     return unimported(project, (file for file in project.files() if _is_asset(project, file)))
 
 
@@ -55,14 +53,14 @@ def unimported(project: Project, files: Iterable[Path]) -> list[Path]:
 
 
 def lacks_imported_copy(project: Project, file: Path) -> bool:
-    """Whether the file's `.import` names a copy that is not there, or records a failure."""
+    """Whether the asset's `.import` file records a failure, or names an imported file that is missing."""
     listed = _DESTINATIONS.search(sidecar_text(file))
     copies = map(project.file, _QUOTED.findall(listed[1] if listed else ""))
     return was_rejected(file) or not all(copy.exists() for copy in copies)
 
 
 def unregistered_classes(project: Project, files: Iterable[Path]) -> list[str]:
-    """Each `class_name` that other scripts cannot use yet. Godot 3 lists them in the project file."""
+    """Return each `class_name` in `files` that the editor has not yet registered as a global class."""
     names = [name for file in files if file.suffix == ".gd" for name in CLASS_NAME.findall(_code(file))]
     register = PROJECT_FILE if project.major == 3 else ".godot/global_script_class_cache.cfg"
     registered = read_text(project.root / register) if names else ""

@@ -1,4 +1,4 @@
-"""Running the engine for a task that ends by itself."""
+"""Running a command that ends by itself, such as an import or a build, with a time limit."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -12,7 +12,7 @@ from anna.godot.project import Project
 
 OWN_SCRIPT = "res://tests/ci_resource_smoke.gd"
 
-# What a .NET engine prints for a C# script that is not in the assembly, before it plays on without it.
+# What a .NET engine prints for a C# script that is not in the assembly, before it runs on without it.
 UNBUILT_SCRIPT = r"Cannot (?:instance|instantiate)(?: C#)? script because"
 
 _LOADING = (
@@ -34,7 +34,7 @@ class Loading:
 
 
 def load_resources(engine: Engine, project: Project, paths: Sequence[str], seconds: float) -> Loading:
-    """Load `paths` with all that they depend on, and then run the project's own check, if it has one."""
+    """Load `paths` and their dependencies in Godot, then run the project's `OWN_SCRIPT` if it exists."""
     start = [*project_command(engine, project.root), "-s"]
     listed = b64encode("\n".join(paths).encode()).decode()  # Godot 3 reads only ASCII from its environment
     with without_stray_logs(project):

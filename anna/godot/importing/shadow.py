@@ -1,4 +1,4 @@
-"""The copy of a project in which the editor imports, so that it never holds the real `project.godot`."""
+"""The shadow: a temporary copy of a project to import in, so the editor cannot alter `project.godot`."""
 
 import hashlib
 import os
@@ -22,7 +22,7 @@ _IMPORTER = re.compile(r"^importer=.*$", re.MULTILINE)
 
 @contextmanager
 def shadow_of(project: Project) -> Iterator[Project]:
-    """A copy that shares the project's import cache. It has a fixed place, which a later import clears."""
+    """Yield a temporary copy of the project that shares its import cache, and delete it afterwards."""
     name = hashlib.sha256(os.fsencode(project.root.resolve())).hexdigest()[:16]
     place = cache_dir().absolute() / "shadows" / name
     shadow = Project(place.joinpath(*project.root.resolve().parts[1:][-1 - _FOLDERS_ABOVE :]), project.major)
@@ -54,7 +54,7 @@ def _mirror(file: Path, copy: Path) -> None:
 
 
 def link_surroundings(shadow: Project, project: Project) -> None:
-    """Link ignored and outside folders into the shadow, since a .blend file may refer to files there."""
+    """Symlink ignored and neighbouring folders into the project's copy, as .blend files may use them."""
     above = zip(project.root.resolve().parents[:-1][:_FOLDERS_ABOVE], shadow.root.parents, strict=False)
     links = {copy / name: folder / name for folder, copy in above for name in _names_in(folder)}
     for folder, subfolders, names in os.walk(project.root):
@@ -75,7 +75,7 @@ def _names_in(folder: Path) -> list[str]:
 
 
 def amend_settings(shadow: Project, editor_plugins: bool) -> None:
-    """Append overrides to the shadow's project.godot. The engine takes the last value of a key."""
+    """Turn off the main scene, and plugins unless `editor_plugins`, in the copy's project.godot."""
     amendments = '\n[application]\nrun/main_scene=""\n'  # the editor would open it, and run its tool scripts
     if not editor_plugins:
         amendments += f"[editor_plugins]\nenabled={'Pool' if shadow.major == 3 else 'Packed'}StringArray()\n"
@@ -84,7 +84,7 @@ def amend_settings(shadow: Project, editor_plugins: bool) -> None:
 
 
 def leave_alone(asset: Path) -> None:
-    """Have the editor skip an asset of the shadow. Removing the asset instead would lose its uid."""
+    """Make the editor skip an asset in the project's copy. Removing the asset would lose its uid."""
     text, count = _IMPORTER.subn('importer="keep"', sidecar_text(asset))
     sidecar(asset).write_text(text if count else '[remap]\n\nimporter="keep"\n', encoding="utf-8")
 

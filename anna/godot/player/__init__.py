@@ -1,1 +1,1 @@
-"""Learning how a level's own player moves, and what its triggers do, by playing it in its level."""
+"""Measuring how a level's own player moves and what its areas do, by controlling that player in Godot."""

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from anna.godot.project import PROJECT_FILE, Project
 
 _BUILT_IN = {"ui_up", "ui_down", "ui_left", "ui_right", "ui_accept", "ui_select"}
-# role: (words in its name, the likeliest first; the keys that it is usually on, in either generation)
+# role: (words in its action's name, the likeliest first; its usual key codes in Godot 3 and 4)
 _ROLES = {
     "left": (("left", "west"), {65}),
     "right": (("right", "east"), {68}),
@@ -35,7 +35,7 @@ InputMap = Mapping[str, set[int]]  # each action, with the keys that it is on
 
 
 def guess_actions(keys: InputMap, code: str) -> dict[str, str]:
-    """The action for each role in `_ROLES`, "turn left" and "turn right". Unfilled roles are left out."""
+    """Map roles such as "jump" and "turn left" to the input actions that `code` seems to use for them."""
     polled = [name for name in dict.fromkeys(_STRING.findall(code)) if name in keys or name in _BUILT_IN]
     polled = [name for name in polled if not _words(name) & (_NOT_MOVEMENT | _DISRUPTIVE)]
     polled.sort(key=_BUILT_IN.__contains__)
@@ -50,7 +50,7 @@ def guess_actions(keys: InputMap, code: str) -> dict[str, str]:
 
 
 def inputs_to_try(keys: InputMap, code: str) -> dict[str, list[str]]:
-    """For "forward", "left", "jump" and "sprint": actions, and keys such as "key W", the likeliest first.
+    """Map "forward", "left", "jump" and "sprint" to candidate actions and keys ("key W"), best first.
 
     Input may be read outside the player's own code, so an action that only the input map names is tried last.
     """
@@ -73,7 +73,7 @@ def _fill(role: str, names: list[str], keys: InputMap) -> str:
 
 
 def _turns(action: str, code: str) -> bool:
-    """Whether the action is read by a line that turns something, or by an `if` before such a line."""
+    """Whether a left or right action rotates something in `code`, rather than moving it sideways."""
     statements = re.findall(rf"""^.*["']{re.escape(action)}["'](?:.*:[ \t\r]*\n)?.*""", code, re.MULTILINE)
     is_sideways = bool(_words(action) & {"left", "right"})
     return is_sideways and any(_TURNING.search(each) and not _VECTOR.search(each) for each in statements)

@@ -22,7 +22,7 @@ class Fall:
 
 
 def fall_from(session: PlayerSession, top: np.ndarray) -> Fall | None:
-    """Drop the player through all colliders, and see whether a script ends the fall. Reload afterwards."""
+    """Drop the player through all colliders, and return how the game ended the fall. Reload afterwards."""
     session.make_ghost()
     if not _drop(session, top - (0, _ABYSS, 0), 1.5):  # spares most levels the long fall
         return None

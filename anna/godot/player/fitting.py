@@ -1,4 +1,4 @@
-"""Fitting the pilot's settings to the measured motion of a player."""
+"""Fitting the settings of the pilot (anna's stock character) to the measured motion of a player."""
 
 import math
 from collections.abc import Callable
@@ -11,17 +11,17 @@ _SAME = 0.03  # distances that differ by less than this share count as equal
 
 
 def jump_height(apex: float, gravity: float, tick_rate: int) -> float:
-    """The `jump_height` setting with which a pilot rises by `apex`."""
+    """Return the `jump_height` setting that makes anna's character rise by `apex` metres."""
     return launch_speed(apex, gravity, tick_rate) ** 2 / (2 * gravity)
 
 
 def launch_speed(apex: float, gravity: float, tick_rate: int) -> float:
-    """The take-off speed that reaches `apex`. Gravity acts once before a pilot first moves."""
+    """Return the take-off speed that reaches height `apex`, allowing for gravity in the first tick."""
     return math.sqrt(2 * gravity * apex) + gravity / tick_rate / 2
 
 
 def flight_ticks(heights: np.ndarray) -> float:
-    """A jump's length in fractional ticks, from the height above the floor at each tick in the air."""
+    """Return a jump's duration in fractional ticks, given its height at each tick in the air."""
     last_drop = heights[-2] - heights[-1] if len(heights) > 1 else 0.0
     return len(heights) + (min(float(heights[-1] / last_drop), 2.0) if last_drop > 0 else 1.0)
 
@@ -29,7 +29,7 @@ def flight_ticks(heights: np.ndarray) -> float:
 def accelerations(
     on_floor: np.ndarray, in_air: np.ndarray, top_speed: float, tick_rate: int
 ) -> dict[str, float]:
-    """`acceleration` and `air_control`, from the distance covered by each tick of two starts from rest."""
+    """Fit `acceleration` and `air_control` to the per-tick distances of two starts from rest."""
     at_once = top_speed * tick_rate
     floor = _acceleration(on_floor, top_speed, tick_rate)
     ticks = min(len(on_floor), len(in_air))
@@ -39,7 +39,7 @@ def accelerations(
 
 
 def coasting_speed(distance: float, ticks: int, braking: float, tick_rate: int) -> float:
-    """The speed from which a pilot with no input, slowing by `braking`, covers `distance` in `ticks`."""
+    """Return the initial speed that covers `distance` in `ticks` while decelerating at `braking`."""
     lost = np.arange(1, ticks + 1) * braking / tick_rate
     most = distance * tick_rate + lost[0]
     return _solve(lambda speed: np.maximum(speed - lost, 0).sum() / tick_rate, distance, most)

@@ -1,4 +1,4 @@
-"""The proving ground: a floor above the level, on which a player runs, jumps and climbs."""
+"""A temporary test floor above the level, on which anna makes the player run, jump and climb."""
 
 import math
 from dataclasses import dataclass
@@ -15,8 +15,8 @@ _DROP = 1.5
 _STRIDE = 0.25  # seconds over which a speed is taken
 _LONGEST_RUN = 10.0
 _LONGEST_RISE = 5.0
-_PLATEAU = 0.005  # the share by which two strides at top speed may differ
-_START = 0.75  # the seconds of a start from rest that the pilot has to match
+_PLATEAU = 0.005  # two speed samples that differ by less than this fraction count as top speed
+_START = 0.75  # seconds of a start from rest to which the acceleration is fitted
 _RELEASE_TICKS = 2  # Godot 4 reports a press or a release a tick late
 
 
@@ -39,7 +39,7 @@ class Jump:
 
 
 class ProvingGround:
-    """Runs tests of movement. Each starts where the last ended, since a teleport would swing a camera."""
+    """Runs movement tests. Each starts where the last ended, as a teleport would swing the camera."""
 
     def __init__(self, session: PlayerSession, altitude: float) -> None:
         self._session = session
@@ -48,7 +48,7 @@ class ProvingGround:
         self.knows_floor = False  # whether the body reports is_on_floor()
 
     def land(self, depth: float) -> float:
-        """Drop a body whose shapes reach `depth` below its origin. Sets `session.lift`; returns gravity."""
+        """Drop the player, whose shapes reach `depth` below its origin, and return the measured gravity."""
         session = self._session
         session.lift = depth
         session.set_floor(self._altitude)
@@ -68,7 +68,6 @@ class ProvingGround:
         raise UnmeasurableError("it did not fall and come to rest on a floor")
 
     def rest(self) -> None:
-        """Release everything, and wait until the player stands still on the floor."""
         for _ in range(30):
             self._put(0.0)
             track = self._play(self._session.ticks(0.1))
@@ -79,11 +78,10 @@ class ProvingGround:
         self._play(self._session.ticks(seconds))
 
     def drifts(self) -> bool:
-        """Whether the player moves while nothing is pressed."""
         return _distances(self._play(self._session.ticks(_STRIDE)))[-1] / _STRIDE > SLOWEST
 
     def run(self, held: Held) -> Run:
-        """Hold the inputs until the player's speed stops changing."""
+        """Hold the inputs until the player's speed stops changing, and return its speed and heading."""
         self.rest()
         stride = self._session.ticks(_STRIDE)
         track, speeds = self._play(1), [0.0]
@@ -122,7 +120,7 @@ class ProvingGround:
         return Jump(float(heights[top]), fitting.flight_ticks(flight) / self._rate)
 
     def air_jumps(self, held: Held, most: int) -> list[float]:
-        """The height gained by each further press at the top of a jump."""
+        """Press jump again at each apex, up to `most` times, and return the height that each press gains."""
         self.rest()
         self._rise(held, patience=0.5)
         gains: list[float] = []
@@ -135,7 +133,7 @@ class ProvingGround:
         return gains
 
     def start_in_air(self, forward: Held, jump: Held, gravity: float) -> np.ndarray:
-        """The distance covered by each tick of a start from rest in a jump, or else in a fall."""
+        """Move forward from rest in mid-air, and return the total distance covered after each tick."""
         self.rest()
         if jump:
             for _ in range(self._rate):
@@ -172,7 +170,7 @@ class ProvingGround:
         return track
 
     def _rise(self, held: Held, patience: float) -> np.ndarray:
-        """Hold a jump until the player has stopped rising, or has not begun to within `patience` seconds."""
+        """Hold jump until the player stops rising (or for `patience` seconds), and return its heights."""
         heights = self._play(_RELEASE_TICKS + 1, held)[:, Y]
         while len(heights) < self._session.ticks(_LONGEST_RISE):
             has_risen = (heights - np.minimum.accumulate(heights)).max() > _OFF_FLOOR
@@ -186,7 +184,7 @@ class ProvingGround:
         self._session.place((x, self._altitude + height, z))
 
     def _play(self, ticks: int, held: Held | None = None) -> np.ndarray:
-        """A track with heights above the floor."""
+        """Play some ticks, and return the player's state at each, with heights relative to the test floor."""
         track = self._session.play(ticks, held)
         if self._session.is_gone:
             raise UnmeasurableError("the game removed it or changed the scene while anna measured it")
@@ -199,5 +197,4 @@ def _has_landed(fall: np.ndarray, drop: float) -> bool:
 
 
 def _distances(track: np.ndarray) -> np.ndarray:
-    """The horizontal distance travelled up to each row of the track."""
     return np.append(0.0, np.cumsum(np.hypot(*np.diff(track[:, [X, Z]], axis=0).T)))

@@ -1,4 +1,4 @@
-"""Measuring how a player moves, as the settings of a pilot that moves like it."""
+"""Measuring a player's speed, jump and climbing, as settings for the pilot (anna's stock character)."""
 
 import itertools
 import math
@@ -18,9 +18,9 @@ _INTRO_SECONDS = 5.0
 
 
 class Measurement:
-    """Call `land`, `walk` and `finish` in this order. Each may raise `UnmeasurableError`.
+    """Measures a player's movement. Call `land`, `walk`, then `finish`; each may raise `UnmeasurableError`.
 
-    `inputs` lists what may serve as "forward", "left", "jump" and "sprint". The first that works is kept.
+    `inputs` lists candidate inputs for "forward", "left", "jump" and "sprint". The first that works is kept.
     """
 
     def __init__(self, session: PlayerSession, inputs: Mapping[str, Sequence[str]], altitude: float) -> None:
@@ -33,7 +33,7 @@ class Measurement:
         self._facts: Mapping[str, Any] = {}
 
     def land(self, facts: Mapping[str, Any]) -> None:
-        """`facts` is the session's description of a player that has a shape."""
+        """Drop the player on the test floor to measure gravity. `facts` is `PlayerSession.describe()`."""
         self._facts = facts
         self._gravity = self.ground.land(depth=facts["origin"][1] - facts["shape"]["feet"][1])
 
@@ -59,7 +59,7 @@ class Measurement:
         turns = (abs(self.ground.turn({name: 1.0})) for name in self._inputs["left"][:1])
         if (turn_speed := max(turns, default=0.0)) > SLOWEST_TURN:
             measures["turn_speed"] = turn_speed
-        # Last, because the action may toggle.
+        # Sprinting is measured last, because its action may be a toggle.
         sprints = (self.ground.run({**self._forward, name: 1.0}).speed for name in self._inputs["sprint"])
         measures["sprint_speed"] = next((each for each in sprints if each > 1.05 * walk.speed), walk.speed)
         return fitting.within_limits(measures)
@@ -96,7 +96,7 @@ class Measurement:
         return {"step_height": max(step, for_slopes), "max_slope": slope}
 
     def _max_slope(self, walk: Run, radius: float) -> float:
-        """The player's steepest floor plus a degree, so that a ramp built at the limit counts as floor."""
+        """Return the steepest slope the player climbs, in degrees, plus a margin for ramps at the limit."""
         if angle := self._facts["floor_max_angle"]:
             return math.degrees(angle) + 1
 

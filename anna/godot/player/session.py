@@ -1,4 +1,4 @@
-"""A game whose player is moved about on request. See also `scripts/player/player_mode.gd`."""
+"""Remote control of the player in a running game. See also `scripts/player/player_mode.gd`."""
 
 import math
 import re
@@ -22,7 +22,7 @@ _SCRIPT_ERROR = re.compile(r"^SCRIPT ERROR.*\n.*", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Block:
-    """A box that stretches along -Z from the middle of its top near edge, before it is turned about that."""
+    """A box to test climbing on. It extends along -Z from `edge`, the middle of its top front edge."""
 
     size: Vector
     edge: Vector
@@ -44,7 +44,7 @@ class PlayerSession:
         return max(1, math.ceil(seconds * self.tick_rate))
 
     def play(self, ticks: int, held: Held | None = None) -> np.ndarray:
-        """The track of the next ticks, which ends early if the player goes. Other inputs are released."""
+        """Hold only the inputs in `held`, and return the player's state at each tick until it is freed."""
         self._tell("play", ticks=ticks, hold=dict(held or {}))
         return self._receive_track(ticks)
 
@@ -53,7 +53,7 @@ class PlayerSession:
         return self.ask("describe")
 
     def place(self, feet: Sequence[float] | np.ndarray) -> None:
-        """Move the player, and stop it if its velocity has one of the usual names."""
+        """Teleport the player, and zero its velocity if the script keeps that under a common name."""
         self.feet = np.array(feet, float)
         self._tell("place", at=(self.feet + np.array([0, self.lift, 0])).tolist())
 
@@ -77,13 +77,13 @@ class PlayerSession:
         self.await_player()
 
     def await_player(self, seconds: float = 6.0) -> bool:
-        """Whether there is a player, which a level may add some time after it has loaded."""
+        """Wait up to `seconds` for the level to spawn its player, and return whether it did."""
         return len(self.play(1)) > 0 or any(
             len(self.play(self.ticks(0.1))) and len(self.play(1)) for _ in range(round(seconds / 0.1))
         )
 
     def script_error(self, script: str = "") -> str:
-        """The first error in the closed game's log that lies in a script."""
+        """Return the first script error in the game's log that mentions `script`. Close the game first."""
         output = self.game.log.read_text(encoding="utf-8", errors="replace") if self.game.log else ""
         return next((error for error in _SCRIPT_ERROR.findall(output) if script in error), "")
 

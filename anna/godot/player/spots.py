@@ -8,7 +8,7 @@ from anna.godot.player.session import X, Y, Z
 
 _FLAT = 0.7  # the least cosine of a floor's slope
 _OVERLAP = 0.05  # metres by which the body must reach into the area
-_SHARES = (0.5, 0.3, 0.7, 0.1, 0.9)  # of the area's width; the middle is tried first
+_SHARES = (0.5, 0.3, 0.7, 0.1, 0.9)  # fractions of the area's width to try, the middle first
 _ASKEW = 1e-3  # keeps the lines off the edges between triangles
 
 
@@ -19,7 +19,7 @@ class Spot:
 
 
 def spot_in(area: np.ndarray, solids: np.ndarray, height: float) -> Spot | None:
-    """A spot inside the area: on a floor, or else in the air. `area` and `solids` are triangles."""
+    """Find a place for the player inside an area, on a floor if possible. Both arrays are triangles."""
     low, high = area.min(axis=(0, 1)), area.max(axis=(0, 1))
     reach = np.array([0, height, 0])
     solids = solids[((solids.max(axis=1) >= low - reach) & (solids.min(axis=1) <= high + reach)).all(axis=1)]
@@ -47,13 +47,13 @@ def spot_in(area: np.ndarray, solids: np.ndarray, height: float) -> Spot | None:
 
 
 def _has_room(feet: float, height: float, heights: np.ndarray, upward: np.ndarray) -> bool:
-    """Whether the body fits. A downward face at foot height is the bottom of an obstacle."""
+    """Whether a body fits at height `feet`, given the heights and normals of the faces in its column."""
     lowest = np.where(upward < 0, feet - 0.01, feet + 0.01)
     return not ((heights > lowest) & (heights < feet + height)).any()
 
 
 def _crossings(triangles: np.ndarray, x: float, z: float) -> tuple[np.ndarray, np.ndarray]:
-    """The heights at which an upright line meets triangles, and the upward parts of their normals."""
+    """Return the heights at which a vertical line meets the triangles, and the y of each one's normal."""
     flat = triangles[:, :, [X, Z]] - (x, z)
     ahead = np.roll(flat, -1, axis=1)
     sides = flat[..., 0] * ahead[..., 1] - flat[..., 1] * ahead[..., 0]

@@ -1,4 +1,4 @@
-"""Adding the player's movement, the kill height and the triggers to a bake."""
+"""Adding the player's measured movement, the kill height and the areas' effects to a baked `Level`."""
 
 import logging
 import re
@@ -22,14 +22,14 @@ from anna.nav.levels.actors import Kind
 logger = logging.getLogger(__name__)
 
 _PATIENCE_SECONDS = 20
-_HEADROOM = 20.0  # metres from the level's top up to the proving ground
+_HEADROOM = 20.0  # metres from the level's top up to the test floor
 _FARTHEST = 500.0  # from the player's start, where positions are still exact enough
 _COMMENT = re.compile(r"^\s*(#|//).*$", re.MULTILINE)
 _PLACE = re.compile(r"res://.*:\d+")
 
 
 def with_player_studied(level: Level, launch: Launch) -> Level:
-    """Run the level with its own player. A failure is recorded in `Level.unmeasured`, and is not raised."""
+    """Return the level with its player's movement and triggers measured, or with `unmeasured` set."""
     if level.player:
         launch = replace(launch, step_timeout=min(launch.step_timeout, _PATIENCE_SECONDS))
         level = _Study(level, launch).run()

@@ -23,7 +23,7 @@ from anna.nav.settings import PilotSettings
 
 logger = logging.getLogger(__name__)
 
-_SAMPLE = 2  # areas tried in each group of alike areas; if they do nothing or all kill, the rest do too
+_SAMPLE = 2  # areas tried among those set up alike; if these do nothing or all kill, so do the rest
 _MOST_VISITS = 150
 _MOST_LOSSES = 2  # crashes or hangs of the game
 _NEAR_START = 1.5  # metres
@@ -40,7 +40,7 @@ _UNTRIED = "areas that anna did not get to try"
 
 
 class Triggers:
-    """Tries a level's areas. `session` has just loaded the level, and `reopen` replaces a crashed game."""
+    """Finds what each area does to the player. `reopen` replaces `session` if the game crashes."""
 
     def __init__(
         self,
@@ -71,7 +71,7 @@ class Triggers:
         self._is_fresh, self._needs_reload = True, False
 
     def find(self) -> Level:
-        """The level with its jump pads, teleporters and kill zones, and with what no pilot imitates."""
+        """Return the level with its areas classified as jump pads, teleporters, kill zones or unsupported."""
         areas = self._session.ask("areas")["areas"]
         groups: dict[int | None, list[int]] = defaultdict(list)
         for number in self._level.numbers_of(Kind.AREA):
@@ -105,7 +105,7 @@ class Triggers:
                         self._session, self._is_fresh, self._needs_reload = self._reopen(), True, False
 
     def _try(self, number: int, *, needs_control: bool) -> list[Visit]:
-        """Classify one area. Returns a list of the visit, which is empty if the area cannot be entered."""
+        """Put the player in one area and classify it. Return [the `Visit`], or [] if it cannot be entered."""
         was_fresh = self._is_fresh or self._needs_reload
         if not (seen := self._visit(number)):
             return []
@@ -149,7 +149,7 @@ class Triggers:
         return seen
 
     def _has_room_to_jump(self, spot: Spot, bounds: np.ndarray) -> bool:
-        """Whether a jump stays inside for long enough to show another gravity."""
+        """Whether a jump from `spot` stays inside the area long enough to reveal a change of gravity."""
         return bool(
             bounds[1, Y] - spot.feet[Y] > self._level.movement.get("jump_height", 0) / 2 + self._height / 2
         )
@@ -183,7 +183,7 @@ class Triggers:
             self._flaws[_PUSHING].add(actor.name)
 
     def _has_died(self, seen: Visit) -> bool:
-        """Whether the player died. A change of scene is an exit, except for a reload or a game over."""
+        """Whether the player died: it was freed, and any new scene is a reload or a game-over screen."""
         after_death = (None, self._session.game.launch.scene, self._fall and self._fall.successor)
         is_over = seen.successor in after_death or _GAME_OVER.search(
             (seen.successor or "").rpartition("/")[2]
@@ -191,7 +191,7 @@ class Triggers:
         return seen.fate is Fate.GONE and bool(is_over)
 
     def _is_respawn(self, number: int, feet: np.ndarray) -> bool:
-        """Whether the feet are back at the start, or have been lifted out of a wide pit."""
+        """Whether an area's teleport to `feet` is a respawn: back to the start, or up out of a wide pit."""
         corners = self._level.triangles[self._level.owners == number].reshape(-1, 3)
         is_pit = np.ptp(corners[:, [X, Z]], axis=0).min() >= _PIT_WIDTH and feet[Y] > corners[:, Y].max()
         return is_pit or any(
@@ -216,7 +216,7 @@ class Triggers:
         self._actors[number] = replace(self._actors[number], kind=kind, vector=vector)
 
     def _index_of(self, number: int, areas: list[Mapping[str, Any] | None]) -> int | None:
-        """Find an area by its path, or else by its position, since generated names differ between loads."""
+        """Return the index in `areas` of actor `number`, matched by node path or else by position."""
         actor = self._actors[number]
         present = [(index, area) for index, area in enumerate(areas) if area]
         by_path = (index for index, area in present if area["path"] == actor.name)

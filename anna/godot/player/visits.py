@@ -10,7 +10,7 @@ from anna.godot.player.spots import Spot
 
 _STAY = 1.5  # seconds, since a game may fade out or play a sound before it acts
 _LONGEST_FLIGHT = 15.0
-_LEAP = 0.75  # metres in one tick, and much more than in the next
+_LEAP = 0.75  # a teleport moves more metres than this in one tick, and far less in the next
 _LEAST_RISE = 0.3
 _LEAST_DROP = 0.5
 _LEAST_PUSH = 1.0
@@ -36,7 +36,7 @@ class Visit:
 
 
 def visit(session: PlayerSession, area: int | None, spot: Spot, bounds: np.ndarray, jump: Held) -> Visit:
-    """Put the player into `area`, with all other areas off. `bounds` are its lowest and highest corners."""
+    """Put the player into `area`, whose bounding box is `bounds`, and return what happens to it."""
     x, y, z = spot.feet.tolist()
     session.watch(area)
     # A temporary ledge keeps an ordinary fall from being blamed on the area.
@@ -82,7 +82,7 @@ def _fate_of(path: np.ndarray) -> Fate:
 
 
 def _flight(session: PlayerSession, path: np.ndarray, bounds: np.ndarray) -> tuple[Fate, np.ndarray]:
-    """Follow a launch. Outside the area collisions are off, so that no ceiling cuts the flight short."""
+    """Follow a thrown player, ignoring ceilings, and return LAUNCHED or PUSHED with its path."""
     if _rise(path).max() < _LEAST_RISE / 10:
         return Fate.PUSHED, path
     path = path[int((_rise(path) > 0.01).argmax()) - 1 :]

@@ -1,4 +1,4 @@
-"""The addon's files as a project gets them, and whether a scene uses it."""
+"""The files of anna's Godot addon as installed in a project, and whether a scene uses the addon."""
 
 import re
 from pathlib import Path
@@ -20,7 +20,6 @@ _BASE_CLASS = re.compile(r"^(?:class_name\s+\w+\s+)?extends\s+(\w+)", re.MULTILI
 
 
 def addon_files(project: Project) -> dict[str, str]:
-    """The text of each file in the addon's folder, by name."""
     sources = {file.name: file for file in SOURCES.glob("*.gd") if not re.fullmatch(r"godot\d", file.stem)}
     sources |= {name: SCRIPTS / name for name in _SHARED_WITH_THE_BRIDGE}
     generation = f"godot{project.major}.gd"
@@ -36,7 +35,7 @@ def has_autoload(project: Project) -> bool:
 
 
 def has_agent(project: Project, scene: Path) -> bool:
-    """Whether the scene's text, or that of the scenes and scripts in it, leads to the agent's base script."""
+    """Whether the scene or a scene in it has a script that is, loads or extends the addon's agent.gd."""
     base, reader = project.file(AGENT_SCRIPT).resolve(), SceneReader(project)
     classes = reader.classes if base.exists() else {}
     pending, seen = [scene.resolve()], set()

@@ -29,7 +29,7 @@ def content_hash(project: Project, *scenes: str) -> str:
 
 
 def dependencies(project: Project, *scenes: str) -> set[Path]:
-    """The scenes, the project's settings, its autoloads, and all that they lead to."""
+    """Return every file that the scenes and autoloads may use, and the project's settings files."""
     references = _References(project)
     autoloads = [value for key, value in project.settings.items() if key.startswith("autoload/")]
     pending = [*map(project.file, scenes), *references.in_text("\n".join(autoloads))]
@@ -92,7 +92,7 @@ class _References:
             yield from self._at(path)
 
     def _at(self, path: str) -> Iterator[Path]:
-        """The file at `path`, or else all files with that prefix, since a script may complete the path."""
+        """Yield the file at `path`, or else all files with that prefix, as a script may append to a path."""
         file = self._project.file(path)
         if _is_readable(file):
             yield file
@@ -124,5 +124,5 @@ def _is_annas(file: Path) -> bool:
 
 
 def _is_readable(file: Path) -> bool:
-    # Unlike Path's, these do not raise for a string that is no possible path.
+    # Unlike the methods of Path, these functions do not raise for an invalid path.
     return os.path.isfile(file) and os.access(file, os.R_OK)  # noqa: PTH113

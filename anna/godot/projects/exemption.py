@@ -1,6 +1,6 @@
-"""Exempting anna's scripts from a project's warnings, which it may have made errors.
+"""Turning off GDScript warnings in anna's scripts, because a project may treat warnings as errors.
 
-They are one source for both generations, so they cannot be as strictly typed as a project may ask.
+The same scripts run in Godot 3 and 4, so they cannot be as strictly typed as a project may ask.
 """
 
 import re
@@ -13,11 +13,11 @@ _WARNINGS = (
     *("shadowed_variable", "shadowed_variable_base_class", "shadowed_global_identifier"),
     *("incompatible_ternary", "narrowing_conversion", "unused_private_class_variable", "unused_signal"),
 )
-_FIRST_WITH_REGIONS = (4, 4)  # of ignored warnings; an earlier Godot 4 refuses the annotation
+_FIRST_WITH_REGIONS = (4, 4)  # an earlier Godot 4 refuses @warning_ignore_start
 
 
 def without_warnings(source: str, major: int, project: Project | None) -> str:
-    """The script with its warnings off. With no `project`, it uses only syntax that every Godot 4 reads."""
+    """Return the script with warnings turned off, if the project's Godot version has syntax for that."""
     if major == 3:
         return f"# warnings-disable\n{source}"
     if project is None:

@@ -24,7 +24,7 @@ class ExportedGame:
 
     @property
     def as_project(self) -> Project:
-        """A stand-in project, for choosing an engine that can run the pack."""
+        """A placeholder `Project` with this game's Godot version, for choosing an engine to run the pack."""
         return Project(self.pack, self.major)
 
     @property
@@ -42,7 +42,7 @@ def is_export(path: Path) -> bool:
 
 
 def read_export(path: Path) -> ExportedGame:
-    """Read an exported game. A program with no Godot pack is refused, so that a typo runs nothing else."""
+    """Find an exported game's executable, .pck data and Godot version. Refuse any other program."""
     path = path.absolute()
     packs = [path.with_suffix(".pck"), path.with_name(f"{path.name}.pck"), path]
     executable: Path | None = None if path.suffix.lower() == ".pck" else path

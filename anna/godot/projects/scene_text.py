@@ -36,7 +36,7 @@ class Section:
 
     @property
     def properties(self) -> dict[str, str]:
-        """The values as the file spells them. Of an array or dictionary, only the first line."""
+        """The properties as raw text. A multi-line array or dictionary gives only its first line."""
         return {name: value.rstrip() for name, value in _PROPERTY.findall(self.body) if name}
 
 
@@ -55,12 +55,11 @@ def sections(text: str) -> Iterator[Section]:
 
 
 def external_resources(text: str) -> list[dict[str, str]]:
-    """The attributes of each `ext_resource`, such as `path` and `uid`."""
     return [section.attributes for section in sections(text) if section.tag == "ext_resource"]
 
 
 class SceneReader:
-    """Reads a project's scenes with their instances unfolded, and remembers each file that it has read."""
+    """Reads and caches the nodes of a project's scenes, with instanced scenes expanded."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -68,14 +67,14 @@ class SceneReader:
         self._scripts: dict[Path, tuple[str, ...]] = {}
 
     def nodes(self, scene: Path) -> dict[str, Node]:
-        """The nodes by their path from the root, which is ".". A binary scene has none."""
+        """Return the scene's nodes by node path, where the root is ".". A binary scene gives no nodes."""
         if (scene := scene.resolve()) not in self._scenes:
             self._scenes[scene] = {}  # for a scene that instances itself
             self._scenes[scene] = self._unfold(scene) if scene.suffix == ".tscn" else {}
         return self._scenes[scene]
 
     def locate(self, path: str, beside: Path, uid: str | None = None) -> Path:
-        """The file that `path` names inside the file `beside`. `uid` finds a file that was moved."""
+        """Resolve a resource `path` that is written in the file `beside`. `uid` finds a moved resource."""
         file = self._project.file(path) if path.startswith("res://") else beside.parent / path
         if uid and not os.path.exists(file):  # noqa: PTH110 - exists() raises on an impossible path
             file = self._project.file(self._project.uids.get(uid, path))
@@ -83,7 +82,6 @@ class SceneReader:
 
     @cached_property
     def classes(self) -> dict[str, Path]:
-        """The script behind each `class_name` of the project."""
         scripts = (file for file in self._project.files() if file.suffix == ".gd")
         return {name: file for file in scripts for name in CLASS_NAME.findall(read_text(file))}
 

@@ -1,4 +1,4 @@
-"""The uid:// that a file of a Godot 4 project declares, whether it is text, binary or a sidecar."""
+"""Reading the uid:// of a Godot 4 file from its text or binary header, or its .uid or .import file."""
 
 import re
 import struct

@@ -13,7 +13,7 @@ _SHARES = ("wall", "speed", "distance", "aligned", "turn", "improving", "worseni
 
 
 class BehaviourMetrics:
-    """Running behaviour metrics for each row's episode. Arguments have an entry for each row."""
+    """Running behaviour metrics for each agent's episode. Array arguments have an entry per agent."""
 
     def __init__(self, rows: int) -> None:
         self._sums = np.zeros((len(_SHARES), rows))
@@ -22,7 +22,7 @@ class BehaviourMetrics:
         self._bearing = np.zeros(rows)
 
     def begin(self, rows: np.ndarray, bearing: np.ndarray) -> None:
-        """Start new episodes in `rows`. `bearing` has an entry for each of these rows only."""
+        """Reset the metrics of the agents with indices `rows`. `bearing` covers only those agents."""
         self._sums[:, rows] = self._steps[rows] = 0
         self._nearest[rows] = np.inf
         self._bearing[rows] = np.abs(bearing)
@@ -36,7 +36,6 @@ class BehaviourMetrics:
         bearing: np.ndarray,  # of the goal, from -1 to 1
         forward: np.ndarray,  # whether the action was to go straight ahead
     ) -> dict[str, np.ndarray]:
-        """Count one step, and return the metrics of each episode so far."""
         bearing = np.abs(bearing)
         gain, self._bearing = self._bearing - bearing, bearing
         turns = np.abs(gain), gain > _NOTICEABLE_TURN, gain < -_NOTICEABLE_TURN
@@ -48,7 +47,6 @@ class BehaviourMetrics:
 
 
 def summarise(episodes: Episodes, common: Mapping[str, float]) -> dict[str, float]:
-    """Return the behaviour metrics over all steps of all episodes, for `Scene.summarise`."""
     mean = {
         name: float(np.average(episodes.metrics[f"_{name}"], weights=episodes.lengths)) for name in _SHARES
     }

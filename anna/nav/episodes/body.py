@@ -1,4 +1,4 @@
-"""The pilot's body and rays, from its settings and the player that it stands in for."""
+"""The body and ray sensors of the pilot (anna's stock character), from settings and the level's player."""
 
 import math
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Converts an agent's actions into the pilot's controls."""
+"""Converts an agent's actions into the controls of the pilot (anna's stock character)."""
 
 import math
 

@@ -13,7 +13,7 @@ _LISTED = 5
 
 
 def coverage(routes: Routes, stood_on: np.ndarray) -> dict[str, Any]:
-    """Return the result of `Scene.coverage`. `stood_on` is a mask of nodes. Distant scenery is ignored."""
+    """Report how much of the floor was visited, given `stood_on`, a mask of the visited grid nodes."""
     walkable, reach = routes.walkable, routes.reach
     points, cell_area = walkable.grid.points, walkable.grid.cell**2
     is_reached = reach.reached | stood_on

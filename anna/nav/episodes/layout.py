@@ -20,12 +20,11 @@ WITH_PLATFORMS = Layout("navigation-with-platforms", 1)  # four of its numbers d
 
 
 def layout_for(level: Level) -> Layout:
-    """The layout that a model trains with in a level."""
     return WITH_PLATFORMS if level.numbers_of(Kind.PLATFORM) else NAVIGATION
 
 
 def layout_of(about: Mapping[str, Any]) -> Layout:
-    """The layout of a model, from its `Scene.about`. The first models, which name none, have `NAVIGATION`."""
+    """Return a model's observation layout from its `Scene.about`. The default is `NAVIGATION`."""
     stored = about.get("layout", asdict(NAVIGATION))
     for layout in (NAVIGATION, WITH_PLATFORMS):
         if stored == asdict(layout):

@@ -1,4 +1,4 @@
-"""What the agent sees. Nothing here comes from the path: a shipped game has no path to give."""
+"""The navigation agent's observation. It uses no pathfinding, which a shipped game would not have."""
 
 import numpy as np
 from gymnasium import spaces
@@ -7,16 +7,16 @@ from anna.nav.episodes.body import RAY_COUNT
 from anna.nav.episodes.layout import NAVIGATION, WITH_PLATFORMS, Layout
 from anna.nav.pilot import FALL_SPEED, GROUNDED, PLATFORM_SENSES, RAYS, YAW, X, Y, Z
 
-# Places are given as waves of world coordinates, which lets an agent learn a level's layout. Unlike
-# coordinates scaled to the level's bounds, they stay the same when the level is edited.
-_OWN_WAVES = ((X, 128), (Z, 128), (X, 40), (Z, 40), (X, 16), (Z, 16), (Y, 16))  # (axis, metres)
+# Positions are encoded as sines and cosines of world coordinates, so that an agent can learn a level's map.
+# Unlike coordinates scaled to the level's bounds, they stay the same when the level is edited.
+_OWN_WAVES = ((X, 128), (Z, 128), (X, 40), (Z, 40), (X, 16), (Z, 16), (Y, 16))  # (axis, wavelength)
 _GOAL_WAVES = ((X, 128), (Z, 128), (X, 40), (Z, 40), (Y, 16))
 _ANGLES = 2 + len(_OWN_WAVES) + len(_GOAL_WAVES)  # with the heading and the goal's bearing
 _MEASURES = 6  # of the way to the goal, and of the pilot's motion
 
 WIDTH = RAY_COUNT + 2 * _ANGLES + _MEASURES
-PLATFORM = RAYS + RAY_COUNT  # the first of the platform's senses, in a level that has any
-# A platform takes the place of the pilot's two longest waves, which follow from the goal's position.
+PLATFORM = RAYS + RAY_COUNT  # the first column of platform sensor data, in a level with platforms
+# Platform data replaces the pilot's two longest wavelengths, which the goal's position makes redundant.
 _PLATFORM_FEATURES = [RAY_COUNT + offset for offset in (2, 3, _ANGLES + 2, _ANGLES + 3)]
 
 
@@ -34,14 +34,14 @@ def observation_space() -> spaces.Box:
 
 
 def bearing(senses: np.ndarray, goals: np.ndarray) -> np.ndarray:
-    """Radians to the left of forward, give or take whole turns."""
+    """Return the angle to each goal in radians to the left of forward, not wrapped to one turn."""
     return np.arctan2(senses[:, X] - goals[:, X], senses[:, Z] - goals[:, Z]) - senses[:, YAW]
 
 
 def observe(
     senses: np.ndarray, goals: np.ndarray, velocity: np.ndarray, layout: Layout = NAVIGATION
 ) -> np.ndarray:
-    """An observation for each pilot. `velocity` is the pilot's real one, as a share of its sprint speed."""
+    """Build each agent's observation from its sensors and goal. `velocity` is divided by sprint speed."""
     own, goal = senses.T, goals.T
     features = np.empty((WIDTH, len(senses)), np.float32)
     sines, cosines = features[RAY_COUNT:-_MEASURES].reshape(2, _ANGLES, -1)

@@ -6,7 +6,7 @@ from anna.nav.paths.routes import Routes
 
 
 class Starts:
-    """Each pilot's next start and goal. They are drawn ahead in batches, which is much cheaper."""
+    """Each agent's next start and goal, sampled in advance because a whole batch is much cheaper."""
 
     def __init__(self, routes: Routes, seeds: np.ndarray) -> None:
         count = len(seeds)
@@ -18,7 +18,7 @@ class Starts:
         self._distances = np.zeros(count, np.float32)
 
     def take(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return the goal numbers, poses and path distances for the next episodes of `rows`."""
+        """Return the next episode's goal index, start pose and path distance for the agents in `rows`."""
         if not self._is_drawn[rows].all():
             self._draw(np.flatnonzero(~self._is_drawn))
         self._is_drawn[rows] = False

@@ -1,1 +1,1 @@
-"""The parts of a baked level that move or act on the pilot."""
+"""The parts of a level that move or act on a character: platforms, conveyors and triggers."""

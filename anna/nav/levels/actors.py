@@ -20,8 +20,8 @@ class Kind(StrEnum):
     TELEPORTER = "teleporter"  # an area that puts a body's feet at `vector`
     KILL_ZONE = "kill zone"  # an area that kills the player, or sends it back to its start
     AREA = "area"  # an area whose effect is not known yet; a finished bake has none
-    FURNITURE = "furniture"  # a loose body, baked where it came to rest
-    PASSER_BY = "passer-by"  # a loose body or a character that keeps moving, which the twin leaves out
+    FURNITURE = "furniture"  # a rigid body, baked where it came to rest
+    PASSER_BY = "passer-by"  # a rigid body or character that keeps moving; anna does not simulate it
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

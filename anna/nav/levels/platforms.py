@@ -1,4 +1,4 @@
-"""The geometry and motion of a level's moving platforms, for the twin, the survey and Godot's pilots."""
+"""The geometry and motion of a level's moving platforms."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +10,7 @@ from anna.nav.level import Level
 from anna.nav.levels.actors import Actor, Kind
 from anna.nav.pilot import Y
 
-_LEAST_UPWARD = 0.7  # of a face's normal, for the face to be a platform's top
+_LEAST_UPWARD = 0.7  # a face can be a platform's top if its normal's y is above this
 _BAND = 0.25  # metres of height within which faces form one deck, a surface to stand on
 
 
@@ -23,7 +23,7 @@ class Platform:
 
     @cached_property
     def top(self) -> np.ndarray:
-        """The middle of the surface that a rider stands on, as baked. In a cabin, that is the floor."""
+        """The centre of the surface that a rider stands on (in a cabin, the floor), at the starting pose."""
         corners = self.triangles.astype(float)
         normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
         areas = np.linalg.norm(normals, axis=1)
@@ -49,12 +49,11 @@ class Platform:
 
     @cached_property
     def radius(self) -> float:
-        """The radius of a sphere around `top` that contains the platform."""
         return float(np.linalg.norm(self.triangles.reshape(-1, 3) - self.top, axis=1).max())
 
     @cached_property
     def axis(self) -> np.ndarray:
-        """The track's main direction, scaled so that its dot product with the velocity is from -1 to 1."""
+        """The main direction of travel, scaled so that its dot product with the velocity is from -1 to 1."""
         direction = np.linalg.eigh(np.cov(self.path.T, bias=True))[1][:, -1]
         direction *= np.sign(direction[np.abs(direction).argmax()])
         speeds = np.abs(np.diff(self.path, axis=0, prepend=self.path[-1:]) @ direction) * self.tick_rate

@@ -1,4 +1,4 @@
-"""Jump pads and teleporters as convex volumes, which the twin and the pilots in Godot test alike."""
+"""Jump pads and teleporters as convex volumes, used both in Godot and in anna's own simulator."""
 
 from dataclasses import dataclass
 
@@ -39,7 +39,6 @@ def triggers_of(level: Level) -> list[Trigger]:
 
 
 def _shapes(triangles: np.ndarray) -> list[np.ndarray]:
-    """Split triangles into connected shapes, and return the corners of each shape."""
     corners, numbers = np.unique(triangles.reshape(-1, 3).astype(float).round(3), axis=0, return_inverse=True)
     faces = numbers.reshape(-1, 3)
     sides = coo_array(

@@ -1,1 +1,1 @@
-"""Surveying where the pilot can go, and the routes to its goals."""
+"""Pathfinding: mapping where a character can go in a level, and the routes to its goals."""

@@ -37,7 +37,7 @@ class Extent:
         return float(np.prod((self.high - self.low) / cell + 4))
 
     def cuts(self, whole: Self, points: np.ndarray, margin: float) -> np.ndarray:
-        """Return a mask of the points near a side of this rectangle that `whole` extends beyond."""
+        """Return a mask of the points within `margin` of a side where this rectangle cuts `whole` short."""
         plan = points[:, [X, Z]]
         near_low = (plan < self.low + margin) & (self.low > whole.low)
         return (near_low | ((plan > self.high - margin) & (self.high < whole.high))).any(axis=1)
@@ -53,7 +53,7 @@ class Plan:
 
 
 def plan_survey(level: Level, body: Body, walk: float) -> Plan:
-    """Choose the survey's cell size and areas. `walk` is the metres a pilot can cover in an episode."""
+    """Choose the cell size and areas for mapping the floor. `walk` is the metres covered in an episode."""
     # Small enough that the cells around a pilot never lie beyond a thin wall.
     cell = min(max(1.25 * body.radius, 0.2), 1.0)
     triangles = level.triangles[level.scenery(body.collision_mask)].astype(float)

@@ -1,4 +1,4 @@
-"""A layered grid of the places where the pilot can stand."""
+"""A layered grid of the places where the pilot (anna's stock character) can stand."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,9 +10,9 @@ from anna.nav.pilot import X, Y, Z
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Square columns seen from above. A column has a node, a place to stand, for each floor in it.
+    """A grid of square cells ("columns") seen from above, each with a node for every floor in it.
 
-    The outermost columns are empty, so a node's neighbours always have an index.
+    A node is a place to stand. The outermost columns are empty, so a node's neighbours always have an index.
     """
 
     origin: np.ndarray  # the centre of column (0, 0), as x and z
@@ -59,18 +59,17 @@ class Grid:
         return np.ravel_multi_index(tuple(cells.T), self.shape, mode="clip")
 
     def centres(self, columns: np.ndarray) -> np.ndarray:
-        """Return the centres of columns, as points at height 0."""
         i, j = np.divmod(columns, self.shape[1])
         return np.column_stack((self.origin[0] + i * self.cell, 0 * i, self.origin[1] + j * self.cell))
 
     def below(self, points: np.ndarray) -> np.ndarray:
-        """The highest node under each point, or -1."""
+        """Return the highest grid node under each point, or -1 where there is none."""
         columns = self.columns_of(points)
         is_under = self._heights[:, columns] <= points[:, Y]
         return np.where(is_under.any(axis=0), self._first[columns] + is_under.argmax(axis=0), -1)
 
     def around(self, feet: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
-        """The four nodes around each point (-1 for none) and their bilinear weights, both as (4, points)."""
+        """Return the 4 grid nodes around each point (-1 for none) and their bilinear weights, as (4, n)."""
         cells = (feet.T[[X, Z]] - self.origin[:, None]) / self.cell
         cells = np.minimum(np.maximum(cells, 0), self._last)
         corner = np.floor(cells)

@@ -1,4 +1,4 @@
-"""Hops: jumps and drops steered to a chosen point. They reach ledges that fixed-direction leaps miss."""
+"""Hops: jumps and drops steered to a chosen point. They reach ledges that fixed-direction jumps miss."""
 
 import math
 from functools import cached_property
@@ -24,7 +24,6 @@ _MOST_PARTS = 400
 
 
 def hops_of(count: int = 0, **fields: object) -> np.ndarray:
-    """Return `count` records of the kernels' `Hop` struct, with these fields set."""
     rows = rows_of(kernels.Hop, count)
     for name, value in {"clock": NO_PLATFORMS, **fields}.items():
         rows[name] = value
@@ -32,7 +31,7 @@ def hops_of(count: int = 0, **fields: object) -> np.ndarray:
 
 
 class Hops:
-    """Simulates hops in the twin. `patches` labels the nodes, as `Walkable.patches` does."""
+    """Simulates steered jumps and drops. `patches` labels the areas that are connected by walking."""
 
     def __init__(self, world: DeviceWorld, grid: Grid, patches: np.ndarray, body: Body, speed: float) -> None:
         self.world, self.grid, self.body, self.speed = world, grid, body, speed
@@ -47,7 +46,7 @@ class Hops:
     def near(
         self, point: np.ndarray, span: float, below: float, above: float, clear: float = 0.0
     ) -> np.ndarray:
-        """Return a few nodes of each ledge near a point, except nodes under it within `clear` metres."""
+        """Sample grid nodes from each ledge within `span` of `point`, skipping `clear` metres under it."""
         nodes = np.array(self._plan.query_ball_point(point[[X, Z]], span + clear), int)
         offsets = self.grid.points[nodes] - point
         gaps, rises = np.hypot(offsets[:, X], offsets[:, Z]), offsets[:, Y]
@@ -55,7 +54,7 @@ class Hops:
         return self._some_of_each_ledge(nodes[fits], gaps[fits])
 
     def play(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Simulate each hop in every jump style. Return each attempt's index in `rows`, and its `Landing`."""
+        """Simulate each `Hop` in `rows` in every jump style. Return the hop indices and `Landing`s."""
         styles = _STYLES if self.body.jump_speed else _STYLES[:1]
         tried = np.repeat(np.arange(len(rows)), len(styles))
         hops = rows[tried]
@@ -69,12 +68,12 @@ class Hops:
         return tried, landings.numpy().copy()
 
     def floor_of(self, landings: np.ndarray) -> np.ndarray:
-        """Return the floor node of each landing, or -1."""
+        """Return the grid node that each jump landed on, or -1 if it did not land safely on static floor."""
         on_floor = landings["is_safe"] & (landings["platform"] == 0) & (landings["trigger"] == 0)
         return np.where(on_floor, self.grid.nearest(landings["feet"], self.body.height / 2), -1)
 
     def between_parts(self, moves: csr_array, is_edge: np.ndarray) -> Moves:
-        """Find hops into each strongly connected component of the floor, from the floor's edges nearby."""
+        """Find jumps and drops that lead into each strongly connected component of the floor graph."""
         points, parts = self.grid.points, connected_components(moves, connection="strong")[1]
         edge = np.flatnonzero(is_edge)
         sources, aims = [np.zeros(0, int)], [np.zeros((0, 3))]
@@ -96,7 +95,7 @@ class Hops:
         return starts, ends, np.linalg.norm(points[ends] - points[starts], axis=1) + LEAP_COST
 
     def _some_of_each_ledge(self, nodes: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-        """Pick a few nodes from each of the nearest ledges. A ledge is a patch's nodes at one height."""
+        """Pick a few `nodes` from each of the nearest ledges (connected walkable areas at one height)."""
         nodes = nodes[np.argsort(gaps, kind="stable")]
         bands = np.round(self.grid.points[nodes, Y] / self.body.height).astype(np.int64)
         _, firsts, ledges = np.unique(

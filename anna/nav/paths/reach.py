@@ -15,13 +15,13 @@ from anna.nav.paths.moves import led_to
 from anna.nav.paths.surface import Walkable
 from anna.nav.pilot import Body, X, Y, Z
 
-ROOMY_PART = 400  # nodes; a smaller part around a start is only a perch or a closet
+ROOMY_PART = 400  # nodes; a smaller part around a start is too small to play in, like a pillar's top
 _LEAST_TOUR = 32  # nodes
 _FAR = 15.0  # metres
 
 
 def floor_under(grid: Grid, markers: np.ndarray, body: Body) -> np.ndarray:
-    """The node that each marker stands on or floats over, or -1."""
+    """Return the grid node that each spawn or target position stands on or floats over, or -1."""
     nodes = np.full(len(markers), -1)
     for number, marker in enumerate(markers):
         offsets = grid.points - marker
@@ -33,24 +33,23 @@ def floor_under(grid: Grid, markers: np.ndarray, body: Body) -> np.ndarray:
 
 
 def player_floor(grid: Grid, level: Level, body: Body) -> np.ndarray:
-    """The node under the level's own player, if there is one."""
     nodes = floor_under(grid, np.array([level.player.feet] if level.player else []), body)
     return nodes[nodes >= 0]
 
 
 def home_part(moves: csr_array, parts: np.ndarray, start: int) -> int:
-    """Return the part to play in: the start's own, or a larger part if the start is a perch."""
+    """Return the floor component to play in: the start's, or the largest reachable one if that is tiny."""
     sizes, reached = np.bincount(parts), parts[led_to(moves, np.array([start]))]
     own, largest = parts[start], reached[sizes[reached].argmax()]
     return int(own if sizes[own] >= min(ROOMY_PART, sizes[largest]) else largest)
 
 
 def ground_part(walkable: Walkable, parts: np.ndarray, body: Body) -> int:
-    """Return the ground: the lowest large part, since a roof can be larger than the rooms below."""
+    """Return the floor component that is the ground: the lowest large one, as a roof may be larger."""
     grid, sizes = walkable.grid, np.bincount(parts)
     is_outside = np.bincount(parts, walkable.at_limit) > 0
     if is_outside.any() and not is_outside.all():
-        # Endless ground counts only for as much as lies among the things that stand on it.
+        # An endless ground plane counts only for the area that lies among the level's other geometry.
         plan = grid.points[:, [X, Z]]
         among = np.prod(np.maximum(np.ptp(plan, axis=0) - 2 * BEYOND_DETAIL, 0)) / grid.cell**2
         sizes[is_outside] = np.minimum(sizes[is_outside], max(among - sizes[~is_outside].max(), 1))
@@ -61,7 +60,7 @@ def ground_part(walkable: Walkable, parts: np.ndarray, body: Body) -> int:
 
 
 def _on_floor(walkable: Walkable, nodes: np.ndarray) -> np.ndarray:
-    """Replace the waypoints among `nodes` with the floor nodes that lead to those waypoints."""
+    """Replace each platform or trigger node in `nodes` with the floor nodes that lead to it."""
     size = len(walkable.grid.points)
     if not (nodes >= size).any():
         return nodes
@@ -70,10 +69,10 @@ def _on_floor(walkable: Walkable, nodes: np.ndarray) -> np.ndarray:
 
 
 class Reach:
-    """The reachability of a level's floor. Unlike `Routes`, this raises no error for an unplayable level."""
+    """Which floor can be reached from the starts. Unlike `Routes`, it accepts an unplayable level."""
 
     def __init__(self, level: Level, walkable: Walkable, body: Body, take_offs: Sequence[np.ndarray]) -> None:
-        """`take_offs` has, for each target, the nodes of `Walkable.paths` from which the pilot reaches it."""
+        """Analyse the floor. `take_offs` lists, for each target, the graph nodes it is reached from."""
         self.grid, self.moves = grid, moves = walkable.grid, walkable.moves
         self.roomy, self._at_limit = walkable.roomy, walkable.at_limit
         # Each node's part, within which a path leads from every node to every other.
@@ -104,7 +103,7 @@ class Reach:
 
     @cached_property
     def backdrop(self) -> np.ndarray:
-        """A mask of the nodes in parts that have no marker and lie far from all reachable floor."""
+        """A mask of background floor: components with no spawn or target, far from all reachable floor."""
         gaps = np.zeros(len(self.parts))
         reached, apart = KDTree(self.grid.points[self.reached]), self.grid.points[~self.reached]
         gaps[~self.reached] = reached.query(apart, distance_upper_bound=_FAR)[0]
@@ -116,7 +115,7 @@ class Reach:
 
     @property
     def tour(self) -> np.ndarray:
-        """The nodes to play on: the playable floor, or the ground if the start is shut in a tiny space."""
+        """The grid nodes that a playtest covers: the playable floor, or the ground if that floor is tiny."""
         playable = np.flatnonzero(self.playable)
         return playable if len(playable) >= _LEAST_TOUR else self._ground
 
@@ -127,7 +126,7 @@ class Reach:
         return int(nodes[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()])
 
     def _unmarked_floor(self, targets: np.ndarray) -> np.ndarray:
-        """Return the nodes of the largest part with a target, or of the ground if that is larger."""
+        """Return where to start in a level with no spawn: the ground, or a larger area with a target."""
         sizes = np.bincount(self.parts)[self.parts[targets]]
         if not len(targets) or sizes.max() < len(self._ground):
             return self._ground

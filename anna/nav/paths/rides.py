@@ -21,13 +21,13 @@ _CYCLES = 3  # over which two platforms are watched for a meeting, since their p
 
 
 class Rides:
-    """Finds the moves that use waypoints. The triggers come first, then points on each platform's track."""
+    """Finds the graph edges that use platforms, jump pads and teleporters, by simulating jumps."""
 
     def __init__(self, hops: Hops) -> None:
         self._hops, world = hops, hops.world
         self._platforms, self._triggers = world.platforms, world.triggers
         self._size = len(hops.grid.points)
-        self._pace = hops.speed / world.level.tick_rate  # the metres that a tick is worth
+        self._pace = hops.speed / world.level.tick_rate  # converts a duration in ticks to a cost in metres
         self.moves: list[Moves] = []
         waypoints = [(_base(each), -1, 0, number) for number, each in enumerate(self._triggers, 1)]
         self._node_at: list[np.ndarray] = []  # by platform and tick
@@ -48,7 +48,7 @@ class Rides:
             self._try([hop for number in waiting for hop in self._flying(int(number))])
 
     def floor_graph(self, paths: csr_array) -> csr_array:
-        """Return a graph of the floor nodes alone, in which a whole ride is a single move."""
+        """Return `paths` with floor nodes only: each trip by platform, pad or teleporter becomes one edge."""
         size = self._size
         if not len(self.waypoints):
             return paths
@@ -144,7 +144,7 @@ class Rides:
                 yield hops_of(is_near.sum(), **aims, **start)
 
     def _try(self, batches: list[tuple[np.ndarray, np.ndarray]]) -> None:
-        """Simulate hops and keep the moves that succeed. A batch is the start nodes and their hops."""
+        """Simulate batches of (start nodes, `Hop` records), and add the successful jumps to `moves`."""
         if not batches:
             return
         sources, rows = (np.concatenate(part) for part in zip(*batches, strict=True))
@@ -169,7 +169,6 @@ class Rides:
 
 
 def _base(trigger: Trigger) -> np.ndarray:
-    """Return the centre of a trigger's underside."""
     return np.where(np.arange(3) == Y, trigger.low, (trigger.low + trigger.high) / 2)
 
 

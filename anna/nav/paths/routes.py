@@ -25,12 +25,12 @@ log = logging.getLogger(__name__)
 MAX_GOALS, MIN_GOALS = 512, 32
 _TABLE_ENTRIES = 16_000_000  # goals × nodes: a large level gets fewer goals
 _STARTS_PER_GOAL = 256
-_MARKED_SHARE = 0.25  # of a tour's episodes go to the level's own targets
-_SPARE_TIME = 0.2  # the share of an episode that the shortest path at a sprint must leave over
+_MARKED_SHARE = 0.25  # the fraction of episodes that go to marked targets when `task.tour` is set
+_SPARE_TIME = 0.2  # the fraction of an episode that must remain after sprinting the shortest path
 
 
 class RouteError(InputError):
-    """The markers do not give a route to play."""
+    """The level's spawns and targets give no playable route."""
 
 
 class Routes:
@@ -102,7 +102,7 @@ class Routes:
         return Reach(self._level, self.walkable, self._body, [target.nodes for target in self.targets])
 
     def draw(self, seeds: np.ndarray, episodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return goal numbers and start poses. A row's result depends only on its seed and episode number."""
+        """Return a goal index and start pose per agent, determined only by its seed and episode number."""
         bits = _mix(_mix(seeds.astype(np.uint64)) + episodes.astype(np.uint64))
         goals = self._pool[((bits >> np.uint64(32)) % np.uint64(len(self._pool))).astype(np.intp)]
         starts = self._starts[goals, (bits % np.uint64(_STARTS_PER_GOAL)).astype(np.intp)]
@@ -121,7 +121,7 @@ class Routes:
             return (np.where(known, metres, 0) * weights).sum(axis=0) / weights.sum(axis=0)
 
     def distance_aboard(self, goals: np.ndarray, feet: np.ndarray, ways: np.ndarray) -> np.ndarray:
-        """Return the path distance for pilots on platforms. `ways` is the offset to each pilot's platform."""
+        """Return the path distance to the goal for agents on platforms, given offsets `ways` to them."""
         nodes, radii, waypoints = self._platform_waypoints
         nearest = waypoints.query(feet + ways)[1]
         metres = self._distances[goals, nodes[nearest]]
@@ -148,7 +148,7 @@ class Routes:
         return dijkstra(joined, indices=size, limit=limit)[:size]
 
     def _toured(self) -> tuple[np.ndarray, np.ndarray, list[Target]]:
-        """Return the nodes of a tour of the whole level, and the spawns and targets among them."""
+        """Return the grid nodes, spawns and targets for episodes that cover the whole level (`task.tour`)."""
         region = self.reach.tour
         within = [
             t for t, is_in in zip(self.targets, np.isin(self.reach.targets, region), strict=True) if is_in
@@ -165,7 +165,7 @@ class Routes:
         return self._region(np.unique(spawns), targets), np.unique(spawns), targets
 
     def _region(self, spawns: np.ndarray, targets: list[Target]) -> np.ndarray:
-        """The nodes where unmarked starts and goals are drawn."""
+        """Return the grid nodes from which random starts and goals are sampled."""
         moves, player = self.walkable.moves, player_floor(self._grid, self._level, self._body)
         if self._level.movement and len(starts := spawns if len(spawns) else player):
             return np.flatnonzero(led_to(moves, starts))  # all that the real player can reach
@@ -201,7 +201,7 @@ def _no_floor_for(marker: str, position: np.ndarray, where: str) -> InputError:
 
 
 def _weighted(is_marked: np.ndarray) -> np.ndarray:
-    """Return goal numbers to draw from, with marked goals repeated to make up `_MARKED_SHARE`."""
+    """Return goal indices to sample from, repeating the level's own targets to reach `_MARKED_SHARE`."""
     marked, others = np.flatnonzero(is_marked), np.flatnonzero(~is_marked)
     copies = max(1, round(len(others) * _MARKED_SHARE / (1 - _MARKED_SHARE) / max(1, len(marked))))
     return np.concatenate((np.tile(marked, copies), others))
@@ -221,7 +221,7 @@ def _no_route(*, marked: bool, reach: float) -> InputError:
 
 
 def _mix(values: np.ndarray) -> np.ndarray:
-    """SplitMix64's scrambler: a random number generator with no state to share between rows."""
+    """Hash integers with SplitMix64, which gives each agent random numbers without shared state."""
     values = values + np.uint64(0x9E3779B97F4A7C15)
     values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

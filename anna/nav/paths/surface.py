@@ -29,7 +29,7 @@ _GRAPH_FIELDS = ("data", "indices", "indptr")
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Walkable:
     grid: Grid
-    moves: csr_array  # metres from row to column by one walk, drop, jump or whole ride
+    moves: csr_array  # [a, b] is the metres from node a to node b by one walk, drop, jump or ride
     roomy: np.ndarray  # by node: the pilot can walk away in every direction
     paths: csr_array  # as `moves`, but rides pass through the waypoints, numbered after the grid's nodes
     waypoints: np.ndarray
@@ -55,7 +55,7 @@ class Walkable:
 
 
 def walkable_surface(level: Level, body: Body, speed: float, seconds: float) -> Walkable:
-    """Survey a level for a sprint of `speed` and episodes of `seconds`, or load the cached survey."""
+    """Map the floor that a body can walk at `speed` in episodes of `seconds`, or load the cached map."""
     plan = plan_survey(level, body, speed * seconds)
     pilot = level.tick_rate, replace(body, rays=()), speed, bool(level.movement)
     key = hashlib.sha256(repr((level.digest(), pilot, plan, level.targets.tolist())).encode())

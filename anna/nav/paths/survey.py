@@ -99,7 +99,7 @@ def _find_floors(world: DeviceWorld, plan: Plan, extent: Extent) -> Grid:
 def _hollow(
     world: DeviceWorld, grid: Grid, body: Body, patches: np.ndarray, starts: np.ndarray
 ) -> np.ndarray:
-    """Return a mask of the nodes inside a mesh. Marked areas are kept, as a room may be an inverted mesh."""
+    """Return a mask of the grid nodes inside meshes, except areas with a spawn or target (likely rooms)."""
     is_inside = world.array(np.zeros(len(patches), bool), wp.bool)
     world.run(kernels.find_insides, world.array(grid.points, wp.vec3), is_inside)
     sizes = np.bincount(patches)
@@ -128,7 +128,7 @@ def _walks(world: DeviceWorld, grid: Grid, body: Body, direction: tuple[int, int
 def _leaps(
     world: DeviceWorld, grid: Grid, body: Body, edge: np.ndarray, direction: tuple[int, int], speed: float
 ) -> Iterator[Moves]:
-    """Try leaps, which are drops and jumps in a fixed direction, from the nodes where walking is blocked."""
+    """Yield the drops and jumps in `direction` that succeed from `edge`, the nodes where walking ends."""
     starts = world.array(grid.points[edge], wp.vec3)
     landings, landed = wp.empty_like(starts), world.array(np.zeros(len(edge), bool), wp.bool)
     leap = kernels.Leap()
@@ -144,7 +144,7 @@ def _leaps(
 
 
 def _attempts(body: Body, speed: float, shortest: float) -> Iterator[tuple[float, float, int]]:
-    """Yield the seconds, pace and jumps of each `Leap` to try."""
+    """Yield the steering time, take-off speed fraction and jump count of each `Leap` to try."""
     short = shortest / speed
     if body.acceleration < AT_ONCE:
         short = max(short, math.sqrt(shortest / body.acceleration))

@@ -23,7 +23,6 @@ class Target:
 
 
 def marker_names(level: Level) -> tuple[list[str], list[str]]:
-    """Return the names of the spawns, and the names of the targets."""
     names = list(level.marker_names) or [
         f"{group} {number + 1}"
         for group, markers in (("anna_spawn", level.spawns), ("anna_target", level.targets))
@@ -33,7 +32,7 @@ def marker_names(level: Level) -> tuple[list[str], list[str]]:
 
 
 def with_targets(level: Level, patterns: Sequence[str]) -> Level:
-    """The nodes that match `--target` become targets, beside those in the group anna_target."""
+    """Return the level with the nodes that match the `--target` patterns added to its targets."""
     spawns, marked = marker_names(level)
     found = {
         node.path: node.position
@@ -57,7 +56,7 @@ def _matching(nodes: Sequence[Node], pattern: str) -> list[Node]:
         nearest = get_close_matches(pattern.strip("*?").lower(), {_name(node).lower() for node in nodes}, n=1)
         hint = f"Did you mean '{nearest[0]}'?" if nearest else "Give a node's name or path; * and ? match."
         raise InputError(f"No 3D node of the level matches --target {pattern}.", hint)
-    if "/" not in pattern:  # a star in a name must not run on into the paths of its children
+    if "/" not in pattern:  # a wildcard in a name must not match the paths of the node's children
         matches = {path: node for path, node in matches.items() if fnmatchcase(_name(node).lower(), glob)}
     holders = {above for path, node in matches.items() if node.is_collider for above in _above(path)}
     children = [path.rpartition("/")[0] for path in matches]
@@ -92,7 +91,7 @@ def place_targets(level: Level, walkable: Walkable, body: Body, speed: float, ra
 def _take_offs(
     level: Level, walkable: Walkable, body: Body, speed: float, points: np.ndarray, radius: float
 ) -> list[np.ndarray]:
-    """Return, for each point, the nodes from which the pilot can jump or fall through that point."""
+    """Return, for each point in the air, the graph nodes from which a jump or fall passes through it."""
     if not len(points):
         return []
     from anna.nav.paths.hops import DEEPEST_DROP, Hops, hops_of  # these start Warp

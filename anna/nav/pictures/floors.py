@@ -25,7 +25,7 @@ _MOST_ACROSS = 3
 
 
 class Floors:
-    """Splits grid nodes into storeys, at the fewest heights that separate nodes lying over each other."""
+    """Splits grid nodes into storeys, using the fewest cuts that separate vertically stacked nodes."""
 
     def __init__(self, grid: Grid, nodes: np.ndarray, least_overlap: float = _LEAST_OVERLAP) -> None:
         self.grid = grid
@@ -38,7 +38,7 @@ class Floors:
         return len(self._cuts) + 1
 
     def number(self, points: np.ndarray) -> np.ndarray:
-        """The floor of each point, from 0 for the lowest."""
+        """Return the storey that each point is on, counting from 0 for the lowest."""
         return np.searchsorted(self._cuts, points[..., Y])
 
     def nodes_of(self, floor: int) -> np.ndarray:
@@ -50,7 +50,7 @@ class Floors:
 
 
 def _cuts(below: np.ndarray, above: np.ndarray, least: float) -> np.ndarray:
-    """Return heights that separate stacked pairs of nodes, greedily choosing the cut that splits most."""
+    """Return heights that separate stacked floors, greedily taking the cut that splits the most pairs."""
     cuts = []
     while len(above) >= least:
         tried = np.unique(above)
@@ -71,7 +71,7 @@ class FloorPlans:
     def __init__(
         self, title: str, floors: Floors, shown: Sequence[int] = (), *, shade_heights: bool = True
     ) -> None:
-        """`shown` gives the floor of each panel. By default, every floor gets a panel."""
+        """Draw a panel for each floor number in `shown`, or for every floor by default."""
         self.floors = floors
         shown = shown or range(len(floors))
         across = min(len(shown), _MOST_ACROSS)
@@ -95,7 +95,6 @@ class FloorPlans:
             self.figure.colorbar(image, ax=self.panels, shrink=0.6, label="floor height (m)")
 
     def paint(self, number: int, nodes: np.ndarray, values: np.ndarray, **style: object) -> AxesImage:
-        """Colour the cells of some nodes on one panel. `style` is for `imshow`."""
         return self.paint_columns(number, self.floors.grid.columns[nodes], values, **style)
 
     def paint_columns(

@@ -26,7 +26,7 @@ class Walk:
 
 
 def _floor_nodes(routes: Routes) -> np.ndarray:
-    """Return the nodes where episodes play, and the tops of hurdles, which would else look like walls."""
+    """Return the grid nodes to draw: the play area, and hurdle tops so that they do not look like walls."""
     heights, moves = routes.walkable.grid.points[:, Y], routes.walkable.moves.tocoo()
     is_low = np.abs(heights[moves.row] - heights[moves.col]) < _HURDLE_HEIGHT
     return np.union1d(routes.region, moves.row[is_low & np.isin(moves.col, routes.region)])

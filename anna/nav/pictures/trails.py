@@ -21,8 +21,6 @@ class Trail:
 
 
 class Trails:
-    """Records the paths of the first episodes played, both successful and failed."""
-
     def __init__(self, title: str, rules: Rules) -> None:
         self._title = title
         self._rules = rules

@@ -1,1 +1,1 @@
-"""The twin: a fast simulator of the pilot on a level's baked triangles, which needs no engine."""
+"""The twin: anna's fast simulator of its stock character on a level's triangles, which needs no engine."""

@@ -1,4 +1,4 @@
-"""Runs the pilots in the twin."""
+"""Runs pilots (anna's stock characters) in the twin (anna's own simulation of the level)."""
 
 from concurrent.futures import Executor, Future
 
@@ -12,7 +12,7 @@ from anna.nav.twin.world import DeviceWorld
 
 
 class TwinPilots:
-    """A group of pilots in the twin. With an executor, a step runs in the background, free of the GIL."""
+    """A batch of simulated characters. With an executor, each step runs in a thread, free of the GIL."""
 
     def __init__(
         self, world: DeviceWorld, body: Body, count: int, repeat: int, executor: Executor | None = None

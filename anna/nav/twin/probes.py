@@ -22,7 +22,7 @@ class Probes:
         return facings.numpy()
 
     def sound(self, feet: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the metres down to the first solid and the first hazard: 0 where a pilot would touch it."""
+        """Return the distances down from `feet` to the first solid and the first hazard, 0 if touching."""
         depths = wp.empty(len(feet), wp.vec2, self._world.device)
         self._world.run(kernels.sound, self._world.array(feet, wp.vec3), depths)
         solid, hazard = depths.numpy().T

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-SIZE = np.array([1.0, 0.5, 1.0])  # metres; flat, so that level rays pass above the floor's boxes
+SIZE = np.array([1.0, 0.5, 1.0])  # metres; low, so that horizontal rays pass above the floor's voxels
 _MARGIN = 1e-3
 _HEADROOM = 4.0  # metres above the highest triangle, where pilots still look about
 _MAX_BOXES = 8_000_000
-_MAX_TRIANGLES = 100_000  # a finer level crowds most of its boxes
+_MAX_TRIANGLES = 100_000  # with more, most voxels hold too many triangles to be fast
 _MAX_ENTRIES = 2_000_000
 
 
@@ -46,7 +46,7 @@ class Voxels:
 
 
 def _all_within(corners: np.ndarray, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """List the boxes in blocks given by `corners` and `spans`: each box's block, and its x, y and z."""
+    """List every voxel in the blocks given by `corners` and `spans`: its block's index, and its x, y, z."""
     counts = spans.prod(axis=1)
     blocks = np.repeat(np.arange(len(counts)), counts)
     ranks = np.arange(len(blocks)) - (counts.cumsum() - counts)[blocks]

@@ -72,7 +72,7 @@ class DeviceWorld:
         return wp.array(values, dtype=dtype, device=self.device)
 
     def run(self, kernel: wp.Kernel, *arguments: object) -> None:
-        """Run a kernel that takes the world first. Each array among the arguments has a row for each item."""
+        """Launch `kernel(world, *arguments)` in chunks, with a thread per row of the array arguments."""
         count = len(next(each for each in arguments if isinstance(each, wp.array)))
         for first in range(0, count, _CHUNK):
             last = min(first + _CHUNK, count)
@@ -80,7 +80,7 @@ class DeviceWorld:
             wp.launch(kernel, last - first, [self.data, *own], device=self.device)
 
     def load(self, kernels: ModuleType, purpose: str) -> None:
-        """Load a module of kernels, saying so if it has to be compiled first."""
+        """Load a module of Warp kernels, and log a message if it has to be compiled first."""
         module = wp.get_module(kernels.__name__)
         compiled = (
             cache_dir() / "kernels" / f"{module.get_module_identifier()}.{self.device}.{wp.__version__}"
@@ -144,7 +144,6 @@ _MEASURES = (
 
 
 def rows_of(struct: Any, count: int) -> np.ndarray:
-    """Zeroed records with the fields of a kernel's struct."""
     return np.zeros(count, struct.numpy_dtype())
 
 

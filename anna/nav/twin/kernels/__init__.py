@@ -1,1 +1,1 @@
-"""Warp code. The same source is compiled for the CPU and for CUDA."""
+"""The simulator's NVIDIA Warp kernels. The same source is compiled for the CPU and for CUDA."""

@@ -1,4 +1,4 @@
-"""The twin's kernel: one decision of every pilot, then its rays."""
+"""The simulator's main kernel: it moves every pilot (stock character) one step, then casts its rays."""
 
 import math
 
@@ -28,7 +28,7 @@ def _clock_for(yaw: float) -> int:
 
 @wp.func
 def _sense_platform(world: World, pilot: Pilot) -> wp.vec4:
-    """Return the offset to, and speed of, the platform that carries the pilot, or else the nearest."""
+    """Return the offset (x, y, z) and speed of the platform under the character, or else the nearest."""
     chosen = pilot.carrier - 1
     if chosen < 0 or chosen >= world.platforms:
         least = float(math.inf)
@@ -52,7 +52,7 @@ def drive(
     controls: wp.array2d[wp.float32],
     senses: wp.array2d[wp.float32],
 ) -> None:
-    """Play `ticks[i]` ticks for pilot i. With 0 ticks, place the pilot at rest at the pose in `senses`."""
+    """Simulate character i for `ticks[i]` ticks and write `senses`. 0 resets it to the pose in `senses`."""
     i = wp.tid()
     if ticks[i] == SKIP:
         return

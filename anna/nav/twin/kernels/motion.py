@@ -1,6 +1,6 @@
-"""One physics tick of the pilot. It mirrors the pilot's GDScript: change both together."""
+"""One physics tick of the pilot (anna's stock character). Keep it in step with the pilot's GDScript."""
 
-# Warp takes a bare literal for a constant, so a variable starts as float(0.0).
+# Warp treats a bare literal as a constant, so a variable starts as float(0.0).
 # ruff: noqa: UP018
 
 import warp as wp
@@ -23,7 +23,7 @@ from anna.nav.twin.kernels.solids import (
 MARGIN = wp.constant(1.0e-3)  # the gap kept to a wall, as in the engine
 HAZARD_SOLE = wp.constant(0.05)  # how far below the feet a hazard still counts
 _MOST_SUBSTEPS = wp.constant(64.0)
-_ROOM = wp.constant(0.5)  # metres
+_ROOM = wp.constant(0.5)  # metres; half the width of the empty box that a pilot looks for
 
 
 @wp.struct
@@ -33,13 +33,13 @@ class Pilot:
     fall_speed: float
     grounded: bool
     hazard: bool
-    air_jumps: int  # that are left
+    air_jumps: int  # how many are left
     clock: int  # the tick of the platforms' cycles
     carrier: int  # what it stands on, as in `Contact`
     trigger: int  # the trigger that the pilot is inside, from 1
     set_off: int  # the trigger that the pilot entered in the last tick
     room: Room  # known empty space, which saves most ticks a collision query
-    cramped: int  # ticks until it looks for room again
+    cramped: int  # ticks until the pilot next searches for an empty `room`
 
 
 @wp.func
@@ -59,13 +59,13 @@ def flat(vector: wp.vec3) -> wp.vec3:
 
 @wp.func
 def _substeps(world: World, distance: float) -> int:
-    # Less than a radius at a time, so that no wall is thin enough to pass.
+    # Move less than a radius at a time, so that the capsule cannot tunnel through a thin wall.
     return int(wp.ceil(wp.min(distance / (0.5 * world.radius), _MOST_SUBSTEPS)))
 
 
 @wp.func
 def push_from_walls(world: World, clock: int, room: Room, feet: wp.vec3, limit: float) -> wp.vec4:
-    """Move sideways out of whatever the capsule overlaps. The fourth value is the overlap that remains."""
+    """Push the capsule sideways out of walls. Return the feet's new x, y, z and the remaining overlap."""
     free = feet
     depth = float(0.0)
     for attempt in range(5):
@@ -94,7 +94,7 @@ def _walk(world: World, clock: int, room: Room, feet: wp.vec3, motion: wp.vec3) 
 
 @wp.func
 def _fall(world: World, before: Pilot) -> Pilot:
-    """Move along the vertical. `grounded` then says whether the capsule itself came to rest."""
+    """Apply one tick of gravity and vertical motion, and set `grounded` if the capsule hits a floor."""
     pilot = before
     pilot.fall_speed = wp.min(pilot.fall_speed + world.gravity * world.dt, world.max_fall_speed)
     drop = pilot.fall_speed * world.dt
@@ -119,7 +119,7 @@ def _fall(world: World, before: Pilot) -> Pilot:
 
 @wp.func
 def find_ground(world: World, clock: int, feet: wp.vec3, below: float) -> Contact:
-    """Find the floor down to `below` under the feet. `depth` is its height above that limit, or 0."""
+    """Find a floor at most `below` metres under the feet. `depth` is its height over that limit, or 0."""
     above = world.step_height + world.radius
     hit = cast_down(world.solids, world.boxes, feet + UP * above, above + below)
     deck = cast_platforms(world, clock, feet + UP * above, -UP, above + below)
@@ -142,7 +142,7 @@ def in_hazard(world: World, feet: wp.vec3) -> bool:
 
 @wp.func
 def carried(world: World, pilot: Pilot) -> wp.vec3:
-    """How far the floor under a pilot takes it in the next tick."""
+    """Return how far the platform or conveyor under the character moves it in the next tick."""
     if pilot.carrier == 0:
         return wp.vec3()
     number = pilot.carrier - 1

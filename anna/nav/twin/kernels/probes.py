@@ -1,4 +1,4 @@
-"""Kernels that look at what lies around and under a floor."""
+"""Ray-cast kernels with which the playtest inspects the geometry around and under a floor."""
 
 import math
 
@@ -27,7 +27,7 @@ def look(
 
 @wp.kernel
 def sound(world: World, feet: wp.array[wp.vec3], depths: wp.array[wp.vec2]) -> None:
-    """Write the metres down to the first solid and the first hazard: 0 if touching, infinite if none."""
+    """Write the distance down from `feet` to a solid and to a hazard: 0 if touching, infinite if none."""
     i = wp.tid()
     above = world.step_height + world.radius
     start = feet[i] + UP * above

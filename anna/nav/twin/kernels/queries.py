@@ -1,6 +1,6 @@
 """Rays and capsules against a level's triangles."""
 
-# Warp takes a bare literal for a constant, so a variable starts as float(0.0).
+# Warp treats a bare literal as a constant, so a variable starts as float(0.0).
 # ruff: noqa: RUF046, UP018
 
 import warp as wp
@@ -16,7 +16,7 @@ UP = wp.constant(wp.vec3(0.0, 1.0, 0.0))
 @wp.struct
 class Triangles:
     mesh: wp.uint64
-    surfaces: wp.array[wp.int32]  # `Surface` flags, and from CARRIER_SHIFT up the carrier
+    surfaces: wp.array[wp.int32]  # `Surface` flags, plus `Contact.carrier` << CARRIER_SHIFT
 
 
 @wp.struct
@@ -28,7 +28,7 @@ class Contact:
 
 @wp.func
 def cast(triangles: Triangles, start: wp.vec3, direction: wp.vec3, reach: float) -> Contact:
-    """The first face that the engine's ray would hit, with `depth` as the reach that was left."""
+    """Cast a ray as Godot does, and return the first hit. `depth` is `reach` minus the hit distance."""
     found = Contact()
     travelled = float(0.0)
     for _ in range(32):
@@ -76,7 +76,7 @@ def _shorter(a: wp.vec3, b: wp.vec3) -> wp.vec3:
 
 @wp.func
 def _beyond_edge(low: wp.vec3, high: wp.vec3, a: wp.vec3, b: wp.vec3, normal: wp.vec3) -> wp.vec2:
-    """How far each end of a line lies outside one edge of a triangle."""
+    """Return how far the points `low` and `high` lie outside a triangle's edge from `a` to `b`."""
     outwards = wp.normalize(wp.cross(b - a, normal))
     return wp.vec2(wp.dot(low - a, outwards), wp.dot(high - a, outwards))
 
@@ -125,7 +125,6 @@ def _touch_triangle(
 
 @wp.func
 def touch_capsule(triangles: Triangles, low: wp.vec3, high: wp.vec3, radius: float) -> Contact:
-    """The deepest contact of the capsule around the line from `low` to `high`."""
     deepest = Contact()
     margin = wp.vec3(radius)
     query = wp.mesh_query_aabb(triangles.mesh, wp.min(low, high) - margin, wp.max(low, high) + margin)

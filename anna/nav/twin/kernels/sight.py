@@ -1,4 +1,4 @@
-"""Fast ray casts through the `Voxels` grid, for vision and ground checks: most of the twin's work."""
+"""Fast ray casts through the `Voxels` grid, for ray sensors and ground checks: most of a step's cost."""
 
 # Warp's stubs do not let a vector of integers be indexed.
 # mypy: disable-error-code="index"
@@ -42,7 +42,7 @@ def _metres_to(edges: wp.mat33, surface: int, start: wp.vec3, direction: wp.vec3
 
 @wp.func
 def _crossings(place: float, count: int, rate: float) -> wp.vec3:
-    """Return a ray's distances on one axis: to the next box side, between sides, and to the last side."""
+    """Return a ray's distances, for one axis, to the next voxel, across a voxel, and to the grid's end."""
     if wp.abs(rate) < 1.0e-12:
         return wp.vec3(_NEVER)
     gap = 1.0 / wp.abs(rate)
@@ -56,7 +56,7 @@ def _crossings(place: float, count: int, rate: float) -> wp.vec3:
 def _traverse(
     triangles: Triangles, boxes: Boxes, start: wp.vec3, direction: wp.vec3, reach: float
 ) -> wp.vec2:
-    """Return a ray's free length and hit face, or `_UNKNOWN` from outside the grid or in a crowded box."""
+    """Return a ray's hit distance and face, or `_UNKNOWN` if it starts off-grid or meets a dense voxel."""
     shape = boxes.shape
     place = wp.cw_div(start - boxes.origin, _BOX)
     if not (wp.min(place) >= 0.0 and wp.min(wp.vec3(shape) - place) > 0.0):
@@ -102,7 +102,7 @@ def _traverse(
 
 @wp.func
 def free_share(triangles: Triangles, boxes: Boxes, start: wp.vec3, span: wp.vec3) -> float:
-    """Return the share of a ray that lies before the first face that the engine's ray would hit."""
+    """Return a ray's hit distance as a fraction of its length, or 1 if it hits nothing."""
     reach = wp.length(span)
     free = _traverse(triangles, boxes, start, span / reach, reach)[0]
     if free == _UNKNOWN:

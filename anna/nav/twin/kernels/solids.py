@@ -1,6 +1,6 @@
 """A level as the kernels see it: its scenery, and its platforms where they are at a given tick."""
 
-# Warp takes a bare literal for a constant, so a variable starts as float(0.0).
+# Warp treats a bare literal as a constant, so a variable starts as float(0.0).
 # ruff: noqa: RUF046, UP018
 
 import warp as wp
@@ -29,8 +29,6 @@ class Carrier:
 
 @wp.struct
 class Volume:
-    """A `Trigger`, in the form that kernels read."""
-
     low: wp.vec3
     high: wp.vec3
     first: int  # the index of its first plane in `World.planes`
@@ -41,8 +39,6 @@ class Volume:
 
 @wp.struct
 class World:
-    """A level and the pilot's `Body`, in the form that kernels read."""
-
     solids: Triangles
     boxes: Boxes  # the solids, sorted into a voxel grid
     hazards: Triangles
@@ -71,7 +67,7 @@ class World:
 
 @wp.struct
 class Room:
-    """A box in which the feet can move without the capsule meeting any scenery."""
+    """An empty box in which the character's feet can move without a collision test against scenery."""
 
     middle: wp.vec3
     half: wp.vec3
@@ -121,7 +117,6 @@ def _is_near(world: World, number: int, clock: int, point: wp.vec3, reach: float
 
 @wp.func
 def touch_solids(world: World, clock: int, room: Room, feet: wp.vec3) -> Contact:
-    """The deepest contact of the pilot's capsule."""
     deepest = Contact()
     if not has_room(room, feet):
         deepest = touch(world.solids, feet, world.step_height, world.height, world.radius)

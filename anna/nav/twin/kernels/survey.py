@@ -1,6 +1,6 @@
-"""Kernels that find where the pilot can stand and go, by moving the pilot itself."""
+"""Kernels that find where the pilot (anna's stock character) can stand and go, by simulating it."""
 
-# Warp takes a bare literal for a constant, so a variable starts as float(0.0).
+# Warp treats a bare literal as a constant, so a variable starts as float(0.0).
 # ruff: noqa: RUF046, UP018
 
 import math
@@ -27,7 +27,7 @@ wp.set_module_options({"enable_backward": False, "max_unroll": 0})
 # How a hop leaves the floor.
 WALK_OFF, JUMP_AT_ONCE, JUMP_AT_EDGE = range(3)
 
-_MOST_FACES = wp.constant(512)  # that are looked at in one column
+_MOST_FACES = wp.constant(512)  # the most faces examined in one grid cell
 _LONGEST_RUN_UP = wp.constant(16)  # in radii
 _FLIGHT_SECONDS = wp.constant(10.0)
 _APPROACH_SECONDS = wp.constant(3.0)
@@ -42,7 +42,7 @@ def find_floors(
     cell: float,
     bottom: float,
 ) -> None:
-    """Write the places to stand below each column's top into `floors`, highest first."""
+    """Cast down from each point of `tops`, and write the places to stand into `floors`, highest first."""
     i = wp.tid()
     start = tops[i]
     count = int(0)
@@ -73,7 +73,7 @@ def find_floors(
 
 @wp.func
 def _leaves_a_mesh(world: World, start: wp.vec3, way: wp.vec3) -> bool:
-    """Whether a line meets more backs of faces than fronts. Meshes may overlap."""
+    """Whether `start` is inside a mesh: a ray along `way` meets more back faces than front faces."""
     at = start
     entered = int(0)
     for _ in range(8):
@@ -87,7 +87,7 @@ def _leaves_a_mesh(world: World, start: wp.vec3, way: wp.vec3) -> bool:
 
 @wp.kernel
 def find_insides(world: World, feet: wp.array[wp.vec3], is_inside: wp.array[wp.bool]) -> None:
-    """Whether a place is within a mesh, such as a hollow tree trunk, some of whose faces may be flipped."""
+    """Write whether each position is inside a mesh, such as a tree trunk, even if some faces are flipped."""
     i = wp.tid()
     middle = feet[i] + UP * (0.5 * world.height)
     backs = int(0)
@@ -155,7 +155,7 @@ def try_leaps(
     landed: wp.array[wp.bool],
     leap: Leap,
 ) -> None:
-    """Run or jump off in a fixed direction, and then drop."""
+    """Simulate a drop or jump in a fixed direction from each start, and write where it lands."""
     i = wp.tid()
     landed[i] = False
     way = wp.normalize(leap.velocity)
@@ -182,7 +182,7 @@ def try_leaps(
 
 @wp.struct
 class Hop:
-    """A move that is steered to a point or a platform. Platforms and triggers count from 1."""
+    """A jump or drop steered to a point or a platform. Platforms and triggers are numbered from 1."""
 
     start: wp.vec3
     clock: int
@@ -246,7 +246,7 @@ def try_hops(
             landing.miss = wp.min(landing.miss, left)
         brakes = wp.where(pilot.grounded, world.acceleration, world.air_acceleration)
         wish = way * wp.min(speed, wp.min(wp.sqrt(1.6 * brakes * left), left / world.dt))
-        # An air jump is kept until it is needed, which carries farthest.
+        # An air jump is saved until the pilot sinks to the aim's height, which gives the longest flight.
         jump = hop.style != WALK_OFF and pilot.feet[1] < aim[1] + 0.2 * wp.min(left, 1.0)
         if pilot.grounded:
             jump = _wants_to_jump(world, pilot, hop.style, way, is_held_up)
