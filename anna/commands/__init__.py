@@ -1,10 +1,9 @@
-"""One thin module for each subcommand: parse, call, print."""
+"""One thin module per subcommand. Each parses its flags, calls the library and prints the result."""
 
 from anna.core.specs import CommandSpec
 
 
 def _spec(name: str, summary: str, module: str = "") -> CommandSpec:
-    """A command's function is named after its module."""
     module = module or name
     return CommandSpec(name=name, factory=f"anna.commands.{module}:{module}", summary=summary)
 

@@ -24,7 +24,7 @@ def doctor(terminal: Terminal, **overrides: str) -> None:
 
 
 def _check_settings(registry: Registry, overrides: dict[str, str]) -> tuple[RunSettings, Finding]:
-    """Bad settings are a finding like any other: the remaining checks go on with the defaults."""
+    """Load the run settings and report on them. If they are invalid, the other checks use defaults."""
     run = registry.run_settings.model_validate({"cpu_threads": usable_cores(), **overrides})
     try:
         request = Request(registry, overrides)

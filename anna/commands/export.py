@@ -9,7 +9,7 @@ from anna.console.terminal import Terminal
 from anna.core.config import Request
 from anna.core.registry import Registry
 
-_MAX_FILES_LISTED = 2  # a larger export is shown by its folder
+_MAX_FILES_LISTED = 2  # for an export with more files, only the folder is printed
 _KEYS = ("sample_actions", "scene", "seed", "cpu_threads", "profile")
 
 

@@ -97,7 +97,7 @@ def new(
     plugin.write(folder)
     terminal.report = {"name": plugin.name, "package": plugin.package, "path": str(folder.absolute())}
     shown = short_path(folder)
-    place = shown if Path(shown).is_absolute() else f".{os.sep}{shown}"  # pip reads a bare name as PyPI's
+    place = shown if Path(shown).is_absolute() else f".{os.sep}{shown}"  # pip looks a bare name up online
     terminal.say("Wrote ", (shown, "bold"), ". Next:")
     terminal.say("  ", shlex.join([sys.executable, "-m", "pip", "install", "--editable", place]))
     terminal.say(f"  anna plugins check {plugin.name}")

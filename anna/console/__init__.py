@@ -1,1 +1,1 @@
-"""What every command is made of, built in or not: shared flags, --json, progress and tables."""
+"""Building blocks for built-in and plugin commands: shared flags, --json, progress and tables."""

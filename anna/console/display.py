@@ -55,7 +55,7 @@ class PlainLines(Listener):
 def _position(progress: Progress) -> str:
     left = progress.total_steps - progress.steps
     clock = duration(progress.seconds)
-    if progress.phase == "fine-tune":  # it ends by the clock, so the steps left say nothing
+    if progress.phase == "fine-tune":  # it has a time limit, so a step count gives no ETA
         return f"{progress.steps:,} steps, {clock}"
     if not progress.final and progress.steps_per_second:
         clock = f"ETA {duration(left / progress.steps_per_second)}"

@@ -1,4 +1,4 @@
-"""Numbers and scores, written for people."""
+"""Formats numbers, durations, paths and score tables for the terminal."""
 
 from __future__ import annotations
 
@@ -35,7 +35,6 @@ def short_path(path: Path) -> str:
 
 
 def headline_table(heading: str, scores: Mapping[str, Score]) -> Table:
-    """The scene's headline metrics, side by side."""
     names = dict.fromkeys(n for each in scores.values() for n in each.headline_metrics if n in each.metrics)
     table = plain_table(heading, *(fill(name.replace("_", " "), 10) for name in names))
     for policy, score in scores.items():

@@ -1,4 +1,4 @@
-"""Prints a list of checks, as `anna doctor` and `anna smoke` do."""
+"""Prints the results of a list of checks, for commands such as `anna doctor` and `anna smoke`."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ _STYLES = {"ok": "green", "note": "yellow", "problem": "bold red"}
 
 
 def report_findings(terminal: Terminal, findings: Sequence[Finding], **about: str) -> None:
-    """Print the findings, and fail if any is a problem. `about` is added to the JSON."""
+    """Print the check results, and raise `RunError` if any is a problem. `about` adds keys to --json."""
     failed = [finding.subject for finding in findings if finding.status == "problem"]
     terminal.report = {**about, "ok": not failed, "findings": [vars(finding) for finding in findings]}
     table = plain_table("", "", "")

@@ -1,4 +1,4 @@
-"""The options that commands share."""
+"""The command-line options that several commands share, and the `@command` decorator that adds them."""
 
 import functools
 import inspect
@@ -95,22 +95,22 @@ _Assignments = Annotated[
 
 
 def for_model(*flags: Flag) -> list[Flag]:
-    """The same flags for a command that plays a model, where the model supplies some of the defaults."""
+    """Copy `flags` for a command that loads a model, so that --help names the model's own defaults."""
     stored = ("scene", "action_repeat", "sample_actions")
     return [replace(flag, default="the model's") if flag.key in stored else flag for flag in flags]
 
 
 def command(*flags: Flag) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Add --json and pass the `Terminal`. With `flags`, also add them and --set, and pass the `Request`."""
+    """Add --json to a command and pass it a `Terminal`. `flags` add options, --set and a `Request`."""
     return lambda function: _decorated(function, flags)
 
 
 def _decorated(
     function: Callable[..., None], flags: tuple[Flag, ...], registry: Registry | None = None, name: str = ""
 ) -> Callable[..., None]:
-    """With a `registry`, the command `name` also gets the flags that the registry's plugins add to it.
+    """Wrap `function` for Typer, adding `flags` and the flags that plugins add to the command `name`.
 
-    A command with no `flags` has no request, so it receives the values of the plugins' flags as keywords.
+    If `flags` is empty, there is no `Request`, and the plugins' flags are passed as keyword arguments.
     """
     own = list(inspect.signature(function).parameters.values())[2 if flags else 1 :]
     taken = {each.name for each in own} | {flag.name for flag in flags}

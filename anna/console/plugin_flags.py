@@ -10,7 +10,6 @@ INSTALLED = installed_plugins()
 
 
 def setting_flags(registry: Registry) -> list[Flag]:
-    """The flags of the top-level settings that plugins add."""
     fields = registry.run_settings.model_fields
     flags = ((spec.name, *flag) for spec in registry.settings.specs for flag in spec.flags.items())
     return [Flag(key, name.capitalize(), metavar) for name, key, metavar in flags if key in fields]
@@ -22,10 +21,10 @@ def target_flag(target: TargetSpec) -> Flag:
 
 
 def added_flags(registry: Registry, command: str, own: Sequence[Flag]) -> list[Flag]:
-    """The flags that `command` gets beside its `own`.
+    """Return the flags that plugins add to `command`, on top of its `own` flags.
 
-    `SCENE_FLAGS` holds the flags of installed plugins, and a command may have left some of these out. So a
-    command that plays a scene (it has --num-envs) gains only the flags of other plugins, such as local files.
+    A command that plays a scene (it has --num-envs) has already chosen among the installed plugins' flags
+    in `SCENE_FLAGS`, so it also gains the flags of plugins that are not installed, such as local files.
     """
     named = {key for spec in registry.settings.specs for key in spec.command_flags.get(command, ())}
     plays = any(flag.key == "num_envs" for flag in own)

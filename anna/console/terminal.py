@@ -19,7 +19,7 @@ from anna.core.registry import Registry
 
 
 class Terminal:
-    """The output of a command, and its registry. Text is printed as it is, never as Rich markup."""
+    """Prints a command's output, never reading it as Rich markup. It also holds the plugin registry."""
 
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
@@ -34,7 +34,7 @@ class Terminal:
         self.out.print(Text.assemble(*parts), soft_wrap=True)
 
     def show(self, table: Table) -> None:
-        """Print a table. In a pipe, each row stays on one line."""
+        """Print a table. If stdout is not a terminal, long rows are not wrapped."""
         if self.out.is_terminal:
             self.out.print(table)
             return
@@ -81,7 +81,7 @@ def plain_table(*headers: str) -> Table:
 
 @contextmanager
 def stdout_reserved() -> Iterator[None]:
-    """Send to stderr whatever Python, native code or a child process prints."""
+    """Redirect to stderr all that Python, native code or a child process prints to stdout."""
     stdout = sys.stdout
     stdout.flush()
     original = os.dup(1)

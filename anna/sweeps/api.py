@@ -1,4 +1,4 @@
-"""`anna.sweep`: the command, from Python."""
+"""`anna.sweep`: the Python API of the `anna sweep` command."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Keeping a pool busy with a sweep's trainings, and recording their results."""
+"""Schedules a sweep's trainings on a pool of workers, and records their results."""
 
 import logging
 import shutil
@@ -18,20 +18,20 @@ log = logging.getLogger(__name__)
 
 _HOPELESS_FAILURES = 4
 _MOST_LOSSES = 3
-_QUIET_SECONDS = 60  # only a longer trial logs its intermediate evaluations
+_QUIET_SECONDS = 60  # a trial logs its intermediate evaluations only after running this long
 
 OnEnd = Callable[[SweepRecord, Training], None]
 
 
 class Driver:
-    """Runs a sweep. It saves the record before each job and after each event, so it survives a kill."""
+    """Runs a sweep, saving sweep.json before each training and after each result so that it can resume."""
 
     def __init__(self, record: SweepRecord, folder: SweepFolder, pool: Pool, on_end: OnEnd) -> None:
         self._record, self._folder, self._pool, self._on_end = record, folder, pool, on_end
         self._running: dict[str, tuple[Training, float]] = {}  # with the time that it began
         self._waiting: list[Training] = []
         self._losses: Counter[str] = Counter()
-        self._failures = 0  # of this call
+        self._failures = 0  # since this start or resume
 
     def run(self) -> None:
         record = self._record
@@ -86,7 +86,7 @@ class Driver:
                 else:
                     has_more = False
             for event in self._pool.poll(0.5) if self._running or self._waiting or has_more else ():
-                if event.name in self._running:  # a pruned trial may have got further in the meantime
+                if event.name in self._running:  # ignore late events from a pruned trial
                     training = self._running[event.name][0]
                     if isinstance(event, Look):
                         self._take_look(training, event)
@@ -149,7 +149,7 @@ class Driver:
 
     @property
     def _is_hopeless(self) -> bool:
-        """Whether too many trainings failed with no success to start more. Running ones may still succeed."""
+        """Whether to stop starting trainings, because 4 or more have failed and none has succeeded."""
         has_none = not self._record.winner if self._record.space else self._none_is_done
         return has_none and self._failures >= _HOPELESS_FAILURES
 

@@ -1,4 +1,4 @@
-"""The folder of one sweep: its record, its lock and its trials."""
+"""The folder of one sweep, which holds sweep.json, a lock file and the run folder of each training."""
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What a sweep is going to do. Making the plan checks the input, and starts and writes nothing."""
+"""Plans a sweep. Planning validates the input, but starts no training and writes no file."""
 
 import shlex
 from collections.abc import Mapping
@@ -32,8 +32,6 @@ _MAY_CHANGE = ("trials", "seeds", "confirm_seeds", "parallel", "prune")
 
 @dataclass(frozen=True, kw_only=True)
 class SweepOptions:
-    """The options of one call that concern the sweep itself, and not its trainings."""
-
     settings: Mapping[str, Any] = field(default_factory=dict)  # the keys of [sweep]; None means not given
     space: Mapping[str, Any] = field(default_factory=dict)
     curriculum: bool = False
@@ -127,7 +125,7 @@ def _plan_of_a_trial(request: Request, command: Any, trust_model: bool) -> Plan:
 
 
 def _threads(request: Request, sweep: SweepSettings) -> int:
-    """The threads of each trial. Many trials with one thread get more done than a few with many."""
+    """The number of threads per trial. The default is 1, since many small trials get more done."""
     run = request.run_settings()
     if run.ray:
         return run.threads if "cpu_threads" in request.overrides else 1
@@ -135,7 +133,7 @@ def _threads(request: Request, sweep: SweepSettings) -> int:
 
 
 def _shared_settings(plan: Plan) -> dict[str, Any]:
-    """The chosen settings, in a form that needs no anna.toml, no variables and no working folder."""
+    """The settings that all trials share, independent of anna.toml, the environment and the cwd."""
     sections, registry = sections_of(plan.stages), plan.request.registry
     left_out = {*_NOT_FOR_TRIALS, *registry.setting_keys("not_in_sweeps")}
     left_out.add("stages" if plan.job == "train" else "scene")
@@ -152,7 +150,7 @@ def _shared_settings(plan: Plan) -> dict[str, Any]:
 
 
 def _to_resume(request: Request, options: SweepOptions, sweeps_dir: Path) -> tuple[SweepFolder, SweepRecord]:
-    """The latest sweep that the flags agree with."""
+    """Find the sweep to resume: the one in --sweep-dir, or the latest whose settings match the flags."""
     refusals = []
     for folder in [SweepFolder(options.sweep_dir)] if options.sweep_dir else SweepFolder.all_in(sweeps_dir):
         try:
@@ -168,7 +166,7 @@ def _to_resume(request: Request, options: SweepOptions, sweeps_dir: Path) -> tup
 
 
 def _resumed(request: Request, options: SweepOptions, folder: SweepFolder) -> SweepRecord:
-    """The record to resume. Flags may only repeat its settings, or trials could not be compared."""
+    """Load a sweep to resume. Raise if a flag changes a setting that would make trials incomparable."""
     record = folder.read()
     job, source = record.job, "the sweep"
     file = ConfigFile(request.file.path, profiles=request.file.profiles)

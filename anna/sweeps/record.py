@@ -1,4 +1,4 @@
-"""sweep.json: all that a sweep was asked to do, and all that it has found."""
+"""The contents of sweep.json: a sweep's settings, and the results of all its trainings."""
 
 from typing import Any, Literal, Self
 
@@ -13,7 +13,7 @@ DEFAULTS = "defaults"
 
 
 class Training(BaseModel):
-    """A trial of the search, or one seed of some settings."""
+    """One training in a sweep: a trial of the search, or a repeat of fixed settings with one seed."""
 
     name: str = Field(pattern=r"^[\w-]+$")  # also the name of its folder
     seed: int
@@ -35,7 +35,7 @@ class SweepRecord(BaseModel):
     episodes: int  # of each evaluation
     seed: int
     sweep: SweepSettings
-    job: TrialJob  # what all jobs share
+    job: TrialJob  # the template for each training's job
     space: dict[str, Dimension]
     defaults: dict[str, Any]  # of the settings in the space, where they are known
     trials: list[Training] = []
@@ -62,13 +62,12 @@ class SweepRecord(BaseModel):
 
     @property
     def ranking(self) -> list[Training]:
-        """The finished trials, best first. A tie goes to the earliest trial."""
         done = [each for each in self.trials if each.status == "done"]
         return sorted(done, key=lambda each: -self.sign * each.metrics[self.sweep.metric])
 
     @property
     def winner(self) -> Training | None:
-        """The best trial with varied settings. The trial with the defaults may have won by luck."""
+        """The best trial other than the one with the default settings, which may rank first by luck."""
         return next((each for each in self.ranking if each.varied), None)
 
     @property
@@ -81,10 +80,9 @@ class SweepRecord(BaseModel):
         return "unset" if self.defaults.get(key) is None else as_text(self.defaults[key])
 
     def share_at(self, look: int) -> float:
-        """The share of a training that is done at an intermediate evaluation."""
+        """The fraction of a training that is done at intermediate evaluation number `look`."""
         return look / (self.job.looks + 1)
 
     def value_of(self, training: Training) -> float | None:
-        """A training's final metric, or else the metric of its last intermediate evaluation."""
         last = training.looks[max(training.looks)] if training.looks else None
         return training.metrics.get(self.sweep.metric, last)

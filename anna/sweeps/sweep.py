@@ -1,4 +1,4 @@
-"""A sweep from its plan to its result: the folder, the pool, interruptions and the profile."""
+"""Runs a planned sweep: locks its folder, opens the worker pool, handles Ctrl-C and saves the winner."""
 
 import logging
 from collections import Counter
@@ -23,13 +23,13 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True, kw_only=True)
 class SweepResult:
     sweep_dir: Path
-    profile: Path | None  # the winner's; None if only seeds were repeated
+    profile: Path | None  # the file with the winning settings; None if only seeds were repeated
     record: SweepRecord
     comparison: Comparison
 
     @property
     def settings(self) -> dict[str, Any]:
-        """What the winner varied, by dotted key."""
+        """The values of the varied settings in the winning trial, by dotted key."""
         return self.record.winner.varied if self.record.winner else {}
 
     def to_json(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Godot levels as scenes: the stock pilot learns to reach goals, in the engine or in its twin."""
+"""The Godot plugin: it registers Godot scenes, their settings, commands and exporters with anna."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -67,19 +67,19 @@ def anna_targets() -> list[anna.TargetSpec]:
 
 @anna.hookimpl
 def anna_needed_files(path: Path) -> list[Path]:
-    """The project that holds a folder or a scene, or the files of an exported game."""
+    """List what to copy to a cluster node for `path`: its Godot project, or an exported game's files."""
     if path.is_dir() or path.suffix in _SCENE_SUFFIXES:
         project = find_project(path if path.is_dir() else path.parent)
         return [project.root] if project else []
-    with suppress(anna.InputError):  # some other program
+    with suppress(anna.InputError):  # the file is not a Godot export
         return read_export(path).files if is_export(path) else []
     return []
 
 
 @anna.hookimpl
 def anna_check_node(settings: Mapping[str, Any], folder: Path) -> None:
-    """Raise if the trial needs Godot, and this machine has no version that fits."""
-    from anna.godot.engines import find_engine  # every command imports this module
+    """Raise if a sweep's trial needs Godot and this cluster node has no suitable version of it."""
+    from anna.godot.engines import find_engine  # imported late, to keep CLI start-up fast
 
     levels = [folder / text for text in map(str, settings.values()) if text.endswith(_SCENE_SUFFIXES)]
     if levels or settings.get("character") or settings.get("engine") == "godot":

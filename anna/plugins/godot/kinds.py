@@ -1,4 +1,4 @@
-"""The kinds of Godot scene, in the order in which they are tried."""
+"""Detects how to train a Godot scene: Godot RL Agents, anna's addon, a character, Odisea or the pilot."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def _bridge(settings: RunSettings) -> str:
-    """Setting `plays` implies anna's bridge, since no other has a pilot or the addon's agents."""
+    """The protocol to use. Setting `plays` implies "anna", the only protocol that supports it."""
     return "anna" if settings.bridge == "auto" and settings.plays != "auto" else settings.bridge
 
 
@@ -54,7 +54,7 @@ def _detect_odisea(query: SceneQuery) -> bool:
 
 
 def _detect_pilot(query: SceneQuery) -> bool | Mapping[str, Any]:
-    """Another bridge's node would open a port, and Odisea's target stands wherever the editor left it."""
+    """Accept any scene, and list other RL protocols' nodes to remove (listeners and Odisea's target)."""
     if query.project and (sync := find_sync_node(query.project, query.path)):
         return {"bridge_nodes": (sync.path,)}
     if query.project and has_bridge(query.project, query.path):
@@ -105,7 +105,7 @@ KINDS = (
 
 @hookimpl(trylast=True)
 def anna_refine_scene(scene: SceneSpec, settings: RunSettings, extensions: Sequence[Any]) -> SceneSpec | None:
-    """Give a Godot scene the factory, options and recommendations of the first kind that claims it."""
+    """Set a Godot scene's factory, options and recommended settings from the first `SceneKind` to match."""
     if scene.factory != PILOT.factory:
         return None
     query, path = SceneQuery(scene.name, settings), Path(scene.name)
@@ -113,7 +113,7 @@ def anna_refine_scene(scene: SceneSpec, settings: RunSettings, extensions: Seque
     if path.is_absolute():
         query = replace(query, is_export=is_export(path))
         query = query if query.is_export else replace(query, project=find_project(path.parent))
-        if _bridge(settings) == "auto" and not settings.character:  # or the user has chosen a built-in kind
+        if _bridge(settings) == "auto" and not settings.character:  # else the user chose a built-in kind
             kinds = [*_added(extensions), *KINDS]
     kind, found = next((kind, found) for kind in kinds if (found := kind.detect(query)))
     query = replace(query, options=found if isinstance(found, Mapping) else {})
@@ -125,7 +125,7 @@ def anna_refine_scene(scene: SceneSpec, settings: RunSettings, extensions: Seque
 
 
 def kind_of_model(manifest: Mapping[str, Any], extensions: Sequence[Any]) -> SceneKind | None:
-    """The kind of scene that a model was trained on, or None if its manifest names no known task."""
+    """The `SceneKind` that a model was trained on, or None if its manifest names no known task."""
     task = "character" if "character" in manifest["about"] else manifest["about"].get("task")
     return next((kind for kind in (*KINDS, *_added(extensions)) if task == (kind.task or kind.name)), None)
 

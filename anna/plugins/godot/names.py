@@ -1,4 +1,4 @@
-"""From what a user types after `--scene` to a level."""
+"""Resolves the value of `--scene` to a bundled level, a project's scene or an exported game."""
 
 from __future__ import annotations
 
@@ -45,14 +45,14 @@ def bundled_spec(name: str) -> SceneSpec:
     return replace(
         _spec(name, summary),
         recommends={**pilot.RECOMMENDED, "timesteps": timesteps},
-        # The harness's default targets ask for facing the goal. That slows the agent, so other runs skip it.
+        # Only `anna harness` has default targets for facing the goal. This penalty slows the agent down.
         recommends_in_harness={"godot.task.aim_penalty": 0.6},
         recommends_for_run="anna.plugins.godot.character:recommended_for",
     )
 
 
 def find_spec(name: str | None, settings: RunSettings) -> SceneSpec | None:
-    """The record for a path, a `res://` path or a bare scene name. None if `name` is not a Godot scene."""
+    """Resolve a path, a `res://` path or a bare name to a spec. None if `name` is not a Godot scene."""
     project = find_project(Path.cwd())
     if name and name.endswith(_SUFFIXES) and Path(name).expanduser().is_file():
         return _own_spec(Path(name).expanduser())
@@ -61,7 +61,7 @@ def find_spec(name: str | None, settings: RunSettings) -> SceneSpec | None:
     if name == godot_rl.RUNNING_GAME or (settings.bridge == godot_rl.BRIDGE and not (project or name)):
         return _spec(godot_rl.RUNNING_GAME, "A game made for Godot RL Agents.")
 
-    stem = PureWindowsPath(name or "").stem  # which splits at either kind of slash
+    stem = PureWindowsPath(name or "").stem  # this class splits at both / and \
     if project is None and _means_odisea(stem, settings):
         return _spec(stem or FIRST_SCENE, "A game of Odisea.")
     if name is None:
@@ -81,14 +81,13 @@ def find_spec(name: str | None, settings: RunSettings) -> SceneSpec | None:
 
 
 def default_stages() -> list[str]:
-    """The project's RL scenes, else the bundled levels."""
     project = find_project(Path.cwd())
     own = [_in_project(project, name) for name in RL_SCENES] if project else []
     return [str(file) for file in own if file] or list(_BUNDLED_CURRICULUM)
 
 
 def warn_if_shadowing(name: str) -> None:
-    """Warn if the current project has a scene with this name, which the run will not use."""
+    """Warn if the current project has a scene with this name, but the run uses another scene."""
     project = find_project(Path.cwd())
     if project is None or Path(name).is_relative_to(project.root.resolve()):
         return
@@ -99,14 +98,14 @@ def warn_if_shadowing(name: str) -> None:
 
 
 def _means_odisea(stem: str, settings: RunSettings) -> bool:
-    """Whether a name given outside any project is the label of a running game of Odisea."""
+    """Whether a name given outside any project refers to a running instance of the game Odisea."""
     if settings.bridge == "auto":
         return not settings.launch and stem.startswith(FIRST_SCENE)
     return settings.bridge == "odisea"
 
 
 def _spec(name: str, summary: str) -> SceneSpec:
-    """The record of a scene whose kind is not decided yet: `kinds.anna_refine_scene` does that."""
+    """Build a Godot scene's spec. `kinds.anna_refine_scene` later replaces its placeholder factory."""
     return SceneSpec(
         name=name,
         factory=PILOT.factory,
@@ -143,7 +142,7 @@ def _in_project(project: Project, name: str) -> Path | None:
 
 
 def _moved(project: Project, name: str) -> Path | None:
-    """Find a scene by the tail of the absolute path in a model, after the project has been moved."""
+    """Find a scene whose absolute path is stale because the project moved, by matching the path's end."""
     path = PureWindowsPath(name)
     if path.root and path.suffix in _SUFFIXES:
         for start in range(1, len(path.parts)):

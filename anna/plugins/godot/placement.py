@@ -1,4 +1,4 @@
-"""Choosing between Godot and the twin, and how many pilots to run there."""
+"""Chooses between Godot and the twin (anna's own simulation of a level), and how many agents to run."""
 
 import logging
 import math
@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 _MAX_DEFAULT_GAMES = 8  # with more processes, the trainer is the bottleneck
 _MAX_TWIN_THREADS = 4
-_MIN_TWIN_GROUP = 64  # fewer pilots do not repay a thread
+_MIN_TWIN_GROUP = 64  # with fewer agents, an extra thread costs more than it gains
 
 
 def wants_window(context: SceneContext) -> bool:
@@ -28,12 +28,12 @@ def wants_window(context: SceneContext) -> bool:
     if sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
         return True
     if context.purpose == "eval":
-        return False  # an animation takes the window's place
+        return False  # with no display, an animation is saved instead
     raise InputError("There is no display to open a window on.", "Leave out --render, or set DISPLAY.")
 
 
 def choose_place(engine: Engine | None, level: Level, context: SceneContext) -> Engine | None:
-    """The engine to play in, or None for the twin. Logs the choice and its reason."""
+    """Return the Godot engine to play in, or None to use anna's own simulation, and log why."""
     run = context.run
     flaws = "; ".join(level.unfaithful)
     if run.engine == "godot":
@@ -62,7 +62,7 @@ def choose_place(engine: Engine | None, level: Level, context: SceneContext) -> 
 
 
 def godot_batch(context: SceneContext, episode_limit: int) -> tuple[int, int]:
-    """The number of Godot processes, and of pilots in each."""
+    """Return (Godot processes, agents per process)."""
     run = context.run
     if wants_window(context) and context.purpose == "eval":
         return 1, 1
@@ -73,20 +73,20 @@ def godot_batch(context: SceneContext, episode_limit: int) -> tuple[int, int]:
     elif games > cores:
         log.info("Starting %d of the %d games: one for each of the run's cores.", cores, games)
         games = cores
-    # An evaluation in one wave waits for its slowest episode only once.
+    # Evaluate with more agents: if all episodes run at once, the slowest is waited for only once.
     each = context.settings.agents_per_game * (2 if context.purpose == "eval" else 1)
     return _split(useful_pilots(context, episode_limit, games * each), games)
 
 
 def twin_batch(context: SceneContext, episode_limit: int) -> tuple[int, int]:
-    """The number of groups in the twin, and of pilots in each."""
+    """Return (threads, agents per thread) for the twin, anna's own simulation of the level."""
     pilots = useful_pilots(context, episode_limit, context.settings.twin_agents)
     threads = min(context.run.threads, _MAX_TWIN_THREADS, max(1, pilots // _MIN_TWIN_GROUP))
     return _split(pilots, threads)
 
 
 def useful_pilots(context: SceneContext, episode_limit: int, wanted: int) -> int:
-    """Cap `wanted` at the episodes to play or, in training, so that each pilot can finish an episode."""
+    """Cap the agent count: at one per episode to play or, in training, so each can finish an episode."""
     if context.purpose == "train":
         return max(1, min(wanted, context.run.timesteps // episode_limit))
     return min(wanted, context.episodes or wanted)

@@ -1,4 +1,4 @@
-"""What every scene of a Godot project does before it plays, whichever bridge it speaks."""
+"""The start-up steps that all Godot environments share: choosing an engine, importing, and retrying."""
 
 import logging
 import os
@@ -27,9 +27,9 @@ class ProjectScene(Scene):
 
     context: SceneContext  # its settings are `GodotSettings`
     level_file: Path | None  # None for a bundled level
-    repeatable = False  # a reset leaves the level's scripts, and the physics engine's caches, as they are
-    hosts_node_of: str | None = None  # the kind whose exported node can play inside this scene's games
-    shipped: Mapping[str, Any] | None = None  # that node, if it plays in place of the actions
+    repeatable = False  # a reset does not clear script state or the physics engine's caches
+    hosts_node_of: str | None = None  # the name of the `SceneKind` whose exported node can run here
+    shipped: Mapping[str, Any] | None = None  # the exported node that acts instead of Python, if any
     _prepared = False
     _fallback: Engine | None = None
 
@@ -39,12 +39,12 @@ class ProjectScene(Scene):
 
     @property
     def major(self) -> int:
-        """The generation of Godot that plays the scene: 3 or 4."""
+        """The major version of Godot that runs the scene: 3 or 4."""
         return self.choose_engine().major
 
     @property
     def ready_timeout(self) -> float:
-        """Seconds to wait for a game. A game that the user starts gets longer, unless a limit was set."""
+        """Seconds to wait for a game to connect. If the user starts it, the default is 30 minutes."""
         settings: GodotSettings = self.context.settings
         is_set = "ready_timeout_sec" in settings.model_fields_set
         return settings.ready_timeout_sec if self.context.run.launch or is_set else _SECONDS_FOR_A_PERSON
@@ -68,7 +68,7 @@ class ProjectScene(Scene):
 
     def prepare(self) -> None:
         """Build and import the project if the settings ask for that. Later calls do nothing."""
-        if os.environ.pop("ANNA_GODOT_MAX_FPS", ""):  # so that no game sees it, and it is said once
+        if os.environ.pop("ANNA_GODOT_MAX_FPS", ""):  # removed, so no game sees it and this warns once
             log.warning("ANNA_GODOT_MAX_FPS is ignored: given --max-fps, Godot 3 runs the wrong scene.")
         if not self._prepared and (preimport := self._preimport_if_engine()):
             if self.context.settings.preimport.before_train:
@@ -78,7 +78,7 @@ class ProjectScene(Scene):
         self._prepared = True
 
     def start_with_retries(self, engine: Engine, start: Callable[[Engine], _Started]) -> _Started:
-        """Call `start`, which must clean up if it fails, and retry a `RunError` as the settings allow."""
+        """Return `start(engine)`, retrying a `RunError` as the settings allow. `start` must clean up."""
         retries, tried = self.context.settings.connect_max_retries, 0
         engine, second_chances = self._fallback or engine, min(self.max_restarts, _SECOND_CHANCES)
         while True:
@@ -99,14 +99,14 @@ class ProjectScene(Scene):
                     raise
 
     def _ordinary_build(self, failed: Engine) -> Engine | None:
-        """The engine to try after a server build that anna chose could not start the game."""
+        """The regular Godot build to fall back on after a headless server build failed, or None."""
         if failed.server and self.context.settings.server_fallback and not self.context.run.godot_bin:
             other = find_engine(self.project, None, prefer_server=False)
             return None if other.server else other
         return None
 
     def _preimport_if_engine(self) -> Preimport | None:
-        """None if no engine is found. That is an error if the installed engines only lack C# support."""
+        """The import steps, or None without an engine. Raises if engines exist but lack C# support."""
         try:
             return self._preimport()
         except NoEngineError:

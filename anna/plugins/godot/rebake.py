@@ -1,4 +1,4 @@
-"""After editing a bundled level, renew the bakes that ship: `python -m anna.plugins.godot.rebake`."""
+"""Regenerates the bundled levels' .npz geometry after an edit: `python -m anna.plugins.godot.rebake`."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What the nodes of a cluster need to play a game."""
+"""Works out the files and settings that a Ray cluster's nodes need to run a Godot game."""
 
 import os
 from dataclasses import replace
@@ -8,7 +8,7 @@ from anna import SceneContext, Spread
 from anna.godot.project import Project
 from anna.godot.projects.exported import is_export, read_export
 
-_GAMES_VARIABLES = ("ANNA_RL_", "ODISEA_")  # the rest of the environment belongs to this machine
+_GAMES_VARIABLES = ("ANNA_RL_", "ODISEA_")  # only variables with these prefixes are sent to the nodes
 
 
 def spread_of(context: SceneContext, project: Project | None) -> Spread | str:

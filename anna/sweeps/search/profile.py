@@ -10,7 +10,7 @@ from anna.core.registry import installed_plugins
 from anna.core.sections import flatten
 from anna.sweeps.record import SweepRecord, Training
 
-_LEFT_OUT = ("seed", "episodes", "device", "niceness")  # of the sweep, or of the machine
+_LEFT_OUT = ("seed", "episodes", "device", "niceness")  # these belong to the sweep or the machine
 
 
 def profile_text(record: SweepRecord, winner: Training, verdict: str) -> str:
@@ -22,7 +22,7 @@ def profile_text(record: SweepRecord, winner: Training, verdict: str) -> str:
         if key.partition(".")[0] not in left_out
         and not any(f"{key}.".startswith(f"{own}.") for own in winner.varied)
     }
-    stages: dict[str, Any] = {"stages": []} if record.job.command == "curriculum" else {}  # not anna.toml's
+    stages: dict[str, Any] = {"stages": []} if record.job.command == "curriculum" else {}  # drop anna.toml's
     lines = [
         f"# {' '.join(verdict.split())}",
         f"version = {VERSION}",

@@ -38,7 +38,7 @@ class Range(BaseModel):
         return isinstance(value, int | float) and self.low <= value <= self.high
 
     def tidy(self, value: float) -> int | float:
-        """Round to three digits, or to as many as a narrow range needs, so that a profile reads well."""
+        """Round a sampled value to 3 significant digits, or more in a narrow range, for readability."""
         if self.whole:
             return round(value)
         shorter = (float(f"{value:.{digits}g}") for digits in range(3, 18))
@@ -72,7 +72,7 @@ def as_text(value: Any) -> str:
 
 
 def written_dimensions(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each dimension as written, by dotted key. A table with keys such as `low` is a range."""
+    """Flatten nested tables to (dotted key, value) pairs. A table with keys like `low` is one range."""
     for key, value in table.items():
         if isinstance(value, Mapping) and not value.keys() & {*_RANGE_KEYS, "min", "max"}:
             yield from written_dimensions(value, f"{prefix}{key}.")
@@ -81,7 +81,7 @@ def written_dimensions(table: Mapping[str, Any], prefix: str = "") -> Iterator[t
 
 
 def parse_dimension(written: Any, annotation: Any, place: str) -> Dimension:
-    """`annotation` is the setting's type. `place` names the setting and its source, for messages."""
+    """Parse a range or a list of choices for a setting of type `annotation`. Errors name it as `place`."""
     if isinstance(written, str):
         written = _from_text(written, annotation)
     if isinstance(written, Mapping):

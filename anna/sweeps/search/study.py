@@ -1,7 +1,4 @@
-"""Optuna's part: which settings to try next, and which trial to give up.
-
-The study is made afresh from the record for each question, so that one atomic file is all there is to resume.
-"""
+"""Uses Optuna to suggest and prune trials. Its study is rebuilt from sweep.json, the only state to resume."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,9 +12,9 @@ from anna.core.seeds import Stream, stream_seed
 from anna.sweeps.record import SweepRecord, Training
 from anna.sweeps.search.space import Choices, Dimension
 
-_RANDOM_TRIALS = 6  # before the sampler follows the results
-_UNPRUNED_TRIALS = 4  # that have to finish before there is a median to fall behind
-_DRAWS = 1000  # after which a space of choices counts as used up
+_RANDOM_TRIALS = 6  # trials with random settings before TPE sampling begins
+_UNPRUNED_TRIALS = 4  # trials that must finish before pruning begins
+_DRAWS = 1000  # after this many duplicate samples, the search space counts as exhausted
 _STATES = {
     "running": TrialState.RUNNING,
     "done": TrialState.COMPLETE,
@@ -27,7 +24,7 @@ _STATES = {
 
 
 def suggest(record: SweepRecord) -> dict[str, Any] | None:
-    """Settings that no trial has had, or None if there are no more."""
+    """Suggest setting values that no trial has tried, or return None if the search space is exhausted."""
     space = {key: _distribution(each) for key, each in record.space.items()}
     seed = stream_seed(record.seed, Stream.SELECT, part=len(record.trials))
     tried = [each.varied or record.defaults for each in record.trials]
@@ -50,7 +47,7 @@ def suggest(record: SweepRecord) -> dict[str, Any] | None:
 
 
 def has_fallen_behind(record: SweepRecord, trial: Training) -> bool:
-    """Whether the trial's best evaluation so far is worse than the finished trials' median at this point."""
+    """Whether the trial's best evaluation so far is worse than the finished trials' median at that step."""
     done = [_frozen(record, each, {}) for each in record.trials if each.status == "done"]
     pruner = optuna.pruners.MedianPruner(n_startup_trials=_UNPRUNED_TRIALS)
     with _study(record, done) as study:
@@ -84,7 +81,7 @@ def _frozen(record: SweepRecord, trial: Training, values: Mapping[str, Any]) -> 
 
 
 def _distribution(dimension: Dimension) -> BaseDistribution:
-    """Choices go by their index, since Optuna takes no lists."""
+    """Convert a dimension to an Optuna distribution. Choices become indices, as Optuna rejects lists."""
     if isinstance(dimension, Choices):
         return CategoricalDistribution(range(len(dimension.values)))
     kind = IntDistribution if dimension.whole else FloatDistribution

@@ -26,7 +26,7 @@ def sections_of(stages: list[Config]) -> list[Section]:
 
 
 def choose_space(plan: Plan, settings: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Dimension]:
-    """The `given` space, or else anna.toml's, or else the algorithm's. All trials share `settings`."""
+    """Choose and validate the search space: `given`, else anna.toml's, else the algorithm's default."""
     file, algorithm = plan.request.file, plan.config.algorithm
     if given:
         return _checked(plan, settings, parse_space(plan, given, "--vary"), "--vary")
@@ -53,7 +53,7 @@ def choose_space(plan: Plan, settings: Mapping[str, Any], given: Mapping[str, An
 def parse_space(
     plan: Plan, table: Mapping[str, Any], source: str, folder: Path = Path()
 ) -> dict[str, Dimension]:
-    """Parse a space into dimensions by full key. The table may shorten keys, as --set may."""
+    """Parse a search space into dimensions by full setting key. Keys may be shortened, as with --set."""
     sections, space = sections_of(plan.stages), {}
     for tail, written in written_dimensions(table):
         merged = Merged([Layer(source, {tail: None}, typed=True)], sections, plan.request.registry.sections)
@@ -70,7 +70,7 @@ def parse_space(
 
 
 def anchored(key: str, value: Any, sections: list[Section], folder: Path) -> Any:
-    """Make a path absolute, since a sweep may be resumed from anywhere. Other values are unchanged."""
+    """Return `value`, made absolute if it is a path, so that the sweep can resume from any folder."""
     if not isinstance(value, str):
         return value
     own, path = split_key(key)[1], folder / from_home(value)
@@ -84,7 +84,7 @@ def default_values(plan: Plan, space: Mapping[str, Dimension]) -> dict[str, Any]
 
 
 def _is_held(plan: Plan, key: str) -> bool:
-    """Whether a setting is fixed by a flag, or by every stage for itself."""
+    """Whether a flag or every curriculum stage sets this setting, so that a sweep cannot vary it."""
     sources = [stage.entries[key].source for stage in plan.stages if key in stage.entries]
     return bool(sources) and all(each == "flag" or each.startswith("stage ") for each in sources)
 
@@ -105,7 +105,7 @@ def _refuse_if_fixed(key: str, plan: Plan) -> None:
 def _checked(
     plan: Plan, settings: Mapping[str, Any], space: dict[str, Dimension], source: str
 ) -> dict[str, Dimension]:
-    """Check that a run would accept each choice, and each end of a range."""
+    """Return `space` after checking that a run would accept each choice and both ends of each range."""
     request = request_for(plan.request.registry, settings)
     settings = {key: value for key, value in settings.items() if key != "init_model"}  # slow to read
     for key, dimension in space.items():

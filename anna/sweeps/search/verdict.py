@@ -1,4 +1,4 @@
-"""What repeated seeds say: each metric's mean and spread, and whether the winner beats the defaults."""
+"""Summarises repeated seeds: each metric's mean and spread, and whether the winner beats the defaults."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,9 +36,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Repeats:
-    """The results of training one set of settings on several seeds."""
-
-    seeds: list[int]  # that finished
+    seeds: list[int]  # the seeds whose training finished
     failed_seeds: list[int]
     metrics: dict[str, Estimate]
     seconds: float  # of one training, on average
@@ -59,7 +57,7 @@ class Comparison:
     metric: str
     defaults: Repeats
     winner: Repeats | None  # None: nothing was searched, or no trial has finished
-    difference: Estimate | None  # the winner's metric less the defaults', seed by seed
+    difference: Estimate | None  # the winner's metric minus the defaults', paired by seed
     verdict: Verdict | None
 
     @classmethod
@@ -82,7 +80,6 @@ class Comparison:
 
     @property
     def groups(self) -> dict[str, Repeats]:
-        """The defaults' and the winner's repeats, where any seed has finished."""
         both = {DEFAULTS: self.defaults, "winner": self.winner}
         return {name: each for name, each in both.items() if each and each.seeds}
 

@@ -14,10 +14,10 @@ LOG_FILE = "output.log"
 
 
 class TrialJob(BaseModel, frozen=True):
-    """One training and its evaluation. It takes no setting from anna.toml or from ANNA_ variables."""
+    """Describes one training and its evaluation. It ignores anna.toml and ANNA_ environment variables."""
 
     version: Literal[1] = 1
-    name: str  # no other job of the sweep has it
+    name: str  # unique within the sweep
     command: Literal["train", "curriculum"] = "train"
     settings: dict[str, Any]  # by dotted key; paths are absolute
     varied: dict[str, Any] = {}  # this trial's own settings, which override `settings`

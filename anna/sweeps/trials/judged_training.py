@@ -1,4 +1,4 @@
-"""Training a trial's model, and measuring it in a way that is the same for every trial."""
+"""Trains a trial's model, and evaluates it under the same conditions as every other trial."""
 
 import math
 import os
@@ -30,7 +30,7 @@ _ALWAYS_MEASURED = ("score", "mean_return", "mean_length")
 
 
 def request_for(registry: Registry, settings: Mapping[str, Any]) -> Request:
-    """A request for these settings alone. Only the variables that locate this machine's programs apply."""
+    """Build a request from `settings` alone, plus environment variables that locate programs (Godot)."""
     variables = [names for key, names in program_variables(registry).items() if key not in settings]
     environ = {name: os.environ.get(name, "") for names in variables for name in names}
     return Request(registry, file=ConfigFile(), resumed=Layer("the sweep", settings), environ=environ)
@@ -70,9 +70,9 @@ def train_and_judge(job: TrialJob, folder: Path, on_look: Callable[[int, float],
 def _judging_config(
     course: Course, varied: Mapping[str, Any], plan_with: Callable[[Mapping[str, Any]], Plan]
 ) -> Config:
-    """The last stage with the scene's settings unvaried, so that no trial wins by raising its rewards.
+    """The config to evaluate on: the last stage with unvaried scene settings, so rewards are comparable.
 
-    Only the settings that change the model's spaces keep the trial's values.
+    Only settings that change the observation or action space keep the trial's values.
     """
     last = course.stages[-1]
     tables = ("opponent", "environment", last.scene.section or last.scene.name)
@@ -94,17 +94,17 @@ def _judging_config(
 
 
 class _Judge(Listener):
-    """Evaluates a trial's model. As a listener, it also reports intermediate evaluations to `on_look`."""
+    """Evaluates a trial's model at the end, and during training, when it passes results to `on_look`."""
 
     def __init__(self, job: TrialJob, on_look: Callable[[int, float], None]) -> None:
         self._job, self._on_look = job, on_look
         self._last = 0
 
     def follow(self, course: Course, config: Config) -> None:
-        """Evaluate the model of `course`, with `config` in the place of its last stage."""
-        self.course = copy(course)  # which shares the model
+        """Choose the model to evaluate (that of `course`), and use `config` in place of its last stage."""
+        self.course = copy(course)  # a shallow copy, which shares the model
         self.course.stages = [*course.stages[:-1], config]
-        # Training exports these variables, and they must not reach an evaluation in mid-training.
+        # Training sets these environment variables, and they must not affect a mid-training evaluation.
         self._exported = {name for each in course.stages for name in each.run.environment} - os.environ.keys()
 
     def measure(self, stream: Stream) -> dict[str, float]:

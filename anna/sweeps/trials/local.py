@@ -1,4 +1,4 @@
-"""Trials as processes of this machine, which end with the sweep however it ends."""
+"""Runs trials as local child processes, which stop when the sweep does, even if it is killed."""
 
 import re
 import sys
@@ -24,8 +24,6 @@ def read_outcome(folder: Path) -> Outcome | None:
 
 
 class TrialProcess:
-    """One job, in a child process that writes only to `folder`."""
-
     def __init__(self, job: TrialJob, folder: Path, cwd: Path | None = None) -> None:
         self._name, self._folder = job.name, folder.absolute()
         self._looks_given = 0

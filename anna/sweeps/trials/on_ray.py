@@ -20,7 +20,7 @@ from anna.sweeps.trials.local import TrialProcess
 
 log = logging.getLogger(__name__)
 
-_LISTEN_SECONDS = 0.5  # on a node, for a trial's events
+_LISTEN_SECONDS = 0.5  # how long a node waits for a trial's events in one poll
 _ANSWER_SECONDS = 120.0
 _STOP_SECONDS = 10.0
 _RECOUNT_SECONDS = 1.0
@@ -107,7 +107,7 @@ class RayPool:
         return self._known_nodes[1]
 
     def _shipment(self, job: TrialJob) -> Shipment:
-        """The trial files of a job. They are packed once, so that all trials see the same files."""
+        """Pack the files that a job needs on a node. The result is cached, so all trials get the same."""
         named = trial_files.named_files(job)
         if named not in self._shipments:
             self._shipments[named] = pack(*trial_files.with_companions(named, job.plugins))
@@ -153,7 +153,7 @@ class _RemoteTrial:
         worker, outcome = self.worker, None
         try:
             job, cwd = _prepare(worker, self._job, self._files)
-        except InputError as error:  # a node that has joined since the sweep began must not fail its trials
+        except InputError as error:  # an unfit node that joined late must not fail trials
             worker.cluster.shun(worker.node)
             raise WorkerLostError(f"{error.cause} {error.mend}") from error
         there = worker.mirror(self._folder, without=("checkpoints", OUTCOME_FILE))
@@ -171,12 +171,12 @@ class _RemoteTrial:
         if outcome:
             cause = outcome.cause and f"On {worker.node.host}: {worker.as_here(outcome.cause)}"
             outcome = outcome.model_copy(update={"cause": cause, "mend": worker.as_here(outcome.mend)})
-            write_json(self._folder / OUTCOME_FILE, outcome.model_dump())  # last: it marks a whole folder
+            write_json(self._folder / OUTCOME_FILE, outcome.model_dump())  # last, to mark the folder complete
         return outcome
 
 
 def _prepare(worker: Worker, job: TrialJob, files: Shipment) -> tuple[TrialJob, Path]:
-    """Ship the files and check the node. Returns the job and its working folder as they are on the node."""
+    """Copy the files to a node and check it. Return the job and working folder with the node's paths."""
     worker.greet()
     job, cwd = trial_files.moved(job, files, worker.ship(files))
     worker.call(trial_files.check_node, job, cwd)

@@ -1,4 +1,4 @@
-"""The process of one trial: `python -m anna.sweeps.trials.trial FOLDER` runs the job that lies there."""
+"""The entry point of a trial's process: `python -m anna.sweeps.trials.trial FOLDER` runs FOLDER/job.json."""
 
 import logging
 import os
@@ -13,7 +13,7 @@ from anna.sweeps.trials.jobs import JOB_FILE, LOOKS_FILE, OUTCOME_FILE, Look, Ou
 
 
 def run_job(job: TrialJob, folder: Path) -> Outcome:
-    """Run a job and write its events to the folder, where a sweep finds them even after it was killed."""
+    """Run a job, writing its evaluations and outcome to `folder`, where a resumed sweep can find them."""
     began = monotonic()
 
     def on_look(number: int, value: float) -> None:

@@ -1,4 +1,4 @@
-"""The trial files: what a trial needs on another machine, and translating paths there and back."""
+"""Finds the files that a trial needs on a cluster node, and maps paths to the node's copies and back."""
 
 import io
 import json
@@ -16,9 +16,9 @@ from anna.sweeps.trials.jobs import TrialJob
 
 
 def named_files(job: TrialJob) -> frozenset[Path]:
-    """The files and folders that the job's settings and plugins name. A model may lack its .zip.
+    """The files and folders that the job's settings and plugins name. A model's name may omit `.zip`.
 
-    A folder counts only below the user's own, since a text such as /root may name a node of a scene.
+    Only folders under anna.toml's (or the working folder) count, since /root may be a Godot node path.
     """
     texts: list[str] = []
     registry = Registry(job.plugins)
@@ -34,7 +34,7 @@ def named_files(job: TrialJob) -> frozenset[Path]:
 
 
 def with_companions(named: frozenset[Path], plugins: Sequence[str]) -> tuple[Path, set[Path]]:
-    """A root folder above the working folder and the files, and the named files with all that they need."""
+    """Return (a common root folder, the `named` files plus all the files that they depend on)."""
     config = find_config_file().path
     needed = {*named, *_needed_for(Registry(plugins), Path.cwd(), *filter(Path.is_file, named))}
     if config:
@@ -47,7 +47,7 @@ def with_companions(named: frozenset[Path], plugins: Sequence[str]) -> tuple[Pat
 
 
 def moved(job: TrialJob, files: Shipment, copy: Path) -> tuple[TrialJob, Path]:
-    """The job and the working folder, as they are in a node's copy of the files."""
+    """Return the job and the working folder, with their paths mapped into `copy` on a cluster node."""
 
     named = named_files(job)
 
@@ -60,19 +60,19 @@ def moved(job: TrialJob, files: Shipment, copy: Path) -> tuple[TrialJob, Path]:
 
 
 def with_local_programs(job: TrialJob) -> TrialJob:
-    """On a node: the job with the node's own paths to programs such as the engine."""
+    """Replace the job's paths to programs, such as Godot, with this cluster node's own paths."""
     programs = local_programs(job.settings)
     kept = {key: each for key, each in (job.settings | programs).items() if programs.get(key, True)}
     return job.model_copy(update={"settings": kept})
 
 
 def check_node(job: TrialJob, cwd: Path) -> None:
-    """On a node, before any trial. An unfit node would fail all trials, faster than other nodes run them."""
+    """Raise if this cluster node cannot run the job. Unchecked, it would take and fail most trials."""
     installed_plugins().hook.anna_check_node(settings=with_local_programs(job).settings, folder=cwd)
 
 
 def rewrite_paths(folder: Path, as_here: Callable[[str], str]) -> None:
-    """Rewrite a trial's records and model to name this machine's files instead of a node's copies."""
+    """Replace a cluster node's paths with local paths in a finished trial's JSON files and model."""
 
     def rewritten(content: bytes) -> bytes:
         return json.dumps(_map_texts(as_here, json.loads(content)), indent=2).encode() + b"\n"
@@ -92,7 +92,7 @@ def _needed_for(registry: Registry, *paths: Path) -> list[Path]:
 
 
 def _is_program(registry: Registry, file: Path) -> bool:
-    """Whether a file is an executable that no plugin asks to ship. A node has its own programs."""
+    """Whether a file is an executable that no plugin asks to copy. Cluster nodes use their own."""
     return file.suffix in ("", ".sh", ".exe") and os.access(file, os.X_OK) and not _needed_for(registry, file)
 
 

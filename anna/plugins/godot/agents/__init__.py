@@ -1,4 +1,4 @@
-"""A game's own agents, which the addon plays: any task, in 2D or 3D."""
+"""Trains agents that a game defines in its own scripts with anna's addon: any task, in 2D or 3D."""
 
 RECOMMENDED = {
     "timesteps": 500_000,

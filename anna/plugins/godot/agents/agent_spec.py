@@ -16,7 +16,7 @@ class Agent(BaseModel):
 
 class AgentSpec(BaseModel):
     interface: Interface
-    agents: list[Agent] = Field(min_length=1)  # by row
+    agents: list[Agent] = Field(min_length=1)  # in batch order
     episode_seconds: float = Field(ge=0, lt=2**63)  # 0: no limit
     tick_rate: int = Field(ge=1, lt=2**31)
 
@@ -32,5 +32,5 @@ class AgentSpec(BaseModel):
         return any(sense.kind == "image" for sense in self.interface.senses)
 
     def episode_limit(self, repeat: int) -> int | None:
-        """The episode limit in steps, rounded as the addon's driver rounds it."""
+        """The episode limit in steps of `repeat` ticks, rounded up as in the addon. None if unlimited."""
         return math.ceil(self.episode_seconds * self.tick_rate / repeat - 0.001) or None

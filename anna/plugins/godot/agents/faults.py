@@ -1,4 +1,4 @@
-"""Naming what is wrong with an agent's script: the file, the agent, the method, and what was expected."""
+"""Builds errors for a faulty agent script, naming the file, agent, method and expected value."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -21,7 +21,7 @@ class _Fault(BaseModel):
 
 
 def refusal(scene: str, reason: dict[str, Any], error: ScriptError | None) -> FaultySceneError:
-    """The error for a game that reports a failure. A script error, if there was any, is the likely cause."""
+    """Build the error for a failure that the game reported, citing any GDScript `error` as the cause."""
     if "failure" in reason:
         if error:
             return FaultySceneError(

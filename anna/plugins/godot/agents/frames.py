@@ -1,4 +1,4 @@
-"""The packed frames of a step, as `addon/reporter.gd` writes them and `addon/role.gd` reads them."""
+"""Encodes actions for `addon/role.gd`, and decodes the binary step messages of `addon/reporter.gd`."""
 
 import math
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from anna.plugins.godot.agents import faults
 from anna.plugins.godot.agents.agent_spec import AgentSpec
 
 _FLOAT = np.dtype("<f4")
-_ROW, _HOW, _REWARD, _VECTOR = range(4)  # the columns of an ending; its metrics follow its vector
+_ROW, _HOW, _REWARD, _VECTOR = range(4)  # the columns of an episode-end record; its metrics come last
 
 
 class Ending(IntEnum):
@@ -81,7 +81,7 @@ class Frames:
         return np.frombuffer(frame, np.uint8, offset=2 * _FLOAT.itemsize).reshape(height, width, 3)
 
     def _split(self, frame: bytes) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """The vectors and rewards by row, the endings, and the pixels of each row and then of each ending."""
+        """Split a step message into (observation vectors, rewards, episode-end records, camera pixels)."""
         rows, count = self._rows, _whole(frame, 0, self._rows)
         ending_width = _VECTOR + self._width + len(self.metric_names)
         rewards_at = 1 + rows * self._width

@@ -1,4 +1,4 @@
-"""Starting games that have the addon, or waiting for one, and having it load a scene."""
+"""The connection to a Godot process that runs anna's addon: launching, connecting and loading a scene."""
 
 import logging
 import socket
@@ -23,7 +23,7 @@ _RENEW = "Run `anna init` in its project, and export it again if it is an export
 
 
 class Link(Peer[BaseLaunch]):
-    """A game that plays its agents for anna. `spec` and `frames` are set by `wait_for_scene`."""
+    """A connection to one game process. `spec` and `frames` are set only after `wait_for_scene`."""
 
     log_name = "agents"
     _IF_IT_QUIT = "no script may call quit() while AnnaLink.is_training()."
@@ -33,10 +33,10 @@ class Link(Peer[BaseLaunch]):
 
     def __init__(self, launch: BaseLaunch, listener: socket.socket) -> None:
         super().__init__(launch, listener)
-        # Not the bridge's names: a game that the stock pilot plays in may have the addon too.
+        # These names differ from those for anna's pilot, whose game may have the addon installed too.
         self.variables = {"ANNA_LINK_PORT": str(self.port), "ANNA_LINK_TOKEN": self.token}
-        self.is_busy = False  # an answer is on its way, or the game is lost
-        self.has_warned = False  # of its first script error
+        self.is_busy = False  # a reply is pending, or the connection is lost
+        self.has_warned = False  # whether its first script error has been logged
 
     def welcome(self, wire: Wire, hello: dict[str, Any]) -> None:
         self._wire = wire
@@ -96,7 +96,7 @@ class Link(Peer[BaseLaunch]):
             return self.frames.picture(wire.receive_either(Kind.PICTURE))
 
     def parameters_read(self) -> set[str]:
-        """The names of the parameters that the game has read. This also brings `errors` up to date."""
+        """Ask which of `godot.parameters` the game's scripts have read. This also updates `errors`."""
         self.send_message({"ask": "mark"})
         message = self._marked_message()
         with self._talking():

@@ -1,4 +1,4 @@
-"""A game's own agents as a scene. Each agent is a row of the batch, and each process is a group."""
+"""A training environment for a game's own agents. The agents of one Godot process step together."""
 
 import json
 import logging
@@ -27,10 +27,10 @@ from anna.toolkit.spaces import bounds_of
 log = logging.getLogger(__name__)
 
 _USUAL_TICK_RATE = 60
-_USUAL_EPISODE_STEPS = 1000  # to size a batch by, where episodes have no limit
+_USUAL_EPISODE_STEPS = 1000  # assumed when choosing the batch size, if episodes have no limit
 _AGENTS_WITH_CAMERAS = 16
 _RANDOM_STEPS = 32
-_STRICT_STEPS = 1000  # of each process: until then a script's error stops the run, and later it only warns
+_STRICT_STEPS = 1000  # a script error stops the run in these first steps, and later only warns
 _FILM_WIDTH = 640
 
 
@@ -62,7 +62,7 @@ class AgentScene(ProjectScene):
             )
 
     def discover(self) -> None:
-        """Start a game to read the agent spec, once per job. It is closed, unless the user started it."""
+        """Read the agents' spaces from a game, once per command. A game that anna started is closed."""
         context = self.context
         key = [context.name, self._load_request(1, "none") | {"seed": 0}, context.run.environment]
         self._spec = context.keeper.keep(("agent spec", json.dumps(key)), self._read_spec)
@@ -184,7 +184,7 @@ class AgentScene(ProjectScene):
             port=run.port,
             attach=not run.launch,
             connect_timeout=self.ready_timeout,
-            # A game in the editor may stand at a breakpoint.
+            # A game in the editor may be paused at a breakpoint.
             step_timeout=self._settings.step_timeout_sec if run.launch else self.ready_timeout,
         )
 
@@ -206,7 +206,7 @@ class AgentScene(ProjectScene):
         }
 
     def _play_at_random(self) -> None:
-        """Play at random for a moment, so that a faulty script is named before any training."""
+        """Take a few random steps, so that a faulty script is reported before training starts."""
         random, (low, high) = np.random.default_rng(self.context.seed), bounds_of(self.action_space)
         self.reset(self.context.seed)
         for _ in range(_RANDOM_STEPS):
@@ -235,5 +235,5 @@ class AgentScene(ProjectScene):
 
 
 def _mixed(seed: int) -> int:
-    """Hash a seed to 48 bits, which JSON carries exactly. Neighbouring seeds start alike in Godot."""
+    """Hash a seed to 48 bits (exact in JSON), since consecutive seeds give similar numbers in Godot."""
     return int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0]) >> 16

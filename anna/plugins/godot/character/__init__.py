@@ -1,4 +1,4 @@
-"""The game's own character in place of the stock pilot, driven through an adapter script."""
+"""Trains the game's own character, through an adapter script, instead of anna's default capsule."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from anna import RunSettings
 
-# For the slow steps on the real character, which usually follow a warm-up in the twin.
+# For training the real character in Godot, usually after a warm-up in the twin (anna's own simulation).
 RECOMMENDED = {
     "timesteps": 100_000,
     "ppo.rollout": 4096,
@@ -17,7 +17,7 @@ RECOMMENDED = {
 
 
 def recommended_for(settings: "RunSettings") -> Mapping[str, Any]:
-    """Settings for training a character. The gentle ones apply only after a warm-up in the twin."""
+    """Recommend settings for a character. The PPO values apply only after a warm-up in the twin."""
     if not settings.character or settings.engine == "twin":
         return {}
     return RECOMMENDED if settings.engine == "auto" else {"timesteps": RECOMMENDED["timesteps"]}

@@ -1,4 +1,4 @@
-"""Writing the adapter: the script through which anna drives a character."""
+"""Generates the adapter: the GDScript file that passes the agent's actions to a game's character."""
 
 import hashlib
 import json
@@ -43,7 +43,7 @@ _STICK = ("left", "right", "forward", "back")
 
 
 def write_adapter(project: Project, character: Path) -> Path:
-    """Write the adapter beside the character's scene, unless it is there, and say what was guessed."""
+    """Write an adapter beside the character's scene, unless one exists, and log the guessed controls."""
     path = adapter_of(character)
     if path.exists():
         return path
@@ -58,7 +58,7 @@ def write_adapter(project: Project, character: Path) -> Path:
 
 
 def cached_adapter(guessed: Guess, major: int) -> Path:
-    """The guessed adapter as a file outside the project, for a character that has none of its own."""
+    """Write an adapter for the guessed controls to anna's cache folder, and return its path."""
     script = adapter_script(guessed, major)
     path = cache_dir().absolute() / "adapters" / f"{hashlib.sha256(script.encode()).hexdigest()[:16]}.gd"
     if not path.is_file():

@@ -1,4 +1,4 @@
-"""Where a character's scene and its adapter are."""
+"""Finds a character's scene file, and its adapter (the script that passes it the agent's actions)."""
 
 from pathlib import Path
 

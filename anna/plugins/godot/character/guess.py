@@ -10,8 +10,8 @@ from anna.godot.player.actions import guess_actions, input_map
 from anna.godot.project import Project
 from anna.godot.projects.scene_text import Node, SceneReader
 
-VIEWPORT_CAMERA = ":camera"  # no node's path can be this
-VARIABLE = ":var "  # before the name of a variable of the body, in which its level puts a node
+VIEWPORT_CAMERA = ":camera"  # stands for the viewport's camera; no real node path has a colon
+VARIABLE = ":var "  # prefix for the name of a script variable that the level sets to a node
 
 _BODIES = ("CharacterBody3D", "KinematicBody", "RigidBody3D", "RigidBody")
 _CAMERAS = ("Camera3D", "Camera", "ClippedCamera", "InterpolatedCamera")
@@ -33,7 +33,7 @@ _NODE_PATH = re.compile(r'(?:\$"?|get_node\("|(?=%))([^"\s):]+)')
 class Guess:
     """How a character seems to be steered. Nodes are given as paths from the body, which is "."."""
 
-    actions: dict[str, str]  # by role
+    actions: dict[str, str]  # input action names by role, such as "jump"
     turned: str | None  # the node that the agent turns, as the mouse would
     frame: str | None  # the node that movement is relative to; None for the world
     analogue: bool
@@ -68,7 +68,7 @@ def guess(project: Project, character: Path) -> Guess:
     elif _ASKS_VIEWPORT.search(code):
         frame = VIEWPORT_CAMERA
     elif _ANY_FRAME.search(code):
-        frame = camera or turned or VIEWPORT_CAMERA  # forward leads away from the camera, in any game
+        frame = camera or turned or VIEWPORT_CAMERA  # "forward" means away from the camera
     return Guess(actions, _from(body, turned), _from(body, frame), analogue)
 
 
@@ -88,7 +88,7 @@ def _given_frame(code: str) -> str | None:
 
 
 def _turned_by_mouse(nodes: dict[str, Node]) -> str | None:
-    """The node that the mouse rotates directly. An angle kept in a variable would undo the agent's turn."""
+    """Find the node that the mouse rotates directly. A stored angle would undo the agent's turning."""
     for path, node in nodes.items():
         for name in _MOUSE_TURN.findall(code := _code_of(node)):
             if name in ("", "self"):

@@ -1,4 +1,4 @@
-"""Measuring a character through its adapter before a run, and naming whatever is wrong with either."""
+"""Measures a character's size and movement before a run, and reports faults in it or its adapter script."""
 
 import math
 from contextlib import closing
@@ -23,14 +23,14 @@ _TILT = 0.75
 
 @dataclass(frozen=True)
 class Measures:
-    pilot: dict[str, float]  # the settings of a stock pilot that moves like the character
+    pilot: dict[str, float]  # settings that make anna's capsule move like the character
     lift: float  # `lift` and `dead_zone` are as in `Gait`
     dead_zone: float
     many_bodies: bool
 
 
 def measure_character(launch: Launch, character: Character, edit: str = "") -> Measures:
-    """`edit` tells the user how to get at the adapter's drive(), if not by opening its file."""
+    """Measure the character in Godot. `edit` replaces the default hint on how to fix its adapter."""
     try:
         session = start_character_session(launch, character, _ALTITUDE + 5)
     except InputError as error:
@@ -102,7 +102,7 @@ class _CheckedMeasurement:
             )
 
     def _check_actions(self) -> bool:
-        """Check the actions that the adapter presses. Returns whether one process may hold many bodies."""
+        """Validate the adapter's input actions. Return whether a process can hold several characters."""
         facts, adapter = self._session.describe(), self._character.adapter
         many_bodies = bool(facts["constants"]["MANY_BODIES"])
         for action in facts["unknown_actions"]:
@@ -118,7 +118,6 @@ class _CheckedMeasurement:
         return many_bodies
 
     def _land(self, measurement: Measurement, facts: dict[str, Any]) -> dict[str, float]:
-        """Drop the body onto the floor, and return its size."""
         try:
             measurement.land(facts)
         except UnmeasurableError as error:
@@ -148,7 +147,7 @@ class _CheckedMeasurement:
             ) from error
 
     def _check_stick(self, measurement: Measurement) -> float:
-        """Check that the character moves the way it faces. Returns the stick's dead zone."""
+        """Check that the character moves the way it faces, and return its analogue stick's dead zone."""
         full, tilted = (measurement.ground.run({"forward": tilt, "askew": 1.0}) for tilt in (1.0, _TILT))
         if abs(full.veer) > _MOST_VEER:
             degrees = abs(math.degrees(full.veer))

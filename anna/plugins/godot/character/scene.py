@@ -1,4 +1,4 @@
-"""A Godot level as a scene, with the game's own character in it."""
+"""A navigation environment in which the agent controls the game's own character in a Godot level."""
 
 import logging
 import math
@@ -35,17 +35,17 @@ from anna.toolkit import ONCE
 log = logging.getLogger(__name__)
 
 _WARM_UP_RATIO, _LONGEST_WARM_UP = 80, 8_000_000
-_GAMES_PER_CORE = 2  # with one body per process, one plays while the other waits for actions
+_GAMES_PER_CORE = 2  # with one character per process, one process runs while another awaits actions
 _MAX_DEFAULT_GAMES = 16
-_BASELINE_EPISODES = 20  # with one body a game
+_BASELINE_EPISODES = 20  # if each process holds only one character
 _MOVEMENT = ("walk_speed", "sprint_speed", "jump_height")
 _TOLERANCE = 0.2
-# A character can be driven without these measures.
+# Measurements that are dropped if `godot.pilot.measure` is off.
 _OPTIONAL = ("acceleration", "air_control", "air_jumps", "air_jump_height")
 
 
 class CharacterScene(LevelScene):
-    """With `--engine twin`, a stock pilot with the character's measures stands in for it."""
+    """Trains the game's character. With `--engine twin`, a simulated capsule that moves like it is used."""
 
     hosts_node_of = "character"
 
@@ -67,7 +67,7 @@ class CharacterScene(LevelScene):
         self.character = Character(
             scene=project.res_path(file), adapter=adapter, level=level, in_place=in_place
         )
-        self.level_file = source.file or file  # whose project is the one to start
+        self.level_file = source.file or file  # this file decides which project is started
         self.pinned = {"action_repeat": run.action_repeat, "character": self.character.scene}
         steps = self._settings.character.warm_up_steps
         steps = min(_WARM_UP_RATIO * run.timesteps, _LONGEST_WARM_UP) if steps is None else steps
@@ -97,7 +97,7 @@ class CharacterScene(LevelScene):
             "gait": asdict(self.gait),
         }
         if self._guess:
-            about["guess"] = asdict(self._guess)  # from which an export writes the adapter
+            about["guess"] = asdict(self._guess)  # an export writes the adapter from this
         self.about = {**self.about, "character": about}
         super().open_tasks()
 
@@ -156,7 +156,7 @@ class CharacterScene(LevelScene):
         self.tasks = [Task(group, rules, group.show_goals if needs_goals else None) for group in groups]
 
     def _batch(self, episode_limit: int) -> tuple[int, int, int]:
-        """The number of groups, of processes in each group, and of bodies in each process."""
+        """Return (groups of processes that step together, processes per group, characters per process)."""
         context, run = self.context, self.context.run
         if self.measures.many_bodies:
             games, bodies = placement.godot_batch(context, episode_limit)
@@ -164,7 +164,7 @@ class CharacterScene(LevelScene):
         wanted = run.num_envs or min(_GAMES_PER_CORE * run.threads, _MAX_DEFAULT_GAMES)
         is_single = self.shows_window or not run.launch
         games = 1 if is_single else placement.useful_pilots(context, episode_limit, wanted)
-        group_count = 2 if games % 2 == 0 and run.threads > 1 else 1  # one plays while the other is served
+        group_count = 2 if games % 2 == 0 and run.threads > 1 else 1  # so simulation overlaps inference
         return group_count, games // group_count, 1
 
     def _preimport(self) -> Preimport | None:
@@ -174,13 +174,13 @@ class CharacterScene(LevelScene):
         return replace(preimport, settings=preimport.settings.model_copy(update={"resources": resources}))
 
     def _copies_in(self, level: Path | None) -> tuple[str, ...]:
-        """The character's instances in the level, some of which may not look like players."""
+        """The node paths of the character's instances in the level, so that they can be removed."""
         nodes = SceneReader(self._project).nodes(level) if level else {}
         return tuple(path for path, node in nodes.items() if node.instance_of == self._file.resolve())
 
     @cached_property
     def _pilot(self) -> PilotSettings:
-        """The character's measures, overruled by any pilot setting that the user or the model chose."""
+        """The character's measured size and movement, overridden by the user's or the model's settings."""
         chosen = self._chosen_pilot()
         given = chosen.model_dump(exclude_unset=True, exclude_none=True)
         measures = {k: v for k, v in self.measures.pilot.items() if chosen.measure or k not in _OPTIONAL}

@@ -1,1 +1,1 @@
-"""The `gdscript` format: a policy, and a node that acts on it, for stock Godot."""
+"""The `gdscript` export format: a policy and a node that runs it, as scripts for unmodified Godot."""

@@ -1,4 +1,4 @@
-"""An exported policy, running in an engine and asked from Python."""
+"""Runs an exported GDScript policy in a Godot process, so that Python can query it for actions."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -26,7 +26,7 @@ _PATIENCE = 300  # seconds, since a large network is slow in a script
 class Answers:
     actions: np.ndarray
     outputs: np.ndarray
-    seconds: np.ndarray  # that each decision took
+    seconds: np.ndarray  # the time that each decision took
 
 
 class EnginePolicy:
@@ -49,14 +49,14 @@ class EnginePolicy:
 
 
 def engine_of(major: int, godot_bin: str | None, *, window: bool = False) -> Engine:
-    """`godot_bin` if it is of the generation `major`, and otherwise the best installed engine that is."""
+    """Find a Godot of version `major` (3 or 4): `godot_bin` if it matches, else the best installed."""
     if godot_bin and (named := find_engine(None, godot_bin)).major == major:
         return named
     try:
         with TemporaryDirectory() as empty:
             return find_engine(Project(Path(empty), major), None, window=window)
     except NoEngineError as error:
-        raise NoEngineError(error.cause, error.mend) from None  # its details are about the empty folder
+        raise NoEngineError(error.cause, error.mend) from None  # hide the temporary folder's details
 
 
 @contextmanager
@@ -70,7 +70,7 @@ def engine_policy(
     seed: int = 0,
     outputs: bool = False,
 ) -> Iterator[EnginePolicy]:
-    """Run the policy beside `entry` in an empty project. `entry` itself must at least compile."""
+    """Run the policy.gd in `entry`'s folder in an empty Godot project, and check that `entry` compiles."""
     keyed = isinstance(observations, spaces.Dict)
     parts = sorted(observations.items()) if isinstance(observations, spaces.Dict) else [("", observations)]
     mode = {
@@ -95,7 +95,7 @@ def engine_policy(
         )
         try:
             (game,) = start_games([launch], mode)
-        except InputError as error:  # which would blame the empty level
+        except InputError as error:  # its message would blame the empty scene
             cause = f"Godot {engine.version} cannot load the exported {entry.name}."
             raise RunError(cause, output=error.output) from error
         with closing(game):

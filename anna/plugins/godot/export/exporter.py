@@ -1,4 +1,4 @@
-"""`anna export --format gdscript`."""
+"""Implements `anna export --format gdscript`: builds the scripts, and checks them in Godot."""
 
 import json
 import logging
@@ -22,7 +22,7 @@ from anna.plugins.godot.kinds import KINDS, kind_of_model
 log = logging.getLogger(__name__)
 
 _MOST_NUMBERS = 5_000_000  # a script of 27 MB
-_MOST_PRODUCTS = 25_000_000  # the stock network for images has 9 million
+_MOST_PRODUCTS = 25_000_000  # multiplications per decision; the default CNN needs 9 million
 _FRAME_SECONDS = 1 / 60
 
 
@@ -66,7 +66,7 @@ def export(job: ExportJob) -> Exported:
 
 
 def _generations(job: ExportJob, project: Project | None) -> list[int]:
-    """The Godot generations to export for: the project's, or outside a project both, unless --layout says."""
+    """The major Godot versions to export for: the project's, else the one --layout names, else both."""
     chosen = [major for major, name in LAYOUTS.items() if job.layout in (None, name)]
     if project and project.major not in chosen:
         raise InputError(

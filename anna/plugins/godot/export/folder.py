@@ -1,4 +1,4 @@
-"""The files of an export: how they are marked, where they lie, and the record of what they are."""
+"""The folder of a GDScript export: its layout, the header of generated files, and its metadata file."""
 
 import json
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ def folder_of(out: Path) -> Path:
 
 
 def marked(source: str, major: int, project: Project | None) -> bytes:
-    """A script as it is exported: marked as anna's, and exempt from the project's rules on warnings."""
+    """Add anna's "generated" header to a script, and exempt it from the project's GDScript warnings."""
     return f"# {_MARK}\n{without_warnings(source, major, project)}".encode()
 
 
@@ -36,7 +36,7 @@ def record(manifest: Mapping[str, Any], major: int) -> bytes:
 
 
 def read_records(path: Path) -> dict[int, tuple[Path, dict[str, Any]]]:
-    """The folder and model manifest of each generation. `path` is what --out was, or a script in it."""
+    """Read the export at `path` (its folder or a script) as {Godot major version: (folder, manifest)}."""
     for folder in (folder_of(path), *([path.parent] if path.suffix == ".gd" else [])):
         for places in ([folder], [folder / name for name in LAYOUTS.values()]):
             if found := [_read(each / RECORD) for each in places if (each / RECORD).is_file()]:

@@ -1,4 +1,4 @@
-"""A `FeedForward` as the constants that policy.gd reads."""
+"""Converts a `FeedForward` network to the GDScript constants that policy.gd reads."""
 
 import base64
 import json
@@ -13,12 +13,12 @@ from anna import Choices, FeedForward, Layer, Nearest, Part, Switches, Values
 from anna.toolkit.spaces import Head, one_hot_sizes, space_of
 
 _LINE = 100
-_SCALAR_COST = 30  # a step of the search for near points takes as long as this many products in a block
+_SCALAR_COST = 30  # one step of the nearest-neighbour search costs about this many multiplications
 
 
 class PackedModel:
     def __init__(self, network: FeedForward, observations: Space, actions: Space) -> None:
-        self.products = 0  # in one decision
+        self.products = 0  # multiplications per decision
         self._shapes: list[dict[str, Any]] = []
         self._arrays: list[np.ndarray] = []
         self.constants = {
@@ -35,7 +35,7 @@ class PackedModel:
         return sum(array.size for array in self._arrays)
 
     def script(self, more: Mapping[str, Any]) -> str:
-        """The weights are text in a script, because a game's export leaves out files that are no resource."""
+        """Return model.gd's source. It embeds the weights, as Godot's export omits non-resource files."""
         text = base64.b64encode(b"".join(array.astype("<f4").tobytes() for array in self._arrays)).decode()
         return "\n".join(
             [
@@ -61,7 +61,6 @@ class PackedModel:
         }
 
     def _layers(self, layers: Sequence[Layer], image: Sequence[int] = (), times: int = 1) -> list[int]:
-        """Pack some layers, and return their indices."""
         for layer in layers:
             weight = layer.weight.reshape(len(layer.weight), -1)
             shape: dict[str, Any] = {
@@ -117,15 +116,13 @@ def _firsts(space: Space) -> list[int]:
 
 
 def _in_blocks(weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    """For every three outputs: their biases, then their three weights for each input. Zeros fill it up."""
+    """Pack a layer in zero-padded blocks of 3 outputs: their 3 biases, then 3 weights for each input."""
     rows, columns = (-size % 3 for size in weight.shape)
     table = np.pad(np.column_stack([bias, weight]), ((0, rows), (0, columns)))
     return table.reshape(-1, 3, table.shape[1]).transpose(0, 2, 1)
 
 
 def _literal(value: Any) -> str:
-    """JSON is GDScript too. A long list or table gets a line for each item."""
-
     def line(item: Any) -> str:
         return json.dumps(item, ensure_ascii=False, allow_nan=False, default=lambda array: array.tolist())
 

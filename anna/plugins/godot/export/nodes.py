@@ -1,4 +1,4 @@
-"""The nodes that the built-in kinds of scene export. `anna --help` imports this module, so keep it light."""
+"""The Godot node that is exported with each type of model. `anna --help` imports this, so keep it light."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def _navigation_constants(job: ExportJob) -> dict[str, Any]:
     from anna.nav.settings import PilotSettings
 
     about = job.manifest["about"]
-    layout_of(about)  # navigation.gd knows the same layouts
+    layout_of(about)  # raises for an observation layout that navigation.gd cannot handle
     pilot = PilotSettings.model_validate(about["pilot"])
     controls = Controls(pilot)
     is_discrete = isinstance(controls.space, spaces.Discrete)
@@ -53,7 +53,6 @@ def _character_constants(job: ExportJob) -> dict[str, Any]:
 
 
 def _guessed_adapter(job: ExportJob, major: int) -> dict[str, str]:
-    """The guessed adapter, for a character that was trained with no adapter file."""
     from anna.plugins.godot.character.adapter import adapter_script
     from anna.plugins.godot.character.guess import Guess
 

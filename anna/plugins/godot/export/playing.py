@@ -1,4 +1,4 @@
-"""`anna eval` on an export: its node plays the scene, or else its policy answers from an engine."""
+"""Runs `anna eval` on an export: its node plays in the game, or else Python queries its policy in Godot."""
 
 import logging
 from collections.abc import Iterator, Mapping
@@ -41,7 +41,7 @@ class ShippedScripts(Shipped):
         if not (kind and kind.node and kind.node.plays_in_eval):
             return {}
         settings = {"engine": "godot", "action_repeat": self.manifest["action_repeat"]}
-        # With no project to choose the engine, a bundled level would take the newest.
+        # A bundled level would run in the newest Godot, so choose the version that the export is for.
         if kind is PILOT and len(self._folders) == 1 and not run.godot_bin:
             for window in (False, run.render):
                 with suppress(NoEngineError):

@@ -1,11 +1,11 @@
-"""Games made for Godot RL Agents, played as they are through their own sync node."""
+"""Trains games made for the Godot RL Agents plugin, unchanged, through that plugin's Sync node."""
 
 from typing import Any
 
 from anna.godot.scene_kind import SceneQuery
 
 BRIDGE = "godot-rl"
-RUNNING_GAME = "running-game"  # the scene's name where there is no project, only a game to wait for
+RUNNING_GAME = "running-game"  # the scene's name when anna has no project and waits for a game to connect
 USUAL_REPEAT = 8
 
 RECOMMENDED = {

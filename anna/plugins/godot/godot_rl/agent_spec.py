@@ -41,7 +41,7 @@ class _EnvInfo(BaseModel):
 class AgentSpec:
     interfaces: tuple[Interface, ...]  # of each of the game's agents
     policies: tuple[str, ...]
-    learners: tuple[int, ...]  # the agents that train, which all have one interface
+    learners: tuple[int, ...]  # indices of the agents that train; they share the same spaces
 
     @classmethod
     def of(cls, message: dict[str, Any], policy: str | None, title: str) -> Self:
@@ -83,7 +83,6 @@ class AgentSpec:
         return any(sense.kind == "image" for each in self.interfaces for sense in each.senses)
 
     def _check_alike(self, title: str) -> None:
-        """Check that the training agents have the same senses and actions, in any order."""
         wanted = _declared(self.interface)
         for agent in self.learners:
             if odd := wanted ^ _declared(self.interfaces[agent]):
@@ -128,5 +127,5 @@ def _sense(name: str, observed: _Observed) -> Sense:
         return Sense(name=name, kind="choice", shape=(size[0],))
     if "2d" not in name or len(size) != 3:
         return Sense(name=name, kind="vector", shape=(math.prod(size),))
-    is_of_godot_3 = size[0] not in _CHANNEL_COUNTS  # which says width, height, channels
+    is_of_godot_3 = size[0] not in _CHANNEL_COUNTS  # Godot 3 declares (width, height, channels)
     return Sense(name=name, kind="image", shape=tuple(size[::-1] if is_of_godot_3 else size))

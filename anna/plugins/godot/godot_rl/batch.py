@@ -1,4 +1,4 @@
-"""A game's agents as rows of a batch, with clear episode boundaries, which the protocol lacks."""
+"""Steps one process's agents as a batch, and tracks episode ends, which the protocol leaves unclear."""
 
 import logging
 from typing import Any
@@ -37,14 +37,14 @@ class Batch:
         self.game.ask({"type": "reset"})
 
     def settle(self) -> None:
-        """Play one idle step after a reset, since that step still holds the old rewards and endings."""
+        """Send one all-zero action after a reset, since that step still has stale rewards and `done`s."""
         self.game.reply()
         space = self._spec.interface.action_space
         self.send(np.zeros((self._rows, *(space.shape or ())), space.dtype))
 
     def first_step(self) -> Step:
         self._obs = self._outcome().obs
-        self._ages[:] = 2 * self._repeat  # at the least
+        self._ages[:] = 2 * self._repeat  # a lower bound: the reset and the idle step
         return Step.first(self._obs, self._rows)
 
     def send(self, actions: np.ndarray) -> None:
@@ -57,7 +57,7 @@ class Batch:
         cut = self._ages >= self._episode_ticks
         step = Step(outcome.obs, outcome.reward, outcome.done, cut)
         if cut.any():
-            self._ages[cut] %= self._episode_ticks  # so that cuts keep time with the game's own restarts
+            self._ages[cut] %= self._episode_ticks  # keeps truncations in sync with the game's restarts
             step.final_obs = outcome.obs
             self._warn_of_cut()
         if outcome.endings:
@@ -75,7 +75,7 @@ class Batch:
     def _note_ending(self, step: Step, row: int, info: dict[str, Any]) -> None:
         if info.get(_TRUNCATED):
             step.terminated[row], step.truncated[row] = False, True
-        # The observation beside `done` is the next episode's, so the one before is the nearest to the last.
+        # `done` comes with the next episode's observation, so use the previous one as the final one.
         last, index = self._obs, row
         if info.get(_LAST_OBSERVATION):
             with self.game.reading():

@@ -1,4 +1,4 @@
-"""From a game's replies to arrays, and from arrays to its actions."""
+"""Converts a Godot RL Agents game's JSON replies to arrays, and action arrays to JSON."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -19,16 +19,14 @@ _TRY_AGAIN = "Fix the controller's script, and try it with `anna smoke`."
 
 @dataclass(slots=True)
 class Outcome:
-    """A step of the agents that train."""
-
     obs: Observation
     reward: np.ndarray
     done: np.ndarray
-    endings: dict[int, dict[str, Any]]  # the `info` of each row that is done
+    endings: dict[int, dict[str, Any]]  # the `info` of each agent that is done, by batch index
 
 
 class Frames:
-    """With `as_reference`, observations are a dict by name, and pixels are taken in the order they come."""
+    """Converts messages. `as_reference` lays observations out as Godot RL Agents' own trainer does."""
 
     def __init__(self, spec: AgentSpec, seed: int, *, as_reference: bool = False) -> None:
         self._spec = spec
@@ -44,7 +42,7 @@ class Frames:
         return spaces.Dict({sense.name: _reference_space(sense) for sense in self._interface.senses})
 
     def decisions(self, actions: np.ndarray) -> list[dict[str, Any]]:
-        """An action for every agent of the game, in the game's order."""
+        """Build the action list for all of the game's agents. Agents that do not train act at random."""
         named = self._interface.named_actions(actions)
         columns = [
             (each.astype(float).round(_DECIMALS) if each.dtype.kind == "f" else each).tolist()
@@ -97,7 +95,7 @@ class Frames:
         return choices.astype(np.int64)
 
     def _image(self, sense: Sense, text: Any, agent: int) -> np.ndarray:
-        """The bytes are rows of interleaved pixels, whatever order the size is declared in."""
+        """Decode a hex image. Its bytes are (height, width, channel), whatever order the game declares."""
         channels, height, width = sense.shape
         count = math.prod(sense.shape)
         try:
@@ -107,7 +105,7 @@ class Frames:
         if len(pixels) == 2 * count:  # Godot 3's viewports hold half floats
             shares = np.nan_to_num(pixels.view("<f2").astype(np.float32)).clip(0, 1)
             pixels = (shares * 255).round().astype(np.uint8)
-        elif channels == 3 and len(pixels) == 4 * height * width:  # as the Compatibility renderer has them
+        elif channels == 3 and len(pixels) == 4 * height * width:  # the Compatibility renderer sends RGBA
             pixels = pixels.reshape(-1, 4)[:, :3].ravel()
         if len(pixels) != count:
             raise _fault(
@@ -134,7 +132,7 @@ def _reference_space(sense: Sense) -> Space:
 
 
 def _numbers(values: Sequence[Any], width: int, agents: Sequence[int], complaint: str) -> np.ndarray:
-    """A row of `width` finite numbers from each value. `complaint` has {} for what came instead."""
+    """Convert each value to `width` finite floats, or raise `complaint` with {} set to the bad value."""
     numbers = _as_floats(values)
     if numbers is not None and numbers.size == len(values) * width and np.isfinite(numbers).all():
         return numbers.reshape(len(values), width)

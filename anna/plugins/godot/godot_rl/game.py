@@ -1,4 +1,4 @@
-"""One game with a sync node: starting it or waiting for it, and the messages of a step."""
+"""One Godot RL Agents game process: launching it or waiting for it, and exchanging messages with it."""
 
 import logging
 import socket
@@ -28,13 +28,13 @@ class SyncLaunch(BaseLaunch):
     seed: int
 
     def command(self) -> list[str]:
-        # Godot's generators begin alike from neighbouring seeds. An odd factor scatters them, one to one.
+        # Consecutive seeds give similar numbers in Godot. An odd multiplier spreads them without collisions.
         seed = self.seed * 2_654_435_761 % 2**31
         return [*self.arguments, f"--port={self.port}", f"--env_seed={seed}"]
 
 
 class Game(Peer[SyncLaunch]):
-    """A game process with a sync node. `facts` holds its `env_info` reply."""
+    """A game process with a Sync node. `facts` holds its `env_info` reply, which describes its agents."""
 
     log_name = "rl"
     _IF_IT_QUIT = "no script may call quit() while it trains."
@@ -53,7 +53,7 @@ class Game(Peer[SyncLaunch]):
         self.facts = self.reply()
 
     def seconds_of_a_tick(self) -> float | None:
-        """The physics delta that the agents see, since a sync node may replace the project's tick rate."""
+        """Ask the game for its physics delta, since the Sync node may override the project's tick rate."""
         self.ask({"type": "call", "method": "get_physics_process_delta_time"})
         match self.reply().get("returns"):
             case [float(seconds), *_] if 0 < seconds < 1:
@@ -69,7 +69,7 @@ class Game(Peer[SyncLaunch]):
             message = wire.receive_message()
             if message.get("type") != self.due:
                 raise ProtocolError(f"{message.get('type')!r:.40} came where '{self.due}' was due")
-            if self.due == "reset":  # the first may wait for the game to load; steps do not
+            if self.due == "reset":  # loading is over, so use the shorter timeout
                 wire.set_timeout(self.launch.step_timeout)
         if self.due == "step":
             self._warn_of_script_error()
@@ -78,7 +78,7 @@ class Game(Peer[SyncLaunch]):
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """A context for parsing replies. It adds the game's script error, the likely cause, to any fault."""
+        """Wrap the parsing of a reply, so that a `FaultySceneError` includes the game's script error."""
         try:
             with self._talking():
                 yield
@@ -104,12 +104,12 @@ class Game(Peer[SyncLaunch]):
         super().close()
 
     def _admit(self, connection: socket.socket, awaited: Sequence[Self]) -> None:
-        """In this protocol the trainer speaks first, so there is no hello and no token."""
+        """Accept a connection unchecked: in this protocol the game sends no greeting and no token."""
         self.welcome(SyncWire(connection), {})
 
     @property
     def _script_error(self) -> str:
-        """The first script error as a sentence. It is read from the output: the protocol has no errors."""
+        """The first GDScript error in the game's output, as a sentence. The protocol reports no errors."""
         if not (error := self.errors.first):
             return ""
         return f"A script failed{f' at {error.place}' * bool(error.place)}: {error.message.rstrip('.')}."
@@ -127,7 +127,7 @@ class Game(Peer[SyncLaunch]):
 
 
 def open_games(launches: Sequence[SyncLaunch], project: Project | None) -> list[Game]:
-    """Each game has a port of its own, which must be open first: a game tries to connect only once."""
+    """Start and connect the games. Each one's port is opened first, as a game tries to connect once."""
     attach = any(launch.attach for launch in launches)
     with ExitStack() as listening:
         games = []

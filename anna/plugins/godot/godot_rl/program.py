@@ -1,4 +1,4 @@
-"""Where a game comes from, what its files say, and how to start it."""
+"""Locates a Godot RL Agents game (a project, an export or a running game) and builds its command line."""
 
 import logging
 from dataclasses import dataclass
@@ -16,15 +16,15 @@ from anna.toolkit import ONCE
 
 log = logging.getLogger(__name__)
 
-SYNC_TICK_RATE = 60  # which the sync node puts in place of the project's
+SYNC_TICK_RATE = 60  # the Sync node overrides the project's tick rate with this
 _USUAL_EPISODE_TICKS = 8000
-_RESTART_TICKS = 3  # from a controller's limit until the game has acted on it
+_RESTART_TICKS = 3  # ticks from a controller reaching `reset_after` until the game restarts it
 
 
 @dataclass(frozen=True)
 class Program:
     context: SceneContext
-    source: Project | ExportedGame | None  # None where there is only a game to wait for
+    source: Project | ExportedGame | None  # None if anna only waits for a game to connect
     sync: SyncNode | None
 
     @classmethod
@@ -41,7 +41,7 @@ class Program:
 
     @property
     def keeps_own_repeat(self) -> bool:
-        """Whether the game keeps its own, unknown action repeat. anna then assumes the usual repeat."""
+        """Whether the game uses its own action repeat, which anna cannot read and assumes to be 8 ticks."""
         context = self.context
         return context.settings.godot_rl.own_action_repeat and context.run.action_repeat == USUAL_REPEAT
 
@@ -72,13 +72,13 @@ class Program:
             )
 
     def arguments(self, display: Display, screen: Screen | None = None) -> list[str]:
-        """The command without its port and seed. It is empty for Play in the editor."""
+        """The game's command line without port and seed. Empty if the user starts it from the editor."""
         context, run, source = self.context, self.context.run, self.source
         if source is None or (isinstance(source, Project) and not run.launch):
             return []
         display, prefer_server = "hidden" if screen else display, context.settings.prefer_server
         line = game_command(source, run.godot_bin, display, prefer_server=prefer_server, screen=screen)
-        # Frames follow each other without a pause, and each tick lasts what it does in play.
+        # Run as fast as possible, with the same physics delta as in normal play.
         if display != "window" or context.purpose != "eval":
             line += ["--fixed-fps", str(SYNC_TICK_RATE)]
             line += ["--disable-vsync"] * (source.major == 4 and display != "none")

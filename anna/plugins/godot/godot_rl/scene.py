@@ -1,4 +1,4 @@
-"""A game made for Godot RL Agents as a scene. Each agent that trains is a row of the batch."""
+"""A training environment for a game made with Godot RL Agents. Its training agents form the batch."""
 
 import json
 import logging
@@ -42,10 +42,10 @@ class GodotRLScene(ProjectScene):
         self.level_file = Path(context.name) if isinstance(program.source, Project) else None
         self._games: list[Game] = []
         self._batches: list[Batch] = []
-        self._launched = 0  # each process has a seed of its own, also after a restart
+        self._launched = 0  # counts launches, so that each process gets a new seed, even on a restart
         self._reports_success = False
         is_filmed = context.records and context.run.launch and not wants_window(context)
-        self._screen = Screen(context.log_dir) if is_filmed else None  # of the first process
+        self._screen = Screen(context.log_dir) if is_filmed else None  # films the first process
 
         model = context.model
         is_theirs = bool(model and model.foreign and isinstance(model.observation_space, spaces.Dict))
@@ -59,7 +59,7 @@ class GodotRLScene(ProjectScene):
         }
 
     def discover(self) -> None:
-        """Start a game to read the agent spec, once per job. It is kept, unless cameras need a restart."""
+        """Read the agents' spaces from a game, once per command. It is restarted only to enable cameras."""
         context, settings = self.context, self._settings
         self.shows_window = context.run.launch and wants_window(context)
         self._program.give_notices()
@@ -89,10 +89,10 @@ class GodotRLScene(ProjectScene):
         timing = {"repeat": self.context.run.action_repeat, "episode_ticks": self._program.episode_ticks}
         self._batches = [Batch(game, spec, self._frames(game.launch.seed), **timing) for game in self._games]
         self.games, self.knobs = count * len(spec.learners), {"num_envs": count}
-        self.group_count = 2 if count % 2 == 0 else count  # one call of the policy then serves several
+        self.group_count = 2 if count % 2 == 0 else count  # so one policy call serves several processes
 
     def reset(self, seed: int) -> Step:
-        """`seed` is unused, since the protocol carries none. Each process was seeded when it started."""
+        """Reset every process. `seed` is ignored: the protocol has none, so games are seeded at launch."""
         for batch in self._batches:
             batch.ask_for_reset()
         for batch in self._batches:
@@ -118,9 +118,9 @@ class GodotRLScene(ProjectScene):
         return self._screen.record(rate) if self._screen else None
 
     def evaluate(self, policy: Policy, episodes: int, seed: int, max_steps: int | None) -> Episodes:
-        """Count only episodes played from their first step, since a reset may not begin an episode.
+        """Play `episodes` episodes, skipping each agent's first, since a reset may not restart it.
 
-        Each agent owes a fixed share of the episodes: taking the first to end would favour short episodes.
+        Each agent plays a fixed share of the episodes: taking the first to end would favour short episodes.
         """
         rows = np.arange(self.games)
         owed = episodes // self.games + (rows < episodes % self.games)
@@ -137,7 +137,7 @@ class GodotRLScene(ProjectScene):
             if counted.any():
                 parts.append(tally.finish(step, rows[counted]))
                 owed -= counted
-                is_whole &= ~counted  # what is left of one that was cut short is no episode
+                is_whole &= ~counted  # after `max_steps`, ignore the rest of the episode
             if starts.any():
                 tally.finish(step, rows[starts])
                 is_whole |= starts
@@ -186,7 +186,7 @@ class GodotRLScene(ProjectScene):
         )
 
     def _open(self, count: int, draws: bool) -> None:
-        """Bring the processes up to `count`. Games that the user starts stay connected for the whole job."""
+        """Start processes until there are `count`. User-started games stay connected for the command."""
         run = self.context.run
         if not run.launch:
             launches = self._launches(range(run.num_envs or 1), "window")
@@ -213,7 +213,7 @@ class GodotRLScene(ProjectScene):
                 port=port and port + place,
                 attach=not run.launch,
                 connect_timeout=self.ready_timeout,
-                # A game in the editor may stand at a breakpoint.
+                # A game in the editor may be paused at a breakpoint.
                 step_timeout=self._settings.step_timeout_sec if run.launch else self.ready_timeout,
             )
             for index, place in enumerate(places)

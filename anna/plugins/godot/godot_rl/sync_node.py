@@ -1,4 +1,4 @@
-"""What a game's files say of its sync node. The protocol tells none of this."""
+"""Reads the settings of Godot RL Agents' Sync node from a game's files, as the protocol omits them."""
 
 import mmap
 import re
@@ -17,7 +17,7 @@ from anna.plugins.godot.godot_rl import USUAL_REPEAT
 Mode = Literal["Human", "Training", "Onnx Inference"]
 
 _SYNC_MODES: dict[int | None, Mode] = {0: "Human", 2: "Onnx Inference"}
-_CONTROLLER_TRAINS = 2  # a controller's own modes begin with "inherit"
+_CONTROLLER_TRAINS = 2  # "Training" in a controller's enum, which starts with "inherit"
 _PACKED_SCRIPT = b"godot_rl_agents/sync.gd"
 
 
@@ -25,7 +25,7 @@ _PACKED_SCRIPT = b"godot_rl_agents/sync.gd"
 class SyncNode:
     path: str  # in its scene
     action_repeat: int | None  # None if the files do not tell
-    mode: Mode  # Training also if a controller overrules the node
+    mode: Mode  # also "Training" if any controller is set to train
     reset_after: int | None  # the ticks after which a controller restarts its episode
     has_cameras: bool
 
@@ -45,7 +45,7 @@ def find_sync_node(project: Project, scene: Path) -> SyncNode | None:
     limits = [_reset_after(node) for node in controllers]
     return SyncNode(
         path=path,
-        # Godot 3's node has the setting too, and overwrites it when it starts.
+        # In Godot 3, the Sync node overwrites its own action_repeat setting at start-up.
         action_repeat=USUAL_REPEAT if project.major == 3 else _number(sync, "action_repeat") or None,
         mode=_mode(sync, controllers),
         reset_after=max(filter(None, limits)) if limits and all(limits) else None,
@@ -54,7 +54,7 @@ def find_sync_node(project: Project, scene: Path) -> SyncNode | None:
 
 
 def is_packed_for_godot_rl(export: Path) -> bool:
-    """Whether an exported game holds the plugin's sync node, and not anna's addon."""
+    """Whether an exported game contains Godot RL Agents' Sync script and lacks anna's addon."""
     try:
         with (
             read_export(export).pack.open("rb") as file,
@@ -62,7 +62,7 @@ def is_packed_for_godot_rl(export: Path) -> bool:
         ):
             own = AGENT_SCRIPT.removeprefix("res://").encode()
             return pack.find(_PACKED_SCRIPT) >= 0 and pack.find(own) < 0
-    except (InputError, OSError):  # opening the scene says what is wrong
+    except (InputError, OSError):  # the error is reported later, when the scene is opened
         return False
 
 
@@ -70,7 +70,7 @@ def _mode(sync: Node, controllers: Sequence[Node]) -> Mode:
     if any(_number(node, "control_mode") == _CONTROLLER_TRAINS for node in controllers):
         return "Training"
     if not _has_code(sync, "control_mode") and sync.properties.get("onnx_model_path", "").strip('"'):
-        return "Onnx Inference"  # before there were modes, a model's path chose this
+        return "Onnx Inference"  # old plugin versions have no modes, and infer if a model path is set
     return _SYNC_MODES.get(_number(sync, "control_mode"), "Training")
 
 
@@ -81,7 +81,7 @@ def _reset_after(controller: Node) -> int | None:
 
 
 def _number(node: Node, name: str) -> int | None:
-    """The value of a node's variable: what a script assigns, else what the scene sets, else its default."""
+    """Read a node's integer variable: a script's assignment, else the scene's value, else the default."""
     code = "\n".join(node.scripts)
     assigned = re.search(rf"^\s+{name}\s*=\s*(\d[\d_]*)\s*(?:#.*)?$", code, re.MULTILINE)
     default = re.search(rf"^[^#\n]*\bvar {name}\b[^=\n]*=\s*(\d[\d_]*)", code, re.MULTILINE)

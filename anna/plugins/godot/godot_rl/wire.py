@@ -1,4 +1,4 @@
-"""The sync node's frames: a length, then one JSON object in Godot's dialect."""
+"""The message format of Godot RL Agents: a 4-byte length, then JSON that may contain `inf` or `nan`."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from anna.godot.bridge import wire
 from anna.godot.bridge.wire import MAX_FRAME_BYTES, ProtocolError, Wire
 
 _LENGTH = struct.Struct("<I")
-# A string, which is passed over, or a number that is not finite, as C prints it.
+# Matches a JSON string (to skip it), or an infinity or NaN as C prints it.
 _STRING_OR_ODD = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(-?)(?:(inf)|nan(?:\(ind\))?)', re.DOTALL)
 
 

@@ -1,4 +1,4 @@
-"""Installing the addon. A record of what was installed tells an older file from one that the user edited."""
+"""Installs the addon. It records each file's hash, so that an update can keep files that the user edited."""
 
 import hashlib
 import json

@@ -18,7 +18,7 @@ def check_autoload_is_free(project: Project) -> None:
 
 
 def add_autoload(project: Project) -> bool:
-    """Add the addon's autoload to project.godot. Returns False if it was there already."""
+    """Add the addon's autoload to project.godot, and return whether the file changed."""
     if has_autoload(project):
         return False
     path = (project.root / PROJECT_FILE).resolve()  # so that a symlink stays a symlink
@@ -30,7 +30,7 @@ def add_autoload(project: Project) -> bool:
 
 
 def with_autoload(text: bytes) -> bytes:
-    """Add the autoload as the first, so that the game's own autoloads can ask it whether anna is training."""
+    """Insert anna's autoload first, so that the game's own autoloads can ask whether anna is training."""
     newline = b"\r\n" if b"\r\n" in text else b"\n"
     line = f'{AUTOLOAD_NAME}="*{AUTOLOAD_SCRIPT}"'.encode() + newline
     section = _SECTION.search(text)

@@ -1,4 +1,4 @@
-"""`anna export --format odisea`: the weights that the game plays, and the golden file that its tests read."""
+"""`anna export --format odisea`: JSON weights for the game, and expected outputs for the game's tests."""
 
 import json
 from collections.abc import Mapping
@@ -65,7 +65,7 @@ def _layers(job: ExportJob) -> tuple[Layer, ...]:
 
 
 def _destinations(job: ExportJob) -> tuple[str, Path, Path]:
-    """Where the files go. --out is the game's own folder, any other folder, or the file of the weights."""
+    """Return (model name, weights path, golden file path). --out may be a folder or the weights file."""
     if job.out.suffix == ".json":
         name, weights = job.out.stem.removesuffix("_weights"), job.out
     else:

@@ -1,4 +1,4 @@
-"""A state frame in each of its encodings, and what its ending means."""
+"""Parses Odisea's state messages ("frames"), binary or JSON, and works out why an episode ended."""
 
 import json
 import math
@@ -12,8 +12,8 @@ from anna.godot.bridge.wire import ProtocolError
 NARROW = struct.Struct(">13fB")  # 12 observed values, the reward, and whether the episode is done
 WIDE = struct.Struct(">14fB")
 
-_NOT_FINITE = re.compile(rb"(?<=[\[,:])\s*-?(?:nan|inf)\b(?:\(ind\))?")  # as C prints them
-_WORST_TIMEOUT = -45  # a timeout costs less than this, and every failure more
+_NOT_FINITE = re.compile(rb"(?<=[\[,:])\s*-?(?:nan|inf)\b(?:\(ind\))?")  # NaN and infinity as C prints them
+_WORST_TIMEOUT = -45  # a timeout's final reward is above this, and every failure's is below
 
 
 class Ending(Enum):
@@ -30,7 +30,7 @@ class Frame(NamedTuple):
     obs: tuple[float, ...]
     reward: float
     done: bool
-    reason: str | None = None  # only JSON gives one, and not from the oldest games
+    reason: str | None = None  # sent only in JSON, and not by the oldest versions of the game
 
     @property
     def is_finite(self) -> bool:
@@ -38,7 +38,6 @@ class Frame(NamedTuple):
 
     @property
     def ending(self) -> Ending:
-        """Why the episode ended, for a frame that is done."""
         if self.reason:
             return _ENDINGS.get(self.reason, Ending.FAILURE)
         if self.reward > 0:

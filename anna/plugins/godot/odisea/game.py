@@ -1,4 +1,4 @@
-"""One process of Odisea, started by anna or by the user. Any failure raises with its last output."""
+"""One process of the game Odisea, started by anna or the user. Errors include its last output."""
 
 import socket
 from collections.abc import Sequence
@@ -18,12 +18,12 @@ from anna.plugins.godot.settings import GodotSettings
 
 _FAULTS = (OSError, EOFError, ProtocolError)
 _POLL_SECONDS = 0.02
-_SAFE_SILENCE_SECONDS = 0.5  # no game drops a client for less than a second of silence
+_SAFE_SILENCE_SECONDS = 0.5  # Odisea waits at least a second before it drops a silent client
 _CANNOT_LISTEN = "[ANNA] Failed to listen"
 
 
 class Game(Connectable):
-    """With no `launch`, the user starts the game. `ready_timeout` is in seconds."""
+    """A connection to one Odisea process. If `launch` is None, the user starts the process."""
 
     width: int  # the number of values that it observes, without padding; known once it is connected
 
@@ -57,7 +57,7 @@ class Game(Connectable):
             raise RunError(f"The game could not be started: {error}") from error
 
     def try_to_connect(self, awaited: Sequence[Self]) -> None:
-        """In this protocol the game listens."""
+        """Try once to connect to the game's port. In Odisea's protocol, the game is the server."""
         self.check_still_coming(0)  # if this game could not take its port, another program may answer there
         try:
             connection = self._connect()
@@ -104,10 +104,10 @@ class Game(Connectable):
         if self._greeted:
             self._link.close()
         if self._process:
-            self._process.stop(at_once=True)  # this game never leaves by itself
+            self._process.stop(at_once=True)  # Odisea never quits by itself
 
     def _greet(self, connection: socket.socket, seconds: float) -> None:
-        """Find out how the game encodes its frames, and how many values it observes."""
+        """Detect how the game encodes its messages, and how many values it observes."""
         self._link, self._greeted = Link(connection), True
         connection.settimeout(seconds)  # it may listen before its level is ready
         try:

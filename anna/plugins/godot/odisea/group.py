@@ -1,4 +1,4 @@
-"""A group of processes that step together, with their frames joined into arrays."""
+"""Steps several Odisea processes together, and joins their state messages into arrays."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from anna.plugins.godot.odisea.frames import Ending, Frame
 from anna.plugins.godot.odisea.game import Game
 from anna.plugins.godot.odisea.link import RESET
 
-# Where the observation holds each thing, and the value that 1 stands for.
+# Indices into the observation, and the scale of each value (what 1.0 stands for).
 _RAYS, _RAY_METRES = slice(0, 8), 20
 _DISTANCE, _DISTANCE_METRES = 8, 50
 _BEARING = 9
@@ -31,7 +31,7 @@ class Group:
         self._lengths = np.zeros(len(games), int)
 
     def reset(self) -> Step:
-        if self._actions:  # a step is unfinished, and its frames would be mistaken for the reset's
+        if self._actions:  # finish the pending step, or its replies would be taken for the reset's
             self._play_out()
         self._playing = list(range(len(self._games)))
         self._frames = [Frame((), 0, False)] * len(self._games)
@@ -51,7 +51,7 @@ class Group:
         obs = self._observations()
         self._lengths += 1
         terminated, success = np.zeros(len(obs), bool), np.zeros(len(obs), bool)
-        truncated = self._lengths == self._limit  # the oldest games have no limit of their own
+        truncated = self._lengths == self._limit  # old versions of the game have no step limit
         for row, ending in endings.items():
             truncated[row] = ending is Ending.TIMEOUT
             terminated[row] = ending is not Ending.TIMEOUT
@@ -64,7 +64,7 @@ class Group:
         return step
 
     def _play_out(self) -> tuple[list[float], dict[int, Ending]]:
-        """Read the frame of each tick of the step, repeating the action in the games that go on."""
+        """Finish a step, resending each action every tick. Return summed rewards and episode endings."""
         games, rows = self._games, self._playing
         rewards = [0.0] * len(games)
         endings = {}
@@ -93,7 +93,7 @@ class Group:
         return obs
 
     def _observations(self) -> np.ndarray:
-        """The observations, cut or padded to the model's width as the game pads its wide frames."""
+        """The latest observations, cut or zero-padded to the model's input size (12 or 13)."""
         return np.array([(*frame.obs, 0.0)[: self._width] for frame in self._frames], np.float32)
 
 

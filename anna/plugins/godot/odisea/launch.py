@@ -1,4 +1,4 @@
-"""The command line and the variables that put a game into true lock-step."""
+"""The command line and environment variables that make Odisea wait for an action on every tick."""
 
 import math
 import os
@@ -12,7 +12,7 @@ USUAL_RATE = 60
 _FORCED = {
     "ANNA_RL_MODE": "1",
     "ANNA_RL_BLOCKING_SYNC": "1",
-    "ANNA_RL_READ_TIMEOUT_MS": str(2**31 - 1),  # it cannot be switched off, and an update may take long
+    "ANNA_RL_READ_TIMEOUT_MS": str(2**31 - 1),  # it cannot be disabled, and a PPO update may be slow
 }
 _PREFERRED = {
     "ANNA_ENABLED": "1",
@@ -31,11 +31,11 @@ _UNSEEN = dict.fromkeys(
 
 @dataclass(frozen=True, kw_only=True)
 class OdiseaLaunch(Launch):
-    games: int = 1  # that play side by side
+    games: int = 1  # the number of processes that run at once
     tick_rate: int = USUAL_RATE
 
     def command(self) -> list[str]:
-        """It never has --max-fps or --threads, since Godot 3 would take their number for the scene."""
+        """Build the command line. It omits --max-fps and --threads, whose values Godot 3 reads as a scene."""
         return [
             *project_command(self.engine, self.project.root, window=self.window),
             *([] if self.window or self.engine.server else ["--video-driver", "GLES2"]),
@@ -44,8 +44,7 @@ class OdiseaLaunch(Launch):
         ]
 
     def variables(self, port: int) -> dict[str, str]:
-        """What the game gets on top of anna's own environment."""
-        # A game polls while it waits, on cores that the others need. The more games, the longer each waits.
+        # A waiting game polls and takes CPU from the others, so poll less often when there are more games.
         polling = dict.fromkeys(_POLL_VARIABLES, str(10 + 30 * (self.games - 1)))
         preferred = _PREFERRED | polling | ({} if self.window else _UNSEEN)
         pace = {
@@ -62,14 +61,14 @@ class OdiseaLaunch(Launch):
 
 
 def asked_tick_rate() -> int:
-    """The physics rate that the user's variables stand for, held to the game's own bounds."""
+    """The tick rate that ANNA_RL_PHYSICS_FPS asks for, clamped to the range that Odisea accepts."""
     cap = min(max(_variable("ANNA_RL_PHYSICS_FPS_CAP", 6000), 60), 10_000)
     rate = _variable("ANNA_RL_PHYSICS_FPS", USUAL_RATE)
     return cap if rate <= 0 else min(max(rate, 30), cap)
 
 
 def episode_limit(action_repeat: int) -> int:
-    """The episode limit in steps. The game's own limit, if it has one, comes a tick earlier."""
+    """The episode limit in steps, from ANNA_RL_MAX_STEPS. Odisea's own limit comes one tick earlier."""
     return math.ceil(max(_variable("ANNA_RL_MAX_STEPS", 1500), 100) / action_repeat)
 
 

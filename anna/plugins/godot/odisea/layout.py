@@ -1,4 +1,4 @@
-"""Telling Odisea from other projects, and where its RL scenes are. Light enough for every command."""
+"""Recognises the game Odisea's project and names its RL scenes. Every command imports this light module."""
 
 from pathlib import Path
 
@@ -15,7 +15,7 @@ RL_SCENES = [FIRST_SCENE + end for end in ("", "_2", "_3", "_3_Door", "_4_TwoFlo
 
 
 def has_bridge(project: Project, level: Path) -> bool:
-    """Whether Odisea's bridge is in the level, or in the first RL scene: then all levels get it."""
+    """Whether the AnnaBridge node is in `level`, or in TestScene_RL, which counts for every level."""
     candidates = (level, project.root / _FOLDER / f"{FIRST_SCENE}.tscn")
     return project.major == 3 and any(map(_holds_bridge, candidates))
 

@@ -1,4 +1,4 @@
-"""One connection to a game: commands out, frames in."""
+"""One TCP connection to Odisea, which sends commands and receives state messages ("frames")."""
 
 import json
 import socket
@@ -28,7 +28,7 @@ class Link:
         self._buffer = b""
 
     def greet(self) -> Frame:
-        """Learn the encoding from the frame that the game sends first. Then reset, and return that frame."""
+        """Detect the encoding from the game's first message, then reset and return the new state."""
         self._fill(1)
         if self._buffer.startswith(b"{"):
             self.receive()
@@ -41,7 +41,7 @@ class Link:
         return self.receive()
 
     def resume(self, connection: socket.socket) -> None:
-        """Go on over a new connection to the same game, in the same episode."""
+        """Continue the current episode over a new connection to the same game."""
         self.close()
         self._socket, self._buffer = connection, b""
         self.receive()
@@ -62,7 +62,7 @@ class Link:
         return parse_line(line)
 
     def was_dropped(self) -> bool:
-        """Whether the game has hung up, asked between a frame and the next command."""
+        """Whether the game has closed the connection. Call it only when no reply is pending."""
         try:
             self._arrives(len(self._buffer) + 1, 0)
         except (EOFError, ConnectionError):
@@ -73,9 +73,9 @@ class Link:
         self._socket.close()
 
     def _measure(self) -> struct.Struct:
-        """Tell narrow from wide frames by the first two frames, which may arrive in any pieces."""
+        """Detect from the first two binary messages whether each holds 12 (NARROW) or 13 (WIDE) values."""
         self._fill(2 * NARROW.size)
-        # After 52 bytes, a wide frame has its reward. A narrow one has 0 or 1, and then the next ray.
+        # After 52 bytes, WIDE has its reward. NARROW has its done byte, then the next message's first float.
         first, *rest = self._buffer[NARROW.size - 1 : WIDE.size - 1]
         if first > 1 or (not any(rest) and self._arrives(2 * WIDE.size, _STRAGGLER_SECONDS)):
             return WIDE

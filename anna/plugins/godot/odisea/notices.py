@@ -1,4 +1,4 @@
-"""What a user should know about this bridge. A job opens many scenes, so each notice is given once."""
+"""Notices for users of Odisea's protocol. Each is logged once, though a command may open many scenes."""
 
 import logging
 

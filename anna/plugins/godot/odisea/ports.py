@@ -1,4 +1,4 @@
-"""Loopback ports for games that open them themselves."""
+"""Reserves free localhost ports for Odisea processes to listen on."""
 
 import socket
 import sys
@@ -18,11 +18,11 @@ def reserved_ports(count: int, first: int | None) -> Iterator[list[int]]:
     """Reserve free ports, from `first` upwards if it is given. Start the games before the context ends."""
     with ExitStack() as claims, ExitStack() as held:
         candidates = iter([0] * count)
-        if first:  # two sockets that do not listen can be bound to one port, so a claim decides
+        if first:  # two sockets that do not listen can bind the same port, so take a lock per port too
             wanted = range(first, min(first + _SEARCHED + count, LAST_PORT + 1))
             candidates = (port for port in wanted if claims.enter_context(try_lock(f"port {port}")))
         ports = [held.enter_context(_bind_next(candidates, first)).getsockname()[1] for _ in range(count)]
-        # Linux lets a game listen on a port that is held like this, and offers it to no other run.
+        # On Linux, a game can listen on a port that is still bound here, and no other run is given it.
         if sys.platform != "linux":
             held.close()
         yield ports

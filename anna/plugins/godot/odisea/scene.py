@@ -1,4 +1,4 @@
-"""A level of Odisea as a scene: the game's own player, task and reward."""
+"""A training environment for a level of the game Odisea, with the game's own player, task and reward."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import closing
@@ -24,7 +24,7 @@ from anna.plugins.godot.preflight import ProjectScene
 from anna.plugins.godot.settings import GodotSettings
 from anna.toolkit import passing_log_dir
 
-_GAMES_PER_CORE = 4  # one call of the policy then serves several
+_GAMES_PER_CORE = 4  # so that one policy call serves several processes
 _MAX_DEFAULT_GAMES = 16
 
 
@@ -58,11 +58,11 @@ class OdiseaScene(ProjectScene):
 
     @cached_property
     def observation_space(self) -> spaces.Box:  # type: ignore[override]
-        """Unless a model gives the width, a game is started on first use to find it out."""
+        """12 or 13 values. The size comes from the model if there is one, else from a started game."""
         model = self.context.model
         if model and model.observation_space.shape in ((12,), (13,)):
             width = model.observation_space.shape[0]
-        elif self.context.purpose == "plan":  # which starts nothing, and whose stages all have one width
+        elif self.context.purpose == "plan":  # planning starts no game, and any fixed size will do
             width = 12
         elif self._games:
             width = self._games[0].width
@@ -128,7 +128,7 @@ class OdiseaScene(ProjectScene):
             wanted = run.num_envs
         else:
             wanted = min(_GAMES_PER_CORE * run.threads, _MAX_DEFAULT_GAMES)
-            if context.purpose == "train":  # a short budget still holds whole episodes, in two groups
+            if context.purpose == "train":  # few enough processes to finish episodes, and an even number
                 wanted = min(wanted, run.timesteps // self._limit // 2 * 2 or 1)
         return min(wanted, context.episodes or wanted)
 

@@ -1,4 +1,4 @@
-"""The stock pilot, which learns to reach goals in any level: in Godot, or in the twin."""
+"""The pilot: anna's capsule that learns to reach goals in any level, in Godot or in anna's simulation."""
 
 RECOMMENDED = {
     "timesteps": 8_000_000,
@@ -6,7 +6,7 @@ RECOMMENDED = {
     "sample_actions": True,  # a greedy agent can press against the same corner for ever
     "ppo.rollout": 16_384,
     "ppo.minibatches": 16,
-    "ppo.n_epochs": 1,  # fresh steps teach more than a second pass, for their cost
+    "ppo.n_epochs": 1,  # new steps teach more per second than a second epoch does
     "ppo.activation": "relu",
     "ppo.gamma": 0.98,  # enough, since progress is rewarded at once
     "ppo.learning_rate": 5e-3,

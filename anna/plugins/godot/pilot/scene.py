@@ -1,4 +1,4 @@
-"""A Godot level as a scene."""
+"""A navigation environment in which the pilot (anna's capsule that replaces the player) crosses a level."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
@@ -33,7 +33,7 @@ def _pins(pilot: PilotSettings) -> dict[str, Any]:
 
 
 def open_level(context: SceneContext, bridge_nodes: tuple[str, ...] = ()) -> "LevelScene":
-    """`bridge_nodes` belong to another bridge, and are removed from the level."""
+    """Open a level for the pilot, removing `bridge_nodes` (the nodes of another RL protocol)."""
     scene = LevelScene(context, also_ignore=bridge_nodes)
     if bridge_nodes:
         scene.pinned = {**scene.pinned, "bridge": "anna"}
@@ -76,14 +76,14 @@ class LevelScene(NavigationScene, ProjectScene):
             self._open_twin(rules)
 
     def _chosen_pilot(self) -> PilotSettings:
-        """The pilot settings that the user or the model chose, which overrule the player's measures."""
+        """The pilot settings that the user or the model chose. They override the measured values."""
         pilot, model = self._settings.pilot, self.context.model
         if not model or not (trained := model.about.get("pilot")):
             return pilot
         given = pilot.model_dump(exclude_unset=True)
-        if "interacts" not in trained:  # it learned with a pilot that knew neither player nor platforms
+        if "interacts" not in trained:  # an old model, trained without measuring or moving platforms
             given = {"measure": False, "interacts": False, **given}
-        elif self.context.purpose == "train":  # this level's player replaces the measured values
+        elif self.context.purpose == "train":  # measure this level's player afresh
             kept = {*model.about["chosen"], *_NEVER_MEASURED}
             given = {name: value for name, value in given.items() if name in kept or value != trained[name]}
         return PilotSettings.model_validate(given)
@@ -98,7 +98,7 @@ class LevelScene(NavigationScene, ProjectScene):
 
     @cached_property
     def _plan(self) -> tuple[Engine | None, PilotSettings, Rules]:
-        """The engine (None for the twin), pilot and rules. Cached, so that a restart keeps the task."""
+        """The engine (None for anna's simulation), pilot and rules, cached so that restarts reuse them."""
         context = self.context
         found = self._engine_if_installed()
         self.prepare()
@@ -108,7 +108,7 @@ class LevelScene(NavigationScene, ProjectScene):
         introduce_level(level, context.run.ignore)
         self.tick_rate = level.tick_rate
         terms = (pilot, self._settings.task, context.run.action_repeat, context.seed)
-        # Finding the routes takes seconds, and a job judges on the same ones in the twin and in Godot.
+        # Finding routes takes seconds, so cache them: a command evaluates in both the twin and Godot.
         keeper = context.keeper if context.purpose == "eval" else Keeper()
         key = ("rules", context.name, self._ignore, context.run.target, level.digest(), *terms)
         rules = keeper.keep(key, lambda: Rules.for_level(level, *terms))
@@ -121,7 +121,6 @@ class LevelScene(NavigationScene, ProjectScene):
         return engine, pilot, rules
 
     def _engine_if_installed(self) -> Engine | None:
-        """None if there is no engine and the run can do without."""
         context, run = self.context, self.context.run
         try:
             return self.choose_engine(window=placement.wants_window(context))
@@ -166,7 +165,7 @@ class LevelScene(NavigationScene, ProjectScene):
             scene=scene,
             ignore=self._ignore,
             log_dir=context.log_dir,
-            seed=BAKE_SEED,  # a level that is generated at load must come out as it was baked
+            seed=BAKE_SEED,  # a procedural level must match the geometry that anna copied from it
             window=self.shows_window,
             real_time=self.shows_window and context.purpose == "eval",
             port=run.port,
@@ -176,7 +175,7 @@ class LevelScene(NavigationScene, ProjectScene):
         )
 
     def _open_twin(self, rules: Rules) -> None:
-        from anna.nav.twin.pilots import TwinPilots  # these start Warp, which a run in Godot can do without
+        from anna.nav.twin.pilots import TwinPilots  # imported late, since these start NVIDIA Warp
         from anna.nav.twin.world import DeviceWorld
 
         run = self.context.run
@@ -185,7 +184,7 @@ class LevelScene(NavigationScene, ProjectScene):
         groups, count = placement.twin_batch(self.context, rules.episode_limit)
         self.knobs = {"godot.twin_agents": groups * count}
         if groups > 1:
-            self._threads = ThreadPoolExecutor(groups, "twin")  # they run while the learner waits
+            self._threads = ThreadPoolExecutor(groups, "twin")  # they run while the trainer waits
         self.tasks = [
             Task(TwinPilots(world, rules.body, count, run.action_repeat, self._threads), rules)
             for _ in range(groups)

@@ -1,4 +1,4 @@
-"""Where a level comes from: its project, the engine that runs it, and its bake."""
+"""Locates a level's project and scene, and loads its bake (collision geometry copied out of Godot)."""
 
 import hashlib
 from collections.abc import Sequence
@@ -30,7 +30,6 @@ class LevelSource:
 
     @property
     def file(self) -> Path | None:
-        """The scene's file. None for a bundled level, which runs in Godot 3 and 4."""
         return None if self.name in BUNDLED else Path(self.name)
 
     @property
@@ -38,7 +37,6 @@ class LevelSource:
         return find_project(self.file.parent) if self.file else None
 
     def locate(self, engine: Engine) -> tuple[Project, str]:
-        """The project to start and the scene to load."""
         if project := self.own_project:
             return project, project.res_path(Path(self.name))
         return _bundled_project(engine.major), f"res://{self.name}.tscn"
@@ -59,9 +57,9 @@ class LevelSource:
 
 
 def _bundled_project(major: int) -> Project:
-    """A copy of the levels in the cache, since an engine may write to the project that it runs."""
+    """Copy the bundled levels to a project in the cache folder, since Godot may write to a project."""
     files = {f"{name}.tscn": (LEVELS / f"{name}.tscn").read_bytes() for name in BUNDLED}
-    files["project.godot"] = PROJECT_FILES[major].encode()  # last, so that it marks a whole copy
+    files["project.godot"] = PROJECT_FILES[major].encode()  # written last, to mark a complete copy
     root = cache_dir() / "levels" / hashlib.sha256(b"".join(files.values())).hexdigest()[:16]
     for name, content in files.items():
         if not (root / name).exists():

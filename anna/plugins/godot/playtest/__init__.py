@@ -1,4 +1,4 @@
-"""`anna playtest`: what is wrong with a level, for its designer."""
+"""`anna playtest`: finds a level's design faults, such as holes, traps and unreachable rooms."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Findings about floor that no path leads to, leaving out floor that was never meant for walking on."""
+"""Finds areas of floor that no path reaches, ignoring those not meant for walking on, such as roofs."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ from anna.plugins.godot.playtest.replays import no_crossing
 
 TOP, OUTSIDE, SOLID, BACKDROP = "top", "outside", "solid", "backdrop"
 _WALLED_IN, _ISLAND, _CUT_OFF = "walled in", "across too wide a gap", "cut off"
-_SMALLEST_ROOM = 1.5  # its side, in body heights; less is a cavity left between walls or tiles
+_SMALLEST_ROOM = 1.5  # side length in body heights; anything smaller is a cavity between walls or tiles
 
 
 @dataclass(frozen=True)
@@ -28,21 +28,19 @@ class PassedOver:
 
 @dataclass(frozen=True)
 class _Border:
-    """The shares of an area's border that are wall, the back of a wall, and void."""
-
     wall: float
-    wall_back: float  # a wall that is seen from within
-    void: float  # nothing, or a hazard, below
+    wall_back: float  # the share of the border that is the back face of a wall
+    void: float  # the share with nothing, or a hazard, below
 
 
 class Areas:
-    """Classifies unreachable areas. `stood_on` marks nodes that pilots reached though no path was found."""
+    """Classifies unreachable areas. `stood_on` marks grid nodes that agents reached without a path."""
 
     def __init__(self, rules: Rules, reach: Reach, probes: Probes, stood_on: np.ndarray) -> None:
         self._body, self._reach, self._probes = rules.body, reach, probes
         self._at_limit = rules.routes.walkable.at_limit
         self._grid = grid = reach.grid
-        self._eye = 0.75 * rules.body.height * UP  # over a railing, and under a lintel
+        self._eye = 0.75 * rules.body.height * UP  # eye height: above a railing, below a door's top
         reached = np.flatnonzero(reach.reached)
         self._near = KDTree(grid.points[reached])
         self.findings: list[LevelFinding] = []
@@ -72,7 +70,7 @@ class Areas:
         self.passed_over.sort(key=lambda each: -each.area)
 
     def _judge(self, nodes: np.ndarray) -> str:
-        if self._at_limit[nodes].any():  # a path may well lead there, beyond the survey
+        if self._at_limit[nodes].any():  # at the mapped region's edge, so a path may exist outside it
             return OUTSIDE
         if self._reach.backdrop[nodes[0]]:
             return BACKDROP

@@ -1,4 +1,4 @@
-"""Findings about falls: holes, the edges that look intended, and hazards."""
+"""Finds where agents can fall or get hurt: holes, open edges that look intended, and hazards."""
 
 from collections.abc import Iterator
 
@@ -22,7 +22,7 @@ _BESIDE = 2.0  # a fall within this many metres of a void is blamed on the void
 
 
 def drops(rules: Rules, reach: Reach, probes: Probes, played: Played) -> Iterator[LevelFinding]:
-    """Holes and open edges, and then the falls and hazard contacts that those do not explain."""
+    """Yield the holes and open edges, then any falls and hazard contacts that happened elsewhere."""
     grid = reach.grid
     lost = played[(played.outcomes == HURT) | ((played.outcomes == FELL) & (grid.below(played.ends) < 0))]
     voids = Voids(grid, np.flatnonzero(reach.playable), probes)
@@ -56,9 +56,8 @@ def drops(rules: Rules, reach: Reach, probes: Probes, played: Played) -> Iterato
 
 
 def _judged(voids: Voids, cell: float, floor_cells: int) -> Iterator[tuple[str, str, Void]]:
-    """The kind of finding and its detail for each void."""
     outer = voids.outer
-    is_fenced = len(outer.rim) < np.sqrt(floor_cells)  # less than about one side of it is open
+    is_fenced = len(outer.rim) < np.sqrt(floor_cells)  # less than about one side of the level is open
     for void in voids.inner:
         cells = len(void.cover)
         if cells > _CHASM * floor_cells or (cells * cell**2 > _PLAIN_TO_SEE and not is_fenced):
@@ -75,14 +74,14 @@ def _judged(voids: Voids, cell: float, floor_cells: int) -> Iterator[tuple[str, 
 
 
 def _causes(found: list[Void], kill_plane: float, lost: Played, rules: Rules) -> np.ndarray:
-    """For each episode, the index in `found` of the void that it fell into, or -1."""
+    """For each episode in `lost`, the index in `found` of the gap that the agent fell into, or -1."""
     if not found or not len(lost):
         return np.full(len(lost), -1)
     grid, step = rules.routes.walkable.grid, rules.body.step_height
     numbers = np.repeat(range(len(found)), [len(void.cover) for void in found])
     plan = KDTree(np.vstack([void.cover for void in found])[:, [X, Z]])
     (gaps, at_brink), (_, at_end) = (plan.query(points[:, [X, Z]]) for points in (lost.brinks, lost.ends))
-    # A leap may carry far from the rim, or past a lower floor.
+    # A jump may carry the agent far from the gap's edge, or past a lower floor.
     under = grid.below(lost.brinks + UP * 2 * step)
     went_through_floor = (under >= 0) & (np.abs(grid.points[under, Y] - lost.brinks[:, Y]) < step)
     ended_in_void = (lost.outcomes == FELL) | (lost.ends[:, Y] < kill_plane + step)

@@ -1,4 +1,4 @@
-"""From a started scene and an agent to the findings."""
+"""The core of a playtest: plays episodes with a trained policy, and collects the level's problems."""
 
 import logging
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ from anna.plugins.godot.playtest.replays import Dashes, run_replays
 log = logging.getLogger(__name__)
 
 _CARELESS_SHARE = 0.25
-_UNDENIABLE = 3  # with this many falls in play, a finding stands even if its replay fails
+_UNDENIABLE = 3  # a finding with this many real falls is kept, even if it cannot be reproduced
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +33,7 @@ class Examination:
     floors: Floors
     played: Played  # by the trained policy
     careless: Played  # with random actions mixed in, to explore; no success rate counts these
-    findings: list[LevelFinding]  # gravest first
+    findings: list[LevelFinding]  # most serious first
     passed_over: list[PassedOver]
     coverage: dict[str, Any]
 
@@ -81,14 +81,14 @@ def examine(scene: NavigationScene, policy: Policy, episodes: int, seed: int) ->
 
 
 def confirm(scene: NavigationScene, policy: Policy, findings: list[LevelFinding]) -> None:
-    """Replay the findings that have no verdict yet in Godot, and set their `confirmed`."""
+    """Try to reproduce each unchecked finding in Godot, and set its `confirmed` field."""
     replays = {f: f.replay for f in findings if f.replay and f.confirmed is None}
     for finding, holds in zip(replays, run_replays(scene, policy, list(replays.values())), strict=True):
         finding.confirmed = holds
 
 
 def _replayed(scene: NavigationScene, policy: Policy, suspected: list[LevelFinding]) -> list[LevelFinding]:
-    """Drop the findings that a replay disproves, such as a crack too narrow to fall through."""
+    """Drop the findings that a scripted run disproves, such as a crack too narrow to fall through."""
     replays = {f: f.replay for f in suspected if isinstance(f.replay, Dashes)}
     verdicts = run_replays(scene, policy, list(replays.values()))
     if scene.engine == "godot":

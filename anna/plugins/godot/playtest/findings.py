@@ -1,4 +1,4 @@
-"""What a playtest can find."""
+"""The types of problem that a playtest reports, and helpers for grouping their positions."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 Blame = Literal["level", "agent", "none"]
 
-# kind: (what people read, whose fault it is), gravest first
+# kind: (label to display, whose fault it is), most serious first
 KINDS: dict[str, tuple[str, Blame]] = {
     "no_path_to_goal": ("no path to goal", "level"),
     "no_path_from_spawn": ("no path from spawn", "level"),
@@ -36,10 +36,10 @@ class LevelFinding:
     name: str | None = None  # a marker's node path
     area: float | None = None  # square metres
     length: float | None = None  # metres of edge
-    episodes: int | None = None  # that failed here
+    episodes: int | None = None  # the number of episodes that failed here
     floor: int = 1  # from 1 for the lowest
-    confirmed: bool | None = None  # by Godot; None if it was not asked
-    cover: np.ndarray = field(default_factory=lambda: np.zeros((0, 3)), repr=False)  # points all over it
+    confirmed: bool | None = None  # whether Godot reproduced it; None if not tried
+    cover: np.ndarray = field(default_factory=lambda: np.zeros((0, 3)), repr=False)  # points covering it
     replay: "Replay | None" = field(default=None, repr=False)
 
     @property
@@ -52,7 +52,6 @@ class LevelFinding:
 
     @property
     def is_fault(self) -> bool:
-        """A fault of the level that Godot has not disproved."""
         return self.blame == "level" and self.confirmed is not False
 
     @property
@@ -85,18 +84,18 @@ def coordinates(point: np.ndarray) -> str:
 
 
 def grouped(labels: np.ndarray) -> list[np.ndarray]:
-    """The indices that share each label."""
+    """Group the indices of `labels` by label, with one array for each distinct label."""
     order = np.argsort(labels, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(labels) else []
 
 
 def clusters(points: np.ndarray, gap: float) -> list[np.ndarray]:
-    """The indices of each group of points that steps of at most `gap` join."""
+    """Cluster `points`, linking any two within `gap` of each other. Return each cluster's indices."""
     pairs = KDTree(points).query_pairs(gap, output_type="ndarray")
     links = coo_array((np.ones(len(pairs), bool), pairs.T), shape=(len(points),) * 2)
     return grouped(connected_components(links, directed=False)[1]) if len(points) else []
 
 
 def densest(points: np.ndarray) -> np.ndarray:
-    """The point with the most others close by."""
+    """The point that has the most other points within 1.5 m."""
     return points[KDTree(points).query_ball_point(points, 1.5, return_length=True).argmax()]

@@ -1,4 +1,4 @@
-"""The folder of a playtest. It may hold a game's own files, such as a texture called floor_1.png."""
+"""The output folder of a playtest. A game's own files in it, such as floor_1.png, are never overwritten."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ def heat_maps_in(folder: Path) -> list[Path]:
 
 @contextmanager
 def own_folder(folder: Path) -> Iterator[Path]:
-    """Make and lock the folder. It is refused if a file with a result's name is not from a playtest."""
+    """Create and lock the output folder. Raise if a result would overwrite a file no playtest wrote."""
     try:
         if not folder.is_dir():
             folder.mkdir(parents=True)

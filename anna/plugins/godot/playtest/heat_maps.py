@@ -30,7 +30,7 @@ _COLOURS = {
 }
 _BLUES = LinearSegmentedColormap.from_list("traffic", ["#cfe3f5", "#4f9bd9", "#08306b"])
 _REDS = LinearSegmentedColormap.from_list("trouble", ["#fdd26e", "#f0642f", "#8c0a1e"])
-_MOST_NUMBERS = 40  # more would hide the level
+_MOST_NUMBERS = 40  # more numbered labels would hide the level
 
 
 def draw_floors(title: str, found: Examination, folder: Path) -> list[Path]:

@@ -1,4 +1,4 @@
-"""A playtest from start to end: train, play, replay in Godot, and write it down."""
+"""Runs a whole playtest: trains an agent, plays episodes, checks findings in Godot and saves the results."""
 
 import logging
 from collections.abc import Iterable, Iterator
@@ -37,7 +37,7 @@ def run_playtest(
         config = file.configure(request)
         try:
             found, engine, stand_in = _examine(config, file)
-        except RouteError:  # the markers are at fault, which is for the report to say
+        except RouteError:  # the spawn and goal markers have no route, so tour the level and report it
             config = config.with_settings(_TOUR)
             found, engine, stand_in = _examine(config, file)
         in_godot, not_replayed = _replay(config, file, found, stand_in) if stand_in else (None, "")
@@ -70,7 +70,7 @@ def _level_name(config: Config) -> str:
 
 
 def _train(request: Request, folder: Path, listeners: Iterable[Listener]) -> SavedModel:
-    """Train a pilot. Its model and run stay in the playtest's folder, where no other command finds them."""
+    """Train an agent to explore the level. Its files stay in `folder`, hidden from other commands."""
     own = {"model_out": folder / "pilot.zip", "runs_dir": folder / "runs", "run_dir": None, "resume": "never"}
     forced = {**request.forced, **own, **_TOUR, "verify": False}
     return SavedModel(run_training(replace(request, forced=forced), listeners).model)
@@ -102,7 +102,7 @@ def _examine(config: Config, file: SavedModel) -> tuple[Examination, str, StandI
 def _replay(
     config: Config, file: SavedModel, found: Examination, stand_in: StandIn
 ) -> tuple[Played | None, str]:
-    """Judge the findings in Godot and play some episodes there, or say why not."""
+    """Recheck the findings and some episodes in Godot. Return (episodes, "") or (None, why not)."""
     if not config.run.verify:
         return None, "--no-verify was given"
     if stand_in.real is None:
@@ -114,6 +114,6 @@ def _replay(
             log.info("Replaying the findings and %s episodes in Godot.", f"{len(seeds):,}")
             confirm(scene, policy, found.findings)
             return play(scene, policy, seeds), ""
-    except RunError as error:  # what the twin found is still worth having
+    except RunError as error:  # the simulation's findings are still worth reporting
         log.warning("%s", error)
         return None, "Godot failed"

@@ -1,4 +1,4 @@
-"""Findings about paths: unreachable goals, stranded spawns, and traps with no way out."""
+"""Finds path problems: unreachable goals, spawn points that lead nowhere, and traps with no way out."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -32,13 +32,13 @@ def unreached_goals(rules: Rules, reach: Reach, probes: Probes) -> Iterator[Leve
 
 
 def _is_boxed_in(marker: np.ndarray, floor: np.ndarray, rules: Rules, probes: Probes) -> bool:
-    """Whether a wall stands between a marker and its nearest floor. The prop that holds one is no wall."""
+    """Whether a wall separates a marker from its nearest floor. A prop around the marker does not count."""
     eye = np.array([[marker[X], floor[Y] + 0.75 * rules.body.height, marker[Z]]])
     return bool(probes.look(eye, (floor - marker)[None] * (1, 0, 1))[0] > 0)
 
 
 def stranded_spawns(rules: Rules, reach: Reach) -> Iterator[LevelFinding]:
-    """Spawns that lead to no goal while others do. With no goals, spawns cut off from the other spawns."""
+    """Yield spawn points with no path to a goal or, if no goal is reachable, to the other spawn points."""
     ends, lack = reach.targets[reach.targets >= 0], "leads to no goal"
     ends = ends[reach.reached[ends]]
     if not len(ends):
@@ -57,7 +57,7 @@ def stranded_spawns(rules: Rules, reach: Reach) -> Iterator[LevelFinding]:
 
 
 def trapped(reach: Reach, played: Played) -> np.ndarray:
-    """By episode: the node of a trap that it ended on, or was falling to, or else -1."""
+    """For each episode, the grid node of the trap that the agent ended in or fell towards, or -1."""
     below = reach.grid.below(played.ends + 0.5 * UP)
     is_lost = np.isin(played.outcomes, (TIMED_OUT, FELL)) & (below >= 0)
     return np.where(is_lost & reach.reached[below] & ~reach.playable[below], below, -1)
@@ -74,7 +74,7 @@ def traps(rules: Rules, reach: Reach, played: Played) -> Iterator[LevelFinding]:
         entries = grid.points[playable[np.unique(ways_in.row[np.isin(ways_in.col, nodes)])]]
         position = grid.points[reach.middle(nodes)]
         detail = f"no way out, {np.median(entries[:, Y]) - position[Y]:.1f} m down"
-        # Beside a small pit, the way in is plain to see.
+        # Name the entrance only for a large trap: for a small pit it is obvious.
         if np.linalg.norm((entries - position)[:, [X, Z]], axis=1).max() > 8:
             detail += f"; entered from {coordinates(densest(entries))}"
         yield LevelFinding(

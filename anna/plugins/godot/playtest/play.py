@@ -1,4 +1,4 @@
-"""Playing episodes, and keeping where each one went and how it ended."""
+"""Plays a playtest's episodes, and records where the agent went and how each episode ended."""
 
 import logging
 from dataclasses import dataclass, fields
@@ -22,17 +22,15 @@ _QUIET_SECONDS = 20
 
 @dataclass(frozen=True)
 class Played:
-    """Episodes, with one entry each."""
-
-    seeds: np.ndarray
+    seeds: np.ndarray  # each of these arrays has one entry per episode
     outcomes: np.ndarray
     starts: np.ndarray
     goals: np.ndarray
     ends: np.ndarray
-    footings: np.ndarray  # where the pilot last stood
-    brinks: np.ndarray  # where the pilot was last at its footing's height: the start of a fall
-    stuck: np.ndarray  # where the pilot first got stuck, or NaN
-    visits: np.ndarray  # an array of the grid nodes that the pilot stood on
+    footings: np.ndarray  # where the agent last stood on the ground
+    brinks: np.ndarray  # where it was last at that ground's height: the start of a fall
+    stuck: np.ndarray  # where it first got stuck, or NaN
+    visits: np.ndarray  # an array of the floor grid's nodes that it stood on
 
     def __len__(self) -> int:
         return len(self.seeds)
@@ -52,12 +50,12 @@ class Played:
         return Episodes(np.zeros(len(self)), np.zeros(len(self)), self.arrived)
 
     def traffic(self, nodes: int) -> np.ndarray:
-        """By node: the episodes that stood there."""
+        """For each node of the floor grid, the number of episodes in which the agent stood on it."""
         return np.bincount(np.concatenate([np.zeros(0, int), *self.visits]), minlength=nodes)
 
 
 class Careless:
-    """A policy that now and then holds a random action, and so strays where the trained one never would."""
+    """Wraps a policy and sometimes holds a random action, to explore where the policy never goes."""
 
     def __init__(self, policy: Policy, space: Space, step_seconds: float, seed: int) -> None:
         self._policy, self._random_policy = policy, RandomPolicy(space, seed)
@@ -79,7 +77,6 @@ class Careless:
 
 
 def play(scene: NavigationScene, policy: Policy, seeds: np.ndarray) -> Played:
-    """One whole episode for each seed."""
     parts, said_at = [], monotonic()
     for first in range(0, len(seeds), scene.rows):
         if monotonic() > said_at + _QUIET_SECONDS:

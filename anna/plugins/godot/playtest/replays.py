@@ -1,4 +1,4 @@
-"""Replays, which test whether a finding is real, in the twin or in Godot."""
+"""Replays: short runs that try to reproduce a playtest finding, in Godot or in anna's own simulation."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -22,18 +22,16 @@ _LONGEST_RUN_UP = 6.0  # metres
 
 @dataclass(frozen=True)
 class Dashes:
-    """A scripted replay: each pilot is placed at a start, goes straight to its aim, and stops there."""
+    """A scripted test of a finding: each agent moves straight from its start to its aim, and stops."""
 
     starts: np.ndarray
     aims: np.ndarray
-    take_offs: np.ndarray | None  # where each jumps off at a sprint; None for a walk
-    holds: Callable[[np.ndarray], bool]  # whether the senses, by pilot and step, confirm the finding
+    take_offs: np.ndarray | None  # where each agent jumps while sprinting; None to walk
+    holds: Callable[[np.ndarray], bool]  # whether the sensor data, by agent and step, confirms the finding
 
 
 @dataclass(frozen=True)
 class Reruns:
-    """A replay in which the agent plays the episodes of some seeds again."""
-
     seeds: np.ndarray
     holds: Callable[[Played], bool]
 
@@ -47,7 +45,7 @@ def spread(count: int) -> np.ndarray:
 
 
 def no_crossing(rules: Rules, here: np.ndarray, there: np.ndarray) -> Dashes:
-    """A replay that holds if no jump from the nodes `here` lands on the nearest of the nodes `there`."""
+    """Build a test that passes if no jump from the grid nodes `here` lands on the grid nodes `there`."""
     grid = rules.routes.walkable.grid
     gaps, nearest = KDTree(grid.points[here]).query(grid.points[there])
     close = np.flatnonzero(gaps <= gaps.min() + 1)
@@ -61,7 +59,7 @@ def no_crossing(rules: Rules, here: np.ndarray, there: np.ndarray) -> Dashes:
 
 
 def _run_ups(rules: Rules, floor: np.ndarray, take_offs: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """Starting points on `floor` that give a run-up to each take-off. Every second is the edge itself."""
+    """Starting points on `floor` for a run-up to each jump. Every second attempt has no run-up."""
     metres = min(rules.sprint_speed**2 / (2 * rules.body.acceleration), _LONGEST_RUN_UP)
     points = rules.routes.walkable.grid.points[floor]
     behind = _beyond(ends, take_offs, metres * np.resize([0, 1, 0, 0.5], len(ends)))
@@ -71,7 +69,7 @@ def _run_ups(rules: Rules, floor: np.ndarray, take_offs: np.ndarray, ends: np.nd
 
 
 def going_down(rules: Rules, starts: np.ndarray, ends: np.ndarray) -> Dashes:
-    """A replay that holds if a pilot that walks to or just past any of `ends` falls or hits a hazard."""
+    """Build a test that passes if walking to or just past any of `ends` leads to a fall or a hazard."""
     chosen = spread(len(starts))
     starts, ends = starts[chosen], ends[chosen]
 
@@ -84,7 +82,6 @@ def going_down(rules: Rules, starts: np.ndarray, ends: np.ndarray) -> Dashes:
 
 
 def run_replays(scene: NavigationScene, policy: Policy, replays: Sequence[Replay]) -> list[bool]:
-    """Run the replays, and return whether each confirms its finding."""
     dashes = [replay for replay in replays if isinstance(replay, Dashes)]
     reruns = [replay for replay in replays if isinstance(replay, Reruns)]
     verdicts: dict[int, bool] = {}
@@ -105,7 +102,7 @@ def run_replays(scene: NavigationScene, policy: Policy, replays: Sequence[Replay
 
 
 def _dash(scene: NavigationScene, wanted: np.ndarray) -> np.ndarray:
-    """Each row of `wanted` is a start, an aim, and a take-off or NaN."""
+    """Run scripted moves and return the sensor data. A row of `wanted` is start, aim, take-off (or NaN)."""
     rules, orders = scene.tasks[0].rules, np.resize(wanted, (scene.rows, wanted.shape[1]))
     starts, aims, take_offs = np.hsplit(orders, 3)
     leaps = ~np.isnan(take_offs[:, X])

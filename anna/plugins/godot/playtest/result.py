@@ -1,4 +1,4 @@
-"""The outcome of a playtest."""
+"""The result of a playtest: its findings, its pass or fail check, and its JSON form."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,8 +25,8 @@ class PlaytestResult:
     folder: Path
     heat_maps: list[Path]  # by floor
     found: Examination
-    in_godot: Played | None = None  # the first of the twin's episodes, played again
-    not_replayed: str = ""  # why Godot has not judged the findings
+    in_godot: Played | None = None  # the first simulated episodes, played again in Godot
+    not_replayed: str = ""  # why the findings were not checked in Godot
 
     @property
     def findings(self) -> list[LevelFinding]:
@@ -42,7 +42,6 @@ class PlaytestResult:
 
     @property
     def goals(self) -> list[dict[str, Any]]:
-        """How each target fared."""
         rules, goals = self.found.rules, []
         cut_off = {finding.name for finding in self.findings if finding.kind == "no_path_to_goal"}
         for target, point in zip(rules.routes.targets, rules.level.targets, strict=True):
@@ -59,7 +58,7 @@ class PlaytestResult:
         return goals
 
     def enforce(self, min_success: float | None = None, *, strict: bool = False) -> None:
-        """Raise `GateError` if the level falls short. `strict` allows no fault of the level at all."""
+        """Raise `GateError` if success is below `min_success` or, with `strict`, the level has a fault."""
         misses = self._misses(min_success) if min_success is not None else []
         if strict and self.faults:
             misses.append(f"the level has {len(self.faults)} fault{'s' * (len(self.faults) > 1)}")
@@ -74,7 +73,7 @@ class PlaytestResult:
         ]
         rates = {"of the episodes succeed": self.success_rate}
         again = self.in_godot
-        # Godot's few episodes are noisy, so they count only if they are plainly worse.
+        # Few episodes are played in Godot, so they count only if clearly worse than the simulated ones.
         if again and falls_short(again.as_episodes(), self.found.played[: len(again)].as_episodes()):
             rates["succeed in Godot"] = float(again.arrived.mean())
         failed = {finding.name for finding in self.findings if finding.kind == "agent_failed"}

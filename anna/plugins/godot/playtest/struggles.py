@@ -1,4 +1,4 @@
-"""Findings about places where a path exists and the agent still does badly."""
+"""Finds places where a path exists, but the agent still fails or gets stuck."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -13,7 +13,7 @@ from anna.plugins.godot.playtest.findings import LevelFinding, clusters, densest
 from anna.plugins.godot.playtest.play import STUCK_RADIUS, STUCK_SECONDS, Played
 from anna.plugins.godot.playtest.replays import Reruns
 
-_LEAST_EPISODES = 5  # fewer are bad luck
+_LEAST_EPISODES = 5  # fewer failures than this may be bad luck
 _STUCK_SHARE = 0.1  # of the episodes that pass a place
 _FAILED_SHARE, _FAILED_SHARE_OF_MARKED = 0.5, 0.2
 _NEARBY = 2.5  # metres
@@ -24,7 +24,6 @@ def goal_episodes(played: Played, target: Target) -> Played:
 
 
 def failed_goals(rules: Rules, played: Played) -> Iterator[LevelFinding]:
-    """The marked goals, and the clusters of random goals, that the agent often fails to reach."""
     for target, point in zip(rules.routes.targets, rules.level.targets, strict=True):
         own = goal_episodes(played, target)
         failures = (~own.arrived).sum()

@@ -1,4 +1,4 @@
-"""A playtest's outcome, for the terminal."""
+"""Prints a playtest's results in the terminal."""
 
 from collections import Counter
 
@@ -26,7 +26,7 @@ _PASSED_OVER = {
 }
 _MOST_OF_A_KIND = 8
 _WEAK_AGENT = 0.8
-_DECK = 40.0  # square metres of a top that could be an upper floor without its stairs
+_DECK = 40.0  # square metres; a roof this large could be an upper floor that lacks stairs
 
 
 def show(terminal: Terminal, result: PlaytestResult) -> None:

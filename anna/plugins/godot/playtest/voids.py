@@ -1,4 +1,4 @@
-"""Where the floor ends over nothing. This comes from the level alone, so no agent has to fall in."""
+"""Finds voids (gaps in the floor with nothing below) from the level's geometry, without playing."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ from anna.plugins.godot.playtest.findings import grouped
 @dataclass(frozen=True)
 class Void:
     rim: np.ndarray  # points of floor at its edge
-    beyond: np.ndarray  # for each of those, the next point, which has nothing under it
+    beyond: np.ndarray  # for each rim point, the adjacent point that has nothing under it
     inside: np.ndarray | None = None  # a point in each of its cells; None for the void around the level
 
     @property
@@ -34,8 +34,6 @@ class Void:
 
 
 class Voids:
-    """The voids beside the grid nodes in `floor`."""
-
     def __init__(self, grid: Grid, floor: np.ndarray, probes: Probes) -> None:
         self._grid, self._probes = grid, probes
         self.kill_plane = self._find_kill_plane(grid.points[floor])
@@ -54,7 +52,7 @@ class Voids:
                 self.inner.append(void)
 
     def _lie_under(self, points: np.ndarray) -> np.ndarray:
-        """By point: whether a pilot there would fall, and meet nothing but a kill plane."""
+        """For each point, whether an agent there would fall and hit nothing, or only a kill plane."""
         solid, hazard = self._probes.sound(points)
         is_killed = (hazard < solid) & (np.abs(points[:, Y] - hazard - self.kill_plane) < 0.5)
         return is_killed | (np.isinf(solid) & np.isinf(hazard))
@@ -83,7 +81,7 @@ class Voids:
         plan = ndimage.label(is_void, np.ones((3, 3)))[0]
         labels = plan.flat[columns]
         is_rim = (labels > 0) & (gaps.flat[columns] < 1.5)
-        # The inside of a solid that juts out over the edge is a void too, but lies behind a wall.
+        # A solid that overhangs the edge looks like a void from inside, so skip voids behind a wall.
         is_rim[is_rim] = self._probes.look(rims[is_rim] + 0.5 * UP, (points - rims)[is_rim]) == 0
         is_outer = np.isin(labels, np.concatenate((plan[0], plan[-1], plan[:, 0], plan[:, -1])))
         yield Void(rims[is_rim & is_outer], points[is_rim & is_outer])

@@ -1,1 +1,1 @@
-"""Building, importing and loading a project before it plays."""
+"""Prepares a Godot project for a run: builds its C# scripts, imports its assets and test-loads them."""

@@ -1,4 +1,4 @@
-"""Building a C# project before it plays. No setting lets a run go on without the built scripts."""
+"""Builds a Godot project's C# scripts before a run. A run cannot start without them."""
 
 import logging
 

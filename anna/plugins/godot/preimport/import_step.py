@@ -1,4 +1,4 @@
-"""One import for a level, judged by the files that it leaves, since the editor exits with 0 regardless."""
+"""Imports a level's assets, and checks the resulting files, since Godot's editor always exits with 0."""
 
 import logging
 import re
@@ -25,7 +25,7 @@ from anna.plugins.godot.settings import PreimportSettings
 
 log = logging.getLogger(__name__)
 
-_SHOWN = 5  # of files, and of the editor's lines
+_SHOWN = 5  # the most file names or error lines that a message lists
 _CONVERTER_ERROR = re.compile(
     r"^(?:\w+Error: |Error: (?!Python|script failed)|ERROR: .*(?:Blender|FBX2glTF)).*", re.MULTILINE
 )
@@ -34,7 +34,7 @@ _CONVERTER_ERROR = re.compile(
 @dataclass(frozen=True)
 class ImportOutcome:
     finding: Finding
-    blocks_level: bool = False  # a file that the level certainly uses is not imported, or only as it was
+    blocks_level: bool = False  # a file that the level needs is not imported, or its import is stale
     finished: bool = True
 
 
@@ -48,7 +48,7 @@ class ImportStep:
 
     @cached_property
     def programs(self) -> dict[Converter, Path]:
-        """The converters that the level's files call for, as far as they are installed."""
+        """The paths of the installed converters (Blender, FBX2glTF) that the level's files need."""
         named = {BLENDER: self.settings.blender_bin, FBX2GLTF: self.settings.fbx2gltf_bin}
         wanted = set(map(self._converter, self.possible))
         allowed = (each for each in named if each in wanted and not obstacle(each, self.editor, self.project))
@@ -94,7 +94,7 @@ class ImportStep:
         return ImportOutcome(Finding("import", "ok", detail))
 
     def _explain(self, missed: set[Path], converter: Converter | None, done: Import) -> tuple[str, str]:
-        """The cause and a hint, for the missed files that need `converter`, or that need none."""
+        """Return (cause, hint) for the unimported files that need `converter` (None: no converter)."""
         files = {file for file in missed if self._converter(file) is converter}
         names = self._names(files)
         if converter is None:

@@ -1,4 +1,4 @@
-"""The logs of building, importing and loading, under the working folder."""
+"""Writes the logs of the C# build, the import and the resource check to `reports/` in the working folder."""
 
 import logging
 from contextlib import suppress
@@ -17,7 +17,7 @@ RETRY_LOG = REPORTS / "resource_smoke_train_retry.log"
 
 def write_log(path: Path, text: str) -> None:
     try:
-        with suppress(FileExistsError):  # a folder that was already there is the user's
+        with suppress(FileExistsError):  # add no .gdignore to a folder that the user made
             REPORTS.mkdir()
             (REPORTS / ".gdignore").touch()
         with atomic_write(path) as file:

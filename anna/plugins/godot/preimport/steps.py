@@ -1,4 +1,4 @@
-"""Importing a level's project and trying its resources: on request, and by itself before a run."""
+"""Imports a level's project and checks that its resources load, for `anna preimport` and before a run."""
 
 import hashlib
 import json
@@ -33,7 +33,6 @@ class Preimport:
     settings: PreimportSettings
 
     def in_full(self) -> list[Finding]:
-        """Build, import, and load."""
         built = self._build()
         if built and built.status == "problem":
             return [built]
@@ -43,7 +42,6 @@ class Preimport:
         return [built, *findings] if built else findings
 
     def before_run(self, *, training: bool) -> None:
-        """Build, import if the level needs it, and before training load the resources."""
         if (built := self._build()) and built.status == "problem":
             raise InputError(built.detail, built.mend)
         if built and built.status == "note":
@@ -64,7 +62,7 @@ class Preimport:
             )
 
     def _report(self, findings: list[Finding]) -> None:
-        """Raise for the problems if they stop the run, and warn of all else that is not ok."""
+        """Raise if a check failed and `required` is set. Otherwise log problems and notes as warnings."""
         problems = [finding for finding in findings if finding.status == "problem"]
         details = "\n".join(finding.detail for finding in problems)
         if problems and self.settings.required:
@@ -89,7 +87,7 @@ class Preimport:
         return build_scripts(self.project, self.settings.timeout_sec) if self.project.uses_csharp else None
 
     def _import_step(self, unloadable: Sequence[str] = ()) -> ImportStep:
-        """`unloadable` holds the paths that failed to load, which a binary scene or a script may need."""
+        """Set up the import. `unloadable` lists paths that failed to load, so the level needs them too."""
         editor = find_editor(self.project, self.settings.editor_bin, self.engine)
         certain = certain_dependencies(self.project, *self._paths, *unloadable)
         return ImportStep(editor, self.project, self.settings, self._files() | certain, certain)
@@ -107,7 +105,7 @@ class Preimport:
         return outcome
 
     def _load_with_retry(self, imported: ImportOutcome | None) -> list[Finding]:
-        """Load the resources, and import again if that fails. A failed import is only a note if they load."""
+        """Load the resources, importing again on failure. If they load, an import problem is only a note."""
         loading = self._load(SMOKE_LOG)
         with suppress(OSError):
             RETRY_LOG.unlink()  # left by an earlier run
@@ -142,7 +140,7 @@ class Preimport:
         return hint
 
     def _stamp(self, step: str, programs: Iterable[Path] = ()) -> Path:
-        """A file that exists if `step` has passed on the project as it is now, with those converters."""
+        """The path of a cache marker that exists if `step` passed for the current files and `programs`."""
         project = self.project
         state = [content_hash(project, *self._paths, OWN_SCRIPT), unimported(project, self._files())]
         tools = [self.engine.version, self.settings.editor_bin, self.settings.disable_editor_plugins]
@@ -151,7 +149,7 @@ class Preimport:
 
 
 def _leave(stamp: Path) -> None:
-    with suppress(OSError), atomic_write(stamp):  # without it, the step is only repeated
+    with suppress(OSError), atomic_write(stamp):  # without the marker, the step merely runs again
         pass
 
 
