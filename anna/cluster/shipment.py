@@ -106,7 +106,7 @@ def store(contents: Mapping[str, bytes]) -> None:
 
 
 def unpack(shipment: Shipment) -> Path:
-    """Build a shipment's folder from cached files, atomically. It copies, as an engine may write there."""
+    """Build a shipment's folder atomically, from copies of cached files that an engine may then change."""
     files, copy = shelf("files"), shelf("projects") / shipment.name
     if not _renewed(copy):
         draft = shelf("work") / secrets.token_hex(8)

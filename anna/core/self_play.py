@@ -35,7 +35,7 @@ class Selves(Protocol):
         """The model's frozen copies, oldest first. They persist across stages and in checkpoints."""
 
     def policy(self, *, sample: bool, seed: int) -> Policy:
-        """The policy of the model as it is now."""
+        """Return a policy that plays with the model's latest weights."""
 
     def remember(self, most: int) -> None:
         """Add a frozen copy of the model. Keep at most `most` copies, spread evenly over training."""

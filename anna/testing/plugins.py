@@ -59,7 +59,7 @@ def _parts_called(request: Request, name: str) -> list[Part]:
 
 
 def _apart(request: Request) -> Request:
-    """Copy `request` for the checks, adding toy scenes and dropping listeners and the user's run settings."""
+    """Copy `request` for `anna plugins check`, with toy scenes, and no run loggers or user settings."""
     registry = copy(request.registry)
     registry.listeners = Catalog("listener", registry.listeners.record)
     registry.scenes = copy(registry.scenes)

@@ -91,9 +91,9 @@ def start_character_games(
     level: Level | None = None,
     shipped: Mapping[str, Any] | None = None,
 ) -> list[Game]:
-    """Start Godot processes that each run `count` copies of the character, spawned when first placed.
+    """Start Godot processes that each run `count` copies of the character.
 
-    The jump pads and teleporters of `level` act on the copies. With `shipped`, an exported script steers
+    The jump pads and teleporters of `level` act on the copies. `shipped` names an exported script that steers
     each copy: see scripts/training/shipped_navigators.gd.
     """
     triggers = (

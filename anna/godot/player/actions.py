@@ -52,7 +52,7 @@ def guess_actions(keys: InputMap, code: str) -> dict[str, str]:
 def inputs_to_try(keys: InputMap, code: str) -> dict[str, list[str]]:
     """Map "forward", "left", "jump" and "sprint" to candidate actions and keys ("key W"), best first.
 
-    Input may be read outside the player's own code, so an action that only the input map names is tried last.
+    Input actions that the player's code names come first. Others come last, in case another node reads them.
     """
     polled = guess_actions(keys, code)
     mapped = guess_actions(keys, " ".join(f'"{name}"\n' for name in keys if not name.startswith("ui_")))

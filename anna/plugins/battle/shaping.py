@@ -41,7 +41,7 @@ class Shaping:
         army.pay(earned + penalties * min(1, steps / rewards.phase_in))
 
     def _patrol(self, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return which agents see a wall, and how far each moved along or towards the patrol route.
+        """Return which agents see a wall, and for each the cells gained along the route plus towards it.
 
         The route runs clockwise beside the walls. A policy without memory walks straight on while it sees
         nothing, so without the route the two armies' last survivors would stay at opposite walls.

@@ -29,7 +29,7 @@ class DDPGLearning:
     """DDPG's gradient update. The caller updates the `target` networks, and may change each optimiser's `lr`.
 
     `choose` maps the actor's outputs to the actions played, if these differ. The TD target uses its result.
-    An encoder that the two networks share is trained by the critic alone.
+    An encoder that actor and critic share is trained by the critic alone.
     """
 
     def __init__(

@@ -123,7 +123,7 @@ def try_walks(
 
 @wp.func
 def _run_up(world: World, feet: wp.vec3, way: wp.vec3, speed: float) -> float:
-    """Return the speed that the pilot can gain by running up along the floor behind `feet`."""
+    """Return the take-off speed at `feet`, after accelerating over whatever floor lies behind it."""
     gained = world.acceleration * world.dt
     behind = feet
     for _ in range(_LONGEST_RUN_UP):

@@ -58,7 +58,7 @@ class OdiseaScene(ProjectScene):
 
     @cached_property
     def observation_space(self) -> spaces.Box:  # type: ignore[override]
-        """12 or 13 values. The size comes from the model if there is one, else from a started game."""
+        """Odisea's observation, whose length (12 or 13) is read from the model, or else from the game."""
         model = self.context.model
         if model and model.observation_space.shape in ((12,), (13,)):
             width = model.observation_space.shape[0]

@@ -98,7 +98,7 @@ class LevelScene(NavigationScene, ProjectScene):
 
     @cached_property
     def _plan(self) -> tuple[Engine | None, PilotSettings, Rules]:
-        """The engine (None for anna's simulation), pilot and rules, cached so that restarts reuse them."""
+        """The engine (None for the twin), the pilot and the task's rules, which outlast a crash of Godot."""
         context = self.context
         found = self._engine_if_installed()
         self.prepare()
