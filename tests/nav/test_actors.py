@@ -119,6 +119,14 @@ def test_goals_lie_up_a_lift_unless_the_pilot_does_not_ride():
     assert heights_of_goals(baked, interacts=False) == {0}
 
 
+def test_goals_lie_on_a_narrow_ledge_up_a_lift_in_the_middle_of_the_level():
+    lift, beam = box((0, -0.2, 0), (3, 0.5, 3)), box((0, 11.5, -3), (0.6, 1, 3))
+    assert heights_of_goals(with_actors([floor(10), beam], {shuttle((0, 12, 0)): lift}, **MEASURED)) == {
+        0,
+        12,
+    }
+
+
 def test_a_ride_up_is_progress_all_the_way():
     baked = with_actors([YARD, LEDGE], {shuttle((0, 8, 0)): LIFT}, spawns=[(0, 0, 0)], targets=[(0, 8, -14)])
     routes = rules_for(baked).routes

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 MAX_GOALS, MIN_GOALS = 512, 32
 _TABLE_ENTRIES = 16_000_000  # goals × nodes: a large level gets fewer goals
 _STARTS_PER_GOAL = 256
+_LEDGE_GAP = 3.0  # metres from open floor, beyond which a narrow place is a ledge and not that floor's rim
 _MARKED_SHARE = 0.25  # the fraction of episodes that go to marked targets when `task.tour` is set
 _SPARE_TIME = 0.2  # the fraction of an episode that must remain after sprinting the shortest path
 
@@ -46,8 +47,7 @@ class Routes:
         self.targets = place_targets(level, walkable, body, speed, task.goal_radius)
         random = np.random.default_rng(seed)
         self.region, spawns, targets = self._toured() if task.tour else self._marked()
-        places = self.region[walkable.roomy[self.region]]
-        places = places if len(places) else self.region
+        places = self._places()
 
         size = walkable.paths.shape[0]
         count = int(np.clip(_TABLE_ENTRIES // size, MIN_GOALS, MAX_GOALS))
@@ -69,7 +69,10 @@ class Routes:
             # The search runs past the farthest start, so that a detour still has a distance.
             distances = self._distances_to(goal, reverse, 1.25 * reach)
             near = starts[distances[starts] <= reach]
-            apart = np.linalg.norm((self._grid.points[near] - goal.point)[:, [X, Z]], axis=1)
+            offsets = self._grid.points[near] - goal.point
+            apart = np.linalg.norm(offsets[:, [X, Z]], axis=1)
+            if level.movement and not (apart >= separation).any():  # as at the top of a tower
+                apart = np.linalg.norm(offsets, axis=1)
             usable = near[(apart >= separation) & (distances[near] > task.goal_radius)]
             if goal.name and not len(usable):  # a target is played even if no start is far from it
                 usable = near if task.tour else near[distances[near] > task.goal_radius]
@@ -177,6 +180,13 @@ class Routes:
             return np.flatnonzero(parts == ground_part(self.walkable, parts, self._body))
         home = home_part(moves if len(spawns) or not targets else moves.T.tocsr(), parts, anchors[0])
         return np.flatnonzero(np.isin(parts, parts[anchors] if home == parts[anchors[0]] else home))
+
+    def _places(self) -> np.ndarray:
+        """The nodes to draw starts and goals from: open floor, and a real game's narrow ledges too."""
+        points, is_roomy = self._grid.points[self.region], self.walkable.roomy[self.region]
+        if self._level.movement and is_roomy.any():
+            is_roomy |= KDTree(points[is_roomy]).query(points)[0] > _LEDGE_GAP
+        return self.region[is_roomy] if is_roomy.any() else self.region
 
     def _separation(self, starts: np.ndarray, goals: list[Target], wanted: float, reach: float) -> float:
         plan = np.vstack((self._grid.points[starts], [goal.point for goal in goals]))[:, [X, Z]]
