@@ -84,6 +84,7 @@ def _causes(found: list[Void], kill_plane: float, lost: Played, rules: Rules) ->
     # A jump may carry the agent far from the gap's edge, or past a lower floor.
     under = grid.below(lost.brinks + UP * 2 * step)
     went_through_floor = (under >= 0) & (np.abs(grid.points[under, Y] - lost.brinks[:, Y]) < step)
+    went_through_floor &= rules.routes.walkable.roomy[under]  # at a rim, it went over the edge
     ended_in_void = (lost.outcomes == FELL) | (lost.ends[:, Y] < kill_plane + step)
     causes = np.where(ended_in_void & ~went_through_floor, numbers[at_end], -1)
     causes = np.where(ended_in_void & (gaps < _BESIDE), numbers[at_brink], causes)
