@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from enum import IntFlag
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -77,11 +78,12 @@ class Level:
 
     def scenery(self, collision_mask: int) -> np.ndarray:
         """Return a mask of the static triangles that collide with a body that has this collision mask."""
-        return self.stops(collision_mask) & ~self.owned_by(Kind.PLATFORM, Kind.PASSER_BY) & self._in_range()
+        return self.stops(collision_mask) & ~self.owned_by(Kind.PLATFORM, Kind.PASSER_BY) & self._in_range
 
     def hazards(self) -> np.ndarray:
-        return (((self.surfaces & Surface.HAZARD) != 0) | self.owned_by(Kind.KILL_ZONE)) & self._in_range()
+        return (((self.surfaces & Surface.HAZARD) != 0) | self.owned_by(Kind.KILL_ZONE)) & self._in_range
 
+    @cached_property
     def _in_range(self) -> np.ndarray:
         return (np.abs(self.triangles) <= FARTHEST).all(axis=(1, 2))
 

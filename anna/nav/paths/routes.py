@@ -96,8 +96,8 @@ class Routes:
             missed = f"{len(self.missed)} of the {len(self.targets)} targets: {some_of(self.missed)}"
             log.warning("No start has a path to %s.", missed, extra=ONCE)
         # Below this, a pilot has left the level. A dip that a path crosses is still part of it.
-        points = np.vstack((self._grid.points, walkable.waypoints["start"]))
-        lowest = float(points[self._distances[: len(kept)].min(axis=0) <= reach, Y].min()) - 2 * body.height
+        on_paths = self._distances[: len(kept)].min(axis=0) <= reach
+        lowest = float(walkable.points[on_paths, Y].min()) - 2 * body.height
         self.bottom = lowest if level.kill_height is None else max(lowest, level.kill_height)
 
     @cached_property
@@ -142,8 +142,7 @@ class Routes:
     def _distances_to(self, goal: Target, reverse: csr_array, limit: float) -> np.ndarray:
         if not goal.is_aloft:
             return dijkstra(reverse, indices=goal.nodes[0], limit=limit)
-        points = np.vstack((self._grid.points, self.walkable.waypoints["start"]))[goal.nodes]
-        stretches = np.linalg.norm(points - goal.point, axis=1)
+        stretches = np.linalg.norm(self.walkable.points[goal.nodes] - goal.point, axis=1)
         # The goal joins the graph as one more node.
         size = reverse.shape[0]
         data, indices = np.append(reverse.data, stretches), np.append(reverse.indices, goal.nodes)

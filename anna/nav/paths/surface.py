@@ -4,6 +4,7 @@ import hashlib
 import zipfile
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -35,6 +36,11 @@ class Walkable:
     waypoints: np.ndarray
     patches: np.ndarray  # by node: its patch, an area connected by walking alone
     at_limit: np.ndarray  # by node: the survey ends here, and the level's floor may go on
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """The position of every node of `paths`: the grid's nodes, and then the waypoints."""
+        return np.vstack((self.grid.points, self.waypoints["start"]))
 
     def save(self, path: Path) -> None:
         graphs = {f"{g}_{name}": getattr(getattr(self, g), name) for g in _GRAPHS for name in _GRAPH_FIELDS}
