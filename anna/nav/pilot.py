@@ -15,9 +15,8 @@ CONTROL_WIDTH = 4
 # Columns of a pilot's sensor data. GROUNDED is 1 on a floor, and otherwise minus the air jumps left.
 # From RAYS on: each ray's hit distance, as a fraction of its length.
 X, Y, Z, YAW, FALL_SPEED, GROUNDED, HAZARD, RAYS = range(8)
-# In a level with platforms, these follow the rays: the offset from the feet to the centre of the nearest
-# platform's top, along the world's axes, and that platform's speed along its track, from -1 to 1.
-PLATFORM_SENSES = 4
+# After the rays, for each moving platform of the level: the x, y and z of the centre of its top.
+PLATFORM_SENSES = 3
 
 AT_ONCE = 1e6  # an acceleration so large that speed changes instantly
 
@@ -59,7 +58,7 @@ class Body:
 
 
 def sense_width(body: Body, level: Level | None = None) -> int:
-    return RAYS + len(body.rays) + (PLATFORM_SENSES if level and level.numbers_of(Kind.PLATFORM) else 0)
+    return RAYS + len(body.rays) + (PLATFORM_SENSES * len(level.numbers_of(Kind.PLATFORM)) if level else 0)
 
 
 class Pilots(Protocol):

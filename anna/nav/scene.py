@@ -10,7 +10,7 @@ from anna.core.scene import Episodes, Recording, Scene, Step, join_steps
 from anna.nav.episodes.behaviour import BehaviourMetrics, summarise
 from anna.nav.episodes.controls import Controls
 from anna.nav.episodes.coverage import coverage
-from anna.nav.episodes.observation import observation_space
+from anna.nav.episodes.layout import NAVIGATION, Layout, observation_space
 from anna.nav.pictures.trails import Trails
 from anna.nav.settings import PilotSettings
 from anna.nav.task import Task
@@ -19,14 +19,15 @@ from anna.nav.task import Task
 class NavigationScene(Scene):
     """An environment where agents walk to goals. Subclasses add a `Task` per batch of agents to `tasks`."""
 
-    def __init__(self, name: str, pilot: PilotSettings, *, judged: bool = False) -> None:
+    def __init__(self, name: str, pilot: PilotSettings, *, judged: bool = False, layout: Layout = NAVIGATION) -> None:
         self.name = name
+        self.layout = layout
         self._judged = judged
         self.tasks: list[Task] = []
-        self._controls = Controls(pilot)
+        self._controls = [Controls(pilot)]  # for each task in turn
         self._trails: Trails | None = None
-        self.observation_space = observation_space()
-        self.action_space = self._controls.space
+        self.observation_space = observation_space(layout)
+        self.action_space = self._controls[0].space
 
     @abstractmethod
     def open_tasks(self) -> None: ...
@@ -46,7 +47,7 @@ class NavigationScene(Scene):
         return join_steps(steps)
 
     def send(self, actions: np.ndarray, group: int) -> None:
-        self.tasks[group].send(self._controls(actions))
+        self.tasks[group].send(self._controls[group % len(self._controls)](actions))
 
     def receive(self, group: int) -> Step:
         step = self.tasks[group].receive()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,8 +10,9 @@ import numpy as np
 from anna.core.scene import Step
 from anna.nav.episodes.behaviour import ALIGNED, WALL_DISTANCE, BehaviourMetrics
 from anna.nav.episodes.body import EYE_RAYS, EYE_REACH, make_body
-from anna.nav.episodes.layout import NAVIGATION, Layout, layout_for
-from anna.nav.episodes.observation import PLATFORM, bearing, observe
+from anna.nav.episodes.layout import NAVIGATION, ROUTE, Layout
+from anna.nav.episodes.observation import bearing, observe
+from anna.nav.episodes.route_observation import observe_route
 from anna.nav.episodes.starts import Starts
 from anna.nav.level import Level
 from anna.nav.paths.routes import Routes
@@ -30,6 +32,9 @@ from anna.nav.pilot import (
     Y,
     Z,
 )
+from anna.nav.planning.directions import Directions
+from anna.nav.planning.guide import Guidance, Guide
+from anna.nav.planning.roadmap import Roadmap
 from anna.nav.settings import PilotSettings, TaskSettings
 
 
@@ -45,7 +50,7 @@ class Rules:
 
     @classmethod
     def for_level(
-        cls, level: Level, pilot: PilotSettings, task: TaskSettings, repeat: int, seed: int
+        cls, level: Level, pilot: PilotSettings, task: TaskSettings, repeat: int, seed: int, layout: Layout = NAVIGATION
     ) -> Self:
         level = level if pilot.interacts else level.frozen()
         body = make_body(pilot, level.player)
@@ -57,8 +62,16 @@ class Rules:
             settings=task,
             sprint_speed=pilot.sprint_speed,
             step_seconds=repeat / level.tick_rate,
-            layout=layout_for(level),
+            layout=layout,
         )
+
+    @cached_property
+    def roadmap(self) -> Roadmap:
+        return Roadmap.of(self.level, self.routes.walkable, self.body, self.sprint_speed)
+
+    @cached_property
+    def directions(self) -> Directions:
+        return Directions(self.roadmap, self.routes.ends)
 
     @property
     def episode_limit(self) -> int:
@@ -87,6 +100,11 @@ class Task:
         self._distances = np.zeros(count, np.float32)
         self.grounded = np.ones(count, bool)
         self._controls = np.zeros((count, CONTROL_WIDTH), np.float32)
+        self._guide = (
+            Guide(rules.directions, rules.level, rules.body, rules.sprint_speed, rules.step_seconds, count)
+            if rules.layout == ROUTE
+            else None
+        )
 
     def reset(self, seed: int) -> Step:
         return self.reset_to(seed + np.arange(self.pilots.count))
@@ -112,11 +130,8 @@ class Task:
         self._ages += 1
 
         # In the air, or off the mapped floor, the last known path distance is kept.
-        measured = rules.routes.distance(self._goal_numbers, feet)
-        if senses.shape[1] > PLATFORM:
-            aboard = np.flatnonzero(self.grounded & np.isnan(measured))
-            ways = senses[aboard, PLATFORM : PLATFORM + 3]
-            measured[aboard] = rules.routes.distance_aboard(self._goal_numbers[aboard], feet[aboard], ways)
+        guidance = self._guide.follow(senses) if self._guide else None
+        measured = guidance.distances if guidance else rules.routes.distance(self._goal_numbers, feet)
         distances = np.where(self.grounded & ~np.isnan(measured), measured, self._distances)
         progress, self._distances = self._distances - distances, distances
 
@@ -137,12 +152,8 @@ class Task:
             - cost_of_time * rules.step_seconds
         )
 
-        step = Step(
-            observe(senses, self.goals, velocity, rules.layout),
-            reward.astype(np.float32),
-            terminated,
-            truncated,
-        )
+        obs = self._observe(senses, self.goals, velocity, guidance)
+        step = Step(obs, reward.astype(np.float32), terminated, truncated)
         step.success = arrived
         step.metrics = {"fall_rate": fell, "hazard_rate": in_hazard, **self._watch(senses, wall, velocity)}
         ended = np.flatnonzero(terminated | truncated)
@@ -203,7 +214,16 @@ class Task:
             self.behaviour.begin(rows, _aim(senses, goals))
         if self._show_goals:
             self._show_goals(rows, goals)
-        return observe(senses, goals, np.zeros_like(goals), self.rules.layout)
+        if guidance := self._guide and self._guide.begin(rows, numbers, senses):
+            self._distances[rows] = np.where(np.isnan(guidance.distances), self._distances[rows], guidance.distances)
+        return self._observe(senses, goals, np.zeros_like(goals), guidance)
+
+    def _observe(
+        self, senses: np.ndarray, goals: np.ndarray, velocity: np.ndarray, guidance: Guidance | None
+    ) -> np.ndarray:
+        if guidance is None:
+            return observe(senses, goals, velocity)
+        return observe_route(senses, goals, velocity, guidance.ahead, self.rules.body, self.rules.sprint_speed)
 
 
 def _aim(senses: np.ndarray, goals: np.ndarray) -> np.ndarray:

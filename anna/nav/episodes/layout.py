@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
+from gymnasium import spaces
+
 from anna.core.errors import InputError
-from anna.nav.level import Level
-from anna.nav.levels.actors import Kind
+from anna.nav.episodes import observation, route_observation
 
 
 @dataclass(frozen=True)
@@ -16,17 +18,19 @@ class Layout:
 
 
 NAVIGATION = Layout("navigation", 1)  # observation.py and controls.py
-WITH_PLATFORMS = Layout("navigation-with-platforms", 1)  # four of its numbers describe the nearest platform
+ROUTE = Layout("route", 1)  # route_observation.py and controls.py
+LAYOUTS = {layout.name: layout for layout in (NAVIGATION, ROUTE)}
+_WIDTHS = {NAVIGATION: observation.WIDTH, ROUTE: route_observation.WIDTH}
 
 
-def layout_for(level: Level) -> Layout:
-    return WITH_PLATFORMS if level.numbers_of(Kind.PLATFORM) else NAVIGATION
+def observation_space(layout: Layout) -> spaces.Box:
+    return spaces.Box(-1.0, 1.0, (_WIDTHS[layout],), np.float32)
 
 
 def layout_of(about: Mapping[str, Any]) -> Layout:
     """Return a model's observation layout from its `Scene.about`. The default is `NAVIGATION`."""
     stored = about.get("layout", asdict(NAVIGATION))
-    for layout in (NAVIGATION, WITH_PLATFORMS):
+    for layout in LAYOUTS.values():
         if stored == asdict(layout):
             return layout
     raise InputError(

@@ -1,11 +1,9 @@
-"""The navigation agent's observation. It uses no pathfinding, which a shipped game would not have."""
+"""The observation of the layout `navigation`, whose agent learns one level by its coordinates."""
 
 import numpy as np
-from gymnasium import spaces
 
 from anna.nav.episodes.body import RAY_COUNT
-from anna.nav.episodes.layout import NAVIGATION, WITH_PLATFORMS, Layout
-from anna.nav.pilot import FALL_SPEED, GROUNDED, PLATFORM_SENSES, RAYS, YAW, X, Y, Z
+from anna.nav.pilot import FALL_SPEED, GROUNDED, RAYS, YAW, X, Y, Z
 
 # Positions are encoded as sines and cosines of world coordinates, so that an agent can learn a level's map.
 # Unlike coordinates scaled to the level's bounds, they stay the same when the level is edited.
@@ -16,8 +14,6 @@ _MEASURES = 6  # of the way to the goal, and of the pilot's motion
 
 WIDTH = RAY_COUNT + 2 * _ANGLES + _MEASURES
 PLATFORM = RAYS + RAY_COUNT  # the first column of platform sensor data, in a level with platforms
-# Platform data replaces the pilot's two longest wavelengths, which the goal's position makes redundant.
-_PLATFORM_FEATURES = [RAY_COUNT + offset for offset in (2, 3, _ANGLES + 2, _ANGLES + 3)]
 
 
 def _frequencies(waves: tuple[tuple[int, int], ...]) -> tuple[np.ndarray, np.ndarray]:
@@ -29,18 +25,12 @@ _OWN_AXES, _OWN_RATES = _frequencies(_OWN_WAVES)
 _GOAL_AXES, _GOAL_RATES = _frequencies(_GOAL_WAVES)
 
 
-def observation_space() -> spaces.Box:
-    return spaces.Box(-1.0, 1.0, (WIDTH,), np.float32)
-
-
 def bearing(senses: np.ndarray, goals: np.ndarray) -> np.ndarray:
     """Return the angle to each goal in radians to the left of forward, not wrapped to one turn."""
     return np.arctan2(senses[:, X] - goals[:, X], senses[:, Z] - goals[:, Z]) - senses[:, YAW]
 
 
-def observe(
-    senses: np.ndarray, goals: np.ndarray, velocity: np.ndarray, layout: Layout = NAVIGATION
-) -> np.ndarray:
+def observe(senses: np.ndarray, goals: np.ndarray, velocity: np.ndarray) -> np.ndarray:
     """Build each agent's observation from its sensors and goal. `velocity` is divided by sprint speed."""
     own, goal = senses.T, goals.T
     features = np.empty((WIDTH, len(senses)), np.float32)
@@ -60,8 +50,4 @@ def observe(
         own[FALL_SPEED] / -10,
         np.where(own[GROUNDED] < 0, 0, 2 * own[GROUNDED] - 1),
     )
-    if layout == WITH_PLATFORMS:
-        x, y, z, pace = own[PLATFORM:] if len(own) > PLATFORM else np.zeros_like(own[:PLATFORM_SENSES])
-        way = np.array([-sin_yaw * x - cos_yaw * z, cos_yaw * x - sin_yaw * z, y])
-        features[_PLATFORM_FEATURES] = (*np.tanh(way / 4), pace)
     return np.ascontiguousarray(features.clip(-1, 1, out=features).T)

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from anna.nav.level import Level
 from anna.nav.levels.actors import Actor, Kind
-from anna.nav.pilot import Y
+from anna.nav.pilot import X, Y, Z
 
 _LEAST_UPWARD = 0.7  # a face can be a platform's top if its normal's y is above this
 _BAND = 0.25  # metres of height within which faces form one deck, a surface to stand on
@@ -19,7 +19,6 @@ class Platform:
     actor: Actor
     faces: np.ndarray  # the numbers of its triangles in the level
     triangles: np.ndarray
-    tick_rate: int
 
     @cached_property
     def top(self) -> np.ndarray:
@@ -52,14 +51,11 @@ class Platform:
         return float(np.linalg.norm(self.triangles.reshape(-1, 3) - self.top, axis=1).max())
 
     @cached_property
-    def axis(self) -> np.ndarray:
-        """The main direction of travel, scaled so that its dot product with the velocity is from -1 to 1."""
-        direction = np.linalg.eigh(np.cov(self.path.T, bias=True))[1][:, -1]
-        direction *= np.sign(direction[np.abs(direction).argmax()])
-        speeds = np.abs(np.diff(self.path, axis=0, prepend=self.path[-1:]) @ direction) * self.tick_rate
-        return direction / max(float(np.quantile(speeds, 0.98)), 0.1)  # ignores a snap to the start
+    def half_widths(self) -> np.ndarray:
+        """How far it reaches from `top`, along x and along z."""
+        return np.abs(self.triangles - self.top)[..., [X, Z]].max(axis=(0, 1))
 
 
 def platforms_of(level: Level) -> list[Platform]:
     faces = {number: np.flatnonzero(level.owners == number) for number in level.numbers_of(Kind.PLATFORM)}
-    return [Platform(level.actors[n], own, level.triangles[own], level.tick_rate) for n, own in faces.items()]
+    return [Platform(level.actors[n], own, level.triangles[own]) for n, own in faces.items()]

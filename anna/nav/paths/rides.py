@@ -88,16 +88,16 @@ class Rides:
         hops, platform = self._hops, self._platforms[number]
         for tick in self._moments(number):
             top = platform.path[tick]
-            nodes = hops.near(top, hops.span, hops.climb, DEEPEST_DROP / 2, _half_width(platform))
+            nodes = hops.near(top, hops.span, hops.climb, DEEPEST_DROP / 2, platform.half_widths.max())
             starts = hops.grid.points[nodes]
             yield nodes, hops_of(len(nodes), start=starts, clock=tick, aim=top, aimed_platform=number + 1)
 
     def _leaving(self, number: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         hops, platform = self._hops, self._platforms[number]
-        span, cycle = hops.span + _half_width(platform), len(platform.path)
+        span, cycle = hops.span + platform.half_widths.max(), len(platform.path)
         for tick in self._moments(number):
             top, node = platform.path[tick], self._node_at[number][tick]
-            ledges = hops.near(top, hops.span, DEEPEST_DROP, hops.climb, _half_width(platform))
+            ledges = hops.near(top, hops.span, DEEPEST_DROP, hops.climb, platform.half_widths.max())
             aims = np.vstack((hops.grid.points[ledges], self._bases_near(top, span)))
             start = {"start": top, "platform": number + 1}
             yield np.full(len(aims), node), hops_of(len(aims), clock=tick, aim=aims, **start)
@@ -170,10 +170,6 @@ class Rides:
 
 def _base(trigger: Trigger) -> np.ndarray:
     return np.where(np.arange(3) == Y, trigger.low, (trigger.low + trigger.high) / 2)
-
-
-def _half_width(platform: Platform) -> float:
-    return float(np.abs(platform.triangles - platform.top)[..., [X, Z]].max())
 
 
 def _waypoints_along(path: np.ndarray) -> tuple[list[int], np.ndarray]:

@@ -12,7 +12,6 @@ from anna.core.errors import InputError
 from anna.core.system.notices import ONCE
 from anna.nav.level import Level
 from anna.nav.levels.actors import some_of
-from anna.nav.levels.platforms import platforms_of
 from anna.nav.paths.moves import led_to
 from anna.nav.paths.reach import Reach, floor_under, ground_part, home_part, player_floor
 from anna.nav.paths.surface import Walkable
@@ -85,6 +84,7 @@ class Routes:
                 drawn.append(random.choice(usable, _STARTS_PER_GOAL))
         if not kept:
             raise _no_route(marked=bool(len(spawns) or targets) and not task.tour, reach=reach)
+        self.ends = kept
         self.goals = np.array([goal.point for goal in kept], np.float32)
         self.is_aloft = np.array([goal.is_aloft for goal in kept])
         self._starts = np.array(drawn)
@@ -122,22 +122,6 @@ class Routes:
         weights *= known
         with np.errstate(invalid="ignore"):
             return (np.where(known, metres, 0) * weights).sum(axis=0) / weights.sum(axis=0)
-
-    def distance_aboard(self, goals: np.ndarray, feet: np.ndarray, ways: np.ndarray) -> np.ndarray:
-        """Return the path distance to the goal for agents on platforms, given offsets `ways` to them."""
-        nodes, radii, waypoints = self._platform_waypoints
-        nearest = waypoints.query(feet + ways)[1]
-        metres = self._distances[goals, nodes[nearest]]
-        is_aboard = (np.abs(ways[:, Y]) < self._tolerance) & (np.hypot(*ways.T[[X, Z]]) < radii[nearest])
-        return np.where(is_aboard & np.isfinite(metres), metres, np.nan)
-
-    @cached_property
-    def _platform_waypoints(self) -> tuple[np.ndarray, np.ndarray, KDTree]:
-        waypoints, numbers = self.walkable.waypoints, np.flatnonzero(self.walkable.waypoints["platform"])
-        radii = np.array([each.radius for each in platforms_of(self._level)])[
-            waypoints["platform"][numbers] - 1
-        ]
-        return len(self._grid.points) + numbers, radii, KDTree(waypoints["start"][numbers])
 
     def _distances_to(self, goal: Target, reverse: csr_array, limit: float) -> np.ndarray:
         if not goal.is_aloft:

@@ -23,7 +23,7 @@ WAYPOINT = np.dtype(
 )
 
 _GRID_FIELDS = ("origin", "cell", "shape", "points", "columns")
-_ARRAYS, _GRAPHS = ("roomy", "waypoints", "patches", "at_limit"), ("moves", "paths")
+_ARRAYS, _GRAPHS = ("roomy", "waypoints", "patches", "at_limit"), ("moves", "paths", "walks")
 _GRAPH_FIELDS = ("data", "indices", "indptr")
 
 
@@ -33,6 +33,7 @@ class Walkable:
     moves: csr_array  # [a, b] is the metres from node a to node b by one walk, drop, jump or ride
     roomy: np.ndarray  # by node: the pilot can walk away in every direction
     paths: csr_array  # as `moves`, but rides pass through the waypoints, numbered after the grid's nodes
+    walks: csr_array  # the moves that stay on the floor
     waypoints: np.ndarray
     patches: np.ndarray  # by node: its patch, an area connected by walking alone
     at_limit: np.ndarray  # by node: the survey ends here, and the level's floor may go on

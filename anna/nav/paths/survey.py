@@ -70,6 +70,7 @@ def _survey_within(world: DeviceWorld, body: Body, speed: float, plan: Plan, ext
         moves=rides.floor_graph(paths),
         roomy=roomy,
         paths=paths,
+        walks=graph_of(walks, size),
         waypoints=rides.waypoints,
         patches=patches,
         at_limit=extent.cuts(plan.floors, grid.points, 2 * grid.cell),

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import anna
 from anna.godot.project import find_project
 from anna.godot.projects.exported import is_export, read_export
+from anna.plugins.godot import generated
 from anna.plugins.godot.kinds import anna_refine_scene as anna_refine_scene
 from anna.plugins.godot.names import BUNDLED, bundled_spec, default_stages, find_spec
 
@@ -19,7 +20,7 @@ _SCENE_SUFFIXES = (".tscn", ".scn")
 
 @anna.hookimpl
 def anna_scenes() -> list[anna.SceneSpec]:
-    return [bundled_spec(name) for name in BUNDLED]
+    return [bundled_spec(name) for name in BUNDLED] + [generated.SPEC]
 
 
 @anna.hookimpl(trylast=True)

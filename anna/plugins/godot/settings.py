@@ -5,6 +5,7 @@ from pydantic import Field, JsonValue
 from anna import Settings
 from anna.nav.settings import PilotSettings, TaskSettings
 from anna.plugins.godot.character.settings import CharacterSettings
+from anna.plugins.godot.generated.settings import GeneratedSettings
 from anna.plugins.godot.godot_rl.settings import GodotRLSettings
 from anna.plugins.godot.odisea.settings import OdiseaSettings
 from anna.toolkit.settings import NAME_OR_PATH, also_from
@@ -67,7 +68,7 @@ class PreimportSettings(Settings):
 
 
 class GodotSettings(Settings):
-    portable = ("parameters", "packed_scene", "pilot", "task", "odisea", "godot_rl")
+    portable = ("parameters", "packed_scene", "pilot", "task", "generated", "odisea", "godot_rl")
 
     parameters: dict[str, JsonValue] = Field(
         default_factory=dict, description="Values that the game's own scripts read with parameter()."
@@ -95,6 +96,7 @@ class GodotSettings(Settings):
     pilot: PilotSettings = PilotSettings()
     task: TaskSettings = TaskSettings()
     character: CharacterSettings = CharacterSettings()
+    generated: GeneratedSettings = GeneratedSettings()
     preimport: PreimportSettings = PreimportSettings()
     odisea: OdiseaSettings = OdiseaSettings()
     godot_rl: GodotRLSettings = GodotRLSettings()

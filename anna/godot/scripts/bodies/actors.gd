@@ -7,7 +7,6 @@ var _radius: float
 var _height: float
 var _platforms: Array = []
 var _triggers: Array = []
-var _watched_at: int = -1  # the physics tick in which the platforms were last looked at
 
 
 # `body` has the key "actors" if `body_for_game` in pilots.py found any.
@@ -36,21 +35,16 @@ func find(path: String) -> Node:
 	return null
 
 
-# Appends the way to the platform that carries a pilot, or else the nearest, and that one's pace.
-func sense(feet: Vector3, carrier: Object, row: Array) -> void:
-	if _platforms.size() == 0:
-		return
-	_watch_platforms()
-	var chosen: Dictionary = _platforms[0]
+# Appends where the centre of each platform's top is.
+func sense(row: Array) -> void:
 	for platform in _platforms:
-		if carrier != null and is_instance_valid(platform.node) and platform.node == carrier:
-			chosen = platform
-			break
-		if feet.distance_to(platform.place) < feet.distance_to(chosen.place):
-			chosen = platform
-	var way: Vector3 = chosen.place - feet
-	for value in [way.x, way.y, way.z, chosen.pace]:
-		row.append(value)
+		if not _is_present(platform.node):
+			platform.node = find(platform.path)
+		if _is_present(platform.node):
+			platform.place = platform.node.global_transform * platform.top
+		row.append(platform.place.x)
+		row.append(platform.place.y)
+		row.append(platform.place.z)
 
 
 # The number of the first trigger that a pilot touches, or -1.
@@ -71,24 +65,6 @@ func trigger(number: int) -> Dictionary:
 	return _triggers[number]
 
 
-func _watch_platforms() -> void:
-	var now: int = Engine.get_physics_frames()
-	if now == _watched_at:
-		return
-	var seconds: float = (now - _watched_at) * _anchor.get_physics_process_delta_time()
-	for platform in _platforms:
-		var is_known: bool = _is_present(platform.node)
-		if not is_known:
-			platform.node = find(platform.path)
-		platform.pace = 0.0
-		if _is_present(platform.node):
-			var place: Vector3 = platform.node.global_transform * platform.top
-			if is_known and seconds > 0.0:
-				platform.pace = clamp((place - platform.place).dot(platform.axis) / seconds, -1.0, 1.0)
-			platform.place = place
-	_watched_at = now
-
-
 func _is_present(node) -> bool:
 	return is_instance_valid(node) and node.is_inside_tree()
 
@@ -97,9 +73,7 @@ func _read_platform(platform: Dictionary) -> Dictionary:
 	return {
 		"path": platform.path,
 		"top": _vector(platform.top),
-		"axis": _vector(platform.axis),
 		"place": _vector(platform.place),
-		"pace": 0.0,
 		"node": null,
 	}
 

@@ -95,7 +95,7 @@ func sense(row: Array):
 	row.append(fall_speed)
 	row.append(1.0 if grounded else float(-_air_jumps))
 	row.append(float(hazard))
-	_rig.look(feet, yaw, row, _carrier if is_instance_valid(_carrier) else null)
+	_rig.look(feet, yaw, row)
 
 
 # Goes up or down with the floor, and returns how far that takes it sideways in this tick.

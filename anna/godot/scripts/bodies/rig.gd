@@ -52,8 +52,8 @@ func watch_hazards(layer):
 
 
 # Appends each ray's free length, as a share of its reach. Ray nodes spare the dictionary of a direct query.
-# The senses of a platform follow, if the level has any. `carrier` is what the pilot stands on.
-func look(feet: Vector3, yaw: float, row: Array, carrier: Object = null):
+# The places of the level's platforms follow.
+func look(feet: Vector3, yaw: float, row: Array):
 	_eyes.transform = _godot.pose(Basis(Vector3.UP, yaw), feet)
 	for index in _rays.size():
 		var ray = _rays[index]
@@ -62,7 +62,7 @@ func look(feet: Vector3, yaw: float, row: Array, carrier: Object = null):
 			row.append(ray.get_collision_point().distance_to(feet + _ray_origins[index]) / _ray_lengths[index])
 		else:
 			row.append(1.0)
-	actors.sense(feet, carrier, row)
+	actors.sense(row)
 
 
 func touches_hazard(feet):

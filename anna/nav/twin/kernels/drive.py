@@ -1,7 +1,5 @@
 """The simulator's main kernel: it moves every pilot (stock character) one step, then casts its rays."""
 
-import math
-
 import warp as wp
 
 from anna.nav.pilot import FALL_SPEED, FORWARD, GROUNDED, HAZARD, JUMP, RAYS, RIGHT, TURN, YAW, X, Y, Z
@@ -24,23 +22,6 @@ def _turned(local: wp.vec3, sin: float, cos: float) -> wp.vec3:
 def _clock_for(yaw: float) -> int:
     """Derive the platforms' starting tick from the starting yaw, which is already random."""
     return int(wp.abs(yaw) * 10_000.0) % 65_536 * 7919 % 1_000_003
-
-
-@wp.func
-def _sense_platform(world: World, pilot: Pilot) -> wp.vec4:
-    """Return the offset (x, y, z) and speed of the platform under the character, or else the nearest."""
-    chosen = pilot.carrier - 1
-    if chosen < 0 or chosen >= world.platforms:
-        least = float(math.inf)
-        for number in range(world.platforms):
-            gap = wp.length(top_at(world, number, pilot.clock) - pilot.feet)
-            if gap < least:
-                least = gap
-                chosen = number
-    top = top_at(world, chosen, pilot.clock)
-    pace = wp.dot(top_at(world, chosen, pilot.clock + 1) - top, world.carriers[chosen].axis) / world.dt
-    way = top - pilot.feet
-    return wp.vec4(way[0], way[1], way[2], wp.clamp(pace, -1.0, 1.0))
 
 
 @wp.kernel
@@ -85,7 +66,7 @@ def drive(
             reach = wp.length(span)
             free -= cast_platforms(world, pilot.clock, eye, span / reach, free * reach).depth / reach
         senses[i, RAYS + k] = free
-    if world.platforms > 0:
-        platform = _sense_platform(world, pilot)
-        for k in range(4):
-            senses[i, RAYS + rays.shape[0] + k] = platform[k]
+    for number in range(world.platforms):
+        top = top_at(world, number, pilot.clock)
+        for k in range(3):
+            senses[i, RAYS + rays.shape[0] + 3 * number + k] = top[k]

@@ -20,9 +20,8 @@ class Carrier:
     low: wp.vec3  # `low` and `high` bound the space that a platform sweeps
     high: wp.vec3
     parking: wp.vec3  # the offset from its baked position to its position in `World.decks`
-    top: wp.vec3  # `top`, `radius` and `axis` are as in `Platform`
+    top: wp.vec3  # `top` and `radius` are as in `Platform`
     radius: float
-    axis: wp.vec3
     drift: wp.vec3  # a conveyor's velocity at `top`
     spin: wp.vec3
 

@@ -1,7 +1,7 @@
 """A navigation environment in which the pilot (anna's capsule that replaces the player) crosses a level."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ from anna.godot.bridge.pilots import body_for_game, launch_pilots
 from anna.godot.engines import Engine, NoEngineError
 from anna.nav.episodes.body import like_player
 from anna.nav.episodes.controls import Controls
-from anna.nav.episodes.layout import layout_of
+from anna.nav.episodes.layout import LAYOUTS, Layout, layout_of, observation_space
 from anna.nav.level import Level
 from anna.nav.paths.targets import with_targets
 from anna.nav.scene import NavigationScene
@@ -30,6 +30,15 @@ _NEVER_MEASURED = ("controls", "measure", "interacts")
 
 def _pins(pilot: PilotSettings) -> dict[str, Any]:
     return {f"godot.pilot.{name}": value for name, value in pilot.model_dump(exclude_none=True).items()}
+
+
+def layout_in(context: SceneContext) -> Layout:
+    """A model keeps its layout. One that another program trained has the layout that its width fits."""
+    model, chosen = context.model, LAYOUTS[context.settings.task.layout]
+    if model and model.foreign:
+        shape = model.observation_space.shape
+        return next((each for each in LAYOUTS.values() if observation_space(each).shape == shape), chosen)
+    return layout_of(model.about) if model else chosen
 
 
 def open_level(context: SceneContext, bridge_nodes: tuple[str, ...] = ()) -> "LevelScene":
@@ -52,13 +61,14 @@ class LevelScene(NavigationScene, ProjectScene):
         self._source = LevelSource(context.name)
         self.level_file = self._source.file
         self._threads: ThreadPoolExecutor | None = None
-        super().__init__(self._source.title, self._settings.pilot, judged=context.purpose == "eval")
+        judged = context.purpose == "eval"
+        super().__init__(self._source.title, self._settings.pilot, judged=judged, layout=layout_in(context))
         self.pinned = {"action_repeat": context.run.action_repeat, **_pins(self._settings.pilot)}
 
     def open_tasks(self) -> None:
         engine, pilot, rules = self._plan
         self.repeatable = not engine
-        self._controls = Controls(pilot)
+        self._controls = [Controls(pilot)]
         self.pinned = {**self.pinned, **_pins(pilot)}
         self.about = {
             "task": "navigation",
@@ -107,14 +117,11 @@ class LevelScene(NavigationScene, ProjectScene):
         level = level if pilot.interacts else level.frozen()
         introduce_level(level, context.run.ignore)
         self.tick_rate = level.tick_rate
-        terms = (pilot, self._settings.task, context.run.action_repeat, context.seed)
+        terms = (pilot, self._settings.task, context.run.action_repeat, context.seed, self.layout)
         # Finding routes takes seconds, so cache them: a command evaluates in both the twin and Godot.
         keeper = context.keeper if context.purpose == "eval" else Keeper()
         key = ("rules", context.name, self._ignore, context.run.target, level.digest(), *terms)
         rules = keeper.keep(key, lambda: Rules.for_level(level, *terms))
-        if context.model and not context.model.foreign:
-            layout = layout_of(context.model.about)
-            rules = rules if context.purpose == "train" else replace(rules, layout=layout)
         if not (engine := placement.choose_place(found, level, context)):
             hint = "Install Godot, or name it with --godot-bin, and run `anna eval`."
             self.stand_in = StandIn({"engine": "godot"}) if found else StandIn(None, hint)

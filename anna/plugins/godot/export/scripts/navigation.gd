@@ -5,7 +5,6 @@ const Model = preload("model.gd")
 enum { X, Y, Z, YAW, FALL_SPEED, GROUNDED, HAZARD, RAYS }  # a pilot's senses
 
 const OWN_WAVES = [[X, 128], [Z, 128], [X, 40], [Z, 40], [X, 16], [Z, 16], [Y, 16]]  # axis, metres
-const PLATFORM_FEATURES: Array = [2, 3, 16, 17]  # after the rays: those of the two longest own waves
 const GOAL_WAVES = [[X, 128], [Z, 128], [X, 40], [Z, 40], [Y, 16]]
 
 
@@ -19,9 +18,8 @@ static func observe(senses: Array, goal: Vector3, velocity: Vector3) -> Array:
 	for wave in GOAL_WAVES:
 		angles.append(goal[wave[0]] * TAU / wave[1])
 
-	var platform: int = RAYS + Model.BODY.rays.size()
 	var features = []
-	for at in range(RAYS, platform):
+	for at in range(RAYS, RAYS + Model.BODY.rays.size()):
 		features.append(2.0 * senses[at] - 1.0)
 	for angle in angles:
 		features.append(sin(angle))
@@ -34,12 +32,6 @@ static func observe(senses: Array, goal: Vector3, velocity: Vector3) -> Array:
 	features.append(cos(yaw) * velocity.x - sin(yaw) * velocity.z)
 	features.append(-senses[FALL_SPEED] / 10.0)
 	features.append(0.0 if senses[GROUNDED] < 0.0 else 2.0 * senses[GROUNDED] - 1.0)
-	if senses.size() > platform:
-		var way: Vector3 = Vector3(senses[platform], senses[platform + 1], senses[platform + 2])
-		way = way.rotated(Vector3.UP, -yaw) / 4.0
-		var seen: Array = [tanh(-way.z), tanh(way.x), tanh(way.y), senses[platform + 3]]
-		for at in seen.size():
-			features[platform - RAYS + PLATFORM_FEATURES[at]] = seen[at]
 	for at in features.size():
 		features[at] = clamp(features[at], -1.0, 1.0)
 	return features

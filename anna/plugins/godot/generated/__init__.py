@@ -1,0 +1,23 @@
+"""Random levels: the scene `generated`, on which the pretrained pilot learns, and `anna generate`."""
+
+from anna import SceneSpec
+from anna.plugins.godot import pilot
+
+SPEC = SceneSpec(
+    name="generated",
+    factory="anna.plugins.godot.generated.scene:GeneratedScene",
+    summary="Many random levels at once, each with another body.",
+    settings="anna.plugins.godot.settings:GodotSettings",
+    section="godot",
+    recommends={
+        **pilot.RECOMMENDED,
+        "timesteps": 60_000_000,
+        "godot.twin_agents": 16_000,
+        "godot.task.fail_penalty": 1.0,
+        "ppo.net_arch": {"pi": [72, 48], "vf": [96, 96]},
+        "ppo.rollout": 256_000,
+        "ppo.minibatches": 128,
+        "ppo.learning_rate": 3e-3,
+        "ppo.ent_coef_decay": 0.9,
+    },
+)

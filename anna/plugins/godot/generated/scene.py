@@ -1,0 +1,60 @@
+"""A navigation scene of many random levels at once, in the twin (anna's own simulation)."""
+
+import logging
+import math
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+
+from anna import InputError, SceneContext
+from anna.nav.episodes.controls import Controls
+from anna.nav.generating.generate import generate
+from anna.nav.scene import NavigationScene
+from anna.nav.task import Rules, Task
+from anna.plugins.godot.pilot.scene import layout_in
+from anna.plugins.godot.settings import GodotSettings
+
+log = logging.getLogger(__name__)
+
+_UNSEEN = 1_000_000_000  # added to the numbers of the levels that are not for training
+
+
+class GeneratedScene(NavigationScene):
+    engine = "twin"
+
+    def __init__(self, context: SceneContext) -> None:
+        if context.run.engine == "godot":
+            raise InputError(
+                "The scene generated plays only in the twin.",
+                "Leave out --engine, or write a level as a Godot scene with `anna generate`.",
+            )
+        self._context = context
+        self._settings: GodotSettings = context.settings
+        self._threads = ThreadPoolExecutor(context.run.threads, "twin")
+        judged = context.purpose == "eval"
+        super().__init__("generated", self._settings.pilot, judged=judged, layout=layout_in(context))
+        self.pinned = {"action_repeat": context.run.action_repeat}
+        self.about = {"task": "navigation", "layout": asdict(self.layout)}
+
+    def open_tasks(self) -> None:
+        from anna.nav.twin.pilots import TwinPilots  # imported late, since these start NVIDIA Warp
+        from anna.nav.twin.world import DeviceWorld
+
+        context, settings, repeat = self._context, self._settings, self._context.run.action_repeat
+        pilots = min(settings.twin_agents, context.episodes or settings.twin_agents)
+        count = min(settings.generated.levels, pilots)
+        first = settings.generated.first + _UNSEEN * (context.purpose != "train")
+        log.info("Preparing %s random levels.", f"{count:,}")
+        self._controls = []
+        for number in range(first, first + count):
+            plan = generate(number, settings.pilot)
+            rules = Rules.for_level(plan.level(), plan.pilot, settings.task, repeat, context.seed, self.layout)
+            world = DeviceWorld(rules.level, rules.body)
+            self._controls.append(Controls(plan.pilot))
+            self.tasks.append(Task(TwinPilots(world, rules.body, math.ceil(pilots / count), repeat, self._threads), rules))
+
+    def coverage(self) -> None:
+        return None
+
+    def close(self) -> None:
+        super().close()
+        self._threads.shutdown()
