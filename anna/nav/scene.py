@@ -19,7 +19,9 @@ from anna.nav.task import Task
 class NavigationScene(Scene):
     """An environment where agents walk to goals. Subclasses add a `Task` per batch of agents to `tasks`."""
 
-    def __init__(self, name: str, pilot: PilotSettings, *, judged: bool = False, layout: Layout = NAVIGATION) -> None:
+    def __init__(
+        self, name: str, pilot: PilotSettings, *, judged: bool = False, layout: Layout = NAVIGATION
+    ) -> None:
         self.name = name
         self.layout = layout
         self._judged = judged

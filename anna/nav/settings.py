@@ -45,7 +45,8 @@ class PilotSettings(Settings):
 
 class TaskSettings(Settings):
     layout: Literal["route", "navigation"] = Field(
-        "route", description="A new agent sees its planned route, or with `navigation`, its world coordinates."
+        "route",
+        description="A new agent sees its planned route, or with `navigation`, its world coordinates.",
     )
     episode_seconds: float = Field(30.0, gt=0, description="An episode lasts at most this many seconds.")
     min_separation: float = Field(10.0, ge=0, description="Random goals are at least this many metres away.")

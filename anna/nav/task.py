@@ -34,7 +34,7 @@ from anna.nav.pilot import (
 )
 from anna.nav.planning.directions import Directions
 from anna.nav.planning.guide import Guidance, Guide
-from anna.nav.planning.roadmap import Roadmap
+from anna.nav.planning.roadmap import Roadmap, roadmap_of
 from anna.nav.settings import PilotSettings, TaskSettings
 
 
@@ -50,7 +50,13 @@ class Rules:
 
     @classmethod
     def for_level(
-        cls, level: Level, pilot: PilotSettings, task: TaskSettings, repeat: int, seed: int, layout: Layout = NAVIGATION
+        cls,
+        level: Level,
+        pilot: PilotSettings,
+        task: TaskSettings,
+        repeat: int,
+        seed: int,
+        layout: Layout = NAVIGATION,
     ) -> Self:
         level = level if pilot.interacts else level.frozen()
         body = make_body(pilot, level.player)
@@ -67,7 +73,7 @@ class Rules:
 
     @cached_property
     def roadmap(self) -> Roadmap:
-        return Roadmap.of(self.level, self.routes.walkable, self.body, self.sprint_speed)
+        return roadmap_of(self.level, self.routes.walkable, self.body, self.sprint_speed)
 
     @cached_property
     def directions(self) -> Directions:
@@ -215,7 +221,9 @@ class Task:
         if self._show_goals:
             self._show_goals(rows, goals)
         if guidance := self._guide and self._guide.begin(rows, numbers, senses):
-            self._distances[rows] = np.where(np.isnan(guidance.distances), self._distances[rows], guidance.distances)
+            self._distances[rows] = np.where(
+                np.isnan(guidance.distances), self._distances[rows], guidance.distances
+            )
         return self._observe(senses, goals, np.zeros_like(goals), guidance)
 
     def _observe(
@@ -223,7 +231,9 @@ class Task:
     ) -> np.ndarray:
         if guidance is None:
             return observe(senses, goals, velocity)
-        return observe_route(senses, goals, velocity, guidance.ahead, self.rules.body, self.rules.sprint_speed)
+        return observe_route(
+            senses, goals, velocity, guidance.ahead, self.rules.body, self.rules.sprint_speed
+        )
 
 
 def _aim(senses: np.ndarray, goals: np.ndarray) -> np.ndarray:

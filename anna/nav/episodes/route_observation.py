@@ -1,5 +1,7 @@
 """The observation of the layout `route`: the way ahead as the pilot sees it, with no world coordinates."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,7 +10,9 @@ from anna.nav.episodes.body import RAY_COUNT
 from anna.nav.pilot import FALL_SPEED, GROUNDED, RAYS, YAW, Body, X, Y, Z
 
 WIDTH = 48
-_LEAP = slice(20, 35)  # the numbers that are 0 while no leap is in sight
+_SOON = 0.1  # seconds
+_RAYS = [RAYS + number for number in range(RAY_COUNT) if number not in (5, 6)]  # all but those to the rear
+_LEAP = slice(18, 31)  # the numbers that are 0 while no leap is in sight
 
 
 @dataclass(kw_only=True)
@@ -19,10 +23,10 @@ class Ahead:
     has_leap: np.ndarray
     take_off: np.ndarray  # of the next leap
     landing: np.ndarray
-    onward: np.ndarray  # the point after the landing
     landing_room: np.ndarray  # metres of free floor
     landing_drift: np.ndarray  # the velocity of a platform that is the landing
     wait: np.ndarray  # the metres that platforms are from where the leap needs them
+    room_at: Callable[[np.ndarray], np.ndarray]  # metres of free floor around points; -1 with no floor
     rooms: np.ndarray = field(init=False)  # metres of free floor around the pilot
     is_aboard: np.ndarray = field(init=False)
     drift: np.ndarray = field(init=False)  # the velocity of the platform that the pilot is aboard
@@ -39,11 +43,14 @@ def observe_route(
         """Vectors as their parts ahead and to the right."""
         return np.array([-sin * ways[..., X] - cos * ways[..., Z], cos * ways[..., X] - sin * ways[..., Z]])
 
-    ways = np.stack((*ahead.points, ahead.landing, goals, ahead.onward)) - feet
-    ways[5] -= ways[3]
+    ways = np.stack((*ahead.points, ahead.landing, goals)) - feet
     gaps = np.hypot(ways[..., X], ways[..., Z])
     headings = seen(ways) / (gaps + 0.3)  # shorter when close, where the direction swings about
     own = velocity * speed - ahead.drift
+    own[:, Y] = 0
+    skid = own * np.hypot(own[:, X], own[:, Z])[:, None] / (2 * body.acceleration)  # to where it could stop
+    rooms = ahead.room_at(np.vstack((feet + _SOON * own, feet + _SOON * own + skid))).reshape(2, -1)
+    pace = pace_of(body, speed)
 
     leap, to_take_off = seen(ahead.landing - ahead.take_off), seen(ahead.take_off - feet)
     leap /= np.hypot(*leap) + 0.01
@@ -51,33 +58,39 @@ def observe_route(
     lift = np.where(is_grounded, body.jump_speed, -senses[:, FALL_SPEED])
     air_jumps = np.where(is_grounded, body.air_jumps, -footing)
     # The flights to the landing's height: with no further jump, with one from the floor, and with all.
-    flights = _flight_seconds(np.array([lift * ~is_grounded, lift, lift]), np.outer((0, 0, 1), air_jumps), rise, body)
+    flights = _flight_seconds(
+        np.array([lift * ~is_grounded, lift, lift]), np.outer((0, 0, 1), air_jumps), rise, body
+    )
     aims = ways[3] + flights[..., None] * ahead.landing_drift
-    needs = np.hypot(aims[..., X], aims[..., Z]) / (speed * flights + 1e-6)
+    spans = np.hypot(aims[..., X], aims[..., Z])
+    first = np.minimum((aims * own).sum(axis=2) / (spans + 0.01), speed)
+    gaining = np.minimum(flights, (speed - first) / max(body.air_acceleration, 1e-3))
+    ranges = first * flights + body.air_acceleration * gaining * (flights - gaining / 2)
     seconds = np.where(flights[1] > 0, flights[1], flights[2])[:, None]
     miss = seen(ways[3] + seconds * (ahead.landing_drift - own))
 
     features = np.empty((WIDTH, len(feet)), np.float32)
-    features[:RAY_COUNT] = 2 * senses[:, RAYS : RAYS + RAY_COUNT].T - 1
-    features[RAY_COUNT:-4] = (
+    features[: len(_RAYS)] = 2 * senses.T[_RAYS] - 1
+    features[len(_RAYS) : -4] = (
         *headings[:, 0],
         *headings[:, 1],
         *headings[:, 2],
         _squashed(gaps[0], 3.0),
         _squashed(ways[0, :, Y], 1.0),
         *headings[:, 3],
-        *headings[:, 5],
-        _squashed(gaps[3], 0.5 * speed),
+        _squashed(gaps[3], 0.5 * pace),
         _squashed(rise, body.rise + body.step_height),
-        _squashed((to_take_off * leap).sum(axis=0), 0.2 * speed),
+        _squashed((to_take_off * leap).sum(axis=0), 0.2 * pace),
         _squashed(to_take_off[1] * leap[0] - to_take_off[0] * leap[1], 1.5),
-        *np.where(flights > 0, needs - 1, 1),
+        *np.where(flights > 0, _squashed(spans - ranges, 1.5), 1),
         *_squashed(miss, 1.5),
         _squashed(ahead.landing_room, 1.0),
         _squashed(ahead.wait, 2.0),
         *headings[:, 4],
         _squashed(gaps[4], 8.0),
-        *seen(own) / speed,
+        *seen(own) / pace,
+        *_squashed(seen(skid), 1.5),
+        *np.where(rooms < 0, -1, _squashed(rooms, 1.0)),
         _squashed(-senses[:, FALL_SPEED], 0.25 * body.gravity),
         np.where(footing < 0, 0, 2 * footing - 1),
         _squashed(ahead.rooms, 1.0),
@@ -88,10 +101,23 @@ def observe_route(
     return np.ascontiguousarray(features.clip(-1, 1, out=features).T)
 
 
+def pace_of(body: Body, speed: float) -> float:
+    """The speed that a body gets to in a few metres, which for a sluggish one is less than its sprint."""
+    return min(speed, math.sqrt(2 * body.acceleration * 5.0))
+
+
 def traits(body: Body, speed: float) -> list[float]:
     """Describe a body by its speed, the seconds that it takes to reach that on a floor and aloft, and its jump."""
-    seconds = speed / body.acceleration, speed / max(body.air_acceleration, 1e-3), 2 * body.jump_speed / body.gravity
-    return [2 * value / (value + usual) - 1 for value, usual in zip((speed, *seconds), (7, 0.4, 0.4, 0.8), strict=True)]
+    pace = pace_of(body, speed)
+    seconds = (
+        pace / body.acceleration,
+        pace / max(body.air_acceleration, 1e-3),
+        2 * body.jump_speed / body.gravity,
+    )
+    return [
+        2 * value / (value + usual) - 1
+        for value, usual in zip((pace, *seconds), (7, 0.4, 0.4, 0.8), strict=True)
+    ]
 
 
 def _flight_seconds(lifts: np.ndarray, air_jumps: np.ndarray, rise: np.ndarray, body: Body) -> np.ndarray:

@@ -75,7 +75,9 @@ class Blueprint:
             Actor(name=f"Platform{n}", kind=Kind.PLATFORM, track=block.track().astype(np.float32))
             for n, block in enumerate(moving)
         ]
-        actors += [Actor(name=f"Pad{n}", kind=Kind.JUMP_PAD, vector=(0, p.speed, 0)) for n, p in enumerate(self.pads)]
+        actors += [
+            Actor(name=f"Pad{n}", kind=Kind.JUMP_PAD, vector=(0, p.speed, 0)) for n, p in enumerate(self.pads)
+        ]
         parts = [(block, 1, -1) for block in self.blocks if not block.seconds]
         parts += [(block, 1, n) for n, block in enumerate(moving)]
         parts += [(pad.volume, 0, n) for n, pad in enumerate(self.pads, len(moving))]

@@ -13,19 +13,19 @@ def spread(random: np.random.Generator, low: float, high: float) -> float:
 
 
 def random_pilot(random: np.random.Generator) -> PilotSettings:
-    speed = spread(random, 2.5, 10) if random.random() < 0.82 else spread(random, 10, 18)
+    speed = spread(random, 2.5, 10) if random.random() < 0.85 else spread(random, 10, 18)
     # A very fast player takes long to get up to speed, as a pushed rigid body does.
-    seconds = spread(random, 0.4, 2.5) if speed > 10 else spread(random, 0.05, 1.2)
-    is_instant = random.random() < (0.1 if speed > 10 else 0.35)
-    height, jump = random.uniform(0.9, 2.2), spread(random, 0.7, 4)
+    seconds = spread(random, 0.4, 2.5) if speed > 10 else spread(random, 0.08, 1.6)
+    is_instant = random.random() < (0.1 if speed > 10 else 0.25)
+    height, jump = random.uniform(0.8, 2.2), spread(random, 0.7, 4)
     measures = {
-        "radius": random.uniform(0.25, min(0.6, 0.37 * height)),
+        "radius": random.uniform(0.25, min(0.6, 0.45 * height)),
         "height": height,
         "sprint_speed": speed,
         "walk_speed": speed * (1 if random.random() < 0.65 else random.uniform(0.5, 0.7)),
         "jump_height": jump,
         "gravity": 8 * jump / random.uniform(0.45, 1.25) ** 2,  # from the seconds of a jump
-        "step_height": random.uniform(0.1, 0.4),
+        "step_height": random.uniform(0.07, 0.4),
         "acceleration": 0 if is_instant else speed / seconds,
         "air_control": 1 if random.random() < 0.6 else spread(random, 0.15, 1),
         "air_jumps": random.choice(3, p=(0.72, 0.22, 0.06)),

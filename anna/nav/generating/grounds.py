@@ -35,15 +35,23 @@ def add_rooms(plan: Blueprint, random: np.random.Generator) -> None:
             wall(*at, start, end, tall if kind == "closed" else rise * random.uniform(0.4, 0.9))
     for _ in range(int(random.uniform(0, 0.025) * side**2)):
         x, z = random.uniform(0, side, 2)
-        height, width, depth = spread(random, 0.3, tall), spread(random, 0.5, cell / 2), spread(random, 0.5, cell / 2)
+        height, width, depth = (
+            spread(random, 0.3, tall),
+            spread(random, 0.5, cell / 2),
+            spread(random, 0.5, cell / 2),
+        )
         pitch = random.uniform(0.2, 1.1) * (random.random() < 0.3)
-        plan.blocks.append(Block((x, height, z), (width, height + 2, depth), random.uniform(0, 7), pitch, random.random() < 0.3))
+        plan.blocks.append(
+            Block(
+                (x, height, z), (width, height + 2, depth), random.uniform(0, 7), pitch, random.random() < 0.3
+            )
+        )
 
 
 def add_terraces(plan: Blueprint, random: np.random.Generator) -> None:
     """Columns of rolling height, with holes, ramps and slabs that float above them."""
-    cell, step = spread(random, 1.8, 5), rise_of(plan.pilot) * random.uniform(0.35, 0.9)
-    count, holes = round(random.uniform(22, 34) / cell), random.uniform(0, 0.35)
+    cell, step = spread(random, 1, 4.5), rise_of(plan.pilot) * random.uniform(0.35, 0.9)
+    count, holes = round(random.uniform(14, 20) / math.sqrt(cell)), random.uniform(0, 0.35)
     waves = random.normal(0, 0.55, (3, 2))
     phases, swell = random.uniform(0, 7, 3), random.uniform(0.5, 2)
     heights = np.zeros((count, count))
@@ -58,6 +66,6 @@ def add_terraces(plan: Blueprint, random: np.random.Generator) -> None:
         if 0 < climb < 0.9 * cell and random.random() < 0.4:
             size = cell, 0.3, math.hypot(cell, climb)
             plan.blocks.append(Block((x, height + climb / 2, z), size, pitch=math.atan2(climb, cell)))
-        elif random.random() < 0.08:
+        elif random.random() < 0.1:
             above = height + (plan.pilot.height or 2) + random.uniform(0.7, 3)
             plan.blocks.append(Block((x, above, z), (cell, 0.5, cell)))

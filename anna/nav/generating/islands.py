@@ -25,7 +25,7 @@ class _Archipelago:
     def __init__(self, plan: Blueprint, random: np.random.Generator) -> None:
         self._plan, self._random, self._pilot = plan, random, plan.pilot
         self._rise = rise_of(plan.pilot)
-        self._scale = max(1.0, plan.pilot.sprint_speed / 8)  # a fast body needs more floor
+        self._widest = random.uniform(3, 11)  # metres across an island
         self._islands = [Block((0, 0, 0), (8, 1, 8))]
         self._taken = [(np.zeros(3), 5.0)]  # the places and radii that a new island keeps away from
 
@@ -41,19 +41,26 @@ class _Archipelago:
         self._plan.blocks += self._islands
         if random.random() < 0.35:  # a miss then costs a walk back, and not the episode
             tops = np.array([island.top for island in self._islands])
-            (x, _, z), (width, _, depth) = (tops.min(0) + tops.max(0)) / 2, np.minimum(np.ptp(tops, 0) + 12, 50)
+            (x, _, z), (width, _, depth) = (
+                (tops.min(0) + tops.max(0)) / 2,
+                np.minimum(np.ptp(tops, 0) + 12, 50),
+            )
             self._plan.blocks.append(Block((x, tops[:, 1].min() - 0.6 * self._rise, z), (width, 1, depth)))
 
     def _attach(self, parent: Block, joint: str) -> None:
         random, pilot = self._random, self._pilot
-        heading, side = random.uniform(0, 2 * math.pi), self._scale * spread(random, 1.2, 9)
+        heading, side = random.uniform(0, 2 * math.pi), spread(random, 1, self._widest)
         is_round, is_pillar = random.random() < 0.35, random.random() < 0.4
-        size = side, 8 if is_pillar else random.uniform(0.3, 1), side * (1 if is_round else spread(random, 0.6, 1.7))
+        size = (
+            side,
+            8 if is_pillar else random.uniform(0.3, 1),
+            side * (1 if is_round else spread(random, 0.6, 1.7)),
+        )
         tilt = random.uniform(-0.3, 0.3) * (joint == "gap" and not is_pillar and random.random() < 0.2)
         island = Block((0, 0, 0), size, heading + random.normal(0, 0.4), tilt, is_round)
         edge, run_up = _moved(parent.top, heading, parent.reach(heading)), 1.6 * parent.reach(heading)
         up = self._rise * random.uniform(-1, 1) * random.choice((0.3, 0.95))
-        leap, deck = range_of(pilot, 0, run_up), spread(random, 1.8, 4.5)
+        leap, deck = range_of(pilot, 0, run_up), spread(random, 1, 4)
         blocks, pads = [], []
         if joint == "gap":
             gap = range_of(pilot, up, run_up) * random.uniform(0.25, 0.95)
@@ -76,12 +83,17 @@ class _Archipelago:
             gap = near + deck + across + far
             start = _moved(edge, heading, near + deck / 2, self._rise * random.uniform(-0.3, 0.4))
             travel = _moved((0, 0, 0), heading, across, up)
-            seconds = max(random.uniform(3, 8), 4 * across / pilot.sprint_speed)
-            blocks = [Block(start, (deck, random.uniform(0.3, 1), deck), heading, travel=travel, seconds=seconds)]
+            seconds = max(random.uniform(3, 10), 4 * across / pilot.sprint_speed)
+            blocks = [
+                Block(start, (deck, random.uniform(0.3, 1), deck), heading, travel=travel, seconds=seconds)
+            ]
 
         island = replace(island, top=_moved(edge, heading, gap + island.reach(heading + math.pi), up))
         way = [_moved(edge, heading, gap * share, up * share) for share in (0.3, 0.7)] * bool(blocks or pads)
-        wanted = [(np.array(island.top), max(island.size[::2]) / 2), *((np.array(at), deck / 2) for at in way)]
+        wanted = [
+            (np.array(island.top), max(island.size[::2]) / 2),
+            *((np.array(at), deck / 2) for at in way),
+        ]
         if all(self._is_free(place, radius, parent) for place, radius in wanted):
             self._islands.append(island)
             self._taken += wanted

@@ -22,6 +22,8 @@ WAYPOINT = np.dtype(
     [("start", np.float32, 3), ("clock", np.int32), ("platform", np.int32), ("trigger", np.int32)]
 )
 
+UNREADABLE = OSError, EOFError, KeyError, ValueError, TypeError, zipfile.BadZipFile  # a cached file's faults
+
 _GRID_FIELDS = ("origin", "cell", "shape", "points", "columns")
 _ARRAYS, _GRAPHS = ("roomy", "waypoints", "patches", "at_limit"), ("moves", "paths", "walks")
 _GRAPH_FIELDS = ("data", "indices", "indptr")
@@ -37,6 +39,7 @@ class Walkable:
     waypoints: np.ndarray
     patches: np.ndarray  # by node: its patch, an area connected by walking alone
     at_limit: np.ndarray  # by node: the survey ends here, and the level's floor may go on
+    key: str = ""  # names the level, the body and the survey in the cache
 
     @cached_property
     def points(self) -> np.ndarray:
@@ -58,7 +61,7 @@ class Walkable:
             for graph in _GRAPHS:
                 data, indices, indptr = (stored[f"{graph}_{name}"] for name in _GRAPH_FIELDS)
                 fields[graph] = csr_array((data, indices, indptr), shape=(len(indptr) - 1,) * 2)
-            return cls(grid=grid, **fields)
+            return cls(grid=grid, key=path.stem, **fields)
 
 
 def walkable_surface(level: Level, body: Body, speed: float, seconds: float) -> Walkable:
@@ -70,11 +73,11 @@ def walkable_surface(level: Level, body: Body, speed: float, seconds: float) -> 
     for source in sorted(file for part in ("levels", "paths", "twin") for file in (nav / part).rglob("*.py")):
         key.update(source.read_bytes())
     path = cache_dir() / "surfaces" / f"{key.hexdigest()[:32]}.npz"
-    with suppress(OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile):
+    with suppress(*UNREADABLE):
         return Walkable.load(path)
 
     from anna.nav.paths.survey import survey  # starts Warp, which a run in Godot needs for nothing else
 
-    walkable = survey(level, body, speed, plan)
+    walkable = replace(survey(level, body, speed, plan), key=path.stem)
     walkable.save(path)
     return walkable

@@ -30,9 +30,13 @@ class Directions:
             lasts = last_points(roadmap, goal)
             metres = np.linalg.norm(roadmap.points[lasts] - goal.point, axis=1)
             backwards.append((np.full(len(lasts), end), lasts, self.weights[end] * metres + 0.01))
-        costs, nexts = dijkstra(graph_of(backwards, len(self.points)), indices=self.ends, return_predecessors=True)
+        costs, nexts = dijkstra(
+            graph_of(backwards, len(self.points)), indices=self.ends, return_predecessors=True
+        )
         self.costs = costs.astype(np.float32)
-        self.nexts = np.where(nexts < 0, self.ends[:, None], nexts).astype(np.int32)  # with no route: straight on
+        self.nexts = np.where(nexts < 0, self.ends[:, None], nexts).astype(
+            np.int32
+        )  # with no route: straight on
         is_stop = np.append(roadmap.arrivals == Arrival.STOP, zeros > 0)
         while (passes := is_stop[self.nexts]).any():
             self.nexts[passes] = self.nexts[np.nonzero(passes)[0], self.nexts[passes]]

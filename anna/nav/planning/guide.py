@@ -36,7 +36,9 @@ class Guide:
             (np.flatnonzero(stops & (roadmap.platforms == number)), each.half_widths)
             for number, each in enumerate(platforms_of(level), 1)
         ]
-        self._triggers = list(zip(np.flatnonzero(stops & (roadmap.triggers > 0)), triggers_of(level), strict=True))
+        self._triggers = list(
+            zip(np.flatnonzero(stops & (roadmap.triggers > 0)), triggers_of(level), strict=True)
+        )
         self._goals, self._places = np.zeros(count, np.intp), np.zeros(count, np.intp)
         self._feet = np.zeros((count, 3), np.float32)
         # By pilot and platform number. Number 0 is the ground, which stays at 0.
@@ -50,12 +52,14 @@ class Guide:
     def follow(self, senses: np.ndarray, rows: np.ndarray | slice = slice(None)) -> Guidance:
         """Take the `senses` of the pilots `rows`, one step after the last call."""
         roadmap, feet, is_grounded = self._directions.roadmap, senses[:, :3], senses[:, GROUNDED] > 0
-        tops = self._tops[rows].copy()
+        tops, own = self._tops[rows].copy(), np.arange(len(feet))
         tops[:, 1:] = senses[:, PLATFORM:].reshape(len(feet), -1, 3)
         drifts = tops - self._tops[rows]
         drifts *= (np.abs(drifts).max(axis=2, keepdims=True) < self._body.height) / np.float32(self._seconds)
 
-        nodes = roadmap.grid.nearest(feet, self._body.height / 2)
+        nodes, weights = roadmap.grid.around(feet, self._body.height / 2)
+        fits = np.where(nodes < 0, -np.inf, weights - 2 * np.abs(roadmap.grid.points[nodes, Y] - feet[:, Y]))
+        nodes = nodes[fits.argmax(axis=0), own]
         is_on_floor = is_grounded & (nodes >= 0)
         places = np.where(is_on_floor, roadmap.places[nodes], self._places[rows])
         rooms, carriers = roadmap.floor_rooms[nodes] * is_on_floor, np.zeros(len(feet), np.intp)
@@ -74,8 +78,13 @@ class Guide:
 
         ahead, costs = self._ahead(self._goals[rows], places, tops, drifts, feet)
         ahead.rooms, ahead.is_aboard = rooms, carriers > 0
-        ahead.drift = drifts[np.arange(len(feet)), carriers]
+        ahead.drift = drifts[own, carriers]
         return Guidance(ahead, np.where((is_on_floor | (carriers > 0)) & np.isfinite(costs), costs, np.nan))
+
+    def _room_at(self, points: np.ndarray) -> np.ndarray:
+        roadmap = self._directions.roadmap
+        nodes = roadmap.grid.node_at(roadmap.grid.columns_of(points), points[:, Y], self._body.height / 2)
+        return np.where(nodes < 0, -1, roadmap.floor_rooms[nodes])
 
     def _note_triggers(self, places: np.ndarray, senses: np.ndarray, before: np.ndarray) -> None:
         """Put the pilots that a pad has just thrown, or a teleporter has moved, at that trigger's point."""
@@ -95,27 +104,33 @@ class Guide:
     ) -> tuple[Ahead, np.ndarray]:
         directions, own = self._directions, np.arange(len(places))
         table_rows = goals * directions.nexts.shape[1]
-        chain = np.empty((LOOK_AHEAD + 2, len(places)), np.intp)
+        chain = np.empty((LOOK_AHEAD + 1, len(places)), np.intp)
         chain[0] = places
         for at in range(1, len(chain)):
             chain[at] = directions.nexts.take(table_rows + chain[at - 1])
-        is_landing = directions.is_landing[chain[1:-1]]
+        is_landing = directions.is_landing[chain[1:]]
         first = is_landing.argmax(axis=0)
-        shown = np.vstack((chain[1:4], chain[first + np.arange(3)[:, None], own]))  # then the leap's three
+        shown = np.vstack(
+            (chain[1:4], chain[first + np.arange(2)[:, None], own])
+        )  # then take-off and landing
 
         planned, platforms = directions.points[shown], directions.platforms[shown]
-        points = np.where(platforms[..., None] > 0, tops[own, platforms], planned) if self._platforms else planned
+        points = (
+            np.where(platforms[..., None] > 0, tops[own, platforms], planned) if self._platforms else planned
+        )
         ahead = Ahead(
             points=points[:3],
             has_leap=is_landing.any(axis=0),
             take_off=points[3],
             landing=points[4],
-            onward=points[5],
+            room_at=self._room_at,
             landing_room=directions.rooms[shown[4]],
             landing_drift=drifts[own, platforms[4]],
             wait=np.linalg.norm(points[3:5] - planned[3:5], axis=2).sum(axis=0),
         )
         walked = directions.weights[chain[1]] * np.linalg.norm(planned[0] - feet, axis=1)
         is_aboard = directions.platforms[places] > 0
-        costs = directions.costs.take(table_rows + np.where(is_aboard, places, chain[1])) + walked * ~is_aboard
+        costs = (
+            directions.costs.take(table_rows + np.where(is_aboard, places, chain[1])) + walked * ~is_aboard
+        )
         return ahead, np.where(np.isfinite(directions.costs.take(table_rows + places)), costs, np.inf)

@@ -14,12 +14,14 @@ from anna.nav.levels.platforms import platforms_of
 from anna.nav.levels.triggers import triggers_of
 from anna.nav.paths.moves import LEAP_COST, Moves, graph_of
 from anna.nav.paths.surface import Walkable
-from anna.nav.pilot import Body, Y
+from anna.nav.pilot import Body, X, Y, Z
 from anna.nav.planning.regions import Regions, first_of_each
-from anna.nav.planning.risk import leap_price
+from anna.nav.planning.risk import failure_price, leap_price
+from anna.nav.planning.trials import Trials
 
 _DETOUR = 1.25  # a leap is left out if another way costs at most this many times as much
 _TILE = 8.0  # metres; leaps between the same two tiles are alike
+_TAKE_OFF_GAP = 1.5  # metres between the take-offs that are considered
 _TABLE_ENTRIES = 4_000_000
 
 
@@ -41,9 +43,11 @@ class Links:
     def moves(self) -> Moves:
         return self.sources, self.targets, self.costs
 
-    def cheapest(self, preference: np.ndarray | float = 0.0) -> Self:
-        """Keep one link for each pair of places."""
-        return self[first_of_each(np.column_stack((self.sources, self.targets)), self.costs - preference)]
+    def cheapest(self, *keys: np.ndarray, preference: np.ndarray | float = 0.0) -> Self:
+        """Keep one link for each pair of places, and each value of the integers `keys`."""
+        return self[
+            first_of_each(np.column_stack((self.sources, self.targets, *keys)), self.costs - preference)
+        ]
 
 
 class Linker:
@@ -51,6 +55,7 @@ class Linker:
 
     def __init__(self, level: Level, walkable: Walkable, regions: Regions, body: Body, speed: float) -> None:
         self._walkable, self._body, self._speed = walkable, body, speed
+        self._trials = Trials(level, walkable, body, speed)
         size, waypoints = len(walkable.grid.points), walkable.waypoints
         own = np.arange(len(waypoints))
         self.nodes = np.append(regions.hubs, size + own)  # by place
@@ -75,22 +80,33 @@ class Linker:
         return self._links(moves.row[is_ride], moves.col[is_ride], moves.data[is_ride])
 
     def leaps(self, others: list[Moves]) -> Links:
-        """Return the leaps that the `others` and cheaper leaps do not make needless."""
-        leaps = self._priced_leaps().cheapest()
-        patches = np.append(self._walkable.patches, -1 - np.maximum(self.platforms, self.triggers)[self._off])
-        tiles = np.column_stack((np.floor(self._walkable.points / _TILE).astype(int), patches))[self.nodes]
+        """Return the leaps that the `others` and cheaper leaps do not make needless.
+
+        Trying a leap takes time, so one is tried only when it is the cheapest of those that are like it.
+        """
+        leaps, points = self._priced_leaps(), self._walkable.points
+        leaps = leaps.cheapest(np.floor(points[leaps.firsts] / _TAKE_OFF_GAP).astype(int))
+        patches = -np.maximum(self.platforms, self.triggers)
+        patches[: len(self._walkable.patches)] = self._walkable.patches
+        kinds = np.column_stack(
+            (np.floor(points[leaps.firsts] / _TILE), patches[leaps.firsts], patches[leaps.seconds])
+        )
+        is_priced = np.maximum(leaps.firsts, leaps.seconds) >= len(
+            self._walkable.patches
+        )  # trials need a floor
         undecided, kept = np.arange(len(leaps.costs)), np.zeros(0, int)
         while len(undecided):
             rest = leaps[undecided]
-            is_needed = self._without(rest, [*others, leaps[kept].moves]) > _DETOUR * rest.costs
-            undecided, rest = undecided[is_needed], rest[is_needed]
-            best = first_of_each(np.hstack((tiles[rest.sources], patches[self.nodes[rest.targets], None])), rest.costs)
-            undecided, kept = np.delete(undecided, best), np.append(kept, undecided[best])
+            undecided = undecided[self._without(rest, [*others, leaps[kept].moves]) > _DETOUR * rest.costs]
+            best = undecided[first_of_each(kinds[undecided].astype(int), leaps.costs[undecided])]
+            new = best[~is_priced[best]]
+            prices = failure_price(self._trials.failures(leaps.firsts[new], leaps.seconds[new]))
+            leaps.costs[new] += prices
+            leaps.middles[new] += prices
+            is_priced[new] = True
+            best = np.setdiff1d(best, new[prices > 0])  # those compete again, at their new cost
+            undecided, kept = np.setdiff1d(undecided, best), np.append(kept, best)
         return leaps[kept]
-
-    @property
-    def _off(self) -> slice:
-        return slice(len(self._walkable.grid.points), None)
 
     def _is_ride(self, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
         return (self.platforms[firsts] > 0) & (self.platforms[firsts] == self.platforms[seconds])
@@ -105,11 +121,16 @@ class Linker:
         walks = self._walkable.walks.copy()
         walks.resize(moves.shape)
         is_leap = (np.ravel(walks[moves.row, moves.col]) == 0) & ~self._is_ride(moves.row, moves.col)
-        firsts, seconds = moves.row[is_leap], moves.col[is_leap]
-        # A survey's leap often ends on a rim, so its region's hub is tried as the aim too.
-        firsts, seconds = np.tile(firsts, 2), np.append(seconds, self.nodes[self.places[seconds]])
+        firsts, seconds, metres = moves.row[is_leap], moves.col[is_leap], moves.data[is_leap] - LEAP_COST
+        # A survey's leap often ends on a rim, so a hub that lies beyond that is an aim too.
+        hubs = self.nodes[self.places[seconds]]
+        is_beyond = ((points[hubs] - points[seconds]) * (points[seconds] - points[firsts]))[:, [X, Z]].sum(
+            axis=1
+        ) > 0
+        firsts, metres = (np.append(each, each[is_beyond]) for each in (firsts, metres))
+        seconds = np.append(seconds, hubs[is_beyond])
         ways = points[seconds] - points[firsts]
-        metres = np.maximum(np.tile(moves.data[is_leap], 2) - LEAP_COST, np.linalg.norm(ways, axis=1))
+        metres = np.maximum(metres, np.linalg.norm(ways, axis=1))
         run_ups = self._to_hub[firsts] + self.rooms[self.nodes[self.places[firsts]]] + self._body.radius
         triggers = self.triggers[firsts]
         ways[self._is_thrown[triggers]] = 0  # such a flight is not the body's own

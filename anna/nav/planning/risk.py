@@ -6,6 +6,8 @@ from anna.nav.pilot import Body, X, Y, Z
 
 _ANY_LEAP = 2.0  # metres, so that a route prefers the floor
 _LONG, _HIGH, _NARROW, _FAST = 30.0, 10.0, 3.0, 3.0  # metres for a leap at the body's limit in each way
+_SHEER = 4.0  # for each metre that a drop's aim is too close to lead the body over the edge
+_FAILING = 50.0
 
 
 def leap_price(
@@ -19,7 +21,9 @@ def leap_price(
     spans, rises = np.hypot(ways[:, X], ways[:, Z]), ways[:, Y]
     air_lift = body.air_jumps * body.air_jump_speed
     summits = (lifts**2 + air_lift * body.air_jump_speed) / (2 * body.gravity) + body.step_height
-    seconds = (lifts + air_lift) / body.gravity + np.sqrt(2 * np.maximum(summits - rises, 0.02) / body.gravity)
+    seconds = (lifts + air_lift) / body.gravity + np.sqrt(
+        2 * np.maximum(summits - rises, 0.02) / body.gravity
+    )
 
     first = np.minimum(speed, np.sqrt(2 * body.acceleration * run_ups))
     gaining = np.minimum(seconds, (speed - first) / max(body.air_acceleration, 1e-3))
@@ -29,9 +33,15 @@ def leap_price(
         _ANY_LEAP
         + _LONG * _beyond(spans / (ranges + body.radius), 0.5)
         + _HIGH * _beyond(rises / summits, 0.7)
+        + _SHEER * np.maximum(2 * body.radius + 1 - spans, 0) * (rises < 0)
         + _NARROW / (1 + 2 * rooms)
         + _FAST * np.minimum(skids / (2 * rooms + 1), 4)
     )
+
+
+def failure_price(shares: np.ndarray) -> np.ndarray:
+    """The further price of leaps that fail in these shares of their trials."""
+    return _FAILING * shares**1.5
 
 
 def _beyond(shares: np.ndarray, easy: float) -> np.ndarray:

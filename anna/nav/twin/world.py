@@ -39,8 +39,7 @@ class DeviceWorld:
         self._meshes: list[wp.Mesh] = []
         self.data = data = World()
         data.dt = 1 / level.tick_rate
-        for name in _MEASURES:
-            setattr(data, name, getattr(body, name))
+        self.take_measures(body)
 
         carriers = [*level.numbers_of(Kind.PLATFORM), *level.numbers_of(Kind.CONVEYOR)]
         flags = level.surfaces.astype(np.int32)
@@ -59,6 +58,10 @@ class DeviceWorld:
             [level.actors[owner] for owner in carriers], flags, level.stops(body.collision_mask)
         )
         self._add_triggers()
+
+    def take_measures(self, body: Body) -> None:
+        for name in _MEASURES:
+            setattr(self.data, name, getattr(body, name))
 
     def _sort(self, triangles: np.ndarray) -> Boxes:
         boxes = Boxes()

@@ -47,10 +47,14 @@ class GeneratedScene(NavigationScene):
         self._controls = []
         for number in range(first, first + count):
             plan = generate(number, settings.pilot)
-            rules = Rules.for_level(plan.level(), plan.pilot, settings.task, repeat, context.seed, self.layout)
+            rules = Rules.for_level(
+                plan.level(), plan.pilot, settings.task, repeat, context.seed, self.layout
+            )
             world = DeviceWorld(rules.level, rules.body)
             self._controls.append(Controls(plan.pilot))
-            self.tasks.append(Task(TwinPilots(world, rules.body, math.ceil(pilots / count), repeat, self._threads), rules))
+            self.tasks.append(
+                Task(TwinPilots(world, rules.body, math.ceil(pilots / count), repeat, self._threads), rules)
+            )
 
     def coverage(self) -> None:
         return None
