@@ -1,4 +1,4 @@
-"""Writing levels as `.tscn` files that Godot 3 and Godot 4 both load."""
+"""The yards, walls, ramps and hazards that the benchmarks' levels are made of."""
 
 import math
 from pathlib import Path
@@ -6,36 +6,11 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-Vector = tuple[float, float, float]
-
-COLOURS = {"floor": (0.45, 0.5, 0.45), "wall": (0.72, 0.7, 0.66), "accent": (0.85, 0.55, 0.2)}
-
-
-def _numbers(values: object) -> str:
-    return ", ".join(f"{round(value, 5) + 0.0:.7g}" for value in np.ravel(np.asarray(values, float)).tolist())
+from anna.godot.projects.level_writer import SceneWriter, numbers, transform
+from anna.nav.levels.actors import Vector
 
 
-def _transform(at: Vector, yaw: float = 0.0, pitch: float = 0.0) -> str:
-    basis = Rotation.from_euler("YX", (yaw, pitch), degrees=True).as_matrix()
-    return f"Transform( {_numbers(basis)}, {_numbers(at)} )"
-
-
-class LevelWriter:
-    def __init__(self, name: str) -> None:
-        self._resources: dict[str, int] = {}
-        self._names: dict[str, int] = {}
-        self._nodes = [f'[node name="{name}" type="Spatial"]\n']
-
-    def box(
-        self, name: str, at: Vector, size: Vector, colour: str = "wall", yaw: float = 0.0, pitch: float = 0.0
-    ) -> None:
-        shape = self._resource("BoxShape", extents=f"Vector3( {_numbers(np.divide(size, 2))} )")
-        mesh = self._resource(
-            "CubeMesh", material=self._material(colour), size=f"Vector3( {_numbers(size)} )"
-        )
-        body = self._collider(name, "StaticBody", shape, _transform(at, yaw, pitch))
-        self._node("Mesh", "MeshInstance", body, mesh=mesh)
-
+class LevelWriter(SceneWriter):
     def wall(
         self, start: tuple[float, float], end: tuple[float, float], height: float = 3.0, base: float = 0.0
     ) -> None:
@@ -69,53 +44,23 @@ class LevelWriter:
 
         def measures(size: Vector) -> dict[str, str]:
             sides = dict(zip(("width", "height", "depth"), (f"{side:.2f}" for side in size), strict=True))
-            return {**sides, "material": self._material(colour)}
+            return {**sides, "material": self.material(colour)}
 
-        slab = self._node(
-            name, "CSGBox", ".", transform=_transform(at), use_collision="true", **measures(size)
-        )
+        slab = self.node(name, "CSGBox", ".", transform=transform(at), use_collision="true", **measures(size))
         for centre, hole in holes:
             x, y, z = np.subtract(centre, at)
-            self._node(
-                "Hole", "CSGBox", slab, transform=_transform((x, y, z)), operation="2", **measures(hole)
-            )
+            self.node("Hole", "CSGBox", slab, transform=transform((x, y, z)), operation="2", **measures(hole))
 
     def mesh(self, name: str, triangles: np.ndarray) -> None:
         """Concave collision, from triangles that are anticlockwise seen from the front."""
-        shape = self._resource(
-            "ConcavePolygonShape", data=f"PoolVector3Array( {_numbers(triangles[:, ::-1])} )"
+        shape = self.resource(
+            "ConcavePolygonShape", data=f"PoolVector3Array( {numbers(triangles[:, ::-1])} )"
         )
-        self._collider(name, "StaticBody", shape, _transform((0, 0, 0)))
+        self.collider(name, "StaticBody", shape, transform((0, 0, 0)))
 
     def hazard(self, at: Vector, size: Vector) -> None:
-        shape = self._resource("BoxShape", extents=f"Vector3( {_numbers(np.divide(size, 2))} )")
-        self._collider("Hazard", "Area", shape, _transform(at), group="anna_hazard")
-
-    def marker(self, name: str, group: str, at: Vector) -> None:
-        self._node(name, "Spatial", ".", group, transform=_transform(at))
+        self.collider("Hazard", "Area", self.box_shape(size), transform(at), group="anna_hazard")
 
     def save(self, path: Path) -> Path:
-        header = f"[gd_scene load_steps={len(self._resources) + 1} format=2]\n"
-        resources = [text.replace("#", str(number), 1) for text, number in self._resources.items()]
-        path.write_text("\n".join([header, *resources, *self._nodes]))
+        path.write_text(self.text())
         return path
-
-    def _collider(self, name: str, kind: str, shape: str, transform: str, group: str = "") -> str:
-        body = self._node(name, kind, ".", group, transform=transform)
-        self._node("Shape", "CollisionShape", body, shape=shape)
-        return body
-
-    def _material(self, colour: str) -> str:
-        return self._resource("SpatialMaterial", albedo_color=f"Color( {_numbers(COLOURS[colour])}, 1 )")
-
-    def _resource(self, kind: str, **properties: str) -> str:
-        text = f'[sub_resource type="{kind}" id=#]\n' + "".join(f"{k} = {v}\n" for k, v in properties.items())
-        return f"SubResource( {self._resources.setdefault(text, len(self._resources) + 1)} )"
-
-    def _node(self, name: str, kind: str, parent: str, group: str = "", **properties: str) -> str:
-        count = self._names[f"{parent}/{name}"] = self._names.get(f"{parent}/{name}", 0) + 1
-        name += str(count) if count > 1 else ""
-        groups = f' groups=["{group}"]' if group else ""
-        lines = "".join(f"{key} = {value}\n" for key, value in properties.items())
-        self._nodes.append(f'[node name="{name}" type="{kind}" parent="{parent}"{groups}]\n{lines}')
-        return name

@@ -4,8 +4,9 @@ import math
 from itertools import pairwise
 from pathlib import Path
 
+from anna.nav.levels.actors import Vector
 from anna.plugins.godot.pilot.source import PROJECT_FILES
-from benchmarks.level_writer import LevelWriter, Vector
+from benchmarks.level_writer import LevelWriter
 from benchmarks.measure import ENGINES, Bench
 
 PLANTED = {

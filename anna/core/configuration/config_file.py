@@ -1,6 +1,7 @@
 """Finding and reading anna.toml."""
 
 import codecs
+import glob
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -62,6 +63,14 @@ def read_config_file(path: Path) -> ConfigFile:
     if not isinstance(sweep, dict):
         raise InputError(f"{path}: 'sweep' is not a table.", "Start it with [sweep].")
     return ConfigFile(path, settings, profiles, files, disabled, sweep)
+
+
+def files_matching(pattern: str, folder: Path = Path()) -> list[Path]:
+    """The files that a path from `folder` names, in order. Only *, ** and ? are special in it."""
+    if "\0" in pattern:
+        return []
+    found = glob.glob(pattern.replace("[", "[[]"), root_dir=folder, recursive=True)  # noqa: PTH207 - absolute too
+    return sorted(folder / name for name in found if (folder / name).is_file())
 
 
 def from_home(name: str) -> Path:

@@ -4,18 +4,18 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, get_origin
 
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
-from anna.core.configuration.config_file import from_home
+from anna.core.configuration.config_file import files_matching, from_home
 from anna.core.configuration.stage_keys import bad_stages, split_key, stage_keys
 from anna.core.errors import InputError
 from anna.core.sections import Section, flatten, parse_text
 
 NAME_OR_PATH: dict[str, Any] = {"name_or_path": True}
-"""Marks a text setting, through `json_schema_extra`, as a name or else a path relative to anna.toml."""
+"""Marks a text or tuple setting, through `json_schema_extra`, as names or paths relative to anna.toml."""
 
 _RUN_NAMES_OR_PATHS = ("scene", "probe_scene", "opponent")
 
@@ -152,12 +152,16 @@ class Merged:
         return "`anna config` lists the settings."
 
     def _value(self, key: str, value: Any, layer: Layer) -> Any:
+        own = split_key(key)[1]
+        field = self.fields.get(own)
+        is_marked = field and _extras(field).get("name_or_path")
+        if field and is_marked and get_origin(field.annotation) is tuple:
+            names = parse_text(value, field.annotation) if layer.typed and isinstance(value, str) else value
+            return _each_beside(layer.folder, names)
         if not isinstance(value, str):
             return value
         if any(section.is_path(key) for section in self.sections):
             return (layer.folder or Path()) / from_home(value)
-        own = split_key(key)[1]
-        is_marked = own in self.fields and _extras(self.fields[own]).get("name_or_path")
         if is_marked or own in _RUN_NAMES_OR_PATHS:
             return _beside(layer.folder, value)
         if layer.typed and not own.startswith("environment."):
@@ -174,6 +178,17 @@ class Merged:
             reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
             complaints.setdefault(key, f"Bad setting {key}{given}: {reason[:1].lower()}{reason[1:]}.")
         return list(complaints.values())
+
+
+def _each_beside(folder: Path | None, names: Any) -> Any:
+    """Resolve a list of names, paths and patterns, or a single one, as `_beside` does."""
+    names = [names] if isinstance(names, str | Path) else names
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str | Path) for name in names):
+        return names  # for pydantic to refuse
+    return [
+        str(folder / name) if folder and files_matching(name, folder) else _beside(None, name)
+        for name in map(str, names)
+    ]
 
 
 def _beside(folder: Path | None, name: str) -> str:

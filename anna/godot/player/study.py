@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
+from pydantic import ValidationError
 
 from anna.core.errors import InputError, RunError
 from anna.godot.bridge.game import start_games
@@ -18,8 +19,12 @@ from anna.godot.player.session import Held, PlayerSession, X, Y
 from anna.godot.player.triggers import Triggers
 from anna.nav.level import Level
 from anna.nav.levels.actors import Kind
+from anna.nav.settings import PilotSettings
 
 logger = logging.getLogger(__name__)
+
+_NOT_MOVEMENT = {"radius", "height", "collision_mask", "measure", "interacts", "controls"}
+MOVEMENT = set(PilotSettings.model_fields) - _NOT_MOVEMENT
 
 _PATIENCE_SECONDS = 20
 _HEADROOM = 20.0  # metres from the level's top up to the test floor
@@ -34,6 +39,16 @@ def with_player_studied(level: Level, launch: Launch) -> Level:
         launch = replace(launch, step_timeout=min(launch.step_timeout, _PATIENCE_SECONDS))
         level = _Study(level, launch).run()
     return level.without(Kind.AREA)
+
+
+def _stated(answer: object) -> dict[str, float]:
+    """The movement that a player's `anna_movement()` returns. What it leaves out is the stock pilot's."""
+    try:
+        return PilotSettings.model_validate(answer).model_dump(include=MOVEMENT)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        what = f"a bad {problem['loc'][0]}" if problem["loc"] else "no dictionary"
+        raise UnmeasurableError(f"its anna_movement() returned {what}") from error
 
 
 class _Study:
@@ -82,7 +97,10 @@ class _Study:
             inputs = inputs_to_try(keys, _COMMENT.sub("", facts["code"]))
             measurement = Measurement(session, inputs, float(self._far_corner[Y]) + _HEADROOM)
             measurement.land(facts)
-            self._level = replace(self._level, movement=measurement.finish(measurement.walk()))
+            movement = (
+                _stated(facts["stated"]) if "stated" in facts else measurement.finish(measurement.walk())
+            )
+            self._level = replace(self._level, movement=movement)
             self._jump = measurement.jump_input
         except UnmeasurableError as error:
             self._give_up(str(error))

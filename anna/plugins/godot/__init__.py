@@ -41,13 +41,13 @@ def anna_settings() -> list[anna.SettingsSpec]:
         settings="anna.plugins.godot.run_settings:GodotRunSettings",
         summary="The engine, the bridge and the nodes to play with.",
         flags={"engine": "NAME", "bridge": "NAME", "godot_bin": "FILE", "character": "SCENE"}
-        | {"ignore": "PATTERN", "target": "PATTERN", "launch": "", "port": "N"},
+        | {"also": "LEVELS", "ignore": "PATTERN", "target": "PATTERN", "launch": "", "port": "N"},
         command_flags={
             "doctor": ["godot_bin"],
             "export": ["engine", "godot_bin", "character", "target"],
             "preimport": ["bridge", "godot_bin"],
         },
-        per_stage=["engine", "bridge", "godot_bin", "ignore", "target", "launch", "port"],
+        per_stage=["engine", "bridge", "godot_bin", "also", "ignore", "target", "launch", "port"],
         saved_in_models=["ignore", "target", "plays"],
         pinnable=["bridge", "character"],
         not_in_sweeps=["launch", "port"],
@@ -95,6 +95,11 @@ def anna_checks() -> list[anna.CheckSpec]:
 @anna.hookimpl
 def anna_commands() -> list[anna.CommandSpec]:
     return [
+        anna.CommandSpec(
+            name="generate",
+            factory="anna.plugins.godot.generated.command:generate",
+            summary="Write random levels as Godot scenes.",
+        ),
         anna.CommandSpec(
             name="init",
             factory="anna.plugins.godot.init.command:init",

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from anna import SceneSpec, hookimpl
+from anna import InputError, SceneSpec, hookimpl
 from anna.godot.project import find_project
 from anna.godot.projects.addon_files import has_agent
 from anna.godot.projects.exported import is_export
@@ -65,7 +65,7 @@ def _detect_pilot(query: SceneQuery) -> bool | Mapping[str, Any]:
 PILOT = SceneKind(
     name="pilot",
     detect=_detect_pilot,
-    factory="anna.plugins.godot.pilot.scene:open_level",
+    factory="anna.plugins.godot.pilot.many_levels:open_levels",
     recommends=pilot.RECOMMENDED,
     node=nodes.NAVIGATOR,
     task="navigation",
@@ -116,6 +116,11 @@ def anna_refine_scene(scene: SceneSpec, settings: RunSettings, extensions: Seque
         if _bridge(settings) == "auto" and not settings.character:  # else the user chose a built-in kind
             kinds = [*_added(extensions), *KINDS]
     kind, found = next((kind, found) for kind in kinds if (found := kind.detect(query)))
+    if any(settings.also) and kind is not PILOT:
+        raise InputError(
+            f"--also adds levels for the pilot, and this is a scene of the kind '{kind.name}'.",
+            "Train on one level after another with `anna curriculum`, or clear the setting with --also ''.",
+        )
     query = replace(query, options=found if isinstance(found, Mapping) else {})
     recommends = kind.recommends(query) if callable(kind.recommends) else kind.recommends
     # Only a bundled level has recommendations of its own.

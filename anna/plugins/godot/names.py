@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path, PureWindowsPath
@@ -17,6 +18,7 @@ from anna.plugins.godot import godot_rl, pilot
 from anna.plugins.godot.kinds import PILOT
 from anna.plugins.godot.odisea.layout import FIRST_SCENE, RL_SCENES
 from anna.toolkit import ONCE
+from anna.toolkit.settings import files_matching
 
 if TYPE_CHECKING:
     from anna import RunSettings
@@ -78,6 +80,29 @@ def find_spec(name: str | None, settings: RunSettings) -> SceneSpec | None:
     if name.lower().endswith(EXPORT_SUFFIXES):
         raise InputError(f"There is no exported game at {name}.", "Check the path.")
     return None
+
+
+def levels_named(patterns: Iterable[str], first: str) -> list[str]:
+    """Resolve `--also`. A `res://` path or a bare name is in the project of the level `first`."""
+    project = (None if first in BUNDLED else find_project(Path(first).parent)) or find_project(Path.cwd())
+    return [name for pattern in patterns if pattern for name in _levels_matching(pattern, project)]
+
+
+def _levels_matching(pattern: str, project: Project | None) -> list[str]:
+    if pattern in BUNDLED:
+        return [pattern]
+    if pattern.startswith("res://") and project is None:
+        raise _missing(pattern, project)
+    files = files_matching(pattern)
+    if project and not files:
+        files = files_matching(pattern.removeprefix("res://"), project.root)
+    if files := [file for file in files if file.suffix in _SUFFIXES]:
+        return [_own_spec(file).name for file in files]
+    if "*" in pattern or "?" in pattern:
+        raise InputError(f"No scene matches --also {pattern}.", "Check the pattern, such as 'levels/*.tscn'.")
+    if project and (found := _in_project(project, pattern) or _moved(project, pattern)):
+        return [_own_spec(found).name]
+    raise _missing(pattern, project)
 
 
 def default_stages() -> list[str]:

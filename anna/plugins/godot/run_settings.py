@@ -1,11 +1,12 @@
 """The top-level settings that the Godot plugin adds to every run."""
 
+from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from anna import Settings
-from anna.toolkit.settings import NAME_OR_PATH, also_from
+from anna.toolkit.settings import NAME_OR_PATH, also_from, files_matching
 
 
 class GodotRunSettings(Settings):
@@ -27,6 +28,11 @@ class GodotRunSettings(Settings):
         None,
         description="Navigate with the game's own character from this scene, not the stock pilot.",
     )
+    also: tuple[str, ...] = Field(
+        (),
+        description="The pilot plays these levels as well as the scene, with one model; * and ? match.",
+        json_schema_extra=NAME_OR_PATH,
+    )
     ignore: tuple[str, ...] = Field((), description="Remove the nodes of this name or path; * and ? match.")
     target: tuple[str, ...] = Field((), description="Nodes of this name or path are goals; * and ? match.")
     launch: bool = Field(True, description="Start the game. If false, wait for a game to connect on `port`.")
@@ -36,3 +42,9 @@ class GodotRunSettings(Settings):
         le=65535,
         description="The game connects on this local port. If unset, anna picks one.",
     )
+
+    @field_validator("also")
+    @classmethod
+    def _from_anywhere(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        """Make paths absolute, so that the run can be resumed from another folder."""
+        return tuple(str(Path(each).absolute()) if files_matching(each) else each for each in patterns)

@@ -75,6 +75,8 @@ func _on_describe(_request: Dictionary) -> void:
 		facts["origin"] = [at.x, at.y, at.z]
 		facts["shape"] = Players.new(_godot).measure(body)
 		facts["floor_max_angle"] = body.get("floor_max_angle")
+		if body.has_method("anna_movement"):
+			facts["stated"] = body.call("anna_movement")
 	_wire.send_message(facts)
 
 

@@ -14,7 +14,7 @@ _FLAGS = (
     Flag("verify", "Playtest", help="Replay the twin's findings in Godot."),
     Flag("timesteps", "Playtest"),
     Flag("init_model", "Playtest", "FILE"),
-    *(flag for flag in SCENE_FLAGS if flag.key not in ("opponent", "render", "launch", "port")),
+    *(flag for flag in SCENE_FLAGS if flag.key not in ("also", "opponent", "render", "launch", "port")),
 )
 
 
