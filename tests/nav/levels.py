@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation
 from anna.godot.baking import shapes
 from anna.nav.episodes.body import RAY_COUNT
 from anna.nav.episodes.controls import MOVES
+from anna.nav.episodes.layout import NAVIGATION
 from anna.nav.episodes.observation import WIDTH
 from anna.nav.level import Level, Surface
 from anna.nav.levels.actors import Actor, Kind
@@ -57,14 +58,14 @@ def shuttle(way, seconds=8, name="Lift"):
     return Actor(name=name, kind=Kind.PLATFORM, track=track.astype(np.float32))
 
 
-def rules_for(baked, *, repeat=4, seed=0, task=None, **pilot):
-    return Rules.for_level(baked, PilotSettings(**pilot), TaskSettings(**(task or {})), repeat, seed)
+def rules_for(baked, *, repeat=4, seed=0, task=None, layout=NAVIGATION, **pilot):
+    return Rules.for_level(baked, PilotSettings(**pilot), TaskSettings(**(task or {})), repeat, seed, layout)
 
 
 class TwinScene(NavigationScene):
     def __init__(self, baked, count, *, groups=1, repeat=4, judged=False, **settings):
-        super().__init__("test", PilotSettings(), judged=judged)
         self.rules = rules_for(baked, repeat=repeat, **settings)
+        super().__init__("test", PilotSettings(), judged=judged, layout=self.rules.layout)
         self._world = DeviceWorld(baked, self.rules.body)
         self._sizes = groups, count // groups, repeat
         self.start()

@@ -7,8 +7,7 @@ import pytest
 
 from anna.core.errors import InputError
 from anna.nav.episodes.body import make_body
-from anna.nav.episodes.layout import layout_for, layout_of
-from anna.nav.episodes.observation import PLATFORM, observe
+from anna.nav.episodes.observation import PLATFORM
 from anna.nav.level import Level, Player
 from anna.nav.levels.actors import Actor, Kind
 from anna.nav.pilot import GROUNDED, HAZARD, RAYS, X, Y, Z
@@ -61,8 +60,7 @@ def test_a_platform_carries_the_pilot_and_is_sensed():
     senses = play(pilots, STAND, 480)[:, 0]
     assert senses[239, :3] == pytest.approx((7, 2, 0), abs=0.05)
     assert senses[-1, :3] == pytest.approx((1, 0, 0), abs=0.05)
-    assert senses[5:, PLATFORM : PLATFORM + 3] == pytest.approx(np.tile((-1, 0, 0), (475, 1)), abs=0.05)
-    assert senses[[120, 360], -1] == pytest.approx((1, -1), abs=0.01)
+    assert senses[5:, PLATFORM:] - senses[5:, :3] == pytest.approx(np.tile((-1, 0, 0), (475, 1)), abs=0.05)
 
 
 def test_each_episode_meets_a_platform_at_its_own_phase_and_rays_see_it():
@@ -72,21 +70,6 @@ def test_each_episode_meets_a_platform_at_its_own_phase_and_rays_see_it():
     ahead = -senses[:, PLATFORM + Z]
     assert np.histogram(ahead, 4, (2, 10))[0].min() >= 5
     assert 12 * senses[:, RAYS] == pytest.approx(ahead - 0.5, abs=0.05)
-
-
-def test_a_layout_decides_whether_platforms_are_observed():
-    baked = with_actors([floor()], {shuttle((0, 2, 0)): box((0, 1, -4), (3, 0.5, 3))})
-    senses, goals = place(pilots_in(baked), (0, 0, 0, 0)), np.ones((1, 3), np.float32)
-    plain, riding = (
-        observe(senses, goals, 0 * goals, each)[0] for each in (layout_of({}), layout_for(baked))
-    )
-    assert np.flatnonzero(plain != riding).tolist() == [14, 28, 29]
-    assert riding[14] == pytest.approx(np.tanh(1))
-    assert (
-        observe(senses[:, :PLATFORM], goals, 0 * goals, layout_for(baked))[0, [14, 15, 28, 29]] == 0
-    ).all()
-    with pytest.raises(InputError, match="Upgrade anna"):
-        layout_of({"layout": {"name": "navigation", "version": 2}})
 
 
 def test_a_platform_on_another_layer_is_passed_through():
@@ -125,15 +108,6 @@ def test_goals_lie_on_a_narrow_ledge_up_a_lift_in_the_middle_of_the_level():
         0,
         12,
     }
-
-
-def test_a_ride_up_is_progress_all_the_way():
-    baked = with_actors([YARD, LEDGE], {shuttle((0, 8, 0)): LIFT}, spawns=[(0, 0, 0)], targets=[(0, 8, -14)])
-    routes = rules_for(baked).routes
-    feet = np.array([(0, y, -6.5) for y in (1.5, 3, 4.5, 6, 7.5)], np.float32)
-    metres = routes.distance_aboard(np.zeros(5, int), feet, np.zeros_like(feet))
-    assert (np.diff(metres) < 0).all()
-    assert routes.distance(np.zeros(1, int), np.zeros((1, 3), np.float32)) > metres[0] + 9 * 8 / 2
 
 
 def test_paths_change_from_one_platform_to_another():

@@ -71,8 +71,7 @@ def test_rides_and_triggers_agree(godot_bin, tmp_path):
     assert {name: gap for name, gap in gaps.items() if gap > (0.4 if name == "ferry" else 0.05)} == {}
     for played in (real, twin):  # the ferry's phase differs by a few ticks
         assert played["ferry"][:, Z].min() == pytest.approx(-3, abs=0.1)
-        assert played["ferry"][5:, PLATFORM : PLATFORM + 3] == pytest.approx(0, abs=0.1)
-    assert real["ferry"][5:, -1] == pytest.approx(twin["ferry"][5:, -1], abs=0.3)
+        assert played["ferry"][5:, PLATFORM : PLATFORM + 3] == pytest.approx(played["ferry"][5:, :3], abs=0.1)
     assert real["belt"][-1, Z] == pytest.approx(-5.45, abs=0.05)
     assert real["double jump"][:, Y].max() == pytest.approx(1.9, abs=0.05)
     assert (real["double jump"][:, GROUNDED] == twin["double jump"][:, GROUNDED]).all()

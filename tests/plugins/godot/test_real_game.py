@@ -51,6 +51,7 @@ def test_it_trains_in_the_twin_passes_in_godot_and_ships(cli, tmp_path):
         "No start has a path to 1 of the 4 targets: Coins/CoinSky.",
     ):
         assert line in " ".join(trained.err.split())
+    assert trained.json["verification"]["verified"], trained.err
     twin, real = (trained.json["verification"][side] for side in ("stand_in", "real"))
     assert (trained.json["engine"], real["engine"]) == ("twin", "godot")
     assert min(twin["success_rate"], real["success_rate"]) >= 0.8  # each coin is a third
@@ -71,7 +72,7 @@ def test_settings_overrule_the_player_and_a_released_model_keeps_its_own_pilot(c
 
     own = about("--set", "jump_height=0.5", "--model-out", "own.zip")
     assert (own["pilot"]["sprint_speed"], own["pilot"]["jump_height"]) == (5, 0.5)
-    assert own["layout"] == {"name": "navigation-with-platforms", "version": 1}
+    assert own["layout"] == {"name": "route", "version": 1}
     assert about("--set", "measure=false")["pilot"]["sprint_speed"] == 9
 
     cli("train --timesteps 2k --no-verify --scene arena --set gravity=15 --model-out arena.zip")
