@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from signal import NSIG
 from subprocess import PIPE
 from tempfile import TemporaryDirectory
 
@@ -17,7 +18,6 @@ _TAIL_BYTES = 16 * 1024
 _SHOWN_LINES = 15
 # Leak warnings at exit come from nodes that anna removed from the level, and explain no failure.
 _LEAK = re.compile(r"^(?:ERROR|WARNING): .*(?:leaked|in use) .*at exit.*\n(?:\s+[aA]t: .*\n)?", re.MULTILINE)
-_SIGKILL = 9  # Windows has no name for it
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -48,7 +48,8 @@ class GameProcess:
 
     @property
     def was_killed(self) -> bool:
-        return self.last_output().endswith(supervisor.epitaph(-_SIGKILL))
+        """Whether a signal ended the game: a crash of the engine, or a kill from outside."""
+        return self.last_output().endswith(tuple(supervisor.epitaph(-number) for number in range(1, NSIG)))
 
     def wait(self, seconds: float) -> bool:
         self._reader.join(seconds)

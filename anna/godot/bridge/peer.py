@@ -135,7 +135,7 @@ class Peer(Connectable, Generic[_Launch]):
         if self.facts:
             lost = not (self.launch.window and process and process.succeeded)  # a window closed by hand
         else:
-            lost = bool(process and process.was_killed and not hung)  # killed externally, not by the level
+            lost = bool(process and process.was_killed and not hung)  # bad luck, not the level's own doing
         hint = f"Its log is {self.log}." if self.log else ""
         if lost and not hung and process and process.succeeded:
             hint += f" It exited cleanly: {self._IF_IT_QUIT}"

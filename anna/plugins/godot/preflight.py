@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 _Started = TypeVar("_Started")
 _RETRY_PAUSE_SECONDS = 1.0
-_SECOND_CHANCES = 2  # retries for a game that was killed while it started
+_SECOND_CHANCES = 2  # retries for a game that crashed or was killed while it started
 _SECONDS_FOR_A_PERSON = 1800.0
 
 
