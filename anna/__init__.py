@@ -68,6 +68,7 @@ if TYPE_CHECKING:
     from anna.core.specs import ExporterSpec as ExporterSpec
     from anna.core.specs import Finding as Finding
     from anna.core.specs import ListenerSpec as ListenerSpec
+    from anna.core.specs import ModelSpec as ModelSpec
     from anna.core.specs import ProfileSpec as ProfileSpec
     from anna.core.specs import SceneSpec as SceneSpec
     from anna.core.specs import SchemeSpec as SchemeSpec

@@ -10,7 +10,7 @@ from gymnasium import Space, spaces
 import anna
 from anna.core.exports.feed_forward import Activation
 from anna.core.spaces import space_to_json
-from anna.training.models.agreement import random_observations
+from anna.training.models.rehearsal import random_observations
 
 _random = np.random.default_rng(0)
 

@@ -18,7 +18,12 @@ def config(
     changed: Annotated[bool, typer.Option("--changed", help="Leave out the defaults.")] = False,
 ) -> None:
     """Show each setting that a run with these flags would have, and where it came from."""
-    groups = {"settings": request.resolve().entries, "sweep": _sweep_entries(request)}
+    config = request.resolve()
+    if config.scene.starts_from and not config.run.init_model:
+        from anna.training.courses.starts import choose_start
+
+        config = choose_start(request, lambda each: [each.resolve()]).request.resolve()
+    groups = {"settings": config.entries, "sweep": _sweep_entries(request)}
     file = request.file.path
     terminal.report = {"file": file}
     table = plain_table("setting", "value", "source", *(["help"] if explain else []))

@@ -15,7 +15,9 @@ from anna.core.errors import InputError
 def evaluate(
     terminal: Terminal,
     request: Request,
-    model: Annotated[Path, typer.Option(metavar="PATH", help="A model, checkpoint, run folder or export.")],
+    model: Annotated[
+        Path, typer.Option(metavar="PATH", help="A model, checkpoint, run folder or export, or pretrained.")
+    ],
     baselines: Annotated[
         bool, typer.Option(help="Also play the scene's baselines, or random and constant actions.")
     ] = True,

@@ -21,7 +21,7 @@ def _formats(incomplete: str) -> list[str]:
 def export(
     terminal: Terminal,
     request: Request,
-    model: Annotated[Path, typer.Option(metavar="FILE", help="The model, or a checkpoint.")],
+    model: Annotated[Path, typer.Option(metavar="FILE", help="The model, a checkpoint, or pretrained.")],
     name: Annotated[
         str,
         typer.Option(

@@ -21,7 +21,10 @@ def show_plan(terminal: Terminal, plan: Plan) -> None:
     terminal.report = report = plan.to_json()
     rounds = f" in at most {plan.rounds} rounds" if plan.rounds > 1 else ""
     resuming = f", resuming at step {plan.resumed_from:,}" if plan.resumed_from else ""
-    terminal.say(f"Would train {report['algo']} for {report['timesteps']:,} steps{rounds}{resuming}.\n")
+    most = "up to " if any(stage["until_plateau"] for stage in report["stages"]) else ""
+    if plan.start_notice:
+        terminal.say(plan.start_notice)
+    terminal.say(f"Would train {report['algo']} for {most}{report['timesteps']:,} steps{rounds}{resuming}.\n")
 
     stages = plain_table("stage", "scene", "steps", "own settings")
     for number, stage in enumerate(report["stages"], 1):

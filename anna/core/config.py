@@ -68,6 +68,7 @@ class Request:
     inherited: Layer = field(default_factory=Layer)  # from a model; anna.toml overrides these
     pinned: Layer = field(default_factory=Layer)  # from a model; these override anna.toml
     model: "GivenModel | None" = None  # the model that supplies `inherited` and `pinned`
+    pretrained: dict[str, Any] | None = None  # the settings of the packed model that training starts from
     resumed: Layer = field(default_factory=Layer)  # from the run that is being continued
     stage: Layer = field(default_factory=Layer)  # the settings of one curriculum stage
     forced: Mapping[str, Any] = field(default_factory=dict)  # set by anna; these override all others
@@ -84,9 +85,7 @@ class Request:
     def resolve(self) -> Config:
         asked = self.run_settings()
         scene = self.registry.find_scene(asked.scene, asked)
-        if scene.recommends_for_run:
-            further = load_object(scene.recommends_for_run)(asked)
-            scene = replace(scene, recommends={**scene.recommends, **further})
+        scene = replace(scene, recommends=self._recommended(scene))
         run = self.run_settings(scene.recommends).model_copy(update={"scene": scene.name})
         algorithm = self.registry.algorithms[run.algo]
         sections = [
@@ -115,6 +114,16 @@ class Request:
                 for key, value in flatten(settings_to_json(settings), section.prefix).items()
             },
         )
+
+    def _recommended(self, scene: SceneSpec) -> dict[str, Any]:
+        asked, recommended = self.run_settings(), dict(scene.recommends)
+        if scene.recommends_for_run:
+            recommended |= load_object(scene.recommends_for_run)(asked)
+        if self.pretrained is not None:
+            recommended |= {**self.pretrained, **scene.recommends_for_fine_tuning}
+        if "until_plateau" in recommended and (asked.until_success or self.source_of("timesteps") != DEFAULT):
+            del recommended["until_plateau"]  # the user has said when to stop
+        return recommended
 
     @cached_property
     def _top(self) -> Section:

@@ -34,6 +34,11 @@ def anna_algorithms() -> Iterable[specs.AlgorithmSpec]:
 
 
 @hookspec
+def anna_models() -> Iterable[specs.ModelSpec]:
+    """Return trained models that `--model` and `--init-model` can select by name."""
+
+
+@hookspec
 def anna_profiles() -> Iterable[specs.ProfileSpec]:
     """Return named sets of settings that `--profile` can select."""
 
@@ -96,6 +101,14 @@ def anna_refine_scene(
 @hookspec(firstresult=True)
 def anna_default_stages() -> Sequence[str] | None:
     """Return the scenes of the default curriculum, easiest first, or None to leave it to other plugins."""
+
+
+@hookspec(firstresult=True)
+def anna_scene_change(manifest: Mapping[str, Any], scene: str) -> specs.Finding | None:
+    """Return how the scene called `scene` has changed since the model of `manifest` was made for it.
+
+    Return None if it has not, if it is another scene, or if it is not yours. Start no game to find out.
+    """
 
 
 @hookspec

@@ -96,6 +96,7 @@ class Registry:
         self.scenes = Catalog("scene", specs.SceneSpec)
         self.schemes = Catalog("scheme", specs.SchemeSpec)
         self.algorithms = Catalog("algorithm", specs.AlgorithmSpec)
+        self.models = Catalog("model", specs.ModelSpec)
         self.profiles = Catalog("profile", specs.ProfileSpec)
         self.settings = Catalog("setting", specs.SettingsSpec)
         self.targets = Catalog("target", specs.TargetSpec)

@@ -82,6 +82,9 @@ class RunSettings(_RunSettingsBase):
     until_success: float | None = Field(
         None, gt=0, le=1, description="End a stage early, once this share of its episodes succeed."
     )
+    until_plateau: bool = Field(
+        False, description="End a stage early once success has stopped rising, and keep its best weights."
+    )
     stages: dict[PositiveInt, dict[str, Any]] = Field(
         default_factory=dict, description="A curriculum trains on these stages, each with its own settings."
     )
@@ -118,7 +121,10 @@ class RunSettings(_RunSettingsBase):
     runs_dir: Path = Field(Path("agents/runs"), description="Each run gets a folder inside this folder.")
     run_dir: Path | None = Field(None, description="Use this run folder, not a new one in `runs_dir`.")
     latest_link: bool = Field(False, description="Point a link named `latest` in `runs_dir` at the run.")
-    init_model: Path | None = Field(None, description="Start from this model's weights.")
+    init_model: Path | None = Field(None, description="Start from this model: a file, or pretrained.")
+    from_scratch: bool = Field(
+        False, description="Start from nothing, not from the scene's pretrained model."
+    )
     resume: Annotated[Literal["never", "always", "auto"], BeforeValidator(_as_resume_mode)] = Field(
         "never", description="Continue an earlier run. With auto, do so only if a matching run is unfinished."
     )

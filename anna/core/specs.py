@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 ActionKind = Literal["discrete", "multi-discrete", "multi-binary", "continuous"]
@@ -33,6 +34,16 @@ class SceneSpec(_FactorySpec):
     recommends: Mapping[str, Any] = field(default_factory=dict)  # settings that anna.toml can override
     recommends_in_harness: Mapping[str, Any] = field(default_factory=dict)  # added for `anna harness`
     recommends_for_run: str | None = None  # a function from the run settings to more recommendations
+    starts_from: str | None = None  # the `ModelSpec` that training starts from, unless `from_scratch` is set
+    recommends_for_fine_tuning: Mapping[str, Any] = field(default_factory=dict)  # added when it does
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSpec(_Spec):
+    """A trained model that `--model` and `--init-model` take by name. It belongs to no one scene."""
+
+    file: Path  # as `anna.toolkit.jobs.SavedModel.pack` writes it
+    misfit_hint: str = ""  # what to tell a user who gives it a scene with other spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,6 +112,7 @@ class ExporterSpec(_FactorySpec):
 
     layouts: tuple[str, ...] = ()  # its variants, for `--layout`
     reader: str | None = None  # a function that loads a path as an `anna.Shipped`, or returns None
+    always_greedy: bool = False  # its files ignore `sample_actions`
 
 
 @dataclass(frozen=True, kw_only=True)

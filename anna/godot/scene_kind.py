@@ -50,5 +50,10 @@ class SceneKind:
     factory: str  # as for a `SceneSpec`
     summary: str = ""
     recommends: Mapping[str, Any] | Callable[[SceneQuery], Mapping[str, Any]] = field(default_factory=dict)
+    recommends_in_harness: Mapping[str, Any] = field(default_factory=dict)  # as for a `SceneSpec`
+    starts_from: str | None = None  # likewise
+    recommends_for_fine_tuning: Mapping[str, Any] | Callable[[SceneQuery], Mapping[str, Any]] = field(
+        default_factory=dict
+    )
     node: ExportNode | None = None  # None exports the policy alone
     task: str | None = None  # the scene's `about["task"]`, by which an export finds `node`; unset: `name`

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +40,9 @@ def template(name: str) -> Template:
     return environment.get_template(name)
 
 
-def render(variants: Sequence[Variant], evaluations: Sequence[Sequence[Evaluation]]) -> str:
+def render(
+    variants: Sequence[Variant], evaluations: Sequence[Sequence[Evaluation]], changes: Mapping[str, str]
+) -> str:
     """Return the page's HTML. `evaluations` is grouped like `variants`, or empty if none were run."""
     runs = [(index, run) for index, variant in enumerate(variants) for run in variant.runs]
     logged = dict.fromkeys(metric for _, run in runs for metric in run.metrics)
@@ -51,6 +53,7 @@ def render(variants: Sequence[Variant], evaluations: Sequence[Sequence[Evaluatio
         variants=variants,
         runs=runs,
         evaluations=evaluations,
+        changes=changes,
         standings=standings(variants, evaluations) if evaluations else {},
         main_curves={title: _chart(variants, key) for key, title in _MAIN_METRICS.items() if key in logged},
         other_curves={metric: _chart(variants, metric) for metric in others},

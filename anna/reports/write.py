@@ -1,6 +1,7 @@
 """Finds the training runs or the sweep (settings search) that a user names, and writes their report."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from anna.reports.sweep_page import render_sweep
 from anna.reports.variants import variants_of
 from anna.sweeps.folder import RECORD_FILE, SWEEPS_DIR, SweepFolder
 from anna.training.evaluation.evaluate import EvalResult
+from anna.training.models.model_file import read_model
+from anna.training.models.staleness import warn_if_stale
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,18 @@ def write_report(request: Request, runs: Sequence[Path], out: Path | None, *, pl
     out = out or (folders[0].path if len(folders) == 1 else folders[0].path.parent) / "report.html"
     variants = variants_of([History.read(folder) for folder in folders])
     evaluations = evaluate_runs(request, variants) if play else []
-    _save(render(variants, evaluations), out)
+    changes = {run.name: words for each in variants for run in each.runs if (words := _change(request, run))}
+    _save(render(variants, evaluations, changes), out)
     scores = {evaluation.run.folder: evaluation.result for own in evaluations for evaluation in own}
     return ReportResult(out.absolute(), {folder.path.absolute(): scores.get(folder) for folder in folders})
+
+
+def _change(request: Request, run: History) -> str:
+    """Say if the scene of a run's model has changed since, or return ""."""
+    with suppress(InputError):  # the report can do without a model
+        if (model := run.folder.own_model()) and (manifest := read_model(model).manifest).scene:
+            return warn_if_stale(manifest, manifest.scene, request.registry)
+    return ""
 
 
 def _find_sweep(request: Request, paths: Sequence[Path]) -> SweepFolder | None:

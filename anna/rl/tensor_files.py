@@ -1,5 +1,7 @@
 """Safely reads `torch.save` files. No code is run, and time and memory are bounded by the file's size."""
 
+from __future__ import annotations
+
 import io
 import math
 import zipfile
@@ -7,10 +9,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-import torch
-from torch.nn.modules.module import register_module_parameter_registration_hook
-
 from anna.core.system.archives import check_archive, unpacked_limit
+from anna.rl.lazy_torch import torch
 
 MAX_DEPTH = 32
 _MOST_USES = 4  # how often one stored tensor may appear, since shared layers have several names
@@ -53,7 +53,7 @@ def in_proportion_to(weights: Mapping[str, Any]) -> Iterator[None]:
         if (room := room - max(parameter.numel(), _LEAST_LAYER)) < 0:  # checked before its memory is written
             raise ValueError("It is far larger than the weights in the file.")
 
-    with register_module_parameter_registration_hook(spend):
+    with torch.nn.modules.module.register_module_parameter_registration_hook(spend):
         yield
 
 

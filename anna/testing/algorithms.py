@@ -37,6 +37,7 @@ _LONGEST_OVERRUN = 100_000  # steps past its budget, after which an algorithm is
 _A_PLAIN_RUN = {
     **dict.fromkeys(["init_model", "until_success", "max_hours", "checkpoint_every"]),
     **{"resume": "never", "retries": 0, "min_sps": 0, "niceness": 0, "latest_link": False, "render": False},
+    "until_plateau": False,
 }
 
 

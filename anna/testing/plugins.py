@@ -15,6 +15,7 @@ from anna.testing import toy
 from anna.testing.algorithms import check_algorithm
 from anna.testing.faults import fault
 from anna.testing.scenes import check_scene
+from anna.training.models.packed import read_packed
 
 # Checks keep these anna.toml keys and the plugins' tables. Other keys are for the user's own runs.
 _MACHINE = ("cpu_threads", "environment")
@@ -77,6 +78,8 @@ def _check(request: Request, catalog: Catalog[Any], spec: Any, steps: int) -> It
         if spec.name in catalog and (conflict := catalog.conflict(spec.name)):
             raise conflict
         _load(spec)
+        if catalog.kind == "model":
+            read_packed(spec)
         if catalog.kind == "profile":
             _resolve_profile(registry, spec.name)
     except Exception as error:
@@ -86,6 +89,8 @@ def _check(request: Request, catalog: Catalog[Any], spec: Any, steps: int) -> It
         yield from check_scene(request, spec, steps)
     elif catalog.kind == "algorithm":
         yield from check_algorithm(request, spec, steps)
+    elif catalog.kind == "model":
+        yield Finding("", "ok", f"Its file loads. To play it, run `anna eval --model {spec.name}`.")
     elif catalog.kind == "scheme":
         yield Finding("", "ok", f"Its code loads. To play one of its scenes, check {spec.name}:NAME.")
     else:

@@ -157,10 +157,11 @@ def load(
     """Load a model to call `predict` on. No scene is needed, and anna.toml is read only for its plugins."""
     from anna.training.models.agent import Agent
     from anna.training.models.model import Model
-    from anna.training.models.model_file import read_model
+    from anna.training.models.named import find_model
 
     run = RunSettings.model_validate({"device": choose_device(device), "seed": seed})
-    loaded = Model.from_file(read_model(Path(model), trust=trust_model), Registry(plugins), run)
+    registry = Registry(plugins)
+    loaded = Model.from_file(find_model(Path(model), registry, trust=trust_model), registry, run)
     if sample_actions is not None:
         loaded.note(sample_actions=sample_actions)
     return Agent(loaded, seed)

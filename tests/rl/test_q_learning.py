@@ -14,7 +14,7 @@ from anna.rl.off_policy import seeded
 from anna.rl.replay.steps import Transitions
 from anna.rl.updates.fused_adam import FusedAdam
 from anna.rl.updates.q_learning import QLearning
-from anna.training.models.agreement import random_observations
+from anna.training.models.rehearsal import random_observations
 
 ATARI = spaces.Box(0, 255, (4, 84, 84), np.uint8)
 BATTLE = spaces.Box(0, 2, (13, 13, 5))

@@ -11,7 +11,7 @@ import anna
 from anna.core.scene import map_arrays
 from anna.plugins.ppo.learner import PPOLearner
 from anna.rl.sb3.learner import SB3Learner
-from anna.training.models.agreement import random_observations
+from anna.training.models.rehearsal import random_observations
 from tests.rl.toys import CONTROLS, IMAGE
 
 VECTOR = spaces.Box(-9, 9, (12,))

@@ -40,7 +40,7 @@ def test_means_forget_old_episodes_and_a_reset_forgets_unfinished_ones():
 def test_fine_tuning_ends_by_the_clock_and_never_reaches_the_end_of_a_schedule(monkeypatch):
     clock = iter([0, 59, 61])
     monkeypatch.setattr("anna.training.runs.run.perf_counter", lambda: next(clock))
-    run = FineTuningRun(monitored(2)[1], seed=0, steps=1000, time_limit=60)
+    run = FineTuningRun(monitored(2)[1], seed=0, steps=1000, most=1000, time_limit=60)
     run.tick(10)
     assert run.remaining == 990
     run.tick(10)

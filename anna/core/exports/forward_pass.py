@@ -67,6 +67,8 @@ def run_layers(layers: Sequence[Layer], x: np.ndarray) -> np.ndarray:
 class FeedForwardPolicy:
     """A policy that runs a `FeedForward` network. It samples actions if given `rng`, or else is greedy."""
 
+    needs = "observation"
+
     def __init__(
         self,
         network: FeedForward,

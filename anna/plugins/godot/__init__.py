@@ -10,6 +10,7 @@ from anna.godot.project import find_project
 from anna.godot.projects.exported import is_export, read_export
 from anna.plugins.godot.kinds import anna_refine_scene as anna_refine_scene
 from anna.plugins.godot.names import BUNDLED, bundled_spec, default_stages, find_spec
+from anna.plugins.godot.pilot import PRETRAINED
 
 if TYPE_CHECKING:
     from anna import RunSettings
@@ -30,6 +31,20 @@ def anna_find_scene(name: str | None, settings: "RunSettings") -> anna.SceneSpec
 @anna.hookimpl(trylast=True)
 def anna_default_stages() -> list[str]:
     return default_stages()
+
+
+@anna.hookimpl
+def anna_models() -> list[anna.ModelSpec]:
+    return [PRETRAINED]
+
+
+@anna.hookimpl
+def anna_scene_change(manifest: Mapping[str, Any], scene: str) -> anna.Finding | None:
+    if "geometry" not in manifest["about"]:
+        return None
+    from anna.plugins.godot.pilot.geometry import change_of  # imported late, to keep CLI start-up fast
+
+    return change_of(manifest, scene)
 
 
 @anna.hookimpl
@@ -121,5 +136,6 @@ def anna_exporters() -> list[anna.ExporterSpec]:
             name="odisea",
             factory="anna.plugins.godot.odisea.exporter:export",
             summary="Odisea's weights and golden files.",
+            always_greedy=True,
         ),
     ]

@@ -67,6 +67,9 @@ PILOT = SceneKind(
     detect=_detect_pilot,
     factory="anna.plugins.godot.pilot.scene:open_level",
     recommends=pilot.RECOMMENDED,
+    recommends_in_harness=pilot.IN_HARNESS,
+    starts_from=pilot.PRETRAINED.name,
+    recommends_for_fine_tuning=pilot.FINE_TUNING,
     node=nodes.NAVIGATOR,
     task="navigation",
 )
@@ -91,6 +94,9 @@ KINDS = (
         detect=lambda query: bool(query.settings.character),
         factory="anna.plugins.godot.character.scene:CharacterScene",
         recommends=lambda query: {**pilot.RECOMMENDED, **character.recommended_for(query.settings)},
+        recommends_in_harness=pilot.IN_HARNESS,
+        starts_from=pilot.PRETRAINED.name,
+        recommends_for_fine_tuning=lambda query: {**pilot.FINE_TUNING, **character.steps_for(query.settings)},
         node=nodes.CHARACTER_NAVIGATOR,
     ),
     SceneKind(
@@ -117,10 +123,17 @@ def anna_refine_scene(scene: SceneSpec, settings: RunSettings, extensions: Seque
             kinds = [*_added(extensions), *KINDS]
     kind, found = next((kind, found) for kind in kinds if (found := kind.detect(query)))
     query = replace(query, options=found if isinstance(found, Mapping) else {})
-    recommends = kind.recommends(query) if callable(kind.recommends) else kind.recommends
-    # Only a bundled level has recommendations of its own.
+    recommends, for_fine_tuning = (
+        each(query) if callable(each) else each for each in (kind.recommends, kind.recommends_for_fine_tuning)
+    )
     return replace(
-        scene, factory=kind.factory, options=query.options, recommends=scene.recommends or recommends
+        scene,
+        factory=kind.factory,
+        options=query.options,
+        recommends=scene.recommends or recommends,  # only a bundled level has its own: its number of steps
+        recommends_in_harness=kind.recommends_in_harness,
+        starts_from=kind.starts_from,
+        recommends_for_fine_tuning=for_fine_tuning,
     )
 
 

@@ -45,8 +45,6 @@ def bundled_spec(name: str) -> SceneSpec:
     return replace(
         _spec(name, summary),
         recommends={**pilot.RECOMMENDED, "timesteps": timesteps},
-        # Only `anna harness` has default targets for facing the goal. This penalty slows the agent down.
-        recommends_in_harness={"godot.task.aim_penalty": 0.6},
         recommends_for_run="anna.plugins.godot.character:recommended_for",
     )
 

@@ -11,5 +11,6 @@ def anna_exporters() -> list[anna.ExporterSpec]:
             factory="anna.plugins.onnx.exporter:export",
             summary="A network for any ONNX runtime, or for Godot RL Agents' plugin.",
             layouts=("plain", "godot-rl"),
+            always_greedy=True,
         )
     ]

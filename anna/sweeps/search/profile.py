@@ -11,6 +11,7 @@ from anna.core.sections import flatten
 from anna.sweeps.record import SweepRecord, Training
 
 _LEFT_OUT = ("seed", "episodes", "device", "niceness")  # these belong to the sweep or the machine
+_FOR_COMPARING = ("from_scratch", "until_plateau")  # a sweep turns these off, so that its trials compare
 
 
 def profile_text(record: SweepRecord, winner: Training, verdict: str) -> str:
@@ -20,6 +21,7 @@ def profile_text(record: SweepRecord, winner: Training, verdict: str) -> str:
         key: value
         for key, value in record.job.settings.items()
         if key.partition(".")[0] not in left_out
+        and not (key in _FOR_COMPARING and value is False)
         and not any(f"{key}.".startswith(f"{own}.") for own in winner.varied)
     }
     stages: dict[str, Any] = {"stages": []} if record.job.command == "curriculum" else {}  # drop anna.toml's

@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 from time import monotonic
 
@@ -10,10 +11,13 @@ from anna.core.listener import Listener
 from anna.core.scene import Scene
 from anna.core.seeds import Stream, stream_seed
 from anna.training.courses.plan import Plan
+from anna.training.courses.plateau import PlateauWatch
 from anna.training.evaluation.evaluator import Evaluator, evaluating
 from anna.training.evaluation.verification import Verification, in_engine, verify
 from anna.training.models.model import Model
+from anna.training.models.staleness import warn_if_stale
 from anna.training.runs.monitor import Monitor
+from anna.training.runs.position import Plateau
 from anna.training.runs.run import StageRun, TrainingRun
 from anna.training.runs.trainer import Trainer
 from anna.training.scenes.opening import open_scene, start_scene, started_scene
@@ -53,12 +57,23 @@ class Course:
         path = self.plan.model_out
         return not self.trained_steps and self.plan.finished_model == path.absolute() and path.exists()
 
+    @property
+    def stopped_early(self) -> str:
+        """Why `until_plateau` ended the current stage, or "" if it did not."""
+        return self.position.plateau.ended if self.stages[self.position.stage].run.until_plateau else ""
+
+    def warn_if_stale(self) -> None:
+        """Say if the current stage's scene has changed since the model that this call began with saw it."""
+        if start := self.plan.start:
+            scene = self.stages[self.position.stage].scene.name
+            warn_if_stale(start.manifest, scene, self.plan.request.registry, advise=False)
+
     def train_stages(self) -> None:
         """Train from the saved position to the end of the last stage, or until the deadline."""
         for index in range(self.position.stage, len(self.stages)):
             if index == len(self.position.stage_starts):
                 self.position.stage_starts.append(self.steps)
-                self.position.stage_passed = False
+                self.position.stage_passed, self.position.plateau = False, Plateau()
             if not self._is_done(index):
                 self._train_stage(index)
             if not self._is_done(index):
@@ -94,11 +109,18 @@ class Course:
         return self.position.stage_starts[index] + self.stages[index].run.timesteps
 
     def _is_done(self, index: int) -> bool:
-        return self.position.stage_passed or self.steps >= self._end_of(index)
+        if self.position.stage_passed or self.stopped_early:
+            return True
+        return self.steps >= self._end_of(index) and not self._owes_a_check(index)
+
+    def _owes_a_check(self, index: int) -> bool:
+        """Whether `until_plateau` has yet to compare the latest weights with the best."""
+        checks = self.position.plateau.checks
+        return bool(self.stages[index].run.until_plateau and checks and checks[-1].steps < self.steps)
 
     def _is_new_to(self, index: int) -> bool:
         """Whether the model has yet to train on stage `index`. An `--init-model` counts for the first."""
-        is_brought = index == 0 and self.plan.start is not None
+        is_brought = (index == 0 and self.plan.start is not None) or self.position.pretrained is not None
         return self.steps == self.position.stage_starts[index] and not (is_brought or self.position.rounds)
 
     def _total_steps(self, index: int) -> int:
@@ -116,29 +138,57 @@ class Course:
                 self._warm_up(config.with_settings(scene.warm_up))
             self.model.take_settings(config)
             start_scene(scene, self.model.selves)
+            self.warn_if_stale()
             self.model.note_scene(config, scene)
             self.position.engines[index], self.position.stand_in = scene.engine, scene.stand_in
             self._announce(index, scene)
-            while True:
-                run = StageRun(
-                    Monitor(scene),
-                    seed=self._seed(),
-                    steps=self.steps,
-                    until=self._end_of(index),
-                    total_steps=self._total_steps(index),
-                    stage_steps=config.run.timesteps,
-                    success_target=config.run.until_success,
-                    deadline=self._deadline,
-                )
-                before = self.steps
-                self.seconds += self._trainer(config).learn(run).seconds
-                self.trained_steps += self.steps - before
-                if run.seems_to_succeed:
-                    self._confirm_success(config, scene)
-                if self._is_done(index) or monotonic() >= self._deadline:
-                    break
-        if config.run.until_success and not self.position.stage_passed and self._is_done(index):
+            if config.run.until_plateau:
+                self._learn_to_a_plateau(index, scene)
+            else:
+                self._learn(index, scene)
+        if config.run.until_success and not self.position.stage_passed and self.steps >= self._end_of(index):
             log.warning("%s used all its steps without reaching until_success.", config.scene.name)
+
+    def _stage_run(self, index: int, scene: Scene, success_target: float | None) -> StageRun:
+        return StageRun(
+            Monitor(scene),
+            seed=self._seed(),
+            steps=self.steps,
+            until=self._end_of(index),
+            total_steps=self._total_steps(index),
+            stage_steps=self.stages[index].run.timesteps,
+            success_target=success_target,
+            deadline=self._deadline,
+        )
+
+    def _learn(self, index: int, scene: Scene) -> None:
+        config = self.stages[index]
+        while True:
+            run, before = self._stage_run(index, scene, config.run.until_success), self.steps
+            self.seconds += self._trainer(config).learn(run).seconds
+            self.trained_steps += self.steps - before
+            if run.seems_to_succeed:
+                self._confirm_success(config, scene)
+            if self._is_done(index) or monotonic() >= self._deadline:
+                return
+
+    def _learn_to_a_plateau(self, index: int, scene: Scene) -> None:
+        config, end, before = self.stages[index], self._end_of(index), self.steps
+        watch = PlateauWatch(self.model, config.run, scene, self.plan.folder.best_path)
+        run, is_over = self._stage_run(index, scene, None), False
+        while not is_over:
+            if self.steps < (until := min(end, watch.next_check)):
+                run.pause_at(until, self._seed(), watch.latest_means)
+                self._trainer(config).learn(run)
+            is_last = self.steps >= end or monotonic() >= self._deadline
+            watch.check(is_last=is_last)
+            self.checkpoint()
+            is_over = is_last or self._is_done(index)
+            self._listener.on_progress(
+                replace(run.snapshot(), episode_means=watch.latest_means, final=is_over)
+            )
+        self.seconds += run.seconds
+        self.trained_steps += self.steps - before
 
     def _warm_up(self, config: Config) -> None:
         """Pretrain in a cheaper version of the scene, without counting the steps or saving checkpoints."""
@@ -164,6 +214,7 @@ class Course:
 
     def _announce(self, index: int, scene: Scene) -> None:
         config = self.stages[index]
+        may_end_early = config.run.until_success or config.run.until_plateau
         place = [f"round {len(self.position.rounds) + 1}"] if self.plan.job == "harness" else []
         place += [f"stage {index + 1} of {len(self.stages)}"] if len(self.stages) > 1 else []
         log.info(
@@ -173,6 +224,6 @@ class Course:
             config.scene.name,
             scene.engine,
             f"{scene.rows:,}",
-            f"{'up to ' if config.run.until_success else ''}{config.run.timesteps:,}",
+            f"{'up to ' if may_end_early else ''}{config.run.timesteps:,}",
             f", from step {self.steps:,}" if self.steps > self.position.stage_starts[index] else "",
         )

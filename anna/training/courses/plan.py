@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,8 +15,9 @@ from anna.core.scene import Scene
 from anna.core.settings import HarnessSettings
 from anna.core.system.machine import accelerators
 from anna.training.courses.stages import Job, resolve_stages, with_named_stages
+from anna.training.courses.starts import Start, choose_start
 from anna.training.models.model import Model, check_fit, with_model
-from anna.training.models.model_file import ModelFile, read_model, writable_model_path
+from anna.training.models.model_file import ModelFile, writable_model_path
 from anna.training.runs.position import Position
 from anna.training.runs.resuming import resumed, run_to_resume
 from anna.training.runs.run_folder import RunFolder
@@ -31,6 +33,7 @@ class Plan:
     folder: RunFolder
     resumes: bool
     start: ModelFile | None  # the checkpoint, or else the model to start from
+    start_notice: str = ""
     resumed_from: int
     position: Position
     finished_model: Path | None  # the model that the resumed run wrote, if it had finished
@@ -40,6 +43,11 @@ class Plan:
     def harness(self) -> HarnessSettings:
         """The `[harness]` settings of the last stage, since the model is evaluated on that stage's scene."""
         return self.stages[-1].run.harness
+
+    @property
+    def has_checkpoint(self) -> bool:
+        """Whether `start` is a checkpoint of this run. One that needed no training is at step 0."""
+        return self.resumed_from > 0 or bool(self.position.stage_starts)
 
     @property
     def rounds(self) -> int:
@@ -72,8 +80,8 @@ class Plan:
             model.take_settings(stage)
         model.take_settings(stages[self.position.stage])  # first, so a saved replay buffer keeps its size
         if self.start:
-            model.take_weights(self.start, with_state=self.resumed_from > 0)
-        if self.start and self.resumed_from:
+            model.take_weights(self.start, with_state=self.has_checkpoint)
+        if self.start and self.has_checkpoint:
             model.note(**self.start.manifest.model_dump(exclude={"algo_settings", "versions"}))
         return model
 
@@ -88,7 +96,7 @@ class Plan:
         stages = [
             {
                 "scene": stage.scene.name,
-                **stage.run.model_dump(include={"timesteps", "num_envs", "until_success"}),
+                **stage.run.model_dump(include={"timesteps", "num_envs", "until_success", "until_plateau"}),
                 "settings": {
                     key: entry.value
                     for key, entry in stage.entries.items()
@@ -108,6 +116,7 @@ class Plan:
             "rounds": self.rounds,
             "timesteps": self.rounds * sum(stage.run.timesteps for stage in self.stages),
             "resumed_from": self.resumed_from,
+            "started_from": self.position.started_from,
             "run_dir": str(self.folder.path.absolute()),
             "model": str(self.model_out.absolute()),
             "settings": {
@@ -143,13 +152,15 @@ def make_plan(request: Request, job: Job, *, trust_model: bool = False) -> Plan:
         request = resumed(request, job, folder)
     if job != "train":
         request = with_named_stages(request)
-    init_model = request.run_settings().init_model
-    start = checkpoint or (read_model(init_model, trust=trust_model) if init_model else None)
-    if start and checkpoint and job != "train":  # one stage's settings must not reach the next
-        request = replace(request, model=with_model(request, start).model)
-    elif start:
-        request = with_model(request, start)
+    if checkpoint:
+        position = _position_of(checkpoint)
+        start = _from_checkpoint(replace(request, pretrained=position.pretrained), job, checkpoint)
+    else:
+        start = choose_start(request, partial(resolve_stages, job=job), trust_model=trust_model)
+        origin = start.file and str(start.file.location)
+        position = Position(started_from=origin, pretrained=start.request.pretrained)
 
+    request = start.request
     stages = resolve_stages(request, job)
     config = stages[0]
     if job != "train":
@@ -163,13 +174,20 @@ def make_plan(request: Request, job: Job, *, trust_model: bool = False) -> Plan:
         stages=stages,
         folder=folder or RunFolder.fresh(config, config.scene.name if len(stages) == 1 else job),
         resumes=folder is not None,
-        start=start,
+        start=start.file,
+        start_notice=start.notice,
         resumed_from=done,
-        position=_position_of(checkpoint) if checkpoint else Position(),
+        position=position,
         finished_model=folder.finished_model(done) if folder and checkpoint else None,
     )
     writable_model_path(plan.model_out, "--output-prefix" if job == "harness" else "--model-out")
     return plan
+
+
+def _from_checkpoint(request: Request, job: Job, checkpoint: ModelFile) -> Start:
+    inheriting = with_model(request, checkpoint)
+    # In a curriculum, one stage's settings must not reach the next.
+    return Start(inheriting if job == "train" else replace(request, model=inheriting.model), checkpoint)
 
 
 def _check_budget(wanted: int, done: int, folder: RunFolder) -> None:

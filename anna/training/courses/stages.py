@@ -13,8 +13,8 @@ from anna.core.settings import RunSettings
 Job = Literal["train", "curriculum", "harness"]
 
 _BY_STAGE = {
-    *("scene", "timesteps", "until_success", "num_envs", "workers", "action_repeat", "environment"),
-    *("render", "opponent", "checkpoint_every", "max_steps", "sample_actions"),
+    *("scene", "timesteps", "until_success", "until_plateau", "num_envs", "workers", "action_repeat"),
+    *("environment", "render", "opponent", "checkpoint_every", "max_steps", "sample_actions"),
 }
 
 
@@ -61,7 +61,12 @@ def resolve_stages(request: Request, job: Job) -> list[Config]:
 
 def _for_a_round(config: Config) -> Config:
     """Halve a stage's steps and apply its scene's `recommends_in_harness`, except where the user chose."""
-    suggested = {"timesteps": max(1, config.run.timesteps // 2), **config.scene.recommends_in_harness}
+    # Rounds train towards other targets too, so they go on when success has stopped rising.
+    suggested = {
+        "until_plateau": False,
+        "timesteps": max(1, config.run.timesteps // 2),
+        **config.scene.recommends_in_harness,
+    }
     return config.with_settings({key: value for key, value in suggested.items() if key not in config.chosen})
 
 

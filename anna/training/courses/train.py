@@ -39,6 +39,8 @@ class TrainResult:
     steps_per_second: float
     resumed_from: int
     training_means: dict[str, float]  # over the last episodes
+    started_from: str | None = None  # a model's name or path; None if from scratch
+    stopped_early: bool = False  # `until_plateau` ended the last stage
     out_of_time: bool = False
     verification: Verification | None = None
     stages: list[StageResult] = field(default_factory=list)
@@ -57,6 +59,8 @@ class TrainResult:
             steps_per_second=course.trained_steps / course.seconds if course.seconds else 0.0,
             resumed_from=plan.resumed_from,
             training_means=manifest.training_means,
+            started_from=course.position.started_from,
+            stopped_early=bool(course.stopped_early),
             out_of_time=course.out_of_time,
             **outcome,
         )
@@ -78,9 +82,12 @@ def _train(course: Course) -> TrainResult:
     plan = course.plan
     course.train_stages()
     if course.has_nothing_new:
-        log.info(
-            "%s has done its %s steps. Raise --timesteps to go on.", plan.folder.path, f"{course.steps:,}"
-        )
+        course.warn_if_stale()
+        path, steps = plan.folder.path, f"{course.steps:,}"
+        if why := course.stopped_early:
+            log.info("%s stopped at step %s, since %s. Give --timesteps to go on.", path, steps, why)
+        else:
+            log.info("%s has done its %s steps. Raise --timesteps to go on.", path, steps)
         return TrainResult.of(course)
     course.publish(plan.model_out)
     if verification := course.verify(course.position.stage):

@@ -20,8 +20,10 @@ from anna.training.evaluation.episodes import play
 from anna.training.evaluation.scores import Score, score_of
 from anna.training.models.model import Model, algorithm_of, check_fit, with_model
 from anna.training.models.model_file import ModelFile
+from anna.training.models.packed import PackedFile
 from anna.training.models.shipped import ShippedFile, read_playable
-from anna.training.scenes.opening import Purpose, configure, open_scene, start_scene
+from anna.training.models.staleness import warn_if_stale
+from anna.training.scenes.opening import Purpose, configure, configure_without_torch, open_scene, start_scene
 
 log = logging.getLogger(__name__)
 
@@ -66,15 +68,16 @@ def evaluate(
     config = configure_for(file, request)
     run = config.run
     records = bool(picture or video or run.render)
+    beside = request.file.beside("agents/models") / file.path if isinstance(file, PackedFile) else file.path
     with playing(config, file, run.episodes, records=records) as (scene, policy):
-        recording, picture = _start_recording(config, scene, picture, video, file.path)
-        if usual_picture and scene.always_drawn and not recording and os.access(file.path.parent, os.W_OK):
-            recording, picture = scene.record(), file.path.with_suffix(".eval.png")
+        recording, picture = _start_recording(config, scene, picture, video, beside)
+        if usual_picture and scene.always_drawn and not recording and os.access(beside.parent, os.W_OK):
+            recording, picture = scene.record(), beside.with_suffix(".eval.png")
         log.info("Evaluating %s on %s (%s).", file.path, config.scene.name, scene.engine)
         score = _score(config, file, scene, policy)
         result = EvalResult(
             **vars(replace(score, coverage=scene.unwrapped.coverage())),
-            model=file.path.absolute(),
+            model=file.location,
             scene=config.scene.name,
             sample_actions=run.sample_actions,
             picture=picture and picture.absolute(),
@@ -120,7 +123,10 @@ def configure_for(file: ModelFile, request: Request) -> Config:
     forced = {**request.forced, "algo": algorithm_of(file, request.registry).name}
     if isinstance(file, ShippedFile):
         forced |= file.shipped.settings(request.run_settings())
-    return configure(replace(request, pinned=pinned, forced=forced))
+    request = replace(request, pinned=pinned, forced=forced)
+    return (
+        configure_without_torch(request) if isinstance(file, PackedFile | ShippedFile) else configure(request)
+    )
 
 
 @contextmanager
@@ -128,6 +134,7 @@ def playing(
     config: Config, file: ModelFile, episodes: int | None, *, records: bool = False, purpose: Purpose = "eval"
 ) -> Iterator[tuple[Scene, Policy]]:
     with _opened(config, file, episodes, records, purpose) as scene, _started(config, file, scene) as policy:
+        warn_if_stale(file.manifest, config.scene.name, config.request.registry)
         trained_at = file.manifest.tick_rate
         if trained_at and scene.tick_rate and trained_at != scene.tick_rate:
             log.warning(

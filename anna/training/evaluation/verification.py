@@ -101,7 +101,8 @@ def _fine_tune(
     after = None
     try:
         with started_scene(config, model.selves, "train", seed, log_dir) as scene:
-            run = FineTuningRun(Monitor(scene), seed=seed, steps=steps, time_limit=time_limit)
+            most = max(steps, config.run.timesteps) if config.run.until_plateau else steps
+            run = FineTuningRun(Monitor(scene), seed=seed, steps=steps, most=most, time_limit=time_limit)
             trainer.learn(run, checkpoints=False)
         with _checking(trainer, config, logs="verify-tuned") as evaluator:
             if merit(evaluator.play(Stream.SELECT)) > to_beat:

@@ -11,9 +11,11 @@ from anna.core.discovery.loading import load_object
 from anna.core.errors import InputError, RunError, unknown_name
 from anna.core.exports.export import Exported, ExportJob
 from anna.core.system.files import atomic_write
-from anna.training.models.agreement import Agreement, compare, observations_for
+from anna.training.models.agreement import Agreement, compare
 from anna.training.models.model import Model, with_model
-from anna.training.models.model_file import read_model
+from anna.training.models.named import find_model
+from anna.training.models.packed import PackedFile
+from anna.training.models.rehearsal import rehearse
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,11 +56,14 @@ def export(
         raise InputError(f"The format {name} has only one layout.", "Leave out --layout.")
     if layout and layout not in spec.layouts:
         raise unknown_name(f"{name} layout", layout, spec.layouts)
-    file = read_model(path, trust=trust_model)
+    file = find_model(path, request.registry, trust=trust_model)
     run = with_model(request, file).run_settings().model_copy(update={"device": "cpu"})
     model = Model.from_file(file, request.registry, run)
     model.note(sample_actions=run.sample_actions)
-    observed = cache(lambda: observations_for(file, request, model))
+    observed = cache(lambda: rehearse(file, request, model, spec))
+    if file.manifest.scene or isinstance(file, PackedFile):
+        observed()  # now, since the scene adds to the manifest
+        run = run.model_copy(update={"sample_actions": model.manifest.sample_actions})
     job = ExportJob(
         model=file.path,
         out=out,
@@ -84,7 +89,7 @@ def export(
             raise _mismatch(check)
     _write(exported)
     return ExportResult(
-        model=file.path.absolute(),
+        model=file.location,
         format=name,
         out=out.absolute(),
         files=tuple(each.absolute() for each in exported.files),

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-import torch
+
+from anna.rl.lazy_torch import torch
 
 LEAST_BYTES = 2**23
 _MARK = "anna.bulk"

@@ -6,22 +6,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-import torch
 from pydantic import ValidationError
 
 from anna.core.config import Config, Request, settings_model, settings_to_json
 from anna.core.configuration.layers import Layer
 from anna.core.errors import AnnaError, FaultySceneError, InputError, MisfitError, RunError
-from anna.core.learner import LearnerContext
+from anna.core.learner import Learner, LearnerContext
 from anna.core.registry import Registry
 from anna.core.scene import GivenModel, Scene
 from anna.core.sections import Section, flatten
 from anna.core.settings import RunSettings
 from anna.core.spaces import space_from_json, space_to_json
 from anna.core.specs import AlgorithmSpec
+from anna.rl.lazy_torch import torch
 from anna.rl.tensor_files import in_proportion_to
 from anna.training.adapters.learners import fits, make_learner
 from anna.training.models.model_file import Manifest, ModelFile, all_finite, pack_model, writing_model
+from anna.training.models.packed import PackedFile, PackedLearner
 from anna.training.models.self_play import SelfPlayPool
 from anna.training.runs.position import Position
 from anna.training.runs.provenance import package_versions
@@ -33,7 +34,13 @@ _WEIGHT_FAULTS = (RuntimeError, LookupError, ValueError, TypeError, AttributeErr
 
 class Model:
     def __init__(
-        self, manifest: Manifest, registry: Registry, run: RunSettings, settings: Any, embeddings: Any = None
+        self,
+        manifest: Manifest,
+        registry: Registry,
+        run: RunSettings,
+        settings: Any,
+        embeddings: Any = None,
+        learner: Learner | None = None,
     ) -> None:
         self.manifest = manifest
         self.observation_space = space_from_json(manifest.observation_space)
@@ -51,7 +58,7 @@ class Model:
             device=run.device,
             cpu_threads=run.threads,
         )
-        self.learner = make_learner(self._algorithm, self._context)
+        self.learner = learner or make_learner(self._algorithm, self._context)
         self.selves = SelfPlayPool(lambda: self.learner, lambda: make_learner(self._algorithm, self._context))
 
     @classmethod
@@ -80,6 +87,8 @@ class Model:
 
     @classmethod
     def from_file(cls, file: ModelFile, registry: Registry, run: RunSettings) -> Self:
+        if isinstance(file, PackedFile):
+            return cls(file.manifest, registry, run, None, learner=PackedLearner(file))
         algo, table = file.manifest.algo, file.manifest.algo_settings
         declared = settings_model(algorithm_of(file, registry).settings)
         try:
@@ -103,10 +112,10 @@ class Model:
         return model
 
     def take_weights(self, file: ModelFile, *, with_state: bool = False) -> None:
-        if not all_finite(file.weights):
+        if not all_finite(weights := file.tensors):
             raise InputError(f"{file.path} holds weights that are not finite.", "Use an earlier checkpoint.")
         try:
-            self.learner.load_weights(file.weights)
+            self.learner.load_weights(weights)
             if with_state:
                 self.learner.load_state_dict(file.state["learner"])
                 self.selves.load_state(file.state.get("selves", ()))
@@ -223,10 +232,9 @@ def algorithm_of(file: ModelFile, registry: Registry) -> AlgorithmSpec:
 def check_fit(file: ModelFile, scene: Scene, scene_name: str) -> None:
     if misfit := file.manifest.misfit(scene):
         trained_on = f" It was trained on {file.manifest.scene}." if file.manifest.scene else ""
-        raise MisfitError(
-            f"{file.path} does not fit {scene_name}: {misfit}.",
-            f"Use the scene and the settings that it was made for.{trained_on}",
-        )
+        usual = f"Use the scene and the settings that it was made for.{trained_on}"
+        own = file.spec.misfit_hint if isinstance(file, PackedFile) else ""
+        raise MisfitError(f"{file.path} does not fit {scene_name}: {misfit}.", own or usual)
 
 
 def with_model(request: Request, file: ModelFile) -> Request:
@@ -234,12 +242,13 @@ def with_model(request: Request, file: ModelFile) -> Request:
     manifest, source = file.manifest, f"model {file.path}"
     inherited = flatten({**manifest.scene_settings, manifest.algo: manifest.algo_settings})
     pinned = {"algo": manifest.algo}
-    if manifest.scene:  # a model that another program trained has no scene or pinned settings
+    if manifest.scene:  # a packed model, or one from another program, has no scene or pinned settings
         inherited["scene"] = manifest.scene
         pinned |= manifest.model_dump(include={"action_repeat", "sample_actions"}) | flatten(manifest.pinned)
     if forbidden := _forbidden(request.registry, [*inherited, *pinned]):
         raise InputError(f"{file.path} tries to set {forbidden}, which no model may set.")
-    given = GivenModel(space_from_json(manifest.observation_space), manifest.scene is None, manifest.about)
+    is_foreign = manifest.scene is None and not isinstance(file, PackedFile)
+    given = GivenModel(space_from_json(manifest.observation_space), is_foreign, manifest.about)
     return replace(request, inherited=Layer(source, inherited), pinned=Layer(source, pinned), model=given)
 
 

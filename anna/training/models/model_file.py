@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-import torch
 from pydantic import BaseModel, ValidationError, field_validator
 
 from anna.core.errors import AnnaError, InputError, RunError
@@ -21,6 +20,7 @@ from anna.core.scene import Episodes, Scene
 from anna.core.spaces import describe_space, space_from_json, space_to_json
 from anna.core.system.archives import check_archive, read_member, unpacked_limit
 from anna.core.system.files import atomic_write
+from anna.rl.lazy_torch import torch
 from anna.rl.tensor_files import load_tensors
 from anna.training.models import large_tensors as bulk
 
@@ -88,6 +88,16 @@ class ModelFile:
     manifest: Manifest
     weights: Mapping[str, Any]
     stored_state: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def location(self) -> Path:
+        """What names this model from any folder."""
+        return self.path.absolute()
+
+    @property
+    def tensors(self) -> Mapping[str, Any]:
+        """The weights, as a learner loads them."""
+        return self.weights
 
     @property
     def state(self) -> Mapping[str, Any]:

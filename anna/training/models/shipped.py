@@ -9,7 +9,8 @@ from anna.core.discovery.loading import load_object
 from anna.core.errors import InputError
 from anna.core.exports.export import Shipped
 from anna.core.registry import Registry
-from anna.training.models.model_file import Manifest, ModelFile, read_model
+from anna.training.models.model_file import Manifest, ModelFile
+from anna.training.models.named import find_model, warn_if_shadowing
 from anna.training.runs.run_folder import RunFolder
 
 
@@ -21,15 +22,17 @@ class ShippedFile(ModelFile):
 
 
 def read_playable(path: Path, registry: Registry, *, trust: bool = False) -> ModelFile:
-    """Read an export, the model of a run folder, or a model file."""
+    """Read an export, the model of a run folder, a model file, or a plugin's model by its name."""
     if (run := RunFolder(path)).record_path.is_file():
+        warn_if_shadowing(path, path, registry)
         path = run.own_model() or path
     readers = [spec.reader for spec in registry.exporters.specs if spec.reader]
     for reader in readers if path.suffix != ".zip" and path.exists() else ():
         if shipped := load_object(reader)(path):
+            warn_if_shadowing(path, path, registry)
             shipped.extensions = registry.extensions.specs
             try:
                 return ShippedFile(path, Manifest.model_validate(shipped.manifest), {}, shipped=shipped)
             except ValidationError as error:
                 raise InputError(f"The export at {path} is damaged.", "Export the model again.") from error
-    return read_model(path, trust=trust)
+    return find_model(path, registry, trust=trust)

@@ -7,7 +7,7 @@ import numpy as np
 
 from anna.core.learner import Policy
 from anna.core.scene import Episodes, Scene, SceneWrapper, Step
-from anna.training.runs.tally import Tally, join_episodes, metric_means
+from anna.training.runs.tally import Tally, episode_means, join_episodes
 
 RECENT_EPISODES = 200
 
@@ -52,12 +52,7 @@ class Monitor(SceneWrapper):
         return self._scene.evaluate(policy, episodes, seed, max_steps)
 
     def recent_means(self) -> dict[str, float]:
-        if not self._recent:
-            return {}
-        recent = join_episodes(self._recent)
-        success = {} if recent.success is None else {self.success_name: float(recent.success.mean())}
-        means = {"return": float(recent.returns.mean()), "length": float(recent.lengths.mean())}
-        return means | success | metric_means(recent)
+        return episode_means(join_episodes(self._recent), self.success_name) if self._recent else {}
 
     def _begin(self) -> float:
         now = perf_counter()

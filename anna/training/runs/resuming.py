@@ -67,10 +67,11 @@ def _scenes(request: Request, job: Job) -> str:
 def _unfinished_like(request: Request, job: Job) -> RunFolder | None:
     """Find the latest run with this request's scenes, profile, seed and model paths. None if it finished."""
     run, wanted = request.run_settings(), _asked_for(request, job, always=True)
-    same = run.model_dump(mode="json", include={"profile", "seed", "init_model", "model_out"})
+    same = run.model_dump(mode="json", include={"profile", "seed", "init_model", "from_scratch", "model_out"})
 
     def is_like(record: dict[str, Any]) -> bool:
-        had = {"seed": 0, "profile": None, "init_model": None, "model_out": None} | record["chosen"]
+        unset = {"seed": 0, "profile": None, "init_model": None, "from_scratch": False, "model_out": None}
+        had = unset | record["chosen"]
         return wanted.items() <= record.items() and same.items() <= had.items()
 
     folder = RunFolder.latest(run.runs_dir, is_like)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from time import monotonic, perf_counter
 from typing import Any
 
@@ -89,6 +90,7 @@ class StageRun(TrainingRun):
         self._success_target = success_target
         self._deadline = deadline
         self._out_of_time = False
+        self._judged: Mapping[str, float] | None = None
         # Checking success discards the running episodes, so checks get rarer as the stage goes on.
         self._look_at = self.steps + max(stage_steps // 20, (stage_steps - self.remaining) // 2)
 
@@ -104,14 +106,27 @@ class StageRun(TrainingRun):
             self.seems_to_succeed = success >= self._success_target
         super().tick(steps, metrics)
 
+    def pause_at(self, until: int, seed: int, judged: Mapping[str, float]) -> None:
+        """Make the next call of `learn` one of several, which reports the episode means `judged`.
+
+        Its own means would mislead, since each call starts new episodes, and long ones never end.
+        """
+        self._until, self.seed, self._judged = until, seed, judged
+
+    def snapshot(self, *, final: bool = False) -> Progress:
+        progress = super().snapshot(final=final)
+        return (
+            progress if self._judged is None else replace(progress, episode_means=self._judged, final=False)
+        )
+
 
 class FineTuningRun(TrainingRun):
-    """A fine-tuning run. It lasts at most as many steps as training took, and `time_limit` seconds."""
+    """A fine-tuning run. It lasts at most `most` steps after the first `steps`, and `time_limit` seconds."""
 
     phase = "fine-tune"
 
-    def __init__(self, scene: Monitor, *, seed: int, steps: int, time_limit: float) -> None:
-        super().__init__(scene, seed=seed, steps=steps, total_steps=2 * steps)
+    def __init__(self, scene: Monitor, *, seed: int, steps: int, most: int, time_limit: float) -> None:
+        super().__init__(scene, seed=seed, steps=steps, total_steps=steps + most)
         self._time_limit = time_limit
 
     @property

@@ -61,6 +61,11 @@ class RunFolder:
         return self.path / "summary.json"
 
     @property
+    def best_path(self) -> Path:
+        """The best model of the current stage, under `until_plateau`."""
+        return self.path / "best.zip"
+
+    @property
     def log_dir(self) -> Path:
         return self.path / "logs"
 

@@ -56,6 +56,12 @@ def join_episodes(parts: Sequence[Episodes], order: np.ndarray | slice = slice(N
     )
 
 
+def episode_means(episodes: Episodes, success_name: str) -> dict[str, float]:
+    success = {} if episodes.success is None else {success_name: float(episodes.success.mean())}
+    means = {"return": float(episodes.returns.mean()), "length": float(episodes.lengths.mean())}
+    return means | success | metric_means(episodes)
+
+
 def metric_means(episodes: Episodes) -> dict[str, float]:
     """The mean of each metric over the episodes that reported it. Private metrics (_*) are left out."""
     public = {name: values for name, values in episodes.metrics.items() if not name.startswith("_")}

@@ -7,11 +7,10 @@ from threading import Event
 from time import monotonic
 from typing import Any
 
-import torch
-
 from anna.core.errors import InterruptError, RunError, SceneLostError
 from anna.core.listener import Listener, Progress
 from anna.core.seeds import Stream, stream_seed
+from anna.rl.lazy_torch import torch
 from anna.training.models.model import Model
 from anna.training.runs.interrupts import deferred_signals, stop_on_signals
 from anna.training.runs.restarts import Restarts

@@ -84,6 +84,8 @@ def _attempt(
         folder.occupied(plan.job, plan.config, stages, resume=plan.resumes) as record,
         closing(AllListeners(folder.path, registry, listeners, lambda: model.position)) as listener,
     ):
+        if plan.start_notice:
+            log.info("%s", plan.start_notice)
         if plan.resumed_from:
             log.info("Resuming %s at step %s.", plan.folder.path, f"{plan.resumed_from:,}")
         try:

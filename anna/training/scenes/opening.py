@@ -10,8 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-import torch
-
 from anna.cluster.scene import ClusterScene
 from anna.core.config import Config, Request
 from anna.core.errors import InputError
@@ -22,6 +20,7 @@ from anna.core.settings import RunSettings
 from anna.core.system.files import passing_log_dir
 from anna.core.system.machine import choose_device, limit_threads
 from anna.core.system.notices import ONCE
+from anna.rl.lazy_torch import torch
 from anna.training.adapters.scenes import make_scene
 from anna.training.scenes.opponents import with_opponent
 
@@ -42,6 +41,14 @@ def prepare(config: Config) -> Config:
     limit_threads(config.run.threads)
     _tune_torch(config.run)
     return replace(config, run=config.run.model_copy(update={"device": choose_device(config.run.device)}))
+
+
+def configure_without_torch(request: Request) -> Config:
+    """As `configure`, for a policy that does not run in PyTorch. Only a named accelerator imports it."""
+    config = request.resolve()
+    limit_threads(config.run.threads)
+    device = "cpu" if config.run.device == "auto" else choose_device(config.run.device)
+    return replace(config, run=config.run.model_copy(update={"device": device}))
 
 
 def _tune_torch(run: RunSettings) -> None:

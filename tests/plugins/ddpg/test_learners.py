@@ -15,7 +15,7 @@ from anna.plugins.ddpg.rdpg import RDPGLearner
 from anna.plugins.ddpg.settings import DDPGSettings, RDPGSettings, WolpertingerSettings
 from anna.plugins.ddpg.wolpertinger import WolpertingerLearner
 from anna.rl.replay.episodes import Histories
-from anna.training.models.agreement import random_observations
+from anna.training.models.rehearsal import random_observations
 from tests.rl.toys import VECTOR, VIEWS, CountingRun, Echo, mean_reward, reloaded, same_weights
 
 KINDS = {

@@ -18,6 +18,9 @@ RECOMMENDED = {
 
 def recommended_for(settings: "RunSettings") -> Mapping[str, Any]:
     """Recommend settings for a character. The PPO values apply only after a warm-up in the twin."""
-    if not settings.character or settings.engine == "twin":
-        return {}
-    return RECOMMENDED if settings.engine == "auto" else {"timesteps": RECOMMENDED["timesteps"]}
+    return RECOMMENDED if settings.character and settings.engine == "auto" else steps_for(settings)
+
+
+def steps_for(settings: "RunSettings") -> Mapping[str, Any]:
+    """Recommend fewer steps if the real character trains, since Godot is slower than the twin."""
+    return {"timesteps": RECOMMENDED["timesteps"]} if settings.character and settings.engine != "twin" else {}

@@ -1,5 +1,17 @@
 """The pilot: anna's capsule that learns to reach goals in any level, in Godot or in anna's simulation."""
 
+from pathlib import Path
+
+from anna import ModelSpec
+
+PRETRAINED = ModelSpec(
+    name="pretrained",
+    summary="A pilot for any level, with no training.",
+    file=Path(__file__).absolute().with_name("pretrained.npz"),
+    misfit_hint="It only walks Godot levels, with discrete controls. Name a level with --scene, "
+    "and add --set plays=pilot if the level has agents of its own.",
+)
+
 RECOMMENDED = {
     "timesteps": 8_000_000,
     "action_repeat": 4,
@@ -12,3 +24,12 @@ RECOMMENDED = {
     "ppo.learning_rate": 5e-3,
     "ppo.ent_coef": 0.01,
 }
+# These replace some of the above when training starts from the pretrained pilot.
+FINE_TUNING = {
+    "timesteps": 2_000_000,
+    "until_plateau": True,
+    "ppo.learning_rate": 5e-4,
+    "ppo.ent_coef": 0.002,
+}
+# Only `anna harness` has default targets for facing the goal. This penalty slows the agent down.
+IN_HARNESS = {"godot.task.aim_penalty": 0.6}

@@ -20,6 +20,7 @@ from anna.nav.settings import PilotSettings
 from anna.nav.task import Rules, Task
 from anna.plugins.godot import placement
 from anna.plugins.godot.names import warn_if_shadowing
+from anna.plugins.godot.pilot.geometry import geometry_of, memorises_its_level
 from anna.plugins.godot.pilot.introduction import introduce_level, introduce_pilot
 from anna.plugins.godot.pilot.source import LevelSource
 from anna.plugins.godot.preflight import ProjectScene
@@ -131,7 +132,12 @@ class LevelScene(NavigationScene, ProjectScene):
 
     def _read_level(self, engine: Engine | None) -> Level:
         context, seconds = self.context, self._settings.ready_timeout_sec
-        return self._source.level(engine, self._ignore, context.log_dir, ready_timeout=seconds)
+        level = self._source.level(engine, self._ignore, context.log_dir, ready_timeout=seconds)
+        self.about = {**self.about, "geometry": geometry_of(self._source, self._ignore, level)}
+        return level
+
+    def about_for_export(self) -> dict[str, Any]:
+        return {} if memorises_its_level(self.about) else {"geometry": self.about["geometry"]}
 
     def close(self) -> None:
         super().close()

@@ -14,6 +14,7 @@ _FLAGS = (
     Flag("verify", "Playtest", help="Replay the twin's findings in Godot."),
     Flag("timesteps", "Playtest"),
     Flag("init_model", "Playtest", "FILE"),
+    Flag("from_scratch", "Playtest", spelling="--from-scratch"),
     *(flag for flag in SCENE_FLAGS if flag.key not in ("opponent", "render", "launch", "port")),
 )
 
@@ -23,7 +24,7 @@ def playtest(
     terminal: Terminal,
     request: Request,
     model: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Play this model, instead of training one.")
+        Path | None, typer.Option(metavar="FILE", help="Play this model, or pretrained, instead of training.")
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="For the results. Unset: agents/playtests/LEVEL.")

@@ -29,7 +29,7 @@ def run_playtest(
     request: Request, model: Path | None, out: Path | None, listeners: Iterable[Listener] = ()
 ) -> PlaytestResult:
     request = replace(request, overrides={"plays": "pilot", **request.overrides})
-    file = SavedModel(model) if model else None
+    file = SavedModel(model, request) if model else None
     config = file.configure(request) if file else request.resolve()
     title = _level_name(config)
     with own_folder((out or request.file.beside("agents/playtests") / title).absolute()) as folder:
@@ -48,7 +48,7 @@ def run_playtest(
         result = PlaytestResult(
             scene=config.scene.name,
             engine=engine,
-            model=file.path.absolute(),
+            model=file.location,
             folder=folder,
             heat_maps=heat_maps,
             found=found,
@@ -73,7 +73,7 @@ def _train(request: Request, folder: Path, listeners: Iterable[Listener]) -> Sav
     """Train an agent to explore the level. Its files stay in `folder`, hidden from other commands."""
     own = {"model_out": folder / "pilot.zip", "runs_dir": folder / "runs", "run_dir": None, "resume": "never"}
     forced = {**request.forced, **own, **_TOUR, "verify": False}
-    return SavedModel(run_training(replace(request, forced=forced), listeners).model)
+    return SavedModel(run_training(replace(request, forced=forced), listeners).model, request)
 
 
 @contextmanager

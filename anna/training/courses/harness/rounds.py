@@ -152,6 +152,7 @@ class _Harness:
             raise GateError("No round's model fits --max-model-mb.", "Raise it, or choose a smaller network.")
         outcome = {"summary": self._summary_path.absolute(), "standings": self._standings}
         if course.has_nothing_new:
+            course.warn_if_stale()
             log.info("%s has finished. Raise --rounds or the targets to go on.", self._plan.folder.path)
             return HarnessResult.of(course, final_metrics={}, **outcome)
         course.model.restore(read_model(self._kept(best.number)))
