@@ -50,7 +50,9 @@ def character(bench: Bench) -> None:
         ("4", "basic", "pillars"),
     ):
         game = _adapted_game(bench, version, name, level)
-        run = game.anna(f"train --scene level.tscn --character {name}.tscn --godot-bin", ENGINES[version])
+        run = game.anna(
+            f"train --from-scratch --scene level.tscn --character {name}.tscn --godot-bin", ENGINES[version]
+        )
         success = game.success(run["model"], ENGINES[version])
         figures = {"seconds": run.seconds, "steps_per_second": run["steps_per_second"], "success": success}
         bench.note(f"{name} on {level}, Godot {version}", **figures, megabytes=run.megabytes)
@@ -61,7 +63,8 @@ def character_speed(bench: Bench) -> None:
     game = _adapted_game(bench, "4", "third_person", "arena")
 
     def speed(more: str) -> float:
-        train = f"train --scene level.tscn --character third_person.tscn --engine godot {more} --godot-bin"
+        flags = f"--scene level.tscn --character third_person.tscn --engine godot {more}"
+        train = f"train --from-scratch {flags} --godot-bin"
         return game.anna(train, ENGINES["4"])["steps_per_second"]
 
     speeds = {"one game": speed("--timesteps 8k --num-envs 1"), "by Input": speed("--timesteps 30k")}

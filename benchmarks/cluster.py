@@ -87,7 +87,7 @@ class _Meter(anna.Listener):
 
 def _train(steps: int, pilots: int, ray: str | None) -> dict[str, float]:
     settings: dict[str, Any] = {**_GAMES, "timesteps": steps, "agents_per_game": pilots, "ray": ray}
-    anna.train(listeners=[meter := _Meter()], **settings)
+    anna.train(listeners=[meter := _Meter()], from_scratch=True, **settings)
     made, first, *_, last = meter.readings
     done, seconds, cpu_seconds = last - first
     return {"speed": done / seconds, "cpu_us": 1e6 * cpu_seconds / done, "start": (first - made)[1]}

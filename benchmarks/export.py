@@ -11,7 +11,7 @@ _NOISE = 0.03  # between two evaluations of 200 episodes that sample their actio
 
 def export(bench: Bench) -> None:
     """A default pilot of pillars in each engine, through the shipped node. Then the same in ONNX."""
-    model = bench.anna("train --scene pillars --no-verify")["model"]
+    model = bench.anna("train --from-scratch --scene pillars --no-verify")["model"]
     for version in ENGINES:
         bench.note(f"gdscript, Godot {version}", **_shipped(bench, model, version))
     (check,) = bench.anna("export --format onnx --out pilot.onnx --engine twin --model", model)["checks"]
@@ -28,7 +28,7 @@ def export_agents(bench: Bench) -> None:
     """Each example trains once, in Godot 3, and its brain plays in both generations."""
     for name in ("racer", "balance"):
         games = {version: make_example(bench, name, version) for version in ENGINES}
-        model = games["3.6"].anna("train --godot-bin", ENGINES["3.6"])["model"]
+        model = games["3.6"].anna("train --from-scratch --godot-bin", ENGINES["3.6"])["model"]
         for version, game in games.items():
             figures = _shipped(game, model, version, "--scene", f"{name}.tscn")
             bench.note(f"{name}'s brain, Godot {version}", **figures)
@@ -39,7 +39,9 @@ def export_character(bench: Bench) -> None:
     for version, godot in ENGINES.items():
         game = Bench(make_game(bench.folder / f"character-{version}", int(version[0]), "pillars"))
         game.anna("init --character third_person.tscn")
-        model = game.anna("train --scene level.tscn --timesteps 10k --godot-bin", godot)["model"]
+        model = game.anna("train --from-scratch --scene level.tscn --timesteps 10k --godot-bin", godot)[
+            "model"
+        ]
         bench.note(f"a character's navigator, Godot {version}", **_shipped(game, model, version))
 
 

@@ -41,7 +41,7 @@ def startup(bench: Bench) -> None:
     def besides_training(run: Measured) -> float:
         return run.seconds - run["seconds"]
 
-    brief = "train --scene pillars --no-verify --timesteps 64"
+    brief = "train --from-scratch --scene pillars --no-verify --timesteps 64"
     bench.anna(brief, *_flags("the twin"))
     figures = {
         "`anna --help`": statistics.median(seconds("-m", "anna", "--help") for _ in range(5)),
@@ -55,7 +55,9 @@ def startup(bench: Bench) -> None:
     with patch.dict(os.environ, ANNA_CACHE_DIR=str(bench.folder / "cache")):
         first = bench.anna(brief, *_flags("the twin"))
     figures["the same on the first run ever, which compiles"] = besides_training(first)
-    whole = bench.anna(f"train --scene pillars --timesteps {bench.scaled(600_000)} --godot-bin", ENGINES["4"])
+    whole = bench.anna(
+        f"train --from-scratch --scene pillars --timesteps {bench.scaled(600_000)} --godot-bin", ENGINES["4"]
+    )
     figures["all of `anna train --scene pillars`, with its check in Godot 4.6"] = whole.seconds
     figures["of which training"] = whole["seconds"]
     for what, took in figures.items():
@@ -78,7 +80,8 @@ def speed(bench: Bench) -> None:
             speeds["baseline B"][place] = bench.baseline(godot, "B")
         limit = bench.anna(f"probe --seconds {3 * bench.scale}", *level)
         run = bench.anna(
-            f"train --no-verify --timesteps {bench.scaled(600_000 if godot else 2_000_000)}", *level
+            f"train --from-scratch --no-verify --timesteps {bench.scaled(600_000 if godot else 2_000_000)}",
+            *level,
         )
         speeds["anna"][place] = run["steps_per_second"]
         speeds["the engine's limit"][place] = limit["steps_per_second"]

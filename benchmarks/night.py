@@ -19,7 +19,7 @@ from anna.core.errors import AnnaError
 from anna.training.models.model_file import read_model
 
 CHECKPOINT_EVERY = 20_000
-_CURRICULUM = "curriculum --stage arena:100k --stage pillars:150k --set episodes=20"
+_CURRICULUM = "curriculum --from-scratch --stage arena:100k --stage pillars:150k --set episodes=20"
 _PATIENCE_SECONDS = 180
 _ORPHAN_SECONDS = 5
 
@@ -128,7 +128,9 @@ def long_run(godot_bin: str, folder: Path, minutes: float = 20) -> dict[str, Any
     folder.mkdir(parents=True, exist_ok=True)
     counts: Counter[str] = Counter()
     samples: dict[str, list[int]] = {"trainer": [], "games": []}
-    with _running("train --scene pillars --timesteps 10000M", godot_bin, folder / "long", counts) as anna:
+    with _running(
+        "train --from-scratch --scene pillars --timesteps 10000M", godot_bin, folder / "long", counts
+    ) as anna:
         anna.wait_for_progress()
         deadline = time.monotonic() + 60 * minutes
         while anna.running and time.monotonic() < deadline:

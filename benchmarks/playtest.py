@@ -47,7 +47,7 @@ def playtest(bench: Bench) -> None:
     for version, godot in ENGINES.items():
         levels = write_project(bench.folder / version, int(version[0]))
         for level, planted in zip(levels, (PLANTED, {}), strict=True):
-            run = bench.anna("playtest --timesteps 1M --scene", level, "--godot-bin", godot)
+            run = bench.anna("playtest --from-scratch --timesteps 1M --scene", level, "--godot-bin", godot)
             found = {
                 each["kind"]
                 for each in run["findings"]

@@ -37,7 +37,7 @@ GAMES = (
 
 
 def real_games(bench: Bench) -> None:
-    """`anna train` in each game's folder, with no flag but the seed."""
+    """`anna train` in each game's folder, from nothing."""
     if not (places := _copies(bench)):
         return
     speeds = {game: _speed(game, here, bench) for game, here in places.items()}
@@ -62,7 +62,7 @@ def real_games(bench: Bench) -> None:
 def real_games_playtest(bench: Bench) -> None:
     """The level's faults do not depend on the agent, so it trains only briefly."""
     for game, here in _copies(bench).items():
-        run = here.anna("playtest --timesteps 300k --episodes 512 --set verify_episodes=16")
+        run = here.anna("playtest --from-scratch --timesteps 300k --episodes 512 --set verify_episodes=16")
         bench.note(f"{game.name}, playtest", met=run["faults"] == 0, faults=run["faults"])
 
 
@@ -78,7 +78,7 @@ def _copies(bench: Bench) -> dict[Game, Bench]:
 
 def _speed(game: Game, here: Bench, bench: Bench) -> float:
     """As a share of that on terrace just before."""
-    line = f"train --no-verify --timesteps {bench.scaled(_SPEED_STEPS)}"
+    line = f"train --from-scratch --no-verify --timesteps {bench.scaled(_SPEED_STEPS)}"
     terrace, run = bench.anna(line, "--scene", "terrace"), here.anna(line)
     share = run["steps_per_second"] / terrace["steps_per_second"]
     met = run["engine"] == "twin" and share >= 0.6
@@ -90,7 +90,7 @@ def _speed(game: Game, here: Bench, bench: Bench) -> float:
 
 def _success(game: Game, here: Bench, seed: int) -> tuple[float, float]:
     """In the twin, and in Godot before any fine-tuning there."""
-    run = here.anna(f"train --seed {seed}")
+    run = here.anna(f"train --from-scratch --seed {seed}")
     check = run["verification"]
     real = check["fine_tuning"]["before"] if check["fine_tuning"] else check["real"]
     twin, godot = check["stand_in"]["success_rate"], real["success_rate"]

@@ -9,7 +9,10 @@ import psutil
 
 from benchmarks.measure import Bench
 
-_COMMAND = "sweep --scene maze --engine twin --timesteps 600k --trials 20 --confirm-seeds 4 --sweep-dir sweep"
+_COMMAND = (
+    "sweep --from-scratch --scene maze --engine twin --timesteps 600k --trials 20 --confirm-seeds 4"
+    " --sweep-dir sweep"
+)
 _KILLED_AFTER = 7  # trials
 
 

@@ -9,7 +9,7 @@ def godot(bench: Bench) -> None:
     """Default settings with --engine godot. The time is the whole command's."""
     for level, limit in (("arena", 60), ("pillars", 180)):
         for version, engine in ENGINES.items():
-            run = bench.anna(f"train --scene {level} --engine godot --godot-bin", engine)
+            run = bench.anna(f"train --from-scratch --scene {level} --engine godot --godot-bin", engine)
             success = bench.success(run["model"], engine)
             met = success >= 0.95 and run.seconds <= limit
             bench.note(f"{level}, Godot {version}", met=met, seconds=run.seconds, success=success)
@@ -19,7 +19,7 @@ def twin(bench: Bench) -> None:
     """Default settings in the twin, judged in both engines with no fine-tuning."""
     for level, limit, target in (("pillars", 15, 0.95), ("maze", 60, 0.90), ("terrace", 180, 0.85)):
         for seed in SEEDS:
-            run = bench.anna(f"train --scene {level} --no-verify --seed {seed}")
+            run = bench.anna(f"train --from-scratch --scene {level} --no-verify --seed {seed}")
             own = bench.anna("eval --engine twin --no-baselines --model", run["model"])["success_rate"]
             real = _in_each_engine(bench, run["model"])
             met = run["seconds"] <= limit and all(s >= target and abs(s - own) <= 0.05 for s in real.values())
@@ -37,7 +37,10 @@ def unseen(bench: Bench) -> None:
             files[version] = level.save(project / f"{name}.tscn")
         for seed in SEEDS:
             run = bench.anna(
-                f"train --no-verify --seed {seed} --scene", files["4"], "--godot-bin", ENGINES["4"]
+                f"train --from-scratch --no-verify --seed {seed} --scene",
+                files["4"],
+                "--godot-bin",
+                ENGINES["4"],
             )
             own = bench.anna("eval --engine twin --no-baselines --model", run["model"])["success_rate"]
             real = {

@@ -9,7 +9,7 @@ from benchmarks.night import long_run, random_kills
 def harness(bench: Bench) -> None:
     """The default harness. The figures are the best model's on episodes that did not choose it."""
     for seed in SEEDS:
-        run = bench.anna(f"harness --rounds 3 --seed {seed} --godot-bin", ENGINES["4"])
+        run = bench.anna(f"harness --from-scratch --rounds 3 --seed {seed} --godot-bin", ENGINES["4"])
         names = ("success_rate", "direction_score", "fast_success_score", "wall_touch_ratio")
         figures = {name: run["final_metrics"][name] for name in names}
         rounds = run["rounds_completed"]
@@ -21,7 +21,7 @@ def harness(bench: Bench) -> None:
 def short_curriculum(bench: Bench) -> None:
     stages = "--stage TestScene_RL:8000 --stage TestScene_RL_2:16000"
     for seed in SEEDS:
-        run = bench.anna(f"curriculum {stages} --no-verify --seed {seed}")
+        run = bench.anna(f"curriculum --from-scratch {stages} --no-verify --seed {seed}")
         played = bench.anna("eval --model", run["model"], "--godot-bin", ENGINES["4"])
         success, chance = played["success_rate"], played["baselines"]["random"]["success_rate"]
         bench.note(f"short curriculum, seed {seed}", met=success > chance, success=success, random=chance)

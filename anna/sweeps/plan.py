@@ -16,11 +16,10 @@ from anna.core.registry import Registry
 from anna.core.system.machine import free_memory
 from anna.sweeps.folder import SWEEPS_DIR, SweepFolder
 from anna.sweeps.record import SweepRecord
-from anna.sweeps.search.space import Dimension
+from anna.sweeps.search.starting import common_start, key_that_needs_scratch
 from anna.sweeps.search.varying import anchored, choose_space, default_values, parse_space, sections_of
 from anna.sweeps.settings import SweepSettings, sweep_settings
 from anna.sweeps.trials.jobs import TrialJob
-from anna.sweeps.trials.judged_training import request_for
 from anna.training.courses.plan import Plan, make_plan
 from anna.training.models.packed import PackedFile
 from anna.training.runs.run_folder import scene_names
@@ -97,11 +96,13 @@ def _new_record(request: Request, options: SweepOptions) -> SweepRecord:
 
     settings = _shared_settings(plan)
     space = {} if sweep.seeds else choose_space(plan, settings, options.space)
-    settings |= _common_start(plan, settings, space)
-    if plan.start and settings.get("from_scratch") and not plan.config.run.init_model:
-        plan = _plan_of_a_trial(
-            replace(request, overrides={**request.overrides, "from_scratch": True}), plan.job, False
-        )
+    if key := key_that_needs_scratch(plan, settings, space):
+        log.info("All trials train from scratch, since the pretrained model does not fit every %s.", key)
+        request = replace(request, overrides={**request.overrides, "from_scratch": True})
+        plan = _plan_of_a_trial(request, plan.job, options.trust_model)
+    elif plan.start_notice:
+        log.info("%s", plan.start_notice)
+    settings = common_start(plan, is_search=bool(space)) | _shared_settings(plan)
     origins = request.registry.origins
     if objects := [name for name, origin in origins.items() if origin == "Python"]:
         raise InputError(
@@ -160,24 +161,6 @@ def _shared_settings(plan: Plan) -> dict[str, Any]:
     if "init_model" in settings and isinstance(plan.start, PackedFile):
         settings["init_model"] = plan.start.spec.name
     return settings
-
-
-def _common_start(plan: Plan, settings: Mapping[str, Any], space: Mapping[str, Dimension]) -> dict[str, Any]:
-    """The settings that give all trials the same start and, in a search, the same number of steps."""
-    if not plan.stages[0].scene.starts_from:
-        return {}
-    is_pretrained = isinstance(plan.start, PackedFile)
-    if is_pretrained and not plan.config.run.init_model:
-        request = request_for(plan.request.registry, settings)
-        for key, value in ((key, each) for key in space for each in space[key].corners):
-            varied = replace(request, resumed=Layer("the sweep", {**settings, key: value}))
-            if not make_plan(varied, plan.job).start:
-                log.info("All trials train from scratch, since %s = %s needs another network.", key, value)
-                return {"from_scratch": True}
-    if plan.start_notice:
-        log.info("%s", plan.start_notice)
-    same_steps = {"until_plateau": False} if is_pretrained and space else {}
-    return {"from_scratch": plan.start is None, **same_steps, **settings}
 
 
 def _to_resume(request: Request, options: SweepOptions, sweeps_dir: Path) -> tuple[SweepFolder, SweepRecord]:

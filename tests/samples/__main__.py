@@ -11,6 +11,7 @@ import numpy as np
 
 import anna
 from anna.cli import main
+from anna.plugins.godot.pilot.pack import pack
 from tests.conftest import engine_path
 from tests.godot.levels import Sketch
 
@@ -18,7 +19,7 @@ GODOT = engine_path("godot4")
 SMALL = "--cpu-threads 1 --set net_arch=[16,16]"
 OFF_POLICY = f"{SMALL} --set buffer_size=256"
 COMMANDS = [
-    f"train --scene arena --engine twin --timesteps 100k {SMALL} --set verify_episodes=4"
+    f"train --from-scratch --scene arena --engine twin --timesteps 100k {SMALL} --set verify_episodes=4"
     " --set fine_tune_seconds=0 --model-out ppo.zip --run-dir train",
     f"train --scene gym:CartPole-v1 --algo dqn --timesteps 600 {OFF_POLICY} --model-out dqn.zip",
     f"train --scene gym:Pendulum-v1 --algo ddpg --timesteps 400 {OFF_POLICY} --model-out ddpg.zip",
@@ -90,6 +91,7 @@ def write_samples(out):
             write_run(name, out / "runs" / name)
         write_sweep(out / "sweep")
         write_bake(out / "bake.npz")
+        pack(Path("ppo.zip"), out / "packed.npz")
 
 
 if __name__ == "__main__":

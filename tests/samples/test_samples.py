@@ -81,6 +81,17 @@ def test_a_bake_of_version_2_holds_its_actors():
     assert "Goal" in {node.path for node in level.nodes}
 
 
+def test_a_packed_model_acts_as_the_model_that_it_was_made_from():
+    class Plugin:
+        @anna.hookimpl
+        def anna_models(self):
+            return [anna.ModelSpec(name="sample", file=SAMPLES / "packed.npz")]
+
+    then = json.loads((SAMPLES / "models/ppo.actions.json").read_text())
+    agent = anna.load("sample", sample_actions=False, plugins=[Plugin()])
+    assert agent.predict(np.float32(then["observations"])).tolist() == then["actions"]
+
+
 def test_a_config_file_means_what_it_did(cli):
     shutil.copy(SAMPLES / "anna.toml", ".")
     settings = cli("config --changed --profile quick --json").json["settings"]

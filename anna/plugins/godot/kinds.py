@@ -96,7 +96,10 @@ KINDS = (
         recommends=lambda query: {**pilot.RECOMMENDED, **character.recommended_for(query.settings)},
         recommends_in_harness=pilot.IN_HARNESS,
         starts_from=pilot.PRETRAINED.name,
-        recommends_for_fine_tuning=lambda query: {**pilot.FINE_TUNING, **character.steps_for(query.settings)},
+        recommends_for_fine_tuning=lambda query: {
+            **pilot.FINE_TUNING,
+            **character.for_fine_tuning(query.settings),
+        },
         node=nodes.CHARACTER_NAVIGATOR,
     ),
     SceneKind(

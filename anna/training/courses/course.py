@@ -120,7 +120,7 @@ class Course:
 
     def _is_new_to(self, index: int) -> bool:
         """Whether the model has yet to train on stage `index`. An `--init-model` counts for the first."""
-        is_brought = (index == 0 and self.plan.start is not None) or self.position.pretrained is not None
+        is_brought = index == 0 and bool(self.plan.config.run.init_model or self.plan.has_checkpoint)
         return self.steps == self.position.stage_starts[index] and not (is_brought or self.position.rounds)
 
     def _total_steps(self, index: int) -> int:

@@ -38,7 +38,9 @@ def project(godot_bin, tmp_path, monkeypatch):
 
 
 def test_an_agent_learns_in_godot_and_beats_the_baselines(cli, godot_bin):
-    trained = cli("train --scene arena --engine godot --timesteps 80k --json --godot-bin", godot_bin).json
+    trained = cli(
+        "train --from-scratch --scene arena --engine godot --timesteps 80k --json --godot-bin", godot_bin
+    ).json
     assert trained["engine"] == "godot"
     assert trained["verification"] is None
     played = cli(
@@ -52,7 +54,7 @@ def test_an_agent_learns_in_godot_and_beats_the_baselines(cli, godot_bin):
 def test_a_model_from_the_twin_is_verified_in_godot_and_the_project_is_left_alone(cli, project):
     level = shutil.copy(LEVELS / "pillars.tscn", project)
     before = files(project)
-    trained = cli("train --timesteps 200k --set verify_episodes=40 --json --scene", level)
+    trained = cli("train --from-scratch --timesteps 200k --set verify_episodes=40 --json --scene", level)
     twin, real = (trained.json["verification"][side] for side in ("stand_in", "real"))
     assert (trained.json["engine"], twin["engine"], real["engine"]) == ("twin", "twin", "godot")
     assert "Playing in the twin, since" in trained.err
@@ -98,8 +100,10 @@ def level_with_a_rising_door(project):
 
 @pytest.mark.parametrize("godot_bin", ["godot3"], indirect=True)
 def test_a_model_that_does_worse_in_godot_is_fine_tuned_there(cli, project):
-    line = "train --engine twin --timesteps 150k --set verify_episodes=60 --set max_steps=100 --json"
-    trained = cli(line, "--set", "fine_tune_seconds=1", "--scene", level_with_a_rising_door(project)).json
+    line = "train --from-scratch --engine twin --timesteps 150k --set verify_episodes=60 --set max_steps=100"
+    trained = cli(
+        f"{line} --json --set fine_tune_seconds=1", "--scene", level_with_a_rising_door(project)
+    ).json
     tuning = trained["verification"]["fine_tuning"]
     assert tuning["before"]["success_rate"] < trained["verification"]["stand_in"]["success_rate"] - 0.05
     assert tuning["timesteps"] > 0
@@ -125,7 +129,9 @@ def test_the_same_seed_gives_the_same_model(place):
 
     def weights(seed):
         settings = {"engine": engine, "godot_bin": godot_bin, "seed": seed, "verify": False, "cpu_threads": 2}
-        trained = anna.train("pillars", timesteps=6000 if engine == "godot" else 60_000, **settings)
+        trained = anna.train(
+            "pillars", timesteps=6000 if engine == "godot" else 60_000, from_scratch=True, **settings
+        )
         return torch.cat([tensor.flatten() for tensor in read_model(trained.model).weights.values()])
 
     first = weights(1)

@@ -42,7 +42,9 @@ def write_game(folder, godot_bin):
 
 def test_it_trains_in_the_twin_passes_in_godot_and_ships(cli, tmp_path):
     level = write_game(tmp_path / "game", engine_path("godot4"))
-    trained = cli(f"train --timesteps 600k --set twin_agents=256 --target coin* {QUICK} --scene", level)
+    trained = cli(
+        f"train --from-scratch --timesteps 600k --set twin_agents=256 --target coin* {QUICK} --scene", level
+    )
     for line in (
         "the pilot is 1.6 m tall and 0.6 m wide, runs at 5 m/s",
         "Moving platforms: Lift.",
@@ -64,7 +66,7 @@ def test_it_trains_in_the_twin_passes_in_godot_and_ships(cli, tmp_path):
 
 def test_settings_overrule_the_player_and_a_released_model_keeps_its_own_pilot(cli, tmp_path):
     level = write_game(tmp_path / "game", engine_path("godot3"))
-    line = "train --timesteps 2k --no-verify --engine twin --json --scene"
+    line = "train --from-scratch --timesteps 2k --no-verify --engine twin --json --scene"
 
     def about(*more):
         return read_model(Path(cli(line, level, *more).json["model"])).manifest.about

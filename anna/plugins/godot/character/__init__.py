@@ -18,9 +18,14 @@ RECOMMENDED = {
 
 def recommended_for(settings: "RunSettings") -> Mapping[str, Any]:
     """Recommend settings for a character. The PPO values apply only after a warm-up in the twin."""
-    return RECOMMENDED if settings.character and settings.engine == "auto" else steps_for(settings)
+    return RECOMMENDED if settings.character and settings.engine == "auto" else _steps_for(settings)
 
 
-def steps_for(settings: "RunSettings") -> Mapping[str, Any]:
+def for_fine_tuning(settings: "RunSettings") -> Mapping[str, Any]:
+    """The pretrained pilot takes the place of the warm-up."""
+    return {**_steps_for(settings), "godot.character.warm_up_steps": 0}
+
+
+def _steps_for(settings: "RunSettings") -> Mapping[str, Any]:
     """Recommend fewer steps if the real character trains, since Godot is slower than the twin."""
     return {"timesteps": RECOMMENDED["timesteps"]} if settings.character and settings.engine != "twin" else {}

@@ -28,6 +28,7 @@ RECOMMENDED = {
 FINE_TUNING = {
     "timesteps": 2_000_000,
     "until_plateau": True,
+    "fine_tune_seconds": 15,
     "ppo.learning_rate": 5e-4,
     "ppo.ent_coef": 0.002,
 }

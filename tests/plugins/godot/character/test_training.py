@@ -24,7 +24,7 @@ def test_a_controller_that_reads_input_learns_after_a_warm_up(make, cli, monkeyp
     monkeypatch.chdir(game.root)
     monkeypatch.setenv("GODOT_BIN", game.godot_bin)
     train = "train --scene level.tscn --character third_person.tscn --num-envs 2 --timesteps 2k --json"
-    trained = cli(train, "--set", "warm_up_steps=200k").json
+    trained = cli(train, "--from-scratch", "--set", "warm_up_steps=200k").json
     assert (trained["engine"], trained["timesteps"]) == ("godot", 2000)
     lines = Path(trained["run_dir"], "metrics.jsonl").read_text().splitlines()
     assert {json.loads(line)["phase"] for line in lines} == {"train"}
@@ -51,7 +51,9 @@ def test_many_bodies_learn_from_nothing_in_a_bundled_level(make, cli, monkeypatc
     drive_by_fields(game.root)
     monkeypatch.chdir(game.root)
     monkeypatch.setenv("GODOT_BIN", game.godot_bin)
-    trained = cli("train --scene arena --character third_person --engine godot --timesteps 30k --json")
+    trained = cli(
+        "train --from-scratch --scene arena --character third_person --engine godot --timesteps 30k --json"
+    )
     assert "Warming up" not in trained.err
     assert "a batch of 64" in trained.err
     assert (

@@ -17,5 +17,5 @@ def _own_world(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def arena_model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("arena")
-    settings = {"model_out": folder / "pilot.zip", "runs_dir": folder, "cpu_threads": 1}
+    settings = {"model_out": folder / "pilot.zip", "runs_dir": folder, "cpu_threads": 1, "from_scratch": True}
     return anna.train("arena", engine="twin", timesteps=150_000, verify=False, **settings).model

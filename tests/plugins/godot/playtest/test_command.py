@@ -31,7 +31,7 @@ def faulty(tmp_path_factory):
         patch.setenv("ANNA_DISABLE_PLUGINS", "tensorboard")
         level, _ = write_project(root, 4)
         (root / "anna.toml").write_text('model_out = "mine.zip"\n')
-        return playtest(level, timesteps="300k", godot_bin=engine_path("godot4"), **QUICK)
+        return playtest(level, timesteps="300k", from_scratch=True, godot_bin=engine_path("godot4"), **QUICK)
 
 
 def test_the_planted_faults_are_found_where_they_are_and_godot_confirms_them(faulty):
