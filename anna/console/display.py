@@ -21,6 +21,8 @@ class LivePanel(Listener):
 
     def on_progress(self, progress: Progress) -> None:
         if self._live is None:
+            if _needed_no_step(progress):
+                return
             self._live = Live(console=self._console, auto_refresh=False)
             self._live.start()
         self._live.update(self._panel(progress), refresh=True)
@@ -45,11 +47,15 @@ class PlainLines(Listener):
         self._next_at = 1.0
 
     def on_progress(self, progress: Progress) -> None:
-        if progress.final or progress.seconds >= self._next_at:
+        if (progress.final or progress.seconds >= self._next_at) and not _needed_no_step(progress):
             parts = [f"{progress.phase} {_position(progress)}", *_figures(progress), _time_split(progress)]
             self._console.print(" | ".join(parts), soft_wrap=True)
             pause = min(max(5, progress.seconds / 10), 60)
             self._next_at = 1.0 if progress.final else progress.seconds + pause
+
+
+def _needed_no_step(progress: Progress) -> bool:
+    return not (progress.seconds or progress.steps_per_second)
 
 
 def _position(progress: Progress) -> str:

@@ -68,11 +68,11 @@ class Request:
     inherited: Layer = field(default_factory=Layer)  # from a model; anna.toml overrides these
     pinned: Layer = field(default_factory=Layer)  # from a model; these override anna.toml
     model: "GivenModel | None" = None  # the model that supplies `inherited` and `pinned`
-    pretrained: dict[str, Any] | None = None  # the settings of the packed model that training starts from
     resumed: Layer = field(default_factory=Layer)  # from the run that is being continued
     stage: Layer = field(default_factory=Layer)  # the settings of one curriculum stage
     forced: Mapping[str, Any] = field(default_factory=dict)  # set by anna; these override all others
     environ: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
+    pretrained: dict[str, Any] | None = None  # the settings of the packed model that training starts from
 
     def run_settings(self, recommended: Mapping[str, Any] | None = None) -> RunSettings:
         """Resolve only the top-level settings. This needs no scene and no slow imports."""

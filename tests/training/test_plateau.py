@@ -33,7 +33,7 @@ def forgetful(toy_cli, monkeypatch):
 def test_it_stops_once_success_is_enough_and_stays_stopped(toy_cli):
     run = toy_cli(TRAIN)
     assert (run.json["timesteps"], run.json["stopped_early"], run.json["started_from"]) == (400, True, None)
-    assert "Stopping at step 400, since 100.0% success is enough" in run.err
+    assert "Stopping at step 400 on cues, since 100.0% success is enough" in run.err
     assert checks() == [(0, 0), (400, 1)]
     assert "stopped at step 400" in toy_cli("train --resume --run-dir run").err
     assert toy_cli("train --resume --run-dir run --set until_plateau=false --json").json["timesteps"] == 3200

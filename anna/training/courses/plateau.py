@@ -52,7 +52,8 @@ class PlateauWatch:
         )
         state.checks.append(latest)
         self._model.note(training_means=latest.means)
-        log.info("At step %s, over %d episodes: %s.", f"{latest.steps:,}", len(episodes.returns), latest)
+        where = f"step {latest.steps:,} on {Path(self._evaluator.run.scene or '').name}"
+        log.info("At %s, over %d episodes: %s.", where, len(episodes.returns), latest)
         best = max(state.checks, key=lambda check: check.merit)
         if best is latest:
             self._model.save(self._best)
@@ -61,7 +62,7 @@ class PlateauWatch:
         elif _checks_since_a_rise(state.checks) >= PATIENCE and not is_last:
             state.ended = f"{'the return' if best.success is None else 'success'} has stopped rising"
         if state.ended:
-            log.info("Stopping at step %s, since %s.", f"{latest.steps:,}", state.ended)
+            log.info("Stopping at %s, since %s.", where, state.ended)
         if (state.ended or is_last) and best is not latest:
             self._go_back_to(best)
 

@@ -9,5 +9,5 @@ class CharacterSettings(Settings):
     warm_up_steps: Count | None = Field(
         None,
         ge=0,
-        description="First train this many steps in the twin. If unset, 80 times `timesteps`, up to 8M.",
+        description="First train this many steps in the twin. From scratch: 80 times `timesteps`, up to 8M.",
     )
