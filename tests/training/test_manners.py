@@ -3,6 +3,7 @@
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import anna
@@ -62,3 +63,11 @@ def test_a_comparison_that_fails_or_takes_too_long_is_dropped(toy_cli, acting, m
     acting(greedy=Wrong(), sampled=Wrong(fault))
     assert "far below" not in toy_cli(f"{EXPORT} any").err
     assert Path("out").exists()
+
+
+def test_a_scene_without_success_is_judged_by_its_return():
+    def gap(own, other):
+        return manners._gap(*(anna.Episodes(mean + np.arange(8) / 8, np.ones(8)) for mean in (own, other)))
+
+    assert gap(-0.4375, 9.5625) == "a return of 0 over 8 episodes, against 10"
+    assert gap(8, 10) == gap(10, 0) == ""

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from anna.training.models import agreement
+from anna.training.models import rehearsal
 from tests.plugins.godot.godot_rl.games import Game, Mock
 from tests.plugins.godot.godot_rl.test_games import SCORER, shipped
 
@@ -13,7 +13,7 @@ ACTED = {"push": {"action_type": "continuous", "size": 1}, "name": {"action_type
 
 
 def test_it_acts_as_the_model_does(cli, godot_bin, monkeypatch):
-    monkeypatch.setattr(agreement, "OBSERVATIONS", 2)  # the export's own check is slow on images
+    monkeypatch.setattr(rehearsal, "OBSERVATIONS", 2)  # the export's own check is slow on images
     random, is_old = np.random.default_rng(0), Path(godot_bin).name == "godot3"
     count = 36 * 40 * 4
     picture = random.uniform(-0.2, 1.2, count).astype("<f2").tobytes() if is_old else random.bytes(count)

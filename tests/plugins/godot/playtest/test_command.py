@@ -133,7 +133,7 @@ def test_a_level_with_agents_of_its_own_gets_the_pilot_and_its_defaults(cli, tmp
     game = Game(tmp_path / "game", "godot4").write(PLAIN, root="Node3D")
     Path("taken").touch()
     assert "Cannot make the folder" in cli("playtest --out taken", *game.flags, code=2).err
-    planned = cli("train --dry-run --json --set plays=pilot", *game.flags).json
+    planned = cli("train --dry-run --json --from-scratch --set plays=pilot", *game.flags).json
     assert planned["timesteps"] == 8_000_000
 
 
