@@ -55,8 +55,9 @@ def _obstacle(file: PackedFile, stage: Config) -> str:
     wanted = settings_to_json(stage.algorithm_settings)
     if differing := [f"{algo}.{key}" for key in file.shaping if wanted.get(key) != own[key]]:
         return f"has another {' and '.join(differing)}"
+    unaided = replace(stage, request=replace(stage.request, model=None))  # or the scene adapts to the model
     try:
-        with open_scene(stage, "plan", 0) as scene:
+        with open_scene(unaided, "plan", 0) as scene:
             misfit = hasattr(scene, "observation_space") and file.manifest.misfit(scene)
     except InputError:  # the run reports it when it opens the scene
         return ""

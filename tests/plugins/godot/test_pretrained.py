@@ -136,6 +136,7 @@ def test_each_start_has_its_own_recommendations(cli, own_level):
         ("--algo dqn", "is for ppo"),
         ("--set net_arch=7,5", "has another ppo.net_arch"),
         ("--set activation=gelu", "has another ppo.activation"),
+        ("--set layout=navigation", "does not fit: its observations"),
         ("--set controls=continuous", "does not fit: its actions"),
     ],
 )

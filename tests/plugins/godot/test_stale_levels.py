@@ -5,14 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from anna.plugins.godot.pilot import geometry
 from anna.plugins.godot.pilot.source import PROJECT_FILES
-from anna.training.models.model_file import read_model
 from benchmarks.level_writer import LevelWriter
 from tests.conftest import engine_path
 
 CHANGED = "The level res://level.tscn has changed since the model was made for it."
 EVAL = "eval --engine twin --episodes 2 --max-steps 5 --no-baselines --model model.zip"
+EXPORT = "export --format gdscript --engine twin --model model.zip --set max_steps=5 --out"
 LEVEL = """[gd_scene load_steps=2 format=2]
 [ext_resource path="res://yard.tscn" type="PackedScene" id=1]
 [node name="Level" type="Spatial"]
@@ -43,9 +42,8 @@ def trained(cli, monkeypatch, tmp_path):
 
 
 @pytest.mark.usefixtures("trained")
-def test_every_command_notices_a_change_to_an_instanced_scene(cli, monkeypatch):
-    export = "export --format gdscript --engine twin --model model.zip --set max_steps=5 --out"
-    assert "changed" not in cli(f"{export} ai").err
+def test_every_command_notices_a_change_to_an_instanced_scene(cli):
+    assert "changed" not in cli(f"{EXPORT} ai").err
     write_yard(parted=True)
     assert "may have changed" in cli("report --no-play").err  # nothing has baked it yet
     assert cli(EVAL).err.count(CHANGED) == 1
@@ -53,17 +51,20 @@ def test_every_command_notices_a_change_to_an_instanced_scene(cli, monkeypatch):
     assert CHANGED in cli("train --resume").err
     assert CHANGED in Path(cli("report --no-play --json").json["report"]).read_text()
 
-    monkeypatch.setattr(
-        geometry, "_WITH_COORDINATES", [read_model(Path("model.zip")).manifest.about["layout"]]
-    )
-    assert "train again" in cli(EVAL).err
-    monkeypatch.setattr(geometry, "_WITH_COORDINATES", [{}])
-    assert "export again" in cli(f"{export} ai").err
+    assert "export again" in cli(f"{EXPORT} ai").err
     assert "changed" not in cli("eval --episodes 1 --max-steps 2 --no-baselines --model ai").err
 
     said = cli("train --resume --timesteps 200 --verify --set verify_episodes=2 --set max_steps=5").err
     assert (said.count(CHANGED), "again" in said) == (1, False)
     assert "changed" not in cli(EVAL).err
+
+
+@pytest.mark.usefixtures("trained")
+def test_a_model_that_sees_coordinates_has_to_train_again_and_exporting_does_not_help(cli):
+    cli("train --scene level.tscn --timesteps 100 --no-verify --model-out model.zip --set layout=navigation")
+    write_yard(parted=True)
+    assert "train again" in cli(f"{EXPORT} ai").err
+    assert "train again" in cli("eval --episodes 1 --max-steps 2 --no-baselines --model ai").err
 
 
 @pytest.mark.usefixtures("trained")

@@ -9,11 +9,10 @@ from pydantic import BaseModel, ValidationError
 from anna import Finding, InputError
 from anna.godot.baking.bake import cached_bake
 from anna.godot.projects.dependencies import content_hash
+from anna.nav.episodes.layout import NAVIGATION, layout_of
 from anna.nav.level import Level
 from anna.plugins.godot.names import BUNDLED
 from anna.plugins.godot.pilot.source import LEVELS, LevelSource
-
-_WITH_COORDINATES = [{"name": name, "version": 1} for name in ("navigation", "navigation-with-platforms")]
 
 
 class Geometry(BaseModel):
@@ -35,7 +34,7 @@ def geometry_of(source: LevelSource, ignore: Sequence[str], baked: Level) -> dic
 
 def memorises_its_level(about: Mapping[str, Any]) -> bool:
     """Whether a model observes world coordinates, and so knows only the level that it trained on."""
-    return about.get("layout", _WITH_COORDINATES[0]) in _WITH_COORDINATES
+    return layout_of(about) == NAVIGATION
 
 
 def change_of(manifest: Mapping[str, Any], scene: str) -> Finding | None:
