@@ -31,7 +31,7 @@ def faulty(tmp_path_factory):
         patch.setenv("ANNA_DISABLE_PLUGINS", "tensorboard")
         level, _ = write_project(root, 4)
         (root / "anna.toml").write_text('model_out = "mine.zip"\n')
-        return playtest(level, timesteps="300k", godot_bin=engine_path("godot4"), **QUICK)
+        return playtest(level, timesteps="300k", from_scratch=True, godot_bin=engine_path("godot4"), **QUICK)
 
 
 def test_the_planted_faults_are_found_where_they_are_and_godot_confirms_them(faulty):
@@ -133,7 +133,7 @@ def test_a_level_with_agents_of_its_own_gets_the_pilot_and_its_defaults(cli, tmp
     game = Game(tmp_path / "game", "godot4").write(PLAIN, root="Node3D")
     Path("taken").touch()
     assert "Cannot make the folder" in cli("playtest --out taken", *game.flags, code=2).err
-    planned = cli("train --dry-run --json --set plays=pilot", *game.flags).json
+    planned = cli("train --dry-run --json --from-scratch --set plays=pilot", *game.flags).json
     assert planned["timesteps"] == 8_000_000
 
 
