@@ -65,7 +65,6 @@ def write_levels(request: Request, folder: Path, numbers: range, *, random_bodie
     settings: GodotSettings = replace(request, forced={"scene": SPEC.name}).resolve().scene_settings
     pilot = settings.pilot if random_bodies else _own_pilot(request, settings.pilot)
     plans = {folder / f"{plan.name}.tscn": plan for plan in (generate(number, pilot) for number in numbers)}
-    log.info("Laying out the levels.")
     texts = {file: scene_text(plan, _start(plan, settings), project.major) for file, plan in plans.items()}
     if not found:
         main = f'\n[application]\n\nconfig/name="Levels"\nrun/main_scene="res://{next(iter(plans)).name}"\n'
@@ -117,6 +116,7 @@ def _own_pilot(request: Request, pilot: PilotSettings) -> PilotSettings:
 
 def _start(plan: Blueprint, settings: GodotSettings) -> Vector:
     """A roomy spot amid the floor that episodes use, since anna maps a level from where its player stands."""
+    log.info("Laying out %s.", plan.name)
     pilot = plan.pilot.model_copy(update={"collision_mask": 1})  # the layer of a blueprint's own level
     try:
         routes = Rules.for_level(plan.level(), pilot, settings.task, 1, 0).routes
