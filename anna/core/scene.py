@@ -261,9 +261,9 @@ class Scene(ABC):
         """Report how much of the scene the episodes have explored, as JSON with a `summary` sentence."""
         return None
 
-    def about_for_export(self) -> Mapping[str, Any]:
-        """The entries of `about` that an export takes from the started scene, in place of the model's own."""
-        return {}
+    def adopts_exports(self) -> bool:
+        """Whether an export describes this started scene, in place of the one that its model trained on."""
+        return False
 
     def summarise(self, episodes: Episodes, common: Mapping[str, float]) -> Mapping[str, float]:
         """Compute the scene's own metrics for a whole evaluation. Include `score` to rank models by it.

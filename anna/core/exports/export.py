@@ -36,6 +36,7 @@ class ExportJob:
     run: RunSettings
     observations: Callable[[], Observation]  # returns a batch to check the export on; slow the first time
     extensions: Sequence[Any] = ()  # what the plugins returned from `anna_extensions`
+    scene: Scene | None = None  # where the model was just played, now closed; None if no scene opened
 
     def feed_forward(self) -> FeedForward:
         """The policy as plain arrays. Raises `MisfitError` if the policy has no such form."""

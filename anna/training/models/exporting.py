@@ -61,8 +61,9 @@ def export(
     model = Model.from_file(file, request.registry, run)
     model.note(sample_actions=run.sample_actions)
     observed = cache(lambda: rehearse(file, request, model, spec))
-    if file.manifest.scene or isinstance(file, PackedFile):
-        observed()  # now, since the scene adds to the manifest
+    scene = None
+    if file.manifest.scene or isinstance(file, PackedFile) or request.source_of("scene") == "flag":
+        scene = observed()[2]  # now, since the scene adds to the manifest
         run = run.model_copy(update={"sample_actions": model.manifest.sample_actions})
     job = ExportJob(
         model=file.path,
@@ -76,6 +77,7 @@ def export(
         run=run,
         observations=lambda: observed()[0],
         extensions=request.registry.extensions.specs,
+        scene=scene,
     )
     exported: Exported = load_object(spec.factory)(job)
     _check_room(exported)

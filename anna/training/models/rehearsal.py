@@ -31,10 +31,10 @@ _GAMES = 20
 
 def rehearse(
     file: ModelFile, request: Request, model: Model, exporter: ExporterSpec
-) -> tuple[Observation, str | None]:
-    """Play `model`, add the scene's facts to its manifest, and return (observations, scene name).
+) -> tuple[Observation, str | None, Scene | None]:
+    """Play `model`, add the scene's facts to its manifest, and return (observations, name, scene).
 
-    With no usable scene, return (random observations, None).
+    With no usable scene, return (random observations, None, None).
     """
     space = model.observation_space
     count = int(np.clip(_MOST_NUMBERS // spaces.flatdim(space), _FEWEST, OBSERVATIONS))
@@ -42,28 +42,27 @@ def rehearse(
         return _in_scene(file, request, model, exporter, count)
     if not file.manifest.scene:
         log.warning("%s names no scene, so the export is tried on random observations.", file.path)
-        return random_observations(space, count), None
+        return random_observations(space, count), None, None
     try:
         return _in_scene(file, request, model, exporter, count)
     except (InputError, RunError) as error:
         log.warning("The export is tried on random observations, as its scene did not open. %s", error.cause)
         warn_if_stale(file.manifest, file.manifest.scene, request.registry)
-        return random_observations(space, count), None
+        return random_observations(space, count), None, None
 
 
 def _in_scene(
     file: ModelFile, request: Request, model: Model, exporter: ExporterSpec, count: int
-) -> tuple[Observation, str]:
+) -> tuple[Observation, str, Scene]:
     config = configure_for(file, replace(request, forced={"render": False}))
     log.info("Recording %s observations on %s.", f"{count:,}", config.scene.name)
     with playing(config, file, min(_GAMES, count // _FEWEST)) as (scene, policy):
-        if isinstance(file, PackedFile):  # it takes all that a model trained here would have
-            model.note_scene(config, scene)
-        model.note(about={**model.manifest.about, **scene.unwrapped.about_for_export()})
+        if isinstance(file, PackedFile) or scene.unwrapped.adopts_exports():
+            model.note_scene(config, scene)  # it takes all that a model trained here would have
         obs, step_seconds = _record(scene, policy, count, stream_seed(config.run.seed, Stream.EVALUATE))
         run = config.run.model_copy(update={"sample_actions": model.manifest.sample_actions})
         compare_manners(scene, model.learner, run, step_seconds, always_greedy=exporter.always_greedy)
-    return obs, config.scene.name
+    return obs, config.scene.name, scene.unwrapped
 
 
 def _record(scene: Scene, policy: Policy, count: int, seed: int) -> tuple[Observation, float]:

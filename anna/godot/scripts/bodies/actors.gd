@@ -22,6 +22,19 @@ func _init(anchor: Node, body: Dictionary) -> void:
 	has_triggers = _triggers.size() > 0
 
 
+# For a game that has put the level's root, `level`, elsewhere than at the origin.
+func move_to(level: Node) -> void:
+	var offset: Vector3 = level.global_transform.origin
+	_anchor = level
+	for each in _triggers:
+		each.bounds = AABB(each.bounds.position + offset, each.bounds.size)
+		for at in each.planes.size():
+			var plane: Plane = each.planes[at]
+			each.planes[at] = Plane(plane.normal, plane.d + plane.normal.dot(offset))
+		if each.teleports:
+			each.vector += offset
+
+
 # The node at a path from the level's root, which is an ancestor or else lies below the tree's root.
 func find(path: String) -> Node:
 	var roots: Array = []

@@ -18,6 +18,7 @@ func mount(character):
 	var node = _godot.make("Node3D")
 	node.set_script(_script)
 	node._stands_back = false
+	node.set("_turn", -1)  # it decides when the model would. An older export has no turns.
 	node.policy.sample = _shipped.sample
 	node.policy.set_seed(int(_shipped["seed"]) + _episodes)
 	character.body.add_child(node)

@@ -16,6 +16,7 @@ func _init(godot, rig, level, setup, row):
 	_node.set_script(load(setup.shipped.node))
 	_node.policy.sample = setup.shipped.sample
 	_node.policy.set_seed(int(setup.shipped.seed) + row)
+	_node.set("_turn", -1)  # it decides when the model would. An older export has no turns.
 	level.stage.add_child(_node)
 	_node.set_physics_process(false)  # it must stand still while its episode no longer counts
 

@@ -16,7 +16,7 @@ from anna.godot.scene_kind import ExportNode
 from anna.plugins.godot.export.engine_policy import engine_of, engine_policy
 from anna.plugins.godot.export.folder import LAYOUTS, RECORD, folder_of, is_marked, marked, record
 from anna.plugins.godot.export.model_script import PackedModel
-from anna.plugins.godot.export.nodes import GUESSED_ADAPTER, POLICY_ALONE, POLICY_SCRIPTS
+from anna.plugins.godot.export.nodes import GUESSED_ADAPTER, MAP, POLICY_ALONE, POLICY_SCRIPTS, ROUTE_SCRIPTS
 from anna.plugins.godot.kinds import KINDS, kind_of_model
 
 log = logging.getLogger(__name__)
@@ -48,7 +48,8 @@ def export(job: ExportJob) -> Exported:
             engines[major] = engine_of(major, job.run.godot_bin)
         except NoEngineError:
             missing.append(major)
-    names = {"model.gd", GUESSED_ADAPTER, RECORD, *POLICY_SCRIPTS, *node.scripts}
+    names = {"model.gd", GUESSED_ADAPTER, MAP, RECORD, *POLICY_SCRIPTS, *node.scripts}
+    names |= {script.name for script in ROUTE_SCRIPTS.glob("*.gd")}
     names |= {name for each in KINDS if each.node for name in each.node.scripts}
     usage = node.usage.format(project.res_path(entry) if project else node.entry)
     return Exported(

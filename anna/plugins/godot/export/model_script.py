@@ -16,6 +16,20 @@ _LINE = 100
 _SCALAR_COST = 30  # one step of the nearest-neighbour search costs about this many multiplications
 
 
+def data_script(title: str, constants: Mapping[str, Any], name: str, data: bytes) -> str:
+    """Return a script of constants. The last, `name`, holds `data` in base 64."""
+    text = base64.b64encode(data).decode()
+    return "\n".join(
+        [
+            f"# {title}\n",
+            *(f"const {key} = {_literal(value)}" for key, value in constants.items()),
+            f'\nconst {name} = """',
+            *(text[start : start + _LINE] for start in range(0, len(text), _LINE)),
+            '"""\n',
+        ]
+    )
+
+
 class PackedModel:
     def __init__(self, network: FeedForward, observations: Space, actions: Space) -> None:
         self.products = 0  # multiplications per decision
@@ -36,16 +50,9 @@ class PackedModel:
 
     def script(self, more: Mapping[str, Any]) -> str:
         """Return model.gd's source. It embeds the weights, as Godot's export omits non-resource files."""
-        text = base64.b64encode(b"".join(array.astype("<f4").tobytes() for array in self._arrays)).decode()
-        return "\n".join(
-            [
-                "# The trained network, and what it was trained with.\n",
-                *(f"const {name} = {_literal(value)}" for name, value in {**more, **self.constants}.items()),
-                '\nconst WEIGHTS = """',
-                *(text[start : start + _LINE] for start in range(0, len(text), _LINE)),
-                '"""\n',
-            ]
-        )
+        weights = b"".join(array.astype("<f4").tobytes() for array in self._arrays)
+        title = "The trained network, and what it was trained with."
+        return data_script(title, {**more, **self.constants}, "WEIGHTS", weights)
 
     def _part(self, part: Part, space: Space) -> dict[str, Any]:
         shape = space.shape or ()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,33 +17,22 @@ log = logging.getLogger(__name__)
 SCRIPTS = Path(__file__).absolute().parent / "scripts"
 POLICY_SCRIPTS = {name: SCRIPTS / name for name in ("policy.gd", "layer.gd")}
 GUESSED_ADAPTER = "adapter.gd"
+MAP = "map.gd"
+ROUTE_SCRIPTS = SCRIPTS / "route"
 
 _BODIES = TRAINING_SCRIPTS / "bodies"
 
 
 def _navigation_constants(job: ExportJob) -> dict[str, Any]:
-    import numpy as np
-    from gymnasium import spaces
+    from anna.plugins.godot.export.navigators import constants
 
-    from anna.nav.episodes.controls import Controls
-    from anna.nav.episodes.layout import layout_of
-    from anna.nav.settings import PilotSettings
+    return constants(job)
 
-    about = job.manifest["about"]
-    layout_of(about)  # raises for an observation layout that navigation.gd cannot handle
-    pilot = PilotSettings.model_validate(about["pilot"])
-    controls = Controls(pilot)
-    is_discrete = isinstance(controls.space, spaces.Discrete)
-    return {
-        "BODY": about["body"],
-        "COLLISION_MASK": about["body"]["collision_mask"],
-        "GOAL_RADIUS": about["goal_radius"],
-        "GOALS_ALOFT": about.get("goals_aloft", False),
-        "WALK_SPEED": pilot.walk_speed,
-        "SPRINT_SPEED": pilot.sprint_speed,
-        "TURN_SPEED": math.radians(pilot.turn_speed),
-        "MOVES": controls(np.arange(spaces.flatdim(controls.space))) if is_discrete else [],
-    }
+
+def _course(job: ExportJob, major: int) -> dict[str, str]:
+    from anna.plugins.godot.export.navigators import course_scripts
+
+    return course_scripts(job, major)
 
 
 def _character_constants(job: ExportJob) -> dict[str, Any]:
@@ -52,12 +40,13 @@ def _character_constants(job: ExportJob) -> dict[str, Any]:
     return {**_navigation_constants(job), "ADAPTER": character["adapter"], "GAIT": character["gait"]}
 
 
-def _guessed_adapter(job: ExportJob, major: int) -> dict[str, str]:
+def _course_and_adapter(job: ExportJob, major: int) -> dict[str, str]:
     from anna.plugins.godot.character.adapter import adapter_script
     from anna.plugins.godot.character.guess import Guess
 
     guessed = job.manifest["about"]["character"].get("guess")
-    return {GUESSED_ADAPTER: adapter_script(Guess(**guessed), major)} if guessed else {}
+    adapter = {GUESSED_ADAPTER: adapter_script(Guess(**guessed), major)} if guessed else {}
+    return _course(job, major) | adapter
 
 
 def _agent_constants(job: ExportJob) -> dict[str, Any]:
@@ -72,7 +61,7 @@ def _sync_constants(job: ExportJob) -> dict[str, Any]:
 
 
 _WAYFINDING = {
-    **{name: SCRIPTS / name for name in ("wayfinder.gd", "navigation.gd", "sight.gd")},
+    **{name: SCRIPTS / name for name in ("wayfinder.gd", "navigation.gd", "sight.gd", "watchdog.gd")},
     "navigator_base.gd": SCRIPTS / "navigator_base{major}.gd",
     **{name: _BODIES / name for name in ("rig.gd", "actors.gd")},
     "godot.gd": TRAINING_SCRIPTS / "godot{major}.gd",
@@ -84,6 +73,7 @@ NAVIGATOR = ExportNode(
     usage="attach {} to a 3D node, give the node a mesh, and call set_target().",
     scripts={**_WAYFINDING, "navigator.gd": SCRIPTS / "navigator.gd", "pilot.gd": _BODIES / "pilot.gd"},
     constants=_navigation_constants,
+    generated=_course,
     plays_in_eval=True,
 )
 CHARACTER_NAVIGATOR = ExportNode(
@@ -95,7 +85,7 @@ CHARACTER_NAVIGATOR = ExportNode(
         **{name: _BODIES / name for name in ("character.gd", "character_controls.gd")},
     },
     constants=_character_constants,
-    generated=_guessed_adapter,
+    generated=_course_and_adapter,
     plays_in_eval=True,
 )
 BRAIN = ExportNode(

@@ -16,6 +16,7 @@ from anna.plugins.godot.export.engine_policy import engine_of, engine_policy
 from anna.plugins.godot.export.folder import read_records
 from anna.plugins.godot.export.nodes import POLICY_ALONE
 from anna.plugins.godot.kinds import PILOT, kind_of_model
+from anna.plugins.godot.pilot.geometry import memorises_its_level
 from anna.toolkit.playing import ConstantPolicy
 
 log = logging.getLogger(__name__)
@@ -55,6 +56,7 @@ class ShippedScripts(Shipped):
             node = self._script(game.major, kind.node.entry)
             game.shipped = {"node": node.as_posix(), "sample": run.sample_actions, "seed": seed}
             scene.start()
+            self._warn_of_another_map(game.about)
             log.info("The exported node senses, decides and acts.")
             yield ConstantPolicy([np.zeros(scene.action_space.shape or (), scene.action_space.dtype)])
             return
@@ -66,6 +68,11 @@ class ShippedScripts(Shipped):
             scene.start()
             log.info("The exported policy decides in Godot %s.", engine.version)
             yield policy
+
+    def _warn_of_another_map(self, about: Mapping[str, Any]) -> None:
+        mapped, played = (each.get("geometry", {}).get("level") for each in (self.manifest["about"], about))
+        if mapped and mapped != played and not memorises_its_level(about):
+            log.warning("The export has the map of %s. Export it again with --scene for this level.", mapped)
 
     def _script(self, major: int, name: str) -> Path:
         if major not in self._folders:

@@ -143,8 +143,12 @@ class LevelScene(NavigationScene, ProjectScene):
         self.about = {**self.about, "geometry": geometry_of(self._source, self._ignore, level)}
         return level
 
-    def about_for_export(self) -> dict[str, Any]:
-        return {} if memorises_its_level(self.about) else {"geometry": self.about["geometry"]}
+    def adopts_exports(self) -> bool:
+        return not memorises_its_level(self.about)
+
+    @property
+    def rules(self) -> Rules:
+        return self._plan[2]
 
     def close(self) -> None:
         super().close()

@@ -20,6 +20,7 @@ func teleport(feet: Vector3, yaw: float = 0.0):
 	if not _build():
 		return
 	_let_go()
+	_recover()
 	_start_afresh()
 	var turn = yaw - _pilot.yaw if _pilot.turns_itself else 0.0
 	var turned = _body.global_transform.basis.rotated(Vector3.UP, turn)
@@ -41,6 +42,8 @@ func advance(delta: float):
 	_pilot.feel()
 	velocity = (_pilot.feet - before) / delta
 	_note_stride(before)
+	if _has_fallen and _pilot.grounded:  # the game has put the body back
+		_recover()
 	if not _is_steering:
 		_follow_turns()
 	var step = delta * Model.TICK_RATE
@@ -48,7 +51,9 @@ func advance(delta: float):
 		var event = _decide(_ticks_since)
 		_ticks_left = Model.ACTION_REPEAT
 		_ticks_since = 0.0
-		if event:
+		if event == "stuck":  # it keeps trying
+			emit_signal(event)
+		elif event:
 			_let_go()
 			emit_signal(event)
 			_ticks_left = 0  # a listener may have set the next target

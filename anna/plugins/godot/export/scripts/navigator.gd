@@ -13,6 +13,7 @@ func teleport(feet: Vector3, yaw: float = 0.0):
 	_build()
 	_pilot.place(feet, yaw)
 	velocity = Vector3()
+	_recover()
 	_start_afresh()
 	_show()
 
@@ -38,8 +39,12 @@ func _tick():
 			if not is_inside_tree():
 				return
 			_take_pose()  # a listener may have moved it, or set the next target
-			_ticks_left = 1
+			if _decided_at == null:
+				_ticks_left = 1
 	_ticks_left -= 1
+	if _has_fallen:
+		velocity = Vector3()
+		return
 	var before = _pilot.feet
 	_pilot.tick(_controls[0], _controls[1], _controls[2], _controls[3] > 0.5)
 	velocity = (_pilot.feet - before) * Model.TICK_RATE
@@ -61,7 +66,10 @@ func _take_pose():
 	if _decided_at != null:
 		_decided_at += pose.origin - _pilot.feet
 	if not pose.origin.is_equal_approx(_pilot.feet):
+		if _has_fallen:
+			_pilot.place(pose.origin, _pilot.yaw)
 		_pilot.shift(pose.origin)
+		_recover()
 	_pilot.yaw = atan2(pose.basis.z.x, pose.basis.z.z)
 	_shown = pose
 

@@ -9,5 +9,9 @@ const Model = preload("model.gd")
 @export var arrival_radius: float = Model.GOAL_RADIUS
 ## Seconds after which it drops a target that it has not reached. 0 never does.
 @export var give_up_after: float = 0.0
+## Seconds without progress after which it signals `stuck`. 0 never does.
+@export var stuck_after: float = 5.0
+## The level's root, if the game has moved it from the origin. Read when it first moves.
+@export_node_path("Node3D") var level_path: NodePath
 ## The layers that stop it and that it sees. Read when it first moves.
 @export_flags_3d_physics var collision_mask: int = Model.COLLISION_MASK

@@ -52,6 +52,15 @@ func floor_below(point: Vector3, depth: float) -> Vector3:
 	return point
 
 
+# The floor at most `above` over a point and `below` under it, or null.
+func floor_within(point: Vector3, above: float, below: float):
+	return _ray.get_collision_point() if _hits(point + Vector3.UP * above, Vector3.DOWN * (above + below)) else null
+
+
+func is_clear(from: Vector3, to: Vector3) -> bool:
+	return from.is_equal_approx(to) or not _hits(from, to - from)
+
+
 # Near the goal, on its floor, and not beyond a wall.
 func reaches(feet: Vector3, goal: Vector3, radius: float) -> bool:
 	var offset = goal - feet

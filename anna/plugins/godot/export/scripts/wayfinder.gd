@@ -4,12 +4,17 @@ extends "navigator_base.gd"
 
 signal target_reached
 signal gave_up
+signal unreachable
+signal fell
+signal stuck
 
+const Course = preload("course.gd")
 const Godot = preload("godot.gd")
 const NavigationTask = preload("navigation.gd")
 const Policy = preload("policy.gd")
 const Rig = preload("rig.gd")
 const Sight = preload("sight.gd")
+const Watchdog = preload("watchdog.gd")
 
 const STANDING = [0.0, 0.0, 0.0, 0.0]
 const LEEWAY = 1.5  # in arrival radii: how far a reached node may stray before it is followed again
@@ -29,6 +34,12 @@ var _seconds = 0.0  # on the way to this target
 var _decided_at = null  # where its feet were, unless it has stood since
 var _goal = null  # of the last decision, unless it has stood since
 var _has_passed: bool = false  # through that goal
+var _course = Course.new()
+var _watchdog: Watchdog = Watchdog.new()
+var _is_cut_off: bool = false  # from the node that it follows
+var _has_fallen: bool = false
+var _slack: float = 0.25 * Model.SPRINT_SPEED + 1.0 + Model.BODY.height  # no stride passes a farther goal
+var _turn: int = _next_turn()  # navigators take turns to decide, so that no frame has all the work; or -1
 
 
 # Takes a point to go to, or a 3D node to follow.
@@ -36,13 +47,33 @@ func set_target(target):
 	if not (target is Vector3 or (target is Node and _godot.is_a(target, "Node3D"))):
 		push_error("anna: set_target takes a Vector3 or a 3D node, not %s." % [target])
 		return
+	if target is Node and typeof(_target) == TYPE_OBJECT and _target == target:
+		return
 	if not is_navigating():  # a game may well call this on every frame, and that must not hurry decisions
 		_start_afresh()
-	if not (target is Node and typeof(_target) == TYPE_OBJECT and _target == target):
-		_waiting = false
-		_seconds = 0.0
-		_has_passed = _has_passed and target is Vector3 and _target is Vector3 and target == _target
+		if _turn >= 0:
+			_ticks_left = posmod(_turn - Engine.get_physics_frames(), Model.ACTION_REPEAT)
+	_waiting = false
+	_is_cut_off = false
+	_seconds = 0.0
+	_has_passed = _has_passed and target is Vector3 and _target is Vector3 and target == _target
 	_target = target
+	_course.follow([])
+
+
+# Takes an array of points to pass in turn, such as a path of the NavigationServer. The last is the target.
+func follow_path(points) -> void:
+	var path: Array = Array(points).duplicate() if typeof(points) >= TYPE_ARRAY else [null]
+	for point in path:
+		if not (point is Vector3):
+			push_error("anna: follow_path takes an array of Vector3, not %s." % [points])
+			return
+	if path.size() == 0:  # which is how the NavigationServer says that there is no path
+		stop()
+		call_deferred("emit_signal", "unreachable")
+		return
+	set_target(path.back())
+	_course.follow(path)
 
 
 func stop():
@@ -52,7 +83,7 @@ func stop():
 
 
 func is_navigating() -> bool:
-	return typeof(_target) != TYPE_NIL and not _waiting
+	return typeof(_target) != TYPE_NIL and not (_waiting or _is_cut_off or _has_fallen)
 
 
 func is_on_floor() -> bool:
@@ -74,6 +105,11 @@ func _decide(ticks: float) -> String:
 	var last = _decided_at
 	var has_passed: bool = _has_passed
 	_start_afresh()
+	if _has_fallen:
+		return ""
+	if _watchdog.has_fallen(_pilot.feet.y, _pilot.grounded, _course.bottom, Model.BODY.height):
+		_has_fallen = true
+		return "fell"
 	if typeof(_target) == TYPE_OBJECT and not (is_instance_valid(_target) and _target.is_inside_tree()):
 		_target = null
 		return "gave_up"
@@ -82,9 +118,13 @@ func _decide(ticks: float) -> String:
 	var followed = _target if _target is Node else null
 	_sight.overlook(followed)
 	var goal = _goal_of(followed)
-	if has_passed or _sight.reaches(_pilot.feet, goal, arrival_radius * (LEEWAY if _waiting else 1.0)):
+	if goal == null:
+		return ""
+	var is_near: bool = _sight.reaches(_pilot.feet, goal, arrival_radius * (LEEWAY if _waiting else 1.0))
+	if has_passed or (is_near and (_waiting or _course.counts_as_arrival(_pilot))):
 		var event = "" if _waiting else "target_reached"
 		_waiting = true
+		_is_cut_off = false
 		_seconds = 0.0
 		_target = followed
 		return event
@@ -92,16 +132,43 @@ func _decide(ticks: float) -> String:
 		_target = null
 		return "gave_up"
 	_waiting = false
+	_seconds += float(Model.ACTION_REPEAT) / Model.TICK_RATE
+	if is_near and _pilot.grounded and not _course.is_sure:
+		return ""  # it waits where the target took off
+	return _steer(goal, last, 0.0 if last == null else ticks / Model.TICK_RATE)
 
-	var sprint = Model.SPRINT_SPEED * ticks / Model.TICK_RATE
-	var made_good = Vector3() if last == null else (_pilot.feet - last) / sprint
+
+# `last` is where the feet were `seconds` ago, or null if it has stood since.
+func _steer(goal: Vector3, last, seconds: float) -> String:
+	var made_good = Vector3() if last == null else (_pilot.feet - last) / (Model.SPRINT_SPEED * seconds)
 	var senses = []
 	_pilot.sense(senses)
-	_controls = NavigationTask.controls(policy.act(NavigationTask.observe(senses, goal, made_good)))
+	var observation: Array = _course.observe(senses, made_good, seconds)
+	var was_cut_off: bool = _is_cut_off
+	_is_cut_off = observation.size() == 0
+	if _is_cut_off:
+		_target = _target if _target is Node else null
+		return "" if was_cut_off else "unreachable"
+	_controls = NavigationTask.controls(policy.act(observation))
 	_decided_at = _pilot.feet
 	_goal = goal
-	_seconds += float(Model.ACTION_REPEAT) / Model.TICK_RATE
-	return ""
+	if last == null:
+		_watchdog.forget_progress()
+	var patience: float = stuck_after + _course.wait if stuck_after > 0.0 else INF
+	return "stuck" if _watchdog.is_stuck(_pilot.feet, goal, _course.milestone, seconds, patience) else ""
+
+
+# Call it when the game has put the navigator somewhere else.
+func _recover() -> void:
+	_has_fallen = false
+	_watchdog.forget_fall()
+
+
+func _next_turn() -> int:
+	var shared = preload("model.gd") as Resource
+	var count: int = shared.get_meta("navigators") if shared.has_meta("navigators") else 0
+	shared.set_meta("navigators", count + 1)
+	return count
 
 
 func _start_afresh():
@@ -113,16 +180,18 @@ func _start_afresh():
 
 
 # Only a model that learned to jump for its goals does, and never for a body, which may just be jumping.
-func _goal_of(followed: Node) -> Vector3:
+func _goal_of(followed: Node):
 	var is_body: bool = followed != null and _godot.is_a(followed, "PhysicsBody3D")
 	var depth: float = Model.BODY.height * (1.0 if Model.GOALS_ALOFT and not is_body else 2.0)
-	return _sight.floor_below(followed.global_transform.origin if followed else _target, depth)
+	return _course.goal_of(followed.global_transform.origin if followed else _target, followed, depth)
 
 
 # Call it after each tick. A fast pilot is through its goal before the next decision is due.
 func _note_stride(from: Vector3) -> void:
+	if _goal == null or from.distance_to(_goal) > arrival_radius + _slack:
+		return
 	var is_walked: bool = from.distance_to(_pilot.feet) < 0.25 * Model.SPRINT_SPEED + 1.0
-	if _goal != null and is_walked and _sight.passes(from, _pilot.feet, _goal, arrival_radius):
+	if is_walked and _sight.passes(from, _pilot.feet, _goal, arrival_radius) and _course.counts_as_arrival(_pilot):
 		_has_passed = true
 		_ticks_left = 0
 
@@ -140,4 +209,19 @@ func _build_senses(carrier):
 	add_child(stage)
 	_rig = Rig.new(_godot, stage, body)
 	_sight = Sight.new(_godot, stage, body, carrier)
+	_course.attach(_sight, _find_level())
 	return body
+
+
+# Returns how far the game has moved the level.
+func _find_level() -> Vector3:
+	if not level_path:
+		return Vector3()
+	var level = get_node_or_null(level_path)
+	if level == null or not _godot.is_a(level, "Node3D"):
+		push_error("anna: level_path must lead to a 3D node, and %s does not." % [level_path])
+		return Vector3()
+	if not level.global_transform.basis.is_equal_approx(Basis()):
+		push_error("anna: the level %s is turned or scaled, so its map does not fit it." % [level_path])
+	_rig.actors.move_to(level)
+	return level.global_transform.origin

@@ -1,0 +1,87 @@
+"""What a navigator's export holds that depends on its model's layout, its body and its level."""
+
+import logging
+import math
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from anna import ExportJob
+from anna.godot.bridge.pilots import body_for_game
+from anna.nav.episodes.body import make_body
+from anna.nav.episodes.controls import Controls
+from anna.nav.episodes.layout import ROUTE, layout_of
+from anna.nav.episodes.route_observation import pace_of, traits
+from anna.nav.levels.platforms import platforms_of
+from anna.nav.pilot import Body
+from anna.nav.settings import PilotSettings, TaskSettings
+from anna.nav.task import Rules
+from anna.plugins.godot.export.map_script import map_script
+from anna.plugins.godot.export.nodes import MAP, ROUTE_SCRIPTS, SCRIPTS
+from anna.plugins.godot.pilot.scene import LevelScene
+
+log = logging.getLogger(__name__)
+
+_REAR_RAYS = (5, 6)  # the layout `route` does not see them, so its navigator does not cast them
+_UNKNOWN_CYCLE = 30.0  # seconds, for the platforms of a level that did not open
+_USUAL_TICK_RATE = 60
+
+
+def rules_of(job: ExportJob) -> Rules | None:
+    """The rules of the export's level as it is now, or None if it has none that opened."""
+    return job.scene.rules if isinstance(job.scene, LevelScene) else None
+
+
+def constants(job: ExportJob) -> dict[str, Any]:
+    about = job.manifest["about"]
+    # A model of generated levels has had many bodies, so it gets the stock one.
+    pilot = PilotSettings.model_validate(about.get("pilot", {}))
+    body = about.get("body") or body_for_game(make_body(pilot))
+    controls = Controls(pilot)
+    is_discrete = isinstance(controls.space, spaces.Discrete)
+    shared = {
+        "TICK_RATE": job.manifest["tick_rate"] or _USUAL_TICK_RATE,
+        "BODY": body,
+        "COLLISION_MASK": body["collision_mask"],
+        "GOAL_RADIUS": about.get("goal_radius", TaskSettings().goal_radius),
+        "GOALS_ALOFT": about.get("goals_aloft", False),
+        "WALK_SPEED": pilot.walk_speed,
+        "SPRINT_SPEED": pilot.sprint_speed,
+        "TURN_SPEED": math.radians(pilot.turn_speed),
+        "MOVES": controls(np.arange(spaces.flatdim(controls.space))) if is_discrete else [],
+    }
+    if layout_of(about) == ROUTE:
+        if not rules_of(job):
+            log.warning(
+                "The export has no map, so its navigator heads straight for a target, or follows a list of "
+                "points. To plan routes, name a level with --scene."
+            )
+        return shared | _route_constants(body, pilot.sprint_speed)
+    return shared | {"LONGEST_CYCLE": _longest_cycle(rules_of(job), body)}
+
+
+def course_scripts(job: ExportJob, major: int) -> dict[str, str]:
+    """course.gd, which gives wayfinder.gd the goal and the observation, and the scripts that it needs."""
+    if layout_of(job.manifest["about"]) != ROUTE:
+        return {"course.gd": (SCRIPTS / "coordinates_course.gd").read_text("utf-8")}
+    scripts = {script.name: script.read_text("utf-8") for script in sorted(ROUTE_SCRIPTS.glob("*.gd"))}
+    return scripts | {MAP: map_script(rules_of(job), major)}
+
+
+def _route_constants(described: dict[str, Any], speed: float) -> dict[str, Any]:
+    body = Body(**{name: value for name, value in described.items() if name != "actors"})
+    rays = [ray for number, ray in enumerate(body.rays) if number not in _REAR_RAYS]
+    return {
+        "BODY": described | {"rays": rays},
+        "RAY_COUNT": len(rays),
+        "PACE": pace_of(body, speed),
+        "RISE": body.rise,
+        "TRAITS": traits(body, speed),
+    }
+
+
+def _longest_cycle(rules: Rules | None, body: dict[str, Any]) -> float:
+    if rules is None:
+        return _UNKNOWN_CYCLE if body.get("actors", {}).get("platforms") else 0.0
+    return max((len(each.path) for each in platforms_of(rules.level)), default=0) / rules.level.tick_rate
