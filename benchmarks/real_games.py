@@ -38,7 +38,7 @@ GAMES = (
 
 def real_games(bench: Bench) -> None:
     """`anna train` in each game's folder, from nothing."""
-    if not (places := _copies(bench)):
+    if not (places := copies(bench)):
         return
     speeds = {game: _speed(game, here, bench) for game, here in places.items()}
     rates: dict[Game, list[tuple[float, float]]] = {game: [] for game in GAMES}
@@ -61,12 +61,12 @@ def real_games(bench: Bench) -> None:
 
 def real_games_playtest(bench: Bench) -> None:
     """The level's faults do not depend on the agent, so it trains only briefly."""
-    for game, here in _copies(bench).items():
+    for game, here in copies(bench).items():
         run = here.anna("playtest --from-scratch --timesteps 300k --episodes 512 --set verify_episodes=16")
         bench.note(f"{game.name}, playtest", met=run["faults"] == 0, faults=run["faults"])
 
 
-def _copies(bench: Bench) -> dict[Game, Bench]:
+def copies(bench: Bench) -> dict[Game, Bench]:
     """For each game, the same benchmark in a copy of its folder."""
     if not (root := os.environ.get("ANNA_GAMES")):
         print("Left out: set ANNA_GAMES to the folder that holds the games.")

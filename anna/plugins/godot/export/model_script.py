@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from anna import Choices, FeedForward, Layer, Nearest, Part, Switches, Values
+from anna.plugins.godot.export.unrolling import can_unroll, unrolled
 from anna.toolkit.spaces import Head, one_hot_sizes, space_of
 
 _LINE = 100
@@ -35,10 +36,12 @@ class PackedModel:
         self.products = 0  # multiplications per decision
         self._shapes: list[dict[str, Any]] = []
         self._arrays: list[np.ndarray] = []
+        self._unrolled = network.trunk if can_unroll(network) else ()
+        looped = () if self._unrolled else network.trunk
         self.constants = {
             "PARTS": [self._part(part, space_of(part, observations)) for part in network.parts],
-            "HIDDEN": self._layers(network.trunk[:-1]),
-            "LAST": self._layers(network.trunk[-1:]),
+            "HIDDEN": self._layers(looped[:-1]),
+            "LAST": self._layers(looped[-1:]),
             "HEAD": self._head(network.head, actions),
             "SINGLE_CHOICE": isinstance(actions, spaces.Discrete),
             "LAYERS": self._shapes,
@@ -52,7 +55,8 @@ class PackedModel:
         """Return model.gd's source. It embeds the weights, as Godot's export omits non-resource files."""
         weights = b"".join(array.astype("<f4").tobytes() for array in self._arrays)
         title = "The trained network, and what it was trained with."
-        return data_script(title, {**more, **self.constants}, "WEIGHTS", weights)
+        data = data_script(title, {**more, **self.constants}, "WEIGHTS", weights)
+        return f"{data}\n\n{unrolled(self._unrolled)}"
 
     def _part(self, part: Part, space: Space) -> dict[str, Any]:
         shape = space.shape or ()

@@ -24,6 +24,11 @@ from anna.plugins.godot.pilot.scene import LevelScene
 log = logging.getLogger(__name__)
 
 _REAR_RAYS = (5, 6)  # the layout `route` does not see them, so its navigator does not cast them
+# These get constants of their own, which a script reads faster than a dictionary.
+_OFTEN_READ = (
+    *("step_height", "gravity", "jump_speed", "air_jumps", "air_jump_speed"),
+    *("acceleration", "air_acceleration"),
+)
 _UNKNOWN_CYCLE = 30.0  # seconds, for the platforms of a level that did not open
 _USUAL_TICK_RATE = 60
 
@@ -75,6 +80,7 @@ def _route_constants(described: dict[str, Any], speed: float) -> dict[str, Any]:
     return {
         "BODY": described | {"rays": rays},
         "RAY_COUNT": len(rays),
+        **{name.upper(): float(getattr(body, name)) for name in _OFTEN_READ},
         "PACE": pace_of(body, speed),
         "RISE": body.rise,
         "TRAITS": traits(body, speed),

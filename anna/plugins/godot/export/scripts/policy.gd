@@ -38,7 +38,7 @@ func act(observation):
 	if features == null:
 		return null
 	var hidden = _run(Model.HIDDEN, features)
-	var scores = _run(Model.LAST, hidden)
+	var scores = Model.unrolled(_run(Model.LAST, hidden))
 	var action
 	match _head.kind:
 		"choices":
@@ -55,7 +55,7 @@ func act(observation):
 # The network's own outputs, such as the logits of the choices.
 func outputs(observation):
 	var features = _features(observation)
-	return null if features == null else _run(Model.LAST, _run(Model.HIDDEN, features))
+	return null if features == null else Model.unrolled(_run(Model.LAST, _run(Model.HIDDEN, features)))
 
 
 func _features(observation):
@@ -166,7 +166,8 @@ func _uniform() -> float:
 
 func _unpack():
 	var stream = StreamPeerBuffer.new()
-	stream.data_array = Marshalls.base64_to_raw(Model.WEIGHTS.strip_escapes())
+	if Model.LAYERS:  # Godot 3 takes an empty text for an error
+		stream.data_array = Marshalls.base64_to_raw(Model.WEIGHTS.strip_escapes())
 	var unpacked = {"layers": [], "points": []}
 	for shape in Model.LAYERS:
 		unpacked.layers.append(Layer.new(shape, stream))

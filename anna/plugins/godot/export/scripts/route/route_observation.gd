@@ -36,7 +36,7 @@ static func observe(senses: Array, velocity: Vector3, ahead) -> Array:
 	var own: Vector3 = (velocity * Model.SPRINT_SPEED - ahead.drift) * FLAT
 	features += _leap(senses, seen, own, ahead) if ahead.has_leap else NO_LEAP
 
-	var skid: Vector3 = own * (own.length() / (2.0 * Model.BODY.acceleration))
+	var skid: Vector3 = own * (own.length() / (2.0 * Model.ACCELERATION))
 	var near: float = ahead.room_at(feet + own * SOON)
 	var far: float = ahead.room_at(feet + own * SOON + skid)
 	own = seen * own / Model.PACE
@@ -53,7 +53,7 @@ static func observe(senses: Array, velocity: Vector3, ahead) -> Array:
 		skid.z,
 		-1.0 if near < 0.0 else near / (near + 1.0),
 		-1.0 if far < 0.0 else far / (far + 1.0),
-		_squashed(-senses[FALL_SPEED], 0.25 * Model.BODY.gravity),
+		_squashed(-senses[FALL_SPEED], 0.25 * Model.GRAVITY),
 		0.0 if footing < 0.0 else 2.0 * footing - 1.0,
 		ahead.room / (ahead.room + 1.0),
 		1.0 if ahead.is_aboard else 0.0,
@@ -70,8 +70,8 @@ static func _leap(senses: Array, seen: Basis, own: Vector3, ahead) -> Array:
 	var to_take_off: Vector3 = seen * (ahead.take_off - ahead.feet)
 
 	var is_grounded: bool = senses[GROUNDED] > 0.0
-	var lift: float = Model.BODY.jump_speed if is_grounded else -senses[FALL_SPEED]
-	var air_jumps: float = Model.BODY.air_jumps if is_grounded else -senses[GROUNDED]
+	var lift: float = Model.JUMP_SPEED if is_grounded else -senses[FALL_SPEED]
+	var air_jumps: float = Model.AIR_JUMPS if is_grounded else -senses[GROUNDED]
 	# The flights to the landing's height: with no further jump, with one from the floor, and with all.
 	var single: float = _flight_seconds(lift, 0.0, way.y)
 	var none: float = _flight_seconds(0.0, 0.0, way.y) if is_grounded else single
@@ -83,7 +83,7 @@ static func _leap(senses: Array, seen: Basis, own: Vector3, ahead) -> Array:
 		heading.x / (gap + 0.3),
 		heading.z / (gap + 0.3),
 		gap / (gap + 0.5 * Model.PACE),
-		_squashed(way.y, Model.RISE + Model.BODY.step_height),
+		_squashed(way.y, Model.RISE + Model.STEP_HEIGHT),
 		_squashed(to_take_off.dot(leap), 0.2 * Model.PACE),
 		_squashed(to_take_off.z * leap.x - to_take_off.x * leap.z, 1.5),
 		lack if none == single else _lack(none, way, drift, own),
@@ -98,12 +98,11 @@ static func _leap(senses: Array, seen: Basis, own: Vector3, ahead) -> Array:
 
 # The time until a body that rises at `lift` comes down at the height `rise`, or 0 if never.
 static func _flight_seconds(lift: float, air_jumps: float, rise: float) -> float:
-	var body: Dictionary = Model.BODY
 	var rising: float = max(lift, 0.0) if air_jumps > 0.0 else lift
-	var boost: float = air_jumps * body.air_jump_speed
-	var squared: float = rising * rising + boost * body.air_jump_speed
-	squared -= body.gravity * (2.0 * rise - body.step_height)
-	return max((rising + boost + sqrt(squared)) / body.gravity, 0.0) if squared > 0.0 else 0.0
+	var boost: float = air_jumps * Model.AIR_JUMP_SPEED
+	var squared: float = rising * rising + boost * Model.AIR_JUMP_SPEED
+	squared -= Model.GRAVITY * (2.0 * rise - Model.STEP_HEIGHT)
+	return max((rising + boost + sqrt(squared)) / Model.GRAVITY, 0.0) if squared > 0.0 else 0.0
 
 
 # By how much a flight of `seconds` falls short of the landing.
@@ -112,7 +111,7 @@ static func _lack(seconds: float, way: Vector3, drift: Vector3, own: Vector3) ->
 		return 1.0
 	var aim: Vector3 = (way + drift * seconds) * FLAT
 	var span: float = aim.length()
-	var acceleration: float = Model.BODY.air_acceleration
+	var acceleration: float = Model.AIR_ACCELERATION
 	var speed: float = min(aim.dot(own) / (span + 0.01), Model.SPRINT_SPEED)
 	var gaining: float = min(seconds, (Model.SPRINT_SPEED - speed) / max(acceleration, 0.001))
 	return _squashed(span - speed * seconds - acceleration * gaining * (seconds - gaining / 2.0), 1.5)
