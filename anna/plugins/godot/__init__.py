@@ -134,6 +134,11 @@ def anna_exporters() -> list[anna.ExporterSpec]:
             reader="anna.plugins.godot.export.playing:read",
         ),
         anna.ExporterSpec(
+            name="links",
+            factory="anna.plugins.godot.export.links:export",
+            summary="A level's jumps and drops, as NavigationLink3D nodes.",
+        ),
+        anna.ExporterSpec(
             name="odisea",
             factory="anna.plugins.godot.odisea.exporter:export",
             summary="Odisea's weights and golden files.",

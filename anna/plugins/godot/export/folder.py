@@ -13,7 +13,7 @@ VERSION = 1
 RECORD = "anna.export"  # not .json, which Godot 4 would pack into the game
 LAYOUTS = {3: "godot3", 4: "godot4"}
 
-_MARK = "Written by anna export, and replaced by the next one."
+MARK = "Written by anna export, and replaced by the next one."
 
 
 def folder_of(out: Path) -> Path:
@@ -22,16 +22,16 @@ def folder_of(out: Path) -> Path:
 
 def marked(source: str, major: int, project: Project | None) -> bytes:
     """Add anna's "generated" header to a script, and exempt it from the project's GDScript warnings."""
-    return f"# {_MARK}\n{without_warnings(source, major, project)}".encode()
+    return f"# {MARK}\n{without_warnings(source, major, project)}".encode()
 
 
 def is_marked(path: Path) -> bool:
     with path.open("rb") as file:
-        return _MARK.encode() in file.read(200)
+        return MARK.encode() in file.read(200)
 
 
 def record(manifest: Mapping[str, Any], major: int) -> bytes:
-    content = {"note": _MARK, "version": VERSION, "godot": major, "model": manifest}
+    content = {"note": MARK, "version": VERSION, "godot": major, "model": manifest}
     return json.dumps(content, indent=2, ensure_ascii=False).encode() + b"\n"
 
 
