@@ -10,10 +10,25 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from anna import Choices, FeedForward, Layer, Nearest, Part, Switches, Values
+from anna.plugins.godot.export.unrolling import can_unroll, unrolled
 from anna.toolkit.spaces import Head, one_hot_sizes, space_of
 
 _LINE = 100
 _SCALAR_COST = 30  # one step of the nearest-neighbour search costs about this many multiplications
+
+
+def data_script(title: str, constants: Mapping[str, Any], name: str, data: bytes) -> str:
+    """Return a script of constants. The last, `name`, holds `data` in base 64."""
+    text = base64.b64encode(data).decode()
+    return "\n".join(
+        [
+            f"# {title}\n",
+            *(f"const {key} = {_literal(value)}" for key, value in constants.items()),
+            f'\nconst {name} = """',
+            *(text[start : start + _LINE] for start in range(0, len(text), _LINE)),
+            '"""\n',
+        ]
+    )
 
 
 class PackedModel:
@@ -21,10 +36,12 @@ class PackedModel:
         self.products = 0  # multiplications per decision
         self._shapes: list[dict[str, Any]] = []
         self._arrays: list[np.ndarray] = []
+        self._unrolled = network.trunk if can_unroll(network) else ()
+        looped = () if self._unrolled else network.trunk
         self.constants = {
             "PARTS": [self._part(part, space_of(part, observations)) for part in network.parts],
-            "HIDDEN": self._layers(network.trunk[:-1]),
-            "LAST": self._layers(network.trunk[-1:]),
+            "HIDDEN": self._layers(looped[:-1]),
+            "LAST": self._layers(looped[-1:]),
             "HEAD": self._head(network.head, actions),
             "SINGLE_CHOICE": isinstance(actions, spaces.Discrete),
             "LAYERS": self._shapes,
@@ -36,16 +53,10 @@ class PackedModel:
 
     def script(self, more: Mapping[str, Any]) -> str:
         """Return model.gd's source. It embeds the weights, as Godot's export omits non-resource files."""
-        text = base64.b64encode(b"".join(array.astype("<f4").tobytes() for array in self._arrays)).decode()
-        return "\n".join(
-            [
-                "# The trained network, and what it was trained with.\n",
-                *(f"const {name} = {_literal(value)}" for name, value in {**more, **self.constants}.items()),
-                '\nconst WEIGHTS = """',
-                *(text[start : start + _LINE] for start in range(0, len(text), _LINE)),
-                '"""\n',
-            ]
-        )
+        weights = b"".join(array.astype("<f4").tobytes() for array in self._arrays)
+        title = "The trained network, and what it was trained with."
+        data = data_script(title, {**more, **self.constants}, "WEIGHTS", weights)
+        return f"{data}\n\n{unrolled(self._unrolled)}"
 
     def _part(self, part: Part, space: Space) -> dict[str, Any]:
         shape = space.shape or ()
