@@ -44,7 +44,9 @@ def navigators(bench: Bench) -> None:
             (game.folder / "project.godot").write_text(PROJECT_FILES[int(version[0])])
             write().save(game.folder / "level.tscn")
             game.anna(_EXPORT, "--scene", "level.tscn", "--engine", "twin", "--godot-bin", godot)
-            note_crowd(game, f"{name}, Godot {version}", play(game.folder, "res://level.tscn", "crowd", godot))
+            note_crowd(
+                game, f"{name}, Godot {version}", play(game.folder, "res://level.tscn", "crowd", godot)
+            )
 
 
 def navigators_in_games(bench: Bench) -> None:

@@ -220,7 +220,8 @@ class Task:
             self.behaviour.begin(rows, _aim(senses, goals))
         if self._show_goals:
             self._show_goals(rows, goals)
-        if guidance := self._guide and self._guide.begin(rows, numbers, senses):
+        guidance = self._guide.begin(rows, numbers, senses) if self._guide else None
+        if guidance:
             self._distances[rows] = np.where(
                 np.isnan(guidance.distances), self._distances[rows], guidance.distances
             )

@@ -13,7 +13,7 @@ from anna.nav.paths.moves import graph_of, led_to
 from anna.nav.pilot import GROUNDED, RAYS, X, Y, Z, sense_width
 from anna.nav.planning.guide import Guide
 from anna.nav.planning.roadmap import Arrival
-from anna.nav.settings import PilotSettings, TaskSettings
+from anna.nav.settings import TaskSettings
 from anna.nav.task import Rules
 from tests.nav.levels import TwinScene, box, floor, level, rules_for, shuttle, with_actors
 

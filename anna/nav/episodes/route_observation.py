@@ -17,7 +17,7 @@ _LEAP = slice(18, 31)  # the numbers that are 0 while no leap is in sight
 
 @dataclass(kw_only=True)
 class Ahead:
-    """The route before each pilot of a batch, in the world's coordinates. Platforms are where they are now."""
+    """The route before each pilot of a batch, in world coordinates. Platforms are where they are now."""
 
     points: np.ndarray  # (3, pilots, 3): the next three points
     has_leap: np.ndarray
@@ -107,7 +107,7 @@ def pace_of(body: Body, speed: float) -> float:
 
 
 def traits(body: Body, speed: float) -> list[float]:
-    """Describe a body by its speed, the seconds that it takes to reach that on a floor and aloft, and its jump."""
+    """A body's speed, its seconds to reach that on a floor and aloft, and the seconds of its jump."""
     pace = pace_of(body, speed)
     seconds = (
         pace / body.acceleration,

@@ -16,7 +16,7 @@ ROUND_SIDES = 12
 
 @dataclass(frozen=True)
 class Block:
-    """A box or an upright cylinder. It hangs from `top`, the centre of its upper face, and turns about that."""
+    """A box or an upright cylinder. It hangs from `top`, the centre of its upper face, and turns there."""
 
     top: Vector
     size: Vector

@@ -13,9 +13,9 @@ def spread(random: np.random.Generator, low: float, high: float) -> float:
 
 
 def random_pilot(random: np.random.Generator) -> PilotSettings:
-    speed = spread(random, 2.5, 10) if random.random() < 0.85 else spread(random, 10, 18)
+    speed = spread(random, 2.5, 10) if random.random() < 0.8 else spread(random, 10, 18)
     # A very fast player takes long to get up to speed, as a pushed rigid body does.
-    seconds = spread(random, 0.4, 2.5) if speed > 10 else spread(random, 0.08, 1.6)
+    seconds = spread(random, 0.6, 2.8) if speed > 10 else spread(random, 0.1, 1.8)
     is_instant = random.random() < (0.1 if speed > 10 else 0.25)
     height, jump = random.uniform(0.8, 2.2), spread(random, 0.7, 4)
     measures = {

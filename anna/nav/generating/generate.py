@@ -6,6 +6,7 @@ from anna.nav.generating.blueprint import Blueprint
 from anna.nav.generating.bodies import random_pilot
 from anna.nav.generating.grounds import add_rooms, add_terraces
 from anna.nav.generating.islands import add_islands
+from anna.nav.generating.ledges import add_ledges
 from anna.nav.settings import PilotSettings
 
 _KINDS = (
@@ -14,6 +15,9 @@ _KINDS = (
     ("islands", add_islands),
     ("terraces", add_terraces),
     ("islands", add_islands),
+    ("ledges", add_ledges),
+    ("terraces", add_terraces),
+    ("ledges", add_ledges),
 )
 
 

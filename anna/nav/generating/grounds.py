@@ -41,11 +41,12 @@ def add_rooms(plan: Blueprint, random: np.random.Generator) -> None:
             spread(random, 0.5, cell / 2),
         )
         pitch = random.uniform(0.2, 1.1) * (random.random() < 0.3)
-        plan.blocks.append(
-            Block(
-                (x, height, z), (width, height + 2, depth), random.uniform(0, 7), pitch, random.random() < 0.3
-            )
-        )
+        size, is_round = (width, height + 2, depth), random.random() < 0.3
+        plan.blocks.append(Block((x, height, z), size, random.uniform(0, 7), pitch, is_round))
+    for _ in range(random.integers(6)):  # a ramp's side is a wall that is too low for the rays at first
+        (x, z), length, pitch = random.uniform(0, side, 2), random.uniform(4, 10), random.uniform(0.15, 0.55)
+        top, size = (x, length * math.sin(pitch) / 2, z), (random.uniform(1.5, 4), 0.4, length)
+        plan.blocks.append(Block(top, size, random.uniform(0, 7), pitch))
 
 
 def add_terraces(plan: Blueprint, random: np.random.Generator) -> None:

@@ -7,7 +7,6 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
-from anna.nav.levels.platforms import Platform
 from anna.nav.levels.triggers import Trigger
 from anna.nav.paths.hops import DEEPEST_DROP, Hops, hops_of
 from anna.nav.paths.moves import LEAP_COST, Moves, graph_of

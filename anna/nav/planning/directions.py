@@ -34,9 +34,8 @@ class Directions:
             graph_of(backwards, len(self.points)), indices=self.ends, return_predecessors=True
         )
         self.costs = costs.astype(np.float32)
-        self.nexts = np.where(nexts < 0, self.ends[:, None], nexts).astype(
-            np.int32
-        )  # with no route: straight on
+        # With no route, the way is straight on.
+        self.nexts = np.where(nexts < 0, self.ends[:, None], nexts).astype(np.int32)
         is_stop = np.append(roadmap.arrivals == Arrival.STOP, zeros > 0)
         while (passes := is_stop[self.nexts]).any():
             self.nexts[passes] = self.nexts[np.nonzero(passes)[0], self.nexts[passes]]

@@ -110,9 +110,8 @@ class Guide:
             chain[at] = directions.nexts.take(table_rows + chain[at - 1])
         is_landing = directions.is_landing[chain[1:]]
         first = is_landing.argmax(axis=0)
-        shown = np.vstack(
-            (chain[1:4], chain[first + np.arange(2)[:, None], own])
-        )  # then take-off and landing
+        take_off_and_landing = chain[first + np.arange(2)[:, None], own]
+        shown = np.vstack((chain[1:4], take_off_and_landing))
 
         planned, platforms = directions.points[shown], directions.platforms[shown]
         points = (
@@ -120,7 +119,7 @@ class Guide:
         )
         ahead = Ahead(
             points=points[:3],
-            has_leap=is_landing.any(axis=0),
+            has_leap=is_landing[first, own],
             take_off=points[3],
             landing=points[4],
             room_at=self._room_at,

@@ -15,6 +15,7 @@ from anna.nav.levels.triggers import triggers_of
 from anna.nav.paths.moves import LEAP_COST, Moves, graph_of
 from anna.nav.paths.surface import Walkable
 from anna.nav.pilot import Body, X, Y, Z
+from anna.nav.planning.gaps import narrow_gaps
 from anna.nav.planning.regions import Regions, first_of_each
 from anna.nav.planning.risk import failure_price, leap_price
 from anna.nav.planning.trials import Trials
@@ -54,7 +55,7 @@ class Linker:
     """Finds the `Links` of a level. Its arrays are by node of `Walkable.paths`, except `nodes`."""
 
     def __init__(self, level: Level, walkable: Walkable, regions: Regions, body: Body, speed: float) -> None:
-        self._walkable, self._body, self._speed = walkable, body, speed
+        self._walkable, self._regions, self._body, self._speed = walkable, regions, body, speed
         self._trials = Trials(level, walkable, body, speed)
         size, waypoints = len(walkable.grid.points), walkable.waypoints
         own = np.arange(len(waypoints))
@@ -91,9 +92,8 @@ class Linker:
         kinds = np.column_stack(
             (np.floor(points[leaps.firsts] / _TILE), patches[leaps.firsts], patches[leaps.seconds])
         )
-        is_priced = np.maximum(leaps.firsts, leaps.seconds) >= len(
-            self._walkable.patches
-        )  # trials need a floor
+        # Trials need a floor at both ends.
+        is_priced = np.maximum(leaps.firsts, leaps.seconds) >= len(self._walkable.patches)
         undecided, kept = np.arange(len(leaps.costs)), np.zeros(0, int)
         while len(undecided):
             rest = leaps[undecided]
@@ -122,11 +122,14 @@ class Linker:
         walks.resize(moves.shape)
         is_leap = (np.ravel(walks[moves.row, moves.col]) == 0) & ~self._is_ride(moves.row, moves.col)
         firsts, seconds, metres = moves.row[is_leap], moves.col[is_leap], moves.data[is_leap] - LEAP_COST
-        # A survey's leap often ends on a rim, so a hub that lies beyond that is an aim too.
+        gaps = np.array(narrow_gaps(self._walkable, self._regions, self._body))
+        gaps = gaps[:, self._trials.are_possible(*gaps)]
+        firsts, seconds = np.append(firsts, gaps[0]), np.append(seconds, gaps[1])
+        metres = np.append(metres, np.zeros(gaps.shape[1]))
+        # A leap often ends on a rim, so a hub that lies beyond that is an aim too.
         hubs = self.nodes[self.places[seconds]]
-        is_beyond = ((points[hubs] - points[seconds]) * (points[seconds] - points[firsts]))[:, [X, Z]].sum(
-            axis=1
-        ) > 0
+        onwards = (points[hubs] - points[seconds]) * (points[seconds] - points[firsts])
+        is_beyond = onwards[:, X] + onwards[:, Z] > 0
         firsts, metres = (np.append(each, each[is_beyond]) for each in (firsts, metres))
         seconds = np.append(seconds, hubs[is_beyond])
         ways = points[seconds] - points[firsts]

@@ -3,14 +3,13 @@
 import numpy as np
 
 from anna.nav.level import Level
-from anna.nav.paths.grid import Grid
 from anna.nav.paths.surface import Walkable
 from anna.nav.pilot import Body, Y
 from anna.nav.planning.links import Linker, Links
 from anna.nav.planning.regions import Regions
 from anna.nav.planning.roadmap import SHORTEST, Arrival, Roadmap
 
-_SAMPLES = np.linspace(0, 1, 12)[1:-1, None, None]  # along a line between two hubs
+_SAMPLES = np.linspace(0, 1, 20)[:, None, None]  # along a line between two hubs, less than a cell apart
 
 
 def make_roadmap(level: Level, walkable: Walkable, body: Body, speed: float) -> Roadmap:
@@ -19,7 +18,7 @@ def make_roadmap(level: Level, walkable: Walkable, body: Body, speed: float) -> 
     walks, rides = linker.walks(), linker.rides()
     leaps = linker.leaps([walks.moves, rides.moves])
     points, rooms = walkable.points, linker.rooms
-    is_straight = _is_straight(walks, points[linker.nodes], walkable.grid, body)
+    is_straight = _is_straight(walks, points[linker.nodes], walkable, body)
     bends, is_thrown = walks[~is_straight], linker.triggers[leaps.firsts] > 0
 
     # After the places come the corners of bent walks, then the take-offs, and then the landings.
@@ -58,10 +57,14 @@ def make_roadmap(level: Level, walkable: Walkable, body: Body, speed: float) -> 
     )
 
 
-def _is_straight(walks: Links, hubs: np.ndarray, grid: Grid, body: Body) -> np.ndarray:
-    """Return a mask of the walks that are hardly longer than the line between their hubs, which has floor."""
+def _is_straight(walks: Links, hubs: np.ndarray, walkable: Walkable, body: Body) -> np.ndarray:
+    """Return a mask of the walks for which the line between their hubs can be walked, node by node."""
+    grid = walkable.grid
     starts, ways = hubs[walks.sources], hubs[walks.targets] - hubs[walks.sources]
     samples = (starts + _SAMPLES * ways).reshape(-1, 3)
-    has_floor = grid.node_at(grid.columns_of(samples), samples[:, Y], body.height / 2) >= 0
-    is_short = walks.costs < 1.25 * np.linalg.norm(ways, axis=1) + grid.cell
-    return is_short & has_floor.reshape(len(_SAMPLES), -1).all(axis=0)
+    nodes = grid.node_at(grid.columns_of(samples), samples[:, Y], body.height / 2).reshape(len(_SAMPLES), -1)
+    before, after = nodes[:-1].ravel(), nodes[1:].ravel()
+    is_step = before == after
+    if len(moved := np.flatnonzero(~is_step)):
+        is_step[moved] = np.ravel(walkable.walks[before[moved], after[moved]]) > 0
+    return (nodes >= 0).all(axis=0) & is_step.reshape(len(_SAMPLES) - 1, -1).all(axis=0)

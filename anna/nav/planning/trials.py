@@ -1,5 +1,6 @@
 """Tries leaps in the twin as a clumsy pilot would take them, to learn how much margin each leaves."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,14 +23,19 @@ class Trials:
         self._world.load(kernels, "path finding")
         self._walkable, self._body, self._speed = walkable, body, speed
 
-    def failures(self, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    def are_possible(self, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+        return self.failures(firsts, seconds, _TRIALS[:1]) == 0
+
+    def failures(
+        self, firsts: np.ndarray, seconds: np.ndarray, trials: Sequence[tuple[float, float]] = _TRIALS
+    ) -> np.ndarray:
         """Return the share of the trials that fail, for each leap between two grid nodes."""
         grid, patches, body = self._walkable.grid, self._walkable.patches, self._body
         starts, aims = grid.points[firsts], grid.points[seconds]
         sides = np.cross(aims - starts, UP)
         sides /= np.linalg.norm(sides, axis=1, keepdims=True) + 1e-6
         successes = np.zeros(len(firsts))
-        for strength, aside in _TRIALS:
+        for strength, aside in trials:
             weaker = replace(
                 body,
                 acceleration=strength * body.acceleration,
@@ -45,4 +51,4 @@ class Trials:
             is_there = (np.linalg.norm(misses, axis=1) < _NEAR) & (np.abs(misses[:, Y]) < body.height / 2)
             is_there &= (floors >= 0) & (patches[floors] == patches[seconds[tried]])
             successes += np.bincount(tried, is_there, len(firsts)) > 0
-        return 1 - successes / len(_TRIALS)
+        return 1 - successes / len(trials)

@@ -1,4 +1,4 @@
-"""Implements `anna export --format links`: a level's jumps and drops, as a scene of NavigationLink3D nodes."""
+"""Implements `anna export --format links`: a level's jumps and drops, as NavigationLink3D nodes."""
 
 from pathlib import Path
 

@@ -34,7 +34,9 @@ def _graph(rules: Rules) -> list[np.ndarray]:
     joined = Directions(roadmap, aloft or rules.routes.ends[:1])  # it needs a goal
     size = len(roadmap.points) + len(aloft)
     leaps = [
-        (last, end) for end, goal in zip(joined.ends, aloft, strict=False) for last in last_points(roadmap, goal)
+        (last, end)
+        for end, goal in zip(joined.ends, aloft, strict=False)
+        for last in last_points(roadmap, goal)
     ]
     return [
         joined.points[:size],

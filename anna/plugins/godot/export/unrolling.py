@@ -20,7 +20,7 @@ def can_unroll(network: FeedForward) -> bool:
 
 
 def unrolled(layers: Sequence[Layer]) -> str:
-    """Return a function that runs `layers`, of which all but the last have relu. It holds values in threes."""
+    """Return a function that runs `layers`, all but the last with relu. It holds values in threes."""
     lines = ["# The last layers, if they are written out.", "static func unrolled(x: Array) -> Array:"]
     if not layers:
         return "\n".join([*lines, "\treturn x\n"])

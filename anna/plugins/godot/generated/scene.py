@@ -2,12 +2,15 @@
 
 import logging
 import math
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import asdict
 
 from anna import InputError, SceneContext
 from anna.nav.episodes.controls import Controls
 from anna.nav.generating.generate import generate
+from anna.nav.paths.routes import RouteError, Routes
 from anna.nav.scene import NavigationScene
 from anna.nav.task import Rules, Task
 from anna.plugins.godot.pilot.scene import layout_in
@@ -16,6 +19,18 @@ from anna.plugins.godot.settings import GodotSettings
 log = logging.getLogger(__name__)
 
 _UNSEEN = 1_000_000_000  # added to the numbers of the levels that are not for training
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Nobody can mend a random level, so its flaws are not worth a warning."""
+    logger = logging.getLogger(Routes.__module__)
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 class GeneratedScene(NavigationScene):
@@ -47,13 +62,22 @@ class GeneratedScene(NavigationScene):
         self._controls = []
         for number in range(first, first + count):
             plan = generate(number, settings.pilot)
-            rules = Rules.for_level(
-                plan.level(), plan.pilot, settings.task, repeat, context.seed, self.layout
-            )
+            try:
+                with _quietly():
+                    rules = Rules.for_level(
+                        plan.level(), plan.pilot, settings.task, repeat, context.seed, self.layout
+                    )
+            except RouteError:
+                log.info("Leaving out %s, where its body has no route.", plan.name)
+                continue
             world = DeviceWorld(rules.level, rules.body)
             self._controls.append(Controls(plan.pilot))
             self.tasks.append(
                 Task(TwinPilots(world, rules.body, math.ceil(pilots / count), repeat, self._threads), rules)
+            )
+        if not self.tasks:
+            raise InputError(
+                "The pilot has no route in any of the levels.", "Check the settings under godot.pilot."
             )
 
     def coverage(self) -> None:

@@ -7,7 +7,7 @@ from anna import Settings
 
 class GeneratedSettings(Settings):
     levels: int = Field(
-        100, ge=1, le=2000, description="The scene `generated` plays this many levels at once."
+        120, ge=1, le=2000, description="The scene `generated` plays this many levels at once."
     )
     first: int = Field(
         0, ge=0, description="Training uses the levels from this number on, and evaluation others."
