@@ -66,7 +66,7 @@ PILOT = SceneKind(
     name="pilot",
     detect=_detect_pilot,
     factory="anna.plugins.godot.pilot.many_levels:open_levels",
-    recommends=pilot.RECOMMENDED,
+    recommends=pilot.recommended_for,
     recommends_in_harness=pilot.IN_HARNESS,
     starts_from=pilot.PRETRAINED.name,
     recommends_for_fine_tuning=pilot.FINE_TUNING,
@@ -93,7 +93,10 @@ KINDS = (
         name="character",
         detect=lambda query: bool(query.settings.character),
         factory="anna.plugins.godot.character.scene:CharacterScene",
-        recommends=lambda query: {**pilot.RECOMMENDED, **character.recommended_for(query.settings)},
+        recommends=lambda query: {
+            **pilot.recommended_for(query),
+            **character.recommended_for(query.settings),
+        },
         recommends_in_harness=pilot.IN_HARNESS,
         starts_from=pilot.PRETRAINED.name,
         recommends_for_fine_tuning=lambda query: {

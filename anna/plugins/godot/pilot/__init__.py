@@ -1,8 +1,11 @@
 """The pilot: anna's capsule that learns to reach goals in any level, in Godot or in anna's simulation."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from anna import ModelSpec
+from anna.godot.scene_kind import SceneQuery
 
 PRETRAINED = ModelSpec(
     name="pretrained",
@@ -12,6 +15,7 @@ PRETRAINED = ModelSpec(
     "and add --set plays=pilot if the level has agents of its own.",
 )
 
+_DECISIONS_A_SECOND = 15
 RECOMMENDED = {
     "timesteps": 8_000_000,
     "action_repeat": 4,
@@ -29,8 +33,16 @@ FINE_TUNING = {
     "timesteps": 2_000_000,
     "until_plateau": True,
     "fine_tune_seconds": 15,
+    "godot.task.fail_penalty": 5.0,  # as in its own training, since it can already jump
     "ppo.learning_rate": 5e-4,
     "ppo.ent_coef": 0.002,
 }
 # Only `anna harness` has default targets for facing the goal. This penalty slows the agent down.
 IN_HARNESS = {"godot.task.aim_penalty": 0.6}
+
+
+def recommended_for(query: SceneQuery) -> Mapping[str, Any]:
+    """A decision lasts the same time at any tick rate."""
+    if not query.project:
+        return RECOMMENDED
+    return {**RECOMMENDED, "action_repeat": max(1, round(query.project.tick_rate / _DECISIONS_A_SECOND))}

@@ -160,5 +160,7 @@ def test_links_let_the_paths_of_a_navigation_agent_cross_a_gap(tmp_path):
 
 def test_links_are_refused_for_godot_3(tmp_path, cli):
     level = islands(tmp_path / "game", "godot3").root / "level.tscn"
-    result = cli(f"export --model pretrained --engine twin --format links --out game/ai --scene {level}", code=2)
+    result = cli(
+        f"export --model pretrained --engine twin --format links --out game/ai --scene {level}", code=2
+    )
     assert "only Godot 4 has NavigationLink3D" in result.err
