@@ -21,11 +21,11 @@ from benchmarks import (
     go_learning,
     go_soak,
     headline,
-    navigation_agent,
     navigators,
     off_policy,
     own_agents,
     playtest,
+    pretrained,
     real_games,
     scaling,
     sweep,
@@ -38,11 +38,12 @@ HEADLINE = (headline.startup, headline.time_to_success, headline.speed)
 BENCHMARKS = {
     each.__name__: each
     for each in (
-        *(*HEADLINE, training.godot, training.twin, training.unseen, training.cartpole),
+        *(*HEADLINE, training.godot, training.twin, training.cartpole),
         *(scaling.scaling, unattended.harness, unattended.short_curriculum, unattended.odisea),
         *(unattended.kills, unattended.memory),
         *(own_agents.own_agents, character.character, character.character_speed, playtest.playtest),
-        *(real_games.real_games, real_games.real_games_playtest, navigation_agent.navigation_agent),
+        *(real_games.real_games, real_games.real_games_playtest),
+        *(pretrained.no_training, pretrained.default_training, pretrained.maze_against_released),
         *(export.export, export.export_agents, export.export_character),
         *(navigators.navigators, navigators.navigators_in_games),
         *(battle.battle, battle.qmix, battle.collection),

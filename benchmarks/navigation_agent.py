@@ -20,32 +20,15 @@ import numpy as np
 from anna.godot.bridge.launch import SCRIPTS
 from anna.godot.bridge.pilots import body_for_game
 from anna.nav.task import Rules
-from anna.plugins.godot.names import BUNDLED
 from anna.plugins.godot.pilot.scene import LevelScene
-from anna.plugins.godot.pilot.source import PROJECT_FILES
 from anna.toolkit.jobs import evaluation_seed
 from anna.toolkit.playing import ConstantPolicy
 from anna.toolkit.settings import request_for
 from anna.training.evaluation.episodes import play
 from anna.training.scenes.opening import configure, open_scene
-from benchmarks.measure import ENGINES, Bench
-from benchmarks.real_games import copies_of_games
-from benchmarks.unseen_levels import UNSEEN
+from benchmarks.measure import Bench
 
 _MOST_CELLS = 16e6  # Godot refuses a much larger bake
-
-
-def navigation_agent(bench: Bench) -> None:
-    """On the bundled levels, the unseen ones and the public games."""
-    rates = {name: success(bench.folder, name, ENGINES["4"]) for name in BUNDLED}
-    (project := bench.folder / "unseen").mkdir()
-    (project / "project.godot").write_text(PROJECT_FILES[4])
-    for name, write in UNSEEN.items():
-        rates[name] = success(project, write().save(project / f"{name}.tscn"), ENGINES["4"])
-    rates |= {game.name: success(here.folder) for game, here in copies_of_games(bench).items()}
-    for name, rate in rates.items():
-        bench.note(name, success=rate)
-    bench.table(["level", "success"], [[name, f"{100 * rate:g}"] for name, rate in rates.items()])
 
 
 def success(

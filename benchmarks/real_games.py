@@ -10,7 +10,7 @@ from anna.godot.project import find_project
 from anna.nav.pilot import Y
 from anna.nav.settings import PilotSettings, TaskSettings
 from anna.nav.task import Rules
-from benchmarks.measure import ROOT, SEEDS, Bench
+from benchmarks.measure import ROOT, Bench
 
 _SPEED_STEPS = 1_000_000
 
@@ -37,32 +37,17 @@ GAMES = (
 
 
 def real_games(bench: Bench) -> None:
-    """`anna train` in each game's folder, from nothing."""
-    if not (places := copies_of_games(bench)):
-        return
-    speeds = {game: _speed(game, here, bench) for game, here in places.items()}
-    rates: dict[Game, list[tuple[float, float]]] = {game: [] for game in GAMES}
-    for seed in SEEDS:
-        for game, here in places.items():
-            rates[game].append(_success(game, here, seed))
-    bench.table(
-        ["game", "speed, m/s", "jump, m", "twin's speed", "success in the twin", "in Godot"],
-        [
-            [
-                game.name,
-                *_pilot(game, here),
-                f"{speeds[game]:.0%}",
-                *(", ".join(f"{100 * rate:g}" for rate in each) for each in zip(*rates[game], strict=True)),
-            ]
-            for game, here in places.items()
-        ],
-    )
+    """What anna measures of each game's player, and how fast the twin runs its level."""
+    lines = []
+    for game, here in copies_of_games(bench).items():
+        speed = _speed(game, here, bench)
+        lines.append([game.name, *_pilot(game, here), f"{speed:.0%}"])
+    bench.table(["game", "speed, m/s", "jump, m", "twin's speed"], lines)
 
 
 def real_games_playtest(bench: Bench) -> None:
-    """The level's faults do not depend on the agent, so it trains only briefly."""
     for game, here in copies_of_games(bench).items():
-        run = here.anna("playtest --from-scratch --timesteps 300k --episodes 512 --set verify_episodes=16")
+        run = here.anna("playtest --model pretrained --episodes 512 --set verify_episodes=16")
         bench.note(f"{game.name}, playtest", met=run["faults"] == 0, faults=run["faults"])
 
 
@@ -86,24 +71,6 @@ def _speed(game: Game, here: Bench, bench: Bench) -> float:
         f"{game.name}, speed", met=met, engine=run["engine"], share=share, rate=run["steps_per_second"]
     )
     return share
-
-
-def _success(game: Game, here: Bench, seed: int) -> tuple[float, float]:
-    """In the twin, and in Godot before any fine-tuning there."""
-    run = here.anna(f"train --from-scratch --seed {seed}")
-    check = run["verification"]
-    real = check["fine_tuning"]["before"] if check["fine_tuning"] else check["real"]
-    twin, godot = check["stand_in"]["success_rate"], real["success_rate"]
-    here.note(
-        f"{game.name}, seed {seed}",
-        met=godot >= 0.9 and abs(twin - godot) <= 0.05,
-        twin=twin,
-        godot=godot,
-        saved_model=check["real"]["success_rate"],
-        reachable=real["coverage"]["reachable_share"],
-        seconds=run.seconds,
-    )
-    return twin, godot
 
 
 def _pilot(game: Game, here: Bench) -> list[str]:

@@ -1,8 +1,6 @@
-"""Time and success with default settings: in Godot, in the twin, and on levels of other kinds."""
+"""Time and success with default settings: in Godot and in the twin, from nothing."""
 
-from anna.plugins.godot.pilot.source import PROJECT_FILES
 from benchmarks.measure import ENGINES, SEEDS, Bench
-from benchmarks.unseen_levels import UNSEEN
 
 
 def godot(bench: Bench) -> None:
@@ -24,37 +22,6 @@ def twin(bench: Bench) -> None:
             real = _in_each_engine(bench, run["model"])
             met = run["seconds"] <= limit and all(s >= target and abs(s - own) <= 0.05 for s in real.values())
             bench.note(f"{level}, seed {seed}", met=met, seconds=run["seconds"], twin=own, **real)
-
-
-def unseen(bench: Bench) -> None:
-    """Default settings on three other levels, baked by Godot 4 and judged in both engines."""
-    for name, write in UNSEEN.items():
-        level, files = write(), {}
-        for version in ENGINES:
-            project = bench.folder / f"{name}-{version}"
-            project.mkdir()
-            (project / "project.godot").write_text(PROJECT_FILES[int(version[0])])
-            files[version] = level.save(project / f"{name}.tscn")
-        for seed in SEEDS:
-            run = bench.anna(
-                f"train --from-scratch --no-verify --seed {seed} --scene",
-                files["4"],
-                "--godot-bin",
-                ENGINES["4"],
-            )
-            own = bench.anna("eval --engine twin --no-baselines --model", run["model"])["success_rate"]
-            real = {
-                f"godot_{version}": bench.success(run["model"], engine, "--scene", files[version])
-                for version, engine in ENGINES.items()
-            }
-            bench.note(
-                f"{name}, seed {seed}",
-                met=None,
-                engine=run["engine"],
-                seconds=run["seconds"],
-                twin=own,
-                **real,
-            )
 
 
 def cartpole(bench: Bench) -> None:

@@ -1,4 +1,4 @@
-"""Levels of other kinds than the bundled ones. No default was tuned on hills or offices."""
+"""Levels of other kinds than the bundled ones. The pretrained pilot never trained on them."""
 
 from collections.abc import Callable
 
