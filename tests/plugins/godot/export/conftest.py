@@ -18,4 +18,5 @@ def _own_world(tmp_path_factory, monkeypatch):
 def arena_model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("arena")
     settings = {"model_out": folder / "pilot.zip", "runs_dir": folder, "cpu_threads": 1, "from_scratch": True}
+    settings["godot.task.layout"] = "navigation"  # as released models have it
     return anna.train("arena", engine="twin", timesteps=150_000, verify=False, **settings).model

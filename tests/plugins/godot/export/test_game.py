@@ -10,7 +10,8 @@ from gymnasium import spaces
 import anna
 from anna.nav.episodes.body import RAY_COUNT
 from anna.nav.episodes.controls import MOVES, Controls
-from anna.nav.episodes.observation import WIDTH, observation_space, observe
+from anna.nav.episodes.layout import NAVIGATION, observation_space
+from anna.nav.episodes.observation import WIDTH, observe
 from anna.nav.settings import PilotSettings
 from anna.plugins.godot.export import exporter
 from anna.plugins.godot.export.folder import marked
@@ -37,7 +38,7 @@ def steering():
     bias = np.zeros(len(MOVES), np.float32)
     weight[moves.index("stand"), knee], bias[moves.index("stand")] = -20, -11  # within 0.9 m
     network = anna.FeedForward(trunk=(anna.Layer(weight, bias),), head=anna.Choices((len(MOVES),)))
-    return Case(observation_space(), spaces.Discrete(len(MOVES)), network)
+    return Case(observation_space(NAVIGATION), spaces.Discrete(len(MOVES)), network)
 
 
 def build_level(sketch):
