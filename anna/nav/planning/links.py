@@ -100,7 +100,7 @@ class Linker:
             undecided = undecided[self._without(rest, [*others, leaps[kept].moves]) > _DETOUR * rest.costs]
             best = undecided[first_of_each(kinds[undecided].astype(int), leaps.costs[undecided])]
             new = best[~is_priced[best]]
-            prices = failure_price(self._trials.failures(leaps.firsts[new], leaps.seconds[new]))
+            prices = failure_price(self._trials.failures(leaps.firsts[new], leaps.seconds[new]), self._speed)
             leaps.costs[new] += prices
             leaps.middles[new] += prices
             is_priced[new] = True

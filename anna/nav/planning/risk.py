@@ -7,7 +7,7 @@ from anna.nav.pilot import Body, X, Y, Z
 _ANY_LEAP = 2.0  # metres, so that a route prefers the floor
 _LONG, _HIGH, _NARROW, _FAST = 30.0, 10.0, 3.0, 3.0  # metres for a leap at the body's limit in each way
 _SHEER = 4.0  # for each metre that a drop's aim is too close to lead the body over the edge
-_FAILING = 90.0
+_FAILING = 16.0  # seconds, since the other way may be to wait for a platform
 
 
 def leap_price(
@@ -39,9 +39,9 @@ def leap_price(
     )
 
 
-def failure_price(shares: np.ndarray) -> np.ndarray:
+def failure_price(shares: np.ndarray, speed: float) -> np.ndarray:
     """The further price of leaps that fail in these shares of their trials."""
-    return _FAILING * shares**2
+    return _FAILING * speed * shares**2
 
 
 def _beyond(shares: np.ndarray, easy: float) -> np.ndarray:

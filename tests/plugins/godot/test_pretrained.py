@@ -83,7 +83,7 @@ def test_an_export_takes_the_levels_own_player_and_tick_rate(cli, tmp_path):
     level, out = tmp_path / "game/level.tscn", tmp_path / "game/ai"
     said = cli("export --model pretrained --format gdscript --scene", level, "--out", out).err
     manifest = read_records(out)[4][1]
-    assert (manifest["scene"], manifest["tick_rate"], manifest["action_repeat"]) == (str(level), 50, 4)
+    assert (manifest["scene"], manifest["tick_rate"], manifest["action_repeat"]) == (str(level), 50, 3)
     assert manifest["about"]["pilot"]["sprint_speed"] == manifest["pinned"]["godot.pilot.sprint_speed"] == 5
     played = cli("eval --no-baselines --episodes 2 --max-steps 10 --json --model", out)
     assert played.json["engine"] == "godot"

@@ -63,6 +63,7 @@ def test_it_plays_as_the_policy_does_and_its_drift_shows(tmp_path, monkeypatch, 
         "character": "third_person.tscn",
         "godot_bin": game.godot_bin,
         "num_envs": 2,
+        "godot.task.layout": "navigation",
     }
     with opened(episodes=6, **settings) as (scene, _):
         own = play(scene, steering().reference(), 6, 0, 90)
@@ -87,6 +88,16 @@ def test_it_plays_as_the_policy_does_and_its_drift_shows(tmp_path, monkeypatch, 
         edit(game.root / "my ai/character.gd", "rotated(Vector3.UP, yaw)", "rotated(Vector3.UP, -yaw)")
         with opened(game.root / "my ai", episodes=6, **settings) as (scene, idle):
             assert play(scene, idle, 6, 0, 90).success.mean() < 0.5
+
+
+def test_the_pretrained_pilot_takes_a_character_through_the_maze(tmp_path, monkeypatch, cli):
+    game = CharacterGame(tmp_path / "game", "godot4")
+    game.adapt()
+    drive_by_fields(game.root)
+    monkeypatch.chdir(game.root)
+    flags = f"--scene maze --character third_person.tscn --godot-bin {game.godot_bin}"
+    cli(f"export --model pretrained --format gdscript --out ai {flags}")
+    assert cli(f"eval --model ai --episodes 10 --no-baselines --json {flags}").json["success_rate"] >= 0.7
 
 
 @pytest.fixture(scope="module", params=["godot3", "godot4"])
