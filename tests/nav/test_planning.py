@@ -13,7 +13,7 @@ from anna.nav.paths.moves import graph_of, led_to
 from anna.nav.pilot import GROUNDED, RAYS, X, Y, Z, sense_width
 from anna.nav.planning.guide import Guide
 from anna.nav.planning.roadmap import Arrival
-from anna.nav.settings import PilotSettings, TaskSettings
+from anna.nav.settings import TaskSettings
 from anna.nav.task import Rules
 from tests.nav.levels import TwinScene, box, floor, level, rules_for, shuttle, with_actors
 
@@ -76,7 +76,7 @@ def test_a_route_goes_through_the_door():
 def test_a_route_goes_around_the_low_side_of_a_step():
     step = box((0, 0.3, 0), (12, 0.6, 0.6))  # too high to climb, and too low to hide the floor beyond
     baked = level(floor(20), step, spawns=[(0, 0, 3)], targets=[(0, 0, -3)])
-    rules = rules_for(baked, pilot=PilotSettings(jump_height=0), layout=ROUTE)
+    rules = rules_for(baked, jump_height=0, layout=ROUTE)
     points = rules.directions.points[route(rules, (0, 0, 3))]
     at = np.flatnonzero(np.diff(np.sign(points[:, Z])))[0]
     assert abs(np.interp(0, points[[at + 1, at], Z], points[[at + 1, at], X])) > 6
@@ -87,7 +87,7 @@ def test_a_fast_body_crosses_stepping_stones_one_by_one():
     baked = level(
         floor(10), *stones, box((0, -0.5, -23), (10, 1, 10)), spawns=[(0, 0, 0)], targets=[(0, 0, -23)]
     )
-    rules = rules_for(baked, pilot=PilotSettings(sprint_speed=16, acceleration=8), layout=ROUTE)
+    rules = rules_for(baked, sprint_speed=16, acceleration=8, layout=ROUTE)
     points = route(rules, (0, 0, 0))
     assert np.isfinite(rules.directions.costs[0, points[0]])
     assert np.abs(np.diff(rules.directions.points[points, Z])).max() < 7
