@@ -11,7 +11,7 @@ from anna.training.models.model_file import read_model
 from anna.training.runs.position import Check
 from tests.toys import TableLearner
 
-TRAIN = "train --scene cues --set until_plateau=true --timesteps 3200 --run-dir run --json"
+TRAIN = "train --scene cues --set until_plateau=true --timesteps 2000 --run-dir run --json"
 
 
 def checks():
@@ -36,7 +36,7 @@ def test_it_stops_once_success_is_enough_and_stays_stopped(toy_cli):
     assert "Stopping at step 400 on cues, since 100.0% success is enough" in run.err
     assert checks() == [(0, 0), (400, 1)]
     assert "stopped at step 400" in toy_cli("train --resume --run-dir run").err
-    assert toy_cli("train --resume --run-dir run --set until_plateau=false --json").json["timesteps"] == 3200
+    assert toy_cli("train --resume --run-dir run --set until_plateau=false --json").json["timesteps"] == 2000
 
 
 def test_the_saved_model_is_never_worse_than_the_start(toy_cli, forgetful):
@@ -56,7 +56,7 @@ def test_the_checks_and_the_best_weights_survive_an_interruption(toy_cli, forget
 
 
 def test_each_stage_of_a_curriculum_has_its_own_checks(toy_cli):
-    run = toy_cli("curriculum --stage cues:3200 --stage mirage:3200 --set until_plateau=true --json").json
+    run = toy_cli("curriculum --stage cues:2000 --stage mirage:2000 --set until_plateau=true --json").json
     assert (run["timesteps"], [stage["success_rate"] for stage in run["stages"]]) == (400, [1, 1])
 
 

@@ -16,11 +16,11 @@ from anna.training.runs.tally import episode_means
 
 log = logging.getLogger(__name__)
 
-CHECKS = 8  # in a stage that uses all its steps, after the one at its start
+CHECKS = 5  # in a stage that uses all its steps, after the one at its start
 PATIENCE = 3  # the stage ends after this many checks in a row without a rise
 RISE = 0.01  # of the success rate or, in a scene without one, as a share of the return
 ENOUGH = 0.99
-EPISODES = 64, 256  # as many as the scene plays at once, within these bounds
+EPISODES = 64, 512  # as many as the scene plays at once, within these bounds
 
 
 class PlateauWatch:

@@ -1,17 +1,15 @@
 """Checking a model that trained in a simulation against the real scene, and fine-tuning it there."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 from anna.core.config import Config
 from anna.core.errors import InterruptError, as_anna_error
-from anna.core.scene import Episodes, Scene, StandIn
+from anna.core.scene import Episodes, StandIn
 from anna.core.seeds import Stream, stream_seed
-from anna.training.evaluation.evaluator import Evaluator, evaluating
+from anna.training.evaluation.evaluator import evaluating
 from anna.training.evaluation.scores import Score, falls_short, merit, score_of
 from anna.training.runs.monitor import Monitor
 from anna.training.runs.run import FineTuningRun
@@ -55,21 +53,17 @@ def verify(trainer: Trainer, config: Config, stand_in: StandIn) -> Verification:
     try:
         config = config.with_settings({**trainer.model.manifest.pinned, "render": False})
         as_trained = config.with_settings(in_engine(config, trainer.model.manifest.engine))
-        with _checking(trainer, as_trained) as evaluator:
-            imitated = evaluator.play(Stream.EVALUATE)
-            result = Verification(stand_in=_score(imitated, evaluator.scene))
+        imitated, score = _check(trainer, as_trained, Stream.EVALUATE)
+        result = Verification(stand_in=score)
         if stand_in.real is None:
             return replace(result, reason="The real scene cannot be opened here.", mend=stand_in.mend)
 
         config = config.with_settings(stand_in.real)
-        with _checking(trainer, config) as evaluator:
-            real = evaluator.play(Stream.EVALUATE)
-            score = _score(real, evaluator.scene)
-            result = replace(result, real=score)
-            if not config.run.fine_tune_seconds or not falls_short(real, imitated):
-                return result
-            to_beat = merit(evaluator.play(Stream.SELECT))
-        tuning, score = _fine_tune(trainer, config, score, to_beat)
+        real, score = _check(trainer, config, Stream.EVALUATE)
+        result = replace(result, real=score)
+        if not config.run.fine_tune_seconds or not falls_short(real, imitated):
+            return result
+        tuning, score = _fine_tune(trainer, config, score)
         return replace(result, real=score, fine_tuning=tuning)
     except InterruptError:
         raise
@@ -87,35 +81,29 @@ def in_engine(config: Config, engine: str | None) -> dict[str, Any]:
     return {"engine": engine} if field and engine in get_args(field.annotation) else {}
 
 
-def _score(episodes: Episodes, scene: Scene) -> Score:
-    return replace(score_of(episodes, scene), coverage=scene.unwrapped.coverage())
-
-
-def _fine_tune(
-    trainer: Trainer, config: Config, before: Score, to_beat: tuple[float, float]
-) -> tuple[FineTuning, Score]:
+def _fine_tune(trainer: Trainer, config: Config, before: Score) -> tuple[FineTuning, Score]:
     model, time_limit = trainer.model, config.run.fine_tune_seconds
     log.info("The model does worse in %s. Fine-tuning there for up to %g s.", before.engine, time_limit)
     weights, steps = deepcopy(model.learner.weights()), model.manifest.timesteps
     seed, log_dir = stream_seed(config.run.seed, Stream.FINE_TUNE), trainer.folder.log_dir / "fine-tune"
-    after = None
+    to_beat, after = merit(_check(trainer, config, Stream.SELECT)[0]), None
     try:
         with started_scene(config, model.selves, "train", seed, log_dir) as scene:
             most = max(steps, config.run.timesteps) if config.run.until_plateau else steps
             run = FineTuningRun(Monitor(scene), seed=seed, steps=steps, most=most, time_limit=time_limit)
             trainer.learn(run, checkpoints=False)
-        with _checking(trainer, config, logs="verify-tuned") as evaluator:
-            if merit(evaluator.play(Stream.SELECT)) > to_beat:
-                after = _score(evaluator.play(Stream.EVALUATE), evaluator.scene)
+        if merit(_check(trainer, config, Stream.SELECT, "verify-tuned")[0]) > to_beat:
+            after = _check(trainer, config, Stream.EVALUATE, "verify-tuned")[1]
     finally:
         if after is None:
             model.learner.load_weights(weights)
     return FineTuning(run.steps - steps, run.seconds, after is not None, before), after or before
 
 
-@contextmanager
-def _checking(trainer: Trainer, config: Config, logs: str = "verify") -> Iterator[Evaluator]:
+def _check(trainer: Trainer, config: Config, stream: Stream, logs: str = "verify") -> tuple[Episodes, Score]:
+    """Play in a fresh scene. One that has run for a while may be harder, if it keeps spawning things."""
     count, log_dir = config.run.verify_episodes, trainer.folder.log_dir / logs
     with evaluating(trainer.model, config, Stream.EVALUATE, log_dir, count) as evaluator:
         log.info("Checking the model over %s episodes (%s).", f"{count:,}", evaluator.scene.engine)
-        yield evaluator
+        episodes, scene = evaluator.play(stream), evaluator.scene
+        return episodes, replace(score_of(episodes, scene), coverage=scene.unwrapped.coverage())

@@ -18,6 +18,7 @@ from anna.nav.twin.world import DeviceWorld
 from anna.plugins.godot.names import BUNDLED
 from anna.plugins.godot.pilot.source import PROJECT_FILES, LevelSource
 from benchmarks.level_writer import LevelWriter
+from tests.godot.levels import place, play
 from tests.nav.levels import rules_for
 
 BODY = make_body(PilotSettings())
@@ -92,6 +93,20 @@ def test_scripted_moves_agree(godot_bin, tmp_path):
     assert expected[-1, 1, X] - LANES["along a wall"] == pytest.approx(3.33, abs=0.1)
     assert expected[..., HAZARD].sum() > 25
     assert (expected[..., HAZARD] != got[..., HAZARD]).sum() <= 2
+
+
+def test_a_jump_slides_up_along_an_overhang(godot_bin, tmp_path):
+    engine, course = find_engine(None, godot_bin), LevelWriter("Course")
+    course.box("Floor", (0, -0.5, 0), (20, 1, 20))
+    course.ramp((0, 0, -2.5), (0, 6, -1), 4)
+    (tmp_path / "project.godot").write_text(PROJECT_FILES[engine.major])
+    course.save(tmp_path / "course.tscn")
+    _, game, twin = both(engine, find_project(tmp_path), "res://course.tscn", 1, tmp_path / "logs")
+    with game as real:
+        for pilots in (real, twin):
+            place(pilots, (0, 0, 0, 0))
+            play(pilots, (5, 0, 0, 0), 30)
+            assert play(pilots, (5, 0, 0, 1), 25)[..., Y].max() > 0.6
 
 
 @pytest.mark.parametrize("name", [name for name in BUNDLED if name != "arena"])

@@ -161,9 +161,9 @@ func _fall() -> bool:
 	var hit = _move(Vector3(0, -fall_speed * _dt, 0))
 	if hit == null:
 		return false
-	if fall_speed < 0.0:
+	if fall_speed < 0.0 and hit.get_normal().y <= -_min_floor_normal:
 		fall_speed = 0.0
-	elif hit.get_normal().y >= _min_floor_normal:
+	elif fall_speed >= 0.0 and hit.get_normal().y >= _min_floor_normal:
 		if _is_carried:
 			_stand_on(hit.get_collider())
 		return true

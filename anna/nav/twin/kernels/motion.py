@@ -104,7 +104,8 @@ def _fall(world: World, before: Pilot) -> Pilot:
         pilot.feet -= UP * stride
         contact = touch_solids(world, pilot.clock, pilot.room, pilot.feet)
         if contact.depth > 0.0:
-            if drop < 0.0 and contact.normal[1] < -0.01:
+            # As for Godot's characters, a wall that leans over is no ceiling: a jump slides along it.
+            if drop < 0.0 and contact.normal[1] <= -world.min_floor_normal:
                 pilot.feet -= UP * wp.min((contact.depth + MARGIN) / -contact.normal[1], -stride)
                 pilot.fall_speed = 0.0
                 break

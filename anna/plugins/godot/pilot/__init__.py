@@ -34,8 +34,13 @@ FINE_TUNING = {
     "until_plateau": True,
     "fine_tune_seconds": 15,
     "godot.task.fail_penalty": 5.0,  # as in its own training, since it can already jump
-    "ppo.learning_rate": 5e-4,
-    "ppo.ent_coef": 0.002,
+    "godot.task.time_penalty": 0.5,  # what is left to learn is mostly not to dither
+    "ppo.rollout": 32_768,
+    "ppo.minibatches": 32,
+    "ppo.n_epochs": 2,
+    "ppo.learning_rate": 1.5e-3,
+    "ppo.ent_coef": 0.005,
+    "ppo.ent_coef_decay": 1.0,
 }
 # Only `anna harness` has default targets for facing the goal. This penalty slows the agent down.
 IN_HARNESS = {"godot.task.aim_penalty": 0.6}
