@@ -36,6 +36,11 @@ def no_training(bench: Bench) -> None:
 
 def default_training(bench: Bench) -> None:
     """`anna train` in each imported game. The first seed also bakes the level and maps it."""
+    with patch.dict(os.environ, ANNA_CACHE_DIR=str(bench.folder / "cache")):
+        _train_in_games(bench)
+
+
+def _train_in_games(bench: Bench) -> None:
     bench.anna("train --scene arena --engine twin --timesteps 64 --no-verify")  # compiles the twin
     lines = []
     for game, here in copies_of_games(bench).items():

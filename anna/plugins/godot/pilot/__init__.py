@@ -30,7 +30,7 @@ RECOMMENDED = {
 }
 # These replace some of the above when training starts from the pretrained pilot.
 FINE_TUNING = {
-    "timesteps": 2_000_000,
+    "timesteps": 1_800_000,
     "until_plateau": True,
     "fine_tune_seconds": 15,
     "godot.task.fail_penalty": 5.0,  # as in its own training, since it can already jump
