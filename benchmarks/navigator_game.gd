@@ -1,5 +1,5 @@
-# A game of shipped navigators, in the level that its scene holds. navigators.py puts `extends`, PLAY, `listen`
-# and `json` around this. Targets are drawn from the floor on which every place leads to every other.
+# A game of shipped navigators, in the level that its scene holds. navigators.py puts `extends`, PLAY,
+# `listen` and `json` around this. Targets lie on the floor on which every place leads to every other.
 
 const Godot = preload("res://bench_ai/godot.gd")
 
@@ -91,7 +91,7 @@ func _on_event(number: int, event: String) -> void:
 		_deadline = 0.0
 
 
-# A leg counts if the leader arrives or the companion falls, and is followed if the companion joins the leader.
+# A leg counts if the leader arrives or the companion falls. It is followed if the two then meet.
 func _watch_companion(delta: float) -> void:
 	_seconds += delta
 	var feet: Vector3 = _navigators[1].global_transform.origin

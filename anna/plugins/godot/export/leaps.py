@@ -31,7 +31,8 @@ def useful_leaps(rules: Rules) -> list[Leap]:
     roadmap = rules.roadmap
     points, edges, costs = roadmap.points, roadmap.edges, roadmap.costs
     is_aground = (roadmap.platforms[edges] == 0).all(axis=1)
-    is_reached = led_to(graph_of([(*edges.T, costs)], len(points)), roadmap.places[rules.routes.region])
+    whole = graph_of([(edges[:, 0], edges[:, 1], costs)], len(points))
+    is_reached = led_to(whole, roadmap.places[rules.routes.region])
     edges, costs = edges[is_aground & is_reached[edges[:, 0]]], costs[is_aground & is_reached[edges[:, 0]]]
     lengths = np.linalg.norm(points[edges[:, 1]] - points[edges[:, 0]], axis=1) + 0.01
     # The way into a pad is no link, since an agent need only walk there.

@@ -25,7 +25,8 @@ var _beyond: float = 0.0  # metres from the last point to a goal off the map
 
 
 func _init(godot) -> void:
-	var shared = preload("map.gd") as Resource  # so that any number of navigators unpack it once
+	# The script itself holds the unpacked map, so that any number of navigators unpack it once.
+	var shared = preload("map.gd") as Resource  # gdlint:ignore = duplicated-load
 	if not shared.has_meta("unpacked"):
 		shared.set_meta("unpacked", Roadmap.new(godot, shared))
 	roadmap = shared.get_meta("unpacked")
