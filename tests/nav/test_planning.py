@@ -106,7 +106,7 @@ def test_a_ride_up_is_progress_all_the_way():
     guide = guide_for(rules)
     waiting = guide.begin(np.zeros(1, int), np.zeros(1, int), standing_at(rules, (0, 0, -3), (0, 6, -6.5)))
     assert waiting.ahead.has_leap[0] and waiting.ahead.landing[0] == pytest.approx((0, 6, -6.5))
-    assert waiting.ahead.wait[0] > 4
+    assert waiting.ahead.shortfall[0] > 4
     riding = [guide.follow(standing_at(rules, (0, y, -6.5), (0, y, -6.5))) for y in (1.5, 3, 4.5, 6)]
     assert all(each.ahead.is_aboard[0] and each.ahead.landing[0, Y] == 8 for each in riding)
     assert (np.diff([each.distances[0] for each in (waiting, *riding)]) < 0).all()

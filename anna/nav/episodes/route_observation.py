@@ -11,7 +11,8 @@ from anna.nav.pilot import FALL_SPEED, GROUNDED, RAYS, YAW, Body, X, Y, Z
 
 WIDTH = 48
 _SOON = 0.1  # seconds
-_RAYS = [RAYS + number for number in range(RAY_COUNT) if number not in (5, 6)]  # all but those to the rear
+REAR_RAYS = (5, 6)  # which this layout does not see
+_RAYS = [RAYS + number for number in range(RAY_COUNT) if number not in REAR_RAYS]
 _LEAP = slice(18, 31)  # the numbers that are 0 while no leap is in sight
 
 
@@ -25,7 +26,7 @@ class Ahead:
     landing: np.ndarray
     landing_room: np.ndarray  # metres of free floor
     landing_drift: np.ndarray  # the velocity of a platform that is the landing
-    wait: np.ndarray  # the metres that platforms are from where the leap needs them
+    shortfall: np.ndarray  # the metres that platforms are from where the leap needs them
     room_at: Callable[[np.ndarray], np.ndarray]  # metres of free floor around points; -1 with no floor
     rooms: np.ndarray = field(init=False)  # metres of free floor around the pilot
     is_aboard: np.ndarray = field(init=False)
@@ -85,7 +86,7 @@ def observe_route(
         *np.where(flights > 0, _squashed(spans - ranges, 1.5), 1),
         *_squashed(miss, 1.5),
         _squashed(ahead.landing_room, 1.0),
-        _squashed(ahead.wait, 2.0),
+        _squashed(ahead.shortfall, 2.0),
         *headings[:, 4],
         _squashed(gaps[4], 8.0),
         *seen(own) / pace,

@@ -125,7 +125,7 @@ class Guide:
             room_at=self._room_at,
             landing_room=directions.rooms[shown[4]],
             landing_drift=drifts[own, platforms[4]],
-            wait=np.linalg.norm(points[3:5] - planned[3:5], axis=2).sum(axis=0),
+            shortfall=np.linalg.norm(points[3:5] - planned[3:5], axis=2).sum(axis=0),
         )
         walked = directions.weights[chain[1]] * np.linalg.norm(planned[0] - feet, axis=1)
         is_aboard = directions.platforms[places] > 0

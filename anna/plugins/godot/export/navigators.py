@@ -7,23 +7,23 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from anna import ExportJob
+from anna import ExportJob, InputError
 from anna.godot.bridge.pilots import body_for_game
 from anna.nav.episodes.body import make_body
 from anna.nav.episodes.controls import Controls
 from anna.nav.episodes.layout import ROUTE, layout_of
-from anna.nav.episodes.route_observation import pace_of, traits
+from anna.nav.episodes.route_observation import REAR_RAYS, pace_of, traits
 from anna.nav.levels.platforms import platforms_of
 from anna.nav.pilot import Body
 from anna.nav.settings import PilotSettings, TaskSettings
 from anna.nav.task import Rules
+from anna.plugins.godot.export.folder import folder_of, read_records
 from anna.plugins.godot.export.map_script import map_script
 from anna.plugins.godot.export.nodes import MAP, ROUTE_SCRIPTS, SCRIPTS
 from anna.plugins.godot.pilot.scene import LevelScene
 
 log = logging.getLogger(__name__)
 
-_REAR_RAYS = (5, 6)  # the layout `route` does not see them, so its navigator does not cast them
 # These get constants of their own, which a script reads faster than a dictionary.
 _OFTEN_READ = (
     *("step_height", "gravity", "jump_speed", "air_jumps", "air_jump_speed"),
@@ -31,6 +31,7 @@ _OFTEN_READ = (
 )
 _UNKNOWN_CYCLE = 30.0  # seconds, for the platforms of a level that did not open
 _USUAL_TICK_RATE = 60
+_NO_MAP = "const BYTES = 0\n"
 
 
 def rules_of(job: ExportJob) -> Rules | None:
@@ -58,6 +59,7 @@ def constants(job: ExportJob) -> dict[str, Any]:
     }
     if layout_of(about) == ROUTE:
         if not rules_of(job):
+            _keep_earlier_map(job)
             log.warning(
                 "The export has no map, so its navigator heads straight for a target, or follows a list of "
                 "points. To plan routes, name a level with --scene."
@@ -74,9 +76,19 @@ def course_scripts(job: ExportJob, major: int) -> dict[str, str]:
     return scripts | {MAP: map_script(rules_of(job), major)}
 
 
+def _keep_earlier_map(job: ExportJob) -> None:
+    """Refuse to replace a working export by one with no map."""
+    maps = [place / MAP for place, _ in read_records(job.out).values()]
+    if any(each.is_file() and _NO_MAP not in each.read_text("utf-8") for each in maps):
+        raise InputError(
+            f"The export in {folder_of(job.out)} has a map, and this one would not, since no level opened.",
+            "Name a level that opens with --scene, or export to another folder.",
+        )
+
+
 def _route_constants(described: dict[str, Any], speed: float) -> dict[str, Any]:
     body = Body(**{name: value for name, value in described.items() if name != "actors"})
-    rays = [ray for number, ray in enumerate(body.rays) if number not in _REAR_RAYS]
+    rays = [ray for number, ray in enumerate(body.rays) if number not in REAR_RAYS]
     return {
         "BODY": described | {"rays": rays},
         "RAY_COUNT": len(rays),

@@ -56,7 +56,8 @@ def report(request, tmp_path_factory):
     for side, (x, z) in enumerate([(1.5, 0), (-1.5, 0), (0, 1.5), (0, -1.5)]):
         sketch.box(f"Cage{side}", (0.3 if x else 3.3, 4, 0.3 if z else 3.3), (6 + x, 2, -7.5 + z))
     starts = {"Leader": (0, 0), "Companion": (-6, 0), "Marooned": (0, 5), "Pushed": (0, 2), "Knocked": (0, 4)}
-    starts |= {"Caged": (6, -7.5), "Guided": (98, -3), "Pathless": (2, 2)}
+    starts |= {"Caged": (6, -7.5), "Guided": (98, -3), "Pathless": (2, 2), "Asking": (2, 4), "Hasty": (5, 3)}
+    starts |= {"Reminded": (98, -3), "Updated": (98, 0), "Mapless": (98, 3), "Pacing": (6, -7.5)}
     for name, (x, z) in starts.items():
         sketch.node(name, at=(x, 0, z), group="navigators", script=sketch._refer("ai/navigator.gd", "Script"))
     major = sketch.engine.major
@@ -101,6 +102,42 @@ def test_it_says_again_and_again_that_it_is_stuck(report):
 def test_it_follows_a_list_of_points_over_a_gap_that_no_map_has(report):
     assert report["events"]["Guided"] == ["target_reached"]
     assert gap(report, "Guided", 112, -3) < 1.5
+
+
+def test_a_path_may_be_given_again_in_every_frame(report):
+    assert report["events"]["Reminded"] == report["events"]["Updated"] == ["target_reached"]
+    assert gap(report, "Reminded", 104, -4) < 1.5
+    assert gap(report, "Updated", 104, 0) < 1.5
+
+
+def test_a_listener_may_answer_an_empty_path_with_another(report):
+    assert 10 < len(report["events"]["Asking"]) <= 15 * 60  # once a tick at most
+
+
+def test_without_its_map_it_heads_straight_for_a_target(report):
+    assert report["events"]["Mapless"] == ["target_reached"]
+    assert gap(report, "Mapless", 112, 3) < 1.5
+
+
+def test_it_lands_before_it_gives_up(report):
+    assert report["events"]["Hasty"] == ["gave_up"]
+    assert report["feet"]["Hasty"][0] > 12.5
+
+
+def test_it_is_stuck_also_while_its_target_keeps_moving(report):
+    assert set(report["events"]["Pacing"]) == {"stuck"}
+
+
+def test_an_export_is_not_replaced_by_one_that_lacks_its_map(tmp_path, cli):
+    level = islands(tmp_path / "game", "godot4").root / "level.tscn"
+    cli(f"train --timesteps 64 --no-verify --scene {level} --model-out pilot.zip")
+    cli(line := "export --model pilot.zip --engine twin --format gdscript --out game/ai")
+    before = (level.parent / "ai/map.gd").read_bytes()
+    level.unlink()
+    assert "has a map" in cli(line, code=2).err
+    assert (level.parent / "ai/map.gd").read_bytes() == before
+    for _ in range(2):
+        assert "has no map" in cli(f"{line}2").err
 
 
 def record(level, godot, count=12):

@@ -9,6 +9,7 @@ var is_sure: bool = true  # the goal is where the target is now
 var bottom: float = -INF  # the height below which it has left the level
 var milestone: Vector3  # a new value means progress. With no route to measure, new ground has to do.
 var wait: float = Model.LONGEST_CYCLE  # seconds that a platform may hold it up
+var has_leap: bool = false  # in sight, or under way
 
 var _sight
 var _goal: Vector3
@@ -16,6 +17,14 @@ var _goal: Vector3
 
 func attach(sight, _offset: Vector3) -> void:
 	_sight = sight
+
+
+func drop_map() -> bool:
+	return false
+
+
+func is_following(_points: Array) -> bool:
+	return false
 
 
 func follow(_points: Array) -> void:

@@ -11,6 +11,8 @@ const Model = preload("model.gd")
 @export var give_up_after: float = 0.0
 ## Seconds without progress after which it signals `stuck`. 0 never does.
 @export var stuck_after: float = 5.0
+## Turn it off in a level other than the export's. Read when it first moves.
+@export var uses_map: bool = true
 ## The level's root, if the game has moved it from the origin. Read when it first moves.
 @export_node_path("Node3D") var level_path: NodePath
 ## The layers that stop it and that it sees. Read when it first moves.

@@ -38,6 +38,7 @@ var _course = Course.new()
 var _watchdog: Watchdog = Watchdog.new()
 var _is_cut_off: bool = false  # from the node that it follows
 var _has_fallen: bool = false
+var _is_pathless: bool = false  # it was given an empty path, and has yet to say so
 var _slack: float = 0.25 * Model.SPRINT_SPEED + 1.0 + Model.BODY.height  # no stride passes a farther goal
 var _turn: int = _next_turn()  # navigators take turns to decide, so that no frame has all the work; or -1
 
@@ -55,6 +56,7 @@ func set_target(target):
 			_ticks_left = posmod(_turn - Engine.get_physics_frames(), Model.ACTION_REPEAT)
 	_waiting = false
 	_is_cut_off = false
+	_is_pathless = false
 	_seconds = 0.0
 	_has_passed = _has_passed and target is Vector3 and _target is Vector3 and target == _target
 	_target = target
@@ -70,7 +72,9 @@ func follow_path(points) -> void:
 			return
 	if path.size() == 0:  # which is how the NavigationServer says that there is no path
 		stop()
-		call_deferred("emit_signal", "unreachable")
+		_is_pathless = true  # not signalled now, since a listener may ask again at once
+		return
+	if is_navigating() and _course.is_following(path):
 		return
 	set_target(path.back())
 	_course.follow(path)
@@ -78,6 +82,7 @@ func follow_path(points) -> void:
 
 func stop():
 	_target = null
+	_is_pathless = false
 	_start_afresh()
 	_let_go()
 
@@ -103,23 +108,27 @@ func _notification(what):
 # Sets the controls, and returns the signal that is due, if any. `ticks` have passed since the last time.
 func _decide(ticks: float) -> String:
 	var last = _decided_at
+	var last_goal = _goal
+	var seconds: float = 0.0 if last == null else ticks / Model.TICK_RATE
 	var has_passed: bool = _has_passed
 	_start_afresh()
+	if _is_pathless:
+		_is_pathless = false
+		return "unreachable"
 	if _has_fallen:
 		return ""
 	if _watchdog.has_fallen(_pilot.feet.y, _pilot.grounded, _course.bottom, Model.BODY.height):
 		_has_fallen = true
 		return "fell"
 	if typeof(_target) == TYPE_OBJECT and not (is_instance_valid(_target) and _target.is_inside_tree()):
-		_target = null
-		return "gave_up"
+		return _give_up(last_goal, last, seconds)
 	if _target == null:
 		return ""
 	var followed = _target if _target is Node else null
 	_sight.overlook(followed)
 	var goal = _goal_of(followed)
 	if goal == null:
-		return ""
+		return _steer(last_goal, last, seconds) if last_goal != null and _is_leaping() else ""
 	var is_near: bool = _sight.reaches(_pilot.feet, goal, arrival_radius * (LEEWAY if _waiting else 1.0))
 	if has_passed or (is_near and (_waiting or _course.counts_as_arrival(_pilot))):
 		var event = "" if _waiting else "target_reached"
@@ -129,13 +138,24 @@ func _decide(ticks: float) -> String:
 		_target = followed
 		return event
 	if give_up_after > 0.0 and _seconds >= give_up_after:
-		_target = null
-		return "gave_up"
+		return _give_up(last_goal, last, seconds)
 	_waiting = false
 	_seconds += float(Model.ACTION_REPEAT) / Model.TICK_RATE
 	if is_near and _pilot.grounded and not _course.is_sure:
 		return ""  # it waits where the target took off
-	return _steer(goal, last, 0.0 if last == null else ticks / Model.TICK_RATE)
+	return _steer(goal, last, seconds)
+
+
+# It lands first, since one that let go over a gap would drop into it.
+func _give_up(goal, last, seconds: float) -> String:
+	if goal != null and _is_leaping():
+		return _steer(goal, last, seconds)
+	_target = null
+	return "gave_up"
+
+
+func _is_leaping() -> bool:
+	return not _pilot.grounded and _course.has_leap
 
 
 # `last` is where the feet were `seconds` ago, or null if it has stood since.
@@ -147,7 +167,7 @@ func _steer(goal: Vector3, last, seconds: float) -> String:
 	var was_cut_off: bool = _is_cut_off
 	_is_cut_off = observation.size() == 0
 	if _is_cut_off:
-		_target = _target if _target is Node else null
+		_target = _target if typeof(_target) == TYPE_OBJECT else null
 		return "" if was_cut_off else "unreachable"
 	_controls = NavigationTask.controls(policy.act(observation))
 	_decided_at = _pilot.feet
@@ -205,6 +225,9 @@ func _let_go():
 func _build_senses(carrier):
 	var body = Model.BODY.duplicate()
 	body.collision_mask = collision_mask
+	if not uses_map and _course.drop_map():
+		body.erase("actors")
+		body.is_carried = true
 	var stage = Node.new()  # not a 3D node, so that the rig stands in the world's own coordinates
 	add_child(stage)
 	_rig = Rig.new(_godot, stage, body)

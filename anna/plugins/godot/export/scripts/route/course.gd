@@ -17,6 +17,7 @@ var is_sure: bool = false  # the goal is where the target is now
 var bottom: float = -INF  # the height below which it has left the level
 var milestone: int = 0  # a new value means progress
 var wait: float = 0.0  # seconds that platforms may hold it up
+var has_leap: bool = false  # in sight, or under way
 
 var _sight
 var _scout: Scout
@@ -36,6 +37,16 @@ func attach(sight, offset: Vector3) -> void:
 	_scout = Scout.new(sight)
 	_offset = offset
 	_note_bottom()
+
+
+# For a level other than the export's. True, since this course can do without.
+func drop_map() -> bool:
+	_guide = null
+	return true
+
+
+func is_following(points: Array) -> bool:
+	return points == _path
 
 
 # Takes the points on the way to the next goal, or none to leave the way to the map.
@@ -68,7 +79,7 @@ func goal_of(point: Vector3, followed: Node, depth: float):
 
 # For a pilot that is near the goal. One that stopped in the middle of a leap would fall.
 func counts_as_arrival(pilot) -> bool:
-	if not is_sure or (_path.size() > 0 and (_aimed_at == null or not _trail.is_on_last_stretch())):
+	if not is_sure or not _is_on_last_stretch(pilot.feet):
 		return false
 	if _target != Guide.NONE or not _quarry.has_floor:
 		return true
@@ -94,7 +105,18 @@ func observe(senses: Array, velocity: Vector3, seconds: float) -> Array:
 		return []
 	milestone = int(min(ahead.cost, 1000000.0))
 	wait = ahead.wait
+	has_leap = ahead.has_leap
 	return Observation.observe(senses, velocity, ahead)
+
+
+# A path may pass its own end on the way. One that is new in every frame never has a trail by now.
+func _is_on_last_stretch(feet: Vector3) -> bool:
+	if _path.size() > 0 and _aimed_at != null:
+		return _trail.is_on_last_stretch()
+	for point in _path:
+		if point.distance_to(_goal) > feet.distance_to(_goal) + STRAYED:
+			return false
+	return true
 
 
 func _has_strayed(seconds: float) -> bool:
