@@ -137,6 +137,8 @@ def anna_refine_scene(scene: SceneSpec, settings: RunSettings, extensions: Seque
     recommends, for_fine_tuning = (
         each(query) if callable(each) else each for each in (kind.recommends, kind.recommends_for_fine_tuning)
     )
+    if (own := scene.recommends.get("timesteps")) and own < for_fine_tuning.get("timesteps", 0):
+        for_fine_tuning = {**for_fine_tuning, "timesteps": own}  # an easy bundled level
     return replace(
         scene,
         factory=kind.factory,

@@ -26,19 +26,33 @@ def choose_start(
     run, registry = request.run_settings(), request.registry
     if run.init_model:
         file = find_model(_unanchored(run.init_model, request), registry, trust=trust_model)
-        if not isinstance(file, PackedFile):
-            return Start(with_model(request, file), file)
-        return Start(replace(with_model(request, file), pretrained=file.settings), file)
-    if run.from_scratch:
+        request = with_model(request, file)
+        if isinstance(file, PackedFile):
+            request = replace(request, pretrained=file.settings)
+        elif _is_like(file, _pretrained(request, stages_of)):
+            request = replace(request, pretrained={})  # so that it is fine-tuned in the same way
+        ignored = f"Starting from {run.init_model}, since init_model is set, and not from scratch."
+        return Start(request, file, ignored if run.from_scratch else "")
+    if run.from_scratch or not (file := _pretrained(request, stages_of)):
         return Start(request)
-    names = {stage.scene.starts_from for stage in stages_of(request)}
-    if len(names) > 1 or not (name := names.pop()):
-        return Start(request)
-    file = read_packed(registry.models[name])
+    name = file.spec.name
     tuning = replace(request, model=with_model(request, file).model, pretrained=file.settings)
     if obstacle := next(filter(None, (_obstacle(file, stage) for stage in stages_of(tuning))), None):
         return Start(request, notice=f"Training from scratch, since the {name} model {obstacle}.")
     return Start(tuning, file, f"Starting from the {name} model. --from-scratch starts from nothing.")
+
+
+def _pretrained(request: Request, stages_of: Callable[[Request], list[Config]]) -> PackedFile | None:
+    """The model that the scenes of all stages start from, if there is one."""
+    names = {stage.scene.starts_from for stage in stages_of(request)}
+    name = names.pop() if len(names) == 1 else None
+    return read_packed(request.registry.models[name]) if name else None
+
+
+def _is_like(file: ModelFile, pretrained: PackedFile | None) -> bool:
+    fields = {"algo", "observation_space", "action_space"}
+    own = file.manifest.model_dump(include=fields)
+    return pretrained is not None and own == pretrained.manifest.model_dump(include=fields)
 
 
 def _unanchored(path: Path, request: Request) -> Path:

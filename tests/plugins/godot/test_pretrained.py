@@ -128,6 +128,17 @@ def test_each_start_has_its_own_recommendations(cli, own_level):
         assert not settings(cli, f"--scene {scene} --timesteps 1M")["until_plateau"]
     assert settings(cli, f"--scene {own_level} --from-scratch").items() >= pilot.RECOMMENDED.items()
     assert settings(cli, "--scene maze --from-scratch")["timesteps"] == 3_000_000
+    assert settings(cli, "--scene arena")["timesteps"] == 200_000
+
+
+def test_a_model_of_ones_own_is_trained_on_as_the_pretrained_one_is(cli):
+    line = "train --timesteps 64 --no-verify --engine twin --from-scratch --model-out"
+    cli(f"{line} new.zip")
+    cli(f"{line} old.zip --set layout=navigation")
+    new = cli("train --dry-run --json --scene maze --init-model new.zip --from-scratch")
+    assert new.json["timesteps"] == pilot.FINE_TUNING["timesteps"]
+    assert "not from scratch" in " ".join(new.err.split())
+    assert cli("train --dry-run --json --scene maze --init-model old.zip").json["timesteps"] == 3_000_000
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_every_command_notices_a_change_to_an_instanced_scene(cli):
     assert CHANGED in cli("train --resume").err
     assert CHANGED in Path(cli("report --no-play --json").json["report"]).read_text()
 
-    assert "export again" in cli(f"{EXPORT} ai").err
+    assert "has the new map" in " ".join(cli(f"{EXPORT} ai").err.split())
     assert "changed" not in cli("eval --episodes 1 --max-steps 2 --no-baselines --model ai").err
 
     said = cli("train --resume --timesteps 200 --verify --set verify_episodes=2 --set max_steps=5").err

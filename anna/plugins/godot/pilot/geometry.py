@@ -48,7 +48,7 @@ def change_of(manifest: Mapping[str, Any], scene: str) -> Finding | None:
     mend = (
         "The model knows only the level that it trained on: train again."
         if memorises_its_level(manifest["about"])
-        else "It will probably still work; export again, so that the navigator gets the new map."
+        else "It will probably still work. Only an export that is made after the change has the new map."
     )
     return Finding("level", "note", detail, mend) if detail else None
 
