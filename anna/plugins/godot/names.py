@@ -18,7 +18,6 @@ from anna.plugins.godot import godot_rl, pilot
 from anna.plugins.godot.kinds import PILOT
 from anna.plugins.godot.odisea.layout import FIRST_SCENE, RL_SCENES
 from anna.toolkit import ONCE
-from anna.toolkit.settings import files_matching
 
 if TYPE_CHECKING:
     from anna import RunSettings
@@ -87,6 +86,8 @@ def levels_named(patterns: Iterable[str], first: str) -> list[str]:
 
 
 def _levels_matching(pattern: str, project: Project | None) -> list[str]:
+    from anna.toolkit.settings import files_matching  # imported late, to keep CLI start-up fast
+
     if pattern in BUNDLED:
         return [pattern]
     if pattern.startswith("res://") and project is None:
