@@ -26,6 +26,7 @@ var _took_off = null  # where the companion did
 
 
 func _ready() -> void:
+	get_tree().paused = false  # a game may open on a menu
 	_random.seed = 1
 	var began: int = _godot.microseconds()
 	var map = load("res://bench_ai/map.gd")
