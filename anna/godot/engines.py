@@ -174,8 +174,9 @@ def _usual_folders() -> list[Path]:
 def _executables_in(folder: Path) -> Iterator[Path]:
     """Yield the Godot executables in a folder, also from app bundles and unpacked downloads in it."""
     with suppress(OSError):
-        for path in sorted((folder / "Contents" / "MacOS" if folder.suffix == ".app" else folder).iterdir()):
-            if _ENGINE_NAME.fullmatch(path.name) and path.suffix not in _ARCHIVE_SUFFIXES:
+        inner = folder / "Contents" / "MacOS" if folder.suffix == ".app" else folder
+        for path in sorted(each for each in inner.iterdir() if _ENGINE_NAME.fullmatch(each.name)):
+            if path.suffix not in _ARCHIVE_SUFFIXES:
                 if is_executable(path):
                     yield path
                 elif not path.is_symlink() or path.suffix == ".app":

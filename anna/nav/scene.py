@@ -49,12 +49,17 @@ class NavigationScene(Scene):
         return join_steps(steps)
 
     def send(self, actions: np.ndarray, group: int) -> None:
-        self.tasks[group].send(self._controls[group % len(self._controls)](actions))
+        if self.tasks[group].active.any():
+            self.tasks[group].send(self._controls[group % len(self._controls)](actions))
 
     def receive(self, group: int) -> Step:
-        step = self.tasks[group].receive()
+        task = self.tasks[group]
+        if not task.active.any():  # the whole group is retired
+            count = task.pilots.count
+            return Step.first(np.zeros((count, *self.observation_space.shape), np.float32), count)
+        step = task.receive()
         if self._trails:
-            self._trails.extend(self.tasks[group], step)
+            self._trails.extend(task, step)
         return step
 
     def retire(self, games: np.ndarray) -> None:

@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 _MAX_DEFAULT_GAMES = 8  # with more processes, the trainer is the bottleneck
 _MAX_TWIN_THREADS = 4
-_MIN_TWIN_GROUP = 64  # with fewer agents, an extra thread costs more than it gains
+_MIN_TWIN_GROUP = 256  # with fewer agents, an extra thread costs more than it gains
 
 
 def wants_window(context: SceneContext) -> bool:
