@@ -49,17 +49,12 @@ class NavigationScene(Scene):
         return join_steps(steps)
 
     def send(self, actions: np.ndarray, group: int) -> None:
-        if self.tasks[group].active.any():
-            self.tasks[group].send(self._controls[group % len(self._controls)](actions))
+        self.tasks[group].send(self._controls[group % len(self._controls)](actions))
 
     def receive(self, group: int) -> Step:
-        task = self.tasks[group]
-        if not task.active.any():  # the whole group is retired
-            count = task.pilots.count
-            return Step.first(np.zeros((count, *self.observation_space.shape), np.float32), count)
-        step = task.receive()
+        step = self.tasks[group].receive()
         if self._trails:
-            self._trails.extend(task, step)
+            self._trails.extend(self.tasks[group], step)
         return step
 
     def retire(self, games: np.ndarray) -> None:

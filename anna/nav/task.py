@@ -119,13 +119,17 @@ class Task:
         rows = np.arange(self.pilots.count)
         self._starts = Starts(self.rules.routes, seeds)
         self.active[:] = True
-        return Step.first(self._begin(rows), len(rows))
+        self._first_obs = self._begin(rows)
+        return Step.first(self._first_obs, len(rows))
 
     def send(self, controls: np.ndarray) -> None:
         self._controls = controls
-        self.pilots.drive(controls, self.active)
+        if self.active.any():
+            self.pilots.drive(controls, self.active)
 
     def receive(self) -> Step:
+        if not self.active.any():
+            return self._idle_step()
         rules, settings = self.rules, self.rules.settings
         senses = np.asfortranarray(self.pilots.sense())
         feet = self.final_feet = senses[:, :3]
@@ -167,6 +171,12 @@ class Task:
             step.final_obs = step.obs.copy()
             step.obs[ended] = self._begin(ended)
         return step
+
+    def _idle_step(self) -> Step:
+        """For a batch in which every agent is retired, so that it costs no time."""
+        never = np.zeros(self.pilots.count, bool)
+        metrics = {"fall_rate": never, "hazard_rate": never}
+        return Step.first(self._first_obs, len(never), success=never, metrics=metrics)
 
     def _watch(self, senses: np.ndarray, wall: np.ndarray, velocity: np.ndarray) -> dict[str, np.ndarray]:
         if self.behaviour is None:
