@@ -9,7 +9,7 @@ from benchmarks.night import long_run, random_kills
 def harness(bench: Bench) -> None:
     """The default harness. The figures are the best model's on episodes that did not choose it."""
     for seed in SEEDS:
-        run = bench.anna(f"harness --from-scratch --rounds 3 --seed {seed} --godot-bin", ENGINES["4"])
+        run = bench.anna(f"harness --rounds 3 --seed {seed} --godot-bin", ENGINES["4"])
         names = ("success_rate", "direction_score", "fast_success_score", "wall_touch_ratio")
         figures = {name: run["final_metrics"][name] for name in names}
         rounds = run["rounds_completed"]

@@ -29,11 +29,12 @@ def choose_start(
         request = with_model(request, file)
         if isinstance(file, PackedFile):
             request = replace(request, pretrained=file.settings)
-        elif _is_like(file, _pretrained(request, stages_of)):
+        elif _is_like(file, _pretrained(request, stages_of(request))):
             request = replace(request, pretrained={})  # so that it is fine-tuned in the same way
         ignored = f"Starting from {run.init_model}, since init_model is set, and not from scratch."
         return Start(request, file, ignored if run.from_scratch else "")
-    if run.from_scratch or not (file := _pretrained(request, stages_of)):
+    stages = stages_of(request)
+    if any(stage.run.from_scratch for stage in stages) or not (file := _pretrained(request, stages)):
         return Start(request)
     name = file.spec.name
     tuning = replace(request, model=with_model(request, file).model, pretrained=file.settings)
@@ -42,9 +43,9 @@ def choose_start(
     return Start(tuning, file, f"Starting from the {name} model. --from-scratch starts from nothing.")
 
 
-def _pretrained(request: Request, stages_of: Callable[[Request], list[Config]]) -> PackedFile | None:
+def _pretrained(request: Request, stages: list[Config]) -> PackedFile | None:
     """The model that the scenes of all stages start from, if there is one."""
-    names = {stage.scene.starts_from for stage in stages_of(request)}
+    names = {stage.scene.starts_from for stage in stages}
     name = names.pop() if len(names) == 1 else None
     return read_packed(request.registry.models[name]) if name else None
 

@@ -166,12 +166,24 @@ def test_its_name_works_in_an_anna_toml_above(cli, monkeypatch):
 
 def test_harness_treats_a_level_of_ones_own_as_a_bundled_one(own_level):
     def entries(scene):
-        stage = make_plan(request_for({"scene": scene}), "harness").stages[0]
+        stage = make_plan(request_for({"scene": scene, "timesteps": "1M"}), "harness").stages[0]
         return {key: each.value for key, each in stage.entries.items() if "scene" not in key}
 
     own = entries(own_level)
     assert own == entries("maze")
-    assert (own["godot.task.aim_penalty"], own["until_plateau"]) == (0.6, False)
+    assert (own["godot.task.aim_penalty"], own["until_plateau"]) == (1.5, False)
+
+
+def test_harness_starts_from_nothing_unless_told_otherwise():
+    def start(**settings):
+        return make_plan(request_for({"scene": "maze", **settings}), "harness").position.started_from
+
+    assert (start(), start(from_scratch=False), start(init_model="pretrained")) == (None, *["pretrained"] * 2)
+
+
+def test_a_playtest_goes_on_when_one_group_of_pilots_has_finished(cli):
+    line = "playtest --model pretrained --scene arena --engine twin --no-verify --episodes 513 --json"
+    assert cli(f"{line} --cpu-threads 2 --set twin_agents=512").json["faults"] == 0
 
 
 @pytest.mark.parametrize(

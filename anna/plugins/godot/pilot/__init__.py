@@ -43,7 +43,8 @@ FINE_TUNING = {
     "ppo.ent_coef_decay": 1.0,
 }
 # Only `anna harness` has default targets for facing the goal. This penalty slows the agent down.
-IN_HARNESS = {"godot.task.aim_penalty": 0.6}
+# The pretrained pilot runs where it looks, and does not unlearn that.
+IN_HARNESS = {"godot.task.aim_penalty": 1.5, "from_scratch": True}
 
 
 def recommended_for(query: SceneQuery) -> Mapping[str, Any]:
