@@ -58,6 +58,8 @@ def navigators_in_games(bench: Bench) -> None:
         here.anna(_EXPORT)
         own, shipped = here.success("pretrained", godot), here.success("bench_ai", godot)
         here.note(f"{game.name}, export", met=shipped >= own - _NOISE, model=own, shipped=shipped)
+        if game.name.startswith("rigid"):  # its level fills up with cubes long before the last leg
+            continue
         counts = play(here.folder, project.main_scene, "companion", godot)["counts"]
         here.note(f"{game.name}, companion", met=counts.get("followed", 0) >= 0.9 * counts["legs"], **counts)
 

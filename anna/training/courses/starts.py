@@ -34,8 +34,13 @@ def choose_start(
         ignored = f"Starting from {run.init_model}, since init_model is set, and not from scratch."
         return Start(request, file, ignored if run.from_scratch else "")
     stages = stages_of(request)
-    if any(stage.run.from_scratch for stage in stages) or not (file := _pretrained(request, stages)):
-        return Start(request)
+    packed = None if any(stage.run.from_scratch for stage in stages) else _pretrained(request, stages)
+    return _from_pretrained(request, packed, stages_of) if packed else Start(request)
+
+
+def _from_pretrained(
+    request: Request, file: PackedFile, stages_of: Callable[[Request], list[Config]]
+) -> Start:
     name = file.spec.name
     tuning = replace(request, model=with_model(request, file).model, pretrained=file.settings)
     if obstacle := next(filter(None, (_obstacle(file, stage) for stage in stages_of(tuning))), None):
