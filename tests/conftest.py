@@ -27,6 +27,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 ENGINES = Path(__file__).parent.parent / ".engines" / "bin"
+# As in CI, a test finds these only by naming them.
+os.environ["PATH"] = os.pathsep.join(each for each in os.get_exec_path() if ".engines" not in each)
 
 
 def pytest_collection_finish():

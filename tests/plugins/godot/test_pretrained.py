@@ -74,7 +74,8 @@ def test_it_plays_the_default_scene_and_writes_nothing_into_the_package(cli):
     assert set(pilot.PRETRAINED.file.parent.iterdir()) == before
 
 
-def test_an_export_takes_the_levels_own_player_and_tick_rate(cli, tmp_path):
+def test_an_export_takes_the_levels_own_player_and_tick_rate(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("GODOT_BIN", engine_path("godot4"))
     sketch = Sketch(tmp_path / "game", engine_path("godot4"))
     add_player(sketch, WALKER)
     sketch.save()

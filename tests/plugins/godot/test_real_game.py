@@ -40,7 +40,8 @@ def write_game(folder, godot_bin):
     return folder / "level.tscn"
 
 
-def test_it_trains_in_the_twin_passes_in_godot_and_ships(cli, tmp_path):
+def test_it_trains_in_the_twin_passes_in_godot_and_ships(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("GODOT_BIN", engine_path("godot4"))
     level = write_game(tmp_path / "game", engine_path("godot4"))
     trained = cli(
         f"train --from-scratch --timesteps 600k --set twin_agents=256 --target coin* {QUICK} --scene", level

@@ -128,7 +128,8 @@ def test_it_is_stuck_also_while_its_target_keeps_moving(report):
     assert set(report["events"]["Pacing"]) == {"stuck"}
 
 
-def test_an_export_is_not_replaced_by_one_that_lacks_its_map(tmp_path, cli):
+def test_an_export_is_not_replaced_by_one_that_lacks_its_map(tmp_path, cli, monkeypatch):
+    monkeypatch.setenv("GODOT_BIN", engine_path("godot4"))
     level = islands(tmp_path / "game", "godot4").root / "level.tscn"
     cli(f"train --timesteps 64 --no-verify --scene {level} --model-out pilot.zip")
     cli(line := "export --model pilot.zip --engine twin --format gdscript --out game/ai")
