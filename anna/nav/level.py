@@ -18,6 +18,7 @@ from anna.core.errors import InputError
 from anna.core.system.archives import check_archive, read_member
 from anna.core.system.files import atomic_write
 from anna.nav.levels.actors import TRACK_WIDTH, Actor, Kind, Vector
+from anna.nav.levels.view import IN_3D, View
 
 FORMAT_VERSION = 2
 MAX_TRIANGLES = 5_000_000
@@ -29,6 +30,9 @@ class Surface(IntFlag):
     SOLID = 1  # part of a closed volume, so its back is the inside
     TWO_SIDED = 2  # rays hit its back too
     HAZARD = 4  # touching it ends the episode; without a collision layer it stops nothing
+    EDGE = 8  # in 2D, its first two corners are an edge of a shape: see levels/outlines.py
+    ONE_WAY = 16  # in 2D, it stops only a body that lands on it
+    PASSABLE = 32  # the rest of a one-way shape, which stops only rays
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class Player:
 
 @dataclass(frozen=True)
 class Node:
-    """A 3D node of the level, which `--target` can name."""
+    """A node of the level, which `--target` can name."""
 
     path: str
     position: Vector
@@ -67,10 +71,11 @@ class Level:
     # (n,) int32: the number of each triangle's actor, or -1. Empty if there are no actors.
     owners: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
     not_imitated: tuple[str, ...] = ()  # what the real player triggers and the pilot cannot, such as a door
-    movement: Mapping[str, float] = field(default_factory=dict)  # the player's measured settings
+    movement: Mapping[str, float] = field(default_factory=dict)  # the player's measured settings; px in 2D
     unmeasured: str = ""  # why the player's `movement` could not be measured
     kill_height: float | None = None  # the game respawns a player whose feet fall below this height
     nodes: tuple[Node, ...] = ()
+    view: View = IN_3D
 
     def stops(self, collision_mask: int) -> np.ndarray:
         """Return a mask of the triangles that collide with a body that has this collision mask."""
@@ -144,6 +149,7 @@ class Level:
             "unmeasured": self.unmeasured,
             "kill_height": self.kill_height,
             "nodes": [vars(node) for node in self.nodes],
+            "view": asdict(self.view),
         }
         tracks = np.concatenate([_NO_TRACKS, *(actor.track for actor in self.actors)], dtype=np.float32)
         arrays: dict[str, Any] = {n: tracks if n == "tracks" else getattr(self, n) for n in _ARRAYS}
@@ -193,6 +199,7 @@ class _Facts(BaseModel, allow_inf_nan=False):
     unmeasured: str = ""
     kill_height: float | None = None
     nodes: tuple[Node, ...] = ()
+    view: View = IN_3D
 
 
 # The dtype of each stored array, and the shape of its rows.
@@ -231,6 +238,8 @@ def _check_arrays(arrays: dict[str, np.ndarray], facts: _Facts) -> None:
         array = arrays[name]
         if array.dtype != dtype or array.shape != (len(array), *row):
             raise ValueError(f"its {name} are {array.dtype} of shape {array.shape}.")
+    if not facts.view.pixels > 0:
+        raise ValueError("its scale is not above 0.")
     triangles = arrays["triangles"]
     if not len(triangles) == len(arrays["layers"]) == len(arrays["surfaces"]) <= MAX_TRIANGLES:
         raise ValueError("its triangles are too many, or are not as many as their layers and surfaces.")

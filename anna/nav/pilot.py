@@ -7,9 +7,11 @@ import numpy as np
 
 from anna.nav.level import Level
 from anna.nav.levels.actors import Kind
+from anna.nav.levels.view import IN_3D, View
 
 # Columns of a control row. Speeds are in m/s along the pilot's own axes; forward is -Z.
-FORWARD, RIGHT, TURN, JUMP = range(4)  # TURN is in rad/s to the left; JUMP is 0 or 1
+# TURN is in rad/s to the left. A 2D pilot turns at once, so there it is the yaw to face. JUMP is 0 or 1.
+FORWARD, RIGHT, TURN, JUMP = range(4)
 CONTROL_WIDTH = 4
 
 # Columns of a pilot's sensor data. GROUNDED is 1 on a floor, and otherwise minus the air jumps left.
@@ -29,6 +31,9 @@ class Body:
 
     The capsule spans `step_height` to `height`, and hovers on a ray that finds the ground. Hovering climbs
     stairs, and behaves alike in every physics engine, which resting on contacts does not.
+
+    In 2D it is `height` tall on the screen and twice `radius` wide, and does not hover. From the side it is a
+    box, and from above it is that box with its corners cut off, whose middle counts as its feet.
     """
 
     radius: float
@@ -45,6 +50,8 @@ class Body:
     air_jumps: int = 0  # each is taken when the jump is held and the body has stopped rising
     air_jump_speed: float = 0.0
     is_carried: bool = True  # by the platform or conveyor that it stands on
+    jump_cut: float = 1.0  # the share of its upward speed that a jump keeps when it is let go
+    view: View = IN_3D
 
     @property
     def rise(self) -> float:

@@ -7,32 +7,36 @@ from pydantic import Field
 from anna.core.settings import Settings
 
 
+# Lengths are in metres, and in a 2D level in pixels. Their upper limits are in episodes/units.py.
 class PilotSettings(Settings):
     radius: float | None = Field(
-        None, ge=0.1, le=10, description="The radius is in metres. If unset, it is the player's, or 0.4."
+        None, ge=0.1, description="Half the pilot's width. If unset, it is the player's, or 0.4 m."
     )
     height: float | None = Field(
-        None, ge=0.3, le=30, description="The height is in metres. If unset, it is the player's, or 1.8."
+        None, ge=0.3, description="The pilot's height. If unset, it is the player's, or 1.8 m."
     )
     collision_mask: int | None = Field(
         None, ge=1, lt=2**32, description="These layers block the pilot. If unset, the player's do, or 1."
     )
-    walk_speed: float = Field(5.0, gt=0, le=100, description="The pilot walks at this speed, in m/s.")
-    sprint_speed: float = Field(9.0, gt=0, le=100, description="The pilot sprints at this speed, in m/s.")
-    turn_speed: float = Field(240.0, gt=0, description="The pilot turns this many degrees a second.")
-    jump_height: float = Field(1.0, ge=0, le=50, description="A jump rises this many metres. 0 disables it.")
+    walk_speed: float = Field(5.0, gt=0, description="The pilot walks this far in a second.")
+    sprint_speed: float = Field(9.0, gt=0, description="The pilot sprints this far in a second.")
+    turn_speed: float = Field(240.0, gt=0, description="In 3D, the pilot turns this many degrees a second.")
+    jump_height: float = Field(1.0, ge=0, description="A jump rises this far. 0 disables it.")
+    jump_cut: float = Field(
+        1.0, ge=0, le=1, description="A jump that is let go early keeps this share of its upward speed."
+    )
     step_height: float = Field(
-        0.4, ge=0.05, description="The pilot climbs steps of this many metres, up to a quarter of its height."
+        0.4, ge=0.05, description="The pilot climbs steps this high, up to a quarter of its height."
     )
     max_slope: float = Field(46.0, gt=0, le=80, description="Floors slope by at most this many degrees.")
-    gravity: float = Field(20.0, ge=0.5, le=200, description="The pilot falls at this rate, in m/s².")
+    gravity: float = Field(20.0, ge=0.5, description="A fall gains this much speed in a second.")
     acceleration: float = Field(
-        0.0, ge=0, le=10_000, description="Speed changes at this rate on the floor, in m/s². 0 is instant."
+        0.0, ge=0, description="On the floor, speed changes by this much in a second. 0 is instant."
     )
     air_control: float = Field(1.0, ge=0, le=10, description="This multiplies `acceleration` in the air.")
     air_jumps: int = Field(0, ge=0, le=8, description="The pilot can jump this many times in mid-air.")
     air_jump_height: float = Field(
-        0.0, ge=0, le=50, description="A mid-air jump rises this many metres. 0 uses `jump_height`."
+        0.0, ge=0, description="A mid-air jump rises this far. 0 uses `jump_height`."
     )
     measure: bool = Field(True, description="Unset pilot settings are measured from the level's player.")
     interacts: bool = Field(
@@ -49,11 +53,11 @@ class TaskSettings(Settings):
         description="A new agent sees its planned route, or with `navigation`, its world coordinates.",
     )
     episode_seconds: float = Field(30.0, gt=0, description="An episode lasts at most this many seconds.")
-    min_separation: float = Field(10.0, ge=0, description="Random goals are at least this many metres away.")
+    min_separation: float = Field(10.0, ge=0, description="Random goals are at least this far away.")
     tour: bool = Field(
         False, description="Episodes cover the whole level even if it has markers, as in `anna playtest`."
     )
-    goal_radius: float = Field(1.0, gt=0, description="A goal is reached within this many metres.")
+    goal_radius: float = Field(1.0, gt=0, description="A goal is reached within this distance.")
     progress_reward: float = Field(0.1, description="The agent earns this for each metre gained on the path.")
     goal_reward: float = Field(1.0, description="The agent earns this for reaching the goal.")
     fail_penalty: float = Field(0.3, description="The agent loses this for falling out or touching a hazard.")

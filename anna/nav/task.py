@@ -1,5 +1,6 @@
 """The navigation task's spawning, reward and termination, shared by Godot and anna's own simulator."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,11 +10,12 @@ import numpy as np
 
 from anna.core.scene import Step
 from anna.nav.episodes.behaviour import ALIGNED, WALL_DISTANCE, BehaviourMetrics
-from anna.nav.episodes.body import EYE_RAYS, EYE_REACH, make_body
-from anna.nav.episodes.layout import NAVIGATION, ROUTE, Layout
+from anna.nav.episodes.body import EYE_RAYS, make_body
+from anna.nav.episodes.layout import NAVIGATION, Layout
 from anna.nav.episodes.observation import bearing, observe
 from anna.nav.episodes.route_observation import observe_route
 from anna.nav.episodes.starts import Starts
+from anna.nav.episodes.units import in_metres
 from anna.nav.level import Level
 from anna.nav.paths.routes import Routes
 from anna.nav.paths.surface import walkable_surface
@@ -26,6 +28,7 @@ from anna.nav.pilot import (
     RAYS,
     RIGHT,
     TURN,
+    YAW,
     Body,
     Pilots,
     X,
@@ -59,7 +62,8 @@ class Rules:
         layout: Layout = NAVIGATION,
     ) -> Self:
         level = level if pilot.interacts else level.frozen()
-        body = make_body(pilot, level.player)
+        body = make_body(pilot, level.player, level.view)
+        pilot, task = in_metres(pilot, level.view), in_metres(task, level.view)
         walkable = walkable_surface(level, body, pilot.sprint_speed, task.episode_seconds)
         return cls(
             level=level,
@@ -105,10 +109,12 @@ class Task:
         self._goal_numbers = np.zeros(count, np.intp)
         self._distances = np.zeros(count, np.float32)
         self.grounded = np.ones(count, bool)
+        self._yaws = np.zeros(count, np.float32)
+        self._eye_reach = math.hypot(*rules.body.rays[0][1:])
         self._controls = np.zeros((count, CONTROL_WIDTH), np.float32)
         self._guide = (
             Guide(rules.directions, rules.level, rules.body, rules.sprint_speed, rules.step_seconds, count)
-            if rules.layout == ROUTE
+            if rules.layout != NAVIGATION
             else None
         )
 
@@ -124,6 +130,9 @@ class Task:
 
     def send(self, controls: np.ndarray) -> None:
         self._controls = controls
+        if self.rules.level.view.is_2d:
+            controls = controls.copy()
+            controls[:, TURN] += self._yaws
         if self.active.any():
             self.pilots.drive(controls, self.active)
 
@@ -136,7 +145,7 @@ class Task:
         velocity = (feet - self.feet) / np.float32(rules.step_seconds * rules.sprint_speed)
         before, self.feet = self.feet, feet.copy("F")
         jumped = self.grounded & (self._controls[:, JUMP] > 0)
-        self.grounded = senses[:, GROUNDED] > 0
+        self.grounded, self._yaws = senses[:, GROUNDED] > 0, senses[:, YAW].copy()
         self._ages += 1
 
         # In the air, or off the mapped floor, the last known path distance is kept.
@@ -150,7 +159,7 @@ class Task:
         arrived = self._passed_goal(before, feet) & self.active & ~in_hazard
         terminated = arrived | fell | in_hazard
         truncated = (self._ages >= rules.episode_limit) & self.active & ~terminated
-        wall = EYE_REACH * senses[:, RAYS : RAYS + len(EYE_RAYS)].min(axis=1)
+        wall = self._eye_reach * senses[:, RAYS : RAYS + len(EYE_RAYS)].min(axis=1)
         cost_of_time = settings.time_penalty + settings.wall_penalty * (wall < WALL_DISTANCE)
         if settings.aim_penalty:
             cost_of_time += settings.aim_penalty * (np.abs(_aim(senses, self.goals)) >= ALIGNED)
@@ -222,7 +231,7 @@ class Task:
         senses = self.pilots.place(rows, poses)
         goals = self.rules.routes.goals[numbers]
         self._ages[rows] = 0
-        self.grounded[rows] = True
+        self.grounded[rows], self._yaws[rows] = True, senses[:, YAW]
         self._goal_numbers[rows] = numbers
         self.goals[rows] = goals
         self.feet[rows] = poses[:, :3]

@@ -5,6 +5,8 @@ import math
 import numpy as np
 from gymnasium import spaces
 
+from anna.nav.episodes.units import in_metres
+from anna.nav.levels.view import IN_3D, View
 from anna.nav.pilot import CONTROL_WIDTH, FORWARD, JUMP, RIGHT, TURN
 from anna.nav.settings import PilotSettings
 
@@ -22,22 +24,38 @@ MOVES = {
     "back": ("back", 0, 0, 0),
     "jump": ("sprint", 0, 0, 1),
 }
+# A 2D pilot turns at once, here by a share of a half turn. From the side it only ever faces left or right.
+MOVES_2D = {
+    "stand": ("still", 0, 0, 0),
+    "creep": ("creep", 0, 0, 0),
+    "run": ("sprint", 0, 0, 0),
+    "veer left": ("sprint", 0, 1 / 9, 0),
+    "veer right": ("sprint", 0, -1 / 9, 0),
+    "swerve left": ("sprint", 0, 3 / 8, 0),
+    "swerve right": ("sprint", 0, -3 / 8, 0),
+    "run back": ("sprint", 0, 1, 0),
+    "jump up": ("still", 0, 0, 1),
+    "jump": ("sprint", 0, 0, 1),
+    "jump back": ("sprint", 0, 1, 1),
+}
 
 
 class Controls:
-    def __init__(self, settings: PilotSettings) -> None:
+    def __init__(self, settings: PilotSettings, view: View = IN_3D) -> None:
+        settings, moves = in_metres(settings, view), MOVES_2D if view.is_2d else MOVES
         self._walk, self._sprint = settings.walk_speed, settings.sprint_speed
-        self._turn = math.radians(settings.turn_speed)
+        self.turn = math.pi if view.is_2d else math.radians(settings.turn_speed)
         self.space: spaces.Space = (
-            spaces.Discrete(len(MOVES))
+            spaces.Discrete(len(moves))
             if settings.controls == "discrete"
             else spaces.Box(-1.0, 1.0, (CONTROL_WIDTH,), np.float32)
         )
         speeds = {"still": 0.0, "walk": self._walk, "sprint": self._sprint, "back": -self._walk}
+        speeds["creep"] = self._walk / 2
         self._table = np.array(
             [
-                (speeds[g], right * self._walk, turn * self._turn, jump)
-                for g, right, turn, jump in MOVES.values()
+                (speeds[g], right * self._walk, turn * self.turn, jump)
+                for g, right, turn, jump in moves.values()
             ],
             np.float32,
         )
@@ -51,6 +69,6 @@ class Controls:
         # Moving diagonally must not outrun a sprint.
         speed = np.hypot(controls[:, FORWARD], controls[:, RIGHT])
         controls[:, [FORWARD, RIGHT]] /= np.maximum(1, speed / max(self._sprint, self._walk))[:, None]
-        controls[:, TURN] *= self._turn
+        controls[:, TURN] *= self.turn
         controls[:, JUMP] = controls[:, JUMP] > 0.5
         return controls

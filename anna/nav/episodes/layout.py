@@ -19,8 +19,9 @@ class Layout:
 
 NAVIGATION = Layout("navigation", 1)  # observation.py and controls.py
 ROUTE = Layout("route", 1)  # route_observation.py and controls.py
-LAYOUTS = {layout.name: layout for layout in (NAVIGATION, ROUTE)}
-_WIDTHS = {NAVIGATION: observation.WIDTH, ROUTE: route_observation.WIDTH}
+ROUTE_2D = Layout("route-2d", 1)  # the same, with the rays and the moves of a 2D pilot
+LAYOUTS = {layout.name: layout for layout in (NAVIGATION, ROUTE, ROUTE_2D)}
+_WIDTHS = {NAVIGATION: observation.WIDTH, ROUTE: route_observation.WIDTH, ROUTE_2D: route_observation.WIDTH}
 
 
 def observation_space(layout: Layout) -> spaces.Box:

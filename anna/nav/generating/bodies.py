@@ -34,6 +34,26 @@ def random_pilot(random: np.random.Generator) -> PilotSettings:
     return PilotSettings.model_validate({name: round(float(value), 2) for name, value in measures.items()})
 
 
+def random_pilot_2d(random: np.random.Generator) -> PilotSettings:
+    """Its greater side is about one metre, as that of a 2D player is by definition."""
+    speed, jump = spread(random, 3, 17), spread(random, 1.3, 5)
+    height = 1 if random.random() < 0.75 else random.uniform(0.5, 1)
+    measures = {
+        "radius": random.uniform(0.2, 0.5) if height == 1 else 0.5,
+        "height": height,
+        "sprint_speed": speed,
+        "walk_speed": speed * (1 if random.random() < 0.8 else random.uniform(0.5, 0.7)),
+        "jump_height": jump,
+        "jump_cut": 1 if random.random() < 0.45 else random.uniform(0, 0.85),
+        "gravity": 8 * jump / random.uniform(0.5, 1.15) ** 2,  # from the seconds of a jump
+        "step_height": random.uniform(0.05, 0.2),
+        "acceleration": 0 if random.random() < 0.3 else speed / spread(random, 0.08, 0.6),
+        "air_control": 1 if random.random() < 0.6 else spread(random, 0.2, 1),
+        "air_jumps": random.choice(3, p=(0.7, 0.26, 0.04)),
+    }
+    return PilotSettings.model_validate({name: round(float(value), 2) for name, value in measures.items()})
+
+
 def rise_of(pilot: PilotSettings) -> float:
     return pilot.jump_height * (1 + pilot.air_jumps)
 

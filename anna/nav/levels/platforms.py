@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from anna.nav.level import Level
 from anna.nav.levels.actors import Actor, Kind
+from anna.nav.levels.view import View
 from anna.nav.pilot import X, Y, Z
 
 _LEAST_UPWARD = 0.7  # a face can be a platform's top if its normal's y is above this
@@ -19,6 +20,7 @@ class Platform:
     actor: Actor
     faces: np.ndarray  # the numbers of its triangles in the level
     triangles: np.ndarray
+    view: View
 
     @cached_property
     def top(self) -> np.ndarray:
@@ -52,10 +54,10 @@ class Platform:
 
     @cached_property
     def half_widths(self) -> np.ndarray:
-        """How far it reaches from `top`, along x and along z."""
-        return np.abs(self.triangles - self.top)[..., [X, Z]].max(axis=(0, 1))
+        """How far it reaches from `top`, along x and along z. From the side, only x counts."""
+        return np.abs(self.triangles - self.top)[..., [X, X if self.view.is_side else Z]].max(axis=(0, 1))
 
 
 def platforms_of(level: Level) -> list[Platform]:
     faces = {number: np.flatnonzero(level.owners == number) for number in level.numbers_of(Kind.PLATFORM)}
-    return [Platform(level.actors[n], own, level.triangles[own]) for n, own in faces.items()]
+    return [Platform(level.actors[n], own, level.triangles[own], level.view) for n, own in faces.items()]

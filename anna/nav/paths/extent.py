@@ -8,12 +8,14 @@ import numpy as np
 
 from anna.core.errors import InputError
 from anna.nav.level import Level
+from anna.nav.levels.view import View
 from anna.nav.pilot import Body, X, Y, Z
 
 MAX_COLUMNS = 4_200_000  # a square kilometre for the stock pilot
 _FEW_COLUMNS = 400_000  # a level up to this size is surveyed whole
 _BARE_SPAN = 150.0  # metres; a longer triangle is bare ground
 BEYOND_DETAIL = 30.0  # metres of bare ground that are surveyed around the level's smaller geometry
+_BEYOND_WALLS = 4.0  # the same for a top-down level, where all else is floor
 _FIRST_REACH = 48.0
 
 
@@ -55,7 +57,8 @@ class Plan:
 def plan_survey(level: Level, body: Body, walk: float) -> Plan:
     """Choose the cell size and areas for mapping the floor. `walk` is the metres covered in an episode."""
     # Small enough that the cells around a pilot never lie beyond a thin wall.
-    cell = min(max(1.25 * body.radius, 0.2), 1.0)
+    view = level.view
+    cell = min(max(1.25 * min(body.radius, body.height / 2), 0.2), 1.0)
     triangles = level.triangles[level.scenery(body.collision_mask)].astype(float)
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
     floors = triangles[np.abs(normals[:, Y]) > body.min_floor_normal * np.linalg.norm(normals, axis=1)]
@@ -65,37 +68,38 @@ def plan_survey(level: Level, body: Body, walk: float) -> Plan:
     heights = float(lowest), float(floors[..., Y].max()) + 1
     starts = level.spawns if len(level.spawns) or not level.player else np.array([level.player.feet])
     whole = Extent.around(floors)
-    if whole.columns(cell) <= _FEW_COLUMNS:
+    if whole.columns(cell) <= _FEW_COLUMNS and not view.is_2d:  # there, only a boundary is endless
         return Plan(cell, whole, [whole], heights, starts)
 
     detail = triangles[np.ptp(triangles, axis=1).max(axis=1) < _BARE_SPAN].reshape(-1, 3)
     features = np.vstack((detail, starts, level.targets))
     features = features if len(features) else floors.mean(axis=(0, 1))[None]
-    useful = whole & Extent.around(features, BEYOND_DETAIL)
+    useful = whole & Extent.around(features, _BEYOND_WALLS if view.is_top_down else BEYOND_DETAIL)
     anchors = starts if len(starts) else level.targets
-    if not len(anchors) and useful.columns(cell) <= MAX_COLUMNS:
+    if useful.columns(cell) <= (MAX_COLUMNS if view.is_side or not len(anchors) else view.is_2d * _FEW_COLUMNS):
         return Plan(cell, whole, [useful], heights, starts)
     anchors = anchors if len(anchors) else np.median(features, axis=0)[None]
     reaches = [_FIRST_REACH * 2**n for n in range(8) if _FIRST_REACH * 2**n < 0.7 * walk and len(starts)]
     stages = [useful & Extent.around(anchors, reach) for reach in (*reaches, min(walk, 1000 * cell))]
     if stages[0].columns(cell) > MAX_COLUMNS:
-        raise _too_far_apart(Extent.around(anchors), cell)
+        raise _too_far_apart(Extent.around(anchors), cell, view)
     return Plan(cell, whole, [each for each in stages if each.columns(cell) <= MAX_COLUMNS], heights, starts)
 
 
 def no_floor(problem: str) -> InputError:
     return InputError(
         f"The level {problem}.",
-        "If this scene is a menu, name a level with --scene. Otherwise give the ground a collision shape "
-        "(for CSG, turn on use_collision) on a layer in godot.pilot.collision_mask. A 2D game, or a task "
-        "other than navigation, needs an agent node in the scene: `anna init` writes an example.",
+        "Give the ground a collision shape (for CSG, turn on use_collision) on a layer in "
+        "godot.pilot.collision_mask. If a 2D level is seen from above, add --view top-down. A task other "
+        "than navigation needs an agent node in the scene: `anna init` writes an example.",
     )
 
 
-def _too_far_apart(markers: Extent, cell: float) -> InputError:
+def _too_far_apart(markers: Extent, cell: float, view: View) -> InputError:
     (across, along), side = markers.high - markers.low, math.sqrt(MAX_COLUMNS) * cell
+    span, most = (f"{x * view.pixels:,.0f} × {view.length(z, ',.0f')}" for x, z in ((across, along), (side, side)))
     return InputError(
-        f"The level's markers span {across:,.0f} × {along:,.0f} m, and the most floor that anna surveys for "
-        f"this pilot is the area of {side:,.0f} × {side:,.0f} m.",
+        f"The level's markers span {span}, and the most floor that anna surveys for this pilot is the "
+        f"area of {most}.",
         "Train on one part at a time: leave out the other markers with --ignore.",
     )

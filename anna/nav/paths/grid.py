@@ -7,6 +7,9 @@ import numpy as np
 
 from anna.nav.pilot import X, Y, Z
 
+_FEW_LAYERS = 6
+_COLUMN_GAP = 4e6  # more than any difference in height
+
 
 @dataclass(frozen=True, eq=False)
 class Grid:
@@ -45,6 +48,8 @@ class Grid:
 
     def node_at(self, columns: np.ndarray, height: np.ndarray, tolerance: float) -> np.ndarray:
         """Return each column's node nearest to `height`, or -1 if none is within the tolerance."""
+        if len(self._heights) > _FEW_LAYERS:
+            return self._search(columns, height, tolerance)
         first = self._first.take(columns)
         nodes = np.full(first.shape, -1, np.int32)
         least = np.full(first.shape, tolerance, np.float32)
@@ -53,6 +58,18 @@ class Grid:
             nodes = np.where(gap < least, first + layer, nodes)
             least = np.minimum(least, gap)
         return nodes
+
+    @cached_property
+    def _keys(self) -> np.ndarray:
+        """A rising number for each node, between two that are no node's."""
+        return np.concatenate(([-np.inf], self.columns * _COLUMN_GAP - self.points[:, Y], [np.inf]))
+
+    def _search(self, columns: np.ndarray, height: np.ndarray, tolerance: float) -> np.ndarray:
+        """As `node_at`, in a time that does not grow with the floors that a tall level stacks up."""
+        keys = columns * _COLUMN_GAP - height
+        after = np.searchsorted(self._keys, keys).clip(1, len(self._keys) - 1)
+        nearest = after - (keys - self._keys[after - 1] <= self._keys[after] - keys)
+        return np.where(np.abs(self._keys[nearest] - keys) < tolerance, nearest - 1, -1).astype(np.int32)
 
     def columns_of(self, points: np.ndarray) -> np.ndarray:
         cells = ((points[:, [X, Z]] - self.origin) / self.cell).round().astype(np.intp)

@@ -17,7 +17,7 @@ from anna.nav.twin.kernels.solids import NO_PLATFORMS
 from anna.nav.twin.world import DeviceWorld, rows_of
 
 DEEPEST_DROP = 10.0  # metres
-_STYLES = (kernels.WALK_OFF, kernels.JUMP_AT_ONCE, kernels.JUMP_AT_EDGE)
+_STYLES = (kernels.WALK_OFF, kernels.JUMP_AT_ONCE, kernels.JUMP_AT_EDGE, kernels.RISE_FIRST)
 _RANKS = (0, 2, 7, 18)  # which of a ledge's nodes to try, nearest first: the nearest may be under an overhang
 _MOST_LEDGES = 16
 _MOST_PARTS = 400
@@ -55,7 +55,7 @@ class Hops:
 
     def play(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Simulate each `Hop` in `rows` in every jump style. Return the hop indices and `Landing`s."""
-        styles = _STYLES if self.body.jump_speed else _STYLES[:1]
+        styles = _STYLES[: 1 if not self.body.jump_speed else 4 if self.body.view.is_side else 3]
         tried = np.repeat(np.arange(len(rows)), len(styles))
         hops = rows[tried]
         hops["style"] = np.tile(styles, len(rows))

@@ -37,7 +37,7 @@ class Rides:
         self.waypoints = np.array(waypoints, WAYPOINT)
         self._is_entered = np.zeros(len(self._triggers), bool)
 
-        for number in range(len(self._platforms)):
+        for number in range(0 if world.level.view.is_top_down else len(self._platforms)):  # there, walls
             self.moves.append(self._riding(number))
             self._try([*self._boarding(number), *self._leaving(number)])
         self._try([self._entering(each) for each in self._triggers])

@@ -42,7 +42,7 @@ class Routes:
         self.walkable = walkable
         self._grid = walkable.grid
         self._tolerance = 0.5 * body.height
-        self._level, self._body = level, body
+        self._level, self._body, self.view = level, body, level.view
         self.targets = place_targets(level, walkable, body, speed, task.goal_radius)
         random = np.random.default_rng(seed)
         self.region, spawns, targets = self._toured() if task.tour else self._marked()
@@ -70,7 +70,7 @@ class Routes:
             near = starts[distances[starts] <= reach]
             offsets = self._grid.points[near] - goal.point
             apart = np.linalg.norm(offsets[:, [X, Z]], axis=1)
-            if level.movement and not (apart >= separation).any():  # as at the top of a tower
+            if (level.movement or level.view.is_side) and not (apart >= separation).any():  # as at the top of a tower
                 apart = np.linalg.norm(offsets, axis=1)
             usable = near[(apart >= separation) & (distances[near] > task.goal_radius)]
             if goal.name and not len(usable):  # a target is played even if no start is far from it
@@ -83,7 +83,7 @@ class Routes:
                 kept.append(goal)
                 drawn.append(random.choice(usable, _STARTS_PER_GOAL))
         if not kept:
-            raise _no_route(marked=bool(len(spawns) or targets) and not task.tour, reach=reach)
+            raise _no_route(marked=bool(len(spawns) or targets) and not task.tour, reach=level.view.length(reach, ".0f"))
         self.ends = kept
         self.goals = np.array([goal.point for goal in kept], np.float32)
         self.is_aloft = np.array([goal.is_aloft for goal in kept])
@@ -144,10 +144,10 @@ class Routes:
     def _marked(self) -> tuple[np.ndarray, np.ndarray, list[Target]]:
         level, spawns = self._level, floor_under(self._grid, self._level.spawns, self._body)
         if (spawns < 0).any():
-            raise _no_floor_for("anna_spawn node", level.spawns[spawns.argmin()], "under it")
+            raise _no_floor_for("anna_spawn node", level.view.place(level.spawns[spawns.argmin()]), "under it")
         targets = _distinct([target for target in self.targets if len(target.nodes)])
         if self.targets and not targets:
-            raise _no_floor_for("target", level.targets[0], "from which the pilot can touch it")
+            raise _no_floor_for("target", level.view.place(level.targets[0]), "from which the pilot can touch it")
         return self._region(np.unique(spawns), targets), np.unique(spawns), targets
 
     def _region(self, spawns: np.ndarray, targets: list[Target]) -> np.ndarray:
@@ -175,7 +175,8 @@ class Routes:
         plan = np.vstack((self._grid.points[starts], [goal.point for goal in goals]))[:, [X, Z]]
         possible = 0.5 * min(float(np.hypot(*np.ptp(plan, axis=0))), reach)
         if possible < wanted:
-            log.info("The level or the episode is short, so goals may be only %.1f m away.", possible)
+            away = self._level.view.length(possible)
+            log.info("The level or the episode is short, so goals may be only %s away.", away)
         return min(wanted, possible)
 
 
@@ -185,10 +186,9 @@ def _distinct(targets: list[Target]) -> list[Target]:
     return [by_place[place] for place in sorted(by_place)]
 
 
-def _no_floor_for(marker: str, position: np.ndarray, where: str) -> InputError:
-    x, y, z = position
+def _no_floor_for(marker: str, place: str, where: str) -> InputError:
     return RouteError(
-        f"The {marker} at ({x:.1f}, {y:.1f}, {z:.1f}) has no floor with room {where}.",
+        f"The {marker} at {place} has no floor with room {where}.",
         "Move it over open floor, within reach of a jump.",
     )
 
@@ -200,10 +200,10 @@ def _weighted(is_marked: np.ndarray) -> np.ndarray:
     return np.concatenate((np.tile(marked, copies), others))
 
 
-def _no_route(*, marked: bool, reach: float) -> InputError:
+def _no_route(*, marked: bool, reach: str) -> InputError:
     if marked:
         return RouteError(
-            f"No path of {reach:.0f} m or less leads from a start to a goal.",
+            f"No path of {reach} or less leads from a start to a goal.",
             "Move the anna_spawn or anna_target nodes, or raise godot.pilot.jump_height or "
             "godot.task.episode_seconds. `anna playtest` shows what is cut off.",
         )

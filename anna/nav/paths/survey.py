@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from anna.nav.level import Level
 from anna.nav.paths.extent import Extent, Plan, no_floor
+from anna.nav.paths.floors_2d import find_floors_2d
 from anna.nav.paths.grid import Grid
 from anna.nav.paths.hops import Hops
 from anna.nav.paths.moves import LEAP_COST, Moves, graph_of, led_to
@@ -39,12 +40,14 @@ def survey(level: Level, body: Body, speed: float, plan: Plan) -> Walkable:
 
 
 def _survey_within(world: DeviceWorld, body: Body, speed: float, plan: Plan, extent: Extent) -> Walkable:
-    grid = _find_floors(world, plan, extent)
+    view = body.view
+    grid = find_floors_2d(world, body, plan, extent) if view.is_2d else _find_floors(world, plan, extent)
     if not len(grid.points):
         raise no_floor("has no floor with room for the pilot to stand")
-    walks = [_walks(world, grid, body, direction, speed) for direction in _DIRECTIONS]
+    directions = [(-1, 0), (1, 0)] if view.is_side else _DIRECTIONS
+    walks = [_walks(world, grid, body, direction, speed) for direction in directions]
     patches = connected_components(graph_of(walks, len(grid.points)), directed=False)[1]
-    if not (is_floor := ~_hollow(world, grid, body, patches, plan.starts)).all():
+    if not view.is_2d and not (is_floor := ~_hollow(world, grid, body, patches, plan.starts)).all():
         grid, patches = (
             replace(grid, points=grid.points[is_floor], columns=grid.columns[is_floor]),
             patches[is_floor],
@@ -54,14 +57,19 @@ def _survey_within(world: DeviceWorld, body: Body, speed: float, plan: Plan, ext
 
     size, moves = len(grid.points), list(walks)
     roomy = np.ones(size, bool)
-    for direction, (sources, _, _) in zip(_DIRECTIONS, walks, strict=True):
+    for direction, (sources, _, _) in zip(directions, walks, strict=True):
         blocked = np.ones_like(roomy)
         blocked[sources] = False
         roomy &= ~blocked
-        moves += _leaps(world, grid, body, np.flatnonzero(blocked), direction, speed)
+        if view.is_side:  # a ledge overhead is reached from the middle of a floor
+            leaps = _leaps(world, grid, body, np.arange(size), direction, speed)
+            moves += [_among(each, blocked[each[0]] | (patches[each[0]] != patches[each[1]])) for each in leaps]
+        elif not view.is_top_down:
+            moves += _leaps(world, grid, body, np.flatnonzero(blocked), direction, speed)
 
     hops = Hops(world, grid, patches, body, speed)
-    if world.level.movement:  # a real game's platforms can be too small for leaps in eight directions to hit
+    # A real game's platforms can be too small for leaps of a fixed direction and length to hit.
+    if view.is_side or (world.level.movement and not view.is_2d):
         moves.append(hops.between_parts(graph_of(moves, size), ~roomy))
     rides = Rides(hops)
     paths = graph_of([*moves, *rides.moves], size + len(rides.waypoints))
@@ -75,6 +83,10 @@ def _survey_within(world: DeviceWorld, body: Body, speed: float, plan: Plan, ext
         patches=patches,
         at_limit=extent.cuts(plan.floors, grid.points, 2 * grid.cell),
     )
+
+
+def _among(moves: Moves, chosen: np.ndarray) -> Moves:
+    return moves[0][chosen], moves[1][chosen], moves[2][chosen]
 
 
 def _find_floors(world: DeviceWorld, plan: Plan, extent: Extent) -> Grid:
@@ -135,7 +147,7 @@ def _leaps(
     leap = kernels.Leap()
     leap.velocity = np.array([direction[0], 0, direction[1]]) * speed / math.hypot(*direction)
     leap.bottom = float(grid.points[:, Y].min()) - body.height
-    for leap.seconds, leap.pace, leap.jumps in _attempts(body, speed, 3 * grid.cell):
+    for leap.delay, leap.seconds, leap.pace, leap.jumps in _attempts(body, speed, 3 * grid.cell):
         world.run(kernels.try_leaps, starts, landings, landed, leap)
         sources = edge[landed.numpy()]
         targets = grid.nearest(landings.numpy()[landed.numpy()], body.height / 2)
@@ -144,16 +156,19 @@ def _leaps(
         yield sources, targets, span + LEAP_COST
 
 
-def _attempts(body: Body, speed: float, shortest: float) -> Iterator[tuple[float, float, int]]:
-    """Yield the steering time, take-off speed fraction and jump count of each `Leap` to try."""
+def _attempts(body: Body, speed: float, shortest: float) -> Iterator[tuple[float, float, float, int]]:
+    """Yield the delay, steering time, take-off speed fraction and jump count of each `Leap` to try."""
     short = shortest / speed
     if body.acceleration < AT_ONCE:
         short = max(short, math.sqrt(shortest / body.acceleration))
-    yield short, 0.3, 0
+    yield 0, short, 0.3, 0
+    flight, jumps = 2 * body.jump_speed / body.gravity, 1 + body.air_jumps
     if body.jump_speed:
-        flight = 2 * body.jump_speed / body.gravity
-        yield from ((max(short, 0.35 * flight), 0.3, 1), (0.65 * flight, 0.65, 1), (1.5 * flight, 1.0, 1))
+        yield from ((0, max(short, 0.35 * flight), 0.3, 1), (0, 0.65 * flight, 0.65, 1), (0, 1.5 * flight, 1, 1))
     if body.air_jumps:
-        yield from (
-            (share * body.flight_seconds, min(share, 1.0), 1 + body.air_jumps) for share in (0.5, 1.5)
-        )
+        yield from ((0, share * body.flight_seconds, min(share, 1.0), jumps) for share in (0.5, 1.5))
+    if body.view.is_side:
+        yield 0, 1.0, 1, 0
+    if body.view.is_side and body.jump_speed:  # straight up through a one-way floor, or up and then across
+        yield from ((0, 0, 0, count) for count in {1, jumps})
+        yield from ((share * body.flight_seconds, flight, 0, jumps) for share in (0.2, 0.4))

@@ -55,7 +55,7 @@ def _matching(nodes: Sequence[Node], pattern: str) -> list[Node]:
     if not matches:
         nearest = get_close_matches(pattern.strip("*?").lower(), {_name(node).lower() for node in nodes}, n=1)
         hint = f"Did you mean '{nearest[0]}'?" if nearest else "Give a node's name or path; * and ? match."
-        raise InputError(f"No 3D node of the level matches --target {pattern}.", hint)
+        raise InputError(f"No node of the level matches --target {pattern}.", hint)
     if "/" not in pattern:  # a wildcard in a name must not match the paths of the node's children
         matches = {path: node for path, node in matches.items() if fnmatchcase(_name(node).lower(), glob)}
     holders = {above for path, node in matches.items() if node.is_collider for above in _above(path)}

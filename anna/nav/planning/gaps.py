@@ -16,7 +16,7 @@ _SPACING = 1.0  # metres between the nodes of a rim that are considered
 def narrow_gaps(walkable: Walkable, regions: Regions, body: Body) -> tuple[np.ndarray, np.ndarray]:
     """Return the grid nodes at both ends of the shortest way from each region to each other floor near it."""
     points, patches = walkable.grid.points, walkable.patches
-    rims = np.flatnonzero(~walkable.roomy)
+    rims = np.flatnonzero(~walkable.roomy & (not body.view.is_top_down))
     tiles = np.column_stack((np.floor(points[rims] / _SPACING).astype(int), patches[rims]))
     rims = rims[first_of_each(tiles, -regions.rooms[rims])]
     pairs = rims[KDTree(points[rims]).query_pairs(math.hypot(_WIDEST, body.rise), output_type="ndarray")]

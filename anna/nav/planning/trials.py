@@ -32,7 +32,7 @@ class Trials:
         """Return the share of the trials that fail, for each leap between two grid nodes."""
         grid, patches, body = self._walkable.grid, self._walkable.patches, self._body
         starts, aims = grid.points[firsts], grid.points[seconds]
-        sides = np.cross(aims - starts, UP)
+        sides = np.cross(aims - starts, UP) * (not body.view.is_side)
         sides /= np.linalg.norm(sides, axis=1, keepdims=True) + 1e-6
         successes = np.zeros(len(firsts))
         for strength, aside in trials:

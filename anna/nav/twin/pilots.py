@@ -7,7 +7,7 @@ import warp as wp
 
 from anna.nav.pilot import CONTROL_WIDTH, YAW, Body, sense_width
 from anna.nav.twin.kernels import drive
-from anna.nav.twin.kernels.motion import Pilot
+from anna.nav.twin.kernels.state import Pilot
 from anna.nav.twin.world import DeviceWorld
 
 

@@ -37,7 +37,7 @@ class Voxels:
             return None
 
         shape = shape.astype(int)
-        faces, places = _all_within(corners.astype(int), spans.astype(int))
+        faces, places = all_within(corners.astype(int), spans.astype(int))
         crossed = _plane_crosses(triangles.astype(float), faces, origin + (places + 0.5) * SIZE)
         boxes = np.ravel_multi_index(tuple(places[crossed].T), tuple(shape))
         first = np.bincount(boxes + 1, minlength=shape.prod() + 1).cumsum()
@@ -45,14 +45,15 @@ class Voxels:
         return cls(origin, shape, first, faces[crossed][boxes.argsort(kind="stable")], edges)
 
 
-def _all_within(corners: np.ndarray, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """List every voxel in the blocks given by `corners` and `spans`: its block's index, and its x, y, z."""
+def all_within(corners: np.ndarray, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """List every cell in the blocks given by `corners` and `spans`: its block's index, and its place."""
     counts = spans.prod(axis=1)
     blocks = np.repeat(np.arange(len(counts)), counts)
-    ranks = np.arange(len(blocks)) - (counts.cumsum() - counts)[blocks]
-    rest, z = np.divmod(ranks, spans[blocks, 2])
-    x, y = np.divmod(rest, spans[blocks, 1])
-    return blocks, corners[blocks] + np.column_stack((x, y, z))
+    ranks, places = np.arange(len(blocks)) - (counts.cumsum() - counts)[blocks], corners[blocks]
+    for axis in reversed(range(spans.shape[1])):
+        ranks, steps = np.divmod(ranks, spans[blocks, axis])
+        places[:, axis] += steps
+    return blocks, places
 
 
 def _plane_crosses(triangles: np.ndarray, faces: np.ndarray, centres: np.ndarray) -> np.ndarray:

@@ -13,14 +13,17 @@ import numpy as np
 import warp as wp
 
 from anna.core.system.files import cache_dir
-from anna.nav.level import FARTHEST, Level
+from anna.nav.level import FARTHEST, Level, Surface
 from anna.nav.levels.actors import Actor, Kind
+from anna.nav.levels.outlines import edges_of
 from anna.nav.levels.platforms import platforms_of
 from anna.nav.levels.triggers import triggers_of
 from anna.nav.pilot import Body
+from anna.nav.twin.cells import Cells
+from anna.nav.twin.kernels.outlines import Outlines
 from anna.nav.twin.kernels.queries import CARRIER_SHIFT, Triangles
 from anna.nav.twin.kernels.sight import Boxes
-from anna.nav.twin.kernels.solids import Carrier, Volume, World
+from anna.nav.twin.kernels.solids import VIEWS, Carrier, Volume, World
 from anna.nav.twin.voxels import Voxels
 
 log = logging.getLogger(__name__)
@@ -38,7 +41,7 @@ class DeviceWorld:
         self.platforms, self.triggers = platforms_of(level), triggers_of(level)
         self._meshes: list[wp.Mesh] = []
         self.data = data = World()
-        data.dt = 1 / level.tick_rate
+        data.dt, data.view = 1 / level.tick_rate, VIEWS.index(level.view.name)
         self.take_measures(body)
 
         carriers = [*level.numbers_of(Kind.PLATFORM), *level.numbers_of(Kind.CONVEYOR)]
@@ -46,13 +49,17 @@ class DeviceWorld:
         for number, owner in enumerate(carriers, 1):
             flags[level.owners == owner] |= number << CARRIER_SHIFT
         solids, hazards = level.scenery(body.collision_mask), level.hazards()
-        data.solids = self._upload(level.triangles[solids], flags[solids])
-        data.boxes = self._sort(level.triangles[solids])
-        data.hazards = data.decks = data.solids
         data.has_hazards = bool(hazards.any())
+        if level.view.is_2d:
+            data.outlines = self._outline(level.triangles[solids], flags[solids])
+            whole = flags[hazards] & ~int(Surface.ONE_WAY | Surface.PASSABLE)  # a hazard harms from any side
+            data.hazard_outlines = self._outline(level.triangles[hazards], whole)
+        else:
+            data.solids = data.decks = self._upload(level.triangles[solids], flags[solids])
+            data.boxes = self._sort(level.triangles[solids])
+            data.hazards = self._upload(level.triangles[hazards], flags[hazards])
         if data.has_hazards:
             corners = level.triangles[hazards]
-            data.hazards = self._upload(corners, flags[hazards])
             data.hazard_low, data.hazard_high = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
         self._add_carriers(
             [level.actors[owner] for owner in carriers], flags, level.stops(body.collision_mask)
@@ -70,6 +77,15 @@ class DeviceWorld:
             boxes.first, boxes.faces = self.array(voxels.first, wp.int32), self.array(voxels.faces, wp.int32)
             boxes.edges = self.array(voxels.edges, wp.mat33)
         return boxes
+
+    def _outline(self, triangles: np.ndarray, flags: np.ndarray) -> Outlines:
+        edges, flags = edges_of(triangles, flags, self.level.view)
+        cells, outlines = Cells.of(edges), Outlines()
+        outlines.ends, outlines.surfaces = self.array(edges.reshape(-1, 4), wp.vec4), self.array(flags, wp.int32)
+        outlines.origin, outlines.cell = wp.vec2(*cells.origin), cells.cell
+        outlines.shape = wp.vec2i(*cells.shape)
+        outlines.first, outlines.members = self.array(cells.first, wp.int32), self.array(cells.members, wp.int32)
+        return outlines
 
     def array(self, values: np.ndarray, dtype: Any) -> wp.array:
         return wp.array(values, dtype=dtype, device=self.device)
@@ -122,8 +138,14 @@ class DeviceWorld:
                 row["parking"] = spacing * np.array(lot) - each.top
             faces = np.concatenate([each.faces for each in platforms])
             faces = faces[stops[faces]]
-            parkings = rows["parking"][(flags[faces] >> CARRIER_SHIFT) - 1]
-            self.data.decks = self._upload(self.level.triangles[faces] + parkings[:, None], flags[faces])
+            numbers = (flags[faces] >> CARRIER_SHIFT) - 1
+            if self.level.view.is_2d:
+                self.data.deck_outlines = self._outline(self.level.triangles[faces], flags[faces])
+                counts = np.bincount(numbers[(flags[faces] & Surface.EDGE) != 0], minlength=len(rows))
+                rows["first_edge"], rows["end_edge"] = counts.cumsum() - counts, counts.cumsum()
+            else:
+                parked = self.level.triangles[faces] + rows["parking"][numbers, None]
+                self.data.decks = self._upload(parked, flags[faces])
             self.data.poses = self.array(np.concatenate([each.track for each in actors]), wp.transform)
         self.data.platforms = len(platforms)
         self.data.carriers = self.array(rows, Carrier)
@@ -142,7 +164,7 @@ class DeviceWorld:
 
 _MEASURES = (
     *("radius", "height", "step_height", "min_floor_normal", "gravity", "jump_speed", "max_fall_speed"),
-    *("acceleration", "air_acceleration", "air_jumps", "air_jump_speed"),
+    *("acceleration", "air_acceleration", "air_jumps", "air_jump_speed", "jump_cut"),
 )
 
 

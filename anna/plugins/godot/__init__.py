@@ -21,7 +21,7 @@ _SCENE_SUFFIXES = (".tscn", ".scn")
 
 @anna.hookimpl
 def anna_scenes() -> list[anna.SceneSpec]:
-    return [bundled_spec(name) for name in BUNDLED] + [generated.SPEC]
+    return [bundled_spec(name) for name in BUNDLED] + [generated.SPEC, generated.SPEC_2D]
 
 
 @anna.hookimpl(trylast=True)

@@ -1,12 +1,16 @@
 """The simulator's main kernel: it moves every pilot (stock character) one step, then casts its rays."""
 
+import math
+
 import warp as wp
 
 from anna.nav.pilot import FALL_SPEED, FORWARD, GROUNDED, HAZARD, JUMP, RAYS, RIGHT, TURN, YAW, X, Y, Z
-from anna.nav.twin.kernels.motion import Pilot, standing, tick
+from anna.nav.twin.kernels.motion import tick
 from anna.nav.twin.kernels.queries import UP
 from anna.nav.twin.kernels.sight import free_share
-from anna.nav.twin.kernels.solids import World, cast_platforms, top_at
+from anna.nav.twin.kernels.solids import SIDE, SPACE, World, cast_platforms, top_at
+from anna.nav.twin.kernels.solids_2d import look_2d
+from anna.nav.twin.kernels.state import Pilot, standing
 
 wp.set_module_options({"enable_backward": False, "max_unroll": 0})
 
@@ -22,6 +26,25 @@ def _turned(local: wp.vec3, sin: float, cos: float) -> wp.vec3:
 def _clock_for(yaw: float) -> int:
     """Derive the platforms' starting tick from the starting yaw, which is already random."""
     return int(wp.abs(yaw) * 10_000.0) % 65_536 * 7919 % 1_000_003
+
+
+@wp.func
+def _facing(world: World, yaw: float) -> float:
+    """The yaw that a 2D pilot takes when it is to face `yaw`."""
+    if world.view == SIDE:
+        return wp.where(wp.sin(yaw) > 0.0, 0.5 * math.pi, -0.5 * math.pi)
+    return wp.atan2(wp.sin(yaw), wp.cos(yaw))
+
+
+@wp.func
+def _look(world: World, clock: int, eye: wp.vec3, span: wp.vec3) -> float:
+    if world.view != SPACE:
+        return look_2d(world, clock, eye, span)
+    free = free_share(world.solids, world.boxes, eye, span)
+    if world.platforms > 0:
+        reach = wp.length(span)
+        free -= cast_platforms(world, clock, eye, span / reach, free * reach).depth / reach
+    return free
 
 
 @wp.kernel
@@ -43,8 +66,13 @@ def drive(
         pilot = standing(world, wp.vec3(senses[i, X], senses[i, Y], senses[i, Z]), _clock_for(yaw))
     pilot.hazard = False
     local = wp.vec3(controls[i, RIGHT], 0.0, -controls[i, FORWARD])
+    turn = controls[i, TURN] * world.dt
+    if world.view != SPACE:
+        yaw = _facing(world, wp.where(ticks[i] == 0, yaw, controls[i, TURN]))
+        turn = 0.0
+        local[0] = wp.where(world.view == SIDE, 0.0, local[0])
     for _ in range(ticks[i]):
-        yaw += controls[i, TURN] * world.dt
+        yaw += turn
         pilot = tick(world, pilot, _turned(local, wp.sin(yaw), wp.cos(yaw)), controls[i, JUMP] > 0.0)
     pilots[i] = pilot
 
@@ -59,13 +87,8 @@ def drive(
     cos = wp.cos(yaw)
     for k in range(rays.shape[0]):
         ray = rays[k]
-        eye = pilot.feet + UP * ray[0]
         span = _turned(wp.vec3(ray[1], ray[2], ray[3]), sin, cos)
-        free = free_share(world.solids, world.boxes, eye, span)
-        if world.platforms > 0:
-            reach = wp.length(span)
-            free -= cast_platforms(world, pilot.clock, eye, span / reach, free * reach).depth / reach
-        senses[i, RAYS + k] = free
+        senses[i, RAYS + k] = _look(world, pilot.clock, pilot.feet + UP * ray[0], span)
     for number in range(world.platforms):
         top = top_at(world, number, pilot.clock)
         for k in range(3):

@@ -5,10 +5,13 @@
 
 import warp as wp
 
+from anna.nav.twin.kernels.motion_2d import ground_under_box, move_in_2d
+from anna.nav.twin.kernels.outlines import overlap
 from anna.nav.twin.kernels.queries import UP, Contact, inside_solid, touch
 from anna.nav.twin.kernels.sight import cast_down
 from anna.nav.twin.kernels.solids import (
     NO_PLATFORMS,
+    SPACE,
     Room,
     World,
     cast_platforms,
@@ -19,37 +22,13 @@ from anna.nav.twin.kernels.solids import (
     touch_solids,
     trigger_at,
 )
+from anna.nav.twin.kernels.solids_2d import box_at
+from anna.nav.twin.kernels.state import Pilot
 
 MARGIN = wp.constant(1.0e-3)  # the gap kept to a wall, as in the engine
 HAZARD_SOLE = wp.constant(0.05)  # how far below the feet a hazard still counts
 _MOST_SUBSTEPS = wp.constant(64.0)
 _ROOM = wp.constant(0.5)  # metres; half the width of the empty box that a pilot looks for
-
-
-@wp.struct
-class Pilot:
-    feet: wp.vec3
-    velocity: wp.vec3  # the pilot's own horizontal velocity; walls do not slow it
-    fall_speed: float
-    grounded: bool
-    hazard: bool
-    air_jumps: int  # how many are left
-    clock: int  # the tick of the platforms' cycles
-    carrier: int  # what it stands on, as in `Contact`
-    trigger: int  # the trigger that the pilot is inside, from 1
-    set_off: int  # the trigger that the pilot entered in the last tick
-    room: Room  # known empty space, which saves most ticks a collision query
-    cramped: int  # ticks until the pilot next searches for an empty `room`
-
-
-@wp.func
-def standing(world: World, feet: wp.vec3, clock: int) -> Pilot:
-    pilot = Pilot()
-    pilot.feet = feet
-    pilot.grounded = True
-    pilot.air_jumps = world.air_jumps
-    pilot.clock = clock
-    return pilot
 
 
 @wp.func
@@ -119,8 +98,7 @@ def _fall(world: World, before: Pilot) -> Pilot:
 
 
 @wp.func
-def find_ground(world: World, clock: int, feet: wp.vec3, below: float) -> Contact:
-    """Find a floor at most `below` metres under the feet. `depth` is its height over that limit, or 0."""
+def _ground_under_ray(world: World, clock: int, feet: wp.vec3, below: float) -> Contact:
     above = world.step_height + world.radius
     hit = cast_down(world.solids, world.boxes, feet + UP * above, above + below)
     deck = cast_platforms(world, clock, feet + UP * above, -UP, above + below)
@@ -133,10 +111,23 @@ def find_ground(world: World, clock: int, feet: wp.vec3, below: float) -> Contac
 
 
 @wp.func
+def find_ground(world: World, clock: int, feet: wp.vec3, below: float) -> Contact:
+    """Find a floor at most `below` metres under the feet. `depth` is its height over that limit, or 0."""
+    if world.view == SPACE:
+        return _ground_under_ray(world, clock, feet, below)
+    return ground_under_box(world, clock, feet, below)
+
+
+@wp.func
 def in_hazard(world: World, feet: wp.vec3) -> bool:
     middle = feet + UP * (0.5 * world.height)
-    if not (world.has_hazards and is_within(middle, world.hazard_low, world.hazard_high, world.height)):
+    reach = world.height + world.radius
+    if not (world.has_hazards and is_within(middle, world.hazard_low, world.hazard_high, reach)):
         return False
+    if world.view != SPACE:
+        box = box_at(world, feet)
+        box.half += wp.vec2(HAZARD_SOLE)
+        return overlap(world.hazard_outlines, box).amount > 0.0
     contact = touch(world.hazards, feet, -HAZARD_SOLE, world.height, world.radius)
     return contact.depth > 0.0 or inside_solid(world.hazards, middle)
 
@@ -164,9 +155,14 @@ def _steer(world: World, before: Pilot, wish: wp.vec3, jump: bool) -> Pilot:
     if jump and pilot.grounded:
         pilot.fall_speed = -world.jump_speed
         pilot.grounded = False
+        pilot.is_jumping = True
     elif jump and pilot.air_jumps > 0 and pilot.fall_speed >= 0.0:
         pilot.fall_speed = -world.air_jump_speed
         pilot.air_jumps -= 1
+        pilot.is_jumping = True
+    elif pilot.is_jumping and not jump:
+        pilot.fall_speed = wp.max(pilot.fall_speed, pilot.fall_speed * world.jump_cut)
+        pilot.is_jumping = False
     return pilot
 
 
@@ -177,6 +173,7 @@ def set_off(world: World, before: Pilot, trigger: int) -> Pilot:
     pilot.set_off = trigger
     pilot.trigger = trigger
     pilot.grounded = False
+    pilot.is_jumping = False
     pilot.carrier = 0
     if volume.teleports:
         pilot.feet = volume.vector
@@ -190,11 +187,8 @@ def set_off(world: World, before: Pilot, trigger: int) -> Pilot:
 
 
 @wp.func
-def tick(world: World, before: Pilot, wish: wp.vec3, jump: bool) -> Pilot:
-    """Advance the pilot by one physics tick. `wish` is the velocity that the pilot steers for."""
-    shift = carried(world, before)
-    pilot = _steer(world, before, wish, jump)
-    pilot.clock += wp.where(pilot.clock == NO_PLATFORMS, 0, 1)
+def _move_in_3d(world: World, before: Pilot, shift: wp.vec3) -> Pilot:
+    pilot = before
     motion = pilot.velocity * world.dt + flat(shift)
     pilot.cramped -= 1
     if pilot.cramped <= 0 and not has_room(pilot.room, pilot.feet + motion):
@@ -210,14 +204,27 @@ def tick(world: World, before: Pilot, wish: wp.vec3, jump: bool) -> Pilot:
     if airborne:
         pilot = _fall(world, pilot)
     if pilot.fall_speed >= 0.0:
-        ground = find_ground(world, pilot.clock, pilot.feet, snap)
+        ground = _ground_under_ray(world, pilot.clock, pilot.feet, snap)
         if ground.depth > 0.0:
             pilot.feet = wp.vec3(pilot.feet[0], pilot.feet[1] - snap + ground.depth, pilot.feet[2])
             pilot.grounded = True
             pilot.carrier = ground.carrier
-        if pilot.grounded:
-            pilot.fall_speed = 0.0
-            pilot.air_jumps = world.air_jumps
+    return pilot
+
+
+@wp.func
+def tick(world: World, before: Pilot, wish: wp.vec3, jump: bool) -> Pilot:
+    """Advance the pilot by one physics tick. `wish` is the velocity that the pilot steers for."""
+    shift = carried(world, before)
+    pilot = _steer(world, before, wish, jump)
+    pilot.clock += wp.where(pilot.clock == NO_PLATFORMS, 0, 1)
+    if world.view == SPACE:  # noqa: SIM108 - Warp would run both
+        pilot = _move_in_3d(world, pilot, shift)
+    else:
+        pilot = move_in_2d(world, pilot, shift)
+    if pilot.grounded:
+        pilot.fall_speed = 0.0
+        pilot.air_jumps = world.air_jumps
     if in_hazard(world, pilot.feet):
         pilot.hazard = True
 

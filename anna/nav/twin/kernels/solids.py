@@ -5,10 +5,13 @@
 
 import warp as wp
 
+from anna.nav.twin.kernels.outlines import Outlines
 from anna.nav.twin.kernels.queries import UP, Contact, Triangles, cast, touch, touch_capsule
 from anna.nav.twin.kernels.sight import Boxes
 
 NO_PLATFORMS = wp.constant(-1)  # a clock value at which platforms are ignored
+VIEWS = ("3d", "side", "top-down")
+SPACE, SIDE, TOP_DOWN = range(3)  # `World.view`
 
 
 @wp.struct
@@ -24,6 +27,8 @@ class Carrier:
     radius: float
     drift: wp.vec3  # a conveyor's velocity at `top`
     spin: wp.vec3
+    first_edge: int  # a 2D platform's range in `World.deck_outlines`
+    end_edge: int
 
 
 @wp.struct
@@ -38,6 +43,10 @@ class Volume:
 
 @wp.struct
 class World:
+    view: int
+    outlines: Outlines  # in 2D, these three take the place of `solids`, `hazards` and `decks`
+    hazard_outlines: Outlines
+    deck_outlines: Outlines
     solids: Triangles
     boxes: Boxes  # the solids, sorted into a voxel grid
     hazards: Triangles
@@ -62,6 +71,7 @@ class World:
     air_acceleration: float
     air_jumps: int
     air_jump_speed: float
+    jump_cut: float
 
 
 @wp.struct
@@ -108,7 +118,7 @@ def top_at(world: World, number: int, clock: int) -> wp.vec3:
 
 
 @wp.func
-def _is_near(world: World, number: int, clock: int, point: wp.vec3, reach: float) -> bool:
+def is_near(world: World, number: int, clock: int, point: wp.vec3, reach: float) -> bool:
     if not is_within(point, world.carriers[number].low, world.carriers[number].high, reach):
         return False
     return wp.length(top_at(world, number, clock) - point) < world.carriers[number].radius + reach
@@ -120,7 +130,7 @@ def touch_solids(world: World, clock: int, room: Room, feet: wp.vec3) -> Contact
     if not has_room(room, feet):
         deepest = touch(world.solids, feet, world.step_height, world.height, world.radius)
     for number in range(wp.where(clock == NO_PLATFORMS, 0, world.platforms)):
-        if _is_near(world, number, clock, feet + UP * (0.5 * world.height), 0.5 * world.height):
+        if is_near(world, number, clock, feet + UP * (0.5 * world.height), 0.5 * world.height):
             pose = pose_at(world, number, clock)
             back = wp.transform_inverse(pose)
             sole = wp.transform_point(back, feet) + world.carriers[number].parking
@@ -138,7 +148,7 @@ def cast_platforms(world: World, clock: int, start: wp.vec3, direction: wp.vec3,
     nearest = Contact()
     for number in range(wp.where(clock == NO_PLATFORMS, 0, world.platforms)):
         along = wp.clamp(wp.dot(top_at(world, number, clock) - start, direction), 0.0, reach)
-        if _is_near(world, number, clock, start + direction * along, 0.0):
+        if is_near(world, number, clock, start + direction * along, 0.0):
             pose = pose_at(world, number, clock)
             back = wp.transform_inverse(pose)
             parked = wp.transform_point(back, start) + world.carriers[number].parking

@@ -9,23 +9,24 @@ import warp as wp
 
 from anna.nav.twin.kernels.motion import (
     MARGIN,
-    Pilot,
     carried,
     find_ground,
     flat,
     in_hazard,
     push_from_walls,
     set_off,
-    standing,
     tick,
 )
+from anna.nav.twin.kernels.outlines import is_enclosed, overlap
 from anna.nav.twin.kernels.queries import UP, cast, inside_solid
-from anna.nav.twin.kernels.solids import NO_PLATFORMS, Room, World, top_at, touch_solids, trigger_at
+from anna.nav.twin.kernels.solids import NO_PLATFORMS, SPACE, Room, World, top_at, touch_solids, trigger_at
+from anna.nav.twin.kernels.solids_2d import box_at, push_out
+from anna.nav.twin.kernels.state import Pilot, standing
 
 wp.set_module_options({"enable_backward": False, "max_unroll": 0})
 
 # How a hop leaves the floor.
-WALK_OFF, JUMP_AT_ONCE, JUMP_AT_EDGE = range(3)
+WALK_OFF, JUMP_AT_ONCE, JUMP_AT_EDGE, RISE_FIRST = range(4)
 
 _MOST_FACES = wp.constant(512)  # the most faces examined in one grid cell
 _LONGEST_RUN_UP = wp.constant(16)  # in radii
@@ -69,6 +70,22 @@ def find_floors(
             count += 1
         start = centre - UP * world.height
     counts[i] = count
+
+
+@wp.kernel
+def try_spots(world: World, spots: wp.array[wp.vec3], fits: wp.array[wp.bool], cell: float) -> None:
+    """In 2D, move each spot aside within its cell to where the pilot can stand, if there is such a place."""
+    i = wp.tid()
+    pushed = push_out(world, NO_PLATFORMS, spots[i])
+    feet = wp.vec3(pushed[0], pushed[1], pushed[2])
+    fits[i] = False
+    if pushed[3] > 0.0 or wp.max(wp.abs(feet - spots[i])) > 0.5 * cell:
+        return
+    pilot = tick(world, standing(world, feet, NO_PLATFORMS), wp.vec3(), False)
+    middle = box_at(world, pilot.feet).middle
+    if pilot.grounded and not (pilot.hazard or is_enclosed(world.outlines, middle)):
+        spots[i] = pilot.feet
+        fits[i] = not (world.has_hazards and is_enclosed(world.hazard_outlines, middle))
 
 
 @wp.func
@@ -122,6 +139,13 @@ def try_walks(
 
 
 @wp.func
+def _is_blocked(world: World, feet: wp.vec3) -> bool:
+    if world.view == SPACE:
+        return touch_solids(world, NO_PLATFORMS, Room(), feet).depth > 2.0 * MARGIN
+    return overlap(world.outlines, box_at(world, feet)).amount > 0.0
+
+
+@wp.func
 def _run_up(world: World, feet: wp.vec3, way: wp.vec3, speed: float) -> float:
     """Return the take-off speed at `feet`, after accelerating over whatever floor lies behind it."""
     gained = world.acceleration * world.dt
@@ -132,7 +156,7 @@ def _run_up(world: World, feet: wp.vec3, way: wp.vec3, speed: float) -> float:
         behind -= way * world.radius
         ground = find_ground(world, NO_PLATFORMS, behind, world.radius)
         behind += UP * (ground.depth - world.radius)
-        if ground.depth == 0.0 or touch_solids(world, NO_PLATFORMS, Room(), behind).depth > 2.0 * MARGIN:
+        if ground.depth == 0.0 or _is_blocked(world, behind):
             break
         gained = wp.sqrt(gained * gained + 2.0 * world.acceleration * world.radius)
     return wp.min(gained, speed)
@@ -141,6 +165,7 @@ def _run_up(world: World, feet: wp.vec3, way: wp.vec3, speed: float) -> float:
 @wp.struct
 class Leap:
     velocity: wp.vec3
+    delay: float  # the seconds before the pilot steers
     seconds: float  # for which the pilot keeps steering forward, unless it lands
     pace: float  # the share of the run-up's speed that the pilot takes off with
     jumps: int  # 0 for a drop, 1 for a jump, and more with air jumps
@@ -162,14 +187,16 @@ def try_leaps(
     rise = wp.where(leap.jumps > 0, world.jump_speed * world.jump_speed, 0.0)
     rise += float(wp.max(leap.jumps - 1, 0)) * world.air_jump_speed * world.air_jump_speed
     summit = starts[i] + UP * (world.step_height + 0.5 * rise / world.gravity + 0.05)
-    if cast(world.solids, summit, way, 2.0 * world.radius).depth > 0.0:
-        return  # a wall too high to top, which is what most edges of a floor are
+    if world.view == SPACE:  # noqa: SIM102 - Warp would evaluate both
+        if cast(world.solids, summit, way, 2.0 * world.radius).depth > 0.0:
+            return  # a wall too high to top, which is what most edges of a floor are
     pilot = standing(world, starts[i], NO_PLATFORMS)
     pilot.velocity = way * leap.pace * _run_up(world, starts[i], way, wp.length(leap.velocity))
     flown = bool(False)
     for k in range(int(_FLIGHT_SECONDS / world.dt)):
-        pushing = float(k) * world.dt < leap.seconds
-        jump = wp.where(k == 0, leap.jumps > 0, leap.jumps > 1 and flown)
+        seconds = float(k) * world.dt - leap.delay
+        pushing = seconds >= 0.0 and seconds < leap.seconds
+        jump = wp.where(k == 0, leap.jumps > 0, (leap.jumps > 1 and flown) or pilot.fall_speed < 0.0)
         pilot = tick(world, pilot, wp.where(pushing, leap.velocity, wp.vec3()), jump)
         if pilot.hazard or pilot.set_off != 0 or pilot.feet[1] < leap.bottom:
             return
@@ -206,7 +233,7 @@ class Landing:
 @wp.func
 def _wants_to_jump(world: World, pilot: Pilot, style: int, way: wp.vec3, is_held_up: bool) -> bool:
     if style != JUMP_AT_EDGE:
-        return style == JUMP_AT_ONCE
+        return style != WALK_OFF
     ahead = pilot.feet + way * wp.max(2.0 * wp.length(pilot.velocity) * world.dt, 0.05)
     return is_held_up or find_ground(world, pilot.clock, ahead, world.step_height + 0.05).depth == 0.0
 
@@ -217,7 +244,7 @@ def _begin(world: World, hop: Hop, speed: float) -> Pilot:
     pilot.carrier = hop.platform
     if hop.trigger != 0:
         return set_off(world, pilot, hop.trigger)
-    if hop.platform == 0:
+    if hop.platform == 0 and hop.style != RISE_FIRST:
         way = flat(hop.aim - hop.start)
         # The pilot starts slowly enough to still land on its aim.
         most = wp.min(speed, wp.length(way) * world.gravity / wp.max(world.jump_speed, 1.0))
@@ -246,8 +273,11 @@ def try_hops(
             landing.miss = wp.min(landing.miss, left)
         brakes = wp.where(pilot.grounded, world.acceleration, world.air_acceleration)
         wish = way * wp.min(speed, wp.min(wp.sqrt(1.6 * brakes * left), left / world.dt))
+        if hop.style == RISE_FIRST and pilot.feet[1] < aim[1]:  # so as not to hit a ledge from below
+            wish = wp.vec3()
         # An air jump is saved until the pilot sinks to the aim's height, which gives the longest flight.
         jump = hop.style != WALK_OFF and pilot.feet[1] < aim[1] + 0.2 * wp.min(left, 1.0)
+        jump = jump or pilot.fall_speed < 0.0  # held, for its full height
         if pilot.grounded:
             jump = _wants_to_jump(world, pilot, hop.style, way, is_held_up)
         before = pilot.feet + carried(world, pilot)

@@ -1,4 +1,6 @@
-"""Random levels: the scene `generated`, on which the pretrained pilot learns, and `anna generate`."""
+"""Random levels: the scenes on which the pretrained pilots learn, and `anna generate`."""
+
+from dataclasses import replace
 
 from anna import SceneSpec
 from anna.plugins.godot import pilot
@@ -22,4 +24,11 @@ SPEC = SceneSpec(
         "ppo.learning_rate": 3e-3,
         "ppo.ent_coef_decay": 0.9,
     },
+)
+SPEC_2D = replace(
+    SPEC,
+    name="generated-2d",
+    summary="Many random 2D levels at once, each with another body.",
+    options={"is_2d": True},
+    recommends={**SPEC.recommends, "timesteps": 80_000_000, "godot.generated.levels": 160},
 )

@@ -9,7 +9,8 @@ from dataclasses import asdict
 
 from anna import InputError, SceneContext
 from anna.nav.episodes.controls import Controls
-from anna.nav.generating.generate import generate
+from anna.nav.generating.blueprint_2d import Blueprint2D
+from anna.nav.generating.generate import generate, generate_2d
 from anna.nav.paths.routes import RouteError, Routes
 from anna.nav.scene import NavigationScene
 from anna.nav.task import Rules, Task
@@ -36,17 +37,19 @@ def _quietly() -> Iterator[None]:
 class GeneratedScene(NavigationScene):
     engine = "twin"
 
-    def __init__(self, context: SceneContext) -> None:
+    def __init__(self, context: SceneContext, *, is_2d: bool = False) -> None:
         if context.run.engine == "godot":
             raise InputError(
-                "The scene generated plays only in the twin.",
+                f"The scene {context.name} plays only in the twin.",
                 "Leave out --engine, or write a level as a Godot scene with `anna generate`.",
             )
         self._context = context
         self._settings: GodotSettings = context.settings
         self._threads = ThreadPoolExecutor(context.run.threads, "twin")
         judged = context.purpose == "eval"
-        super().__init__("generated", self._settings.pilot, judged=judged, layout=layout_in(context))
+        self._generate = generate_2d if is_2d else generate
+        layout = layout_in(context, is_2d=is_2d)
+        super().__init__(context.name, self._settings.pilot, judged=judged, layout=layout)
         self.pinned = {"action_repeat": context.run.action_repeat}
         self.about = {"task": "navigation", "layout": asdict(self.layout)}
 
@@ -61,7 +64,7 @@ class GeneratedScene(NavigationScene):
         log.info("Preparing %s random levels.", f"{count:,}")
         self._controls = []
         for number in range(first, first + count):
-            plan = generate(number, settings.pilot)
+            plan = self._generate(number, settings.pilot)
             try:
                 with _quietly():
                     rules = Rules.for_level(
@@ -70,8 +73,9 @@ class GeneratedScene(NavigationScene):
             except RouteError:
                 log.info("Leaving out %s, where its body has no route.", plan.name)
                 continue
-            world = DeviceWorld(rules.level, rules.body)
-            self._controls.append(Controls(plan.pilot))
+            played = plan.level(with_strays=True) if isinstance(plan, Blueprint2D) else rules.level
+            world = DeviceWorld(played, rules.body)
+            self._controls.append(Controls(plan.pilot, played.view))
             self.tasks.append(
                 Task(TwinPilots(world, rules.body, math.ceil(pilots / count), repeat, self._threads), rules)
             )

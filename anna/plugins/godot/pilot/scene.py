@@ -5,14 +5,14 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
-from anna import Keeper, SceneContext, StandIn
+from anna import InputError, Keeper, MisfitError, SceneContext, StandIn
 from anna.godot.baking.bake import BAKE_SEED
 from anna.godot.bridge.launch import Launch
 from anna.godot.bridge.pilots import body_for_game, launch_pilots
 from anna.godot.engines import Engine, NoEngineError
 from anna.nav.episodes.body import like_player
 from anna.nav.episodes.controls import Controls
-from anna.nav.episodes.layout import LAYOUTS, Layout, layout_of, observation_space
+from anna.nav.episodes.layout import LAYOUTS, NAVIGATION, ROUTE, ROUTE_2D, Layout, layout_of, observation_space
 from anna.nav.level import Level
 from anna.nav.paths.targets import with_targets
 from anna.nav.scene import NavigationScene
@@ -33,13 +33,23 @@ def _pins(pilot: PilotSettings) -> dict[str, Any]:
     return {f"godot.pilot.{name}": value for name, value in pilot.model_dump(exclude_none=True).items()}
 
 
-def layout_in(context: SceneContext) -> Layout:
+def layout_in(context: SceneContext, *, is_2d: bool) -> Layout:
     """A model keeps its layout. One that another program trained has the layout that its width fits."""
     model, chosen = context.model, LAYOUTS[context.settings.task.layout]
+    if is_2d and chosen != ROUTE:
+        raise InputError(f"The layout {chosen.name} is only for 3D levels.", "Leave out godot.task.layout.")
+    chosen = ROUTE_2D if is_2d else chosen
     if model and model.foreign:
-        shape = model.observation_space.shape
-        return next((each for each in LAYOUTS.values() if observation_space(each).shape == shape), chosen)
-    return layout_of(model.about) if model else chosen
+        shape, fitting = model.observation_space.shape, (ROUTE_2D,) if is_2d else (NAVIGATION, ROUTE)
+        return next((each for each in fitting if observation_space(each).shape == shape), chosen)
+    layout = layout_of(model.about) if model else chosen
+    if (layout == ROUTE_2D) != is_2d and model and model.about.get("task") == "navigation":
+        own, other = ("2D", "3D") if is_2d else ("3D", "2D")
+        raise MisfitError(
+            f"The model is for {other} levels, and {context.name} is {own}.",
+            "Use a model that was trained on such a level, or --model pretrained.",
+        )
+    return ROUTE_2D if is_2d else layout
 
 
 def open_level(context: SceneContext, bridge_nodes: tuple[str, ...] = ()) -> "LevelScene":
@@ -63,7 +73,7 @@ class LevelScene(NavigationScene, ProjectScene):
         self.level_file = self._source.file
         self._threads: ThreadPoolExecutor | None = None
         judged = context.purpose == "eval"
-        super().__init__(self._source.title, self._settings.pilot, judged=judged, layout=layout_in(context))
+        super().__init__(self._source.title, self._settings.pilot, judged=judged, layout=layout_in(context, is_2d=False))
         self.pinned = {"action_repeat": context.run.action_repeat, **_pins(self._settings.pilot)}
 
     def open_tasks(self) -> None:

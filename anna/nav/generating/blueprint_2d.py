@@ -1,0 +1,89 @@
+"""A 2D level as a list of polygons, in metres with y upwards, and the pilot that it was made for."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from anna.nav.episodes.body import make_body
+from anna.nav.generating.blueprint import TICK_RATE, Block
+from anna.nav.level import Level, Player, Surface
+from anna.nav.levels.actors import Actor, Kind
+from anna.nav.levels.outlines import edges_around, merged, one_way_surfaces, walls, with_ground
+from anna.nav.levels.view import View
+from anna.nav.settings import PilotSettings
+
+Point = tuple[float, float]
+
+
+def rectangle(left: float, bottom: float, right: float, top: float) -> np.ndarray:
+    return np.array([(left, bottom), (right, bottom), (right, top), (left, top)], float)
+
+
+@dataclass(frozen=True, eq=False)
+class Mover:
+    polygon: np.ndarray
+    travel: Point  # there and back in `seconds`
+    seconds: float
+    is_one_way: bool
+
+
+@dataclass
+class Blueprint2D:
+    name: str
+    pilot: PilotSettings
+    view: View
+    start: Point = (0.0, 0.0)
+    solids: list[np.ndarray] = field(default_factory=list)
+    one_ways: list[np.ndarray] = field(default_factory=list)
+    hazards: list[np.ndarray] = field(default_factory=list)
+    strays: list[np.ndarray] = field(default_factory=list)  # obstacles that no map shows, as with foes
+    movers: list[Mover] = field(default_factory=list)
+    pads: list[tuple[np.ndarray, float]] = field(default_factory=list)  # each with its upward speed
+    targets: list[Point] = field(default_factory=list)
+
+    def level(self, *, with_strays: bool = False) -> Level:
+        """Return the level as Godot would bake it, with `pilot` as its measured player."""
+        pieces = [
+            (*self._walls(self.solids + self.strays * with_strays), 1, -1),
+            (*self._walls(self.one_ways, is_one_way=True), 1, -1),
+            (*walls(_outline(self.hazards), Surface.SOLID | Surface.HAZARD, self.view), 0, -1),
+        ]
+        actors: list[Actor] = []
+        for mover in self.movers:
+            x, y, z = self._in_space([mover.travel])[0].tolist()
+            track = Block((0, 0, 0), (0, 0, 0), travel=(x, y, z), seconds=mover.seconds).track()
+            pieces.append((*self._walls([mover.polygon], is_one_way=mover.is_one_way), 1, len(actors)))
+            actors.append(Actor(name=f"Mover{len(actors)}", kind=Kind.PLATFORM, track=track.astype(np.float32)))
+        for polygon, speed in self.pads:
+            pieces.append((*self._walls([polygon]), 0, len(actors)))
+            actors.append(Actor(name=f"Pad{len(actors)}", kind=Kind.JUMP_PAD, vector=(0, speed, 0)))
+
+        triangles, surfaces, layers, owners = zip(*pieces, strict=True)
+        counts, body = [*map(len, triangles)], make_body(self.pilot, view=self.view)
+        x, y, z = self._in_space([self.start])[0].tolist()
+        level = Level(
+            triangles=np.concatenate(triangles),
+            layers=np.repeat(layers, counts).astype(np.uint32),
+            surfaces=np.concatenate(surfaces),
+            targets=self._in_space(self.targets),
+            tick_rate=TICK_RATE,
+            player=Player((x, y, z), body.radius, body.height, 1),
+            actors=tuple(actors),
+            owners=np.repeat(owners, np.multiply(counts, bool(actors))).astype(np.int32),
+            movement=self.pilot.model_dump(exclude_unset=True),
+            view=self.view,
+        )
+        return with_ground(level)
+
+    def _walls(self, polygons: list[np.ndarray], *, is_one_way: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        edges = _outline(polygons)
+        return walls(edges, one_way_surfaces(edges, np.array([0, -1])) if is_one_way else Surface.SOLID, self.view)
+
+    def _in_space(self, points: list[Point]) -> np.ndarray:
+        placed = np.zeros((len(points), 3), np.float32)
+        placed[:, self.view.axes] = np.reshape(points, (-1, 2))
+        return placed
+
+
+def _outline(polygons: list[np.ndarray]) -> np.ndarray:
+    return merged(np.concatenate([np.zeros((0, 2, 2)), *(edges_around(each[None]) for each in polygons)]))
