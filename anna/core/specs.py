@@ -44,6 +44,7 @@ class ModelSpec(_Spec):
 
     file: Path  # as `anna.toolkit.jobs.SavedModel.pack` writes it
     misfit_hint: str = ""  # what to tell a user who gives it a scene with other spaces
+    variant_of: str | None = None  # that model's name means this one, on a scene that starts from this one
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -38,6 +38,7 @@ class ExportNode:
     constants: Callable[[ExportJob], Mapping[str, Any]] = lambda job: {}  # added to model.gd
     generated: Callable[[ExportJob, int], Mapping[str, str]] = lambda job, major: {}  # script texts by name
     plays_in_eval: bool = False  # `anna eval` runs the node inside the scene's games, not the policy alone
+    in_2d: ExportNode | None = None  # takes this one's place for a model of 2D levels
 
 
 @dataclass(frozen=True, kw_only=True)

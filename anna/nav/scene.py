@@ -8,7 +8,7 @@ import numpy as np
 
 from anna.core.scene import Episodes, Recording, Scene, Step, join_steps
 from anna.nav.episodes.behaviour import BehaviourMetrics, summarise
-from anna.nav.episodes.controls import Controls
+from anna.nav.episodes.controls import Controls, action_space
 from anna.nav.episodes.coverage import coverage
 from anna.nav.episodes.layout import NAVIGATION, Layout, observation_space
 from anna.nav.pictures.trails import Trails
@@ -26,10 +26,10 @@ class NavigationScene(Scene):
         self.layout = layout
         self._judged = judged
         self.tasks: list[Task] = []
-        self._controls = [Controls(pilot)]  # for each task in turn
+        self._controls: list[Controls] = []  # for each task in turn
         self._trails: Trails | None = None
         self.observation_space = observation_space(layout)
-        self.action_space = self._controls[0].space
+        self.action_space = action_space(pilot)
 
     @abstractmethod
     def open_tasks(self) -> None: ...

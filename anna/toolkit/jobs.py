@@ -44,7 +44,7 @@ class SavedModel:
 
     def __init__(self, path: Path, request: Request | None = None) -> None:
         self._registry = request.registry if request else Registry()
-        self._file = find_model(path, self._registry)
+        self._file = find_model(path, self._registry, request=request)
         self.path = self._file.path
         self.location = self._file.location  # its absolute path, or its name
         self.manifest: dict[str, Any] = self._file.manifest.model_dump(mode="json")

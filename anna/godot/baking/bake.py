@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -29,16 +30,21 @@ def bake(
     ignore: Sequence[str],
     log_dir: Path,
     *,
+    view: str = "3d",
     refresh: bool = False,
     ready_timeout: float = _PATIENCE_SECONDS,
 ) -> Level:
-    """Copy the level's collision geometry out of this engine, or load the cached result."""
-    path = _cache_folder(project, scene, ignore) / f"{_short_hash(engine.version)}.npz"
+    """Copy the level's collision geometry out of this engine, or load the cached result.
+
+    `view` is the name of a `View`, or "2d" to find out which of the two it is.
+    """
+    path = _cache_folder(project, scene, ignore, view) / f"{_short_hash(engine.version)}.npz"
     if not refresh and (level := _load(path)):
         return level
 
     from anna.godot.baking.survey import survey  # imports scipy, which a cached bake can do without
     from anna.godot.player.study import with_player_studied
+    from anna.godot.player.viewing import find_view
 
     logger.info("Baking %s with Godot %s.", scene, engine.version)
     launch = Launch(
@@ -51,6 +57,7 @@ def bake(
         connect_timeout=ready_timeout,
         step_timeout=_PATIENCE_SECONDS,
     )
+    launch = launch if view == "3d" else replace(launch, view=find_view(launch, view))
     level = with_player_studied(survey(launch), launch)
     try:
         level.save(path)
@@ -59,9 +66,9 @@ def bake(
     return level
 
 
-def cached_bake(project: Project, scene: str, ignore: Sequence[str]) -> Level | None:
+def cached_bake(project: Project, scene: str, ignore: Sequence[str], view: str = "3d") -> Level | None:
     """Return the newest cached bake of the level's current files, made by any engine, or None."""
-    paths = _cache_folder(project, scene, ignore).glob("*.npz")
+    paths = _cache_folder(project, scene, ignore, view).glob("*.npz")
     newest_first = sorted(paths, key=lambda path: path.stat().st_mtime_ns, reverse=True)
     return next(filter(None, map(_load, newest_first)), None)
 
@@ -72,8 +79,8 @@ def _load(path: Path) -> Level | None:
     return None
 
 
-def _cache_folder(project: Project, scene: str, ignore: Sequence[str]) -> Path:
-    key = [scene, content_hash(project, scene), sorted(set(ignore)), _baker_hash(), FORMAT_VERSION]
+def _cache_folder(project: Project, scene: str, ignore: Sequence[str], view: str) -> Path:
+    key = [scene, content_hash(project, scene), sorted(set(ignore)), view, _baker_hash(), FORMAT_VERSION]
     return cache_dir() / "bakes" / _short_hash(json.dumps(key))
 
 
@@ -81,6 +88,7 @@ def _cache_folder(project: Project, scene: str, ignore: Sequence[str]) -> Path:
 def _baker_hash() -> str:
     godot = Path(__file__).parents[1]
     sources = sorted([*SCRIPTS.rglob("*.gd"), *godot.glob("baking/*.py"), *godot.glob("player/*.py")])
+    sources.append(godot.parent / "nav" / "levels" / "outlines.py")
     return _short_hash("".join(source.read_text(encoding="utf-8") for source in sources))
 
 

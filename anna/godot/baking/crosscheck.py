@@ -8,6 +8,7 @@ import numpy as np
 from anna.godot.baking.rays import RayCaster
 from anna.godot.baking.shapes import face_normals
 from anna.godot.bridge.game import Game
+from anna.nav.levels.view import View
 
 _RAYS = 1000  # per direction: down from the sky, down from just above a surface, and sideways
 _EYE_HEIGHT = 0.9  # metres, as are all lengths here
@@ -40,16 +41,31 @@ class CrossCheck:
 
     def mismatches(self, landmarks: np.ndarray) -> list[Mismatch]:
         """Return the rays that disagree. Rays aim at triangles and at random points around `landmarks`."""
-        down = self._downward_rays(landmarks)
-        landings, found = self._compare(down)
-        across = self._sideways_rays(landings)
-        found += self._compare(across)[1]
-        rays = np.concatenate([down, across])
+        if self._game.view.is_2d:
+            rays = self._rays_in_plane(landmarks)
+            found = self._compare(rays)[1]
+        else:
+            down = self._downward_rays(landmarks)
+            landings, found = self._compare(down)
+            across = self._sideways_rays(landings)
+            found += self._compare(across)[1]
+            rays = np.concatenate([down, across])
         suspects = self._random.permutation(np.flatnonzero([bool(each) for each in found]))[:_MOST_SUSPECTS]
         # A ray that grazes an edge may hit only in the bake or only in Godot. Parallel rays rule that out.
-        _, beside = self._compare(_neighbours(rays[suspects]).reshape(-1, 2, 3))
+        _, beside = self._compare(_neighbours(rays[suspects], self._game.view).reshape(-1, 2, 3))
         is_confirmed = np.array([bool(each) for each in beside], bool).reshape(-1, 4).all(axis=1)
         return [each for index in np.sort(suspects[is_confirmed]) if (each := found[index])]
+
+    def _rays_in_plane(self, landmarks: np.ndarray) -> np.ndarray:
+        """Rays at a 2D level's edges from just outside them, and rays from anywhere in any direction."""
+        chosen = self._triangles[self._random.integers(len(self._triangles), size=_RAYS)]
+        spots = (self._random.dirichlet(np.ones(3), _RAYS)[..., None] * chosen).sum(axis=1)
+        normals = face_normals(chosen)
+        normals *= _EYE_HEIGHT / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-30)
+        starts = self._random.uniform(landmarks.min(0) - _BORDER, landmarks.max(0) + _BORDER, (2 * _RAYS, 3))
+        ends = starts + self._random.uniform(-_SIDEWAYS_REACH, _SIDEWAYS_REACH, starts.shape)
+        rays = np.stack([np.vstack((spots + normals, starts)), np.vstack((spots - normals, ends))], axis=1)
+        return rays * np.isin(range(3), self._game.view.axes)
 
     def _downward_rays(self, landmarks: np.ndarray) -> np.ndarray:
         chosen = self._triangles[self._random.integers(len(self._triangles), size=_RAYS)]
@@ -94,7 +110,7 @@ class CrossCheck:
         found: list[Mismatch | None] = [None] * len(rays)
         for index in np.flatnonzero(differs):
             our_name, their_name = self._names[faces[index]] if faces[index] >= 0 else "", names[index]
-            if their_name is not None:  # None stands for a soft body
+            if their_name is not None:  # None stands for a soft body, or a 2D ray from inside a shape
                 found[index] = (
                     Mismatch(tuple(ours[index]), our_name, their_name)
                     if is_ours_nearer[index]
@@ -103,23 +119,25 @@ class CrossCheck:
         return theirs[np.array([bool(name) for name in names], bool)], found
 
 
-def places(mismatches: list[Mismatch], excused: set[str]) -> set[str]:
+def places(mismatches: list[Mismatch], excused: set[str], view: View) -> set[str]:
     """Describe each collider with repeated mismatches as "path at (x, y, z)", unless it is `excused`."""
     points = defaultdict(list)
     for each in mismatches:
         if each.name not in excused and each.other_name not in excused:
             points[each.name].append(each.point)
     return {
-        f"{name} at ({', '.join(str(round(number)) for number in own[0])})"
+        f"{name} at ({', '.join(str(round(number)) for number in view.shown(np.array(own[0])))})"
         for name, own in points.items()
         if len(own) >= _LEAST_RAYS
     }
 
 
-def _neighbours(rays: np.ndarray) -> np.ndarray:
+def _neighbours(rays: np.ndarray, view: View) -> np.ndarray:
     directions = rays[:, 1] - rays[:, 0]
     first = np.cross(directions, [0.6, 0.5, 0.3])
     second = np.cross(directions, first)
+    if view.is_2d:
+        first = second = np.cross(directions, ~np.isin(range(3), view.axes) * 1.0)
     offsets = np.stack([first, -first, second, -second], axis=1)
     offsets *= _SPREAD / np.linalg.norm(offsets, axis=-1, keepdims=True)
     return rays[:, None] + offsets[:, :, None]

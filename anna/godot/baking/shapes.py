@@ -7,7 +7,10 @@ from typing import Literal
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-ShapeKind = Literal["box", "sphere", "capsule", "cylinder", "convex", "concave", "csg", "heightmap", "plane"]
+ShapeKind = (
+    Literal["box", "sphere", "capsule", "cylinder", "convex", "concave", "csg", "heightmap", "plane"]
+    | Literal["polygon", "segments", "boundary"]
+)
 
 ROUND_TOLERANCE = 0.004  # metres that a chord may sag; a sphere's faces sag two ways
 _SWELL = 0.003  # corners stand this far out, so that the flat faces straddle the true curve
@@ -21,12 +24,19 @@ _NO_TRIANGLES = np.zeros((0, 3, 3))
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """A shape as `scripts/baking/colliders.gd` describes it."""
+    """A shape as `scripts/baking/colliders.gd` or `colliders_2d.gd` describes it."""
 
     kind: ShapeKind
     numbers: np.ndarray
     margin: float = 0.0
     backfaces: bool = False
+    # The rest is for 2D, where `numbers` holds so many corners, and then the place of each copy.
+    corners: int = 0
+    one_way: bool = False
+    layer: int | None = None  # in place of its collider's
+    tile: float = 0.0  # the height of its tile map's cells, in pixels
+    is_isometric: bool = False
+    is_belt: bool = False
 
 
 def box(size: np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ from anna.godot.baking.geometry import (
     distorted_colliders,
     triangulate,
 )
+from anna.godot.baking.geometry_2d import outline_2d
 from anna.godot.baking.shapes import Shape
 from anna.godot.baking.verdicts import Verdicts
 from anna.godot.baking.watching import Watch, take_snapshot
@@ -23,6 +24,7 @@ from anna.godot.bridge.game import Game, start_games
 from anna.godot.bridge.launch import Launch
 from anna.nav.level import Level, Node, Player, Surface
 from anna.nav.levels.actors import Actor, Kind, some_of
+from anna.nav.levels.outlines import with_ground
 
 _NUMBERS_PER_TRIANGLE = {"concave": 9, "csg": 9, "heightmap": 0.51}  # at most
 _LEAST_REACH = 0.5  # metres
@@ -37,13 +39,15 @@ def survey(launch: Launch) -> Level:
 
         game.send_message({"ask": "geometry"})
         other_load = take_snapshot(reseeded).colliders
-        outline = game.receive_message()
+        outline, belts, geometry = receive_geometry(game)
         paths = [each["path"] for each in outline["colliders"]]
-        belts = np.nan_to_num(game.receive_numbers(6 * len(paths))).reshape(-1, 2, 3)
-        geometry = _receive_geometry(game, outline)
-        triangles, colliders, surfaces = triangulate(geometry)
+        if game.view.is_2d:
+            triangles, colliders, surfaces, layers = outline_2d(geometry, game.view)
+        else:
+            triangles, colliders, surfaces = triangulate(geometry)
+            layers = geometry.layers[colliders]
         nodes = _receive_nodes(game)
-        mismatches = _cross_check(game, geometry, triangles, colliders, surfaces, paths)
+        mismatches = _cross_check(game, geometry, triangles, colliders, surfaces, layers != 0, paths)
         rows = _rows_by_collider(colliders)
         watch = Watch(game, _reaches(geometry, triangles, rows, paths))
         watch.run()
@@ -72,16 +76,21 @@ def survey(launch: Launch) -> Level:
     }
     # In the engine a moving body lags a tick behind its node. Colliders listed above are not listed again.
     excused |= verdicts.moved.union(*unfaithful.values())
-    unfaithful["places where the engine's rays disagree with the bake"] = places(mismatches, excused)
+    unfaithful["places where the engine's rays disagree with the bake"] = places(mismatches, excused, game.view)
     belted = {paths[index] for index in np.flatnonzero(belts.any(axis=(1, 2)))}
     not_imitated = {
         "movable bodies that never moved": verdicts.idle() - belted,
         "conveyor belts on platforms": belted & {each.name for each in actors if each.kind is Kind.PLATFORM},
+        "tiles that act as conveyor belts": {
+            paths[collider]
+            for collider, shape in zip(geometry.part_colliders, geometry.part_shapes, strict=True)
+            if geometry.shapes[shape].is_belt
+        },
     }
     facts = watch.latest.facts
-    return Level(
+    level = Level(
         triangles=triangles[kept],
-        layers=geometry.layers[colliders[kept]],
+        layers=layers[kept],
         surfaces=surfaces[kept],
         spawns=_points(outline["spawns"]),
         targets=_points(outline["targets"]),
@@ -95,17 +104,22 @@ def survey(launch: Launch) -> Level:
         owners=owners[kept] if actors else owners[:0],
         not_imitated=_phrases(not_imitated),
         nodes=nodes,
+        view=game.view,
     )
+    return with_ground(level)
 
 
-def _receive_geometry(game: Game, outline: dict[str, Any]) -> Geometry:
+def receive_geometry(game: Game) -> tuple[dict[str, Any], np.ndarray, Geometry]:
+    """Take the answer to "geometry": its outline, each collider's conveyor velocity, and the shapes."""
+    outline = game.receive_message()
+    belts = np.nan_to_num(game.receive_numbers(6 * len(outline["colliders"]))).reshape(-1, 2, 3)
     listed = outline["shapes"]
     check_triangle_count(
         sum(int(s["numbers"] / _NUMBERS_PER_TRIANGLE.get(s["kind"], np.inf)) for s in listed)
     )
     parts = game.receive_numbers(outline["part_numbers"]).reshape(-1, 9, 3)
     shapes = [Shape(**{**each, "numbers": game.receive_numbers(each["numbers"])}) for each in listed]
-    return Geometry(
+    return outline, belts, Geometry(
         physics=next((each for each in Physics if each.value in game.facts["physics"]), Physics.GODOT),
         major=game.launch.engine.major,
         shapes=shapes,
@@ -136,12 +150,12 @@ def _cross_check(
     triangles: np.ndarray,
     colliders: np.ndarray,
     surfaces: np.ndarray,
+    solid: np.ndarray,
     paths: list[str],
 ) -> list[Mismatch]:
-    solid = geometry.layers[colliders] != 0
     if not solid.any():
         return []
-    plane_shapes = [index for index, shape in enumerate(geometry.shapes) if shape.kind == "plane"]
+    plane_shapes = [index for index, shape in enumerate(geometry.shapes) if shape.kind in ("plane", "boundary")]
     is_endless = np.isin(colliders, geometry.part_colliders[np.isin(geometry.part_shapes, plane_shapes)])
     corners = triangles[solid & ~is_endless].reshape(-1, 3)
     two_sided = (surfaces[solid] & Surface.TWO_SIDED) != 0

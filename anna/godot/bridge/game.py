@@ -4,6 +4,7 @@ import logging
 import secrets
 import socket
 from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from anna.godot.bridge.launch import Launch, shell_line
 from anna.godot.bridge.output import OutputWatcher, load_failure
 from anna.godot.bridge.peer import Peer, listen
 from anna.godot.bridge.wire import PROTOCOL_VERSION, Wire
+from anna.nav.levels.view import IN_3D
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +26,7 @@ class Game(Peer[Launch]):
         super().__init__(launch, listener, token)
         # The token goes in an environment variable, because any local user can read a command line.
         self.variables = {"ANNA_BRIDGE_PORT": str(self.port), "ANNA_BRIDGE_TOKEN": self.token}
+        self.view = launch.view or IN_3D
         self._mode, self.log_name = mode, mode["mode"]
         self._watcher: OutputWatcher | None = None
 
@@ -38,7 +41,7 @@ class Game(Peer[Launch]):
         wire.set_timeout(launch.connect_timeout)
         level = {"scene": launch.scene, "ignore": list(launch.ignore), "seed": launch.seed % 2**31}
         pace = {"tick_rate": launch.project.tick_rate, "window": launch.window, "real_time": launch.real_time}
-        self.send_message({"protocol": PROTOCOL_VERSION, **level, **pace, **self._mode})
+        self.send_message({"protocol": PROTOCOL_VERSION, **level, **pace, "view": asdict(self.view), **self._mode})
 
     def wait_until_ready(self) -> None:
         with self._talking() as wire:

@@ -7,9 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from anna.godot.engines import Engine
 from anna.godot.project import Project
+
+if TYPE_CHECKING:
+    from anna.nav.levels.view import View
 
 SCRIPTS = Path(__file__).absolute().parents[1] / "scripts"
 
@@ -39,6 +43,7 @@ class Launch(BaseLaunch):
     ignore: Sequence[str] = ()  # globs for the names or paths of nodes to remove
     seed: int = 0  # of the engine's global random numbers, set just before the level loads
     real_time: bool = False
+    view: "View | None" = None  # None for 3D
 
     def command(self) -> list[str]:
         return [

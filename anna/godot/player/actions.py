@@ -22,6 +22,7 @@ _DISRUPTIVE = {"quit", "exit", "pause", "reset", "restart", "reload", "respawn",
 _DIRECT_KEYS = {  # by the engine's names for them
     "forward": ("W", "Up"),
     "left": ("A", "Left"),
+    "right": ("D", "Right"),
     "jump": ("Space",),
     "sprint": ("Shift",),
 }
@@ -49,7 +50,7 @@ def guess_actions(keys: InputMap, code: str) -> dict[str, str]:
     return {role: name for role, name in actions.items() if name}
 
 
-def inputs_to_try(keys: InputMap, code: str) -> dict[str, list[str]]:
+def inputs_to_try(keys: InputMap, code: str, *, is_2d: bool = False) -> dict[str, list[str]]:
     """Map "forward", "left", "jump" and "sprint" to candidate actions and keys ("key W"), best first.
 
     Input actions that the player's code names come first. Others come last, in case another node reads them.
@@ -62,6 +63,9 @@ def inputs_to_try(keys: InputMap, code: str) -> dict[str, list[str]]:
         likely = (polled.get(role), polled.get(f"turn {role}"), *direct)
         unlikely = (mapped.get(role), mapped.get(f"turn {role}"))
         inputs[role] = list(dict.fromkeys(filter(None, (*likely, *unlikely))))
+    right = inputs.pop("right")
+    if is_2d:  # where a player is measured on its way to the right, and may jump with the key for up
+        inputs |= {"forward": right, "left": [], "jump": inputs["jump"] + inputs["forward"]}
     return inputs
 
 

@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from anna.nav.episodes.units import LENGTHS, in_own_units
+from anna.nav.levels.view import IN_3D, View
 from anna.nav.settings import PilotSettings
 
 _SAME = 0.03  # distances that differ by less than this share count as equal
@@ -45,15 +47,16 @@ def coasting_speed(distance: float, ticks: int, braking: float, tick_rate: int) 
     return _solve(lambda speed: np.maximum(speed - lost, 0).sum() / tick_rate, distance, most)
 
 
-def within_limits(measures: dict[str, float]) -> dict[str, float]:
-    """The measures, rounded and clamped to the ranges that `PilotSettings` allows."""
+def within_limits(measures: dict[str, float], view: View = IN_3D) -> dict[str, float]:
+    """Turn measures in metres into settings: clamped to what the pilot allows, in the view's unit, rounded."""
     limited = {}
     for name, value in measures.items():
         limits = PilotSettings.model_fields[name].metadata
         least = max(getattr(limit, "ge", 0) for limit in limits)
-        most = min(getattr(limit, "le", math.inf) for limit in limits)
-        limited[name] = min(max(value if isinstance(value, int) else float(f"{value:.3g}"), least), most)
-    return limited
+        most = min(getattr(limit, "le", LENGTHS.get(name, math.inf)) for limit in limits)
+        limited[name] = min(max(value, least), most)
+    own = in_own_units(limited, view)
+    return {name: value if isinstance(value, int) else float(f"{value:.3g}") for name, value in own.items()}
 
 
 def _acceleration(distances: np.ndarray, top_speed: float, tick_rate: int) -> float:

@@ -10,7 +10,8 @@ from anna.godot.player.session import ON_FLOOR, YAW, Block, Held, PlayerSession,
 
 SLOWEST = 0.2  # metres a second
 LOWEST_JUMP = 0.05
-_OFF_FLOOR = 0.01
+_OFF_FLOOR, _OFF_FLOOR_PIXELS = 0.01, 0.5
+_TAP = 1 / 15  # seconds
 _DROP = 1.5
 _STRIDE = 0.25  # seconds over which a speed is taken
 _LONGEST_RUN = 10.0
@@ -45,21 +46,27 @@ class ProvingGround:
         self._session = session
         self._altitude = altitude
         self._rate = session.tick_rate
+        self._off_floor = max(_OFF_FLOOR, session.view.is_2d * _OFF_FLOOR_PIXELS / session.view.pixels)
         self.knows_floor = False  # whether the body reports is_on_floor()
 
     def land(self, depth: float) -> float:
         """Drop the player, whose shapes reach `depth` below its origin, and return the measured gravity."""
         session = self._session
         session.lift = depth
+        if session.view.is_top_down:  # the level's walls are all that could be in its way
+            session.make_ghost()
+            self._altitude = 0.0
+            session.play(1)
+            return 0.0
         session.set_floor(self._altitude)
         session.play(1)  # the floor comes to the player
         for drop in (_DROP, 3 * _DROP):  # a body may hover well above its shapes
             self._put(drop)
             fall = self._play(session.ticks(_STRIDE))
-            while len(fall) < session.ticks(6) and fall[-1, Y] > -_DROP and not _has_landed(fall, drop):
+            while len(fall) < session.ticks(6) and fall[-1, Y] > -_DROP and not self._has_landed(fall, drop):
                 fall = np.concatenate((fall, self._play(session.ticks(_STRIDE))))
             gains = np.diff(fall[:, Y], 2)[: max(np.diff(fall[:, Y]).argmin(), 1)] * -(self._rate**2)
-            if _has_landed(fall, drop) and fall[-1, Y] > -_DROP:
+            if self._has_landed(fall, drop) and fall[-1, Y] > -_DROP:
                 session.lift += float(fall[-1, Y])
                 self.knows_floor = bool(fall[-5:, ON_FLOOR].any())
                 if len(speeding := gains[gains > 0.4]) > 2:
@@ -71,7 +78,7 @@ class ProvingGround:
         for _ in range(30):
             self._put(0.0)
             track = self._play(self._session.ticks(0.1))
-            if np.ptp(track[:, :3], axis=0).max() < 0.005:
+            if np.ptp(track[:, :3], axis=0).max() < self._off_floor / 2:
                 return
 
     def wait(self, seconds: float) -> None:
@@ -110,14 +117,22 @@ class ProvingGround:
         heights = np.concatenate((heights, self._play(self._session.ticks(0.1))[:, Y]))
         if heights.max() < LOWEST_JUMP:
             return None
-        while heights[heights.argmax() :].min() > _OFF_FLOOR:
+        while heights[heights.argmax() :].min() > self._off_floor:
             if len(heights) > self._session.ticks(3 * _LONGEST_RISE):
                 raise UnmeasurableError("it did not come down after a jump")
             heights = np.concatenate((heights, self._play(self._session.ticks(0.1))[:, Y]))
         top = int(heights.argmax())
-        first = int(np.flatnonzero(np.append(0, heights[:top]) <= _OFF_FLOOR / 2)[-1])
-        flight = heights[first : top + int((heights[top:] <= _OFF_FLOOR).argmax())]
+        first = int(np.flatnonzero(np.append(0, heights[:top]) <= self._off_floor / 2)[-1])
+        flight = heights[first : top + int((heights[top:] <= self._off_floor).argmax())]
         return Jump(float(heights[top]), fitting.flight_ticks(flight) / self._rate)
+
+    def jump_cut(self, held: Held, apex: float) -> float:
+        """Tap jump, and return the share of its upward speed that the player seems to keep on release."""
+        self.rest()
+        pressed = self._play(self._session.ticks(_TAP) + 1, held)[:, Y]
+        heights = np.concatenate((pressed, self._rise({}, patience=0.0)))
+        let_go = min(float(heights[len(pressed)]), 0.9 * apex)
+        return math.sqrt(max(float(heights.max()) - let_go, 0) / (apex - let_go))
 
     def air_jumps(self, held: Held, most: int) -> list[float]:
         """Press jump again at each apex, up to `most` times, and return the height that each press gains."""
@@ -137,13 +152,13 @@ class ProvingGround:
         self.rest()
         if jump:
             for _ in range(self._rate):
-                if self._play(1, jump)[0, Y] > _OFF_FLOOR:
+                if self._play(1, jump)[0, Y] > self._off_floor:
                     break
         else:
             self._put(gravity * _START**2 / 2)
         track = self._play(_RELEASE_TICKS, jump)[-1:]
         track = np.concatenate((track, self._play(self._session.ticks(_START), {**forward, **jump})))
-        return _distances(track)[1 : int(np.append(track[:, Y] <= _OFF_FLOOR, True).argmax())]
+        return _distances(track)[1 : int(np.append(track[:, Y] <= self._off_floor, True).argmax())]
 
     def climbs_step(self, forward: Held, run: Run, height: float, radius: float) -> bool:
         gap = radius + 0.5
@@ -173,7 +188,7 @@ class ProvingGround:
         """Hold jump until the player stops rising (or for `patience` seconds), and return its heights."""
         heights = self._play(_RELEASE_TICKS + 1, held)[:, Y]
         while len(heights) < self._session.ticks(_LONGEST_RISE):
-            has_risen = (heights - np.minimum.accumulate(heights)).max() > _OFF_FLOOR
+            has_risen = (heights - np.minimum.accumulate(heights)).max() > self._off_floor
             if heights[-1] <= heights[-2] and (has_risen or len(heights) > self._session.ticks(patience)):
                 return heights
             heights = np.concatenate((heights, self._play(2, held)[:, Y]))
@@ -191,9 +206,8 @@ class ProvingGround:
         track[:, Y] -= self._altitude
         return track
 
-
-def _has_landed(fall: np.ndarray, drop: float) -> bool:
-    return bool(fall[-1, Y] < drop - 0.1 and np.ptp(fall[-10:, Y]) < _OFF_FLOOR / 2)
+    def _has_landed(self, fall: np.ndarray, drop: float) -> bool:
+        return bool(fall[-1, Y] < drop - 0.1 and np.ptp(fall[-10:, Y]) < self._off_floor / 2)
 
 
 def _distances(track: np.ndarray) -> np.ndarray:

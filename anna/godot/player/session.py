@@ -33,6 +33,7 @@ class Block:
 class PlayerSession:
     def __init__(self, game: Game, lift: float = 0.0) -> None:
         self.game = game
+        self.view = game.view
         self.tick_rate = game.launch.project.tick_rate
         self.lift = lift  # metres from the feet up to the body's origin
         self.feet = np.zeros(3)  # the last known position of the feet
@@ -55,7 +56,7 @@ class PlayerSession:
     def place(self, feet: Sequence[float] | np.ndarray) -> None:
         """Teleport the player, and zero its velocity if the script keeps that under a common name."""
         self.feet = np.array(feet, float)
-        self._tell("place", at=(self.feet + np.array([0, self.lift, 0])).tolist())
+        self._tell("place", at=(self.feet + self.lift * self.view.up).tolist())
 
     def make_ghost(self) -> None:
         """Let the player pass through all colliders and areas, until the level is reloaded."""
@@ -97,7 +98,7 @@ class PlayerSession:
     def _receive_track(self, ticks: int) -> np.ndarray:
         answer = self.game.receive_message()
         track = np.array(answer["track"], float).reshape(-1, TRACK_WIDTH)
-        track[:, Y] -= self.lift
+        track[:, :3] -= self.lift * self.view.up
         self.is_gone, self.successor = len(track) < ticks, answer["successor"]
         if len(track):
             self.feet, self.is_on_floor = track[-1, :3], bool(track[-1, ON_FLOOR])

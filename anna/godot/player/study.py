@@ -17,14 +17,17 @@ from anna.godot.player.ground import UnmeasurableError
 from anna.godot.player.movement import Measurement
 from anna.godot.player.session import Held, PlayerSession, X, Y
 from anna.godot.player.triggers import Triggers
+from anna.nav.episodes.body import like_player
+from anna.nav.episodes.units import in_metres
 from anna.nav.level import Level
 from anna.nav.levels.actors import Kind
+from anna.nav.levels.view import View
 from anna.nav.settings import PilotSettings
 
 logger = logging.getLogger(__name__)
 
 _NOT_MOVEMENT = {"radius", "height", "collision_mask", "measure", "interacts", "controls"}
-MOVEMENT = set(PilotSettings.model_fields) - _NOT_MOVEMENT
+MOVEMENT = set(PilotSettings.model_fields) - _NOT_MOVEMENT - {"jump_cut"}
 
 _PATIENCE_SECONDS = 20
 _HEADROOM = 20.0  # metres from the level's top up to the test floor
@@ -41,14 +44,18 @@ def with_player_studied(level: Level, launch: Launch) -> Level:
     return level.without(Kind.AREA)
 
 
-def _stated(answer: object) -> dict[str, float]:
+def _stated(answer: object, view: View) -> dict[str, float]:
     """The movement that a player's `anna_movement()` returns. What it leaves out is the stock pilot's."""
     try:
-        return PilotSettings.model_validate(answer).model_dump(include=MOVEMENT)
+        stated = like_player(PilotSettings.model_validate(answer), {}, view)
+        in_metres(stated, view)
     except ValidationError as error:
         problem = error.errors()[0]
         what = f"a bad {problem['loc'][0]}" if problem["loc"] else "no dictionary"
         raise UnmeasurableError(f"its anna_movement() returned {what}") from error
+    except InputError as error:
+        raise UnmeasurableError(f"its anna_movement() returned too much: {error.cause}") from error
+    return stated.model_dump(include=MOVEMENT | ({"jump_cut"} & stated.model_fields_set))
 
 
 class _Study:
@@ -94,11 +101,11 @@ class _Study:
             if not (facts := session.describe()).get("shape"):
                 raise UnmeasurableError("the game removed it or changed the scene as soon as it ran")
             keys = {action: set(map(int, codes)) for action, codes in facts["input_map"].items()}
-            inputs = inputs_to_try(keys, _COMMENT.sub("", facts["code"]))
+            inputs = inputs_to_try(keys, _COMMENT.sub("", facts["code"]), is_2d=session.view.is_2d)
             measurement = Measurement(session, inputs, float(self._far_corner[Y]) + _HEADROOM)
             measurement.land(facts)
             movement = (
-                _stated(facts["stated"]) if "stated" in facts else measurement.finish(measurement.walk())
+                _stated(facts["stated"], session.view) if "stated" in facts else measurement.finish(measurement.walk())
             )
             self._level = replace(self._level, movement=movement)
             self._jump = measurement.jump_input
@@ -109,6 +116,8 @@ class _Study:
         session.set_block(None)
 
     def _find_kill_height(self, session: PlayerSession) -> None:
+        if session.view.is_top_down:
+            return
         if session.is_gone:
             session.reload()
         beside = self._start.copy()

@@ -16,7 +16,7 @@ from anna.godot.player.falling import Fall
 from anna.godot.player.session import Held, PlayerSession, X, Y, Z
 from anna.godot.player.spots import Spot, spot_in
 from anna.godot.player.visits import Fate, Visit, visit
-from anna.nav.episodes.body import make_body
+from anna.nav.episodes.body import like_player, make_body
 from anna.nav.level import Level
 from anna.nav.levels.actors import ZERO, Kind, Vector, some_of
 from anna.nav.settings import PilotSettings
@@ -57,7 +57,8 @@ class Triggers:
             np.array(level.player.feet),
             *([] if not fall or fall.put_at is None else [fall.put_at]),
         ]
-        self._body = make_body(PilotSettings.model_validate(level.movement))
+        self._body = make_body(like_player(PilotSettings(), level.movement, level.view), view=level.view)
+        self._jump_height = level.movement.get("jump_height", 0) / level.view.pixels
         self._solids = level.triangles[
             level.stops(level.player.collision_mask) & ~level.owned_by(Kind.PASSER_BY)
         ]
@@ -137,7 +138,7 @@ class Triggers:
         bounds = np.array([triangles.min(axis=(0, 1)), triangles.max(axis=(0, 1))])
         jump = self._jump if self._has_room_to_jump(spot, bounds) else {}
         seen = visit(self._session, None if is_muted else index, spot, bounds, jump)
-        is_usual = math.isclose(seen.jump_apex, self._level.movement.get("jump_height", 0), rel_tol=0.2)
+        is_usual = math.isclose(seen.jump_apex, self._jump_height, rel_tol=0.2)
         seen = replace(
             seen, changed=seen.changed - self._self_moving, jump_apex=0 if is_usual else seen.jump_apex
         )
@@ -151,7 +152,7 @@ class Triggers:
     def _has_room_to_jump(self, spot: Spot, bounds: np.ndarray) -> bool:
         """Whether a jump from `spot` stays inside the area long enough to reveal a change of gravity."""
         return bool(
-            bounds[1, Y] - spot.feet[Y] > self._level.movement.get("jump_height", 0) / 2 + self._height / 2
+            bounds[1, Y] - spot.feet[Y] > self._jump_height / 2 + self._height / 2
         )
 
     def _without_control(self, seen: Visit, control: Visit) -> Visit:
@@ -193,7 +194,8 @@ class Triggers:
     def _is_respawn(self, number: int, feet: np.ndarray) -> bool:
         """Whether an area's teleport to `feet` is a respawn: back to the start, or up out of a wide pit."""
         corners = self._level.triangles[self._level.owners == number].reshape(-1, 3)
-        is_pit = np.ptp(corners[:, [X, Z]], axis=0).min() >= _PIT_WIDTH and feet[Y] > corners[:, Y].max()
+        width = np.ptp(corners[:, [X] if self._level.view.is_side else [X, Z]], axis=0).min()
+        is_pit = width >= _PIT_WIDTH and feet[Y] > corners[:, Y].max()
         return is_pit or any(
             np.hypot(*(feet - start)[[X, Z]]) < _NEAR_START and abs(feet[Y] - start[Y]) < 2 * self._height
             for start in self._starts

@@ -56,6 +56,8 @@ func _shake_hands():
 		printerr("[anna] the trainer refused this game: is ANNA_BRIDGE_TOKEN that of this run?")
 		return false
 	_setup = _wire.message()
+	var dimensions = "3d" if _setup.view.name == "3d" else "2d"
+	_godot.space = load(_folder + "bodies/space_%s.gd" % dimensions).new(_godot, _setup.view)
 	_pace = Pace.new(_godot, _setup)
 	return true
 

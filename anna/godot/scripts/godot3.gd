@@ -6,9 +6,13 @@ const RENAMED = {
 	"CharacterBody3D": "KinematicBody",
 	"StandardMaterial3D": "SpatialMaterial",
 	"WorldBoundaryShape3D": "PlaneShape",
+	"CharacterBody2D": "KinematicBody2D",
+	"PhysicsShapeQueryParameters2D": "Physics2DShapeQueryParameters",
 }
 const Z_TO_Y = Basis(Vector3(1, 0, 0), Vector3(0, 0, -1), Vector3(0, 1, 0))
 const VARIANT_HEADER_BYTES = 8  # a packed array is serialised as its type, its length and its items
+
+var space = null  # a space_2d.gd makes the names of 3D classes stand for their 2D forms
 
 var _buffer = StreamPeerBuffer.new()
 var _orientations = {}
@@ -81,6 +85,8 @@ func pack_vectors(vectors):
 
 
 func space_of(viewport):
+	if space and space.IS_2D:
+		return viewport.find_world_2d().direct_space_state
 	return viewport.find_world().direct_space_state
 
 
@@ -109,14 +115,14 @@ func is_simulated(_collider):
 
 
 func is_loose(body):
-	return body is RigidBody and body.mode in [RigidBody.MODE_RIGID, RigidBody.MODE_CHARACTER]
+	return is_a(body, "RigidBody3D") and body.mode in [RigidBody.MODE_RIGID, RigidBody.MODE_CHARACTER]
 
 
 # Whether a body is of a kind that is made to be moved by hand, as lifts and doors are.
 func is_animatable(body):
-	if body is RigidBody:
+	if is_a(body, "RigidBody3D"):
 		return body.mode == RigidBody.MODE_KINEMATIC
-	return body is KinematicBody and body.get("motion/sync_to_physics") == true
+	return is_a(body, "CharacterBody3D") and body.get("motion/sync_to_physics") == true
 
 
 func physics_server():
@@ -151,4 +157,6 @@ func grid_cell(grid, cell):
 
 
 func _own_name(type):
+	if space:
+		type = space.type_of(type)
 	return RENAMED.get(type, type.trim_suffix("3D"))

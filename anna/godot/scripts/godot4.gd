@@ -2,13 +2,15 @@
 
 const RAY_REACH = "target_position"
 
+var space = null  # a space_2d.gd makes the names of 3D classes stand for their 2D forms
+
 
 func make(type):
-	return ClassDB.instantiate(type)
+	return ClassDB.instantiate(space.type_of(type) if space else type)
 
 
 func is_a(object, type):
-	return object.is_class(type)
+	return object.is_class(space.type_of(type) if space else type)
 
 
 func instantiate(scene):
@@ -65,6 +67,8 @@ func pack_vectors(vectors):
 
 
 func space_of(viewport):
+	if space and space.IS_2D:
+		return viewport.find_world_2d().direct_space_state
 	return viewport.find_world_3d().direct_space_state
 
 
@@ -93,14 +97,14 @@ func is_simulated(collider):
 
 
 func is_loose(body):
-	return body is RigidBody3D and not body.freeze
+	return is_a(body, "RigidBody3D") and not body.freeze
 
 
 # Whether a body is of a kind that is made to be moved by hand, as lifts and doors are.
 func is_animatable(body):
-	if body is RigidBody3D:
+	if is_a(body, "RigidBody3D"):
 		return body.freeze and body.freeze_mode == RigidBody3D.FREEZE_MODE_KINEMATIC
-	return body is AnimatableBody3D
+	return is_a(body, "AnimatableBody3D")
 
 
 func physics_server():

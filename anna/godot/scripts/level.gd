@@ -110,7 +110,7 @@ func path_of(node):
 func is_collider(node):
 	if _godot.is_a(node, "CSGShape3D"):
 		return node.is_root_shape() and node.use_collision
-	return _godot.is_a(node, "CollisionObject3D") or node.is_class("GridMap")
+	return _godot.is_a(node, "CollisionObject3D") or _godot.space.is_tiled(node)
 
 
 func is_hazard(node):
@@ -129,12 +129,29 @@ func _enter():
 	for node in descendants(root):
 		if _is_below(node, root) and _is_ignored(node) and not _players.is_player(node):
 			_remove(node)
+	if _godot.space.IS_2D:
+		_share_world()
 	if _decoy == null:
 		_godot.listen(root, "tree_entered", self, "_on_root_entered")
 	tree.root.add_child(root)
 	_inspect_arrivals()
 	_settling = SETTLING_TICKS
 	return ""
+
+
+# A pixel-art game often keeps its level in a viewport, whose world anna's own nodes must then be in.
+func _share_world() -> void:
+	var counts: Dictionary = {}
+	for node in descendants(root):
+		if is_collider(node):
+			var above: Node = node
+			while above != null and not above is Viewport:
+				above = above.get_parent()
+			counts[above] = counts.get(above, 0) + 1
+	for viewport in counts:
+		if viewport != null and counts[viewport] == counts.values().max():
+			viewport.world_2d = tree.root.find_world_2d()
+			return
 
 
 func _is_in_place():

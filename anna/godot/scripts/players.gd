@@ -1,5 +1,7 @@
 # Tells the level's own player from its platforms and its other characters, and measures it.
 
+const Shapes2D = preload("baking/shapes_2d.gd")
+
 const NAMES = ["player", "playercharacter", "playerbody", "playercontroller", "fpscontroller", "hero"]
 const STEERING = ["Input.get_vector(", "Input.get_axis(", "Input.get_action_strength("]
 const STEERING_KEYS = 3  # a door or a shopkeeper reads a key too, but not this many
@@ -25,6 +27,8 @@ func is_player(node):
 
 # Its size from the bounds of its shapes, or null if it has none that can be measured.
 func measure(body):
+	if _godot.space.IS_2D:
+		return _measure_in_2d(body)
 	var bounds = null
 	for part in _parts_of(body):
 		var box = _box_of(part[0])
@@ -42,9 +46,23 @@ func measure(body):
 	}
 
 
+func _measure_in_2d(body: Node):
+	var bounds = Shapes2D.bounds_of(body)
+	if bounds == null or bounds.get_area() == 0.0:
+		return null
+	var space: Object = _godot.space
+	var feet: Vector3 = space.inward(bounds.position + bounds.size * Vector2(0.5, 1.0 if space.is_side else 0.5))
+	return {
+		"feet": [feet.x, feet.y, feet.z],
+		"radius": bounds.size.x / 2.0 / space.pixels,
+		"height": bounds.size.y / space.pixels,
+		"collision_mask": body.collision_mask,
+	}
+
+
 func _is_called_player(node):
 	for label in [node.name] + Array(node.get_groups()):
-		var word = String(label).to_lower().replace("_", "").trim_prefix("anna").trim_suffix("3d")
+		var word = String(label).to_lower().replace("_", "").trim_prefix("anna").trim_suffix("3d").trim_suffix("2d")
 		if word.rstrip("0123456789") in NAMES:
 			return true
 	return false

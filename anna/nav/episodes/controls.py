@@ -40,16 +40,19 @@ MOVES_2D = {
 }
 
 
+def action_space(settings: PilotSettings) -> spaces.Space:
+    """It is the same in 2D and 3D."""
+    if settings.controls == "discrete":
+        return spaces.Discrete(len(MOVES))
+    return spaces.Box(-1.0, 1.0, (CONTROL_WIDTH,), np.float32)
+
+
 class Controls:
     def __init__(self, settings: PilotSettings, view: View = IN_3D) -> None:
         settings, moves = in_metres(settings, view), MOVES_2D if view.is_2d else MOVES
         self._walk, self._sprint = settings.walk_speed, settings.sprint_speed
         self.turn = math.pi if view.is_2d else math.radians(settings.turn_speed)
-        self.space: spaces.Space = (
-            spaces.Discrete(len(moves))
-            if settings.controls == "discrete"
-            else spaces.Box(-1.0, 1.0, (CONTROL_WIDTH,), np.float32)
-        )
+        self.space = action_space(settings)
         speeds = {"still": 0.0, "walk": self._walk, "sprint": self._sprint, "back": -self._walk}
         speeds["creep"] = self._walk / 2
         self._table = np.array(

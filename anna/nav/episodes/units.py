@@ -29,7 +29,7 @@ def in_metres(settings: _Settings, view: View) -> _Settings:
     """Convert the settings that are set, and refuse one that is past its limit. Defaults are in metres."""
     given = settings.model_dump(include=set(LENGTHS), exclude_unset=True, exclude_none=True)
     for name, value in given.items():
-        if value > (most := LENGTHS[name] * view.pixels) * 1.001:
+        if value > (most := LENGTHS[name] * view.pixels) * 1.01:  # a measured value is rounded
             size = f" for a body of {view.length(1)}" * view.is_2d
             raise InputError(
                 f"godot.pilot.{name} is {value:g}, and the most that anna plays with{size} is {most:g}.",

@@ -68,9 +68,10 @@ def walls(edges: np.ndarray, surfaces: np.ndarray | int, view: View) -> tuple[np
     return np.stack(corners, axis=1).reshape(-1, 3, 3), flags.ravel().astype(np.uint8)
 
 
-def lids(edges: np.ndarray, view: View) -> np.ndarray:
-    """Return the triangles that close the walls of a convex shape at both ends."""
-    fan = np.concatenate((np.broadcast_to(edges.mean(axis=(0, 1)), (len(edges), 1, 2)), edges), axis=1)
+def lids(polygons: np.ndarray, view: View) -> np.ndarray:
+    """Return the triangles that close the walls of convex polygons at both ends."""
+    middles = polygons.mean(axis=1).repeat(polygons.shape[1], axis=0)
+    fan = np.concatenate((middles[:, None], edges_around(polygons)), axis=1)
     near, far = (_at_depth(fan, depth, view) for depth in _depths(view))
     return np.concatenate((near[:, ::-1], far))
 

@@ -11,7 +11,7 @@ from anna.godot.projects.exported import is_export, read_export
 from anna.plugins.godot import generated
 from anna.plugins.godot.kinds import anna_refine_scene as anna_refine_scene
 from anna.plugins.godot.names import BUNDLED, bundled_spec, default_stages, find_spec
-from anna.plugins.godot.pilot import PRETRAINED
+from anna.plugins.godot.pilot import PRETRAINED, PRETRAINED_2D
 
 if TYPE_CHECKING:
     from anna import RunSettings
@@ -36,7 +36,7 @@ def anna_default_stages() -> list[str]:
 
 @anna.hookimpl
 def anna_models() -> list[anna.ModelSpec]:
-    return [PRETRAINED]
+    return [PRETRAINED, PRETRAINED_2D]
 
 
 @anna.hookimpl
@@ -56,14 +56,15 @@ def anna_settings() -> list[anna.SettingsSpec]:
         settings="anna.plugins.godot.run_settings:GodotRunSettings",
         summary="The engine, the bridge and the nodes to play with.",
         flags={"engine": "NAME", "bridge": "NAME", "godot_bin": "FILE", "character": "SCENE"}
-        | {"also": "LEVELS", "ignore": "PATTERN", "target": "PATTERN", "launch": "", "port": "N"},
+        | {"also": "LEVELS", "ignore": "PATTERN", "target": "PATTERN", "view": "NAME"}
+        | {"launch": "", "port": "N"},
         command_flags={
             "doctor": ["godot_bin"],
-            "export": ["engine", "godot_bin", "character", "target"],
+            "export": ["engine", "godot_bin", "character", "target", "view"],
             "preimport": ["bridge", "godot_bin"],
         },
-        per_stage=["engine", "bridge", "godot_bin", "also", "ignore", "target", "launch", "port"],
-        saved_in_models=["ignore", "target", "plays"],
+        per_stage=["engine", "bridge", "godot_bin", "also", "ignore", "target", "view", "launch", "port"],
+        saved_in_models=["ignore", "target", "view", "plays"],
         pinnable=["bridge", "character"],
         not_in_sweeps=["launch", "port"],
         programs=["godot_bin", *tools],
@@ -141,7 +142,7 @@ def anna_exporters() -> list[anna.ExporterSpec]:
         anna.ExporterSpec(
             name="links",
             factory="anna.plugins.godot.export.links:export",
-            summary="A level's jumps and drops, as NavigationLink3D nodes.",
+            summary="A level's jumps and drops, as navigation links.",
         ),
         anna.ExporterSpec(
             name="odisea",

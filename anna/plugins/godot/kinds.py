@@ -139,13 +139,14 @@ def anna_refine_scene(scene: SceneSpec, settings: RunSettings, extensions: Seque
     )
     if (own := scene.recommends.get("timesteps")) and own < for_fine_tuning.get("timesteps", 0):
         for_fine_tuning = {**for_fine_tuning, "timesteps": own}  # an easy bundled level
+    is_2d = kind.starts_from == pilot.PRETRAINED.name and pilot.view_of(query) != "3d"
     return replace(
         scene,
         factory=kind.factory,
         options=query.options,
         recommends=scene.recommends or recommends,  # only a bundled level has its own: its number of steps
         recommends_in_harness=kind.recommends_in_harness,
-        starts_from=kind.starts_from,
+        starts_from=pilot.PRETRAINED_2D.name if is_2d else kind.starts_from,
         recommends_for_fine_tuning=for_fine_tuning,
     )
 

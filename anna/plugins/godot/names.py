@@ -30,6 +30,8 @@ BUNDLED = {
     "pillars": ("A yard with obstacles and corridors.", 600_000),
     "maze": ("Dead ends, and hurdles to jump.", 3_000_000),
     "terrace": ("Two floors, ramps, and edges to fall from.", 6_000_000),
+    "side-view": ("A 2D platformer: pits, slopes, spikes and one-way ledges.", 3_000_000),
+    "top-down": ("A 2D floor plan: rooms, doors and pillars.", 600_000),
 }
 _BUNDLED_CURRICULUM = ("arena", "pillars", "maze")
 _ODISEA_NAMES = {

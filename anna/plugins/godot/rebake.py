@@ -7,10 +7,12 @@ from tempfile import TemporaryDirectory
 from anna.godot.baking.bake import bake
 from anna.godot.engines import find_engine
 from anna.plugins.godot.names import BUNDLED
+from anna.plugins.godot.pilot import BUNDLED_VIEWS
 from anna.plugins.godot.pilot.source import LEVELS, LevelSource
 
 if __name__ == "__main__":
     engine = find_engine(None, os.environ.get("GODOT_BIN"))
     with TemporaryDirectory() as logs:
         for name in BUNDLED:
-            bake(engine, *LevelSource(name).locate(engine), (), Path(logs)).save(LEVELS / f"{name}.npz")
+            level = bake(engine, *LevelSource(name).locate(engine), (), Path(logs), view=BUNDLED_VIEWS.get(name, "3d"))
+            level.save(LEVELS / f"{name}.npz")

@@ -35,6 +35,9 @@ class GodotRunSettings(Settings):
     )
     ignore: tuple[str, ...] = Field((), description="Remove the nodes of this name or path; * and ? match.")
     target: tuple[str, ...] = Field((), description="Nodes of this name or path are goals; * and ? match.")
+    view: Literal["auto", "3d", "2d", "side", "top-down"] = Field(
+        "auto", description="The level is 3d, or is 2d and seen from the side or top-down. auto finds out."
+    )
     launch: bool = Field(True, description="Start the game. If false, wait for a game to connect on `port`.")
     port: int | None = Field(
         None,

@@ -25,7 +25,7 @@ def choose_start(
 ) -> Start:
     run, registry = request.run_settings(), request.registry
     if run.init_model:
-        file = find_model(_unanchored(run.init_model, request), registry, trust=trust_model)
+        file = find_model(_unanchored(run.init_model, request), registry, trust=trust_model, request=request)
         request = with_model(request, file)
         if isinstance(file, PackedFile):
             request = replace(request, pretrained=file.settings)

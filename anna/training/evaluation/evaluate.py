@@ -64,7 +64,7 @@ def evaluate(
         raise InputError(f"Cannot draw a picture as {picture.name}.", "End its name with .png or .gif.")
     if video:
         check_video_path(video)
-    file = read_playable(path, request.registry, trust=trust_model)
+    file = read_playable(path, request, trust=trust_model)
     config = configure_for(file, request)
     run = config.run
     records = bool(picture or video or run.render)
@@ -103,7 +103,7 @@ def evaluate(
 
 def watch(request: Request, path: Path, *, trust_model: bool = False) -> Generator[Score, None, None]:
     """Play the model in a window, and yield each episode's score until the caller stops iterating."""
-    file = read_playable(path, request.registry, trust=trust_model)
+    file = read_playable(path, request, trust=trust_model)
     config = configure_for(file, replace(request, forced={"render": True}))
     with playing(config, file, episodes=1) as (scene, policy):
         if not scene.shows_window:

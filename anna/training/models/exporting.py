@@ -56,7 +56,7 @@ def export(
         raise InputError(f"The format {name} has only one layout.", "Leave out --layout.")
     if layout and layout not in spec.layouts:
         raise unknown_name(f"{name} layout", layout, spec.layouts)
-    file = find_model(path, request.registry, trust=trust_model)
+    file = find_model(path, request.registry, trust=trust_model, request=request)
     run = with_model(request, file).run_settings().model_copy(update={"device": "cpu"})
     model = Model.from_file(file, request.registry, run)
     model.note(sample_actions=run.sample_actions)

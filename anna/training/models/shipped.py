@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from anna.core.discovery.loading import load_object
 from anna.core.errors import InputError
 from anna.core.exports.export import Shipped
-from anna.core.registry import Registry
+from anna.core.config import Request
 from anna.training.models.model_file import Manifest, ModelFile
 from anna.training.models.named import find_model, warn_if_shadowing
 from anna.training.runs.run_folder import RunFolder
@@ -21,8 +21,9 @@ class ShippedFile(ModelFile):
     shipped: Shipped
 
 
-def read_playable(path: Path, registry: Registry, *, trust: bool = False) -> ModelFile:
+def read_playable(path: Path, request: Request, *, trust: bool = False) -> ModelFile:
     """Read an export, the model of a run folder, a model file, or a plugin's model by its name."""
+    registry = request.registry
     if (run := RunFolder(path)).record_path.is_file():
         warn_if_shadowing(path, path, registry)
         path = run.own_model() or path
@@ -35,4 +36,4 @@ def read_playable(path: Path, registry: Registry, *, trust: bool = False) -> Mod
                 return ShippedFile(path, Manifest.model_validate(shipped.manifest), {}, shipped=shipped)
             except ValidationError as error:
                 raise InputError(f"The export at {path} is damaged.", "Export the model again.") from error
-    return find_model(path, registry, trust=trust)
+    return find_model(path, registry, trust=trust, request=request)

@@ -2,6 +2,7 @@
 
 const Wire = preload("../wire.gd")
 const Colliders = preload("colliders.gd")
+const Colliders2D = preload("colliders_2d.gd")
 const Moves = preload("moves.gd")
 const Roles = preload("roles.gd")
 const ServerBodies = preload("server_bodies.gd")
@@ -12,6 +13,8 @@ var _godot
 var _wire
 var _level
 var _server_bodies
+var _space: Object
+var _colliders_2d: Object = null
 var _moves = null  # of the colliders of the first look
 var _ticks_left = 0
 
@@ -21,6 +24,9 @@ func _init(godot, wire, level, _setup):
 	_wire = wire
 	_level = level
 	_server_bodies = ServerBodies.new(godot, level)
+	_space = godot.space
+	if _space.IS_2D:
+		_colliders_2d = Colliders2D.new(godot, level)
 
 
 func tick():
@@ -47,27 +53,28 @@ func tick():
 func _list_colliders():
 	var roles = Roles.new(_godot, _level)
 	var colliders = []
-	for collider in Colliders.new(_godot, _level).list(true):
+	for collider in (_colliders_2d if _space.IS_2D else Colliders.new(_godot, _level)).list(true):
 		var node = collider.node
 		collider["role"] = roles.of(node)
 		collider["path"] = _level.path_of(node)
-		collider["pose"] = node.global_transform
+		collider["pose"] = _space.pose_of(node)
 		collider["belt"] = [Vector3(), Vector3()]
 		if _godot.is_a(node, "StaticBody3D"):
-			collider.belt = [node.constant_linear_velocity, node.constant_angular_velocity]
+			var spin = node.constant_angular_velocity
+			collider.belt = [_space.inward(node.constant_linear_velocity), Vector3.FORWARD * spin if _space.IS_2D else spin]
 		if collider.hazard or not _godot.is_a(node, "Area3D"):
 			colliders.append(collider)
 		elif collider.role != "loose":
 			collider.role = "area"
 			colliders.append(collider)
-	return colliders + _server_bodies.list()
+	return colliders if _space.IS_2D else colliders + _server_bodies.list()
 
 
 # A message that lists the colliders, then their poses, then their moves since the last look.
 func _send_look():
 	var colliders = _list_colliders()
 	if _moves == null:
-		_moves = Moves.new(colliders)
+		_moves = Moves.new(_space, colliders)
 	var outlines = []
 	var poses = []
 	for collider in colliders:
@@ -127,7 +134,7 @@ func _send_geometry():
 		_wire.send_numbers(shape.numbers)
 
 
-# A message with the paths of the 3D nodes, colliders first, and then their positions.
+# A message with the paths of the nodes that have a position, colliders first, and then their positions.
 func _send_nodes():
 	var colliders = []
 	var others = []
@@ -141,7 +148,7 @@ func _send_nodes():
 	for node in colliders + others:
 		if paths.size() < MAX_NODES:
 			paths.append(_level.path_of(node))
-			positions.append(node.global_transform.origin)
+			positions.append(_space.origin_of(node))
 	_wire.send_message({"paths": paths, "colliders": colliders.size()})
 	_wire.send_numbers(_godot.pack_vectors(positions))
 
@@ -153,8 +160,10 @@ func _send_hits(rays):
 	var vectors = []
 	for ray in rays:
 		var end = Vector3(ray[3], ray[4], ray[5])
-		var hit = _godot.cast_ray(space, Vector3(ray[0], ray[1], ray[2]), end)
-		names.append(_server_bodies.name_of(hit) if hit else "")
+		var start = Vector3(ray[0], ray[1], ray[2])
+		var hit = _colliders_2d.cast(start, end) if _space.IS_2D else _godot.cast_ray(space, start, end)
+		names.append(null if hit == null else _server_bodies.name_of(hit) if hit else "")
+		hit = hit if hit else {}
 		vectors.append(hit.get("position", end))
 		vectors.append(hit.get("normal", Vector3()))
 	_wire.send_message({"names": names})
@@ -187,7 +196,7 @@ func _markers(group, names):
 	var points = []
 	for node in _level.descendants(_level.tree.root):
 		if node.is_in_group(group) and _godot.is_a(node, "Node3D"):
-			var point = node.global_transform.origin
+			var point = _space.origin_of(node)
 			points.append([point.x, point.y, point.z])
 			names.append(_level.path_of(node))
 	return points

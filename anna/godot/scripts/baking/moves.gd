@@ -3,6 +3,7 @@
 # Colliders that have not moved yet are checked in turns, so that a huge level stays quick.
 const CHECKS_PER_TICK: int = 300
 
+var _space: Object
 var _moving: Array = []  # each a collider's number, its node and its last pose
 var _still: Array = []
 var _turn: int = 0
@@ -10,7 +11,8 @@ var _tick: int = 0
 var _vectors: Array = []
 
 
-func _init(colliders: Array) -> void:
+func _init(space: Object, colliders: Array) -> void:
+	_space = space
 	for number in colliders.size():
 		var collider: Dictionary = colliders[number]
 		if collider.node == null or collider.hazard or collider.role in ["loose", "area"]:
@@ -41,7 +43,7 @@ func take() -> Array:
 func _record_move(entry: Array) -> bool:
 	if not is_instance_valid(entry[1]) or not entry[1].is_inside_tree():
 		return false
-	var pose = entry[1].global_transform
+	var pose = _space.pose_of(entry[1])
 	if pose == entry[2]:
 		return false
 	entry[2] = pose

@@ -34,10 +34,12 @@ func _is_loose(node: Node) -> bool:
 func _is_character(node: Node) -> bool:
 	if not _godot.is_a(node, "CharacterBody3D") or _godot.is_animatable(node):
 		return false
+	if _godot.space.IS_2D:  # where a foe may well never ask for the floor
+		return _has_character_parts(node) or _calls(node.get_script(), "move_and_slide")
 	for child in node.get_children():
 		if _is_upright_capsule(child):
 			return true
-	return _has_character_parts(node) or _seeks_the_floor(node.get_script())
+	return _has_character_parts(node) or _calls(node.get_script(), "is_on_floor")
 
 
 func _is_upright_capsule(node: Node) -> bool:
@@ -60,7 +62,7 @@ func _has_character_parts(node: Node) -> bool:
 	return false
 
 
-func _seeks_the_floor(script: Script) -> bool:
+func _calls(script: Script, method: String) -> bool:
 	if script == null:
 		return false
-	return "is_on_floor" in script.source_code or _seeks_the_floor(script.get_base_script())
+	return method in script.source_code or _calls(script.get_base_script(), method)

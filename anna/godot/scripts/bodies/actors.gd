@@ -2,6 +2,7 @@
 
 var has_triggers: bool = false
 
+var _space: Object
 var _anchor: Node  # any node in the level's tree
 var _radius: float
 var _height: float
@@ -10,7 +11,8 @@ var _triggers: Array = []
 
 
 # `body` has the key "actors" if `body_for_game` in pilots.py found any.
-func _init(anchor: Node, body: Dictionary) -> void:
+func _init(space: Object, anchor: Node, body: Dictionary) -> void:
+	_space = space
 	_anchor = anchor
 	_radius = body.radius
 	_height = body.height
@@ -24,7 +26,7 @@ func _init(anchor: Node, body: Dictionary) -> void:
 
 # For a game that has put the level's root, `level`, elsewhere than at the origin.
 func move_to(level: Node) -> void:
-	var offset: Vector3 = level.global_transform.origin
+	var offset: Vector3 = _space.origin_of(level)
 	_anchor = level
 	for each in _triggers:
 		each.bounds = AABB(each.bounds.position + offset, each.bounds.size)
@@ -54,7 +56,7 @@ func sense(row: Array) -> void:
 		if not _is_present(platform.node):
 			platform.node = find(platform.path)
 		if _is_present(platform.node):
-			platform.place = platform.node.global_transform * platform.top
+			platform.place = _space.pose_of(platform.node) * platform.top
 		row.append(platform.place.x)
 		row.append(platform.place.y)
 		row.append(platform.place.z)

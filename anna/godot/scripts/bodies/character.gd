@@ -22,7 +22,7 @@ var _rig
 var _adapter
 var _gait
 var _knows_floor: bool
-var _ground_ray_lift: Vector3
+var _space: Object
 var _jump_ticks: int = 0  # for which the jump has been held
 var _air_jumps_left: int = 0
 
@@ -33,8 +33,8 @@ func _init(rig, adapter, gait, tick_seconds):
 	_adapter = adapter
 	_gait = gait
 	dt = tick_seconds
-	turns_itself = adapter.has_method("heading")
-	_ground_ray_lift = Vector3.UP * rig.ground_reach / 2
+	turns_itself = adapter.has_method("heading") and not rig.space.IS_2D
+	_space = rig.space
 	controls = Controls.new()
 
 
@@ -44,8 +44,8 @@ func take(new_body, facing: float):
 	body = new_body
 	controls.attach(body)
 	_knows_floor = body.has_method("is_on_floor")
-	feet = body.global_transform.origin - Vector3.UP * _gait.lift
-	yaw = _adapter.heading(body) if turns_itself else facing
+	feet = _space.origin_of(body) - _space.up * _gait.lift
+	yaw = _adapter.heading(body) if turns_itself else _space.facing(facing) if _space.IS_2D else facing
 	fall_speed = 0.0
 	grounded = true
 	hazard = false
@@ -62,12 +62,12 @@ func feel():
 	if not is_present():
 		hazard = true
 		return
-	var now: Vector3 = body.global_transform.origin - Vector3.UP * _gait.lift
+	var now: Vector3 = _space.origin_of(body) - _space.up * _gait.lift
 	fall_speed = (feet.y - now.y) / dt
 	feet = now
 	if turns_itself:
 		yaw = _adapter.heading(body)
-	grounded = (_knows_floor and body.is_on_floor()) or (fall_speed > RISING and _is_near_floor())
+	grounded = (_knows_floor and body.is_on_floor()) or (fall_speed > RISING and _rig.is_over_floor(feet, GROUND_GAP))
 	if grounded:
 		fall_speed = 0.0
 		_air_jumps_left = air_jumps
@@ -75,11 +75,13 @@ func feel():
 		hazard = _rig.touches_hazard(feet)
 
 
-# Takes the stock pilot's controls: speeds in m/s along its own axes, and `turn` in rad/s to the left.
+# Takes the stock pilot's controls, as pilot.gd does.
 func tick(forward: float, right: float, turn: float, jump: bool):
 	if not is_present():
 		return
-	if not turns_itself:
+	if _space.IS_2D:
+		yaw = _space.facing(turn)
+	elif not turns_itself:
 		yaw += turn * dt
 	var wish: Vector3 = Vector3(right, 0, -forward)
 	controls.sprint = wish.length() > 0.501 * (_gait.walk_speed + _gait.sprint_speed)
@@ -103,21 +105,14 @@ func is_present():
 	return is_instance_valid(body) and body.is_inside_tree()
 
 
-# A jump is held to its top, since many controllers cut it short on release, and let go before the next.
+# A jump is let go before the next. Many controllers then cut it short, which only a 2D agent has learnt.
 func _holds_jump(wanted: bool) -> bool:
 	if _jump_ticks == 0:
 		var in_air: bool = wanted and not grounded and _air_jumps_left > 0 and fall_speed >= 0.0
 		_air_jumps_left -= int(in_air)
 		_jump_ticks = int(in_air or (wanted and grounded))
-	elif _jump_ticks < SHORTEST_PRESS or fall_speed < 0.0:
+	elif _jump_ticks < SHORTEST_PRESS or (fall_speed < 0.0 and (wanted or not _space.IS_2D)):
 		_jump_ticks += 1
 	else:
 		_jump_ticks = 0
 	return _jump_ticks > 0
-
-
-func _is_near_floor() -> bool:
-	var ray = _rig.ground_ray
-	ray.transform.origin = feet + _ground_ray_lift
-	ray.force_raycast_update()
-	return ray.is_colliding() and feet.y - ray.get_collision_point().y < GROUND_GAP

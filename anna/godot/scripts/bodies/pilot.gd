@@ -9,9 +9,13 @@ var yaw: float = 0.0
 var fall_speed: float = 0.0
 var grounded: bool = true
 var hazard: bool = false  # stays set until its reader clears it
+var velocity: Vector3 = Vector3()  # its own, over the ground; only in a side view do walls stop it
+var carrier = null  # what it stands on
+var aboard: Vector3  # its feet in the carrier's own coordinates
 
 var _godot
 var _rig
+var _legs  # they move a 2D pilot
 var _body
 var _dt: float
 var _step_height: float
@@ -21,16 +25,17 @@ var _acceleration: float
 var _air_acceleration: float
 var _most_air_jumps: int
 var _is_carried: bool
-var _velocity: Vector3 = Vector3()  # its own, over the ground; walls do not slow it
+var _jump_cut: float
+var _is_jumping: bool = false  # it has held the jump since it took off
 var _air_jumps: int = 0  # that are left
 var _trigger: int = -1  # the one that it is inside
-var _carrier = null  # what it stands on
-var _aboard: Vector3  # its feet in the carrier's own coordinates
 
 
 func _init(godot, rig, body, dt):
 	_godot = godot
 	_rig = rig
+	_legs = rig.legs
+	_jump_cut = body.get("jump_cut", 1.0)
 	_body = body
 	_dt = dt
 	_step_height = body.step_height
@@ -44,42 +49,55 @@ func _init(godot, rig, body, dt):
 
 func place(at: Vector3, facing: float):
 	feet = at
-	yaw = facing
+	yaw = _rig.space.facing(facing) if _legs else facing
+	_is_jumping = false
 	fall_speed = 0.0
 	grounded = true
 	hazard = false
-	_velocity = Vector3()
+	velocity = Vector3()
 	_air_jumps = _most_air_jumps
 	_trigger = -1
-	_carrier = null
+	carrier = null
 
 
 # For a game that moves the pilot itself: whatever it stood on no longer holds it.
 func shift(to: Vector3) -> void:
 	feet = to
-	_carrier = null
+	carrier = null
 
 
-# Speeds are in m/s along the pilot's own axes, and `turn` in rad/s to the left.
+# Speeds are in m/s along the pilot's own axes. `turn` is in rad/s to the left, and in 2D is the yaw to face.
 func tick(forward: float, right: float, turn: float, jump: bool):
-	yaw += turn * _dt
+	if _legs:
+		yaw = _rig.space.facing(turn)
+		right = 0.0 if _rig.space.is_side else right
+	else:
+		yaw += turn * _dt
 	var wish: Vector3 = Vector3(right, 0, -forward).rotated(Vector3.UP, yaw)
-	_velocity = _velocity.move_toward(wish, (_acceleration if grounded else _air_acceleration) * _dt)
+	velocity = velocity.move_toward(wish, (_acceleration if grounded else _air_acceleration) * _dt)
 	if jump and grounded:
 		fall_speed = -_body.jump_speed
 		grounded = false
+		_is_jumping = true
 	elif jump and _air_jumps > 0 and fall_speed >= 0.0:
 		fall_speed = -_body.air_jump_speed
 		_air_jumps -= 1
-	_walk(_velocity * _dt if _carrier == null else _velocity * _dt + _ride())
-	var resting: bool = not grounded and _fall()
-	if fall_speed >= 0.0:
-		grounded = _snap_to_floor() or resting
-		if grounded:
-			fall_speed = 0.0
-			_air_jumps = _most_air_jumps
-	if _carrier != null:
-		_aboard = _carrier.global_transform.affine_inverse() * feet
+		_is_jumping = true
+	elif _is_jumping and not jump:
+		fall_speed = max(fall_speed, fall_speed * _jump_cut)
+		_is_jumping = false
+	if _legs:
+		_legs.advance(self, _dt)
+	else:
+		_walk(velocity * _dt if carrier == null else velocity * _dt + _ride())
+		var resting: bool = not grounded and _fall()
+		if fall_speed >= 0.0:
+			grounded = _snap_to_floor() or resting
+		if carrier != null:
+			aboard = carrier.global_transform.affine_inverse() * feet
+	if grounded:
+		fall_speed = 0.0
+		_air_jumps = _most_air_jumps
 	if _rig.has_hazards and not hazard:
 		hazard = _rig.touches_hazard(feet)
 	if _rig.actors.has_triggers:
@@ -100,23 +118,23 @@ func sense(row: Array):
 
 # Goes up or down with the floor, and returns how far that takes it sideways in this tick.
 func _ride() -> Vector3:
-	var carrier = _carrier
-	_carrier = null
-	if not is_instance_valid(carrier) or not carrier.is_inside_tree():
+	var under = carrier
+	carrier = null
+	if not is_instance_valid(under) or not under.is_inside_tree():
 		return Vector3()
-	var pose = carrier.global_transform
-	var way: Vector3 = pose * _aboard - feet
+	var pose = under.global_transform
+	var way: Vector3 = pose * aboard - feet
 	if way.length() > _body.height:
 		return Vector3()  # the platform has snapped back to its start
 	feet.y += way.y
-	if "constant_linear_velocity" in carrier:
-		var spin: Vector3 = carrier.constant_angular_velocity
-		way += (carrier.constant_linear_velocity + spin.cross(feet - pose.origin)) * _dt
+	if "constant_linear_velocity" in under:
+		var spin: Vector3 = under.constant_angular_velocity
+		way += (under.constant_linear_velocity + spin.cross(feet - pose.origin)) * _dt
 	return Vector3(way.x, 0, way.z)
 
 
 func _stand_on(collider: Object) -> void:
-	_carrier = collider if collider is Node and "global_transform" in collider else null
+	carrier = collider if collider is Node and "global_transform" in collider else null
 
 
 func _set_off_triggers() -> void:
@@ -127,7 +145,8 @@ func _set_off_triggers() -> void:
 	var trigger: Dictionary = _rig.actors.trigger(_trigger)
 	var vector: Vector3 = trigger.vector
 	grounded = false
-	_carrier = null
+	_is_jumping = false
+	carrier = null
 	if trigger.teleports:
 		feet = vector
 		fall_speed = 0.0
@@ -135,7 +154,7 @@ func _set_off_triggers() -> void:
 	else:
 		fall_speed = -vector.y
 		if vector.x != 0.0 or vector.z != 0.0:
-			_velocity = Vector3(vector.x, 0, vector.z)
+			velocity = Vector3(vector.x, 0, vector.z)
 
 
 # Every contact is a wall: slopes and stairs are climbed by the ground ray.

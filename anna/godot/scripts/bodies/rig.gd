@@ -7,14 +7,16 @@ const PARKING = Vector3(0, -5000, 0)
 const HAZARD_DEPTH = 0.05  # so that a hazard underfoot counts
 
 var mover  # the capsule that hovers above the feet
+var legs = null  # only a 2D rig has them
+var space: Object
 var ground_ray
-var ground_reach: float
 var has_hazards = false
 var actors: Actors
 var kill_zones: Array  # their paths from the level's root
 
 var _godot
-var _space
+var _state
+var _ground_reach: float
 var _mask
 var _eyes  # carries the rays
 var _rays = []
@@ -28,9 +30,10 @@ var _hazard_lift
 
 func _init(godot, parent, body):
 	_godot = godot
-	_space = godot.space_of(parent.get_viewport())
+	space = godot.space
+	_state = godot.space_of(parent.get_viewport())
 	_mask = int(body.collision_mask)
-	actors = Actors.new(parent, body)
+	actors = Actors.new(godot.space, parent, body)
 	kill_zones = body.get("actors", {}).get("kill_zones", [])
 	_build_mover(parent, body)
 	_build_rays(parent, body)
@@ -68,7 +71,14 @@ func look(feet: Vector3, yaw: float, row: Array):
 func touches_hazard(feet):
 	_hazard_pose.origin = feet + _hazard_lift
 	_hazard_query.transform = _hazard_pose
-	return _space.intersect_shape(_hazard_query, 1).size() > 0
+	return _state.intersect_shape(_hazard_query, 1).size() > 0
+
+
+# Whether a floor lies at most `gap` metres under the feet.
+func is_over_floor(feet: Vector3, gap: float) -> bool:
+	ground_ray.transform.origin = feet + Vector3.UP * _ground_reach / 2
+	ground_ray.force_raycast_update()
+	return ground_ray.is_colliding() and feet.y - ground_ray.get_collision_point().y < gap
 
 
 func park():
@@ -97,8 +107,8 @@ func _build_rays(parent, body):
 		_rays.append(_add_ray(_eyes, ray[0], reach))
 		_ray_origins.append(Vector3.UP * ray[0])
 		_ray_lengths.append(reach.length())
-	ground_reach = 2 * body.step_height + body.radius
-	ground_ray = _add_ray(parent, 0.0, Vector3.DOWN * ground_reach)
+	_ground_reach = 2 * body.step_height + body.radius
+	ground_ray = _add_ray(parent, 0.0, Vector3.DOWN * _ground_reach)
 
 
 func _add_ray(parent, height, reach):

@@ -5,6 +5,7 @@ const Spawner = preload("../training/character_spawner.gd")
 
 const ASKEW: float = 1.0  # a yaw along no axis, so that movement in the wrong frame shows
 
+var _space: Object
 var _script: Script
 var _adapter: Object
 var _controls: Object = Controls.new()
@@ -14,6 +15,7 @@ var _wishes: Dictionary = {}
 
 
 func _init(godot: Object, level: Object, setup: Dictionary) -> void:
+	_space = godot.space
 	_script = load(setup.adapter)
 	var spawner: Object = Spawner.new(godot, level, setup)
 	_adapter = _script.new()
@@ -29,6 +31,8 @@ func body():
 
 
 func yaw() -> float:
+	if _space.IS_2D:
+		return _space.yaw_of(_body)
 	if _adapter.has_method("heading"):
 		return _adapter.heading(_body)
 	return ASKEW if "askew" in _wishes else 0.0

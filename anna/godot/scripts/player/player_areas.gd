@@ -1,5 +1,6 @@
 # Lets one of the level's areas feel the player at a time, and tells which colliders then change.
 
+const Tiles = preload("../baking/tiles.gd")
 const Variables = preload("player_variables.gd")
 
 const SIGNALS: Array = ["body_entered", "body_shape_entered", "area_entered", "body_exited"]
@@ -72,7 +73,7 @@ func _find_nodes() -> void:
 
 
 func _outline(area: Node, setup: int) -> Dictionary:
-	var at: Vector3 = area.global_transform.origin
+	var at: Vector3 = _godot.space.origin_of(area)
 	return {"path": _level.path_of(area), "origin": [at.x, at.y, at.z], "setup": setup}
 
 
@@ -114,11 +115,13 @@ func _listener_of(connection: Dictionary, own_nodes: Array) -> Array:
 
 # The same for a collider that is gone as for one that stops nothing.
 func _state_of(collider) -> int:
-	if not _is_alive(collider) or collider.collision_layer == 0:
+	if not _is_alive(collider) or _godot.space.layer_of(collider) == 0:
 		return 0
-	var facts: Array = [collider.global_transform, collider.collision_layer]
+	var facts: Array = [collider.global_transform, _godot.space.layer_of(collider)]
 	if collider.is_class("GridMap"):
 		facts.append(collider.get_used_cells().size())
+	elif _godot.space.is_tiled(collider):
+		facts.append(Tiles.digest_of(collider))
 	elif collider.has_method("get_shape_owners"):
 		for holder in collider.get_shape_owners():
 			if not collider.is_shape_owner_disabled(holder):

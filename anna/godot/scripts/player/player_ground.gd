@@ -38,19 +38,35 @@ func set_block(block) -> void:
 
 func keep_below(at: Vector3) -> void:
 	if _floor != null:
-		var middle: Vector3 = Vector3(at.x, _floor.transform.origin.y, at.z)
-		if middle.distance_to(_floor.transform.origin) > LEASH:
-			_floor.transform = _godot.pose(Basis(), middle)
+		var before: Vector3 = _godot.space.origin_of(_floor)
+		var middle: Vector3 = Vector3(at.x, before.y, at.z)
+		if middle.distance_to(before) > LEASH:
+			_godot.space.put(_floor, middle)
 
 
 func _add_box(size: Vector3, turn: Basis, middle: Vector3) -> Node:
 	var collider: Node = _godot.make("CollisionShape3D")
-	collider.shape = _godot.make("BoxShape3D")
-	collider.shape.set("size", size)  # each generation has one of these
-	collider.shape.set("extents", size / 2)
 	var box: Node = _godot.make("StaticBody3D")
 	box.collision_layer = EVERY_LAYER
-	box.transform = _godot.pose(turn, middle)
+	if _godot.space.IS_2D:
+		collider.shape = _outline_of(size, turn)
+		box.position = _godot.space.outward(middle)
+	else:
+		collider.shape = _godot.make("BoxShape3D")
+		collider.shape.set("size", size)  # each generation has one of these
+		collider.shape.set("extents", size / 2)
+		box.transform = _godot.pose(turn, middle)
 	box.add_child(collider)
 	_stage.add_child(box)
 	return box
+
+
+# A box as a 2D level shows it.
+func _outline_of(size: Vector3, turn: Basis) -> Shape2D:
+	var corners: Array = []
+	for number in 8:
+		var corner: Vector2 = _godot.space.outward(turn * AABB(-size / 2, size).get_endpoint(number))
+		corners.append(corner.snapped(Vector2(0.01, 0.01)))
+	var shape: ConvexPolygonShape2D = ConvexPolygonShape2D.new()
+	shape.set_point_cloud(corners)
+	return shape

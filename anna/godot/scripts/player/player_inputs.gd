@@ -5,11 +5,13 @@ const Variables = preload("player_variables.gd")
 const KEY_PREFIX: String = "key "
 const KEY_FIELDS: Array = ["scancode", "physical_scancode", "keycode", "physical_keycode"]
 
+var _space: Object
 var _level: Object
 var _held: Dictionary = {}
 
 
-func _init(level: Object) -> void:
+func _init(space: Object, level: Object) -> void:
+	_space = space
 	_level = level
 	# The space bar would press a menu's focused button, so events are handed out by _deliver().
 	level.tree.root.set_disable_input(true)
@@ -21,8 +23,7 @@ func body():
 
 
 func yaw() -> float:
-	var right: Vector3 = body().global_transform.basis.x
-	return atan2(-right.z, right.x)
+	return _space.yaw_of(body())
 
 
 # Holds these actions and keys, and releases all others.

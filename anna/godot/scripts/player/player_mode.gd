@@ -28,7 +28,7 @@ func _init(godot: Object, wire: Object, level: Object, setup: Dictionary) -> voi
 	_level = level
 	_ground = Ground.new(godot, level.stage)
 	_areas = Areas.new(godot, level)
-	_driver = Adapter.new(godot, level, setup) if setup.has("adapter") else Inputs.new(level)
+	_driver = Adapter.new(godot, level, setup) if setup.has("adapter") else Inputs.new(godot.space, level)
 	for node in level.tree.root.get_children():
 		if node != level.root:
 			_autoloads[node] = Variables.new().plain_values(node)
@@ -55,7 +55,7 @@ func _has_body() -> bool:
 
 func _note_pose() -> void:
 	var body: Node = _driver.body()
-	var at: Vector3 = body.global_transform.origin
+	var at: Vector3 = _godot.space.origin_of(body)
 	var is_on_floor: bool = body.has_method("is_on_floor") and body.is_on_floor()
 	_track.append([at.x, at.y, at.z, _driver.yaw(), int(is_on_floor)])
 	_ground.keep_below(at)
@@ -71,10 +71,11 @@ func _on_describe(_request: Dictionary) -> void:
 	var facts: Dictionary = _driver.describe()
 	if _has_body():
 		var body: Node = _driver.body()
-		var at: Vector3 = body.global_transform.origin
+		var at: Vector3 = _godot.space.origin_of(body)
 		facts["origin"] = [at.x, at.y, at.z]
 		facts["shape"] = Players.new(_godot).measure(body)
 		facts["floor_max_angle"] = body.get("floor_max_angle")
+		facts["floats"] = body.get("motion_mode") == 1
 		if body.has_method("anna_movement"):
 			facts["stated"] = body.call("anna_movement")
 	_wire.send_message(facts)
@@ -85,10 +86,10 @@ func _on_place(request: Dictionary) -> void:
 		return
 	var body: Node = _driver.body()
 	var at: Vector3 = Vector3(request.at[0], request.at[1], request.at[2])
-	body.global_transform = _godot.pose(body.global_transform.basis, at)
+	_godot.space.put(body, at)
 	for property in VELOCITIES:
-		if body.get(property) is Vector3:
-			body.set(property, Vector3())
+		if _godot.space.is_point(body.get(property)):
+			body.set(property, _godot.space.outward(Vector3()))
 	if _godot.is_a(body, "RigidBody3D"):
 		body.sleeping = false
 

@@ -5,10 +5,10 @@ const Wire = preload("../wire.gd")
 const Character = preload("../bodies/character.gd")
 const Spawner = preload("character_spawner.gd")
 const Hazards = preload("hazards.gd")
-const Rig = preload("../bodies/rig.gd")
 const ShippedNavigators = preload("shipped_navigators.gd")
 const Triggers = preload("character_triggers.gd")
 const View = preload("view.gd")
+const View2D = preload("view_2d.gd")
 
 const ROW_WIDTH = 5
 const GOAL_WIDTH = 4
@@ -36,9 +36,9 @@ func _init(godot, wire, level, setup):
 	_level = level
 	_setup = setup
 	_script = load(setup.adapter)
-	_triggers = Triggers.new(level, setup)
+	_triggers = Triggers.new(godot.space, level, setup)
 	setup.body.collision_mask = int(setup.body.collision_mask) & ~_triggers.layer
-	_rig = Rig.new(godot, level.stage, setup.body)
+	_rig = godot.space.Rig.new(godot, level.stage, setup.body)
 	_hazards = Hazards.new(level, _rig)
 	_spawner = Spawner.new(godot, level, setup)
 	_spawner.layer = _triggers.layer
@@ -108,7 +108,7 @@ func _place(poses):
 	var senses = []
 	for at in range(0, poses.size(), ROW_WIDTH):
 		var character = _characters[int(poses[at])]
-		var origin = Vector3(poses[at + 1], poses[at + 2] + _setup.gait.lift, poses[at + 3])
+		var origin = Vector3(poses[at + 1], poses[at + 2], poses[at + 3]) + _rig.space.up * _setup.gait.lift
 		var yaw = poses[at + 4]
 		character.let_go()
 		character.take(_spawner.spawn(int(poses[at]), origin, yaw if character.turns_itself else 0.0), yaw)
@@ -132,5 +132,5 @@ func _make_characters():
 		_characters.append(Character.new(_rig, _script.new(), _setup.gait, 1.0 / _setup.tick_rate))
 		_characters.back().air_jumps = int(_setup.body.air_jumps)
 	if _setup.window:
-		_view = View.new(_godot, _level, _setup.body, _characters)
+		_view = (View2D if _rig.space.IS_2D else View).new(_godot, _level, _setup.body, _characters)
 		_view.hide_figures()

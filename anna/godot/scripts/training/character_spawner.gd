@@ -37,12 +37,16 @@ func spawn(row: int, at: Vector3, yaw: float):
 	var before = _original.prepare(root) if _original != null else null
 	var parent = _original.parent if _original != null and is_instance_valid(_original.parent) else _level.root
 	var top = root if _godot.is_a(root, "Node3D") else body
-	top.transform = _godot.pose(Basis(Vector3.UP, yaw), at) * _godot.pose(top.transform.basis, Vector3())
-	if _original != null and _godot.is_a(parent, "Node3D"):
-		var unturn = parent.global_transform.basis.orthonormalized().inverse()
-		top.transform = _godot.pose(unturn * top.transform.basis, parent.to_local(at))
+	var space: Object = _godot.space
+	if space.IS_2D:
+		top.position = parent.to_local(space.outward(at)) if parent is Node2D else space.outward(at)
+	else:
+		top.transform = _godot.pose(Basis(Vector3.UP, yaw), at) * _godot.pose(top.transform.basis, Vector3())
+		if _original != null and _godot.is_a(parent, "Node3D"):
+			var unturn = parent.global_transform.basis.orthonormalized().inverse()
+			top.transform = _godot.pose(unturn * top.transform.basis, parent.to_local(at))
 	_level.admit(root, parent)
-	body.global_transform = _godot.pose(body.global_transform.basis, at)
+	space.put(body, at)
 	if _original != null:
 		_original.finish(root, before)
 		if row == 0:
@@ -51,7 +55,7 @@ func spawn(row: int, at: Vector3, yaw: float):
 		if _level.is_collider(node):
 			node.collision_layer = 0  # as with pilots, nothing feels it: no trigger, ray or other copy
 			node.collision_mask &= ~layer
-		elif node is CanvasItem:
+		elif node is CanvasItem and (not space.IS_2D or node.get_parent() is CanvasLayer):
 			node.hide()
 	body.collision_layer = layer
 	return body

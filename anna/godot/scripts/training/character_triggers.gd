@@ -11,7 +11,7 @@ var _hidden_from: int = 0  # the layers that all other areas are taken off
 var _root = null  # of the level whose areas are marked
 
 
-func _init(level: Object, setup: Dictionary) -> void:
+func _init(space: Object, level: Object, setup: Dictionary) -> void:
 	_level = level
 	_paths = setup.triggers
 	# In Godot 3 an area also feels a body whose mask has the area's layer.
@@ -21,7 +21,7 @@ func _init(level: Object, setup: Dictionary) -> void:
 		return
 	var taken: int = 0
 	for collider in _colliders():
-		taken |= collider.collision_layer
+		taken |= space.layer_of(collider)
 	layer = LOWEST_LAYER
 	while layer & taken and layer < HIGHEST_LAYER:
 		layer <<= 1
@@ -36,9 +36,9 @@ func mark() -> void:
 		if _level.path_of(collider) in _paths:
 			collider.collision_mask |= layer
 			continue
-		if collider.collision_mask & layer:
+		if "collision_mask" in collider and collider.collision_mask & layer:
 			collider.collision_mask &= ~layer
-		if collider.is_class("Area"):
+		if collider.is_class("Area") or collider is Area2D:
 			collider.collision_layer &= ~_hidden_from
 
 

@@ -27,7 +27,7 @@ func mark():
 		_rig.watch_hazards(_layer)
 	for collider in _level.hazards:
 		if is_instance_valid(collider):
-			collider.collision_layer |= _layer
+			_rig.space.add_layer(collider, _layer)
 	_level.hazards.clear()
 
 
@@ -35,7 +35,7 @@ func _spare_layer():
 	var taken = 0
 	for node in _level.descendants(_level.tree.root):
 		if _level.is_collider(node):
-			taken |= node.collision_layer
+			taken |= _rig.space.layer_of(node)
 	var layer = HIGHEST_LAYER
 	while layer & taken:
 		layer >>= 1

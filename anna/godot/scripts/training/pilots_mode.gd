@@ -3,9 +3,9 @@
 const Wire = preload("../wire.gd")
 const Hazards = preload("hazards.gd")
 const Pilot = preload("../bodies/pilot.gd")
-const Rig = preload("../bodies/rig.gd")
 const ShippedPilot = preload("shipped_pilot.gd")
 const View = preload("view.gd")
+const View2D = preload("view_2d.gd")
 
 const ROW_WIDTH = 5  # the pilot, then its controls or its pose
 const GOAL_WIDTH = 4
@@ -23,7 +23,7 @@ var _controls
 func _init(godot, wire, level, setup):
 	_wire = wire
 	_repeat = int(setup.repeat)
-	_rig = Rig.new(godot, level.stage, setup.body)
+	_rig = godot.space.Rig.new(godot, level.stage, setup.body)
 	_hazards = Hazards.new(level, _rig)
 	for row in int(setup.count):
 		if setup.get("shipped"):
@@ -31,7 +31,7 @@ func _init(godot, wire, level, setup):
 		else:
 			_pilots.append(Pilot.new(godot, _rig, setup.body, 1.0 / setup.tick_rate))
 	if setup.window:
-		_view = View.new(godot, level, setup.body, _pilots)
+		_view = (View2D if _rig.space.IS_2D else View).new(godot, level, setup.body, _pilots)
 
 
 func tick():

@@ -22,13 +22,13 @@ func mount(character):
 	node.policy.sample = _shipped.sample
 	node.policy.set_seed(int(_shipped["seed"]) + _episodes)
 	character.body.add_child(node)
-	node.teleport(character.feet, character.yaw)
+	node.teleport(_godot.space.outward(character.feet), character.yaw)
 	_nodes[character] = node
 	_episodes += 1
 
 
 func aim(character, goal):
-	_nodes[character].set_target(goal)
+	_nodes[character].set_target(_godot.space.outward(goal))
 
 
 func watch(character):

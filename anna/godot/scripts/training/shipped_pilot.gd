@@ -23,13 +23,13 @@ func _init(godot, rig, level, setup, row):
 
 func place(at, facing):
 	_node.stop()
-	_node.teleport(at, facing)
+	_node.teleport(_rig.space.outward(at), facing)
 	hazard = false
 	_watch()
 
 
 func aim(goal):
-	_node.set_target(goal)
+	_node.set_target(_rig.space.outward(goal))
 
 
 func tick(_forward, _right, _turn, _jump):
@@ -39,12 +39,11 @@ func tick(_forward, _right, _turn, _jump):
 
 
 func sense(row):
-	for value in [feet.x, feet.y, feet.z, yaw, -_node.velocity.y, _node.is_on_floor(), hazard]:
+	for value in [feet.x, feet.y, feet.z, yaw, -_rig.space.inward(_node.velocity).y, _node.is_on_floor(), hazard]:
 		row.append(float(value))
 	_rig.look(feet, yaw, row)
 
 
 func _watch():
-	var pose = _node.global_transform
-	feet = pose.origin
-	yaw = atan2(pose.basis.z.x, pose.basis.z.z)
+	feet = _rig.space.origin_of(_node)
+	yaw = _node._pilot.yaw

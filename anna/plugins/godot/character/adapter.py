@@ -52,7 +52,7 @@ def write_adapter(project: Project, character: Path) -> Path:
     _write(path, header + adapter_script(guessed, project.major))
     guesses = _in_words(guessed)
     log.info("Guessed how %s is steered:\n%s", character.name, "\n".join(f"  {line}" for line in guesses))
-    if "forward" not in guessed.actions:
+    if ("right" if guessed.is_2d else "forward") not in guessed.actions:
         log.warning("No input action seems to move %s. Finish drive() in %s.", character.name, path)
     return path
 
@@ -97,7 +97,9 @@ def _drive(guessed: Guess, major: int) -> list[str]:
         lines.append(f"controls.press_axis({left}, {right}, stick.x)")
     if "forward" in actions:
         lines.append(f"controls.press_axis({forward}, {back}, stick.y)")
-    else:
+    elif guessed.is_2d and "right" not in actions:
+        lines.append('# controls.press_axis("move_left", "move_right", stick.x)')
+    elif not guessed.is_2d:
         lines.append('# controls.press_axis("move_forward", "move_back", stick.y)')
     return lines + [f"controls.press({actions[r]}, controls.{r})" for r in ("sprint", "jump") if r in actions]
 
@@ -111,9 +113,9 @@ def _in_words(guessed: Guess) -> list[str]:
         turning = f"To turn, anna rotates {_called(guessed.turned)}, as a mouse would."
     else:
         turning = "Nothing of it needs turning: anna tilts the stick the way that the agent faces."
+    frame = _called("." if guessed.turns_with_keys else guessed.frame)
     return [
-        f"It moves with {moves}, relative to {_called('.' if guessed.turns_with_keys else guessed.frame)}.",
-        turning,
+        *([f"It moves with {moves}."] if guessed.is_2d else [f"It moves with {moves}, relative to {frame}.", turning]),
         *(
             f"It {role}s with {actions[role]}." if role in actions else f"It has no action to {role}."
             for role in ("jump", "sprint")

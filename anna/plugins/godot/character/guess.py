@@ -14,6 +14,7 @@ VIEWPORT_CAMERA = ":camera"  # stands for the viewport's camera; no real node pa
 VARIABLE = ":var "  # prefix for the name of a script variable that the level sets to a node
 
 _BODIES = ("CharacterBody3D", "KinematicBody", "RigidBody3D", "RigidBody")
+_BODIES_2D = ("CharacterBody2D", "KinematicBody2D", "RigidBody2D")
 _CAMERAS = ("Camera3D", "Camera", "ClippedCamera", "InterpolatedCamera")
 _MOUSE_TURN = re.compile(
     r"^\s*(?:(\S+?)\.)?(?:rotate_y\(|rotate\(Vector3\.UP|rotation(?:_degrees)?\.y\s*[-+]=).*relative\.x",
@@ -37,18 +38,19 @@ class Guess:
     turned: str | None  # the node that the agent turns, as the mouse would
     frame: str | None  # the node that movement is relative to; None for the world
     analogue: bool
+    is_2d: bool = False
 
     @property
     def turns_with_keys(self) -> bool:
-        return self.turned is None and {"turn left", "turn right"} <= self.actions.keys()
+        return not self.is_2d and self.turned is None and {"turn left", "turn right"} <= self.actions.keys()
 
 
 def guess(project: Project, character: Path) -> Guess:
     nodes = SceneReader(project).nodes(character)
-    body = next((path for path, node in nodes.items() if node.type in _BODIES), None)
+    body = next((path for path, node in nodes.items() if node.type in _BODIES + _BODIES_2D), None)
     if body is None and nodes and all(node.type for node in nodes.values()):
         raise InputError(
-            f"{project.res_path(character)} has no 3D character body or rigid body.",
+            f"{project.res_path(character)} has no character body or rigid body.",
             "Name the scene of the character itself.",
         )
     body = body or "."
@@ -58,6 +60,10 @@ def guess(project: Project, character: Path) -> Guess:
     camera = next((path for path, node in nodes.items() if node.type in _CAMERAS), None)
     own_code = _code_of(nodes[body]) if body in nodes else ""
     analogue = bool(_ANALOGUE.search(code))
+    if body in nodes and nodes[body].type in _BODIES_2D:
+        if "jump" not in actions and "forward" in actions and "is_on_floor" in code:
+            actions["jump"] = actions.pop("forward")  # it jumps with the key for up
+        return Guess(actions, None, None, analogue, is_2d=True)
 
     frame: str | None = None
     if turned == body or (turned is None and (_OWN_BASIS.search(own_code) or _OWN_YAW.search(own_code))):

@@ -2,8 +2,10 @@
 
 import math
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
 
 from anna import InputError
 from anna.godot.bridge.characters import Character, start_character_session
@@ -12,6 +14,8 @@ from anna.godot.player.actions import input_map
 from anna.godot.player.ground import UnmeasurableError
 from anna.godot.player.movement import SLOWEST_TURN, Measurement
 from anna.godot.player.session import PlayerSession
+from anna.godot.player.viewing import USUAL, as_asked, view_of_body
+from anna.nav.levels.view import IN_3D, View
 from anna.toolkit import unknown_name
 
 ADAPTER_VERSION = 1
@@ -27,18 +31,18 @@ class Measures:
     lift: float  # `lift` and `dead_zone` are as in `Gait`
     dead_zone: float
     many_bodies: bool
+    view: View = IN_3D  # as the body shows it; `pilot` is in its unit
 
 
-def measure_character(launch: Launch, character: Character, edit: str = "") -> Measures:
-    """Measure the character in Godot. `edit` replaces the default hint on how to fix its adapter."""
-    try:
-        session = start_character_session(launch, character, _ALTITUDE + 5)
-    except InputError as error:
-        if character.adapter in error.output:
-            error.cause = f"The adapter {character.adapter} has errors."
-        elif "character_spawner.gd" in error.output or character.scene in error.output:
-            error.cause = f"The character {character.scene} has errors."
-        raise
+def measure_character(launch: Launch, character: Character, edit: str = "", view: str = "3d") -> Measures:
+    """Measure the character in Godot. `edit` replaces the default hint on how to fix its adapter.
+
+    `view` is as `bake` takes it.
+    """
+    if view != "3d":
+        with closing((session := _start(replace(launch, view=USUAL), character)).game):
+            launch = replace(launch, view=as_asked(view_of_body(session) or USUAL, view))
+    session = _start(launch, character)
     checked = _CheckedMeasurement(session, character, edit or f"Edit drive() in {character.adapter}.")
     try:
         with closing(session.game):
@@ -51,6 +55,17 @@ def measure_character(launch: Launch, character: Character, edit: str = "") -> M
     return measures
 
 
+def _start(launch: Launch, character: Character) -> PlayerSession:
+    try:
+        return start_character_session(launch, character, _ALTITUDE + 5)
+    except InputError as error:
+        if character.adapter in error.output:
+            error.cause = f"The adapter {character.adapter} has errors."
+        elif "character_spawner.gd" in error.output or character.scene in error.output:
+            error.cause = f"The character {character.scene} has errors."
+        raise
+
+
 class _CheckedMeasurement:
     def __init__(self, session: PlayerSession, character: Character, edit: str) -> None:
         self._session = session
@@ -60,7 +75,7 @@ class _CheckedMeasurement:
     def measure(self) -> Measures:
         facts = self._session.describe()
         self._check_declarations(facts)
-        turns_itself = "heading" in facts["methods"]
+        turns_itself = "heading" in facts["methods"] and not self._session.view.is_2d
         inputs = {role: [role] for role in ("forward", "jump", "sprint")} | {"left": ["left"] * turns_itself}
         measurement = Measurement(self._session, inputs, _ALTITUDE)
         size = self._land(measurement, facts)
@@ -75,7 +90,7 @@ class _CheckedMeasurement:
                 f"{self._character.scene} cannot be measured: {error}.",
                 "anna navigates with characters that walk.",
             ) from error
-        return Measures(pilot, self._session.lift, dead_zone, self._check_actions())
+        return Measures(pilot, self._session.lift, dead_zone, self._check_actions(), self._session.view)
 
     def check_adapter_ran(self) -> None:
         adapter, session = self._character.adapter, self._session
@@ -93,7 +108,8 @@ class _CheckedMeasurement:
             )
         if not facts["has_body"]:
             raise InputError(
-                f"{scene} has no 3D character body or rigid body.", "Name the scene of the character itself."
+                f"{scene} has no {'2D' if self._session.view.is_2d else '3D'} character body or rigid body.",
+                "Name the scene of the character itself, and a level of as many dimensions.",
             )
         if not facts.get("shape"):
             raise InputError(
@@ -126,10 +142,11 @@ class _CheckedMeasurement:
                 "anna navigates with characters that walk. Check its gravity and its collision mask.",
             ) from error
         shape = facts["shape"]
-        top = shape["feet"][1] + shape["height"] - facts["origin"][1]
+        view = self._session.view
+        top = shape["height"] - float(np.subtract(facts["origin"], shape["feet"]) @ view.up)
         return {
-            "radius": round(shape["radius"], 2),
-            "height": round(top + self._session.lift, 2),
+            "radius": round(shape["radius"] * view.pixels, 2),
+            "height": round((top + self._session.lift) * view.pixels, 2),
             "collision_mask": int(shape["collision_mask"]) % 2**32,
         }
 

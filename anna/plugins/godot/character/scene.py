@@ -16,8 +16,10 @@ from anna.godot.bridge.launch import Launch, shell_line
 from anna.godot.bridge.pilots import GodotPilots
 from anna.godot.engines import Engine
 from anna.godot.projects.scene_text import SceneReader
-from anna.nav.episodes.body import in_words, make_body
+from anna.nav.episodes.body import in_words, like_player, make_body
+from anna.nav.episodes.units import in_metres
 from anna.nav.level import Level
+from anna.nav.levels.view import IN_3D, View
 from anna.nav.pilot import sense_width
 from anna.nav.settings import PilotSettings
 from anna.nav.task import Rules, Task
@@ -41,7 +43,7 @@ _BASELINE_EPISODES = 20  # if each process holds only one character
 _MOVEMENT = ("walk_speed", "sprint_speed", "jump_height")
 _TOLERANCE = 0.2
 # Measurements that are dropped if `godot.pilot.measure` is off.
-_OPTIONAL = ("acceleration", "air_control", "air_jumps", "air_jump_height")
+_OPTIONAL = ("acceleration", "air_control", "air_jumps", "air_jump_height", "jump_cut")
 
 
 class CharacterScene(LevelScene):
@@ -109,27 +111,34 @@ class CharacterScene(LevelScene):
 
     @property
     def gait(self) -> Gait:
-        speeds = self._pilot.model_dump(include={"walk_speed", "sprint_speed", "turn_speed"})
-        return Gait(**speeds, lift=self.measures.lift, dead_zone=self.measures.dead_zone)
+        view = self.rules.level.view
+        lift = self.measures.lift * self.measures.view.pixels / view.pixels
+        speeds = in_metres(self._pilot, view).model_dump(include={"walk_speed", "sprint_speed", "turn_speed"})
+        return Gait(**speeds, lift=lift, dead_zone=self.measures.dead_zone)
 
     def _measure(self, engine: Engine) -> Measures:
-        unseen = replace(self._launch(engine), window=False, real_time=False, attach=False, port=None)
+        unseen = replace(self._launch(engine, IN_3D), window=False, real_time=False, attach=False, port=None)
         if not self._guess:
-            return measure_character(unseen, self.character)
+            return measure_character(unseen, self.character, view=self._source.view)
         init = shell_line(["anna", "init", "--character", self.character.scene])
         edit = f"anna guessed how it is steered. Write that adapter with `{init}`, and edit its drive()."
-        return measure_character(unseen, self.character, edit)
+        return measure_character(unseen, self.character, edit, self._source.view)
 
     def _pilot_for(self, level: Level) -> PilotSettings:
         log.info("%s", self._in_words(self._pilot), extra=ONCE)
         return self._pilot
 
-    def _launch(self, engine: Engine) -> Launch:
-        launch = super()._launch(engine)
+    def _size(self) -> tuple[float | None, float | None]:
+        return self._pilot.height, self._pilot.radius
+
+    def _launch(self, engine: Engine, view: View) -> Launch:
+        launch = super()._launch(engine, view)
         is_bundled = self._source.file is None
         return replace(launch, project=self._project, scene=self.character.scene) if is_bundled else launch
 
     def _read_level(self, engine: Engine | None) -> Level:
+        if self._source.view == "2d":  # the level may have no player to tell by
+            self._source = replace(self._source, view=self.measures.view.name)
         return replace(super()._read_level(engine), tick_rate=self._project.tick_rate)
 
     def _open_games(self, engine: Engine, rules: Rules) -> None:
@@ -140,7 +149,7 @@ class CharacterScene(LevelScene):
         in_each = {"godot.agents_per_game": bodies} if self.measures.many_bodies else {}
         self.knobs = {"num_envs": group_count * each, **in_each}
         games = start_character_games(
-            [self._launch(engine)] * (group_count * each),
+            [self._launch(engine, rules.level.view)] * (group_count * each),
             self.character,
             rules.body,
             self.gait,
@@ -185,12 +194,12 @@ class CharacterScene(LevelScene):
         given = chosen.model_dump(exclude_unset=True, exclude_none=True)
         measures = {k: v for k, v in self.measures.pilot.items() if chosen.measure or k not in _OPTIONAL}
         for name in _MOVEMENT:
-            measured = measures[name]
-            if name in given and not math.isclose(given[name], measured, rel_tol=_TOLERANCE):
+            measured = measures.get(name, 0.0)
+            if name in given.keys() & measures.keys() and not math.isclose(given[name], measured, rel_tol=_TOLERANCE):
                 hint = f"Paths may not fit it: use --set godot.pilot.{name}={measured:g}."
                 log.warning("The character's %s is not %g. %s", name, given[name], hint, extra=ONCE)
         try:
-            return PilotSettings.model_validate({**measures, **given})
+            return like_player(PilotSettings.model_validate({**measures, **given}), {}, self.measures.view)
         except ValidationError as error:
             name, value = str(error.errors()[0]["loc"][0]), error.errors()[0]["input"]
             raise InputError(
@@ -199,4 +208,4 @@ class CharacterScene(LevelScene):
             ) from error
 
     def _in_words(self, pilot: PilotSettings) -> str:
-        return f"{self.character.scene} {in_words(pilot, make_body(pilot))}."
+        return f"{self.character.scene} {in_words(pilot, make_body(pilot, view=self.measures.view))}."

@@ -13,6 +13,7 @@ from anna import Exported, ExportJob, ExportTrial, InputError, MisfitError, Obse
 from anna.godot.engines import Engine, NoEngineError
 from anna.godot.project import Project, find_project
 from anna.godot.scene_kind import ExportNode
+from anna.nav.episodes.layout import ROUTE_2D, layout_of
 from anna.plugins.godot.export.engine_policy import engine_of, engine_policy
 from anna.plugins.godot.export.folder import LAYOUTS, RECORD, folder_of, is_marked, marked, record
 from anna.plugins.godot.export.model_script import PackedModel
@@ -29,6 +30,8 @@ _FRAME_SECONDS = 1 / 60
 def export(job: ExportJob) -> Exported:
     kind, folder = kind_of_model(job.manifest, job.extensions), folder_of(job.out)
     node = kind.node if kind and kind.node else POLICY_ALONE
+    if node.in_2d and layout_of(job.manifest["about"]) == ROUTE_2D:
+        node = node.in_2d
     project = find_project(folder)
     model_script = _model_script(job, node)
     majors = _generations(job, project)
@@ -50,7 +53,8 @@ def export(job: ExportJob) -> Exported:
             missing.append(major)
     names = {"model.gd", GUESSED_ADAPTER, MAP, RECORD, *POLICY_SCRIPTS, *node.scripts}
     names |= {script.name for script in ROUTE_SCRIPTS.glob("*.gd")}
-    names |= {name for each in KINDS if each.node for name in each.node.scripts}
+    nodes = [either for each in KINDS if each.node for either in (each.node, each.node.in_2d) if either]
+    names |= {name for each in nodes for name in each.scripts}
     usage = node.usage.format(project.res_path(entry) if project else node.entry)
     return Exported(
         files=files,

@@ -14,6 +14,7 @@ from anna.nav.task import Rules
 
 _DETOUR, _SPARE = 2.0, 30.0  # a leap is needless if another way is at most 2 times as long, plus 30 m
 _LEAST_AREA = 12.0  # square metres; a smaller floor matters only as a way on, or for a target
+_LEAST_LENGTH = 2.5  # the same from the side, in metres
 _SAME_SPOT = 2.5  # metres between the ends of two leaps that are each other's way back
 
 
@@ -72,7 +73,8 @@ def _lead_somewhere(rules: Rules, floors: np.ndarray, leaps: np.ndarray) -> np.n
     """Return a mask of the leaps that have no end on a small dead end, such as the top of a crate."""
     roadmap, ends = rules.roadmap, floors[leaps]
     nodes = np.bincount(floors[roadmap.places[: len(roadmap.grid.points)]], minlength=floors.max() + 1)
-    matters = nodes * roadmap.grid.cell**2 >= _LEAST_AREA
+    is_side, cell = rules.level.view.is_side, roadmap.grid.cell
+    matters = nodes * cell >= _LEAST_LENGTH if is_side else nodes * cell**2 >= _LEAST_AREA
     for target in rules.routes.targets:
         matters[floors[last_points(roadmap, target)]] = True
     matters[floors[roadmap.places[rules.routes.reach.spawns]]] = True

@@ -1,7 +1,6 @@
 """What a navigator's export holds that depends on its model's layout, its body and its level."""
 
 import logging
-import math
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,13 @@ from gymnasium import spaces
 
 from anna import ExportJob, InputError
 from anna.godot.bridge.pilots import body_for_game
-from anna.nav.episodes.body import make_body
+from anna.nav.episodes.body import like_player, make_body
 from anna.nav.episodes.controls import Controls
-from anna.nav.episodes.layout import ROUTE, layout_of
+from anna.nav.episodes.layout import NAVIGATION, ROUTE_2D, layout_of
 from anna.nav.episodes.route_observation import REAR_RAYS, pace_of, traits
+from anna.nav.episodes.units import in_metres
 from anna.nav.levels.platforms import platforms_of
+from anna.nav.levels.view import IN_3D, View
 from anna.nav.pilot import Body
 from anna.nav.settings import PilotSettings, TaskSettings
 from anna.nav.task import Rules
@@ -42,22 +43,26 @@ def rules_of(job: ExportJob) -> Rules | None:
 def constants(job: ExportJob) -> dict[str, Any]:
     about = job.manifest["about"]
     # A model of generated levels has had many bodies, so it gets the stock one.
-    pilot = PilotSettings.model_validate(about.get("pilot", {}))
-    body = about.get("body") or body_for_game(make_body(pilot))
-    controls = Controls(pilot)
+    stock = View("side", 32.0) if layout_of(about) == ROUTE_2D else IN_3D
+    view = View(**about["body"].get("view", {})) if about.get("body") else stock
+    given = like_player(PilotSettings.model_validate(about.get("pilot", {})), {}, view)
+    body = about.get("body") or body_for_game(make_body(given, view=view))
+    controls, pilot = Controls(given, view), in_metres(given, view)
+    goal_radius = about.get("goal_radius", TaskSettings().goal_radius)
     is_discrete = isinstance(controls.space, spaces.Discrete)
     shared = {
         "TICK_RATE": job.manifest["tick_rate"] or _USUAL_TICK_RATE,
         "BODY": body,
         "COLLISION_MASK": body["collision_mask"],
-        "GOAL_RADIUS": about.get("goal_radius", TaskSettings().goal_radius),
+        "GOAL_RADIUS": goal_radius,
+        "ARRIVAL_RADIUS": goal_radius * view.pixels,
         "GOALS_ALOFT": about.get("goals_aloft", False),
         "WALK_SPEED": pilot.walk_speed,
         "SPRINT_SPEED": pilot.sprint_speed,
-        "TURN_SPEED": math.radians(pilot.turn_speed),
+        "TURN_SPEED": controls.turn,
         "MOVES": controls(np.arange(spaces.flatdim(controls.space))) if is_discrete else [],
     }
-    if layout_of(about) == ROUTE:
+    if layout_of(about) != NAVIGATION:
         if not rules_of(job):
             _keep_earlier_map(job)
             log.warning(
@@ -70,7 +75,7 @@ def constants(job: ExportJob) -> dict[str, Any]:
 
 def course_scripts(job: ExportJob, major: int) -> dict[str, str]:
     """course.gd, which gives wayfinder.gd the goal and the observation, and the scripts that it needs."""
-    if layout_of(job.manifest["about"]) != ROUTE:
+    if layout_of(job.manifest["about"]) == NAVIGATION:
         return {"course.gd": (SCRIPTS / "coordinates_course.gd").read_text("utf-8")}
     scripts = {script.name: script.read_text("utf-8") for script in sorted(ROUTE_SCRIPTS.glob("*.gd"))}
     return scripts | {MAP: map_script(rules_of(job), major)}
@@ -87,7 +92,7 @@ def _keep_earlier_map(job: ExportJob) -> None:
 
 
 def _route_constants(described: dict[str, Any], speed: float) -> dict[str, Any]:
-    body = Body(**{name: value for name, value in described.items() if name != "actors"})
+    body = Body(**{name: value for name, value in described.items() if name not in ("actors", "view")})
     rays = [ray for number, ray in enumerate(body.rays) if number not in REAR_RAYS]
     return {
         "BODY": described | {"rays": rays},

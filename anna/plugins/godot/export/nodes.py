@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -60,33 +62,38 @@ def _sync_constants(job: ExportJob) -> dict[str, Any]:
     return {**_agent_constants(job), "POLICIES": job.manifest["about"]["policies"]}
 
 
-_WAYFINDING = {
-    **{name: SCRIPTS / name for name in ("wayfinder.gd", "navigation.gd", "sight.gd", "watchdog.gd")},
-    "navigator_base.gd": SCRIPTS / "navigator_base{major}.gd",
-    **{name: _BODIES / name for name in ("rig.gd", "actors.gd")},
-    "godot.gd": TRAINING_SCRIPTS / "godot{major}.gd",
-}
+def _navigator(usage: str, scripts: Mapping[str, Path], **rest: Any) -> ExportNode:
+    """`usage` has DIMENSIONS in place of 2D or 3D."""
+    shared = {
+        **{name: SCRIPTS / name for name in ("wayfinder.gd", "navigation.gd", "sight.gd", "watchdog.gd")},
+        "actors.gd": _BODIES / "actors.gd",
+        "godot.gd": TRAINING_SCRIPTS / "godot{major}.gd",
+        **scripts,
+    }
+    own_2d = {name: _BODIES / name for name in ("rig_2d.gd", "legs_2d.gd")}
+    own_2d |= {"space.gd": _BODIES / "space_2d.gd", "navigator_base.gd": SCRIPTS / "navigator_2d_base{major}.gd"}
+    own = {"rig.gd": _BODIES / "rig.gd", "space.gd": _BODIES / "space_3d.gd"}
+    own |= {"navigator_base.gd": SCRIPTS / "navigator_base{major}.gd"}
+    node = partial(ExportNode, entry="navigator.gd", plays_in_eval=True, **rest)
+    in_2d = node(usage=usage.replace("DIMENSIONS", "2D"), scripts=shared | own_2d)
+    return node(usage=usage.replace("DIMENSIONS", "3D"), scripts=shared | own, in_2d=in_2d)
+
 
 POLICY_ALONE = ExportNode(entry="policy.gd", usage="load {}, call new(), and give act() each observation.")
-NAVIGATOR = ExportNode(
-    entry="navigator.gd",
-    usage="attach {} to a 3D node, give the node a mesh, and call set_target().",
-    scripts={**_WAYFINDING, "navigator.gd": SCRIPTS / "navigator.gd", "pilot.gd": _BODIES / "pilot.gd"},
+NAVIGATOR = _navigator(
+    "attach {} to a DIMENSIONS node, give the node something to show, and call set_target().",
+    {"navigator.gd": SCRIPTS / "navigator.gd", "pilot.gd": _BODIES / "pilot.gd"},
     constants=_navigation_constants,
     generated=_course,
-    plays_in_eval=True,
 )
-CHARACTER_NAVIGATOR = ExportNode(
-    entry="navigator.gd",
-    usage="give the character's body a 3D node as a child, attach {} to that, and call set_target().",
-    scripts={
-        **_WAYFINDING,
+CHARACTER_NAVIGATOR = _navigator(
+    "give the character's body a DIMENSIONS node as a child, attach {} to that, and call set_target().",
+    {
         "navigator.gd": SCRIPTS / "character_navigator.gd",
         **{name: _BODIES / name for name in ("character.gd", "character_controls.gd")},
     },
     constants=_character_constants,
     generated=_course_and_adapter,
-    plays_in_eval=True,
 )
 BRAIN = ExportNode(
     entry="brain.gd",

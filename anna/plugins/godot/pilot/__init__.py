@@ -1,10 +1,12 @@
 """The pilot: anna's capsule that learns to reach goals in any level, in Godot or in anna's simulation."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from anna import ModelSpec
+from anna.godot.projects.dimensions import is_2d
 from anna.godot.scene_kind import SceneQuery
 
 PRETRAINED = ModelSpec(
@@ -14,6 +16,14 @@ PRETRAINED = ModelSpec(
     misfit_hint="It only walks Godot levels, with discrete controls. Name a level with --scene, "
     "and add --set plays=pilot if the level has agents of its own.",
 )
+PRETRAINED_2D = replace(
+    PRETRAINED,
+    name="pretrained-2d",
+    summary="The same for 2D. On a 2D level, `pretrained` means this one.",
+    file=PRETRAINED.file.with_name("pretrained_2d.npz"),
+    variant_of=PRETRAINED.name,
+)
+BUNDLED_VIEWS = {"side-view": "side", "top-down": "top-down"}  # the other bundled levels are 3D
 
 _DECISIONS_A_SECOND = 15
 RECOMMENDED = {
@@ -45,6 +55,14 @@ FINE_TUNING = {
 # Only `anna harness` has default targets for facing the goal. This penalty slows the agent down.
 # The pretrained pilot runs where it looks, and does not unlearn that.
 IN_HARNESS = {"godot.task.aim_penalty": 1.5, "from_scratch": True}
+
+
+def view_of(query: SceneQuery) -> str:
+    """What is known before a level runs: "3d", "side" or "top-down", or "2d" for either of the last two."""
+    asked = query.settings.view
+    if not query.project:
+        return BUNDLED_VIEWS.get(query.name, "3d")
+    return asked if asked != "auto" else "2d" if is_2d(query.project, query.path) else "3d"
 
 
 def recommended_for(query: SceneQuery) -> Mapping[str, Any]:

@@ -22,6 +22,7 @@ class Geometry(BaseModel):
     digest: str  # of the bake
     files: str = ""  # a hash of the files that the level depends on
     ignore: list[str] = []
+    view: str = "3d"
 
 
 def geometry_of(source: LevelSource, ignore: Sequence[str], baked: Level) -> dict[str, Any]:
@@ -29,7 +30,7 @@ def geometry_of(source: LevelSource, ignore: Sequence[str], baked: Level) -> dic
         return Geometry(level=source.name, digest=_bundled_digest(source.name)).model_dump()
     level = project.res_path(Path(source.name))
     files = content_hash(project, level)
-    return Geometry(level=level, digest=baked.digest(), files=files, ignore=list(ignore)).model_dump()
+    return Geometry(level=level, digest=baked.digest(), files=files, ignore=list(ignore), view=source.view).model_dump()
 
 
 def memorises_its_level(about: Mapping[str, Any]) -> bool:
@@ -62,7 +63,7 @@ def _change(then: Geometry, source: LevelSource) -> str:
         return ""
     if content_hash(project, then.level) == then.files:
         return ""
-    if baked := cached_bake(project, then.level, then.ignore):
+    if baked := cached_bake(project, then.level, then.ignore, then.view):
         return changed if baked.digest() != then.digest else ""
     return f"The level {then.level} may have changed since the model was made for it: its files have."
 

@@ -23,6 +23,14 @@ _HEADINGS = {
 }
 
 
+def introduce_view(level: Level, *, is_asked: bool) -> None:
+    if not level.view.is_2d:
+        return
+    seen, other = ("the side", "top-down") if level.view.is_side else ("above", "side")
+    hint = "" if is_asked else f" If not, add --view {other}."
+    log.info("The level is 2D, seen from %s.%s", seen, hint, extra=ONCE)
+
+
 def introduce_level(level: Level, ignore: Sequence[str]) -> None:
     if level.removed:
         log.info("Removed from the level: %s.", ", ".join(level.removed), extra=ONCE)
@@ -50,5 +58,7 @@ def introduce_pilot(level: Level, pilot: PilotSettings) -> None:
     elif level.movement:
         other = [name for name, value in level.movement.items() if getattr(pilot, name) != value]
         but = f" but for the {', '.join(other)} that you or the model set," if other else ""
-        words = in_words(pilot, make_body(pilot, level.player))
+        words = in_words(pilot, make_body(pilot, level.player, level.view))
         log.info("Like the level's player,%s the pilot %s.", but, words, extra=ONCE)
+    if level.view.is_2d and not level.movement:
+        log.info("The pilot %s.", in_words(pilot, make_body(pilot, level.player, level.view)), extra=ONCE)

@@ -69,6 +69,11 @@ class ManyLevels(LevelScene):
         context = _for_any_body(first)
         super().__init__(context)
         self._parts = [_part(context, name, number) for number, name in enumerate(names)]
+        if odd := [part.context.name for part in self._parts if part.layout != first.layout]:
+            raise InputError(
+                f"One model cannot play both 2D and 3D levels, such as {first.context.name} and {odd[0]}.",
+                "Give --also only levels of the same kind as the first.",
+            )
         self._scores: list[dict[str, Any]] = []
         # Only what the user chose is pinned, so that each level keeps its own player's measures.
         chosen = context.settings.pilot.model_dump(exclude_unset=True, exclude_none=True)
@@ -88,7 +93,7 @@ class ManyLevels(LevelScene):
         for part in parts:
             self._start(part)
         self.tasks = [task for part in parts for task in part.tasks]
-        self._controls = [Controls(part._plan[1]) for part in parts for _ in part.tasks]
+        self._controls = [Controls(part._plan[1], part.rules.level.view) for part in parts for _ in part.tasks]
         self.about = {**first.about, "levels": [part.context.name for part in self._parts]}
         self.stand_in = next((part.stand_in for part in parts if part.stand_in), None)
         self.engine = "twin" if self.stand_in else "godot"

@@ -14,6 +14,8 @@ from anna.nav.episodes.body import like_player
 from anna.nav.episodes.controls import Controls
 from anna.nav.episodes.layout import LAYOUTS, NAVIGATION, ROUTE, ROUTE_2D, Layout, layout_of, observation_space
 from anna.nav.level import Level
+from anna.nav.levels.outlines import rescaled
+from anna.nav.levels.view import View
 from anna.nav.paths.targets import with_targets
 from anna.nav.scene import NavigationScene
 from anna.nav.settings import PilotSettings
@@ -21,7 +23,7 @@ from anna.nav.task import Rules, Task
 from anna.plugins.godot import placement
 from anna.plugins.godot.names import warn_if_shadowing
 from anna.plugins.godot.pilot.geometry import geometry_of, memorises_its_level
-from anna.plugins.godot.pilot.introduction import introduce_level, introduce_pilot
+from anna.plugins.godot.pilot.introduction import introduce_level, introduce_pilot, introduce_view
 from anna.plugins.godot.pilot.source import LevelSource
 from anna.plugins.godot.preflight import ProjectScene
 from anna.plugins.godot.settings import GodotSettings
@@ -29,8 +31,9 @@ from anna.plugins.godot.settings import GodotSettings
 _NEVER_MEASURED = ("controls", "measure", "interacts")
 
 
-def _pins(pilot: PilotSettings) -> dict[str, Any]:
-    return {f"godot.pilot.{name}": value for name, value in pilot.model_dump(exclude_none=True).items()}
+def _pins(pilot: PilotSettings, *, exclude_unset: bool = False) -> dict[str, Any]:
+    values = pilot.model_dump(exclude_none=True, exclude_unset=exclude_unset)
+    return {f"godot.pilot.{name}": value for name, value in values.items()}
 
 
 def layout_in(context: SceneContext, *, is_2d: bool) -> Layout:
@@ -69,17 +72,19 @@ class LevelScene(NavigationScene, ProjectScene):
         self.context = context
         self._ignore = (*context.run.ignore, *also_ignore)
         self._settings: GodotSettings = context.settings
-        self._source = LevelSource(context.name)
+        self._source = LevelSource.of(context)
         self.level_file = self._source.file
         self._threads: ThreadPoolExecutor | None = None
         judged = context.purpose == "eval"
-        super().__init__(self._source.title, self._settings.pilot, judged=judged, layout=layout_in(context, is_2d=False))
-        self.pinned = {"action_repeat": context.run.action_repeat, **_pins(self._settings.pilot)}
+        pilot, is_2d = self._settings.pilot, self._source.view != "3d"
+        super().__init__(self._source.title, pilot, judged=judged, layout=layout_in(context, is_2d=is_2d))
+        # In 2D the defaults depend on the level's scale, which is not known yet.
+        self.pinned = {"action_repeat": context.run.action_repeat, **_pins(pilot, exclude_unset=is_2d)}
 
     def open_tasks(self) -> None:
         engine, pilot, rules = self._plan
         self.repeatable = not engine
-        self._controls = [Controls(pilot)]
+        self._controls = [Controls(pilot, rules.level.view)]
         self.pinned = {**self.pinned, **_pins(pilot)}
         self.about = {
             "task": "navigation",
@@ -111,9 +116,9 @@ class LevelScene(NavigationScene, ProjectScene):
 
     def _pilot_for(self, level: Level) -> PilotSettings:
         if not level.movement and self._chosen_pilot().measure:
-            pilot = self._settings.pilot
+            pilot = like_player(self._settings.pilot, {}, level.view)
         else:
-            pilot = like_player(self._chosen_pilot(), level.movement)
+            pilot = like_player(self._chosen_pilot(), level.movement, level.view)
         introduce_pilot(level, pilot)
         return pilot
 
@@ -124,6 +129,9 @@ class LevelScene(NavigationScene, ProjectScene):
         found = self._engine_if_installed()
         self.prepare()
         level = self.start_with_retries(found, self._read_level) if found else self._read_level(None)
+        self._source.check_collides(level)
+        level = self._to_scale(level)
+        introduce_view(level, is_asked=context.run.view == level.view.name)
         level, pilot = with_targets(level, context.run.target), self._pilot_for(level)
         level = level if pilot.interacts else level.frozen()
         introduce_level(level, context.run.ignore)
@@ -137,6 +145,16 @@ class LevelScene(NavigationScene, ProjectScene):
             hint = "Install Godot, or name it with --godot-bin, and run `anna eval`."
             self.stand_in = StandIn({"engine": "godot"}) if found else StandIn(None, hint)
         return engine, pilot, rules
+
+    def _to_scale(self, level: Level) -> Level:
+        """A 2D level's scale follows the pilot's size, where that is not the player's."""
+        height, radius = self._size()
+        is_sized = level.view.is_2d and (height or (radius and not level.player))
+        return rescaled(level, max(height or 0, 2 * (radius or 0))) if is_sized else level
+
+    def _size(self) -> tuple[float | None, float | None]:
+        pilot = self._chosen_pilot()
+        return pilot.height, pilot.radius
 
     def _engine_if_installed(self) -> Engine | None:
         context, run = self.context, self.context.run
@@ -169,7 +187,7 @@ class LevelScene(NavigationScene, ProjectScene):
         context, run = self.context, self.context.run
         self.engine = "godot"
         self.shows_window = placement.wants_window(context)
-        launch = self._launch(engine)
+        launch = self._launch(engine, rules.level.view)
         games, count = placement.godot_batch(context, rules.episode_limit)
         self.knobs = {"num_envs": games, "godot.agents_per_game": count}
         groups = launch_pilots(
@@ -183,7 +201,7 @@ class LevelScene(NavigationScene, ProjectScene):
         )
         self.tasks = [Task(pilots, rules, pilots.show_goals) for pilots in groups]
 
-    def _launch(self, engine: Engine) -> Launch:
+    def _launch(self, engine: Engine, view: View) -> Launch:
         context, run = self.context, self.context.run
         project, scene = self._source.locate(engine)
         return Launch(
@@ -195,6 +213,7 @@ class LevelScene(NavigationScene, ProjectScene):
             seed=BAKE_SEED,  # a procedural level must match the geometry that anna copied from it
             window=self.shows_window,
             real_time=self.shows_window and context.purpose == "eval",
+            view=view,
             port=run.port,
             attach=not run.launch,
             connect_timeout=self.ready_timeout,

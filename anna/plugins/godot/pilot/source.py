@@ -4,16 +4,20 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from anna import InputError, atomic_write, cache_dir
+from anna import InputError, SceneContext, atomic_write, cache_dir
 from anna.godot.baking.bake import bake, cached_bake
 from anna.godot.engines import Engine
 from anna.godot.project import Project, find_project
-from anna.nav.level import Level
+from anna.godot.projects.dimensions import likely_levels
+from anna.godot.scene_kind import SceneQuery
+from anna.nav.level import Level, Surface
 from anna.plugins.godot.names import BUNDLED
+from anna.plugins.godot.pilot import view_of
 
 LEVELS = Path(__file__).parent / "levels"
+_MOST_LISTED = 6
 PROJECT_FILES = {
     3: "config_version=4\n",
     4: 'config_version=5\n\n[physics]\n\n3d/physics_engine="Jolt Physics"\n',
@@ -23,6 +27,12 @@ PROJECT_FILES = {
 @dataclass(frozen=True)
 class LevelSource:
     name: str  # a bundled name, or the path of a scene in a project
+    view: str = "3d"  # as `bake` takes it
+
+    @classmethod
+    def of(cls, context: SceneContext) -> Self:
+        project = cls(context.name).own_project
+        return cls(context.name, view_of(SceneQuery(context.name, context.run, project=project)))
 
     @property
     def title(self) -> str:
@@ -46,13 +56,27 @@ class LevelSource:
         if project is None and not ignore:
             return Level.load(LEVELS / f"{self.name}.npz")
         if engine:
-            return bake(engine, *self.locate(engine), ignore, log_dir, **baking)
-        if project and (level := cached_bake(project, project.res_path(Path(self.name)), ignore)):
+            return bake(engine, *self.locate(engine), ignore, log_dir, view=self.view, **baking)
+        if project and (level := cached_bake(project, project.res_path(Path(self.name)), ignore, self.view)):
             return level
         wanted = f"Godot {project.major}" if project else "Godot"
         raise InputError(
             f"Godot has to read {self.title} once, and no engine for it was found.",
             f"Install {wanted}, or name it with --godot-bin or GODOT_BIN.",
+        )
+
+    def check_collides(self, level: Level) -> None:
+        """Refuse a scene that holds nothing to collide with, such as a menu."""
+        is_own = (level.surfaces & Surface.EDGE) != 0 if level.view.is_2d else True  # not an implied floor
+        if ((level.layers != 0) & is_own).any() or not (project := self.own_project):
+            return
+        others = [project.res_path(file) for file in likely_levels(project) if file.resolve() != self.file]
+        named = f" These look like levels: {', '.join(others[:_MOST_LISTED])}." if others else ""
+        own, other = ("2D", "3d") if level.view.is_2d else ("3D", "2d")
+        raise InputError(
+            f"{project.res_path(Path(self.name))} has no {own} collision at all, so there is no floor or wall in it.",
+            f"If it is a menu, name a level with --scene.{named}\nIf it is a level, give its ground a collision "
+            f"shape (for CSG, turn on use_collision), or add --view {other} if it is {other.upper()}.",
         )
 
 

@@ -1,4 +1,4 @@
-# Finds the way for the game's own character. Attach this to a 3D node that is a child of its body, and
+# Finds the way for the game's own character. Attach this to a node that is a child of its body, and
 # call `set_target`. It steers through the adapter, as training did, and only while it has a way to go.
 extends "wayfinder.gd"
 
@@ -16,21 +16,20 @@ var _stands_back = OS.get_environment("ANNA_BRIDGE_PORT") != ""  # a trainer has
 
 
 # Stands the body elsewhere, with the agent facing `yaw` radians to the left of -Z.
-func teleport(feet: Vector3, yaw: float = 0.0):
+func teleport(feet, yaw: float = 0.0):
 	if not _build():
 		return
 	_let_go()
 	_recover()
 	_start_afresh()
-	var turn = yaw - _pilot.yaw if _pilot.turns_itself else 0.0
-	var turned = _body.global_transform.basis.rotated(Vector3.UP, turn)
-	_body.global_transform = _godot.pose(turned, feet + Vector3.UP * Model.GAIT.lift)
+	_space.turn(_body, yaw - _pilot.yaw if _pilot.turns_itself else 0.0)
+	_space.put(_body, _space.inward(feet) + _space.up * Model.GAIT.lift)
+	velocity *= 0.0
 	for property in ["velocity", "linear_velocity"]:
-		if _body.get(property) is Vector3:
-			_body.set(property, Vector3())
+		if _space.is_point(_body.get(property)):
+			_body.set(property, velocity)
 	_pilot.take(_body, yaw)
-	_body_yaw = _yaw_of_body()
-	velocity = Vector3()
+	_body_yaw = _space.yaw_of(_body)
 
 
 # Runs by itself at the start of every physics tick, before the body's own script.
@@ -40,7 +39,7 @@ func advance(delta: float):
 	var before = _pilot.feet
 	_pilot.dt = delta
 	_pilot.feel()
-	velocity = (_pilot.feet - before) / delta
+	velocity = _space.outward(_pilot.feet - before) / delta
 	_note_stride(before)
 	if _has_fallen and _pilot.grounded:  # the game has put the body back
 		_recover()
@@ -84,20 +83,15 @@ func _let_go():
 	_pilot.tick(0.0, 0.0, 0.0, false)
 	_pilot.let_go()
 	if _pilot.is_present():
-		_body_yaw = _yaw_of_body()
+		_body_yaw = _space.yaw_of(_body)
 
 
 # Whoever turns the body in the meantime turns the agent.
 func _follow_turns():
-	var now = _yaw_of_body()
+	var now = _space.yaw_of(_body)
 	if not _pilot.turns_itself:
 		_pilot.yaw += now - _body_yaw
 	_body_yaw = now
-
-
-func _yaw_of_body() -> float:
-	var back = _body.global_transform.basis.z
-	return atan2(back.x, back.z)
 
 
 # False if it has nothing to steer.

@@ -1,5 +1,5 @@
-# A character that finds its own way. Attach this to a 3D node that stands on the floor, give the node
-# a mesh as a child, and call `set_target`. Its origin is its feet, and it faces -Z.
+# A character that finds its own way. Attach this to a node that stands on the floor, give the node a mesh
+# or a sprite as a child, and call `set_target`. Its origin is its feet. In 3D it faces -Z.
 extends "wayfinder.gd"
 
 const Pilot = preload("pilot.gd")
@@ -9,10 +9,10 @@ var _shown = null  # its transform as it last set it
 
 
 # Stands it at rest, facing `yaw` radians to the left of -Z.
-func teleport(feet: Vector3, yaw: float = 0.0):
+func teleport(feet, yaw: float = 0.0):
 	_build()
-	_pilot.place(feet, yaw)
-	velocity = Vector3()
+	_pilot.place(_space.inward(feet), yaw)
+	velocity *= 0.0
 	_recover()
 	_start_afresh()
 	_show()
@@ -43,11 +43,11 @@ func _tick():
 				_ticks_left = 1
 	_ticks_left -= 1
 	if _has_fallen:
-		velocity = Vector3()
+		velocity *= 0.0
 		return
 	var before = _pilot.feet
 	_pilot.tick(_controls[0], _controls[1], _controls[2], _controls[3] > 0.5)
-	velocity = (_pilot.feet - before) * Model.TICK_RATE
+	velocity = _space.outward(_pilot.feet - before) * Model.TICK_RATE
 	_note_stride(before)
 	_show()
 
@@ -63,19 +63,18 @@ func _take_pose():
 	var pose = global_transform
 	if _shown != null and pose == _shown:
 		return
+	var at: Vector3 = _space.origin_of(self)
 	if _decided_at != null:
-		_decided_at += pose.origin - _pilot.feet
-	if not pose.origin.is_equal_approx(_pilot.feet):
+		_decided_at += at - _pilot.feet
+	if not at.is_equal_approx(_pilot.feet):
 		if _has_fallen:
-			_pilot.place(pose.origin, _pilot.yaw)
-		_pilot.shift(pose.origin)
+			_pilot.place(at, _pilot.yaw)
+		_pilot.shift(at)
 		_recover()
-	_pilot.yaw = atan2(pose.basis.z.x, pose.basis.z.z)
+	_pilot.yaw = _space.yaw_of(self)
 	_shown = pose
 
 
 func _show():
-	var own_scale = scale
-	global_transform = _godot.pose(Basis(Vector3.UP, _pilot.yaw), _pilot.feet)
-	scale = own_scale
+	_space.show(self, _pilot.feet, _pilot.yaw)
 	_shown = global_transform

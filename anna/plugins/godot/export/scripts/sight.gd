@@ -7,6 +7,7 @@ var _stage
 var _body
 var _carrier
 var _ray
+var _point  # that the last ray hit
 var _overlooked = -1  # the followed node's id, or 0
 
 
@@ -46,7 +47,7 @@ func overlook(followed):
 func floor_below(point: Vector3, depth: float) -> Vector3:
 	var lift = Vector3.UP * _body.step_height / 2.0
 	if _hits(point + lift, Vector3.DOWN * depth - lift):
-		var ground = _ray.get_collision_point()
+		var ground = _point
 		if point.y - ground.y > _body.step_height:
 			return ground
 	return point
@@ -54,7 +55,7 @@ func floor_below(point: Vector3, depth: float) -> Vector3:
 
 # The floor at most `above` over a point and `below` under it, or null.
 func floor_within(point: Vector3, above: float, below: float):
-	return _ray.get_collision_point() if _hits(point + Vector3.UP * above, Vector3.DOWN * (above + below)) else null
+	return _point if _hits(point + Vector3.UP * above, Vector3.DOWN * (above + below)) else null
 
 
 func is_clear(from: Vector3, to: Vector3) -> bool:
@@ -77,10 +78,8 @@ func passes(from: Vector3, to: Vector3, goal: Vector3, radius: float) -> bool:
 
 
 func _hits(from: Vector3, reach: Vector3) -> bool:
-	_ray.transform.origin = from
-	_ray.set(_godot.RAY_REACH, reach)
-	_ray.force_raycast_update()
-	return _ray.is_colliding()
+	_point = _godot.space.cast(_ray, _godot.RAY_REACH, from, reach)
+	return _point != null
 
 
 func _below(node, type) -> Array:

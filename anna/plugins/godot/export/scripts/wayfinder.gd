@@ -12,17 +12,18 @@ const Course = preload("course.gd")
 const Godot = preload("godot.gd")
 const NavigationTask = preload("navigation.gd")
 const Policy = preload("policy.gd")
-const Rig = preload("rig.gd")
 const Sight = preload("sight.gd")
+const Space = preload("space.gd")
 const Watchdog = preload("watchdog.gd")
 
 const STANDING = [0.0, 0.0, 0.0, 0.0]
 const LEEWAY = 1.5  # in arrival radii: how far a reached node may stray before it is followed again
 
 var policy = Policy.new()
-var velocity = Vector3()  # metres a second, in the last tick
+var velocity = Vector2() if Space.IS_2D else Vector3()  # in the last tick
 
 var _godot = Godot.new()
+var _space = _make_space()
 var _rig
 var _pilot
 var _sight
@@ -43,10 +44,12 @@ var _slack: float = 0.25 * Model.SPRINT_SPEED + 1.0 + Model.BODY.height  # no st
 var _turn: int = _next_turn()  # navigators take turns to decide, so that no frame has all the work; or -1
 
 
-# Takes a point to go to, or a 3D node to follow.
+# Takes a point to go to, or a node to follow.
 func set_target(target):
-	if not (target is Vector3 or (target is Node and _godot.is_a(target, "Node3D"))):
-		push_error("anna: set_target takes a Vector3 or a 3D node, not %s." % [target])
+	if _space.is_point(target):
+		target = _space.inward(target)
+	elif not (target is Node and _godot.is_a(target, "Node3D")):
+		_complain("set_target takes a Vector3 or a 3D node, not %s.", [target])
 		return
 	if target is Node and typeof(_target) == TYPE_OBJECT and _target == target:
 		return
@@ -66,17 +69,18 @@ func set_target(target):
 # Takes an array of points to pass in turn, such as a path of the NavigationServer. The last is the target.
 func follow_path(points) -> void:
 	var path: Array = Array(points).duplicate() if typeof(points) >= TYPE_ARRAY else [null]
-	for point in path:
-		if not (point is Vector3):
-			push_error("anna: follow_path takes an array of Vector3, not %s." % [points])
+	for at in path.size():
+		if not _space.is_point(path[at]):
+			_complain("follow_path takes an array of Vector3, not %s.", [points])
 			return
+		path[at] = _space.inward(path[at])
 	if path.size() == 0:  # which is how the NavigationServer says that there is no path
 		stop()
 		_is_pathless = true  # not signalled now, since a listener may ask again at once
 		return
 	if is_navigating() and _course.is_following(path):
 		return
-	set_target(path.back())
+	set_target(_space.outward(path.back()))
 	_course.follow(path)
 
 
@@ -129,7 +133,8 @@ func _decide(ticks: float) -> String:
 	var goal = _goal_of(followed)
 	if goal == null:
 		return _steer(last_goal, last, seconds) if last_goal != null and _is_leaping() else ""
-	var is_near: bool = _sight.reaches(_pilot.feet, goal, arrival_radius * (LEEWAY if _waiting else 1.0))
+	var radius: float = arrival_radius / _space.pixels
+	var is_near: bool = _sight.reaches(_pilot.feet, goal, radius * (LEEWAY if _waiting else 1.0))
 	if has_passed or (is_near and (_waiting or _course.counts_as_arrival(_pilot))):
 		var event = "" if _waiting else "target_reached"
 		_waiting = true
@@ -170,6 +175,8 @@ func _steer(goal: Vector3, last, seconds: float) -> String:
 		_target = _target if typeof(_target) == TYPE_OBJECT else null
 		return "" if was_cut_off else "unreachable"
 	_controls = NavigationTask.controls(policy.act(observation))
+	if Space.IS_2D:
+		_controls = [_controls[0], _controls[1], _pilot.yaw + _controls[2], _controls[3]]
 	_decided_at = _pilot.feet
 	_goal = goal
 	if last == null:
@@ -182,6 +189,16 @@ func _steer(goal: Vector3, last, seconds: float) -> String:
 func _recover() -> void:
 	_has_fallen = false
 	_watchdog.forget_fall()
+
+
+func _make_space() -> Object:
+	_godot.space = Space.new(_godot, Model.BODY.get("view", {}))
+	return _godot.space
+
+
+# The text is written for 3D.
+func _complain(text: String, values: Array) -> void:
+	push_error("anna: " + (text.replace("3", "2") if Space.IS_2D else text) % values)
 
 
 func _next_turn() -> int:
@@ -203,15 +220,16 @@ func _start_afresh():
 func _goal_of(followed: Node):
 	var is_body: bool = followed != null and _godot.is_a(followed, "PhysicsBody3D")
 	var depth: float = Model.BODY.height * (1.0 if Model.GOALS_ALOFT and not is_body else 2.0)
-	return _course.goal_of(followed.global_transform.origin if followed else _target, followed, depth)
+	return _course.goal_of(_space.origin_of(followed) if followed else _target, followed, depth)
 
 
 # Call it after each tick. A fast pilot is through its goal before the next decision is due.
 func _note_stride(from: Vector3) -> void:
-	if _goal == null or from.distance_to(_goal) > arrival_radius + _slack:
+	var radius: float = arrival_radius / _space.pixels
+	if _goal == null or from.distance_to(_goal) > radius + _slack:
 		return
 	var is_walked: bool = from.distance_to(_pilot.feet) < 0.25 * Model.SPRINT_SPEED + 1.0
-	if is_walked and _sight.passes(from, _pilot.feet, _goal, arrival_radius) and _course.counts_as_arrival(_pilot):
+	if is_walked and _sight.passes(from, _pilot.feet, _goal, radius) and _course.counts_as_arrival(_pilot):
 		_has_passed = true
 		_ticks_left = 0
 
@@ -228,9 +246,9 @@ func _build_senses(carrier):
 	if not uses_map and _course.drop_map():
 		body.erase("actors")
 		body.is_carried = true
-	var stage = Node.new()  # not a 3D node, so that the rig stands in the world's own coordinates
+	var stage = Node.new()  # it has no position, so that the rig stands in the world's own coordinates
 	add_child(stage)
-	_rig = Rig.new(_godot, stage, body)
+	_rig = Space.Rig.new(_godot, stage, body)
 	_sight = Sight.new(_godot, stage, body, carrier)
 	_course.attach(_sight, _find_level())
 	return body
@@ -242,9 +260,9 @@ func _find_level() -> Vector3:
 		return Vector3()
 	var level = get_node_or_null(level_path)
 	if level == null or not _godot.is_a(level, "Node3D"):
-		push_error("anna: level_path must lead to a 3D node, and %s does not." % [level_path])
+		_complain("level_path must lead to a 3D node, and %s does not.", [level_path])
 		return Vector3()
-	if not level.global_transform.basis.is_equal_approx(Basis()):
+	if not _space.pose_of(level).basis.is_equal_approx(Basis()):
 		push_error("anna: the level %s is turned or scaled, so its map does not fit it." % [level_path])
 	_rig.actors.move_to(level)
-	return level.global_transform.origin
+	return _space.origin_of(level)
