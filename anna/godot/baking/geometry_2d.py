@@ -18,7 +18,9 @@ def outline_2d(geometry: Geometry, view: View) -> tuple[np.ndarray, np.ndarray, 
     pieces = [(np.zeros((0, 3, 3), np.float32), np.zeros(0, np.uint8), 0, 0)]
     for part, copies in enumerate(_placed(geometry, view)):
         shape, collider = geometry.shapes[geometry.part_shapes[part]], int(geometry.part_colliders[part])
-        if not copies.size or shape.corners < (2 if shape.kind == "segments" else 3) - (shape.kind == "boundary"):
+        if not copies.size or shape.corners < (2 if shape.kind == "segments" else 3) - (
+            shape.kind == "boundary"
+        ):
             continue
         layer = int(geometry.layers[collider] if shape.layer is None else shape.layer % 2**32)
         hazard = Surface.HAZARD * bool(geometry.hazards[collider])
@@ -39,7 +41,9 @@ def outline_2d(geometry: Geometry, view: View) -> tuple[np.ndarray, np.ndarray, 
 
     for (collider, layer, surface), listed in groups.items():
         edges = np.concatenate(listed)
-        edges = edges[(edges[:, 0] != edges[:, 1]).any(axis=1)] if surface & Surface.TWO_SIDED else merged(edges)
+        edges = (
+            edges[(edges[:, 0] != edges[:, 1]).any(axis=1)] if surface & Surface.TWO_SIDED else merged(edges)
+        )
         pieces.append((*walls(edges, surface, view), collider, layer))
     triangles, surfaces, colliders, layers = zip(*pieces, strict=True)
     check_triangle_count(sum(counts := [*map(len, triangles)]))

@@ -76,7 +76,9 @@ def survey(launch: Launch) -> Level:
     }
     # In the engine a moving body lags a tick behind its node. Colliders listed above are not listed again.
     excused |= verdicts.moved.union(*unfaithful.values())
-    unfaithful["places where the engine's rays disagree with the bake"] = places(mismatches, excused, game.view)
+    unfaithful["places where the engine's rays disagree with the bake"] = places(
+        mismatches, excused, game.view
+    )
     belted = {paths[index] for index in np.flatnonzero(belts.any(axis=(1, 2)))}
     not_imitated = {
         "movable bodies that never moved": verdicts.idle() - belted,
@@ -119,18 +121,22 @@ def receive_geometry(game: Game) -> tuple[dict[str, Any], np.ndarray, Geometry]:
     )
     parts = game.receive_numbers(outline["part_numbers"]).reshape(-1, 9, 3)
     shapes = [Shape(**{**each, "numbers": game.receive_numbers(each["numbers"])}) for each in listed]
-    return outline, belts, Geometry(
-        physics=next((each for each in Physics if each.value in game.facts["physics"]), Physics.GODOT),
-        major=game.launch.engine.major,
-        shapes=shapes,
-        layers=np.array([each["layer"] % 2**32 for each in outline["colliders"]], np.uint32),
-        hazards=np.array([each["hazard"] for each in outline["colliders"]], bool),
-        part_colliders=parts[:, 0, 0].astype(int),
-        part_shapes=parts[:, 0, 1].astype(int),
-        body_poses=parts[:, 1:5],
-        own_poses=parts[:, 5:9],
-        markers=_points(outline["spawns"] + outline["targets"]),
-        triggers=np.flatnonzero([each["role"] == "area" for each in outline["colliders"]]),
+    return (
+        outline,
+        belts,
+        Geometry(
+            physics=next((each for each in Physics if each.value in game.facts["physics"]), Physics.GODOT),
+            major=game.launch.engine.major,
+            shapes=shapes,
+            layers=np.array([each["layer"] % 2**32 for each in outline["colliders"]], np.uint32),
+            hazards=np.array([each["hazard"] for each in outline["colliders"]], bool),
+            part_colliders=parts[:, 0, 0].astype(int),
+            part_shapes=parts[:, 0, 1].astype(int),
+            body_poses=parts[:, 1:5],
+            own_poses=parts[:, 5:9],
+            markers=_points(outline["spawns"] + outline["targets"]),
+            triggers=np.flatnonzero([each["role"] == "area" for each in outline["colliders"]]),
+        ),
     )
 
 
@@ -155,7 +161,9 @@ def _cross_check(
 ) -> list[Mismatch]:
     if not solid.any():
         return []
-    plane_shapes = [index for index, shape in enumerate(geometry.shapes) if shape.kind in ("plane", "boundary")]
+    plane_shapes = [
+        index for index, shape in enumerate(geometry.shapes) if shape.kind in ("plane", "boundary")
+    ]
     is_endless = np.isin(colliders, geometry.part_colliders[np.isin(geometry.part_shapes, plane_shapes)])
     corners = triangles[solid & ~is_endless].reshape(-1, 3)
     two_sided = (surfaces[solid] & Surface.TWO_SIDED) != 0

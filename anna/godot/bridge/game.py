@@ -41,7 +41,9 @@ class Game(Peer[Launch]):
         wire.set_timeout(launch.connect_timeout)
         level = {"scene": launch.scene, "ignore": list(launch.ignore), "seed": launch.seed % 2**31}
         pace = {"tick_rate": launch.project.tick_rate, "window": launch.window, "real_time": launch.real_time}
-        self.send_message({"protocol": PROTOCOL_VERSION, **level, **pace, "view": asdict(self.view), **self._mode})
+        self.send_message(
+            {"protocol": PROTOCOL_VERSION, **level, **pace, "view": asdict(self.view), **self._mode}
+        )
 
     def wait_until_ready(self) -> None:
         with self._talking() as wire:

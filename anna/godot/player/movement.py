@@ -44,7 +44,10 @@ class Measurement:
     def walk(self) -> Run:
         names = self._inputs["forward"]
         if not names:
-            raise UnmeasurableError("anna found no input action or key that moves it " + ("to the right" if self._view.is_2d else "forward"))
+            raise UnmeasurableError(
+                "anna found no input action or key that moves it "
+                + ("to the right" if self._view.is_2d else "forward")
+            )
         for pause in (0.0, _INTRO_SECONDS):  # a level may hold the player still at first
             self.ground.wait(pause)
             for name in names:

@@ -105,7 +105,9 @@ class _Study:
             measurement = Measurement(session, inputs, float(self._far_corner[Y]) + _HEADROOM)
             measurement.land(facts)
             movement = (
-                _stated(facts["stated"], session.view) if "stated" in facts else measurement.finish(measurement.walk())
+                _stated(facts["stated"], session.view)
+                if "stated" in facts
+                else measurement.finish(measurement.walk())
             )
             self._level = replace(self._level, movement=movement)
             self._jump = measurement.jump_input

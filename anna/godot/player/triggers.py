@@ -151,9 +151,7 @@ class Triggers:
 
     def _has_room_to_jump(self, spot: Spot, bounds: np.ndarray) -> bool:
         """Whether a jump from `spot` stays inside the area long enough to reveal a change of gravity."""
-        return bool(
-            bounds[1, Y] - spot.feet[Y] > self._jump_height / 2 + self._height / 2
-        )
+        return bool(bounds[1, Y] - spot.feet[Y] > self._jump_height / 2 + self._height / 2)
 
     def _without_control(self, seen: Visit, control: Visit) -> Visit:
         """Take out of `seen` whatever also happened in `control`, a visit with the area switched off."""

@@ -34,7 +34,9 @@ def find_view(launch: Launch, asked: str) -> View:
     view = None
     with suppress(InputError, RunError):  # a faulty level is reported when it is baked
         patience = min(launch.step_timeout, _PATIENCE_SECONDS)
-        (game,) = start_games([replace(launch, step_timeout=patience)], {"mode": "player", "keep_player": True})
+        (game,) = start_games(
+            [replace(launch, step_timeout=patience)], {"mode": "player", "keep_player": True}
+        )
         with closing(game):
             session = PlayerSession(game)
             view = view_of_body(session) if session.await_player() else None
@@ -71,17 +73,23 @@ def _view_of_scenery(launch: Launch) -> View:
         geometry = receive_geometry(game)[2]
     shapes = [geometry.shapes[index] for index in geometry.part_shapes]
     scales = np.linalg.norm(geometry.body_poses[:, Y], axis=1)
-    tiles = [shape.tile * scale for shape, scale in zip(shapes, scales, strict=True) if shape.tile * scale > 0]
+    tiles = [
+        shape.tile * scale for shape, scale in zip(shapes, scales, strict=True) if shape.tile * scale > 0
+    ]
     pixels = _size_of(player) if player else round(float(np.median(tiles)), 2) if tiles else USUAL.pixels
     if any(shape.is_isometric for shape in shapes):
         return View("top-down", pixels)
     triangles, _, surfaces, layers = outline_2d(geometry, USUAL)
     edges = edges_of(triangles[layers != 0], surfaces[layers != 0], USUAL)[0]
     level, upright = np.abs(edges[:, 1] - edges[:, 0]).sum(axis=0)
-    is_side = any(s.one_way for s in shapes) or level > _MOSTLY_FLOORS * upright or _has_gravity(launch.project)
+    is_side = (
+        any(s.one_way for s in shapes) or level > _MOSTLY_FLOORS * upright or _has_gravity(launch.project)
+    )
     return View("side" if is_side else "top-down", pixels)
 
 
 def _has_gravity(project: Project) -> bool:
-    scripts = (file for file in project.files() if file.suffix in (".gd", ".cs") and "addons" not in file.parts)
+    scripts = (
+        file for file in project.files() if file.suffix in (".gd", ".cs") and "addons" not in file.parts
+    )
     return any(_SEEKS_FLOOR.search(read_text(file)) for file in scripts)

@@ -44,7 +44,9 @@ def likely_levels(project: Project) -> list[Path]:
 
 def _lead_of_2d(texts: Iterable[str]) -> int:
     """How many more 2D than 3D bodies the texts name."""
-    counts = [[len(re.findall(rf"\b(?:{each})\b", text)) for each in (_PHYSICS_2D, _PHYSICS_3D)] for text in texts]
+    counts = [
+        [len(re.findall(rf"\b(?:{each})\b", text)) for each in (_PHYSICS_2D, _PHYSICS_3D)] for text in texts
+    ]
     return sum(flat - solid for flat, solid in counts)
 
 

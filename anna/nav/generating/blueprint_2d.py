@@ -53,7 +53,9 @@ class Blueprint2D:
             x, y, z = self._in_space([mover.travel])[0].tolist()
             track = Block((0, 0, 0), (0, 0, 0), travel=(x, y, z), seconds=mover.seconds).track()
             pieces.append((*self._walls([mover.polygon], is_one_way=mover.is_one_way), 1, len(actors)))
-            actors.append(Actor(name=f"Mover{len(actors)}", kind=Kind.PLATFORM, track=track.astype(np.float32)))
+            actors.append(
+                Actor(name=f"Mover{len(actors)}", kind=Kind.PLATFORM, track=track.astype(np.float32))
+            )
         for polygon, speed in self.pads:
             pieces.append((*self._walls([polygon]), 0, len(actors)))
             actors.append(Actor(name=f"Pad{len(actors)}", kind=Kind.JUMP_PAD, vector=(0, speed, 0)))
@@ -75,9 +77,13 @@ class Blueprint2D:
         )
         return with_ground(level)
 
-    def _walls(self, polygons: list[np.ndarray], *, is_one_way: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    def _walls(
+        self, polygons: list[np.ndarray], *, is_one_way: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
         edges = _outline(polygons)
-        return walls(edges, one_way_surfaces(edges, np.array([0, -1])) if is_one_way else Surface.SOLID, self.view)
+        return walls(
+            edges, one_way_surfaces(edges, np.array([0, -1])) if is_one_way else Surface.SOLID, self.view
+        )
 
     def _in_space(self, points: list[Point]) -> np.ndarray:
         placed = np.zeros((len(points), 3), np.float32)

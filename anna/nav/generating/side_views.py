@@ -98,7 +98,9 @@ def furnish(plan: Blueprint2D, random: np.random.Generator, ledge: Ledge, *, has
     if has_targets:
         plan.targets.append((random.uniform(left, right), top + 0.3))
         if random.random() < 0.3:
-            plan.targets.append((random.uniform(left, right), top + 1 + plan.pilot.jump_height * random.random()))
+            plan.targets.append(
+                (random.uniform(left, right), top + 1 + plan.pilot.jump_height * random.random())
+            )
     if right - left > 4:
         x, kind = random.uniform(left + 1, right - 2.5), random.random()
         if kind < 0.3:

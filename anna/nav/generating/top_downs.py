@@ -17,7 +17,9 @@ def add_floor_plan(plan: Blueprint2D, random: np.random.Generator) -> None:
         kind = "closed" if line in (0, count) else random.choice(("open", "closed", "door"), p=shares)
         width = min(1 + thick + spread(random, 0.15, 2), cell - 0.2)
         door = random.uniform(start, end - width)
-        for first, last in {"open": [], "closed": [(start, end)]}.get(kind, [(start, door), (door + width, end)]):
+        for first, last in {"open": [], "closed": [(start, end)]}.get(
+            kind, [(start, door), (door + width, end)]
+        ):
             wall = rectangle(first, line * cell, last + thick, line * cell + thick)
             solids.append(wall if is_along_x else wall[:, ::-1])
 
@@ -28,7 +30,9 @@ def add_floor_plan(plan: Blueprint2D, random: np.random.Generator) -> None:
     plan.start = (start[0], start[1])
     for _ in range(int(random.uniform(0, 0.05) * side**2)):
         place, kind = random.uniform(1, side - 1, 2) @ turn, random.random()
-        angles = random.uniform(0, 7) + np.linspace(0, 2 * np.pi, random.choice((3, 4, 4, 10)), endpoint=False)
+        angles = random.uniform(0, 7) + np.linspace(
+            0, 2 * np.pi, random.choice((3, 4, 4, 10)), endpoint=False
+        )
         radius = spread(random, 0.3, 0.6 if kind < 0.25 else cell / 3)
         polygon = place + radius * np.column_stack((np.cos(angles), np.sin(angles)))
         if np.linalg.norm(place - start) < radius + 1.5:

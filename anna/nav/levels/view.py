@@ -53,7 +53,10 @@ class View:
         """Convert points to the game's own coordinates."""
         if not self.is_2d:
             return points
-        return np.asarray(points)[..., self.axes] * (self.pixels, -self.pixels if self.is_side else self.pixels)
+        return np.asarray(points)[..., self.axes] * (
+            self.pixels,
+            -self.pixels if self.is_side else self.pixels,
+        )
 
     def area(self, cells: float, cell: float) -> float:
         """The size of so many cells of floor, in `area_unit`."""

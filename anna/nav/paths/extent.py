@@ -76,7 +76,9 @@ def plan_survey(level: Level, body: Body, walk: float) -> Plan:
     features = features if len(features) else floors.mean(axis=(0, 1))[None]
     useful = whole & Extent.around(features, _BEYOND_WALLS if view.is_top_down else BEYOND_DETAIL)
     anchors = starts if len(starts) else level.targets
-    if useful.columns(cell) <= (MAX_COLUMNS if view.is_side or not len(anchors) else view.is_2d * _FEW_COLUMNS):
+    if useful.columns(cell) <= (
+        MAX_COLUMNS if view.is_side or not len(anchors) else view.is_2d * _FEW_COLUMNS
+    ):
         return Plan(cell, whole, [useful], heights, starts)
     anchors = anchors if len(anchors) else np.median(features, axis=0)[None]
     reaches = [_FIRST_REACH * 2**n for n in range(8) if _FIRST_REACH * 2**n < 0.7 * walk and len(starts)]
@@ -97,7 +99,9 @@ def no_floor(problem: str) -> InputError:
 
 def _too_far_apart(markers: Extent, cell: float, view: View) -> InputError:
     (across, along), side = markers.high - markers.low, math.sqrt(MAX_COLUMNS) * cell
-    span, most = (f"{x * view.pixels:,.0f} × {view.length(z, ',.0f')}" for x, z in ((across, along), (side, side)))
+    span, most = (
+        f"{x * view.pixels:,.0f} × {view.length(z, ',.0f')}" for x, z in ((across, along), (side, side))
+    )
     return InputError(
         f"The level's markers span {span}, and the most floor that anna surveys for this pilot is the "
         f"area of {most}.",

@@ -24,6 +24,11 @@ class Grid:
     points: np.ndarray  # (nodes, 3), ordered by column, and downwards within one
     columns: np.ndarray  # (nodes,) the flat index of each node's column
 
+    @property
+    def is_one_row(self) -> bool:
+        """As in a side view."""
+        return self.shape[1] == 3
+
     @cached_property
     def _first(self) -> np.ndarray:
         return np.searchsorted(self.columns, np.arange(self.shape[0] * self.shape[1])).astype(np.int32)

@@ -70,7 +70,9 @@ class Routes:
             near = starts[distances[starts] <= reach]
             offsets = self._grid.points[near] - goal.point
             apart = np.linalg.norm(offsets[:, [X, Z]], axis=1)
-            if (level.movement or level.view.is_side) and not (apart >= separation).any():  # as at the top of a tower
+            if (level.movement or level.view.is_side) and not (
+                apart >= separation
+            ).any():  # as at the top of a tower
                 apart = np.linalg.norm(offsets, axis=1)
             usable = near[(apart >= separation) & (distances[near] > task.goal_radius)]
             if goal.name and not len(usable):  # a target is played even if no start is far from it
@@ -83,7 +85,9 @@ class Routes:
                 kept.append(goal)
                 drawn.append(random.choice(usable, _STARTS_PER_GOAL))
         if not kept:
-            raise _no_route(marked=bool(len(spawns) or targets) and not task.tour, reach=level.view.length(reach, ".0f"))
+            raise _no_route(
+                marked=bool(len(spawns) or targets) and not task.tour, reach=level.view.length(reach, ".0f")
+            )
         self.ends = kept
         self.goals = np.array([goal.point for goal in kept], np.float32)
         self.is_aloft = np.array([goal.is_aloft for goal in kept])
@@ -144,10 +148,14 @@ class Routes:
     def _marked(self) -> tuple[np.ndarray, np.ndarray, list[Target]]:
         level, spawns = self._level, floor_under(self._grid, self._level.spawns, self._body)
         if (spawns < 0).any():
-            raise _no_floor_for("anna_spawn node", level.view.place(level.spawns[spawns.argmin()]), "under it")
+            raise _no_floor_for(
+                "anna_spawn node", level.view.place(level.spawns[spawns.argmin()]), "under it"
+            )
         targets = _distinct([target for target in self.targets if len(target.nodes)])
         if self.targets and not targets:
-            raise _no_floor_for("target", level.view.place(level.targets[0]), "from which the pilot can touch it")
+            raise _no_floor_for(
+                "target", level.view.place(level.targets[0]), "from which the pilot can touch it"
+            )
         return self._region(np.unique(spawns), targets), np.unique(spawns), targets
 
     def _region(self, spawns: np.ndarray, targets: list[Target]) -> np.ndarray:

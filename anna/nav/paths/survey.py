@@ -63,7 +63,9 @@ def _survey_within(world: DeviceWorld, body: Body, speed: float, plan: Plan, ext
         roomy &= ~blocked
         if view.is_side:  # a ledge overhead is reached from the middle of a floor
             leaps = _leaps(world, grid, body, np.arange(size), direction, speed)
-            moves += [_among(each, blocked[each[0]] | (patches[each[0]] != patches[each[1]])) for each in leaps]
+            moves += [
+                _among(each, blocked[each[0]] | (patches[each[0]] != patches[each[1]])) for each in leaps
+            ]
         elif not view.is_top_down:
             moves += _leaps(world, grid, body, np.flatnonzero(blocked), direction, speed)
 
@@ -164,7 +166,11 @@ def _attempts(body: Body, speed: float, shortest: float) -> Iterator[tuple[float
     yield 0, short, 0.3, 0
     flight, jumps = 2 * body.jump_speed / body.gravity, 1 + body.air_jumps
     if body.jump_speed:
-        yield from ((0, max(short, 0.35 * flight), 0.3, 1), (0, 0.65 * flight, 0.65, 1), (0, 1.5 * flight, 1, 1))
+        yield from (
+            (0, max(short, 0.35 * flight), 0.3, 1),
+            (0, 0.65 * flight, 0.65, 1),
+            (0, 1.5 * flight, 1, 1),
+        )
     if body.air_jumps:
         yield from ((0, share * body.flight_seconds, min(share, 1.0), jumps) for share in (0.5, 1.5))
     if body.view.is_side:

@@ -1,1 +1,1 @@
-"""Levels and paths, drawn from above."""
+"""Pictures of levels and paths."""

@@ -1,4 +1,4 @@
-"""A level from above, with the paths that pilots took."""
+"""A level with the paths that pilots took."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,9 @@ from matplotlib.lines import Line2D
 from anna.core.system.film import Film
 from anna.nav.paths.routes import Routes
 from anna.nav.pictures.floors import FloorPlans, Floors
-from anna.nav.pilot import X, Y, Z
+from anna.nav.pictures.upright import UprightPlans
+from anna.nav.pilot import Y
+from anna.nav.task import Rules
 
 _ARRIVED, _FAILED = "#1668b8", "#d62828"
 _FRAME_SECONDS = 0.1
@@ -33,12 +35,13 @@ def _floor_nodes(routes: Routes) -> np.ndarray:
 
 
 class Picture:
-    def __init__(self, title: str, routes: Routes, walks: list[Walk]) -> None:
+    def __init__(self, title: str, rules: Rules, walks: list[Walk]) -> None:
         self._walks = walks
         arrived = sum(walk.arrived for walk in walks)
-        self._plans = FloorPlans(
-            f"{title}: {arrived} of the first {len(walks)} episodes arrive",
-            Floors(routes.walkable.grid, _floor_nodes(routes)),
+        title = f"{title}: {arrived} of the first {len(walks)} episodes arrive"
+        level, floors = rules.level, Floors(rules.routes.walkable.grid, _floor_nodes(rules.routes))
+        self._plans = (
+            UprightPlans(title, floors, level, rules.body) if level.view.is_2d else FloorPlans(title, floors)
         )
         self._lines: list[tuple[Line2D, np.ndarray]] = []
         for walk in walks:
@@ -70,10 +73,10 @@ class Picture:
         floors, panels = self._plans.floors, self._plans.panels
         numbers = floors.number(walk.points)
         for number, panel in enumerate(panels):
-            plan = np.where((numbers == number)[:, None], walk.points[:, [X, Z]], np.nan)
+            plan = np.where((numbers == number)[:, None], self._plans.plan(walk.points), np.nan)
             self._lines.append((panel.plot(*plan.T, color=colour, linewidth=1.3, alpha=0.8)[0], plan))
         for point, marker, size in ((walk.points[0], "o", 4), (walk.goal, "*", 11)):
-            panels[floors.number(point)].plot(point[X], point[Z], marker, color=colour, markersize=size)
+            panels[floors.number(point)].plot(*self._plans.plan(point), marker, color=colour, markersize=size)
 
     def _draw_legend(self) -> None:
         keys: list[Artist] = [

@@ -47,7 +47,7 @@ class Trails:
 
         self._saved, self._open = True, []
         walks = [Walk(np.array(t.points), t.goal, t.arrived) for t in self._trails if len(t.points) > 1]
-        picture = Picture(self._title, self._rules.routes, walks)
+        picture = Picture(self._title, self._rules, walks)
         if path.suffix.lower() == ".png":
             picture.save_still(path)
         else:

@@ -81,10 +81,16 @@ class DeviceWorld:
     def _outline(self, triangles: np.ndarray, flags: np.ndarray) -> Outlines:
         edges, flags = edges_of(triangles, flags, self.level.view)
         cells, outlines = Cells.of(edges), Outlines()
-        outlines.ends, outlines.surfaces = self.array(edges.reshape(-1, 4), wp.vec4), self.array(flags, wp.int32)
+        outlines.ends, outlines.surfaces = (
+            self.array(edges.reshape(-1, 4), wp.vec4),
+            self.array(flags, wp.int32),
+        )
         outlines.origin, outlines.cell = wp.vec2(*cells.origin), cells.cell
         outlines.shape = wp.vec2i(*cells.shape)
-        outlines.first, outlines.members = self.array(cells.first, wp.int32), self.array(cells.members, wp.int32)
+        outlines.first, outlines.members = (
+            self.array(cells.first, wp.int32),
+            self.array(cells.members, wp.int32),
+        )
         return outlines
 
     def array(self, values: np.ndarray, dtype: Any) -> wp.array:

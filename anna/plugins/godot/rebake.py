@@ -14,5 +14,7 @@ if __name__ == "__main__":
     engine = find_engine(None, os.environ.get("GODOT_BIN"))
     with TemporaryDirectory() as logs:
         for name in BUNDLED:
-            level = bake(engine, *LevelSource(name).locate(engine), (), Path(logs), view=BUNDLED_VIEWS.get(name, "3d"))
+            level = bake(
+                engine, *LevelSource(name).locate(engine), (), Path(logs), view=BUNDLED_VIEWS.get(name, "3d")
+            )
             level.save(LEVELS / f"{name}.npz")

@@ -13,7 +13,9 @@ from anna.training.models.packed import read_packed
 log = logging.getLogger(__name__)
 
 
-def find_model(path: Path, registry: Registry, *, trust: bool = False, request: Request | None = None) -> ModelFile:
+def find_model(
+    path: Path, registry: Registry, *, trust: bool = False, request: Request | None = None
+) -> ModelFile:
     """Read the model file at `path`. If there is none, `path` may be the name of a plugin's model.
 
     The scene of `request` chooses among that model's variants.

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from anna.core.config import Request
 from anna.core.discovery.loading import load_object
 from anna.core.errors import InputError
 from anna.core.exports.export import Shipped
-from anna.core.config import Request
 from anna.training.models.model_file import Manifest, ModelFile
 from anna.training.models.named import find_model, warn_if_shadowing
 from anna.training.runs.run_folder import RunFolder

@@ -28,7 +28,9 @@ def in_plane(world: World, vector: wp.vec3) -> wp.vec2:
 
 @wp.func
 def in_space(world: World, vector: wp.vec2) -> wp.vec3:
-    return wp.where(world.view == SIDE, wp.vec3(vector[0], vector[1], 0.0), wp.vec3(vector[0], 0.0, vector[1]))
+    return wp.where(
+        world.view == SIDE, wp.vec3(vector[0], vector[1], 0.0), wp.vec3(vector[0], 0.0, vector[1])
+    )
 
 
 @wp.func

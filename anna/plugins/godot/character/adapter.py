@@ -115,7 +115,11 @@ def _in_words(guessed: Guess) -> list[str]:
         turning = "Nothing of it needs turning: anna tilts the stick the way that the agent faces."
     frame = _called("." if guessed.turns_with_keys else guessed.frame)
     return [
-        *([f"It moves with {moves}."] if guessed.is_2d else [f"It moves with {moves}, relative to {frame}.", turning]),
+        *(
+            [f"It moves with {moves}."]
+            if guessed.is_2d
+            else [f"It moves with {moves}, relative to {frame}.", turning]
+        ),
         *(
             f"It {role}s with {actions[role]}." if role in actions else f"It has no action to {role}."
             for role in ("jump", "sprint")

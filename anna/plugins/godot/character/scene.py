@@ -195,7 +195,9 @@ class CharacterScene(LevelScene):
         measures = {k: v for k, v in self.measures.pilot.items() if chosen.measure or k not in _OPTIONAL}
         for name in _MOVEMENT:
             measured = measures.get(name, 0.0)
-            if name in given.keys() & measures.keys() and not math.isclose(given[name], measured, rel_tol=_TOLERANCE):
+            if name in given.keys() & measures.keys() and not math.isclose(
+                given[name], measured, rel_tol=_TOLERANCE
+            ):
                 hint = f"Paths may not fit it: use --set godot.pilot.{name}={measured:g}."
                 log.warning("The character's %s is not %g. %s", name, given[name], hint, extra=ONCE)
         try:

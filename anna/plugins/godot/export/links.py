@@ -50,7 +50,9 @@ def _scene(leaps: list[Leap], view: View) -> str:
         f'metadata/kind = "{leap.kind}"\n'
         for number, leap in enumerate(leaps, 1)
     )
-    return "\n".join([f"[gd_scene format=3]\n; {MARK}\n", f'[node name="Links" type="Node{count}D"]\n', *links])
+    return "\n".join(
+        [f"[gd_scene format=3]\n; {MARK}\n", f'[node name="Links" type="Node{count}D"]\n', *links]
+    )
 
 
 def _vector(point: np.ndarray) -> str:

@@ -71,7 +71,10 @@ def _navigator(usage: str, scripts: Mapping[str, Path], **rest: Any) -> ExportNo
         **scripts,
     }
     own_2d = {name: _BODIES / name for name in ("rig_2d.gd", "legs_2d.gd")}
-    own_2d |= {"space.gd": _BODIES / "space_2d.gd", "navigator_base.gd": SCRIPTS / "navigator_2d_base{major}.gd"}
+    own_2d |= {
+        "space.gd": _BODIES / "space_2d.gd",
+        "navigator_base.gd": SCRIPTS / "navigator_2d_base{major}.gd",
+    }
     own = {"rig.gd": _BODIES / "rig.gd", "space.gd": _BODIES / "space_3d.gd"}
     own |= {"navigator_base.gd": SCRIPTS / "navigator_base{major}.gd"}
     node = partial(ExportNode, entry="navigator.gd", plays_in_eval=True, **rest)

@@ -30,7 +30,9 @@ def geometry_of(source: LevelSource, ignore: Sequence[str], baked: Level) -> dic
         return Geometry(level=source.name, digest=_bundled_digest(source.name)).model_dump()
     level = project.res_path(Path(source.name))
     files = content_hash(project, level)
-    return Geometry(level=level, digest=baked.digest(), files=files, ignore=list(ignore), view=source.view).model_dump()
+    return Geometry(
+        level=level, digest=baked.digest(), files=files, ignore=list(ignore), view=source.view
+    ).model_dump()
 
 
 def memorises_its_level(about: Mapping[str, Any]) -> bool:

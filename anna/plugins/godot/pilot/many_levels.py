@@ -93,7 +93,9 @@ class ManyLevels(LevelScene):
         for part in parts:
             self._start(part)
         self.tasks = [task for part in parts for task in part.tasks]
-        self._controls = [Controls(part._plan[1], part.rules.level.view) for part in parts for _ in part.tasks]
+        self._controls = [
+            Controls(part._plan[1], part.rules.level.view) for part in parts for _ in part.tasks
+        ]
         self.about = {**first.about, "levels": [part.context.name for part in self._parts]}
         self.stand_in = next((part.stand_in for part in parts if part.stand_in), None)
         self.engine = "twin" if self.stand_in else "godot"

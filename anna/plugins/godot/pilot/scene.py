@@ -12,7 +12,15 @@ from anna.godot.bridge.pilots import body_for_game, launch_pilots
 from anna.godot.engines import Engine, NoEngineError
 from anna.nav.episodes.body import like_player
 from anna.nav.episodes.controls import Controls
-from anna.nav.episodes.layout import LAYOUTS, NAVIGATION, ROUTE, ROUTE_2D, Layout, layout_of, observation_space
+from anna.nav.episodes.layout import (
+    LAYOUTS,
+    NAVIGATION,
+    ROUTE,
+    ROUTE_2D,
+    Layout,
+    layout_of,
+    observation_space,
+)
 from anna.nav.level import Level
 from anna.nav.levels.outlines import rescaled
 from anna.nav.levels.view import View

@@ -51,7 +51,7 @@ class Areas:
         apart = np.flatnonzero(~reach.reached & (roomy & ~visited)[reach.parts])
         for nodes in (apart[group] for group in grouped(reach.parts[apart])):
             verdict = self._judge(nodes)
-            position, area = grid.points[reach.middle(nodes)], len(nodes) * grid.cell**2
+            position, area = grid.points[reach.middle(nodes)], rules.level.view.area(len(nodes), grid.cell)
             if verdict in (TOP, OUTSIDE, SOLID, BACKDROP):
                 if not np.isin(reach.targets, nodes).any():
                     self.passed_over.append(PassedOver(verdict, position, area))
@@ -75,7 +75,10 @@ class Areas:
         if self._reach.backdrop[nodes[0]]:
             return BACKDROP
         verdict = self._by_shape(nodes)
-        is_cavity = len(nodes) * self._grid.cell**2 < (_SMALLEST_ROOM * self._body.height) ** 2
+        cells = (_SMALLEST_ROOM * self._body.height / self._grid.cell) ** (
+            1 if self._body.view.is_side else 2
+        )
+        is_cavity = len(nodes) < cells
         return SOLID if verdict == _WALLED_IN and is_cavity else verdict
 
     def _by_shape(self, nodes: np.ndarray) -> str:
@@ -103,12 +106,12 @@ class Areas:
 
     def _surrounds(self, points: np.ndarray) -> bool:
         inside = (points.min(axis=0) < self._near.mins) & (points.max(axis=0) > self._near.maxes)
-        return bool(inside[[X, Z]].all())
+        return bool(inside[[X] if self._body.view.is_side else [X, Z]].all())
 
     def _border(self, nodes: np.ndarray) -> _Border:
         grid, parts = self._grid, self._reach.parts
         points, ways = [], []
-        for x, z in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+        for x, z in ((1, 0), (-1, 0), (0, 1), (0, -1))[: 2 if self._body.view.is_side else 4]:
             columns = grid.columns[nodes] + x * grid.shape[1] + z
             beside = grid.node_at(columns, grid.points[nodes, Y], self._body.height)
             points.append(grid.points[nodes[(beside < 0) | (parts[beside] != parts[nodes])]])

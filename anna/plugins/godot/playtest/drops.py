@@ -25,9 +25,11 @@ def drops(rules: Rules, reach: Reach, probes: Probes, played: Played) -> Iterato
     """Yield the holes and open edges, then any falls and hazard contacts that happened elsewhere."""
     grid = reach.grid
     lost = played[(played.outcomes == HURT) | ((played.outcomes == FELL) & (grid.below(played.ends) < 0))]
-    voids = Voids(grid, np.flatnonzero(reach.playable), probes)
-    found = list(_judged(voids, grid.cell, reach.playable.sum()))
-    causes = _causes([void for _, _, void in found], voids.kill_plane, lost, rules)
+    found, causes = [], np.full(len(lost), -1)
+    if not rules.level.view.is_2d:
+        voids = Voids(grid, np.flatnonzero(reach.playable), probes)
+        found = list(_judged(voids, grid.cell, reach.playable.sum()))
+        causes = _causes([void for _, _, void in found], voids.kill_plane, lost, rules)
     for number, (kind, detail, void) in enumerate(found):
         falls, cover = lost.footings[causes == number], void.cover
         is_long = kind == "open_edge" and void.inside is None
@@ -42,7 +44,9 @@ def drops(rules: Rules, reach: Reach, probes: Probes, played: Played) -> Iterato
             replay=going_down(rules, void.rim, void.beyond),
         )
     hazard = "a kill zone, or marked as one" if rules.level.numbers_of(Kind.KILL_ZONE) else "marked as one"
-    for outcome, kind, detail in ((FELL, "fall", "out of the level"), (HURT, "hazard", hazard)):
+    # Pits are what a platformer is made of.
+    fall = ("open_edge", "over a pit") if rules.level.view.is_side else ("fall", "out of the level")
+    for outcome, kind, detail in ((FELL, *fall), (HURT, "hazard", hazard)):
         others = lost[(causes < 0) & (lost.outcomes == outcome)]
         for own in (others[group] for group in clusters(others.brinks, 4.0)):
             yield LevelFinding(

@@ -60,7 +60,7 @@ def examine(scene: NavigationScene, policy: Policy, episodes: int, seed: int) ->
         *paths.stranded_spawns(rules, reach),
         *_replayed(scene, policy, suspected),
         *struggles.failed_goals(rules, untrapped),
-        *struggles.stuck_places(reach, untrapped),
+        *struggles.stuck_places(rules, reach, untrapped),
     ]
 
     cut_off = [reach.grid.nearest(f.cover, 0.1) for f in findings if f.kind == "no_path_to_area"]

@@ -8,6 +8,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from anna.nav.levels.view import IN_3D, View
+
 if TYPE_CHECKING:
     from anna.plugins.godot.playtest.replays import Replay
 
@@ -31,11 +33,11 @@ KINDS: dict[str, tuple[str, Blame]] = {
 @dataclass(kw_only=True, eq=False)
 class LevelFinding:
     kind: str
-    position: np.ndarray  # world x, y, z
+    position: np.ndarray  # world x, y, z in metres, also in 2D
     detail: str = ""
     name: str | None = None  # a marker's node path
-    area: float | None = None  # square metres
-    length: float | None = None  # metres of edge
+    area: float | None = None  # in the view's `area_unit`
+    length: float | None = None  # of an edge, in the view's `unit`
     episodes: int | None = None  # the number of episodes that failed here
     floor: int = 1  # from 1 for the lowest
     confirmed: bool | None = None  # whether Godot reproduced it; None if not tried
@@ -58,13 +60,13 @@ class LevelFinding:
     def rank(self) -> tuple[int, float]:
         return list(KINDS).index(self.kind), -(self.area or self.length or self.episodes or 0)
 
-    def to_json(self) -> dict[str, Any]:
-        points = np.vstack((self.cover, self.position))
+    def to_json(self, view: View = IN_3D) -> dict[str, Any]:
+        points = view.shown(np.vstack((self.cover, self.position)))
         return {
             "kind": self.kind,
             "blame": self.blame,
             "name": self.name,
-            "position": rounded(self.position),
+            "position": rounded(points[-1]),
             "bounds": [rounded(points.min(axis=0)), rounded(points.max(axis=0))],
             "floor": self.floor,
             "area": self.area and round(self.area, 2),
@@ -77,10 +79,6 @@ class LevelFinding:
 
 def rounded(point: np.ndarray, digits: int = 2) -> list[float]:
     return [round(float(each), digits) + 0.0 for each in point]
-
-
-def coordinates(point: np.ndarray) -> str:
-    return "({:.1f}, {:.1f}, {:.1f})".format(*rounded(point, 1))
 
 
 def grouped(labels: np.ndarray) -> list[np.ndarray]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from anna import InputError
-from anna.nav.pictures.floors import DRAWN_BY
+from anna.nav.pictures.plans import DRAWN_BY
 from anna.toolkit.machine import try_lock
 
 FINDINGS_FILE = "findings.json"

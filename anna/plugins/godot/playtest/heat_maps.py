@@ -11,7 +11,8 @@ from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 from scipy.spatial import KDTree
 
 from anna.nav.pictures.floors import FloorPlans
-from anna.nav.pilot import X, Z
+from anna.nav.pictures.plans import Plans
+from anna.nav.pictures.upright import UprightPlans
 from anna.plugins.godot.playtest.examine import Examination
 from anna.plugins.godot.playtest.findings import KINDS
 from anna.plugins.godot.playtest.folder import heat_map_path
@@ -40,8 +41,11 @@ def draw_floors(title: str, found: Examination, folder: Path) -> list[Path]:
     trouble = np.vstack((stuck, played.footings[np.isin(played.outcomes, (FELL, HURT))]))
     paths = []
     for floor in range(len(found.floors)):
-        plans = FloorPlans(
-            f"{title}: {found.floors.name(floor)}", found.floors, [floor] * 3, shade_heights=False
+        level, floors = found.rules.level, found.floors
+        plans = (
+            UprightPlans(title, floors, level, found.rules.body, count=3)
+            if level.view.is_2d
+            else FloorPlans(f"{title}: {floors.name(floor)}", floors, [floor] * 3, shade_heights=False)
         )
         nodes = found.floors.nodes_of(floor)
         _draw_findings(plans, floor, found)
@@ -54,16 +58,18 @@ def draw_floors(title: str, found: Examination, folder: Path) -> list[Path]:
 
 
 def _draw_heat(
-    plans: FloorPlans, panel: int, nodes: np.ndarray, counts: np.ndarray, title: str, colours: object
+    plans: Plans, panel: int, nodes: np.ndarray, counts: np.ndarray, title: str, colours: object
 ) -> None:
     norm = LogNorm(1, max(10, counts.max(initial=0)))
-    image = plans.paint(panel, nodes[counts > 0], counts[counts > 0], cmap=colours, norm=norm)
+    image = plans.paint(
+        panel, plans.floors.grid.points[nodes[counts > 0]], counts[counts > 0], cmap=colours, norm=norm
+    )
     bar = plans.figure.colorbar(image, shrink=0.6, label="episodes", ticks=LogLocator(subs=(1, 3)))
     bar.ax.yaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_locator=NullLocator())
     plans.panels[panel].set_title(title)
 
 
-def _draw_findings(plans: FloorPlans, floor: int, found: Examination) -> None:
+def _draw_findings(plans: Plans, floor: int, found: Examination) -> None:
     panel, floors, level = plans.panels[_FINDINGS], found.floors, found.rules.level
     keys: dict[str, Artist] = {}
     for kind in KINDS:
@@ -72,18 +78,17 @@ def _draw_findings(plans: FloorPlans, floor: int, found: Examination) -> None:
         cover = cover[floors.number(cover) == floor]
         colour = _COLOURS.get(kind, _NO_PATH)
         if len(cover) or any(finding.floor == floor + 1 for finding in own):
-            columns = floors.grid.columns_of(cover)
-            plans.paint_columns(_FINDINGS, columns, np.ones(len(cover)), cmap=ListedColormap([colour]))
+            plans.paint(_FINDINGS, cover, np.ones(len(cover)), cmap=ListedColormap([colour]))
             keys[KINDS[kind][0] if kind in _COLOURS else "no path found"] = Patch(color=colour)
     for name, markers, shape in (("spawn", level.spawns, "^"), ("goal", level.targets, "*")):
         if len(own_markers := markers[floors.number(markers) == floor]):
             style = {"marker": shape, "markersize": 12, "color": "#2b9348", "mec": "white", "linestyle": ""}
-            keys[name] = panel.add_line(Line2D(own_markers[:, X], own_markers[:, Z], **style))  # type: ignore[arg-type]
+            keys[name] = panel.add_line(Line2D(*plans.plan(own_markers).T, **style))  # type: ignore[arg-type]
 
     taken: list[np.ndarray] = []
     for number, finding in enumerate(found.findings[:_MOST_NUMBERS], 1):
         if finding.floor == floor + 1:
-            place = finding.position[[X, Z]]
+            place = plans.plan(finding.position)
             crowd = sum(np.linalg.norm(place - other) < 0.08 * np.ptp(panel.get_xlim()) for other in taken)
             taken.append(place)
             _pin(plans, place, number, _COLOURS.get(finding.kind, _NO_PATH), crowd)
@@ -92,7 +97,7 @@ def _draw_findings(plans: FloorPlans, floor: int, found: Examination) -> None:
         plans.figure.legend(keys.values(), keys.keys(), loc="outside lower left", ncols=10, frameon=False)
 
 
-def _pin(plans: FloorPlans, place: np.ndarray, number: int, colour: str, crowd: int) -> None:
+def _pin(plans: Plans, place: np.ndarray, number: int, colour: str, crowd: int) -> None:
     """Label a place with a number, offset towards the panel's middle and away from earlier labels."""
     panel = plans.panels[_FINDINGS]
     angle = np.arctan2(place[1] - np.mean(panel.get_ylim()), np.mean(panel.get_xlim()) - place[0]) + crowd

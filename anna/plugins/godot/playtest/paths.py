@@ -12,7 +12,7 @@ from anna.nav.paths.targets import marker_names
 from anna.nav.pilot import UP, X, Y, Z
 from anna.nav.task import Rules
 from anna.nav.twin.probes import Probes
-from anna.plugins.godot.playtest.findings import LevelFinding, coordinates, densest, grouped
+from anna.plugins.godot.playtest.findings import LevelFinding, densest, grouped
 from anna.plugins.godot.playtest.play import FELL, TIMED_OUT, Played
 from anna.plugins.godot.playtest.replays import no_crossing
 
@@ -64,7 +64,7 @@ def trapped(reach: Reach, played: Played) -> np.ndarray:
 
 
 def traps(rules: Rules, reach: Reach, played: Played) -> Iterator[LevelFinding]:
-    grid, playable = reach.grid, np.flatnonzero(reach.playable)
+    view, grid, playable = rules.level.view, reach.grid, np.flatnonzero(reach.playable)
     lost = np.flatnonzero(reach.reached & ~reach.playable)
     if not len(lost):
         return
@@ -73,15 +73,17 @@ def traps(rules: Rules, reach: Reach, played: Played) -> Iterator[LevelFinding]:
         nodes = lost[group]
         entries = grid.points[playable[np.unique(ways_in.row[np.isin(ways_in.col, nodes)])]]
         position = grid.points[reach.middle(nodes)]
-        detail = f"no way out, {np.median(entries[:, Y]) - position[Y]:.1f} m down"
+        detail = "no way out" + f", {view.length(np.median(entries[:, Y]) - position[Y])} down" * (
+            not view.is_top_down
+        )
         # Name the entrance only for a large trap: for a small pit it is obvious.
         if np.linalg.norm((entries - position)[:, [X, Z]], axis=1).max() > 8:
-            detail += f"; entered from {coordinates(densest(entries))}"
+            detail += f"; entered from {view.place(densest(entries))}"
         yield LevelFinding(
             kind="trap",
             position=position,
             detail=detail,
-            area=len(nodes) * grid.cell**2,
+            area=view.area(len(nodes), grid.cell),
             episodes=int(np.isin(ended_on, nodes).sum()),
             cover=grid.points[nodes],
             replay=no_crossing(rules, nodes, playable),

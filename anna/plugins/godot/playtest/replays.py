@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from anna import Policy
 from anna.nav.paths.grid import Grid
-from anna.nav.pilot import CONTROL_WIDTH, FORWARD, GROUNDED, HAZARD, JUMP, X, Y, Z
+from anna.nav.pilot import CONTROL_WIDTH, FALL_SPEED, FORWARD, GROUNDED, HAZARD, JUMP, TURN, X, Y, Z
 from anna.nav.scene import NavigationScene
 from anna.nav.task import Rules
 from anna.plugins.godot.playtest.play import Played, play
@@ -121,7 +121,9 @@ def _dash(scene: NavigationScene, wanted: np.ndarray) -> np.ndarray:
         controls[:, FORWARD] = np.minimum(speeds, rules.sprint_speed * np.where(leaps, 1, 0.5))
         is_due = ~has_jumped & (ahead < last_stretch + 0.5 * rules.sprint_speed * rules.step_seconds)
         has_jumped |= is_due
-        controls[:, JUMP] = is_due | (leaps & (track[-1][:, GROUNDED] < 0))
+        is_held = (track[-1][:, GROUNDED] < 0) | (track[-1][:, FALL_SPEED] < 0)
+        controls[:, JUMP] = is_due | (leaps & is_held)
+        controls[:, TURN] = yaws * rules.level.view.is_2d
         for pilots, rows in groups:
             pilots.drive(controls[rows], active[rows])
         track.append(np.vstack([pilots.sense() for pilots, _ in groups]))

@@ -49,7 +49,7 @@ class PlaytestResult:
             goals.append(
                 {
                     "name": target.name,
-                    "position": rounded(point),
+                    "position": rounded(rules.level.view.shown(point)),
                     "path_found": target.name not in cut_off,
                     "episodes": len(own),
                     "success_rate": float(own.arrived.mean()) if len(own) else None,
@@ -84,10 +84,11 @@ class PlaytestResult:
 
     def to_json(self) -> dict[str, Any]:
         found, played, again = self.found, self.found.played, self.in_godot
-        grid = found.reach.grid
+        grid, view = found.reach.grid, found.rules.level.view
         return {
             "version": FORMAT_VERSION,
             "scene": self.scene,
+            "view": view.name,
             "engine": self.engine,
             "model": str(self.model),
             "out": str(self.folder),
@@ -101,21 +102,23 @@ class PlaytestResult:
             "not_imitated": list(found.rules.level.not_imitated),
             "coverage": found.coverage,
             "paths_from": found.reach.origin,
-            "starts": [rounded(point) for point in grid.points[found.reach.starts]],
-            "reachable_area": float(found.reach.reached.sum() * grid.cell**2),
+            "starts": [rounded(point) for point in view.shown(grid.points[found.reach.starts])],
+            "reachable_area": view.area(found.reach.reached.sum(), grid.cell),
             "faults": len(self.faults),
-            "findings": [{"number": n} | finding.to_json() for n, finding in enumerate(self.findings, 1)],
+            "findings": [{"number": n} | finding.to_json(view) for n, finding in enumerate(self.findings, 1)],
             "goals": self.goals,
             "floors": [
                 {
                     "floor": floor + 1,
-                    "height": round(float(np.median(grid.points[found.floors.nodes_of(floor), Y])), 2) + 0.0,
+                    "height": None
+                    if view.is_2d
+                    else round(float(np.median(grid.points[found.floors.nodes_of(floor), Y])), 2) + 0.0,
                     "heat_map": str(path),
                 }
                 for floor, path in enumerate(self.heat_maps)
             ],
             "passed_over": [
-                {"reason": each.reason, "position": rounded(each.position), "area": each.area}
+                {"reason": each.reason, "position": rounded(view.shown(each.position)), "area": each.area}
                 for each in found.passed_over
             ],
         }

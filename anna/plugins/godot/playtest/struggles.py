@@ -55,7 +55,7 @@ def _failed(own: Played, position: np.ndarray, name: str | None = None) -> Level
     )
 
 
-def stuck_places(reach: Reach, played: Played) -> Iterator[LevelFinding]:
+def stuck_places(rules: Rules, reach: Reach, played: Played) -> Iterator[LevelFinding]:
     stuck = played[~np.isnan(played.stuck[:, 0])]
     if len(stuck) < _LEAST_EPISODES:
         return
@@ -74,7 +74,7 @@ def stuck_places(reach: Reach, played: Played) -> Iterator[LevelFinding]:
                 kind="stuck",
                 position=place,
                 detail=f"{len(own) / max(passed, len(own)):.0%} of those that pass "
-                f"stay within {STUCK_RADIUS:g} m for {STUCK_SECONDS:g} s",
+                f"stay within {rules.level.view.length(STUCK_RADIUS, 'g')} for {STUCK_SECONDS:g} s",
                 episodes=len(own),
                 cover=own.stuck,
                 replay=Reruns(own.seeds, partial(_is_stuck_at, place)),

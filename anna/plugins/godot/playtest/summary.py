@@ -7,8 +7,9 @@ from rich.text import Text
 
 from anna.console.figures import number, short_path
 from anna.console.terminal import Terminal, plain_table
+from anna.nav.levels.view import View
 from anna.plugins.godot.playtest.areas import BACKDROP, OUTSIDE, SOLID, TOP
-from anna.plugins.godot.playtest.findings import LevelFinding, coordinates
+from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.folder import FINDINGS_FILE
 from anna.plugins.godot.playtest.result import PlaytestResult
 
@@ -45,7 +46,7 @@ def show(terminal: Terminal, result: PlaytestResult) -> None:
         if own := [(n, finding) for n, finding in enumerate(result.findings, 1) if finding.blame == blame]:
             terminal.say()
             terminal.say(heading)
-            terminal.show(_table(own))
+            terminal.show(_table(own, found.rules.level.view))
         elif blame == "level":
             terminal.say()
             terminal.say(("No faults found in the level.", "bold green"))
@@ -57,22 +58,22 @@ def show(terminal: Terminal, result: PlaytestResult) -> None:
     terminal.say("Model:     ", short_path(result.model))
 
 
-def _table(numbered: list[tuple[int, LevelFinding]]) -> Table:
-    table = plain_table("#", "what", "x, y, z", "floor", "size", "Godot", "")
+def _table(numbered: list[tuple[int, LevelFinding]], view: View) -> Table:
+    table = plain_table("#", "what", "x, y" if view.is_2d else "x, y, z", "floor", "size", "Godot", "")
     for column in table.columns[:-1]:
         column.no_wrap = True
     seen: Counter[str] = Counter()
     for place, finding in numbered:
         seen[finding.label] += 1
         if seen[finding.label] <= _MOST_OF_A_KIND:
-            sizes = {"m²": finding.area, "m": finding.length}
+            sizes = (view.area_unit, finding.area), (view.unit, finding.length)
             count = f"{finding.episodes:,} episode{'s' * (finding.episodes > 1)}" if finding.episodes else ""
             table.add_row(
                 str(place),
                 finding.label,
-                coordinates(finding.position)[1:-1],
+                view.place(finding.position)[1:-1],
                 str(finding.floor),
-                "".join(f"{number(size)} {unit}" for unit, size in sizes.items() if size),
+                "".join(f"{number(size)} {unit}" for unit, size in sizes if size),
                 _VERDICTS[finding.confirmed],
                 Text("; ".join(filter(None, (finding.name, finding.detail, count)))),
             )
@@ -81,6 +82,8 @@ def _table(numbered: list[tuple[int, LevelFinding]]) -> Table:
             table.add_row(
                 "", label, f"{count_of_kind - _MOST_OF_A_KIND} more", "", "", "", f"in {FINDINGS_FILE}"
             )
+    if view.is_2d:
+        del table.columns[3]  # there is only one floor
     return table
 
 
@@ -94,7 +97,7 @@ def _remarks(result: PlaytestResult) -> list[str]:
     if level.not_imitated:
         remarks.append(f"Paths know nothing of {'; nor of '.join(level.not_imitated)}.")
     if reach.origin == "floor":
-        start = coordinates(reach.grid.points[reach.starts[0]])
+        start = level.view.place(reach.grid.points[reach.starts[0]])
         remarks.append(f"With no anna_spawn or player, paths start from the main floor, at {start}.")
     if not found.rules.settings.tour and (len(level.spawns) or len(level.targets)):
         remarks.append(
@@ -106,9 +109,12 @@ def _remarks(result: PlaytestResult) -> list[str]:
         areas: Counter[str] = Counter()
         for each in found.passed_over:
             areas[each.reason] += round(each.area)
-        parts = ", ".join(f"{area:,} m² {_PASSED_OVER[reason]}" for reason, area in areas.items())
+        parts = ", ".join(
+            f"{area:,} {level.view.area_unit} {_PASSED_OVER[reason]}" for reason, area in areas.items()
+        )
         remarks.append(f"Out of reach, but not counted: {parts}.")
-    if tops := [each for each in found.passed_over if each.reason == TOP and each.area >= _DECK]:
-        where = coordinates(tops[0].position)
+    deck = level.view.area(1, _DECK**0.5)
+    if tops := [each for each in found.passed_over if each.reason == TOP and each.area >= deck]:
+        where = level.view.place(tops[0].position)
         remarks.append(f"If the top at {where} is meant to be reached, put an anna_target on it.")
     return remarks
