@@ -11,6 +11,7 @@ import numpy as np
 from anna.core.scene import Step
 from anna.nav.episodes.behaviour import ALIGNED, WALL_DISTANCE, BehaviourMetrics
 from anna.nav.episodes.body import EYE_RAYS, make_body
+from anna.nav.episodes.controls import for_2d_pilots
 from anna.nav.episodes.layout import NAVIGATION, Layout
 from anna.nav.episodes.observation import bearing, observe
 from anna.nav.episodes.route_observation import observe_route
@@ -28,7 +29,6 @@ from anna.nav.pilot import (
     RAYS,
     RIGHT,
     TURN,
-    YAW,
     Body,
     Pilots,
     X,
@@ -109,7 +109,7 @@ class Task:
         self._goal_numbers = np.zeros(count, np.intp)
         self._distances = np.zeros(count, np.float32)
         self.grounded = np.ones(count, bool)
-        self._yaws = np.zeros(count, np.float32)
+        self._states = np.zeros((count, RAYS), np.float32)  # the last senses, without the rays
         self._eye_reach = math.hypot(*rules.body.rays[0][1:])
         self._controls = np.zeros((count, CONTROL_WIDTH), np.float32)
         self._guide = (
@@ -131,8 +131,7 @@ class Task:
     def send(self, controls: np.ndarray) -> None:
         self._controls = controls
         if self.rules.level.view.is_2d:
-            controls = controls.copy()
-            controls[:, TURN] += self._yaws
+            controls = for_2d_pilots(controls, self._states)
         if self.active.any():
             self.pilots.drive(controls, self.active)
 
@@ -145,7 +144,7 @@ class Task:
         velocity = (feet - self.feet) / np.float32(rules.step_seconds * rules.sprint_speed)
         before, self.feet = self.feet, feet.copy("F")
         jumped = self.grounded & (self._controls[:, JUMP] > 0)
-        self.grounded, self._yaws = senses[:, GROUNDED] > 0, senses[:, YAW].copy()
+        self.grounded, self._states = senses[:, GROUNDED] > 0, senses[:, :RAYS].copy("F")
         self._ages += 1
 
         # In the air, or off the mapped floor, the last known path distance is kept.
@@ -231,7 +230,7 @@ class Task:
         senses = self.pilots.place(rows, poses)
         goals = self.rules.routes.goals[numbers]
         self._ages[rows] = 0
-        self.grounded[rows], self._yaws[rows] = True, senses[:, YAW]
+        self.grounded[rows], self._states[rows] = True, senses[:, :RAYS]
         self._goal_numbers[rows] = numbers
         self.goals[rows] = goals
         self.feet[rows] = poses[:, :3]

@@ -44,6 +44,7 @@ def rigid_motions(start: np.ndarray, poses: np.ndarray) -> tuple[Rotation, np.nd
 
 def find_track(poses: np.ndarray, reach: float) -> np.ndarray | None:
     """Return one cycle of the per-tick `poses` as an `Actor.track`, or None if they do not repeat."""
+    poses = _without_flickers(poses, reach)
     points = marks(poses, reach)
     for run_in in _RUN_INS:
         if period := find_period(points[int(run_in * len(points)) :]):
@@ -84,6 +85,19 @@ def find_spin(poses: np.ndarray, reach: float) -> np.ndarray | None:
         return None
     period = 2 * np.pi / float(np.linalg.norm(rate))
     return _track(poses[0], poses_at(np.linspace(0, period, round(period), endpoint=False)))
+
+
+def _without_flickers(poses: np.ndarray, reach: float) -> np.ndarray:
+    """Smooth over single ticks spent elsewhere, as a stray key at the start of a looping animation causes."""
+    points = marks(poses, reach)
+    steps, across = abs(np.diff(points, axis=0)).max(axis=1), abs(points[2:] - points[:-2]).max(axis=1)
+    usual = np.quantile(steps, 0.9)
+    flickers = 1 + np.flatnonzero(
+        np.minimum(steps[1:], steps[:-1]) > 3 * np.maximum(across, usual) + _TOLERANCE
+    )
+    smooth = poses.copy()
+    smooth[flickers] = (poses[flickers - 1] + poses[flickers + 1]) / 2
+    return smooth
 
 
 def _gaps_by_lag(points: np.ndarray) -> np.ndarray:

@@ -76,7 +76,7 @@ def _actors(level: Level) -> dict[str, Any]:
     from anna.nav.levels.triggers import triggers_of
 
     platforms = [
-        {"path": p.actor.name, "top": p.own_top.tolist(), "place": p.top.tolist()}
+        {"path": p.actor.name, "top": p.own_top.tolist(), "rise": p.rise, "place": p.top.tolist()}
         for p in platforms_of(level)
     ]
     triggers = [

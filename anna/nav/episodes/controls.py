@@ -7,7 +7,7 @@ from gymnasium import spaces
 
 from anna.nav.episodes.units import in_metres
 from anna.nav.levels.view import IN_3D, View
-from anna.nav.pilot import CONTROL_WIDTH, FORWARD, JUMP, RIGHT, TURN
+from anna.nav.pilot import CONTROL_WIDTH, FALL_SPEED, FORWARD, GROUNDED, JUMP, RIGHT, TURN, YAW
 from anna.nav.settings import PilotSettings
 
 # name: (gait, to the right, turn to the left, jump)
@@ -75,3 +75,11 @@ class Controls:
         controls[:, TURN] *= self.turn
         controls[:, JUMP] = controls[:, JUMP] > 0.5
         return controls
+
+
+def for_2d_pilots(controls: np.ndarray, senses: np.ndarray) -> np.ndarray:
+    """Make each turn a yaw to face, and let go of a spent jump, so that every landing is sensed."""
+    controls = controls.copy()
+    controls[:, TURN] += senses[:, YAW]
+    controls[:, JUMP] *= (senses[:, GROUNDED] != 0) | (senses[:, FALL_SPEED] < 0)
+    return controls

@@ -14,6 +14,7 @@ _SOON = 0.1  # seconds
 REAR_RAYS = (5, 6)  # which this layout does not see
 _RAYS = [RAYS + number for number in range(RAY_COUNT) if number not in REAR_RAYS]
 _LEAP = slice(18, 31)  # the numbers that are 0 while no leap is in sight
+_SIDEWAYS = [11, 13, 15, 19, 23, 28, 32, 35, 37]  # parts to the right, so a side view has other uses for them
 
 
 @dataclass(kw_only=True)
@@ -97,6 +98,22 @@ def observe_route(
         _squashed(ahead.rooms, 1.0),
         ahead.is_aboard,
     )
+    if body.view.is_side:
+        features[_SIDEWAYS] = _squashed(
+            np.array(
+                [
+                    gaps[1],
+                    *ways[1:3, :, Y],
+                    ahead.landing_drift[:, Y],
+                    seen(ahead.landing_drift)[0],
+                    ahead.take_off[:, Y] - feet[:, Y],
+                    ways[4, :, Y],
+                    ahead.drift[:, Y],
+                    seen(ahead.drift)[0],
+                ]
+            ),
+            2.0,
+        )
     features[_LEAP] *= ahead.has_leap
     features[-4:] = np.array(traits(body, speed))[:, None]
     return np.ascontiguousarray(features.clip(-1, 1, out=features).T)

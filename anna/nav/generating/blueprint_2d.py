@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from anna.nav.episodes.body import make_body
 from anna.nav.generating.blueprint import TICK_RATE, Block
 from anna.nav.level import Level, Player, Surface
-from anna.nav.levels.actors import Actor, Kind
+from anna.nav.levels.actors import ZERO, Actor, Kind
 from anna.nav.levels.outlines import edges_around, merged, one_way_surfaces, walls, with_ground
 from anna.nav.levels.view import View
 from anna.nav.settings import PilotSettings
@@ -19,12 +20,30 @@ def rectangle(left: float, bottom: float, right: float, top: float) -> np.ndarra
     return np.array([(left, bottom), (right, bottom), (right, top), (left, top)], float)
 
 
+def disc(middle: np.ndarray, radius: float, corners: int, angle: float = 0.0) -> np.ndarray:
+    angles = angle + np.linspace(0, 2 * np.pi, corners, endpoint=False)
+    return middle + radius * np.column_stack((np.cos(angles), np.sin(angles)))
+
+
 @dataclass(frozen=True, eq=False)
 class Mover:
     polygon: np.ndarray
     travel: Point  # there and back in `seconds`
     seconds: float
-    is_one_way: bool
+    is_one_way: bool = False
+    turns: int = 0  # anticlockwise in `seconds`, about the mean of its corners
+
+    def actor(self, name: str, view: View) -> Actor:
+        (x, y, z), hub = (
+            _in_space([self.travel], view)[0].tolist(),
+            _in_space([self.polygon.mean(axis=0)], view)[0],
+        )
+        track = Block(ZERO, ZERO, travel=(x, y, z), seconds=self.seconds).track()
+        angles = np.linspace(0, 2 * np.pi * self.turns, len(track), endpoint=False)
+        turned = Rotation.from_rotvec(np.outer(angles, (0, 0, 1)))
+        track = np.column_stack((track[:, :3] + hub - turned.apply(hub), turned.as_quat()))
+        pose = (1, 0, 0), (0, 1, 0), (0, 0, 1), (hub[0], hub[1], hub[2])
+        return Actor(name=name, kind=Kind.PLATFORM, pose=pose, track=track.astype(np.float32))
 
 
 @dataclass
@@ -50,24 +69,20 @@ class Blueprint2D:
         ]
         actors: list[Actor] = []
         for mover in self.movers:
-            x, y, z = self._in_space([mover.travel])[0].tolist()
-            track = Block((0, 0, 0), (0, 0, 0), travel=(x, y, z), seconds=mover.seconds).track()
             pieces.append((*self._walls([mover.polygon], is_one_way=mover.is_one_way), 1, len(actors)))
-            actors.append(
-                Actor(name=f"Mover{len(actors)}", kind=Kind.PLATFORM, track=track.astype(np.float32))
-            )
+            actors.append(mover.actor(f"Mover{len(actors)}", self.view))
         for polygon, speed in self.pads:
             pieces.append((*self._walls([polygon]), 0, len(actors)))
             actors.append(Actor(name=f"Pad{len(actors)}", kind=Kind.JUMP_PAD, vector=(0, speed, 0)))
 
         triangles, surfaces, layers, owners = zip(*pieces, strict=True)
         counts, body = [*map(len, triangles)], make_body(self.pilot, view=self.view)
-        x, y, z = self._in_space([self.start])[0].tolist()
+        x, y, z = _in_space([self.start], self.view)[0].tolist()
         level = Level(
             triangles=np.concatenate(triangles),
             layers=np.repeat(layers, counts).astype(np.uint32),
             surfaces=np.concatenate(surfaces),
-            targets=self._in_space(self.targets),
+            targets=_in_space(self.targets, self.view),
             tick_rate=TICK_RATE,
             player=Player((x, y, z), body.radius, body.height, 1),
             actors=tuple(actors),
@@ -85,10 +100,11 @@ class Blueprint2D:
             edges, one_way_surfaces(edges, np.array([0, -1])) if is_one_way else Surface.SOLID, self.view
         )
 
-    def _in_space(self, points: list[Point]) -> np.ndarray:
-        placed = np.zeros((len(points), 3), np.float32)
-        placed[:, self.view.axes] = np.reshape(points, (-1, 2))
-        return placed
+
+def _in_space(points: list[Point], view: View) -> np.ndarray:
+    placed = np.zeros((len(points), 3), np.float32)
+    placed[:, view.axes] = np.reshape(points, (-1, 2))
+    return placed
 
 
 def _outline(polygons: list[np.ndarray]) -> np.ndarray:

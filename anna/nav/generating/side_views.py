@@ -1,13 +1,14 @@
 """Side-view levels: floating ledges, rolling ground, and caves of tiles."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from anna.nav.generating.blueprint_2d import Blueprint2D, Mover, rectangle
+from anna.nav.generating.blueprint_2d import Blueprint2D, Mover, Point, disc, rectangle
 from anna.nav.generating.bodies import range_of, rise_of, spread
 
-_JOINTS = {"gap": 0.45, "over": 0.15, "step": 0.08, "ramp": 0.06, "ferry": 0.11, "lift": 0.12, "pad": 0.03}
+_JOINTS = {"gap": 9, "over": 3, "step": 1.5, "ramp": 1.2, "ferry": 3, "lift": 3, "wheel": 0.8, "pad": 0.6}
 _LEDGES, _ATTEMPTS = 22, 300
 
 Ledge = tuple[float, float, float]  # its left end, its right end and its height
@@ -41,27 +42,11 @@ class _Ledges:
             plan.solids.append(rectangle(lefts.min() - 4, ground - 1, rights.max() + 4, ground))
 
     def _attach(self, parent: Ledge, joint: str) -> None:
-        random, plan, rise = self._random, self._plan, self._rise
-        side, width, deck = random.choice((-1, 1)), spread(random, 0.9, self._widest), spread(random, 1, 5)
+        random, plan = self._random, self._plan
+        side, width = random.choice((-1, 1)), spread(random, 0.9, self._widest)
         edge, height = parent[int(side > 0)], parent[2]
-        run_up, up = parent[1] - parent[0], rise * random.uniform(-1, 1) * random.choice((0.3, 0.95))
-        leap = range_of(plan.pilot, 0, run_up)
-        if joint == "gap":
-            gap = range_of(plan.pilot, up, run_up) * random.uniform(0.2, 0.95) + 0.5
-        elif joint == "over":
-            gap, up = -random.uniform(0, run_up), max(1.6, rise * random.uniform(0.5, 0.97))
-        elif joint == "step":
-            gap, up = 0.0, rise * random.uniform(0.2, 0.97) * random.choice((-1, 1))
-        elif joint == "ramp":
-            gap = random.uniform(2, 7)
-            up = gap * random.uniform(-1, 1)
-        elif joint == "pad":
-            gap, up = random.uniform(0.5, 3), rise + random.uniform(1, 6)
-        else:
-            near, far = (0.1 + leap * random.uniform(0, 0.6) * (random.random() < 0.7) for _ in range(2))
-            across = leap * random.uniform(0.7, 1.4) + 2 if joint == "ferry" else 0
-            up = rise * 1.2 + random.uniform(1, 6) if joint == "lift" or random.random() < 0.3 else 0
-            gap = near + deck + across + far
+        way = Blueprint2D("", plan.pilot, plan.view)  # what lies between, from the parent's edge rightwards
+        gap, up = self._lay_out(joint, parent[1] - parent[0], way)
 
         left, right = sorted((edge + side * gap, edge + side * (gap + width)))
         top, thick = height + up, random.choice((0.3, 1.0, 1.0, 3.0)) if joint != "step" else abs(up) + 0.5
@@ -76,17 +61,58 @@ class _Ledges:
         self._ledges.append((left, right, top))
         is_one_way = random.random() < self._one_way_share and thick <= 1
         (plan.one_ways if is_one_way else plan.solids).append(rectangle(left, top - thick, right, top))
+
+        def placed(polygon: np.ndarray) -> np.ndarray:
+            return polygon * (side, 1) + (edge, height)
+
+        plan.solids += map(placed, way.solids)
+        plan.pads += [(placed(polygon), speed) for polygon, speed in way.pads]
+        plan.movers += [
+            replace(each, polygon=placed(each.polygon), travel=(side * each.travel[0], each.travel[1]))
+            for each in way.movers
+        ]
+
+    def _lay_out(self, joint: str, run_up: float, way: Blueprint2D) -> Point:
+        """Add the joint's own parts to `way`, and return where the next ledge begins."""
+        random, rise, pilot = self._random, self._rise, way.pilot
+        up = rise * random.uniform(-1, 1) * random.choice((0.3, 0.95))
+        if joint == "gap":
+            return range_of(pilot, up, run_up) * random.uniform(0.2, 0.95) + 0.5, up
+        if joint == "over":
+            return -random.uniform(0, run_up), max(1.6, rise * random.uniform(0.5, 0.97))
+        if joint == "step":
+            return 0.0, rise * random.uniform(0.2, 0.97) * random.choice((-1, 1))
         if joint == "ramp":
-            ends = [(edge, height), (edge + side * gap, top)]
-            plan.solids.append(np.array([*ends, *((x, y - 0.5) for x, y in ends[::-1])]))
-        elif joint == "pad":
-            speed = math.sqrt(2 * plan.pilot.gravity * (up + random.uniform(0.7, 3)))
-            plan.pads.append((rectangle(edge, height, edge - side * 0.8, height + 0.3), speed))
-        elif joint in ("ferry", "lift"):
-            x, y = edge + side * near, height + rise * random.uniform(-0.3, 0.4)
-            seconds = max(random.uniform(3, 9), 4 * across / plan.pilot.sprint_speed)
-            polygon = rectangle(x, y - random.uniform(0.3, 1), x + side * deck, y)
-            plan.movers.append(Mover(polygon, (side * across, up), seconds, random.random() < 0.4))
+            gap, up = random.uniform(2, 7) * np.array([1, random.uniform(-1, 1)])
+            way.solids.append(np.array([(0, 0), (gap, up), (gap, up - 0.5), (0, -0.5)]))
+            return gap, up
+        if joint == "pad":
+            up = rise + random.uniform(1, 6)
+            speed = math.sqrt(2 * pilot.gravity * (up + random.uniform(0.7, 3)))
+            way.pads.append((rectangle(-0.8, 0, 0, 0.3), speed))
+            return random.uniform(0.5, 3), up
+        return self._lay_out_ride(joint, range_of(pilot, 0, run_up), way)
+
+    def _lay_out_ride(self, joint: str, leap: float, way: Blueprint2D) -> Point:
+        random, rise = self._random, self._rise
+        deck, height = spread(random, 1, 5), rise * random.uniform(-0.3, 0.6)
+        if joint == "wheel":
+            near, far = leap * random.uniform(0.3, 0.65, 2)
+            wheel = disc(np.array([near + deck / 2 + 0.5, height - deck / 2]), deck / 2 + 0.5, 12)
+            wheel[0, 0] += random.uniform(0, 1)
+            way.movers.append(Mover(wheel, (0, 0), random.uniform(5, 20), turns=random.choice((-1, 1))))
+            return near + deck + 1 + far, height
+        near, far = (0.05 + leap * random.uniform(0, 0.5) * (random.random() < 0.5) for _ in range(2))
+        across = leap * random.uniform(0.7, 1.6) + 2 if joint == "ferry" else 0
+        up = rise * 1.2 + random.uniform(1, 8) if joint == "lift" or random.random() < 0.3 else 0
+        seconds = max(random.uniform(3, 11), 4 * across / way.pilot.sprint_speed)
+        height *= random.random() < 0.6
+        polygon = rectangle(near, height - random.uniform(0.3, 1.2), near + deck, height)
+        way.movers.append(Mover(polygon, (across, up), seconds, is_one_way=random.random() < 0.35))
+        if joint == "ferry" and not up and across > 2 * deck and random.random() < 0.3:  # to be jumped over
+            middle, top = near + (deck + across) / 2, height + rise * random.uniform(0.4, 0.8)
+            way.solids.append(rectangle(middle - 1, height + 0.2, middle + 1, max(top, height + 0.5)))
+        return near + deck + across + far, up
 
 
 def _overlap(one: tuple[float, ...], other: tuple[float, ...]) -> bool:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from anna.nav.generating.blueprint_2d import Blueprint2D, Mover, rectangle
+from anna.nav.generating.blueprint_2d import Blueprint2D, Mover, disc, rectangle
 from anna.nav.generating.bodies import spread
 
 _ISOMETRIC = np.array([(1, 0.5), (-1, 0.5)])
@@ -30,15 +30,12 @@ def add_floor_plan(plan: Blueprint2D, random: np.random.Generator) -> None:
     plan.start = (start[0], start[1])
     for _ in range(int(random.uniform(0, 0.05) * side**2)):
         place, kind = random.uniform(1, side - 1, 2) @ turn, random.random()
-        angles = random.uniform(0, 7) + np.linspace(
-            0, 2 * np.pi, random.choice((3, 4, 4, 10)), endpoint=False
-        )
         radius = spread(random, 0.3, 0.6 if kind < 0.25 else cell / 3)
-        polygon = place + radius * np.column_stack((np.cos(angles), np.sin(angles)))
+        polygon = disc(place, radius, random.choice((3, 4, 4, 10)), random.uniform(0, 7))
         if np.linalg.norm(place - start) < radius + 1.5:
             continue
         if kind < 0.03:
             x, y = random.uniform(-5, 5, 2)
-            plan.movers.append(Mover(polygon, (x, y), random.uniform(4, 9), is_one_way=False))
+            plan.movers.append(Mover(polygon, (x, y), random.uniform(4, 9)))
         else:
             (plan.strays if kind < 0.25 else plan.hazards if kind < 0.4 else plan.solids).append(polygon)

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from anna.nav.paths.grid import Grid
-from anna.nav.paths.moves import LEAP_COST, Moves
+from anna.nav.paths.moves import Moves, leap_cost
 from anna.nav.pilot import Body, X, Y, Z
 from anna.nav.twin.kernels import survey as kernels
 from anna.nav.twin.kernels.solids import NO_PLATFORMS
@@ -67,6 +67,11 @@ class Hops:
             )
         return tried, landings.numpy().copy()
 
+    def are_blocked(self, feet: np.ndarray) -> np.ndarray:
+        is_blocked = self.world.array(np.zeros(len(feet), bool), wp.bool)
+        self.world.run(kernels.find_blocked, self.world.array(feet, wp.vec3), is_blocked)
+        return is_blocked.numpy()
+
     def floor_of(self, landings: np.ndarray) -> np.ndarray:
         """Return the grid node that each jump landed on, or -1 if it did not land safely on static floor."""
         on_floor = landings["is_safe"] & (landings["platform"] == 0) & (landings["trigger"] == 0)
@@ -91,8 +96,9 @@ class Hops:
         starts = np.concatenate(sources)
         tried, landings = self.play(hops_of(len(starts), start=points[starts], aim=np.vstack(aims)))
         starts, ends = starts[tried], self.floor_of(landings)
+        runs = landings["ticks"][ends >= 0] * self.world.data.dt * self.speed
         starts, ends = starts[ends >= 0], ends[ends >= 0]
-        return starts, ends, np.linalg.norm(points[ends] - points[starts], axis=1) + LEAP_COST
+        return starts, ends, leap_cost(points[ends] - points[starts], runs, self.body.view)
 
     def _some_of_each_ledge(self, nodes: np.ndarray, gaps: np.ndarray) -> np.ndarray:
         """Pick a few `nodes` from each of the nearest ledges (connected walkable areas at one height)."""

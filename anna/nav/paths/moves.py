@@ -4,9 +4,16 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
+from anna.nav.levels.view import View
+
 LEAP_COST = 1.0  # in metres, so that a path prefers the ground
 
 Moves = tuple[np.ndarray, np.ndarray, np.ndarray]  # from, to, metres
+
+
+def leap_cost(ways: np.ndarray, runs: np.ndarray, view: View) -> np.ndarray:
+    """`runs` are the metres that could be run in each leap's time. They count where most moves are leaps."""
+    return np.maximum(np.linalg.norm(ways, axis=1), runs * view.is_side) + LEAP_COST
 
 
 def graph_of(moves: list[Moves], size: int) -> csr_array:

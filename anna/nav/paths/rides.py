@@ -35,6 +35,8 @@ class Rides:
             self._node_at.append(self._size + len(waypoints) + nearest)
             waypoints += [(platform.path[tick], tick, number, 0) for tick in ticks]
         self.waypoints = np.array(waypoints, WAYPOINT)
+        # By platform and tick: a wall would sweep a rider off. In 3D a rider can step around most things.
+        self._is_swept = [hops.are_blocked(each.path) & world.level.view.is_2d for each in self._platforms]
         self._is_entered = np.zeros(len(self._triggers), bool)
 
         for number in range(0 if world.level.view.is_top_down else len(self._platforms)):  # there, walls
@@ -76,12 +78,14 @@ class Rides:
         path = self._platforms[number].path
         # A platform that snaps back to its start does not carry the pilot back.
         is_ride = np.linalg.norm(np.roll(path, -1, axis=0) - path, axis=1)[leaving] < self._hops.body.height
+        is_ride &= ~np.isin(targets, nodes[self._is_swept[number]])
         return sources[is_ride], targets[is_ride], stays[is_ride] * self._pace
 
     def _moments(self, number: int) -> np.ndarray:
         nodes = self._node_at[number]
         count = np.clip(2 * len(np.unique(nodes)), _LEAST_MOMENTS, _MOST_MOMENTS)
-        return np.linspace(0, len(nodes), count, endpoint=False).astype(int)
+        ticks = np.linspace(0, len(nodes), count, endpoint=False).astype(int)
+        return ticks[~self._is_swept[number][ticks]]
 
     def _boarding(self, number: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         hops, platform = self._hops, self._platforms[number]
@@ -155,7 +159,7 @@ class Rides:
         for number, nodes in enumerate(self._node_at, 1):
             own = landings["platform"] == number
             targets[own] = nodes[(rows["clock"] + landings["ticks"])[own] % len(nodes)]
-            ticks[own] += len(nodes) / 2  # the average wait for the platform
+            ticks[own] += len(nodes) / 2 * (not self._platforms[number - 1].is_wheel)  # the average wait
         for number in np.unique(landings["trigger"][landings["trigger"] > 0]) - 1:
             own = landings["trigger"] == number + 1
             targets[own] = self._size + number
@@ -163,7 +167,8 @@ class Rides:
                 self._is_entered[number] = True
                 entries = landings["feet"][own]
                 self.waypoints["start"][number] = entries[np.argsort(entries[:, Y])[len(entries) // 2]]
-        leads = (targets >= 0) & (targets != sources)
+        stays_aboard = (landings["platform"] > 0) & (landings["platform"] == rows["platform"])
+        leads = (targets >= 0) & (targets != sources) & ~stays_aboard
         self.moves.append((sources[leads], targets[leads], ticks[leads] * self._pace + LEAP_COST))
 
 

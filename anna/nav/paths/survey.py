@@ -13,7 +13,7 @@ from anna.nav.paths.extent import Extent, Plan, no_floor
 from anna.nav.paths.floors_2d import find_floors_2d
 from anna.nav.paths.grid import Grid
 from anna.nav.paths.hops import Hops
-from anna.nav.paths.moves import LEAP_COST, Moves, graph_of, led_to
+from anna.nav.paths.moves import Moves, graph_of, leap_cost, led_to
 from anna.nav.paths.reach import floor_under
 from anna.nav.paths.rides import Rides
 from anna.nav.paths.surface import Walkable
@@ -145,17 +145,20 @@ def _leaps(
 ) -> Iterator[Moves]:
     """Yield the drops and jumps in `direction` that succeed from `edge`, the nodes where walking ends."""
     starts = world.array(grid.points[edge], wp.vec3)
-    landings, landed = wp.empty_like(starts), world.array(np.zeros(len(edge), bool), wp.bool)
+    landings, ticks = wp.empty_like(starts), world.array(np.zeros(len(edge)), wp.int32)
     leap = kernels.Leap()
     leap.velocity = np.array([direction[0], 0, direction[1]]) * speed / math.hypot(*direction)
     leap.bottom = float(grid.points[:, Y].min()) - body.height
     for leap.delay, leap.seconds, leap.pace, leap.jumps in _attempts(body, speed, 3 * grid.cell):
-        world.run(kernels.try_leaps, starts, landings, landed, leap)
-        sources = edge[landed.numpy()]
-        targets = grid.nearest(landings.numpy()[landed.numpy()], body.height / 2)
-        sources, targets = sources[targets >= 0], targets[targets >= 0]
-        span = np.linalg.norm(grid.points[targets] - grid.points[sources], axis=1)
-        yield sources, targets, span + LEAP_COST
+        world.run(kernels.try_leaps, starts, landings, ticks, leap)
+        landed = np.flatnonzero(ticks.numpy())
+        targets = grid.nearest(landings.numpy()[landed], body.height / 2)
+        landed, targets = landed[targets >= 0], targets[targets >= 0]
+        ways, seconds = (
+            grid.points[targets] - grid.points[edge[landed]],
+            ticks.numpy()[landed] * world.data.dt,
+        )
+        yield edge[landed], targets, leap_cost(ways, seconds * speed, body.view)
 
 
 def _attempts(body: Body, speed: float, shortest: float) -> Iterator[tuple[float, float, float, int]]:

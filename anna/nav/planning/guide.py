@@ -33,7 +33,7 @@ class Guide:
         roadmap = directions.roadmap
         stops = roadmap.arrivals == Arrival.STOP
         self._platforms = [
-            (np.flatnonzero(stops & (roadmap.platforms == number)), each.half_widths)
+            (np.flatnonzero(stops & (roadmap.platforms == number)), each.half_widths, each.unevenness)
             for number, each in enumerate(platforms_of(level), 1)
         ]
         self._triggers = list(
@@ -64,11 +64,11 @@ class Guide:
         places = np.where(is_on_floor, roadmap.places[nodes], self._places[rows])
         rooms, carriers = roadmap.floor_rooms[nodes] * is_on_floor, np.zeros(len(feet), np.intp)
         is_floor_level = is_on_floor & (np.abs(roadmap.grid.points[nodes, Y] - feet[:, Y]) < _FLUSH)
-        for number, (stops, half_widths) in enumerate(self._platforms, 1):
+        for number, (stops, half_widths, unevenness) in enumerate(self._platforms, 1):
             ways = tops[:, number] - feet
             gaps = np.hypot(ways[:, X], ways[:, Z])
             reach = np.where(is_floor_level, half_widths.min(), np.hypot(*half_widths) + self._body.radius)
-            rise = np.where(is_floor_level, _FLUSH, self._body.height / 2)
+            rise = np.where(is_floor_level, _FLUSH, self._body.height / 2 + unevenness)
             if len(aboard := np.flatnonzero(is_grounded & (gaps < reach) & (np.abs(ways[:, Y]) < rise))):
                 apart = np.linalg.norm(tops[aboard, number, None] - roadmap.points[stops], axis=2)
                 places[aboard], carriers[aboard] = stops[apart.argmin(axis=1)], number

@@ -136,7 +136,7 @@ class DeviceWorld:
             spacing = 2 * max(each.radius for each in platforms) + _PARKING_GAP
             lots = np.ndindex((math.ceil(len(platforms) ** (1 / 3)),) * 3)
             for row, each, lot in zip(rows, platforms, lots, strict=False):
-                row["top"], row["radius"] = each.top, each.radius
+                row["top"], row["rise"], row["radius"] = each.top, each.rise, each.radius
                 row["low"], row["high"] = (
                     each.path.min(axis=0) - each.radius,
                     each.path.max(axis=0) + each.radius,

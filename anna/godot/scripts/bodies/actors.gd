@@ -56,7 +56,7 @@ func sense(row: Array) -> void:
 		if not _is_present(platform.node):
 			platform.node = find(platform.path)
 		if _is_present(platform.node):
-			platform.place = _space.pose_of(platform.node) * platform.top
+			platform.place = _space.pose_of(platform.node) * platform.top + platform.rise
 		row.append(platform.place.x)
 		row.append(platform.place.y)
 		row.append(platform.place.z)
@@ -88,6 +88,7 @@ func _read_platform(platform: Dictionary) -> Dictionary:
 	return {
 		"path": platform.path,
 		"top": _vector(platform.top),
+		"rise": Vector3.UP * platform.get("rise", 0.0),
 		"place": _vector(platform.place),
 		"node": null,
 	}

@@ -118,10 +118,15 @@ def overlap_edge(box: Box, a: wp.vec2, b: wp.vec2, surface: int) -> Hit:
         gaps = _gaps(box, a, b, axis)
         if gaps[0] >= 0.0 or gaps[1] <= 0.0:
             return hit
-        if -gaps[0] < depth and wp.dot(axis, normal) > 0.1:
+        if -gaps[0] < depth:
             depth = -gaps[0]
             facing = axis
-    if (surface & PASSABLE) == 0 and ((surface & ONE_WAY) == 0 or depth < _CATCH):
+        if gaps[1] < depth and wp.dot(axis, normal) < 0.1:  # past either end, but never to its inside
+            depth = gaps[1]
+            facing = -axis
+    if (surface & PASSABLE) == 0 and (
+        (surface & ONE_WAY) == 0 or (depth < _CATCH and wp.dot(facing, normal) > 0.7)
+    ):
         hit.amount = depth
         hit.normal = facing
         hit.carrier = surface >> CARRIER_SHIFT

@@ -23,7 +23,8 @@ class Carrier:
     low: wp.vec3  # `low` and `high` bound the space that a platform sweeps
     high: wp.vec3
     parking: wp.vec3  # the offset from its baked position to its position in `World.decks`
-    top: wp.vec3  # `top` and `radius` are as in `Platform`
+    top: wp.vec3  # `top`, `rise` and `radius` are as in `Platform`
+    rise: float
     radius: float
     drift: wp.vec3  # a conveyor's velocity at `top`
     spin: wp.vec3
@@ -114,7 +115,8 @@ def pose_at(world: World, number: int, clock: int) -> wp.transform:
 
 @wp.func
 def top_at(world: World, number: int, clock: int) -> wp.vec3:
-    return wp.transform_point(pose_at(world, number, clock), world.carriers[number].top)
+    top = wp.transform_point(pose_at(world, number, clock), world.carriers[number].top)
+    return top + UP * world.carriers[number].rise
 
 
 @wp.func

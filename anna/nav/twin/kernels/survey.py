@@ -145,6 +145,13 @@ def _is_blocked(world: World, feet: wp.vec3) -> bool:
     return overlap(world.outlines, box_at(world, feet)).amount > 0.0
 
 
+@wp.kernel
+def find_blocked(world: World, feet: wp.array[wp.vec3], is_blocked: wp.array[wp.bool]) -> None:
+    """Write whether scenery or a hazard is in the way of a pilot at each place."""
+    i = wp.tid()
+    is_blocked[i] = _is_blocked(world, feet[i] + UP * world.step_height) or in_hazard(world, feet[i])
+
+
 @wp.func
 def _run_up(world: World, feet: wp.vec3, way: wp.vec3, speed: float) -> float:
     """Return the take-off speed at `feet`, after accelerating over whatever floor lies behind it."""
@@ -177,12 +184,12 @@ def try_leaps(
     world: World,
     starts: wp.array[wp.vec3],
     landings: wp.array[wp.vec3],
-    landed: wp.array[wp.bool],
+    ticks: wp.array[wp.int32],
     leap: Leap,
 ) -> None:
-    """Simulate a drop or jump in a fixed direction from each start, and write where it lands."""
+    """Simulate a drop or jump in a fixed direction from each start, and write where and when it lands."""
     i = wp.tid()
-    landed[i] = False
+    ticks[i] = 0
     way = wp.normalize(leap.velocity)
     rise = wp.where(leap.jumps > 0, world.jump_speed * world.jump_speed, 0.0)
     rise += float(wp.max(leap.jumps - 1, 0)) * world.air_jump_speed * world.air_jump_speed
@@ -201,10 +208,10 @@ def try_leaps(
         if pilot.hazard or pilot.set_off != 0 or pilot.feet[1] < leap.bottom:
             return
         if pilot.grounded and (flown or not pushing):
+            ticks[i] = wp.where(flown, k + 1, 0)
             break
         flown = flown or not pilot.grounded
     landings[i] = pilot.feet
-    landed[i] = flown and pilot.grounded
 
 
 @wp.struct

@@ -71,6 +71,7 @@ def _facts(rules: Rules) -> dict[str, Any]:
                 "stops": np.flatnonzero(is_stop & (roadmap.platforms == number)),
                 "half_width": float(each.half_widths.min()),
                 "reach": float(np.hypot(*each.half_widths)) + body.radius,
+                "unevenness": float(each.unevenness),
                 "cycle": len(each.path) / level.tick_rate,
             }
             for number, each in enumerate(platforms_of(level), 1)

@@ -96,6 +96,7 @@ def _route_constants(described: dict[str, Any], speed: float) -> dict[str, Any]:
     rays = [ray for number, ray in enumerate(body.rays) if number not in REAR_RAYS]
     return {
         "BODY": described | {"rays": rays},
+        "IS_SIDE_VIEW": View(**described.get("view", {})).is_side,
         "RAY_COUNT": len(rays),
         **{name.upper(): float(getattr(body, name)) for name in _OFTEN_READ},
         "PACE": pace_of(body, speed),

@@ -30,5 +30,12 @@ SPEC_2D = replace(
     name="generated-2d",
     summary="Many random 2D levels at once, each with another body.",
     options={"is_2d": True},
-    recommends={**SPEC.recommends, "timesteps": 80_000_000, "godot.generated.levels": 160},
+    recommends={
+        **SPEC.recommends,
+        "timesteps": 90_000_000,
+        "godot.twin_agents": 40_000,
+        "godot.generated.levels": 160,
+        "ppo.rollout": 480_000,
+        "ppo.minibatches": 128,
+    },
 )

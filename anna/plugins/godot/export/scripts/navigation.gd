@@ -45,3 +45,9 @@ static func controls(action) -> Array:
 	var pace = Vector2(action[0] * forward, action[1] * Model.WALK_SPEED)
 	pace /= max(1.0, pace.length() / max(Model.SPRINT_SPEED, Model.WALK_SPEED))
 	return [pace.x, pace.y, action[2] * Model.TURN_SPEED, float(action[3] > 0.5)]
+
+
+# Makes the turn a yaw to face, and lets go of a spent jump, so that every landing is sensed.
+static func for_2d_pilot(wanted: Array, senses: Array) -> Array:
+	var may_jump: bool = senses[GROUNDED] != 0.0 or senses[FALL_SPEED] < 0.0
+	return [wanted[0], wanted[1], wanted[2] + senses[YAW], wanted[3] if may_jump else 0.0]

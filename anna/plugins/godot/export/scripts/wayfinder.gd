@@ -176,7 +176,7 @@ func _steer(goal: Vector3, last, seconds: float) -> String:
 		return "" if was_cut_off else "unreachable"
 	_controls = NavigationTask.controls(policy.act(observation))
 	if Space.IS_2D:
-		_controls = [_controls[0], _controls[1], _pilot.yaw + _controls[2], _controls[3]]
+		_controls = NavigationTask.for_2d_pilot(_controls, senses)
 	_decided_at = _pilot.feet
 	_goal = goal
 	if last == null:

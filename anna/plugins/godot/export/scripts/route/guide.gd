@@ -157,7 +157,7 @@ func _platform_under(point: Vector3, node: int) -> int:
 		var platform: Dictionary = Map.PLATFORMS[number - 1]
 		var way: Vector3 = _tops[number] - point
 		var is_over: bool = Vector2(way.x, way.z).length() < (platform.half_width if is_level else platform.reach)
-		if is_over and abs(way.y) < (FLUSH if is_level else _height / 2.0):
+		if is_over and abs(way.y) < (FLUSH if is_level else _height / 2.0 + platform.unevenness):
 			return number
 	return 0
 

@@ -58,7 +58,24 @@ static func observe(senses: Array, velocity: Vector3, ahead) -> Array:
 		ahead.room / (ahead.room + 1.0),
 		1.0 if ahead.is_aboard else 0.0,
 	]
+	if Model.IS_SIDE_VIEW:
+		_fill_sideways(features, seen, ahead)
 	return features + Model.TRAITS
+
+
+# A side view has other uses for the numbers that are parts to the right.
+static func _fill_sideways(features: Array, seen: Basis, ahead) -> void:
+	var feet: Vector3 = ahead.feet
+	features[11] = _squashed(abs(ahead.second.x - feet.x), 2.0)
+	features[13] = _squashed(ahead.second.y - feet.y, 2.0)
+	features[15] = _squashed(ahead.third.y - feet.y, 2.0)
+	if ahead.has_leap:
+		features[19] = _squashed(ahead.landing_drift.y, 2.0)
+		features[23] = _squashed((seen * ahead.landing_drift).x, 2.0)
+		features[28] = _squashed(ahead.take_off.y - feet.y, 2.0)
+	features[32] = _squashed(ahead.goal.y - feet.y, 2.0)
+	features[35] = _squashed(ahead.drift.y, 2.0)
+	features[37] = _squashed((seen * ahead.drift).x, 2.0)
 
 
 static func _leap(senses: Array, seen: Basis, own: Vector3, ahead) -> Array:
