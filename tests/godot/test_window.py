@@ -5,8 +5,12 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
+from anna.nav.episodes.body import make_body
+from anna.nav.levels.view import View
+from anna.nav.settings import PilotSettings
 from tests.conftest import engine_path
 from tests.godot.levels import STAND, Sketch, place, play
+from tests.godot.levels_2d import Sketch2D
 
 PHOTOGRAPHER = """
 func _ready():
@@ -28,15 +32,19 @@ def display(monkeypatch):
 
 
 @pytest.mark.usefixtures("display")
-def test_the_camera_shows_the_first_pilot_and_its_goal(tmp_path, monkeypatch):
+@pytest.mark.parametrize("view", [View(), View("top-down", 16)])
+def test_the_camera_shows_the_first_pilot_and_its_goal(view, tmp_path, monkeypatch):
     monkeypatch.setenv("PHOTO", str(tmp_path / "photo.png"))
-    sketch = Sketch(tmp_path / "project", engine_path("godot4"))
+    sketch = (Sketch2D if view.is_2d else Sketch)(tmp_path / "project", engine_path("godot4"))
     sketch.settings += "[display]\nwindow/size/viewport_width=200\nwindow/size/viewport_height=200\n"
     sketch.settings += '[rendering]\nrenderer/rendering_method="gl_compatibility"\n'
-    sketch.floor()
-    sketch.node("OwnCamera", "Camera", current="true")
+    if view.is_2d:
+        sketch.node("OwnCamera", "Camera2D")
+    else:
+        sketch.floor()
+        sketch.node("OwnCamera", "Camera", current="true")
     sketch.script(PHOTOGRAPHER)
-    with sketch.pilots(window=True, real_time=True) as pilots:
+    with sketch.pilots(body=make_body(PilotSettings(), view=view), view=view, window=True, real_time=True) as pilots:
         place(pilots, (10, 0, 10, 0))
         pilots.show_goals(np.array([0]), np.array([[15, 0, 10]]))
         play(pilots, STAND, 40)

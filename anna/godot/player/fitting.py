@@ -48,7 +48,7 @@ def coasting_speed(distance: float, ticks: int, braking: float, tick_rate: int) 
 
 
 def within_limits(measures: dict[str, float], view: View = IN_3D) -> dict[str, float]:
-    """Turn measures in metres into settings: clamped to what the pilot allows, in the view's unit, rounded."""
+    """Turn measures in metres into settings: within the pilot's limits, in the view's unit, and rounded."""
     limited = {}
     for name, value in measures.items():
         limits = PilotSettings.model_fields[name].metadata

@@ -15,7 +15,6 @@ from anna.nav.pilot import HAZARD, RAYS, X, Y, Z
 from anna.nav.settings import PilotSettings
 from anna.nav.twin.pilots import TwinPilots
 from anna.nav.twin.world import DeviceWorld
-from anna.plugins.godot.names import BUNDLED
 from anna.plugins.godot.pilot.source import PROJECT_FILES, LevelSource
 from benchmarks.level_writer import LevelWriter
 from tests.godot.levels import place, play
@@ -109,7 +108,7 @@ def test_a_jump_slides_up_along_an_overhang(godot_bin, tmp_path):
             assert play(pilots, (5, 0, 0, 1), 25)[..., Y].max() > 0.6
 
 
-@pytest.mark.parametrize("name", [name for name in BUNDLED if name != "arena"])
+@pytest.mark.parametrize("name", ["pillars", "maze", "terrace"])
 def test_rays_agree(name, godot_bin, tmp_path):
     engine, count = find_engine(None, godot_bin), 1000
     level, game, twin = both(engine, *LevelSource(name).locate(engine), count, tmp_path)

@@ -74,9 +74,10 @@ class LevelSource:
         named = f" These look like levels: {', '.join(others[:_MOST_LISTED])}." if others else ""
         own, other = ("2D", "3d") if level.view.is_2d else ("3D", "2d")
         raise InputError(
-            f"{project.res_path(Path(self.name))} has no {own} collision at all, so there is no floor or wall in it.",
-            f"If it is a menu, name a level with --scene.{named}\nIf it is a level, give its ground a collision "
-            f"shape (for CSG, turn on use_collision), or add --view {other} if it is {other.upper()}.",
+            f"{project.res_path(Path(self.name))} has no {own} collision at all.",
+            f"If it is a menu, name a level with --scene.{named}\n"
+            "If it is a level, give its ground a collision shape (for CSG, turn on use_collision), "
+            f"or add --view {other} if it is {other.upper()}.",
         )
 
 

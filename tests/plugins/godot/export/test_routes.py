@@ -141,9 +141,9 @@ def test_an_export_is_not_replaced_by_one_that_lacks_its_map(tmp_path, cli, monk
         assert "has no map" in cli(f"{line}2").err
 
 
-def record(level, godot, count=12):
+def record(level, godot, count=12, model="pretrained"):
     """The episodes of the pretrained pilot in the twin, and its observations in the same order."""
-    agent, episodes, seen = anna.load("pretrained"), [], []
+    agent, episodes, seen = anna.load(model), [], []
     with opened(scene=str(level), engine="twin", episodes=1, godot_bin=engine_path(godot)) as (scene, _):
         (task,) = scene.unwrapped.tasks
         stride = task.rules.sprint_speed * task.rules.step_seconds
