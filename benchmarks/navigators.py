@@ -18,7 +18,7 @@ from benchmarks.measure import ENGINES, Bench
 from benchmarks.real_games import copies_of_games
 from benchmarks.unseen_levels import UNSEEN
 
-_EXPORT = "export --model pretrained --format gdscript --out bench_ai"
+EXPORT = "export --model pretrained --format gdscript --out bench_ai"
 _NOISE = 0.05  # between two evaluations of 200 episodes that sample their actions
 _DIALECT = {
     3: 'func listen(node, event, binds): node.connect(event, self, "_on_event", binds)\n'
@@ -43,7 +43,7 @@ def navigators(bench: Bench) -> None:
             game.folder.mkdir()
             (game.folder / "project.godot").write_text(PROJECT_FILES[int(version[0])])
             write().save(game.folder / "level.tscn")
-            game.anna(_EXPORT, "--scene", "level.tscn", "--engine", "twin", "--godot-bin", godot)
+            game.anna(EXPORT, "--scene", "level.tscn", "--engine", "twin", "--godot-bin", godot)
             note_crowd(
                 game, f"{name}, Godot {version}", play(game.folder, "res://level.tscn", "crowd", godot)
             )
@@ -55,7 +55,7 @@ def navigators_in_games(bench: Bench) -> None:
         project = find_project(here.folder)
         assert project and project.main_scene
         godot = ENGINES["4" if project.major == 4 else "3.6"]
-        here.anna(_EXPORT)
+        here.anna(EXPORT)
         own, shipped = here.success("pretrained", godot), here.success("bench_ai", godot)
         here.note(f"{game.name}, export", met=shipped >= own - _NOISE, model=own, shipped=shipped)
         if game.name.startswith("rigid"):  # its level fills up with cubes long before the last leg
@@ -81,11 +81,11 @@ def note_crowd(bench: Bench, what: str, report: dict[str, Any]) -> None:
     bench.note(f"{what}, map", met=size < 1e6, file_bytes=size, **loaded)
 
 
-def play(root: Path, level: str, what: str, godot: str) -> dict[str, Any]:
-    """Run navigator_game.gd on a level of the project at `root`, which holds the export."""
+def play(root: Path, level: str, what: str, godot: str, game: str = "navigator_game.gd") -> dict[str, Any]:
+    """Run the script `game` on a level of the project at `root`, which holds the export."""
     engine, project = find_engine(None, godot), find_project(root)
     assert project
-    script = Path(__file__).with_name("navigator_game.gd").read_text("utf-8")
+    script = Path(__file__).with_name(game).read_text("utf-8")
     text = f'extends Node\nconst PLAY = "{what}"\n{script}\n{_DIALECT[engine.major]}'
     (root / "bench_game.gd").write_text(text, "utf-8")
     (root / "bench_game.tscn").write_text(_SCENE.format(json.dumps(level)), "utf-8")

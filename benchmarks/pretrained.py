@@ -4,15 +4,16 @@ import io
 import os
 import subprocess
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from unittest.mock import patch
 
 from anna.plugins.godot.names import BUNDLED
+from anna.plugins.godot.pilot import BUNDLED_VIEWS
 from anna.plugins.godot.pilot.source import PROJECT_FILES
 from benchmarks import navigation_agent
 from benchmarks.measure import ENGINES, ROOT, SEEDS, Bench
-from benchmarks.real_games import copies_of_games
+from benchmarks.real_games import GAMES, Game, copies_of_games
 from benchmarks.unseen_levels import UNSEEN
 
 _RELEASED = "bc7e267"  # the last commit with no pretrained pilot
@@ -35,21 +36,25 @@ def no_training(bench: Bench) -> None:
 
 
 def default_training(bench: Bench) -> None:
+    train_in_games(bench, GAMES, seconds=60)
+
+
+def train_in_games(bench: Bench, games: Sequence[Game], seconds: float) -> None:
     """`anna train` in each imported game. The first seed also bakes the level and maps it."""
     with patch.dict(os.environ, ANNA_CACHE_DIR=str(bench.folder / "cache")):
-        _train_in_games(bench)
+        _train_in_games(bench, games, seconds)
 
 
-def _train_in_games(bench: Bench) -> None:
+def _train_in_games(bench: Bench, games: Sequence[Game], seconds: float) -> None:
     bench.anna("train --scene arena --engine twin --timesteps 64 --no-verify")  # compiles the twin
     lines = []
-    for game, here in copies_of_games(bench).items():
+    for game, here in copies_of_games(bench, games).items():
         here.anna("preimport")
         runs = [here.anna(f"train --seed {seed}") for seed in SEEDS]
         rates = [run["verification"]["real"]["success_rate"] for run in runs]
         for seed, run, rate in zip(SEEDS, runs, rates, strict=True):
             figures = {"success": rate, "seconds": run.seconds, "steps": run["timesteps"]}
-            bench.note(f"{game.name}, seed {seed}", met=rate >= 0.95 and run.seconds < 60, **figures)
+            bench.note(f"{game.name}, seed {seed}", met=rate >= 0.95 and run.seconds < seconds, **figures)
         cells = (f"{100 * rate:g}" for rate in rates), (f"{run.seconds:.0f}" for run in runs)
         lines.append([game.name, *map(", ".join, cells)])
     bench.table(["game", "success", "seconds"], lines)
@@ -80,7 +85,7 @@ def maze_against_released(bench: Bench) -> None:
 
 def _levels(bench: Bench) -> Iterator[tuple[str, Bench, str | None]]:
     """A name, where to run, and the scene if that is not the main one."""
-    yield from ((name, bench, name) for name in BUNDLED)
+    yield from ((name, bench, name) for name in BUNDLED if name not in BUNDLED_VIEWS)
     (project := bench.folder / "unseen").mkdir()
     (project / "project.godot").write_text(PROJECT_FILES[4])
     for name, write in UNSEEN.items():

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -51,13 +52,13 @@ def real_games_playtest(bench: Bench) -> None:
         bench.note(f"{game.name}, playtest", met=run["faults"] == 0, faults=run["faults"])
 
 
-def copies_of_games(bench: Bench) -> dict[Game, Bench]:
+def copies_of_games(bench: Bench, games: Sequence[Game] = GAMES) -> dict[Game, Bench]:
     """For each game, the same benchmark in a copy of its folder."""
     if not (root := os.environ.get("ANNA_GAMES")):
         print("Left out: set ANNA_GAMES to the folder that holds the games.")
         return {}
     os.environ["PATH"] = f"{ROOT / '.engines/bin'}{os.pathsep}{os.environ['PATH']}"
-    folders = {game: shutil.copytree(Path(root, game.folder), bench.folder / game.name) for game in GAMES}
+    folders = {game: shutil.copytree(Path(root, game.folder), bench.folder / game.name) for game in games}
     return {game: replace(bench, folder=folder) for game, folder in folders.items()}
 
 

@@ -123,7 +123,9 @@ def test_platforms_pads_and_kill_zones_are_found_in_a_level_within_a_viewport(fl
     flat.player(0, 0, path="Screen/Player")
     touching = "func _physics_process(_delta):\n\tfor body in get_overlapping_bodies():\n\t\tif body.name == 'Player': "
     flat.box("Screen/Pad", 100, -8, 140, 0, "Area2D", code=touching + "body.motion.y = -800")
-    flat.box("Screen/Abyss", -2000, 300, 2000, 400, "Area2D", code=touching + "get_tree().reload_current_scene()")
+    flat.box(
+        "Screen/Abyss", -2000, 300, 2000, 400, "Area2D", code=touching + "get_tree().reload_current_scene()"
+    )
     level = flat.bake()
 
     assert {actor.name: actor.kind for actor in level.actors} == {
@@ -132,7 +134,9 @@ def test_platforms_pads_and_kill_zones_are_found_in_a_level_within_a_viewport(fl
         "Screen/Abyss": Kind.KILL_ZONE,
     }
     path = level.view.shown(platforms_of(level)[0].path)
-    assert (len(path), *path.min(axis=0), *path.max(axis=0)) == pytest.approx((240, 360, -116, 360, -16), abs=1)
+    assert (len(path), *path.min(axis=0), *path.max(axis=0)) == pytest.approx(
+        (240, 360, -116, 360, -16), abs=1
+    )
     assert (level.unfaithful, level.kill_height * -32) == ((), pytest.approx(300, abs=1))
 
 

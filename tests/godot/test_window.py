@@ -44,7 +44,9 @@ def test_the_camera_shows_the_first_pilot_and_its_goal(view, tmp_path, monkeypat
         sketch.floor()
         sketch.node("OwnCamera", "Camera", current="true")
     sketch.script(PHOTOGRAPHER)
-    with sketch.pilots(body=make_body(PilotSettings(), view=view), view=view, window=True, real_time=True) as pilots:
+    with sketch.pilots(
+        body=make_body(PilotSettings(), view=view), view=view, window=True, real_time=True
+    ) as pilots:
         place(pilots, (10, 0, 10, 0))
         pilots.show_goals(np.array([0]), np.array([[15, 0, 10]]))
         play(pilots, STAND, 40)

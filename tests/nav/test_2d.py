@@ -73,7 +73,9 @@ def test_a_ledge_over_the_middle_of_a_floor_is_reached_around_its_end():
 
 
 def test_no_floor_is_found_inside_a_solid_that_overlaps_another():
-    routes = rules_of(side_view(rectangle(10, 0, 20, 10), rectangle(9, 1, 21, 3), rectangle(12, 5, 18, 6))).routes
+    routes = rules_of(
+        side_view(rectangle(10, 0, 20, 10), rectangle(9, 1, 21, 3), rectangle(12, 5, 18, 6))
+    ).routes
     x, y, _ = routes.walkable.points.T
     assert set(y[(x > 11) & (x < 19)].round()) == {10}
 

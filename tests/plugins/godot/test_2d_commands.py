@@ -113,7 +113,9 @@ def test_a_menu_is_refused_with_the_levels_of_its_project(game, cli):
     ],
 )
 def test_bodies_tell_2d_from_3d_then_the_root_and_then_the_project(types, others, expected, tmp_path):
-    nodes = [f'[node name="N{n}" type="{kind}"' + ' parent="."' * bool(n) + "]" for n, kind in enumerate(types)]
+    nodes = [
+        f'[node name="N{n}" type="{kind}"' + ' parent="."' * bool(n) + "]" for n, kind in enumerate(types)
+    ]
     project = make_project(tmp_path, files={"a.tscn": "\n".join(nodes), "b.gd": others})
     assert is_2d(project, tmp_path / "a.tscn") is expected
 
@@ -162,7 +164,10 @@ def test_the_games_own_character_is_driven_and_shipped(godot, view, game, cli):
     assert "is 24 px tall and 18 px wide" in played.err
     assert played.json["success_rate"] >= 0.9
     cli(f"export --model pretrained --format gdscript --out game/ai {line}")
-    assert cli("eval --model game/ai --no-baselines --episodes 4 --num-envs 1 --json").json["success_rate"] >= 0.75
+    assert (
+        cli("eval --model game/ai --no-baselines --episodes 4 --num-envs 1 --json").json["success_rate"]
+        >= 0.75
+    )
 
 
 def test_a_tile_map_can_be_a_hazard(godot_bin, game, cli):

@@ -132,4 +132,6 @@ def test_platforms_carry_a_pilot_alike(flat, one_way):
             assert (senses[..., GROUNDED] > 0).mean() > 0.97
             assert np.abs(level.view.shown(offsets))[..., 1].max() < 4
             assert np.ptp(level.view.shown(offsets)[..., 0], axis=1).max() < 4
-            assert np.ptp(level.view.shown(senses[..., :3]), axis=0).max(axis=1) == pytest.approx([200] * 2, abs=4)
+            assert np.ptp(level.view.shown(senses[..., :3]), axis=0).max(axis=1) == pytest.approx(
+                [200] * 2, abs=4
+            )

@@ -24,7 +24,9 @@ def measures(level):
 @pytest.mark.parametrize("name", BUNDLED)
 def test_the_shipped_bake_is_what_each_engine_bakes(name, godot_bin, tmp_path):
     engine = find_engine(None, godot_bin)
-    fresh = bake(engine, *LevelSource(name).locate(engine), (), tmp_path, view=shipped(name).view.name, refresh=True)
+    fresh = bake(
+        engine, *LevelSource(name).locate(engine), (), tmp_path, view=shipped(name).view.name, refresh=True
+    )
     assert not fresh.unfaithful
     assert measures(fresh) == pytest.approx(measures(shipped(name)), rel=1e-4)
     gaps, _ = KDTree(fresh.triangles.reshape(-1, 3)).query(shipped(name).triangles.reshape(-1, 3))

@@ -19,6 +19,7 @@ from anna.plugins.godot import placement
 from anna.plugins.godot.kinds import PILOT
 from anna.plugins.godot.names import BUNDLED, levels_named
 from anna.plugins.godot.pilot.scene import LevelScene, open_level
+from anna.plugins.godot.pilot.source import LevelSource
 from anna.toolkit import ONCE
 from anna.toolkit.playing import RandomPolicy, join_episodes, play
 
@@ -36,6 +37,13 @@ def open_levels(context: SceneContext, bridge_nodes: tuple[str, ...] = ()) -> Le
     names = list(dict.fromkeys([context.name, *others]))
     if len(names) == 1:
         return first
+    is_3d = [LevelSource.of(replace(context, name=name)).view == "3d" for name in names]
+    if len(set(is_3d)) > 1:
+        odd = names[is_3d.index(not is_3d[0])]
+        raise InputError(
+            f"One model cannot play both 2D and 3D levels, such as {names[0]} and {odd}.",
+            "Give --also only levels of the same kind as the first.",
+        )
     if run.render or not run.launch:
         if context.purpose != "eval":
             flag = "--render" if run.render else "--no-launch"
@@ -69,11 +77,6 @@ class ManyLevels(LevelScene):
         context = _for_any_body(first)
         super().__init__(context)
         self._parts = [_part(context, name, number) for number, name in enumerate(names)]
-        if odd := [part.context.name for part in self._parts if part.layout != first.layout]:
-            raise InputError(
-                f"One model cannot play both 2D and 3D levels, such as {first.context.name} and {odd[0]}.",
-                "Give --also only levels of the same kind as the first.",
-            )
         self._scores: list[dict[str, Any]] = []
         # Only what the user chose is pinned, so that each level keeps its own player's measures.
         chosen = context.settings.pilot.model_dump(exclude_unset=True, exclude_none=True)
