@@ -1,5 +1,5 @@
-# An exported enemy chases the real player of a 2D game. games_2d.py puts `extends`, `listen` and `json` around
-# this. In each leg the player is put somewhere else, runs and jumps at random, and then waits to be caught.
+# An exported enemy chases a 2D game's real player. navigators.py adds `extends`, `listen` and `json`.
+# In each leg the player is put somewhere else, runs and jumps at random, and then waits to be caught.
 
 const Godot = preload("res://bench_ai/godot.gd")
 

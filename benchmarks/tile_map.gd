@@ -1,4 +1,4 @@
-# A platformer of WIDTH by HEIGHT tiles, which games_2d.py defines: rock, with a winding gallery every 12 rows.
+# A platformer of WIDTH by HEIGHT tiles, which games_2d.py defines: a winding gallery every 12 rows.
 
 const TILE: int = 16
 const STOREY: int = 12

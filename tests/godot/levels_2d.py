@@ -86,7 +86,8 @@ func tiles(size, layer_of_ramps = 1):
 		data.set_collision_polygon_one_way(id % 2, 0, id == 2)
 	return map
 func put(map, x, y, id, is_flipped = false):
-	map.set_cell({layer}Vector2i(x, y), 0, Vector2i(), id | (TileSetAtlasSource.TRANSFORM_FLIP_H * int(is_flipped)))
+	var flip = TileSetAtlasSource.TRANSFORM_FLIP_H * int(is_flipped)
+	map.set_cell({layer}Vector2i(x, y), 0, Vector2i(), id | flip)
 func make_isometric(map):
 	map.tile_set.tile_shape = TileSet.TILE_SHAPE_ISOMETRIC
 """,

@@ -3,12 +3,18 @@
 import numpy as np
 import pytest
 
+from anna.godot.player.actions import guess_actions
 from anna.nav.level import Surface
 from anna.nav.levels.actors import Kind
 from anna.nav.levels.platforms import platforms_of
 from anna.nav.levels.view import View
 from tests.conftest import engine_path
-from tests.godot.levels_2d import ROAMER, Sketch2D, edges_in_pixels, polygon, vector
+from tests.godot.levels_2d import ROAMER, RUNNER, Sketch2D, edges_in_pixels, polygon, vector
+
+TOUCHING = """
+func _physics_process(_delta):
+\tfor body in get_overlapping_bodies():
+\t\tif body.name == "Player": """
 
 
 @pytest.fixture(params=["godot3.2", "godot3", "godot4"])
@@ -108,8 +114,7 @@ def test_a_player_of_any_size_is_measured_in_pixels(flat, size):
 def test_a_player_that_does_not_fall_is_seen_from_above_and_its_pits_are_found(flat):
     flat.room(0, 0, 600, 400)
     flat.player(100, 100, 20, ROAMER)
-    code = "func _physics_process(_delta):\n\tfor body in get_overlapping_bodies():\n\t\tif body.name == 'Player': body.queue_free()"
-    flat.box("Pit", 300, 200, 360, 260, "Area2D", code=code)
+    flat.box("Pit", 300, 200, 360, 260, "Area2D", code=TOUCHING + "body.queue_free()")
     level = flat.bake()
     assert level.view == View("top-down", 20)
     assert level.movement["sprint_speed"] == pytest.approx(120, rel=0.02)
@@ -121,10 +126,9 @@ def test_platforms_pads_and_kill_zones_are_found_in_a_level_within_a_viewport(fl
     flat.box("Screen/Floor", -300, 0, 300, 32)
     flat.shuttle("Screen/Lift", 320, -16, 400, 0, way=(0, -100), one_way=True)
     flat.player(0, 0, path="Screen/Player")
-    touching = "func _physics_process(_delta):\n\tfor body in get_overlapping_bodies():\n\t\tif body.name == 'Player': "
-    flat.box("Screen/Pad", 100, -8, 140, 0, "Area2D", code=touching + "body.motion.y = -800")
+    flat.box("Screen/Pad", 100, -8, 140, 0, "Area2D", code=TOUCHING + "body.motion.y = -800")
     flat.box(
-        "Screen/Abyss", -2000, 300, 2000, 400, "Area2D", code=touching + "get_tree().reload_current_scene()"
+        "Screen/Abyss", -2000, 300, 2000, 400, "Area2D", code=TOUCHING + "get_tree().reload_current_scene()"
     )
     level = flat.bake()
 
@@ -138,6 +142,43 @@ def test_platforms_pads_and_kill_zones_are_found_in_a_level_within_a_viewport(fl
         (240, 360, -116, 360, -16), abs=1
     )
     assert (level.unfaithful, level.kill_height * -32) == ((), pytest.approx(300, abs=1))
+
+
+def test_a_zone_that_lets_its_victim_fall_for_a_while_kills_even_while_a_platform_moves(flat):
+    flat.box("Floor", -300, 0, 300, 32)
+    flat.shuttle("Lift", 320, -16, 400, 0, way=(0, -100))
+    flat.player(0, 0)
+    code = """
+        var ticks = 0
+        func _physics_process(_delta):
+        \tposition.x += 0.5
+        \tfor body in get_overlapping_bodies():
+        \t\tif body.name == "Player" and ticks == 0:
+        \t\t\tbody.collision_mask = 0
+        \t\t\tticks = 1
+        \tticks += sign(ticks)
+        \tif ticks == 50:
+        \t\tget_tree().reload_current_scene()
+    """
+    flat.box("Slime", -250, -20, -150, 0, "Area2D", code=code)
+    level = flat.bake()
+    assert [actor.kind for actor in level.actors] == [Kind.PLATFORM, Kind.KILL_ZONE]
+    assert level.not_imitated == ("the motion of kill zones: Slime",)
+
+
+def test_one_press_is_one_jump_for_a_script_that_asks_both_whether_it_is_held_and_new(flat):
+    flat.box("Floor", -300, 0, 300, 32)
+    held = (
+        'Input.is_action_pressed("ui_accept") if is_on_floor() else Input.is_action_just_pressed("ui_accept")'
+    )
+    flat.player(0, 0, code=RUNNER.replace('Input.is_action_just_pressed("ui_accept")', f"({held})"))
+    assert flat.bake().movement["air_jumps"] == 1
+
+
+def test_a_dash_on_shift_is_no_sprint():
+    shift = {4194325}
+    assert "sprint" not in guess_actions({"dash": shift}, '"dash"')
+    assert guess_actions({"hurry": shift}, '"hurry"')["sprint"] == "hurry"
 
 
 def test_a_body_that_the_bake_lacks_is_reported(tmp_path):

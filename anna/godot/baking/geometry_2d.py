@@ -68,7 +68,7 @@ def _placed(geometry: Geometry, view: View) -> list[np.ndarray]:
     if boundaries:
         points = np.vstack([geometry.markers[:, view.axes], *(each.reshape(-1, 2) for each in placed)])
         for part in boundaries:
-            placed[part] = np.array([_behind(*ends, points) for ends in placed[part]]).reshape(-1, 4, 2)
+            placed[part] = np.array([_behind(on, off, points) for on, off in placed[part]]).reshape(-1, 4, 2)
     return placed
 
 

@@ -17,6 +17,7 @@ _ROLES = {
 }
 _DIRECTIONS = ("left", "right", "forward", "back")  # in the order that `Input.get_vector` takes them
 _NOT_MOVEMENT = {"look", "cam", "camera", "view", "aim", "lean", "peek", "zoom", "mouse", "click", "pick"}
+_BURSTS = {"dash", "roll", "dodge", "slide"}  # often on Shift, yet no sprint
 # An action with one of these words in its name is never pressed.
 _DISRUPTIVE = {"quit", "exit", "pause", "reset", "restart", "reload", "respawn", "menu", "cancel", "escape"}
 _DIRECT_KEYS = {  # by the engine's names for them
@@ -72,7 +73,7 @@ def inputs_to_try(keys: InputMap, code: str, *, is_2d: bool = False) -> dict[str
 def _fill(role: str, names: list[str], keys: InputMap) -> str:
     words, usual_keys = _ROLES[role]
     by_name = (name for word in words for name in names if word in _words(name))
-    by_key = (name for name in names if usual_keys & keys.get(name, set()))
+    by_key = (name for name in names if usual_keys & keys.get(name, set()) and not _words(name) & _BURSTS)
     return next(by_name, "") or next(by_key, "")
 
 

@@ -78,7 +78,8 @@ class ProvingGround:
         for _ in range(30):
             self._put(0.0)
             track = self._play(self._session.ticks(0.1))
-            if np.ptp(track[:, :3], axis=0).max() < self._off_floor / 2:
+            stands = track[-1, ON_FLOOR] or not self.knows_floor
+            if stands and np.ptp(track[:, :3], axis=0).max() < self._off_floor / 2:
                 return
 
     def wait(self, seconds: float) -> None:
@@ -158,7 +159,8 @@ class ProvingGround:
             self._put(gravity * _START**2 / 2)
         track = self._play(_RELEASE_TICKS, jump)[-1:]
         track = np.concatenate((track, self._play(self._session.ticks(_START), {**forward, **jump})))
-        return _distances(track)[1 : int(np.append(track[:, Y] <= self._off_floor, True).argmax())]
+        covered = _distances(track)[1 : int(np.append(track[:, Y] <= self._off_floor, True).argmax())]
+        return covered[int(len(covered) > 1 and covered[0] < 1e-4) :]  # as on the floor, without that delay
 
     def climbs_step(self, forward: Held, run: Run, height: float, radius: float) -> bool:
         gap = radius + 0.5

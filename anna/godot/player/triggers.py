@@ -34,6 +34,7 @@ _GAME_OVER = re.compile(r"game.?over|death|dead|died|defeat|fail|(?<![a-z])los[e
 _CHANGING = "colliders that move or vanish when the player comes near"
 _PUSHING = "areas that push the player or change its gravity"
 _TRAVELLING = "jump pads and teleporters that travel"
+_PATROLLING = "the motion of kill zones"
 _THROWING = "the sideways throw of jump pads"
 _ENDING = "areas in which the game quit or hung"
 _UNTRIED = "areas that anna did not get to try"
@@ -137,11 +138,9 @@ class Triggers:
             return None
         bounds = np.array([triangles.min(axis=(0, 1)), triangles.max(axis=(0, 1))])
         jump = self._jump if self._has_room_to_jump(spot, bounds) else {}
-        seen = visit(self._session, None if is_muted else index, spot, bounds, jump)
+        seen = visit(self._session, None if is_muted else index, spot, bounds, jump, self._self_moving)
         is_usual = math.isclose(seen.jump_apex, self._jump_height, rel_tol=0.2)
-        seen = replace(
-            seen, changed=seen.changed - self._self_moving, jump_apex=0 if is_usual else seen.jump_apex
-        )
+        seen = replace(seen, jump_apex=0 if is_usual else seen.jump_apex)
         self._visits += 1
         logger.debug(
             "In %s%s: %s, %s.", actor.name, " (muted)" * is_muted, seen.fate.name, sorted(seen.changed)
@@ -213,7 +212,9 @@ class Triggers:
         return _vector(way / distance * speed + (0, up, 0))
 
     def _classify(self, number: int, kind: Kind, vector: Vector = ZERO) -> None:
-        self._actors[number] = replace(self._actors[number], kind=kind, vector=vector)
+        actor = self._actors[number] = replace(self._actors[number], kind=kind, vector=vector)
+        if kind is Kind.KILL_ZONE and len(actor.track):
+            self._flaws[_PATROLLING].add(actor.name)
 
     def _index_of(self, number: int, areas: list[Mapping[str, Any] | None]) -> int | None:
         """Return the index in `areas` of actor `number`, matched by node path or else by position."""

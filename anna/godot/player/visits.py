@@ -1,5 +1,6 @@
 """Putting the player into one area, and classifying what happens to it."""
 
+from collections.abc import Set
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -35,8 +36,13 @@ class Visit:
     jump_apex: float = 0.0  # NOTHING: of a jump on the spot, if one was asked for
 
 
-def visit(session: PlayerSession, area: int | None, spot: Spot, bounds: np.ndarray, jump: Held) -> Visit:
-    """Put the player into `area`, whose bounding box is `bounds`, and return what happens to it."""
+def visit(
+    session: PlayerSession, area: int | None, spot: Spot, bounds: np.ndarray, jump: Held, restless: Set[str]
+) -> Visit:
+    """Put the player into `area`, whose bounding box is `bounds`, and return what happens to it.
+
+    `restless` are the colliders that change with no player near.
+    """
     x, y, z = spot.feet.tolist()
     session.watch(area)
     # A temporary ledge keeps an ordinary fall from being blamed on the area.
@@ -48,8 +54,9 @@ def visit(session: PlayerSession, area: int | None, spot: Spot, bounds: np.ndarr
         fate = Fate.GONE if session.is_gone else _fate_of(path)
         has_dropped = fate is Fate.NOTHING and path[-1, Y] < y - _LEAST_DROP
         is_carried = fate in (Fate.LAUNCHED, Fate.PUSHED) and session.is_on_floor
-        if (has_dropped or is_carried) and (changed := _changed(session)):
-            return Visit(Fate.NOTHING, changed)  # the floor gave way or moved, which explains the motion
+        changed = _changed(session) if has_dropped or is_carried else frozenset()
+        if changed if is_carried else changed - restless:  # the floor moved or gave way, which explains it
+            return Visit(Fate.NOTHING, changed - restless)
     if fate is Fate.GONE:
         for _ in range(4):  # an exit may free the player some time before it changes the scene
             if not session.successor:
@@ -64,7 +71,7 @@ def visit(session: PlayerSession, area: int | None, spot: Spot, bounds: np.ndarr
     elif jump:
         apex = float(session.play(session.ticks(_STAY), jump)[:, Y].max(initial=y) - y)
     session.set_block(None)
-    return Visit(fate, _changed(session), path=path, jump_apex=apex)
+    return Visit(fate, _changed(session) - restless, path=path, jump_apex=apex)
 
 
 def _changed(session: PlayerSession) -> frozenset[str]:

@@ -172,8 +172,8 @@ def add_caves(plan: Blueprint2D, random: np.random.Generator) -> None:
     plan.start = ((x + 0.5) * tile, y * tile)
     shelves, is_eastwards = [], True
     for _ in range(random.integers(14, 26)):
-        width = random.integers(2, max(4, round(14 / tile)))
-        height = low + (random.integers(2 * jump + 3) if random.random() < 0.75 else 0)
+        width = int(random.integers(2, max(4, round(14 / tile))))
+        height = low + (int(random.integers(2 * jump + 3)) if random.random() < 0.75 else 0)
         is_eastwards = x < 4 or (x < across - 4 and is_eastwards != (random.random() < 0.15))
         left = x if is_eastwards else max(1, x - width + 1)
         right, top = min(across - 1, left + width), min(up - 1, y + height)
@@ -182,10 +182,12 @@ def add_caves(plan: Blueprint2D, random: np.random.Generator) -> None:
         level = int(np.clip(y + random.integers(-jump // 2, jump + 1), 1, up - 1 - low))
         is_rock[max(1, x - 1) : min(across - 1, x + 2), min(y, level) : max(y, level) + low] = False
         y = level
-        shelves += [(random.integers(left, right), each) for each in range(y + jump, top - low + 1, jump)]
+        shelves += [
+            (int(random.integers(left, right)), each) for each in range(y + jump, top - low + 1, jump)
+        ]
     shelves = shelves[:: random.integers(1, 3)]
     for x, y in shelves:
-        width = min(random.integers(1, 4), across - x)
+        width = min(int(random.integers(1, 4)), across - x)
         if random.random() < 0.5:
             is_rock[x : x + width, y - 1] = True
         else:

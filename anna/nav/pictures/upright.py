@@ -66,9 +66,8 @@ class UprightPlans(Plans):
     def paint(self, number: int, points: np.ndarray, values: np.ndarray, **style: Any) -> ScalarMappable:
         if self.view.is_top_down:
             return self._paint_cells(number, points, values, zorder=0.4, **style)
-        return self.panels[number].scatter(
-            *self.plan(points).T, c=values, s=22, marker="s", linewidths=0, **style
-        )
+        x, y = self.plan(points).T
+        return self.panels[number].scatter(x, y, c=values, s=22, marker="s", linewidths=0, **style)
 
     def _fill(self, panel: Axes, chosen: np.ndarray, colour: str) -> None:
         level = self._level

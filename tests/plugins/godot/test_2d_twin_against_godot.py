@@ -8,7 +8,7 @@ import pytest
 from anna.godot.bridge.pilots import launch_pilots
 from anna.nav.episodes.body import like_player, make_body
 from anna.nav.episodes.observation import PLATFORM
-from anna.nav.pilot import GROUNDED, HAZARD, RAYS, YAW
+from anna.nav.pilot import GROUNDED, HAZARD, RAYS, UP, YAW
 from anna.nav.settings import PilotSettings
 from anna.nav.twin.pilots import TwinPilots
 from anna.nav.twin.world import DeviceWorld
@@ -126,7 +126,7 @@ def test_platforms_carry_a_pilot_alike(flat, one_way):
     with game as real:
         for pilots in (real, twin):  # each has its own clock, so both are held to the platforms
             tops = pilots.place(np.arange(2), np.tile(np.float32([0, -6.2, 0, 1]), (2, 1)))[0, PLATFORM:]
-            poses = np.column_stack((tops.reshape(2, 3) + (0, 0.5, 0), (1, 1)))
+            poses = np.column_stack((tops.reshape(2, 3) + UP / 2, (1, 1)))
             senses = run(pilots, poses, np.zeros((300, 2, 4)))[60:]
             offsets = np.stack([senses[:, n, :3] - senses[:, n, PLATFORM + 3 * n :][:, :3] for n in range(2)])
             assert (senses[..., GROUNDED] > 0).mean() > 0.97

@@ -125,7 +125,8 @@ static func _parts_of_cell(map: Node, cell: Array, stage: Node) -> Array:
 static func _is_one_way(shape: Shape2D, listed: Array) -> bool:
 	for entry in listed:
 		if entry.one_way and entry.shape != null:
-			if shape == entry.shape or (entry.shape.has_meta("decomposed") and shape in entry.shape.get_meta("decomposed")):
+			var pieces: Array = entry.shape.get_meta("decomposed") if entry.shape.has_meta("decomposed") else []
+			if shape == entry.shape or shape in pieces:
 				return true
 	return false
 

@@ -1,8 +1,9 @@
 # The proving ground: a floor that stays below the player, and one block for a step or a ramp.
 
-const EVERY_LAYER: int = 0x7FFFFFFF
 const FLOOR_SIZE: Vector3 = Vector3(100, 2, 100)  # Bullet loses accuracy on much larger boxes
 const LEASH: float = 30.0  # metres that the player may be from the floor's middle
+
+var layers: int = 0x7FFFFFFF  # those that stop the player, so that areas do not take a box for it
 
 var _godot: Object
 var _stage: Node
@@ -47,7 +48,7 @@ func keep_below(at: Vector3) -> void:
 func _add_box(size: Vector3, turn: Basis, middle: Vector3) -> Node:
 	var collider: Node = _godot.make("CollisionShape3D")
 	var box: Node = _godot.make("StaticBody3D")
-	box.collision_layer = EVERY_LAYER
+	box.collision_layer = layers
 	if _godot.space.IS_2D:
 		collider.shape = _outline_of(size, turn)
 		box.position = _godot.space.outward(middle)

@@ -28,12 +28,14 @@ func yaw() -> float:
 
 # Holds these actions and keys, and releases all others.
 func hold(inputs: Dictionary) -> void:
+	# Godot 4 shows a press that is made within a tick as held at once, but as new only in the next tick.
+	var caller: String = "call_deferred" if _is_godot_4() else "call"
 	for input in _held:
 		if not input in inputs:
-			_press(input, false)
+			call(caller, "_press", input, false)
 	for input in inputs:
 		if not input in _held:
-			_press(input, true)
+			call(caller, "_press", input, true)
 	_held = inputs
 
 

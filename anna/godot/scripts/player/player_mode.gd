@@ -74,6 +74,7 @@ func _on_describe(_request: Dictionary) -> void:
 		var at: Vector3 = _godot.space.origin_of(body)
 		facts["origin"] = [at.x, at.y, at.z]
 		facts["shape"] = Players.new(_godot).measure(body)
+		_ground.layers = body.collision_mask if body.collision_mask else _ground.layers
 		facts["floor_max_angle"] = body.get("floor_max_angle")
 		facts["floats"] = body.get("motion_mode") == 1
 		if body.has_method("anna_movement"):

@@ -20,7 +20,7 @@ from anna.nav.settings import PilotSettings, TaskSettings
 from anna.nav.task import Rules
 from anna.plugins.godot.export.folder import folder_of, read_records
 from anna.plugins.godot.export.map_script import map_script
-from anna.plugins.godot.export.nodes import MAP, ROUTE_SCRIPTS, SCRIPTS
+from anna.plugins.godot.export.nodes import BASE, MAP, ROUTE_SCRIPTS, SCRIPTS
 from anna.plugins.godot.pilot.scene import LevelScene
 
 log = logging.getLogger(__name__)
@@ -30,6 +30,7 @@ _OFTEN_READ = (
     *("step_height", "gravity", "jump_speed", "air_jumps", "air_jump_speed"),
     *("acceleration", "air_acceleration"),
 )
+_IN_2D = {"Spatial": "Node2D", "3D": "2D", "3d": "2d", "Metres": "Pixels"}  # for what the inspector shows
 _UNKNOWN_CYCLE = 30.0  # seconds, for the platforms of a level that did not open
 _USUAL_TICK_RATE = 60
 _NO_MAP = "const BYTES = 0\n"
@@ -78,6 +79,10 @@ def course_scripts(job: ExportJob, major: int) -> dict[str, str]:
     if layout_of(job.manifest["about"]) == NAVIGATION:
         return {"course.gd": (SCRIPTS / "coordinates_course.gd").read_text("utf-8")}
     scripts = {script.name: script.read_text("utf-8") for script in sorted(ROUTE_SCRIPTS.glob("*.gd"))}
+    if layout_of(job.manifest["about"]) == ROUTE_2D:
+        scripts[BASE] = (SCRIPTS / f"navigator_base{major}.gd").read_text("utf-8")
+        for word, in_2d in _IN_2D.items():
+            scripts[BASE] = scripts[BASE].replace(word, in_2d)
     return scripts | {MAP: map_script(rules_of(job), major)}
 
 

@@ -20,6 +20,7 @@ SCRIPTS = Path(__file__).absolute().parent / "scripts"
 POLICY_SCRIPTS = {name: SCRIPTS / name for name in ("policy.gd", "layer.gd")}
 GUESSED_ADAPTER = "adapter.gd"
 MAP = "map.gd"
+BASE = "navigator_base.gd"
 ROUTE_SCRIPTS = SCRIPTS / "route"
 
 _BODIES = TRAINING_SCRIPTS / "bodies"
@@ -66,17 +67,13 @@ def _navigator(usage: str, scripts: Mapping[str, Path], **rest: Any) -> ExportNo
     """`usage` has DIMENSIONS in place of 2D or 3D."""
     shared = {
         **{name: SCRIPTS / name for name in ("wayfinder.gd", "navigation.gd", "sight.gd", "watchdog.gd")},
+        BASE: SCRIPTS / "navigator_base{major}.gd",
         "actors.gd": _BODIES / "actors.gd",
         "godot.gd": TRAINING_SCRIPTS / "godot{major}.gd",
         **scripts,
     }
-    own_2d = {name: _BODIES / name for name in ("rig_2d.gd", "legs_2d.gd")}
-    own_2d |= {
-        "space.gd": _BODIES / "space_2d.gd",
-        "navigator_base.gd": SCRIPTS / "navigator_2d_base{major}.gd",
-    }
-    own = {"rig.gd": _BODIES / "rig.gd", "space.gd": _BODIES / "space_3d.gd"}
-    own |= {"navigator_base.gd": SCRIPTS / "navigator_base{major}.gd"}
+    own = {"space.gd": _BODIES / "space_3d.gd", "rig.gd": _BODIES / "rig.gd"}
+    own_2d = {"space.gd": _BODIES / "space_2d.gd"} | {n: _BODIES / n for n in ("rig_2d.gd", "legs_2d.gd")}
     node = partial(ExportNode, entry="navigator.gd", plays_in_eval=True, **rest)
     in_2d = node(usage=usage.replace("DIMENSIONS", "2D"), scripts=shared | own_2d)
     return node(usage=usage.replace("DIMENSIONS", "3D"), scripts=shared | own, in_2d=in_2d)

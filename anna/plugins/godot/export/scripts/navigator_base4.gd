@@ -6,7 +6,7 @@ const Model = preload("model.gd")
 ## A node to follow from the start.
 @export_node_path("Node3D") var target_path: NodePath
 ## Metres from the target that count as reaching it.
-@export var arrival_radius: float = Model.GOAL_RADIUS
+@export var arrival_radius: float = Model.ARRIVAL_RADIUS
 ## Seconds after which it drops a target that it has not reached. 0 never does.
 @export var give_up_after: float = 0.0
 ## Seconds without progress after which it signals `stuck`. 0 never does.
