@@ -8,6 +8,7 @@ from anna.plugins.godot.character.settings import CharacterSettings
 from anna.plugins.godot.generated.settings import GeneratedSettings
 from anna.plugins.godot.godot_rl.settings import GodotRLSettings
 from anna.plugins.godot.odisea.settings import OdiseaSettings
+from anna.plugins.godot.playtest.settings import PlaytestSettings
 from anna.toolkit.settings import NAME_OR_PATH, also_from
 
 
@@ -97,6 +98,7 @@ class GodotSettings(Settings):
     task: TaskSettings = TaskSettings()
     character: CharacterSettings = CharacterSettings()
     generated: GeneratedSettings = GeneratedSettings()
+    playtest: PlaytestSettings = PlaytestSettings()
     preimport: PreimportSettings = PreimportSettings()
     odisea: OdiseaSettings = OdiseaSettings()
     godot_rl: GodotRLSettings = GodotRLSettings()

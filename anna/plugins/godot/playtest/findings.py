@@ -1,6 +1,7 @@
 """The types of problem that a playtest reports, and helpers for grouping their positions."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from anna.godot.tapes.tape import Tape
 from anna.nav.levels.view import IN_3D, View
 
 if TYPE_CHECKING:
@@ -17,12 +19,19 @@ Blame = Literal["level", "agent", "none"]
 
 # kind: (label to display, whose fault it is), most serious first
 KINDS: dict[str, tuple[str, Blame]] = {
+    "crash": ("crash", "level"),
+    "freeze": ("freeze", "level"),
+    "script_error": ("script error", "level"),
+    "no_longer_reached": ("no longer reached", "level"),
     "no_path_to_goal": ("no path to goal", "level"),
     "no_path_from_spawn": ("no path from spawn", "level"),
+    "fell_through": ("fell through", "level"),
+    "out_of_bounds": ("out of bounds", "level"),
     "hole": ("hole", "level"),
     "fall": ("fall", "level"),
     "trap": ("trap", "level"),
     "no_path_to_area": ("no path to area", "level"),
+    "not_reached": ("not reached", "agent"),
     "agent_failed": ("agent failed", "agent"),
     "stuck": ("stuck", "agent"),
     "open_edge": ("open edge", "none"),
@@ -35,7 +44,7 @@ class LevelFinding:
     kind: str
     position: np.ndarray  # world x, y, z in metres, also in 2D
     detail: str = ""
-    name: str | None = None  # a marker's node path
+    name: str | None = None  # the node path of a marker or an objective, or the file and line of an error
     area: float | None = None  # in the view's `area_unit`
     length: float | None = None  # of an edge, in the view's `unit`
     episodes: int | None = None  # the number of episodes that failed here
@@ -43,6 +52,10 @@ class LevelFinding:
     confirmed: bool | None = None  # whether Godot reproduced it; None if not tried
     cover: np.ndarray = field(default_factory=lambda: np.zeros((0, 3)), repr=False)  # points covering it
     replay: "Replay | None" = field(default=None, repr=False)
+    nodes: tuple[str, ...] = ()  # the paths of the nodes involved
+    tape: Tape | None = field(default=None, repr=False)  # shows it, or else the closest approach
+    tape_file: Path | None = None
+    accepted: bool | None = None  # whether the baseline has it; None with no baseline
 
     @property
     def label(self) -> str:
@@ -74,6 +87,9 @@ class LevelFinding:
             "episodes": self.episodes,
             "detail": self.detail,
             "confirmed": self.confirmed,
+            "nodes": list(self.nodes),
+            "tape": self.tape_file and str(self.tape_file),
+            "accepted": self.accepted,
         }
 
 
