@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -74,6 +74,11 @@ class Rules:
             step_seconds=repeat / level.tick_rate,
             layout=layout,
         )
+
+    def aimed_at(self, level: Level, repeat: int) -> Self:
+        """The same rules for a level that differs only in its markers."""
+        routes = Routes(level, self.routes.walkable, self.body, self.settings, self.sprint_speed, 0)
+        return replace(self, level=level, routes=routes, step_seconds=repeat / level.tick_rate)
 
     @cached_property
     def roadmap(self) -> Roadmap:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from anna.core.config import Config, Request
+from anna.core.exports.feed_forward import FeedForward
 from anna.core.learner import Policy
 from anna.core.listener import Listener
 from anna.core.registry import Registry
@@ -58,6 +59,10 @@ class SavedModel:
         """Start the scene and yield it with the policy. Without `episodes` it may be anna's simulation."""
         with evaluation.playing(config, self._file, episodes, purpose="probe") as started:
             yield started
+
+    def feed_forward(self) -> FeedForward | None:
+        """The policy as plain arrays, or None if it has no such form."""
+        return Model.from_file(self._file, self._registry, RunSettings(device="cpu")).learner.feed_forward()
 
     def pack(
         self, out: Path, *, about: Sequence[str], shaping: Sequence[str], suggesting: Sequence[str] = ()

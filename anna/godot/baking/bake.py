@@ -87,7 +87,8 @@ def _cache_folder(project: Project, scene: str, ignore: Sequence[str], view: str
 @cache
 def _baker_hash() -> str:
     godot = Path(__file__).parents[1]
-    sources = sorted([*SCRIPTS.rglob("*.gd"), *godot.glob("baking/*.py"), *godot.glob("player/*.py")])
+    scripts = (script for script in SCRIPTS.rglob("*.gd") if script.parent.name != "playing")
+    sources = sorted([*scripts, *godot.glob("baking/*.py"), *godot.glob("player/*.py")])
     sources.append(godot.parent / "nav" / "levels" / "outlines.py")
     return _short_hash("".join(source.read_text(encoding="utf-8") for source in sources))
 

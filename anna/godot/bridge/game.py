@@ -59,7 +59,7 @@ class Game(Peer[Launch]):
         return self._watcher.read
 
 
-def start_games(launches: list[Launch], mode: dict[str, Any]) -> list[Game]:
+def start_games(launches: list[Launch], mode: dict[str, Any], kind: type[Game] = Game) -> list[Game]:
     """Start a game for each launch, all at once, and return when every level is loaded.
 
     `mode` names the script that serves the game, under "mode", and holds that script's options.
@@ -70,7 +70,7 @@ def start_games(launches: list[Launch], mode: dict[str, Any]) -> list[Game]:
         raise InputError(f"The scene {first.scene} does not exist in {first.project.root}.")
     shared_token = secrets.token_hex(16) if first.attach else ""
     with listen(first.port) as listener:
-        games = [Game(launch, listener, shared_token, mode) for launch in launches]
+        games = [kind(launch, listener, shared_token, mode) for launch in launches]
         if first.attach:
             port, line = games[0].port, shell_line(first.command(), games[0].variables)
             logger.warning("Waiting for %d game(s) on port %d. Start each with:\n%s", len(games), port, line)

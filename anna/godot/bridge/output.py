@@ -29,7 +29,8 @@ _warned_lock = threading.Lock()
 
 
 class OutputWatcher:
-    def __init__(self, launch: Launch, log: Path) -> None:
+    def __init__(self, launch: Launch, log: Path, *, warns: bool = True) -> None:
+        self._warns = warns
         self._launch = launch
         self._log = log
         self._loaded = threading.Event()
@@ -49,7 +50,7 @@ class OutputWatcher:
             return  # the next line says where
         elif self._first_script_error and not self._place:
             self._place = place[0] if (place := _PLACE.search(line)) else self._launch.scene
-        if self._first_script_error and self._loaded.is_set() and not self._load_errors:
+        if self._warns and self._first_script_error and self._loaded.is_set() and not self._load_errors:
             self._warn_once(
                 "script error",
                 f"A script of {self._launch.scene} failed at {self._place}, and the game goes on: "

@@ -1,4 +1,4 @@
-"""The first error of a script in a game's output, with where it happened."""
+"""The errors of scripts in a game's output, with where they happened."""
 
 import re
 import threading
@@ -22,25 +22,29 @@ class ScriptError:
 
 
 class ScriptErrors:
-    """Keeps the first script error. The thread that reads the game's output calls `read` with each line."""
+    """Collects script errors. The thread that reads the game's output calls `read` with each line."""
 
     def __init__(self) -> None:
-        self.first: ScriptError | None = None
+        self.all: list[ScriptError] = []  # in order, and as many as the game's log holds
         self._opened: re.Match[str] | None = None
         self._marks = threading.Semaphore(0)
 
+    @property
+    def first(self) -> ScriptError | None:
+        return self.all[0] if self.all else None
+
     def read(self, line: str) -> None:
-        if self._opened and not self.first:
+        if self._opened:
             function, message = self._opened.groups("")
             place = _PLACE.match(line)
             function = (place and place[1]) or function
-            self.first = ScriptError(
-                message, function if function.isidentifier() else "", place[2] if place else ""
+            self.all.append(
+                ScriptError(message, function if function.isidentifier() else "", place[2] if place else "")
             )
-        self._opened = self._opened or _ERROR.match(line)
+        self._opened = _ERROR.match(line)
         if line == _MARK:
             self._marks.release()
 
-    def wait_for_mark(self) -> None:
-        """Wait until the game's output has been read up to its next "[anna] mark" line."""
-        self._marks.acquire(timeout=_MARK_SECONDS)
+    def wait_for_mark(self) -> bool:
+        """Wait until the game's output has been read up to the next "[anna] mark". False if none came."""
+        return self._marks.acquire(timeout=_MARK_SECONDS)

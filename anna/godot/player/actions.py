@@ -20,8 +20,11 @@ _NOT_MOVEMENT = {"look", "cam", "camera", "view", "aim", "lean", "peek", "zoom",
 _BURSTS = {"dash", "roll", "dodge", "slide"}  # often on Shift, yet no sprint
 # An action with one of these words in its name is never pressed.
 _DISRUPTIVE = {"quit", "exit", "pause", "reset", "restart", "reload", "respawn", "menu", "cancel", "escape"}
+_UNFAIR = {"debug", "cheat", "god", "noclip", "skip", "next", "save", "load", "teleport", "warp", "kill"}
+_OF_THE_WINDOW = {"fullscreen", "screenshot", "window", "mute", "volume", "console", "options", "settings"}
 _DIRECT_KEYS = {  # by the engine's names for them
     "forward": ("W", "Up"),
+    "back": ("S", "Down"),
     "left": ("A", "Left"),
     "right": ("D", "Right"),
     "jump": ("Space",),
@@ -31,6 +34,7 @@ _TURNING = re.compile(r"(?<!re)turn|steer|yaw|rotate(?!d)|rotation[\w.]*\s*[-+]=
 _STRING = re.compile(r"""["']([^"'\n]+)["']""")
 _VECTOR = re.compile(r"get_?vector\(([^)]*)\)", re.IGNORECASE)
 _ACTION = re.compile(r'^"?([^"=\n]+)"?=\{(.*?)^\}', re.MULTILINE | re.DOTALL)
+_DIRECT_KEY = re.compile(r"\bKEY[_.]([A-Z]|SPACE|SHIFT|CTRL|CONTROL|ENTER|TAB)\b", re.IGNORECASE)
 _KEY = re.compile(r'(?:keycode|scancode)":(\d+)')
 
 InputMap = Mapping[str, set[int]]  # each action, with the keys that it is on
@@ -52,7 +56,16 @@ def guess_actions(keys: InputMap, code: str) -> dict[str, str]:
 
 
 def inputs_to_try(keys: InputMap, code: str, *, is_2d: bool = False) -> dict[str, list[str]]:
-    """Map "forward", "left", "jump" and "sprint" to candidate actions and keys ("key W"), best first.
+    """The `candidate_inputs` for "forward", "left", "jump" and "sprint", as a measurement takes them."""
+    inputs = candidate_inputs(keys, code)
+    right, _ = inputs.pop("right"), inputs.pop("back")
+    if is_2d:  # where a player is measured on its way to the right, and may jump with the key for up
+        inputs |= {"forward": right, "left": [], "jump": inputs["jump"] + inputs["forward"]}
+    return inputs
+
+
+def candidate_inputs(keys: InputMap, code: str) -> dict[str, list[str]]:
+    """Map the four directions, "jump" and "sprint" to candidate actions and keys ("key W"), best first.
 
     Input actions that the player's code names come first. Others come last, in case another node reads them.
     """
@@ -64,10 +77,20 @@ def inputs_to_try(keys: InputMap, code: str, *, is_2d: bool = False) -> dict[str
         likely = (polled.get(role), polled.get(f"turn {role}"), *direct)
         unlikely = (mapped.get(role), mapped.get(f"turn {role}"))
         inputs[role] = list(dict.fromkeys(filter(None, (*likely, *unlikely))))
-    right = inputs.pop("right")
-    if is_2d:  # where a player is measured on its way to the right, and may jump with the key for up
-        inputs |= {"forward": right, "left": [], "jump": inputs["jump"] + inputs["forward"]}
     return inputs
+
+
+def playing_inputs(keys: InputMap, code: str, other_code: str) -> list[str]:
+    """The actions and keys that the player's `code` or the level's reads, and that are part of play."""
+    own, named = set(_STRING.findall(code)), set(_STRING.findall(code + other_code))
+    is_readable = bool(named & {*keys}) or bool(_DIRECT_KEY.search(code))  # a compiled script is not
+    actions = [
+        name
+        for name in keys
+        if (name in own & _BUILT_IN if name.startswith("ui_") else name in named or not is_readable)
+        and not _words(name) & (_NOT_MOVEMENT - {"pick"} | _DISRUPTIVE | _UNFAIR | _OF_THE_WINDOW)
+    ]
+    return actions + [f"key {name}" for name in sorted({key.title() for key in _DIRECT_KEY.findall(code)})]
 
 
 def _fill(role: str, names: list[str], keys: InputMap) -> str:

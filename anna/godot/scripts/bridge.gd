@@ -9,6 +9,7 @@ const MODES = {
 	"pilots": "training/pilots_mode.gd",
 	"character": "training/character_mode.gd",
 	"player": "player/player_mode.gd",
+	"play": "playing/play_mode.gd",
 	"bake": "baking/bake_mode.gd",
 	"policy": "policy_mode.gd",
 }

@@ -12,11 +12,13 @@ var removed = []  # the paths of the nodes that were taken out
 var taken = {}  # by each of those nodes, since the level last loaded: its parent and its path
 var player = null  # the measures of the first player among them
 var body = null  # that player itself, in a mode that keeps it
+var player_origin: Vector3  # where its origin was when it was measured
 var hazards = []  # hazardous colliders that have entered the tree; whoever handles them clears this
 
 var _godot
 var _setup
 var _keeps_player  # the level may then leave, and the mode reloads it
+var _is_untouched: bool  # the game runs as it would for a person, with its pauses and all its players
 var _players
 var _scene
 var _arrivals = []
@@ -29,6 +31,7 @@ func _init(godot, scene_tree, setup):
 	_godot = godot
 	_setup = setup
 	_keeps_player = setup.get("keep_player", false)
+	_is_untouched = setup.get("untouched", false)
 	_players = Players.new(godot)
 	tree = scene_tree
 
@@ -46,10 +49,11 @@ func open():
 
 # Undoes what the level has done to the game since the last tick. False while it is still settling.
 func hold():
-	if tree.paused:
-		tree.paused = false
-		_notice("pauses the game; anna keeps it running.")
-	Engine.time_scale = 1.0
+	if not _is_untouched:
+		if tree.paused:
+			tree.paused = false
+			_notice("pauses the game; anna keeps it running.")
+		Engine.time_scale = 1.0
 	_godot.set_tick_rate(int(_setup.tick_rate))
 	if not _keeps_player and not _is_in_place():
 		_restore()
@@ -178,7 +182,9 @@ func _inspect_arrivals():
 	for node in nodes:
 		if not _is_alive(node) or node == root or _is_annas(node):
 			continue
-		if _players.is_player(node):
+		if _is_untouched and _is_real_player(node):
+			_adopt(node)
+		elif not _is_untouched and _players.is_player(node):
 			if player == null:
 				player = _players.measure(node)
 				body = node if _keeps_player and player != null else null
@@ -188,6 +194,21 @@ func _inspect_arrivals():
 			_remove(node)
 		elif is_collider(node) and is_hazard(node):
 			hazards.append(node)
+
+
+func _is_real_player(node: Node) -> bool:
+	if _setup.player == "":
+		return _players.is_player(node)
+	return _godot.is_a(node, "PhysicsBody3D") and path_of(node) == _setup.player
+
+
+# The first player counts, and after it any that the game puts in its place.
+func _adopt(node: Node) -> void:
+	var measures = null if _is_alive(body) and not body.is_queued_for_deletion() else _players.measure(node)
+	if measures != null:
+		body = node
+		player = measures
+		player_origin = _godot.space.origin_of(node)
 
 
 func _is_annas(node):

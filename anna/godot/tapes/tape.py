@@ -19,7 +19,7 @@ SUFFIX = ".tape"
 MAX_BYTES = 8 * 2**20
 MAX_SECONDS = 4 * 3600
 
-Frame = Literal["world", "camera", "body", "world reversed", "body reversed", "tank"]
+Frame = Literal["world", "camera", "body", "world reversed", "body reversed", "tank", "tank reversed"]
 _Tilt = Annotated[float, Field(ge=-1, le=1)]
 _STEPS_NOTE = "# Each step: its ticks, the stick in the world, the buttons held, and where the player ends."
 
@@ -55,7 +55,9 @@ class Tape(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     stick: Stick
     steady: bool = True  # false if the game did not repeat itself
     reaches: tuple[str, ...] = ()  # the paths of objectives
-    shows: str = ""  # the kind of finding that it ends in
+    reach: float = Field(1.0, gt=0)  # metres within which an objective with no area counts as reached
+    leads_to: str = ""  # the scene that it ends in, or "quit"
+    shows: str = ""  # the kind of finding that it ends in, and after a space what names that
     steps: tuple[Step, ...]
 
     @model_validator(mode="after")

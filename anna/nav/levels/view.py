@@ -58,6 +58,16 @@ class View:
             -self.pixels if self.is_side else self.pixels,
         )
 
+    def in_metres(self, points: np.ndarray) -> np.ndarray:
+        """The inverse of `shown`."""
+        if not self.is_2d:
+            return points
+        inside = np.zeros((*np.shape(points)[:-1], 3))
+        inside[..., self.axes] = np.divide(
+            points, (self.pixels, -self.pixels if self.is_side else self.pixels)
+        )
+        return inside
+
     def area(self, cells: float, cell: float) -> float:
         """The size of so many cells of floor, in `area_unit`."""
         return float(cells * (cell * self.pixels) ** (1 if self.is_side else 2))

@@ -41,6 +41,7 @@ func mute_all_but(number: int) -> void:
 
 
 func note_colliders() -> void:
+	_find_nodes()
 	for collider in _colliders:
 		collider[2] = _state_of(collider[0])
 

@@ -3,16 +3,21 @@
 const Variables = preload("player_variables.gd")
 
 const KEY_PREFIX: String = "key "
+const STAGES: Array = ["input", "unhandled_key_input", "unhandled_input"]
 const KEY_FIELDS: Array = ["scancode", "physical_scancode", "keycode", "physical_keycode"]
 
 var _space: Object
 var _level: Object
 var _held: Dictionary = {}
+var _listeners: Array = []  # the nodes whose scripts take input events
 
 
-func _init(space: Object, level: Object) -> void:
-	_space = space
+func _init(godot: Object, level: Object) -> void:
+	_space = godot.space
 	_level = level
+	godot.listen(level.tree, "node_added", self, "_on_node_added")
+	for node in level.descendants(level.tree.root):
+		_on_node_added(node)
 	# The space bar would press a menu's focused button, so events are handed out by _deliver().
 	level.tree.root.set_disable_input(true)
 	Input.set_use_accumulated_input(false)
@@ -26,16 +31,18 @@ func yaw() -> float:
 	return _space.yaw_of(body())
 
 
-# Holds these actions and keys, and releases all others.
+# Holds these actions and keys, each with its strength, and releases all others.
 func hold(inputs: Dictionary) -> void:
 	# Godot 4 shows a press that is made within a tick as held at once, but as new only in the next tick.
 	var caller: String = "call_deferred" if _is_godot_4() else "call"
 	for input in _held:
 		if not input in inputs:
-			call(caller, "_press", input, false)
+			call(caller, "_press", input, 0.0)
 	for input in inputs:
 		if not input in _held:
-			call(caller, "_press", input, true)
+			call(caller, "_press", input, inputs[input])
+		elif inputs[input] != _held[input] and InputMap.has_action(input):
+			Input.call(caller, "action_press", input, inputs[input])
 	_held = inputs
 
 
@@ -78,15 +85,19 @@ func _code_of(node: Node) -> String:
 	return code
 
 
-func _press(input: String, pressed: bool) -> void:
+func _press(input: String, strength: float) -> void:
+	var pressed: bool = strength > 0.0
 	if input.begins_with(KEY_PREFIX):
 		_press_key(input.trim_prefix(KEY_PREFIX), pressed)
 		return
-	Input.call("action_press" if pressed else "action_release", input)
+	if pressed:
+		Input.action_press(input, strength)
+	else:
+		Input.action_release(input)
 	var event: InputEventAction = InputEventAction.new()
 	event.action = input
 	event.pressed = pressed
-	event.strength = float(pressed)
+	event.strength = strength
 	_deliver(event, ["input", "unhandled_input"])
 
 
@@ -97,22 +108,39 @@ func _press_key(key: String, pressed: bool) -> void:
 		event.set(field, OS.call(finder, key))
 	event.pressed = pressed
 	Input.parse_input_event(event)
-	_deliver(event, ["input", "unhandled_key_input", "unhandled_input"])
+	_deliver(event, STAGES)
 
 
-# To every script that listens, apart from those of menus and the HUD.
 func _deliver(event: InputEvent, stages: Array) -> void:
-	var nodes: Array = Array(_level.tree.root.get_children())
-	while nodes:
-		var node = nodes.pop_back()
-		if not is_instance_valid(node) or node is Control or node is CanvasLayer:
+	for at in range(_listeners.size() - 1, -1, -1):
+		var node = _listeners[at]
+		if not (is_instance_valid(node) and node.is_inside_tree() and node.can_process()):
 			continue
-		if node.get_script() != null:
-			for stage in stages:
-				if node.has_method("_" + stage) and node.call("is_processing_" + stage):
-					node.call("_" + stage, event)
-		for child in node.get_children():
-			nodes.append(child)
+		for stage in stages:
+			if node.has_method("_" + stage) and node.call("is_processing_" + stage):
+				node.call("_" + stage, event)
+
+
+# Every script that listens gets events, apart from those of menus and the HUD.
+func _on_node_added(node: Node) -> void:
+	if node.get_script() == null or not _listens(node):
+		return
+	var above: Node = node
+	while above != null and not (above is Control or above is CanvasLayer or above is Viewport):
+		above = above.get_parent()
+	if above is Viewport:
+		var alive: Array = []
+		for other in _listeners:
+			if is_instance_valid(other) and other != node:
+				alive.append(other)
+		_listeners = alive + [node]
+
+
+func _listens(node: Node) -> bool:
+	for stage in STAGES:
+		if node.has_method("_" + stage):
+			return true
+	return false
 
 
 func _is_godot_4() -> bool:

@@ -28,7 +28,7 @@ func _init(godot: Object, wire: Object, level: Object, setup: Dictionary) -> voi
 	_level = level
 	_ground = Ground.new(godot, level.stage)
 	_areas = Areas.new(godot, level)
-	_driver = Adapter.new(godot, level, setup) if setup.has("adapter") else Inputs.new(godot.space, level)
+	_driver = Adapter.new(godot, level, setup) if setup.has("adapter") else Inputs.new(godot, level)
 	for node in level.tree.root.get_children():
 		if node != level.root:
 			_autoloads[node] = Variables.new().plain_values(node)

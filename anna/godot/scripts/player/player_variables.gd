@@ -22,6 +22,16 @@ func plain_values(node: Node) -> Dictionary:
 	return found
 
 
+# Those, and copies of the arrays and dictionaries that hold no object.
+func contents(node: Node) -> Dictionary:
+	var found: Dictionary = plain_values(node)
+	var all: Dictionary = values(node)
+	for variable in all:
+		if (all[variable] is Array or all[variable] is Dictionary) and _is_plain(all[variable]):
+			found[variable] = all[variable].duplicate(true)
+	return found
+
+
 # Sets only those that differ, since a setter may do more than store its value.
 func assign(node: Node, wanted: Dictionary) -> void:
 	for variable in wanted:
@@ -32,3 +42,12 @@ func assign(node: Node, wanted: Dictionary) -> void:
 # Comparing values of two types is an error, and Godot 3 compares dictionaries by identity.
 func are_equal(one, other) -> bool:
 	return typeof(one) == typeof(other) and hash(one) == hash(other)
+
+
+func _is_plain(value, depth: int = 0) -> bool:
+	if not (value is Array or value is Dictionary):
+		return typeof(value) < TYPE_RID
+	for item in value if value is Array else value.values():
+		if depth > 4 or not _is_plain(item, depth + 1):
+			return false
+	return true

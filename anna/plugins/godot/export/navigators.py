@@ -1,6 +1,7 @@
 """What a navigator's export holds that depends on its model's layout, its body and its level."""
 
 import logging
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,19 @@ def rules_of(job: ExportJob) -> Rules | None:
 
 def constants(job: ExportJob) -> dict[str, Any]:
     about = job.manifest["about"]
+    shared = body_constants(about, job.manifest["tick_rate"])
+    if layout_of(about) == NAVIGATION:
+        return shared | {"LONGEST_CYCLE": _longest_cycle(rules_of(job), shared["BODY"])}
+    if not rules_of(job):
+        _keep_earlier_map(job)
+        log.warning(
+            "The export has no map, so its navigator heads straight for a target, or follows a list of "
+            "points. To plan routes, name a level with --scene."
+        )
+    return shared
+
+
+def body_constants(about: Mapping[str, Any], tick_rate: int | None) -> dict[str, Any]:
     # A model of generated levels has had many bodies, so it gets the stock one.
     stock = View("side", 32.0) if layout_of(about) == ROUTE_2D else IN_3D
     view = View(**about["body"].get("view", {})) if about.get("body") else stock
@@ -52,7 +66,7 @@ def constants(job: ExportJob) -> dict[str, Any]:
     goal_radius = about.get("goal_radius", TaskSettings().goal_radius)
     is_discrete = isinstance(controls.space, spaces.Discrete)
     shared = {
-        "TICK_RATE": job.manifest["tick_rate"] or _USUAL_TICK_RATE,
+        "TICK_RATE": tick_rate or _USUAL_TICK_RATE,
         "BODY": body,
         "COLLISION_MASK": body["collision_mask"],
         "GOAL_RADIUS": goal_radius,
@@ -63,15 +77,7 @@ def constants(job: ExportJob) -> dict[str, Any]:
         "TURN_SPEED": controls.turn,
         "MOVES": controls(np.arange(spaces.flatdim(controls.space))) if is_discrete else [],
     }
-    if layout_of(about) != NAVIGATION:
-        if not rules_of(job):
-            _keep_earlier_map(job)
-            log.warning(
-                "The export has no map, so its navigator heads straight for a target, or follows a list of "
-                "points. To plan routes, name a level with --scene."
-            )
-        return shared | _route_constants(body, pilot.sprint_speed)
-    return shared | {"LONGEST_CYCLE": _longest_cycle(rules_of(job), body)}
+    return shared if layout_of(about) == NAVIGATION else shared | _route_constants(body, pilot.sprint_speed)
 
 
 def course_scripts(job: ExportJob, major: int) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """A navigation environment in which the pilot (anna's capsule that replaces the player) crosses a level."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
 
@@ -23,7 +23,7 @@ from anna.nav.episodes.layout import (
 )
 from anna.nav.level import Level
 from anna.nav.levels.outlines import rescaled
-from anna.nav.levels.view import View
+from anna.nav.levels.view import IN_3D, View
 from anna.nav.paths.targets import with_targets
 from anna.nav.scene import NavigationScene
 from anna.nav.settings import PilotSettings
@@ -208,6 +208,19 @@ class LevelScene(NavigationScene, ProjectScene):
             shipped=self.shipped,
         )
         self.tasks = [Task(pilots, rules, pilots.show_goals) for pilots in groups]
+
+    def baked_level(self) -> Level:
+        """The level with its targets, even if the pilot cannot play it."""
+        self.prepare()
+        level = self.start_with_retries(self.choose_engine(), self._read_level)
+        self._source.check_collides(level)
+        return with_targets(self._to_scale(level), self.context.run.target)
+
+    def unseen_launch(self, view: View = IN_3D) -> Launch:
+        """How to start the level with no window, once it is imported. Raises if there is no engine."""
+        engine = self.choose_engine()
+        self.prepare()
+        return replace(self._launch(engine, view), window=False, real_time=False, attach=False, port=None)
 
     def _launch(self, engine: Engine, view: View) -> Launch:
         context, run = self.context, self.context.run

@@ -55,6 +55,7 @@ class LevelFinding:
     nodes: tuple[str, ...] = ()  # the paths of the nodes involved
     tape: Tape | None = field(default=None, repr=False)  # shows it, or else the closest approach
     tape_file: Path | None = None
+    astray: np.ndarray | None = None  # where a baseline's tape left its course
     accepted: bool | None = None  # whether the baseline has it; None with no baseline
 
     @property
@@ -68,6 +69,11 @@ class LevelFinding:
     @property
     def is_fault(self) -> bool:
         return self.blame == "level" and self.confirmed is not False
+
+    @property
+    def evidence(self) -> str:
+        """What it rests on after a playtest by the real player: a tape, a search in vain, or the geometry."""
+        return "tape" if self.confirmed else "search" if self.nodes or self.tape else "geometry"
 
     @property
     def rank(self) -> tuple[int, float]:
@@ -89,6 +95,7 @@ class LevelFinding:
             "confirmed": self.confirmed,
             "nodes": list(self.nodes),
             "tape": self.tape_file and str(self.tape_file),
+            "astray": None if self.astray is None else rounded(view.shown(self.astray)),
             "accepted": self.accepted,
         }
 

@@ -6,10 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from anna import InputError
+from anna.godot.tapes.tape import SUFFIX
 from anna.nav.pictures.plans import DRAWN_BY
 from anna.toolkit.machine import try_lock
 
 FINDINGS_FILE = "findings.json"
+REPORT_FILE = "report.html"
+REPORT_MARK = "anna playtest report"  # within the first 200 bytes
+TAPES = "tapes"
 
 _HEAT_MAP = re.compile(r"floor_[1-9]\d*\.png")
 
@@ -20,6 +24,10 @@ def heat_map_path(folder: Path, floor: int) -> Path:
 
 def heat_maps_in(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if _HEAT_MAP.fullmatch(path.name))
+
+
+def tapes_in(folder: Path) -> list[Path]:
+    return sorted((folder / TAPES).glob(f"*{SUFFIX}"))
 
 
 @contextmanager
@@ -38,6 +46,8 @@ def own_folder(folder: Path) -> Iterator[Path]:
             raise InputError(f"Another playtest is writing to {folder}.", "Wait, or choose another --out.")
         marks = dict.fromkeys(heat_maps_in(folder), re.escape(DRAWN_BY))
         marks[folder / FINDINGS_FILE] = r'"version": \d+,\s+"scene"'
+        marks[folder / REPORT_FILE] = REPORT_MARK
+        marks |= dict.fromkeys(tapes_in(folder), r"^version = \d+\s")
         for path, mark in marks.items():
             if path.exists() and not _opens_with(path, mark):
                 raise InputError(

@@ -1,119 +1,199 @@
-"""Runs a whole playtest: trains an agent, plays episodes, checks findings in Godot and saves the results."""
+"""Runs a whole playtest of one level: chooses who plays, lets them, and saves the results."""
 
 import logging
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
-from anna import Config, InputError, Listener, Policy, Request, RunError, StandIn
-from anna.nav.paths.routes import RouteError
+from anna import Config, GateError, InputError, Listener, Request
+from anna.godot.baking.bake import BAKE_SEED
+from anna.godot.engines import NoEngineError
+from anna.godot.tapes.tape import Stick, Tape
+from anna.nav.level import Level
+from anna.nav.levels.view import View
+from anna.nav.paths.targets import marker_names
 from anna.nav.scene import NavigationScene
-from anna.plugins.godot.playtest.examine import Examination, confirm, examine
-from anna.plugins.godot.playtest.folder import FINDINGS_FILE, heat_maps_in, own_folder
-from anna.plugins.godot.playtest.heat_maps import draw_floors
-from anna.plugins.godot.playtest.play import Played, play
-from anna.plugins.godot.playtest.replays import ATTEMPTS
+from anna.plugins.godot.pilot import PRETRAINED
+from anna.plugins.godot.pilot.scene import LevelScene
+from anna.plugins.godot.playtest.folder import own_folder
+from anna.plugins.godot.playtest.gate.record import LevelRecord
+from anna.plugins.godot.playtest.piloting import Piloted, playtest_by_pilot, survey_by_pilot
 from anna.plugins.godot.playtest.result import PlaytestResult
-from anna.toolkit import write_json
-from anna.toolkit.jobs import SavedModel, evaluation_seed, run_training, unstarted_scene
+from anna.plugins.godot.playtest.saving import save
+from anna.plugins.godot.playtest.search.games import Games
+from anna.plugins.godot.playtest.search.moves import UnplayableError
+from anna.plugins.godot.playtest.search.outcome import Outcome
+from anna.plugins.godot.playtest.search.playing import PlayerTest, Survey
+from anna.plugins.godot.playtest.search.verdicts import upheld
+from anna.plugins.godot.playtest.settings import PlaytestSettings
+from anna.toolkit.jobs import SavedModel, unstarted_scene
 
 log = logging.getLogger(__name__)
 
-_TOUR = {"godot.task.tour": True}
-_TWIN_EPISODES = 4096
-_GODOT_EPISODES, _EPISODES_PER_PILOT = (200, 2048), 32
+_FREEZE_SECONDS = 15.0
 
 
 def run_playtest(
-    request: Request, model: Path | None, out: Path | None, listeners: Iterable[Listener] = ()
+    request: Request,
+    model: Path | None,
+    out: Path | None,
+    listeners: Iterable[Listener] = (),
+    *,
+    record: LevelRecord | None = None,
+    needs_pilot: bool = False,
 ) -> PlaytestResult:
+    """`record` is the level's part of a baseline. With `needs_pilot`, the pilot plays even if that holds."""
     request = replace(request, overrides={"plays": "pilot", **request.overrides})
     file = SavedModel(model, request) if model else None
     config = file.configure(request) if file else request.resolve()
-    title = _level_name(config)
-    with own_folder((out or request.file.beside("agents/playtests") / title).absolute()) as folder:
-        file = file or _train(request, folder, listeners)
-        config = file.configure(request)
-        try:
-            found, engine, stand_in = _examine(config, file)
-        except RouteError:  # the spawn and goal markers have no route, so tour the level and report it
-            config = config.with_settings(_TOUR)
-            found, engine, stand_in = _examine(config, file)
-        in_godot, not_replayed = _replay(config, file, found, stand_in) if stand_in else (None, "")
-
-        heat_maps = draw_floors(title, found, folder)
-        for stale in set(heat_maps_in(folder)) - set(heat_maps):
-            stale.unlink()
-        result = PlaytestResult(
-            scene=config.scene.name,
-            engine=engine,
-            model=file.location,
-            folder=folder,
-            heat_maps=heat_maps,
-            found=found,
-            in_godot=in_godot,
-            not_replayed=not_replayed,
-        )
-        write_json(folder / FINDINGS_FILE, result.to_json())
-    return result
-
-
-def _level_name(config: Config) -> str:
-    with unstarted_scene(config) as scene:
+    with ExitStack() as stack:
+        scene = stack.enter_context(unstarted_scene(config))
         if not isinstance(scene, NavigationScene):
             raise InputError(
                 f"{config.scene.name} is not a Godot level for anna's pilot, so it has no playtest.",
                 "Name a level with --scene.",
             )
-        return scene.name
+        folder = (out or request.file.beside("agents/playtests") / scene.name).absolute()
+        job = _Job(config, file, scene, stack.enter_context(own_folder(folder)), listeners, record)
+        result = job.run(needs_pilot=needs_pilot)
+        for finding in result.findings if record else ():
+            finding.accepted = any(each.is_like(finding, result.view) for each in record.accepted)
+        return save(result, scene.project if isinstance(scene, LevelScene) else None, job.level_if_baked)
 
 
-def _train(request: Request, folder: Path, listeners: Iterable[Listener]) -> SavedModel:
-    """Train an agent to explore the level. Its files stay in `folder`, hidden from other commands."""
-    own = {"model_out": folder / "pilot.zip", "runs_dir": folder / "runs", "run_dir": None, "resume": "never"}
-    forced = {**request.forced, **own, **_TOUR, "verify": False}
-    return SavedModel(run_training(replace(request, forced=forced), listeners).model, request)
+class _Job:
+    def __init__(
+        self,
+        config: Config,
+        file: SavedModel | None,
+        scene: NavigationScene,
+        folder: Path,
+        listeners: Iterable[Listener],
+        record: LevelRecord | None,
+    ) -> None:
+        self._config, self._file, self._scene, self._folder, self._record = (
+            config,
+            file,
+            scene,
+            folder,
+            record,
+        )
+        self._piloting = (config.request, file, folder, listeners)
+        self._piloted: Piloted | None = None
+        self.level_if_baked: Level | None = None
 
+    def run(self, *, needs_pilot: bool) -> PlaytestResult:
+        outcome, excuse = None, ""
+        try:
+            outcome = self._by_player(needs_pilot=needs_pilot) if self._has_own_game else None
+        except (UnplayableError, NoEngineError) as error:
+            if self._record and self._record.tapes:
+                kind = GateError if isinstance(error, UnplayableError) else InputError
+                raise kind(
+                    f"The baseline's tapes cannot be played. {error.cause}", error.mend, output=error.output
+                ) from error
+            if self._settings.played_by == "player":
+                raise
+            excuse = f"{error.cause} {error.mend}" if isinstance(error, UnplayableError) else ""
+        if not outcome:
+            self._piloted = playtest_by_pilot(*self._piloting)
+        piloted = self._piloted
+        return PlaytestResult(
+            scene=self._config.scene.name,
+            engine=piloted.engine if piloted else "godot",
+            model=piloted.model if piloted else Path(PRETRAINED.name),
+            folder=self._folder,
+            heat_maps=[],
+            found=piloted.found if piloted else None,
+            in_godot=piloted.in_godot if piloted else None,
+            not_replayed=piloted.not_replayed if piloted else "",
+            by_player=outcome,
+            without_player=excuse,
+            has_baseline=self._record is not None,
+        )
 
-@contextmanager
-def _navigating(
-    config: Config, file: SavedModel, most: int | None
-) -> Iterator[tuple[NavigationScene, Policy]]:
-    with file.probing(config, most) as (scene, policy):
-        assert isinstance(scene, NavigationScene)
-        yield scene, policy
+    @cached_property
+    def _settings(self) -> PlaytestSettings:
+        assert isinstance(self._scene, LevelScene)
+        settings: PlaytestSettings = self._scene.context.settings.playtest
+        return settings
 
+    @property
+    def _has_own_game(self) -> bool:
+        """Whether to look for the level's own player. Some flags ask for the pilot instead."""
+        scene, run = self._scene, self._config.run
+        if not isinstance(scene, LevelScene) or self._settings.played_by == "pilot":
+            return False
+        if self._settings.played_by == "player" and not scene.project:
+            raise InputError(f"The bundled level {scene.name} has no player.", "Leave out --played-by.")
+        asks_for_pilot = run.character or run.engine == "twin" or not run.verify
+        return bool(scene.project) and (self._settings.played_by == "player" or not asks_for_pilot)
 
-def _examine(config: Config, file: SavedModel) -> tuple[Examination, str, StandIn | None]:
-    with _navigating(config, file, None) as (scene, policy):
-        episodes = config.run.episodes
-        if "episodes" not in config.chosen:
-            fewest, most = _GODOT_EPISODES
-            episodes = (
-                _TWIN_EPISODES if scene.stand_in else max(fewest, min(most, _EPISODES_PER_PILOT * scene.rows))
+    def _by_player(self, *, needs_pilot: bool) -> Outcome:
+        record = self._record
+        with ExitStack() as stack:
+            view = (
+                record.view if record and record.tapes and not self._config.run.target else self._level.view
             )
-        found = examine(scene, policy, episodes, evaluation_seed(config))
-        if not scene.stand_in:
-            confirm(scene, policy, found.findings)
-        return found, scene.engine, scene.stand_in
+            test = stack.enter_context(closing(self._met(view)))
+            if record and record.tapes and (outcome := test.check()):
+                self._piloted = survey_by_pilot(*self._piloting) if needs_pilot else None
+                return outcome
+            if view != self._level.view:  # the player's size has changed
+                test = stack.enter_context(closing(self._met(self._level.view)))
+            test.rehearse()
+            outcome = test.search(self._level, self._survey(), self._config.run.seed)
+        # Against a baseline too little is searched to weigh what the geometry suspects.
+        suspected = self._piloted.found.findings if self._piloted and not (record and record.tapes) else []
+        outcome.findings += upheld(suspected, outcome.findings, outcome.stood)
+        outcome.findings.sort(key=lambda finding: finding.rank)
+        return outcome
 
+    @cached_property
+    def _level(self) -> Level:
+        assert isinstance(self._scene, LevelScene)
+        self.level_if_baked = self._scene.baked_level()
+        return self.level_if_baked
 
-def _replay(
-    config: Config, file: SavedModel, found: Examination, stand_in: StandIn
-) -> tuple[Played | None, str]:
-    """Recheck the findings and some episodes in Godot. Return (episodes, "") or (None, why not)."""
-    if not config.run.verify:
-        return None, "--no-verify was given"
-    if stand_in.real is None:
-        return None, "no Godot was found"
-    seeds = found.played.seeds[: config.run.verify_episodes]
-    most = max(len(seeds), ATTEMPTS * len(found.findings))
-    try:
-        with _navigating(config.with_settings(stand_in.real), file, most) as (scene, policy):
-            log.info("Replaying the findings and %s episodes in Godot.", f"{len(seeds):,}")
-            confirm(scene, policy, found.findings)
-            return play(scene, policy, seeds), ""
-    except RunError as error:  # the simulation's findings are still worth reporting
-        log.warning("%s", error)
-        return None, "Godot failed"
+    def _met(self, view: View) -> PlayerTest:
+        assert isinstance(self._scene, LevelScene)
+        launch, godot = self._scene.unseen_launch(view), self._scene.context.settings
+        if "step_timeout_sec" not in godot.model_fields_set:
+            launch = replace(launch, step_timeout=_FREEZE_SECONDS)
+        radius = godot.task.goal_radius / view.pixels if "goal_radius" in godot.task.model_fields_set else 1.0
+        blank = Tape(
+            scene=launch.scene,
+            view=view.name,
+            pixels=view.pixels,
+            tick_rate=launch.project.tick_rate,
+            seed=BAKE_SEED,
+            ignore=tuple(launch.ignore),
+            player=self._settings.player,
+            stick=Stick(),
+            reach=radius,
+            steps=(),
+        )
+        taped = [name for tape in (self._record.tapes if self._record else ()) for name in tape.reaches]
+        targets = marker_names(self._level)[1] if self._config.run.target else []
+        test = PlayerTest(Games(launch, blank, (*targets, *taped)), self._settings, self._record)
+        with ExitStack() as on_failure:
+            on_failure.callback(test.close)
+            test.meet()
+            on_failure.pop_all()
+        return test
+
+    def _survey(self) -> Survey | None:
+        try:
+            piloted = self._piloted = survey_by_pilot(*self._piloting)
+        except InputError as error:
+            if self._file:
+                raise
+            log.warning("%s The player searches with no map.", error.cause)
+            return None
+        network = SavedModel(Path(PRETRAINED.name), self._config.request).feed_forward()
+        assert network
+        return Survey(
+            rules=piloted.found.rules, about=piloted.about, network=network, findings=piloted.found.findings
+        )

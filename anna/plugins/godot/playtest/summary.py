@@ -11,6 +11,7 @@ from anna.nav.levels.view import View
 from anna.plugins.godot.playtest.areas import BACKDROP, OUTSIDE, SOLID, TOP
 from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.folder import FINDINGS_FILE
+from anna.plugins.godot.playtest.player_summary import show_outcome
 from anna.plugins.godot.playtest.result import PlaytestResult
 
 _HEADINGS = {
@@ -32,6 +33,10 @@ _DECK = 40.0  # square metres; a roof this large could be an upper floor that la
 
 def show(terminal: Terminal, result: PlaytestResult) -> None:
     found, again = result.found, result.in_godot
+    if result.by_player:
+        show_outcome(terminal, result, result.by_player)
+        return
+    assert found
     where = "the twin" if result.engine == "twin" else "Godot"
     terminal.say(
         f"{result.success_rate:.1%} of {len(found.played):,} episodes reach their goal in {where}",
@@ -51,9 +56,12 @@ def show(terminal: Terminal, result: PlaytestResult) -> None:
             terminal.say()
             terminal.say(("No faults found in the level.", "bold green"))
     terminal.say()
+    if result.without_player:
+        terminal.say(f"The pilot played, since the level's own player could not. {result.without_player}")
     for remark in _remarks(result):
         terminal.say(remark)
-    terminal.say("Heat maps: ", (", ".join(map(short_path, result.heat_maps)), "bold"))
+    terminal.say("Report:    ", (short_path(result.report), "bold"))
+    terminal.say("Heat maps: ", ", ".join(map(short_path, result.heat_maps)))
     terminal.say("Findings:  ", short_path(result.folder / FINDINGS_FILE))
     terminal.say("Model:     ", short_path(result.model))
 
@@ -75,7 +83,13 @@ def _table(numbered: list[tuple[int, LevelFinding]], view: View) -> Table:
                 str(finding.floor),
                 "".join(f"{number(size)} {unit}" for unit, size in sizes if size),
                 _VERDICTS[finding.confirmed],
-                Text("; ".join(filter(None, (finding.name, finding.detail, count)))),
+                Text(
+                    "; ".join(
+                        filter(
+                            None, (finding.name, finding.detail, count, "accepted" * bool(finding.accepted))
+                        )
+                    )
+                ),
             )
     for label, count_of_kind in seen.items():
         if count_of_kind > _MOST_OF_A_KIND:
@@ -89,6 +103,7 @@ def _table(numbered: list[tuple[int, LevelFinding]], view: View) -> Table:
 
 def _remarks(result: PlaytestResult) -> list[str]:
     found, remarks = result.found, []
+    assert found
     reach, level = found.reach, found.rules.level
     if result.not_replayed:
         remarks.append(f"Nothing was replayed in Godot, since {result.not_replayed}.")

@@ -83,7 +83,11 @@ class Outcome:
         return {
             "objectives": [each.to_json(view) for each in self.objectives],
             "tour": tour
-            and {"tape": str(self.tour_file), "reaches": len(tour.reaches), "seconds": round(tour.seconds, 1)},
+            and {
+                "tape": str(self.tour_file),
+                "reaches": len(tour.reaches),
+                "seconds": round(tour.seconds, 1),
+            },
             "search": {
                 **{key: round(v, 1) if isinstance(v, float) else v for key, v in vars(self.effort).items()},
                 "player": self.player,

@@ -1,0 +1,103 @@
+# Tells where things are drawn, and finds those that look like floor and stop nothing.
+
+const FLUSH: float = 0.3  # metres between a drawn top and the feet that stood on it
+
+var _godot: Object
+var _space: Object
+var _level: Object
+
+
+func _init(godot: Object, level: Object) -> void:
+	_godot = godot
+	_space = godot.space
+	_level = level
+
+
+# An area's shape may be far from its origin.
+func middle_of(node: Node) -> Vector3:
+	for child in node.get_children():
+		if _godot.is_a(child, "CollisionShape3D"):
+			return _space.origin_of(child)
+		if child.is_class("CollisionPolygon2D") and child.polygon.size() > 0:
+			var flat: Rect2 = _around(child.polygon)
+			return _space.inward(child.global_transform * (flat.position + flat.size / 2.0))
+	return _space.origin_of(node)
+
+
+# The bodies that are drawn, yet have no collision: each its path, and the corners of what is drawn.
+func hollow_bodies() -> Array:
+	var found: Array = []
+	for node in _level.descendants(_level.root):
+		if not (_godot.is_a(node, "StaticBody3D") or _godot.is_animatable(node)) or _is_solid(node):
+			continue
+		var bounds = _drawn(node.get_parent())  # an imported mesh holds its body
+		for part in _level.descendants(node):
+			var own = _drawn(part)
+			bounds = own if bounds == null else bounds if own == null else bounds.merge(own)
+		if bounds != null:
+			var low: Vector3 = bounds.position
+			var high: Vector3 = bounds.end
+			found.append([_level.path_of(node), [low.x, low.y, low.z], [high.x, high.y, high.z]])
+	return found
+
+
+# The path of what is drawn as a floor at a place where nothing holds the player up, or "".
+func false_floor_at(at: Vector3, feet: Object) -> String:
+	if feet.cast(at + Vector3.UP * FLUSH, Vector3.DOWN * 2.0 * FLUSH) != null:
+		return ""
+	for node in _level.descendants(_level.root):
+		var bounds = _drawn(node)
+		if bounds == null or abs(bounds.end.y - at.y) > FLUSH or _moves(node):
+			continue
+		if bounds.grow(0.01).has_point(Vector3(at.x, bounds.end.y, at.z)):
+			return _level.path_of(node)
+	return ""
+
+
+func _moves(node: Node) -> bool:
+	while node != _level.root:
+		if _godot.is_a(node, "CollisionObject3D") and not _godot.is_a(node, "StaticBody3D"):
+			return true
+		node = node.get_parent()
+	return false
+
+
+func _is_solid(body: Node) -> bool:
+	for holder in body.get_shape_owners():
+		if not body.is_shape_owner_disabled(holder) and body.shape_owner_get_shape_count(holder) > 0:
+			return body.collision_layer != 0
+	return false
+
+
+# The box around what one node draws, or null.
+func _drawn(node: Node):
+	if not (node.has_method("is_visible_in_tree") and node.is_visible_in_tree()):
+		return null
+	if not _space.IS_2D:
+		var is_mesh: bool = _godot.is_a(node, "MeshInstance3D") or _godot.is_a(node, "CSGShape3D")
+		if not is_mesh:
+			return null
+		return _corners_of(node.global_transform, node.get_aabb())
+	var flat: Rect2
+	if node.is_class("Sprite") or node.is_class("Sprite2D") or node is ColorRect:
+		flat = Rect2(Vector2(), node.get_rect().size) if node is ColorRect else node.get_rect()
+	elif node is Polygon2D and node.polygon.size() > 0:
+		flat = _around(node.polygon)
+	else:
+		return null
+	var bounds: AABB = AABB(_space.inward(node.get_global_transform() * flat.position), Vector3())
+	return bounds.expand(_space.inward(node.get_global_transform() * flat.end))
+
+
+func _corners_of(pose, box: AABB) -> AABB:
+	var bounds: AABB = AABB(pose * box.position, Vector3())
+	for number in 8:
+		bounds = bounds.expand(pose * box.get_endpoint(number))
+	return bounds
+
+
+func _around(points) -> Rect2:
+	var bounds: Rect2 = Rect2(points[0], Vector2())
+	for point in points:
+		bounds = bounds.expand(point)
+	return bounds

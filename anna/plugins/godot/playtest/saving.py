@@ -1,0 +1,55 @@
+"""Writes a playtest's files: its tapes, its heat maps, its report and findings.json."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from anna.godot.project import Project
+from anna.godot.tapes.tape import SUFFIX, Tape
+from anna.nav.level import Level
+from anna.plugins.godot.playtest.folder import FINDINGS_FILE, TAPES, heat_maps_in, tapes_in
+from anna.plugins.godot.playtest.result import PlaytestResult
+from anna.toolkit import write_json
+
+_LONGEST_NAME = 80
+
+
+def save(result: PlaytestResult, project: Project | None, level: Level | None) -> PlaytestResult:
+    """Return the result with its files named. Those of an earlier playtest go."""
+    folder, heat_maps = result.folder, []
+    if result.found:
+        from anna.plugins.godot.playtest.heat_maps import draw_floors  # matplotlib is slow to import
+
+        heat_maps = draw_floors(result.title, replace(result.found, findings=result.findings), folder)
+    tapes = _save_tapes(result, project) if project else []
+    for stale in {*heat_maps_in(folder), *tapes_in(folder)} - {*heat_maps, *tapes}:
+        stale.unlink()
+    result = replace(result, heat_maps=heat_maps)
+    write_json(folder / FINDINGS_FILE, result.to_json())
+    return result
+
+
+def _save_tapes(result: PlaytestResult, project: Project) -> list[Path]:
+    folder, outcome = result.folder / TAPES, result.by_player
+    paths: dict[str, Path] = {}
+    if not outcome:
+        return []
+
+    def saved(tape: Tape | None, label: str) -> Path | None:
+        if not tape:
+            return None
+        stem = base = re.sub(r"\W+", "-", label).strip("-")[-_LONGEST_NAME:].lower() or "tape"
+        while stem in paths:
+            stem = f"{base}-{len(paths)}" if stem == base else f"{stem}-2"
+        path = paths[stem] = folder / f"{stem}{SUFFIX}"
+        home = Path(os.path.relpath(project.root.resolve(), folder.resolve())).as_posix()
+        tape.model_copy(update={"project": home}).save(path)
+        return path
+
+    outcome.tour_file = saved(outcome.tour, "tour")
+    for objective in outcome.objectives:
+        objective.tape_file = saved(objective.tape, objective.name)
+    for number, finding in enumerate(result.findings, 1):
+        finding.tape_file = saved(finding.tape, f"finding {number} {finding.kind}")
+    return list(paths.values())

@@ -1,0 +1,99 @@
+"""Weighs what the geometry suspects against what the real player did."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from anna.plugins.godot.playtest.findings import LevelFinding
+from anna.plugins.godot.playtest.search.archive import Archive
+from anna.plugins.godot.playtest.search.games import Games
+from anna.plugins.godot.playtest.search.outcome import Effort, Objective
+
+_PLACES = ("no_path_to_area", "trap", "hole", "fall")
+_STOOD_THERE = 0.6  # metres
+_SAME_PLACE = 3.0
+
+
+def suspects_of(findings: Iterable[LevelFinding]) -> list[Objective]:
+    """The places that the search should try, because the pilot found a fault there."""
+    suspected = (each for each in findings if each.kind in _PLACES)
+    return [
+        Objective(name=f"#{n}", kind=each.kind, position=each.position) for n, each in enumerate(suspected)
+    ]
+
+
+def upheld(
+    of_pilot: Iterable[LevelFinding], of_player: Sequence[LevelFinding], stood: np.ndarray
+) -> list[LevelFinding]:
+    """The pilot's findings that the player neither disproved nor showed better. None counts as confirmed."""
+    tree, kept = KDTree(stood), []
+    for finding in of_pilot:
+        points = np.vstack((finding.cover, finding.position))
+        has_stood = tree.query(points)[0].min() < _STOOD_THERE
+        if finding.kind == "no_path_to_goal" or (finding.kind in ("no_path_to_area", "trap") and has_stood):
+            continue
+        finding.confirmed = None
+        if finding.kind in ("hole", "fall"):
+            falls = (each for each in of_player if each.kind in ("out_of_bounds", "fell_through"))
+            near = (
+                each for each in falls if np.linalg.norm(points - each.position, axis=1).min() < _SAME_PLACE
+            )
+            if shown := next(near, None):
+                finding.confirmed, finding.tape = True, shown.tape
+        kept.append(finding)
+    return kept
+
+
+def misses(
+    objectives: Iterable[Objective],
+    archive: Archive,
+    games: Games,
+    effort: Effort,
+    obstacles: Mapping[str | None, str],
+    departures: Mapping[str, np.ndarray | None],
+) -> Iterator[LevelFinding]:
+    """A finding for each of these objectives. `departures` has those that a baseline's tape once reached."""
+    view = games.blank.seen_as
+    for each in objectives:
+        tape, words = None, [f"not reached in {_duration(effort.played_seconds)} of play"]
+        if each.name in archive.closest:
+            each.closest, spot = archive.closest[each.name]
+            each.closest_at = spot.feet
+            tape = games.tape_of(spot.run, spot.step, shows=f"closest {each.name}")
+            is_touched = each.name in spot.run.touched
+            words.append(
+                "touched, yet the scene did not change"
+                if is_touched
+                else f"at best {view.length(each.closest)} away"
+            )
+        words.append(_geometry(each, obstacles))
+        if (departure := departures.get(each.name)) is not None:
+            words.append(f"its tape goes astray after {view.place(departure)}")
+        is_cut_off = each.path_found is False and effort.ended != "interrupted"
+        yield LevelFinding(
+            kind="no_longer_reached"
+            if each.name in departures
+            else "no_path_to_goal"
+            if is_cut_off
+            else "not_reached",
+            position=each.position,
+            name=each.name,
+            nodes=(each.name,),
+            detail="; ".join(words),
+            tape=tape,
+            astray=departure,
+        )
+
+
+def _geometry(objective: Objective, obstacles: Mapping[str | None, str]) -> str:
+    if objective.path_found is None:
+        return "the geometry was not mapped there"
+    if objective.path_found:
+        return "yet the geometry has a path"
+    reason = obstacles.get(objective.name, "").replace("the pilot can jump", "the measured jump")
+    return f"the geometry has no path either{f' ({reason})' if reason else ''}"
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
