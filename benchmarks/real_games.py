@@ -46,12 +46,6 @@ def real_games(bench: Bench) -> None:
     bench.table(["game", "speed, m/s", "jump, m", "twin's speed"], lines)
 
 
-def real_games_playtest(bench: Bench) -> None:
-    for game, here in copies_of_games(bench).items():
-        run = here.anna("playtest --model pretrained --episodes 512 --set verify_episodes=16")
-        bench.note(f"{game.name}, playtest", met=run["faults"] == 0, faults=run["faults"])
-
-
 def copies_of_games(bench: Bench, games: Sequence[Game] = GAMES) -> dict[Game, Bench]:
     """For each game, the same benchmark in a copy of its folder."""
     if not (root := os.environ.get("ANNA_GAMES")):

@@ -123,6 +123,7 @@ def test_bodies_tell_2d_from_3d_then_the_root_and_then_the_project(types, others
 def test_a_playtest_names_its_findings_in_pixels(game, cli):
     scene = cliffs(game())
     line = f"playtest {scene} --model pretrained --target gem --target coin* --episodes 256"
+    line += " --played-by pilot"
     found = cli(line, "--set", "verify_episodes=8", "--json").json
     kinds = {each["kind"]: each for each in found["findings"]}
     assert (found["view"], set(kinds)) == ("side", {"no_path_to_goal", "no_path_to_area", "open_edge"})
@@ -142,7 +143,7 @@ def test_a_playtest_finds_a_sealed_room_from_above(game, cli):
     flat.player(100, 100, 20, ROAMER)
     flat.save()
     line = "playtest --scene game/level.tscn --model pretrained --episodes 64 --json --set verify_episodes=8"
-    (finding,) = cli(line).json["findings"]
+    (finding,) = cli(line, "--played-by", "pilot").json["findings"]
     assert (finding["detail"], finding["confirmed"]) == ("walled in", True)
     assert finding["position"] == pytest.approx([808, 200], abs=15)
 
