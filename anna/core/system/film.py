@@ -1,7 +1,10 @@
 """Saving frames as a video. A GIF needs no other program; .mp4 and .webm need ffmpeg."""
 
+import itertools
 import shutil
 import subprocess
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -67,6 +70,17 @@ class Film:
         write(path, self._frames, self._frames_per_second / self._stride)
 
 
+def write_video(path: Path, frames: Iterable[np.ndarray], rate: float) -> None:
+    """Write RGB frames of one size as they come. Only a GIF is held in memory, and thinned if it is long."""
+    if path.suffix.lower() in _CODECS:
+        _write_with_ffmpeg(path, frames, rate)
+        return
+    film = Film(rate)
+    for frame in frames:
+        film.add(frame)
+    film.save(path)
+
+
 def _as_rgb(frame: np.ndarray, shape: tuple[int, ...] | None) -> np.ndarray:
     pixels = np.atleast_3d(np.asarray(frame))
     if np.ndim(frame) not in (2, 3) or not pixels.size:
@@ -86,8 +100,9 @@ def _write_gif(path: Path, frames: list[np.ndarray], rate: float) -> None:
         images[0].save(file, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0)
 
 
-def _write_with_ffmpeg(path: Path, frames: list[np.ndarray], rate: float) -> None:
-    height, width, _ = frames[0].shape
+def _write_with_ffmpeg(path: Path, frames: Iterable[np.ndarray], rate: float) -> None:
+    rest = iter(frames)
+    height, width, _ = (first := next(rest)).shape
     suffix = path.suffix.lower()
     with TemporaryDirectory() as folder:
         draft = Path(folder) / f"video{suffix}"
@@ -97,9 +112,17 @@ def _write_with_ffmpeg(path: Path, frames: list[np.ndarray], rate: float) -> Non
             *("-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p"),  # for all video players
             *("-c:v", *_CODECS[suffix], str(draft)),
         ]
-        done = subprocess.run(command, input=b"".join(each.data for each in frames), capture_output=True)
-        if done.returncode:
-            output = done.stderr.decode(errors="replace")[-1000:]
+        log = Path(folder) / "log"
+        with (
+            suppress(BrokenPipeError),  # it has failed, and its log says why
+            log.open("wb") as said,
+            subprocess.Popen(command, stdin=subprocess.PIPE, stdout=said, stderr=said) as ffmpeg,
+        ):
+            assert ffmpeg.stdin
+            for frame in itertools.chain([first], rest):
+                ffmpeg.stdin.write(frame.tobytes())
+        if ffmpeg.returncode:
+            output = log.read_text(errors="replace")[-1000:]
             raise RunError(f"ffmpeg could not write {path.name}.", "End its name with .gif.", output=output)
         with draft.open("rb") as source, atomic_write(path) as file:
             shutil.copyfileobj(source, file)

@@ -124,7 +124,12 @@ def anna_commands() -> list[anna.CommandSpec]:
         anna.CommandSpec(
             name="playtest",
             factory="anna.plugins.godot.playtest.command:playtest",
-            summary="Find a level's holes, traps and sealed rooms.",
+            summary="Find out whether a level can be played through.",
+        ),
+        anna.CommandSpec(
+            name="replay",
+            factory="anna.plugins.godot.replay.command:replay",
+            summary="Play a playtest's tape again.",
         ),
     ]
 

@@ -83,7 +83,7 @@ def playtest(
         raise InputError(f"--min-success is {min_success:g}.", "Give a share from 0 to 1, such as 0.9.")
     from anna.plugins.godot.playtest.gate.batch import Batch
     from anna.plugins.godot.playtest.gate.junit import check_junit_path, write_junit
-    from anna.plugins.godot.playtest.gate.overview import show_accepted, show_levels, play_and_show
+    from anna.plugins.godot.playtest.gate.overview import play_and_show, show_accepted, show_levels
     from anna.plugins.godot.playtest.gate.verdict import Gate
 
     gate = Gate(min_success=min_success, strict=strict, accept=accept)

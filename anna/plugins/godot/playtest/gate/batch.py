@@ -1,7 +1,6 @@
 """Playtests the levels of one call in turn, against a baseline or to write one."""
 
 import logging
-import os
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -19,6 +18,7 @@ from anna.plugins.godot.playtest.gate.levels import (
 )
 from anna.plugins.godot.playtest.gate.record import LevelRecord
 from anna.plugins.godot.playtest.gate.verdict import Gate, Verdict
+from anna.plugins.godot.playtest.gate.writable import check_writable
 from anna.plugins.godot.playtest.job import run_playtest
 from anna.plugins.godot.playtest.result import FORMAT_VERSION
 
@@ -149,11 +149,3 @@ class Batch:
                 "%s is not in the baseline, so each of its faults is new. --accept adds it.", level.key
             )
         return self._known.levels.get(level.key, LevelRecord())
-
-
-def check_writable(path: Path, flag: str) -> None:
-    """Raise now what writing the file would raise after all the work."""
-    folder = next(each for each in path.resolve().parents if os.path.exists(each))  # noqa: PTH110
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        reason = "is read-only" if folder.is_dir() else "is not a folder"
-        raise InputError(f"Cannot write {path}, since {folder} {reason}.", f"Choose another {flag}.")

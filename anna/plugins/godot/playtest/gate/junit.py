@@ -12,9 +12,9 @@ from xml.etree import ElementTree
 from anna import GateError, InputError, atomic_write
 from anna.console.figures import short_path
 from anna.plugins.godot.playtest.findings import LevelFinding
-from anna.plugins.godot.playtest.gate.batch import check_writable
 from anna.plugins.godot.playtest.gate.record import MISSES
 from anna.plugins.godot.playtest.gate.verdict import Gate, Verdict
+from anna.plugins.godot.playtest.gate.writable import check_writable
 from anna.plugins.godot.playtest.result import PlaytestResult
 
 _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")

@@ -1,4 +1,4 @@
-"""Prints a whole call: each level as it ends, a line for each at the end, and the baseline that was written."""
+"""Prints a whole call: each level as it ends, then a line for each, and the baseline that was written."""
 
 import shlex
 from collections.abc import Mapping
