@@ -88,10 +88,10 @@ class Tape(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 
     def text(self) -> str:
         """Its keys as TOML, with no table header, so that another file can hold it."""
-        fields = self.model_dump(exclude={"steps"})
+        fields = self.model_dump(exclude={"reaches", "steps"})
         head = [f"{key} = {toml_value(value)}" for key, value in fields.items() if value not in ("", ())]
-        steps = [f"  {toml_value(step)}," for step in self.steps]
-        return "\n".join((*head, _STEPS_NOTE, "steps = [", *steps, "]", ""))
+        reaches = _listed("reaches", self.reaches) if self.reaches else []
+        return "\n".join((*head, *reaches, _STEPS_NOTE, *_listed("steps", self.steps), ""))
 
     def save(self, path: Path) -> None:
         with atomic_write(path) as file:
@@ -140,6 +140,10 @@ def read_toml(path: Path, what: str, most_bytes: int) -> dict[str, Any]:
         raise InputError(f"The {what} {path} cannot be read: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a {what}, or is damaged: {error}.") from error
+
+
+def _listed(key: str, items: Iterable[object]) -> list[str]:
+    return [f"{key} = [", *(f"  {toml_value(item)}," for item in items), "]"]
 
 
 def toml_value(value: object) -> str:

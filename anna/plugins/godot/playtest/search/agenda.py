@@ -172,11 +172,14 @@ class Agenda:
         if suspects := [each for each in self._suspects if self.tries[each.name] < _SUSPECT_TRIES]:
             suspect = random.choice(suspects)
             plans.append(Plan(Purpose.WANDER, self._approach(suspect.position, random), suspect))
-        if not plans and self._escapes < _MOST_ESCAPES:
-            if groups := [group for group in self.trapping() if not self.traps.is_tried(group)]:
-                self._escapes += 1
-                return Plan(Purpose.ESCAPE, self.archive.spots[random.choice(random.choice(groups))][0])
-        return random.choice(plans) if plans else None
+        return random.choice(plans) if plans else self._escape_plan(random)
+
+    def _escape_plan(self, random: Random) -> Plan | None:
+        groups = [group for group in self.trapping() if not self.traps.is_tried(group)]
+        if not groups or self._escapes >= _MOST_ESCAPES:
+            return None
+        self._escapes += 1
+        return Plan(Purpose.ESCAPE, self.archive.spots[random.choice(random.choice(groups))][0])
 
     def _hunt(self, objective: Objective, random: Random) -> Plan:
         cells, spots = zip(*self.archive.all_spots(), strict=True)

@@ -1,5 +1,6 @@
 """Plays the search's runs in one game: goes back to a spot by playing, and plays on from there."""
 
+import logging
 import threading
 from collections import Counter
 from collections.abc import Mapping
@@ -17,6 +18,8 @@ from anna.plugins.godot.playtest.search.incidents import LOST_SECONDS, Lookout
 from anna.plugins.godot.playtest.search.moves import Moves
 from anna.plugins.godot.playtest.search.objectives import EXIT
 from anna.plugins.godot.playtest.search.outcome import Objective
+
+log = logging.getLogger(__name__)
 
 # Seconds of play.
 _LONGEST = {Purpose.TOUR: 1800.0, Purpose.ESCAPE: 45.0}
@@ -78,6 +81,11 @@ class Explorer:
         while not self._is_over():
             self._act()
         self._agenda.take(run, plan, first, self._states, is_lost=self._is_lost)
+        log.debug(
+            "%s of %.0f + %.0f s for %s touched %d, and ended with %r at %s.",
+            *(plan.purpose.name, self._begun / self._rate, (run.ticks - self._begun) / self._rate),
+            *(plan.first and plan.first.name, len(run.touched), run.end, run.steps and run.steps[-1].at),
+        )
         self._proofs.prove(run)
 
     def _act(self) -> None:

@@ -1,16 +1,18 @@
 """What can go wrong in a run: a script error, a crash, a freeze, or a fall out of the world or through it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from anna.godot.tapes.replaying import ASTRAY, Replay
 from anna.godot.tapes.session import CRASH, FREEZE, Run
 from anna.nav.level import Level
 from anna.nav.levels.view import View
 from anna.nav.pilot import X, Y, Z
 from anna.plugins.godot.playtest.findings import LevelFinding
+from anna.plugins.godot.playtest.search.games import Games
 
 LOST_SECONDS = 10.0  # out of the world, with no respawn
 _BELOW, _BESIDE = 5.0, 10.0  # metres beyond the level's colliders
@@ -104,10 +106,29 @@ class Lookout:
                 is_within = ((point >= low - 1e-3) & (point <= high + 1e-3))[[X, Z]].all()
                 # A prop with no collision stands on a floor, and the player lands on that.
                 if is_within and feet[step : landing + 1, Y].min() < low[Y] - 0.5:
-                    yield Incident(landing, false_floor(path, point))
+                    yield Incident(landing, _false_floor(path, point))
                     break
 
 
-def false_floor(path: str, position: np.ndarray) -> LevelFinding:
+def lost_floor(replay: Replay, games: Games, drawn_at: Callable[[np.ndarray], str]) -> LevelFinding | None:
+    """A tape that drops where it once walked, through what is still drawn, has lost its floor's collision."""
+    tape, run, is_astray = replay.tape, replay.run, replay.strays > ASTRAY
+    if not is_astray.any() or len(tape.route) < len(tape.steps) or tape.seen_as.is_top_down:
+        return None
+    course, first = tape.seen_as.in_metres(tape.route), int(is_astray.argmax())
+    ticks = sum(step.ticks for step in tape.steps[: first + 1])
+    row = min(int(np.searchsorted(run.clock, ticks)), len(run.feet) - 1)
+    for number in range(max(0, first - 6), first + 1):
+        point = course[number]
+        has_dropped = run.feet[row][Y] < point[Y] - ASTRAY / 2
+        has_walked = abs(point[Y] - course[max(0, number - 1), Y]) < 0.05
+        if has_dropped and has_walked and (path := drawn_at(point)):
+            facts = {"reaches": (), "leads_to": "", "shows": f"fell_through {path}"}
+            shown = tape.model_copy(update={"steps": games.steps_of(run, row), **facts})
+            return replace(_false_floor(path, point), confirmed=True, tape=shown)
+    return None
+
+
+def _false_floor(path: str, position: np.ndarray) -> LevelFinding:
     detail = "it looks like floor, and has no collision"
     return LevelFinding(kind="fell_through", position=position, name=path, nodes=(path,), detail=detail)

@@ -13,14 +13,14 @@ from anna.plugins.godot.playtest.search.outcome import Objective
 EXIT = "exit"
 
 _HARMFUL_NAME = re.compile(
-    r"kill|death|dead|hazard|spike|lava|hurt|hit_?box|damage|danger|enem(y|ies)|out_?of_?bounds"
-    r"|(?<![a-z])(pit|void|saw|acid|trap|fall_?(zone|area))s?(?![a-z])"
+    r"\b(kill|death|dead|hazard|spike|lava|hurt|hit ?box|damage|danger|enem(y|ies)|out ?of ?bounds)"
+    r"|\b(pit|void|saw|acid|trap|fall ?(zone|area))s?\b"
 )
 _HARMFUL_CODE = re.compile(
     r"(?<![a-z])(die|kill|hurt|respawn|game_?over|\w*damage)\w*\(|(health|lives|hp) *-="
 )
 _RELOADING = re.compile(r"reload_?current_?scene", re.IGNORECASE)
-_GOAL_NAME = re.compile(r"goal|exit|finish|flag|win|victory")
+_GOAL_NAME = re.compile(r"goal|exit|finish|flag|victory|\bwin\b")
 _LEAVING = re.compile(r"change_?scene", re.IGNORECASE)
 _PLAIN_NAME = re.compile(r"^(area|node|spatial|trigger|collision)? ?([23] ?d)?$")
 _COMMENT = re.compile(r"#.*")
@@ -38,17 +38,12 @@ def sort_things(
         name, kind, position = thing["name"], _kind_of(thing), np.array(thing["position"])
         code = "\n".join(_body_of(method, source) for method, source in thing["listeners"])
         labels = (name.lower(), name.lower().rpartition("/")[2], kind)
-        is_hazard = (
-            thing["is_hazard"]
-            or any(fnmatchcase(label, pattern.lower()) for label in labels for pattern in patterns)
-            or _HARMFUL_NAME.search(" ".join((*labels[1:], *thing["groups"])).lower())
-            or not _GOAL_NAME.search(kind)  # a game of one level may well start again at its goal
-            and (
-                any(f"{area}/".startswith(f"{name}/") for area in deadly)
-                or _HARMFUL_CODE.search(code)
-                or _RELOADING.search(code)
-            )
-        )
+        is_named = any(fnmatchcase(label, pattern.lower()) for label in labels for pattern in patterns)
+        sounds_harmful = _HARMFUL_NAME.search(" ".join((kind, *map(_words, (name.rpartition("/")[2], *thing["groups"])))))
+        kills = any(f"{area}/".startswith(f"{name}/") for area in deadly) or _RELOADING.search(code)
+        is_goal = _GOAL_NAME.search(kind)  # a game of one level may well start again there
+        does_harm = (kills or _HARMFUL_CODE.search(code)) and not is_goal
+        is_hazard = thing["is_hazard"] or is_named or sounds_harmful or does_harm
         if is_hazard and name not in targets and "anna_target" not in thing["groups"]:
             hazards[name] = position
         else:

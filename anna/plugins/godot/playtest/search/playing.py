@@ -12,17 +12,16 @@ from typing import Any
 import numpy as np
 
 from anna import FeedForward
-from anna.godot.tapes.replaying import ASTRAY, Replay, replay
+from anna.godot.tapes.replaying import Replay, replay
 from anna.nav.level import Level
 from anna.nav.levels.actors import Kind, some_of
-from anna.nav.pilot import Y
 from anna.nav.task import Rules
 from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.gate.record import MISSES, LevelRecord
 from anna.plugins.godot.playtest.search.archive import CELL
 from anna.plugins.godot.playtest.search.chart import Chart
 from anna.plugins.godot.playtest.search.games import Games
-from anna.plugins.godot.playtest.search.incidents import Lookout, false_floor
+from anna.plugins.godot.playtest.search.incidents import Lookout, lost_floor
 from anna.plugins.godot.playtest.search.moves import Rehearsal
 from anna.plugins.godot.playtest.search.objectives import EXIT, sort_things
 from anna.plugins.godot.playtest.search.outcome import Effort, Objective, Outcome
@@ -166,35 +165,10 @@ class PlayerTest:
         self._proofs = Proofs(games, objectives, self._hazards, self._lookout)
         for each in self._replays:
             self._proofs.take(each)
-            self._look_for_lost_floor(each)
-
-    def _look_for_lost_floor(self, replay: Replay) -> None:
-        """A tape that drops where it once walked, on what is still drawn, has found a floor with no collision."""
-        tape, run, strays = replay.tape, replay.run, replay.strays
-        if not (strays > ASTRAY).any() or len(tape.route) < len(tape.steps) or tape.view == "top-down":
-            return
-        course, first = tape.seen_as.in_metres(tape.route), int((strays > ASTRAY).argmax())
-        row = min(
-            int(np.searchsorted(run.clock, sum(step.ticks for step in tape.steps[: first + 1]))),
-            len(run.feet) - 1,
-        )
-        for number in range(max(0, first - 6), first + 1):
-            is_level = abs(course[number, Y] - course[max(0, number - 1), Y]) < 0.05
-            if is_level and run.feet[row][Y] < course[number, Y] - ASTRAY / 2:
-                if path := self._rehearsal.false_floor_at(course[number]):
-                    finding = false_floor(path, course[number])
-                    finding.confirmed = True
-                    finding.tape = tape.model_copy(
-                        update={
-                            "steps": self._games.steps_of(run, row),
-                            "reaches": (),
-                            "leads_to": "",
-                            "shows": "fell_through",
-                        }
-                    )
-                    if not any(each.kind == finding.kind for each in self._proofs.findings.values()):
-                        self._proofs.findings[f"{finding.kind} {path}"] = finding
-                    return
+            if finding := lost_floor(each, games, self._rehearsal.false_floor_at):
+                assert finding.name
+                body = next((b for b in self._lookout.hollow if _are_kin(b, finding.name)), finding.name)
+                self._proofs.findings.setdefault(f"{finding.kind} {body}", finding)
 
     def _open_names(self) -> set[str]:
         """The objectives that have no tape, apart from those that the baseline accepts as such."""
@@ -238,3 +212,7 @@ class PlayerTest:
 def _self_moving(level: Level | None) -> frozenset[str]:
     numbers = level.numbers_of(Kind.PLATFORM, Kind.PASSER_BY, Kind.FURNITURE) if level else []
     return frozenset(level.actors[number].name for number in numbers) if level else frozenset()
+
+
+def _are_kin(one: str, other: str) -> bool:
+    return f"{one}/".startswith(f"{other}/") or f"{other}/".startswith(f"{one}/")
