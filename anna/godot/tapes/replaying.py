@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from anna.godot.bridge.launch import Launch
-from anna.godot.tapes.session import PlaySession, Run
+from anna.godot.tapes.session import CRASH, FREEZE, PlaySession, Run
 from anna.godot.tapes.tape import Step, Tape
 
 EXACT = 0.05  # metres within which a game has repeated itself
@@ -71,6 +71,7 @@ def open_game(tape: Tape, launch: Launch, targets: Iterable[str] = ()) -> PlaySe
     nodes = [name for name in dict.fromkeys((*tape.reaches, *targets)) if not name.startswith("res://")]
     session = PlaySession(launch, player=tape.player, targets=nodes, reach=tape.reach)
     session.use(tape.stick)
+    session.is_careful = tape.shows in (CRASH, FREEZE)
     return session
 
 

@@ -73,6 +73,7 @@ class PlaySession:
         assert isinstance(game, _Game)
         self._game, self.view, self.tick_rate = game, game.view, launch.project.tick_rate
         self._errors_read, self._prints_marks = 0, True
+        self.is_careful = False  # it asks for one step at a time, to know in which the game fails
         self.run = Run(is_fresh=True)
         self.use(Stick())
 
@@ -120,6 +121,7 @@ class PlaySession:
 
     def go(self, goal: np.ndarray, beats: int, escort: Mapping[str, Any], seed: int) -> str:
         """Let the escort play until something happens. Return "", or its verdict: see escort.gd."""
+        beats = 1 if self.is_careful else beats
         return str(self._leg("go", goal=goal.tolist(), beats=beats, seed=seed, **escort).get("verdict", ""))
 
     def _play(self, orders: Iterable[Order]) -> None:
@@ -128,7 +130,7 @@ class PlaySession:
         for order in orders:
             for start in range(0, order[0], longest):
                 leg.append((min(longest, order[0] - start), *order[1:4], None if start else order[4]))
-                if (ticks := ticks + leg[-1][0]) >= longest:
+                if (ticks := ticks + leg[-1][0]) >= longest or self.is_careful:
                     self._leg("play", steps=leg)
                     leg, ticks = [], 0
         if leg:
@@ -145,7 +147,9 @@ class PlaySession:
                 self._prints_marks and not self._game.is_deaf and self._game.errors.wait_for_mark()
             )
         else:  # the input that the game failed on belongs to the run, as far as it is known
-            for ticks, x, z, buttons, _ in details.get("steps", ()):
+            held = _order(run.steps[-1], None)[1:] if run.steps else (0, 0, (), None)
+            for ticks, x, z, buttons, _ in details.get("steps", [(self.tick_rate, *held)]):
+                x, z = held[:2] if x is None else (x, z)
                 self._add(Step(ticks, ((x or 0) / 100, (z or 0) / 100), tuple(buttons)), None, False)
         errors = self._game.errors.all[self._errors_read :]
         self._errors_read += len(errors)

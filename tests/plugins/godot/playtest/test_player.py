@@ -106,14 +106,15 @@ def test_a_trap_a_false_floor_a_fall_and_a_script_error_each_have_a_tape(tmp_pat
     ("kind", "effect"),
     [("crash", "OS.kill(OS.get_process_id())"), ("freeze", "while true: OS.delay_msec(20)")],
 )
-def test_a_crash_or_a_freeze_is_reported_where_it_happens(kind, effect, tmp_path):
-    level = yard(
-        tmp_path / "game", engine_path("godot4"), build=lambda f: area_2d(f, "Idol", 380, -16, effect)
-    )
-    result = play(level, **{"godot.playtest.seconds": 4, "step_timeout_sec": 2})
-    finding = faults(result)[kind]
-    assert finding.confirmed
-    assert finding.position[0] * 32 == pytest.approx(380, abs=100)
+def test_a_crash_or_a_freeze_is_reported_where_it_happens(kind, effect, tmp_path, monkeypatch):
+    def build(flat):
+        area_2d(flat, "Idol", 300, -16, f"if body.motion.x != 0:\n\t{effect}", half=(8, 60))
+
+    monkeypatch.setattr(agenda, "_LOOKING_ROUND", 0.0)
+    level = yard(tmp_path / "game", engine_path("godot4"), coins=(), build=build)
+    finding = faults(play(level, step_timeout_sec=2))[kind]
+    assert (finding.confirmed, finding.nodes) == (True, ("Idol",))
+    assert finding.position[0] * 32 == pytest.approx(300, abs=160)
 
 
 def test_a_game_that_does_not_repeat_itself_has_unsteady_tapes(tmp_path):

@@ -24,7 +24,7 @@ _PATIENCE = 3000.0  # for a missing objective, since the last progress
 _LOOKING_ROUND = 500.0  # for faults, once the objectives are settled
 _TOURING = 500.0  # since the best tour was last bettered
 _MANY_NEW_CELLS = 5
-_SUSPECT_TRIES = 12
+_SUSPECT_TRIES, _TRIES_TO_GET_IN = 3, 12
 _MOST_ESCAPES = 60
 _USUAL_SPEED = 5.0
 
@@ -75,10 +75,9 @@ class Agenda:
 
     @property
     def pending(self) -> list[Objective]:
-        objectives = list(self.proofs.objectives.values())
-        return [
-            each for each in objectives if not each.reached and (self.only is None or each.name in self.only)
-        ]
+        proofs = self.proofs
+        missing = (o for o in list(proofs.objectives.values()) if not (o.reached or o.name in proofs.fatal))
+        return [each for each in missing if self.only is None or each.name in self.only]
 
     @property
     def reached(self) -> list[Objective]:
@@ -169,10 +168,18 @@ class Agenda:
             )
         if self._spent[Purpose.WANDER] < allowance / (2 if self.chart else 0.5):
             plans.append(Plan(Purpose.WANDER, self._rare_spot(random)))
-        if suspects := [each for each in self._suspects if self.tries[each.name] < _SUSPECT_TRIES]:
+        if suspects := [each for each in self._suspects if self._is_worth_a_try(each)]:
             suspect = random.choice(suspects)
             plans.append(Plan(Purpose.WANDER, self._approach(suspect.position, random), suspect))
         return random.choice(plans) if plans else self._escape_plan(random)
+
+    def _is_worth_a_try(self, suspect: Objective) -> bool:
+        if suspect.kind != "no_path_to_area":
+            return self.tries[suspect.name] < _SUSPECT_TRIES
+        return (
+            self.tries[suspect.name] < _TRIES_TO_GET_IN
+            and cell_of(suspect.position) not in self.archive.spots
+        )
 
     def _escape_plan(self, random: Random) -> Plan | None:
         groups = [group for group in self.trapping() if not self.traps.is_tried(group)]

@@ -56,6 +56,7 @@ class Explorer:
         try:
             while not self._stop.is_set() and (plan := self._agenda.next_plan(self._random)):
                 self._session = self._games.renewed(self._session, fresh=self._proofs.needs_fresh_games)
+                self._session.is_careful = self._proofs.needs_care
                 self._play(self._session, plan)
         finally:
             if self._session:
@@ -70,7 +71,7 @@ class Explorer:
             session.play(self._games.beats(self._moves.wait if self._moves.wait > 1 else 0.0))
         first = self._read = len(run.steps) if spot else 0
         self._begun = self._gained = run.ticks
-        self._touches_read, self._is_lost = len(run.touches), False
+        self._touches_read, self._is_lost, self._is_finished = len(run.touches), False, False
         self._states: dict[int, State] = {}
         self._state: State = frozenset()
         self._cells: set[Cell] = set()
@@ -94,8 +95,8 @@ class Explorer:
             self._escape()
         elif purpose in (Purpose.HUNT, Purpose.TOUR) and (objective := self._next_objective()):
             self._pursue(objective)
-        elif purpose is Purpose.TOUR:
-            self._gained = -(10**9)
+        elif purpose is Purpose.TOUR or (purpose is Purpose.HUNT and self._has_nothing_to_hunt()):
+            self._is_finished = True
         elif purpose is not Purpose.WANDER and self._chart and len(places := self._agenda.unvisited()):
             self._visit(places)
         else:
@@ -103,7 +104,7 @@ class Explorer:
 
     def _is_over(self) -> bool:
         run = self._run
-        if self._stop.is_set() or run.end or self._is_lost:
+        if self._stop.is_set() or run.end or self._is_lost or self._is_finished:
             return True
         if self._plan.purpose is Purpose.ESCAPE:
             is_out = run.grounded[-1] and cell_of(run.feet[-1]) in self._agenda.traps.free
@@ -146,6 +147,9 @@ class Explorer:
             self._chart.onward([each.name for each in wanted]) if self._chart and not run.teleports else {}
         )
         return min(wanted, key=lambda each: (each.kind == EXIT, -onward.get(each.name, 0)))
+
+    def _has_nothing_to_hunt(self) -> bool:
+        return not any(map(self._is_open, self._agenda.pending))
 
     def _is_open(self, objective: Objective) -> bool:
         return objective.kind == EXIT or objective.name not in self._run.touched

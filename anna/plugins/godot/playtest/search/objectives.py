@@ -39,7 +39,9 @@ def sort_things(
         code = "\n".join(_body_of(method, source) for method, source in thing["listeners"])
         labels = (name.lower(), name.lower().rpartition("/")[2], kind)
         is_named = any(fnmatchcase(label, pattern.lower()) for label in labels for pattern in patterns)
-        sounds_harmful = _HARMFUL_NAME.search(" ".join((kind, *map(_words, (name.rpartition("/")[2], *thing["groups"])))))
+        sounds_harmful = _HARMFUL_NAME.search(
+            " ".join((kind, *map(_words, (name.rpartition("/")[2], *thing["groups"]))))
+        )
         kills = any(f"{area}/".startswith(f"{name}/") for area in deadly) or _RELOADING.search(code)
         is_goal = _GOAL_NAME.search(kind)  # a game of one level may well start again there
         does_harm = (kills or _HARMFUL_CODE.search(code)) and not is_goal

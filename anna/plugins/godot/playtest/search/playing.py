@@ -108,7 +108,7 @@ class PlayerTest:
         chart = Chart(survey.rules, survey.about, games.beat, objectives) if survey else None
         is_partial = self._replays and not self._lookout.hollow.keys() - self._known()
         only = self._open_names() if is_partial else None
-        suspects = suspects_of(survey.findings) if survey and not self._replays else []
+        suspects = suspects_of(survey.findings if survey and not self._replays else (), self._lookout.hollow)
         search = Search(
             games,
             moves,

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from anna.godot.tapes.replaying import Replay
-from anna.godot.tapes.session import Run
+from anna.godot.tapes.session import CRASH, FREEZE, Run
 from anna.godot.tapes.tape import Tape
 from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.search.games import Games
@@ -18,6 +18,7 @@ from anna.plugins.godot.playtest.search.outcome import Objective
 
 RARE = 3  # objectives of a kind, such as keys or switches; more are like coins
 _LEAVING = 6.0  # seconds from a touch to the change of scene that it causes
+_LAST_STRIDE = 5.0  # metres
 _TRIES = 3  # to repeat an incident
 _NO_PROGRESS = re.compile(
     r"game.?over|death|dead|died|defeat|fail|(?<![a-z])los[et]|menu|title", re.IGNORECASE
@@ -32,9 +33,11 @@ class Proofs:
     ) -> None:
         self.objectives = {each.name: each for each in objectives}
         self.findings: dict[str, LevelFinding] = {}
+        self.fatal: set[str] = set()  # the objectives at which the game fails
         self.tapes: list[Tape] = []  # each as long as its last objective needs
         self.is_steady = True
         self.needs_fresh_games = False  # a reloaded level does not play as a new process does
+        self.needs_care = False  # the game has failed, so it matters in which step it does
         counts = Counter(each.kind for each in self.objectives.values())
         self.rare = {name for name, each in self.objectives.items() if counts[each.kind] <= RARE}
         self._games, self._hazards, self._lookout = games, set(hazards), lookout
@@ -67,11 +70,15 @@ class Proofs:
                 if each.key not in self.findings and self._tries[each.key] < _TRIES
             }
             self._tries.update(incidents.keys())
+            self.needs_care |= run.end in (CRASH, FREEZE)
         if not (wanted or incidents):
             return
         tape = self._games.tape_of(run, max((*wanted.values(), *incidents.values())), reaches=tuple(wanted))
-        again = self._games.replay(tape)
-        if not again.is_exact:  # the fresh game's own run may repeat itself, though a reloaded one's did not
+        failure = run.end if run.end in incidents else ""
+        again = self._games.replay(tape.model_copy(update={"shows": failure}))
+        if not (
+            again.is_exact or failure
+        ):  # the fresh game's own run may repeat itself, though a reloaded one's did not
             first, again = again, self._games.replay(self._games.tape_of(again.run))
             self.is_steady &= again.is_exact
             self.needs_fresh_games |= again.is_exact and bool(first.missed) and not run.is_fresh
@@ -96,6 +103,9 @@ class Proofs:
             for each in self._lookout.incidents(run):
                 each.finding.tape = self._tape_of(replay, each.step, steady=steady, shows=each.key)
                 each.finding.confirmed = True
+                if each.key in (CRASH, FREEZE):  # the game fails before it can tell of that touch
+                    each.finding.nodes = self._near(each.finding.position) or each.finding.nodes
+                    self.fatal.update(each.finding.nodes)
                 self.findings.setdefault(each.key, each.finding)
 
     def fewest_tapes(self) -> list[Tape]:
@@ -107,9 +117,21 @@ class Proofs:
             left -= set(chosen[-1].reaches)
         return chosen
 
+    def _near(self, feet: np.ndarray) -> tuple[str, ...]:
+        gaps = {
+            n: float(np.linalg.norm(o.position - feet)) for n, o in self.objectives.items() if not o.reached
+        }
+        return tuple(name for name in sorted(gaps, key=gaps.__getitem__)[:1] if gaps[name] < _LAST_STRIDE)
+
     def _tape_of(self, replay: Replay, step: int, **facts: object) -> Tape:
         return replay.tape.model_copy(
-            update={"steps": self._games.steps_of(replay.run, step), "reaches": (), "leads_to": "", **facts}
+            update={
+                "steps": self._games.steps_of(replay.run, step),
+                "reaches": (),
+                "leads_to": "",
+                "shows": "",
+                **facts,
+            }
         )
 
     def _exit_of(self, run: Run) -> str:

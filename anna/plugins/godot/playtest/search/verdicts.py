@@ -1,26 +1,34 @@
 """Weighs what the geometry suspects against what the real player did."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 from scipy.spatial import KDTree
 
+from anna.nav.pilot import UP
 from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.search.archive import Archive
 from anna.plugins.godot.playtest.search.games import Games
 from anna.plugins.godot.playtest.search.outcome import Effort, Objective
 
-_PLACES = ("no_path_to_area", "trap", "hole", "fall")
+_MOST_SUSPECTS = {"hollow": 8, "no_path_to_area": 8, "trap": 8, "hole": 4, "fall": 2, "open_edge": 1}
 _STOOD_THERE = 0.6  # metres
 _SAME_PLACE = 3.0
 
 
-def suspects_of(findings: Iterable[LevelFinding]) -> list[Objective]:
-    """The places that the search should try, because the pilot found a fault there."""
-    suspected = (each for each in findings if each.kind in _PLACES)
-    return [
-        Objective(name=f"#{n}", kind=each.kind, position=each.position) for n, each in enumerate(suspected)
-    ]
+def suspects_of(
+    findings: Iterable[LevelFinding], hollow: Mapping[str, tuple[np.ndarray, np.ndarray]]
+) -> list[Objective]:
+    """The places that the search should try: the tops of `hollow` bodies, and the pilot's findings."""
+    tops = [("hollow", np.where(UP, high, (low + high) / 2)) for low, high in hollow.values()]
+    seen: Counter[str] = Counter()
+    suspects = []
+    for kind, position in (*tops, *((each.kind, each.position) for each in findings)):
+        seen[kind] += 1
+        if seen[kind] <= _MOST_SUSPECTS.get(kind, 0):
+            suspects.append(Objective(name=f"{kind} #{seen[kind]}", kind=kind, position=position))
+    return suspects
 
 
 def upheld(
