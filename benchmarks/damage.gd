@@ -12,7 +12,7 @@ func _enter_tree() -> void:
 		"wall in":
 			_wall_in(node, ORDER.half)
 		"hollow":
-			for part in node.find_children("*", "CollisionObject3D" if node is Node3D else "CollisionObject2D") + [node]:
+			for part in node.find_children("*", "") + [node]:
 				if "collision_layer" in part:
 					part.collision_layer = 0
 		"decorate":

@@ -83,7 +83,7 @@ def playtest_intact(bench: Bench) -> None:
 
 def playtest_gate(bench: Bench) -> None:
     """Checks copies against the intact games' baselines: unchanged, damaged and harmlessly edited."""
-    copies: dict[Game | None, Bench] = {**copies_of_games(bench, [FLAT, KENNEY, LIFTS])}
+    copies: dict[Game | None, Bench] = dict(copies_of_games(bench, [FLAT, KENNEY, LIFTS]).items())
     if not copies:
         return
     copies[None] = replace(bench, folder=vault(Sketch(bench.folder / "vault", ENGINES["4"])).parent)
@@ -209,8 +209,8 @@ def _is_at(fault: dict[str, Any], edit: Edit, place: list[float] | None, intact:
     if any(f"{each}/".startswith(f"{node}/") for each in fault["nodes"]):
         return True
     is_floor = node not in {each["name"] for each in intact["objectives"]}
-    points = [each for each in (fault["position"], fault["astray"]) if each and place and is_floor]
-    return any(math.dist(each, place) < _RIGHT_PLACE for each in points)
+    points = [each for each in (fault["position"], fault["astray"]) if each and is_floor]
+    return any(math.dist(each, place) < _RIGHT_PLACE for each in points) if place else False
 
 
 def _random_play(here: Bench, run: Measured) -> set[str]:

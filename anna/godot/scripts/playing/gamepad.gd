@@ -57,7 +57,8 @@ func _tilt_for(direction: Vector3) -> Vector3:
 func _yaw() -> float:
 	var body = _level.body
 	var turn: float = PI if stick.frame.ends_with("reversed") else 0.0
-	if _space.IS_2D or stick.frame.begins_with("world") or not (is_instance_valid(body) and body.is_inside_tree()):
+	var is_present: bool = is_instance_valid(body) and body.is_inside_tree()
+	if _space.IS_2D or stick.frame.begins_with("world") or not is_present:
 		return turn
 	if stick.frame != "camera":
 		return _space.yaw_of(body) + turn

@@ -28,7 +28,8 @@ func middle_of(node: Node) -> Vector3:
 func hollow_bodies() -> Array:
 	var found: Array = []
 	for node in _level.descendants(_level.root):
-		if not (_godot.is_a(node, "StaticBody3D") or _godot.is_animatable(node)) or _is_solid(node):
+		var is_fixed: bool = _godot.is_a(node, "StaticBody3D") or _godot.is_animatable(node)
+		if not is_fixed or _is_solid(node) or _is_switched(node) or _is_switched(node.get_parent()):
 			continue
 		var bounds = _drawn(node.get_parent())  # an imported mesh holds its body
 		for part in _level.descendants(node):
@@ -60,6 +61,12 @@ func _moves(node: Node) -> bool:
 			return true
 		node = node.get_parent()
 	return false
+
+
+# Whether its script may turn its collision on.
+func _is_switched(node: Node) -> bool:
+	var code: String = "" if node.get_script() == null else node.get_script().source_code
+	return "disabled" in code or "collision_layer" in code
 
 
 func _is_solid(body: Node) -> bool:

@@ -130,7 +130,9 @@ func _close_step() -> void:
 func _answer(end: String) -> void:
 	printerr("[anna] mark")
 	var successor = _level.successor() if end == "left" else null
-	_wire.send_message({"rows": _rows, "events": _events, "end": end, "successor": successor, "verdict": _verdict})
+	_wire.send_message(
+		{"rows": _rows, "events": _events, "end": end, "successor": successor, "verdict": _verdict}
+	)
 	_request = null
 	_events = []
 

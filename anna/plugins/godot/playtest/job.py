@@ -58,8 +58,9 @@ def run_playtest(
         folder = (out or request.file.beside("agents/playtests") / scene.name).absolute()
         job = _Job(config, file, scene, stack.enter_context(own_folder(folder)), listeners, record)
         result = job.run(needs_pilot=needs_pilot)
-        for finding in result.findings if record else ():
-            finding.accepted = any(each.is_like(finding, result.view) for each in record.accepted)
+        if record:
+            for finding in result.findings:
+                finding.accepted = any(each.is_like(finding, result.view) for each in record.accepted)
         return save(result, scene.project if isinstance(scene, LevelScene) else None, job.level_if_baked)
 
 

@@ -5,18 +5,24 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from anna import GateError, InputError
+from anna.godot.tapes.tape import Stick, Tape
 from anna.plugins.godot.playtest import playtest
 from anna.plugins.godot.playtest.search import agenda
+from anna.plugins.godot.playtest.search.games import Games
+from anna.plugins.godot.playtest.search.moves import Rehearsal
 from anna.plugins.godot.playtest.search.objectives import sort_things
+from anna.plugins.godot.playtest.settings import PlaytestSettings
 from tests.conftest import engine_path
 from tests.godot.conftest import _leaves_no_process  # noqa: F401
 from tests.godot.levels import Sketch
 from tests.godot.levels_2d import RUNNER, Sketch2D
+from tests.godot.players import ACTIONS, add_player
 from tests.plugins.godot.playtest.games import area_2d, cellar, chasm, saved, vault, yard
 
 
@@ -104,7 +110,7 @@ def test_a_trap_a_false_floor_a_fall_and_a_script_error_each_have_a_tape(tmp_pat
 
 @pytest.mark.parametrize(
     ("kind", "effect"),
-    [("crash", "OS.kill(OS.get_process_id())"), ("freeze", "while true: OS.delay_msec(20)")],
+    [("crash", 'OS.crash("no idol")'), ("freeze", "while true: OS.delay_msec(20)")],
 )
 def test_a_crash_or_a_freeze_is_reported_where_it_happens(kind, effect, tmp_path, monkeypatch):
     def build(flat):
@@ -133,6 +139,36 @@ def test_a_target_needs_no_area_and_is_not_reached_through_a_wall(tmp_path, monk
     monkeypatch.setattr(agenda, "_PATIENCE", 200.0)
     result = play(yard(tmp_path / "game", engine_path("godot4"), coins=(), build=build), target=["flag*"])
     assert reached(result) == {"FlagA": True, "FlagB": False}
+
+
+_AXES = """
+    var x = Input.get_action_strength("move_right") - Input.get_action_strength("move_left")
+    var z = Input.get_action_strength("move_back") - Input.get_action_strength("move_forward")
+"""
+
+
+@pytest.mark.parametrize(
+    ("frame", "code"),
+    [
+        ("world", "velocity = Vector3(x, 0, z) * 5"),
+        ("body", "velocity = transform.basis * Vector3(x, 0, z) * 5"),
+        ("tank", "rotate_y(-4 * x * delta)\nvelocity = transform.basis.z * z * 5"),
+    ],
+)
+def test_the_directions_are_learnt_by_trying_them_and_a_hidden_pause_is_dropped(frame, code, tmp_path):
+    sketch = Sketch(tmp_path / "game", engine_path("godot4"))
+    sketch.node("Eye", "Camera", basis=[[0, 0, -1], [0, 1, 0], [1, 0, 0]])
+    pausing = (
+        'if Input.is_action_pressed("map") or Input.is_action_pressed("wave"):\n    get_tree().paused = '
+    )
+    pausing += 'Input.is_action_pressed("map")'
+    turned = [[0, 0, 1], [0, 1, 0], [-1, 0, 0]]
+    add_player(sketch, _AXES, code, pausing, actions=(*ACTIONS, "map", "wave"), basis=turned)
+    blank = Tape(scene="res://level.tscn", tick_rate=60, stick=Stick(), steps=())
+    with closing(Rehearsal(Games(sketch.launch(), blank), PlaytestSettings())) as rehearsal:
+        rehearsal.meet_player()
+        moves = rehearsal.find_moves()
+    assert (moves.stick.frame, moves.others) == (frame, ("wave",))
 
 
 def test_a_player_that_dies_at_once_gets_its_cause(tmp_path):

@@ -118,7 +118,7 @@ class Agenda:
             for each in self.reached
             if each.name in self.proofs.rare and each.closest_at is not None
         }
-        near = {
+        near: set[Cell] = {
             (x + dx, y + dy, z + dz)
             for x, y, z in goals
             for dx in (-1, 0, 1)

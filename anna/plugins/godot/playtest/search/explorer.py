@@ -55,7 +55,8 @@ class Explorer:
     def work(self) -> None:
         try:
             while not self._stop.is_set() and (plan := self._agenda.next_plan(self._random)):
-                self._session = self._games.renewed(self._session, fresh=self._proofs.needs_fresh_games)
+                fresh = self._proofs.reloads_differ and plan.purpose in (Purpose.HUNT, Purpose.TOUR)
+                self._session = self._games.renewed(self._session, fresh=fresh)
                 self._session.is_careful = self._proofs.needs_care
                 self._play(self._session, plan)
         finally:
@@ -81,6 +82,8 @@ class Explorer:
             self._pursue(plan.first)
         while not self._is_over():
             self._act()
+        if self._lookout.hollow:
+            self._note_state()
         self._agenda.take(run, plan, first, self._states, is_lost=self._is_lost)
         log.debug(
             "%s of %.0f + %.0f s for %s touched %d, and ended with %r at %s.",

@@ -96,7 +96,7 @@ class Lookout:
             return
         feet = np.array(run.feet)
         is_cut = np.isin(np.arange(1, len(feet)), run.teleports)
-        for path, (low, high) in self.hollow.items():
+        for path, (low, high) in list(self.hollow.items()):
             for step in np.flatnonzero(
                 (feet[:-1, Y] >= high[Y] - 0.1) & (feet[1:, Y] < high[Y] - 0.1) & ~is_cut
             ):

@@ -137,7 +137,7 @@ class Rehearsal:
             before = np.array(session.run.feet[-1])
             session.play(self._games.beats(0.25, (x, z)))
             way = (session.run.feet[-1] - before) * (1, 0, 1)
-            if _LEAST_WAY < (length := float(np.linalg.norm(way))) and not session.run.teleports:
+            if (length := float(np.linalg.norm(way))) > _LEAST_WAY and not session.run.teleports:
                 cosines.append(way @ (x, 0, z) / length)
             session.play(self._games.beats(0.4))
         return float(np.mean(cosines)) if cosines else 0.0

@@ -179,7 +179,8 @@ class PlayerTest:
         self, moves: tuple[str, ...], effort: Effort, found: list[LevelFinding], **rest: Any
     ) -> Outcome:
         facts, proofs, view = self._rehearsal.facts, self._proofs, self._games.blank.seen_as
-        findings = [*proofs.findings.values(), *found]
+        at_times_solid = {path for path, *_ in facts["hollow"]} - self._lookout.hollow.keys()
+        findings = [*(each for each in proofs.findings.values() if each.name not in at_times_solid), *found]
         findings += [
             LevelFinding(
                 kind=each.kind, name=each.name, position=own.position, detail=each.detail, nodes=(own.name,)

@@ -1,5 +1,6 @@
 """Turns runs into proof. Only what a tape does in a fresh process counts."""
 
+import logging
 import re
 import threading
 from collections import Counter
@@ -15,6 +16,8 @@ from anna.plugins.godot.playtest.search.games import Games
 from anna.plugins.godot.playtest.search.incidents import Lookout
 from anna.plugins.godot.playtest.search.objectives import EXIT
 from anna.plugins.godot.playtest.search.outcome import Objective
+
+log = logging.getLogger(__name__)
 
 RARE = 3  # objectives of a kind, such as keys or switches; more are like coins
 _LEAVING = 6.0  # seconds from a touch to the change of scene that it causes
@@ -36,7 +39,7 @@ class Proofs:
         self.fatal: set[str] = set()  # the objectives at which the game fails
         self.tapes: list[Tape] = []  # each as long as its last objective needs
         self.is_steady = True
-        self.needs_fresh_games = False  # a reloaded level does not play as a new process does
+        self.reloads_differ = False  # a reloaded level does not play as a new process does
         self.needs_care = False  # the game has failed, so it matters in which step it does
         counts = Counter(each.kind for each in self.objectives.values())
         self.rare = {name for name, each in self.objectives.items() if counts[each.kind] <= RARE}
@@ -79,9 +82,10 @@ class Proofs:
         if not (
             again.is_exact or failure
         ):  # the fresh game's own run may repeat itself, though a reloaded one's did not
-            first, again = again, self._games.replay(self._games.tape_of(again.run))
+            log.debug("A run strayed by %.2f m. It was fresh: %s.", again.strays.max(), run.is_fresh)
+            again = self._games.replay(self._games.tape_of(again.run))
             self.is_steady &= again.is_exact
-            self.needs_fresh_games |= again.is_exact and bool(first.missed) and not run.is_fresh
+            self.reloads_differ |= again.is_exact and not run.is_fresh
         self.take(again)
 
     def take(self, replay: Replay) -> None:

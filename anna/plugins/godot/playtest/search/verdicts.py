@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
+from anna.nav.levels.view import View
 from anna.nav.pilot import UP
 from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.search.archive import Archive
 from anna.plugins.godot.playtest.search.games import Games
+from anna.plugins.godot.playtest.search.objectives import EXIT
 from anna.plugins.godot.playtest.search.outcome import Effort, Objective
 
 _MOST_SUSPECTS = {"hollow": 8, "no_path_to_area": 8, "trap": 8, "hole": 4, "fall": 2, "open_edge": 1}
@@ -69,12 +71,7 @@ def misses(
             each.closest, spot = archive.closest[each.name]
             each.closest_at = spot.feet
             tape = games.tape_of(spot.run, spot.step, shows=f"closest {each.name}")
-            is_touched = each.name in spot.run.touched
-            words.append(
-                "touched, yet the scene did not change"
-                if is_touched
-                else f"at best {view.length(each.closest)} away"
-            )
+            words.append(_approach(each, view, is_touched=each.name in spot.run.touched))
         words.append(_geometry(each, obstacles))
         if (departure := departures.get(each.name)) is not None:
             words.append(f"its tape goes astray after {view.place(departure)}")
@@ -92,6 +89,14 @@ def misses(
             tape=tape,
             astray=departure,
         )
+
+
+def _approach(objective: Objective, view: View, *, is_touched: bool) -> str:
+    if not is_touched:
+        return f"at best {view.length(objective.closest or 0)} away"
+    return "touched, yet " + (
+        "the scene did not change" if objective.kind == EXIT else "no tape repeated that"
+    )
 
 
 def _geometry(objective: Objective, obstacles: Mapping[str | None, str]) -> str:
