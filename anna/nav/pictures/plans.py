@@ -12,11 +12,10 @@ from matplotlib.figure import Figure
 
 from anna.core.system.files import atomic_write
 from anna.nav.levels.view import View
+from anna.nav.pictures import DRAWN_BY
 
 if TYPE_CHECKING:
     from anna.nav.pictures.floors import Floors
-
-DRAWN_BY = "anna floor plan"  # near the start of each file
 
 
 class Plans(ABC):

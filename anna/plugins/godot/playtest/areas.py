@@ -1,6 +1,7 @@
 """Finds areas of floor that no path reaches, ignoring those not meant for walking on, such as roofs."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -8,9 +9,11 @@ from scipy.spatial import KDTree
 from anna.nav.paths.reach import ROOMY_PART, Reach
 from anna.nav.pilot import UP, X, Y, Z
 from anna.nav.task import Rules
-from anna.nav.twin.probes import Probes
 from anna.plugins.godot.playtest.findings import LevelFinding, grouped
 from anna.plugins.godot.playtest.replays import no_crossing
+
+if TYPE_CHECKING:
+    from anna.nav.twin.probes import Probes
 
 TOP, OUTSIDE, SOLID, BACKDROP = "top", "outside", "solid", "backdrop"
 _WALLED_IN, _ISLAND, _CUT_OFF = "walled in", "across too wide a gap", "cut off"
@@ -36,7 +39,7 @@ class _Border:
 class Areas:
     """Classifies unreachable areas. `stood_on` marks grid nodes that agents reached without a path."""
 
-    def __init__(self, rules: Rules, reach: Reach, probes: Probes, stood_on: np.ndarray) -> None:
+    def __init__(self, rules: Rules, reach: Reach, probes: "Probes", stood_on: np.ndarray) -> None:
         self._body, self._reach, self._probes = rules.body, reach, probes
         self._at_limit = rules.routes.walkable.at_limit
         self._grid = grid = reach.grid

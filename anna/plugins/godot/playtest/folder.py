@@ -7,7 +7,7 @@ from pathlib import Path
 
 from anna import InputError
 from anna.godot.tapes.tape import SUFFIX
-from anna.nav.pictures.plans import DRAWN_BY
+from anna.nav.pictures import DRAWN_BY
 from anna.toolkit.machine import try_lock
 
 FINDINGS_FILE = "findings.json"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -11,15 +12,17 @@ from anna.nav.paths.reach import ROOMY_PART, Reach
 from anna.nav.paths.targets import marker_names
 from anna.nav.pilot import UP, X, Y, Z
 from anna.nav.task import Rules
-from anna.nav.twin.probes import Probes
 from anna.plugins.godot.playtest.findings import LevelFinding, densest, grouped
 from anna.plugins.godot.playtest.play import FELL, TIMED_OUT, Played
 from anna.plugins.godot.playtest.replays import no_crossing
 
+if TYPE_CHECKING:
+    from anna.nav.twin.probes import Probes
+
 _NO_FLOOR = "no floor with room to stand under it"
 
 
-def unreached_goals(rules: Rules, reach: Reach, probes: Probes) -> Iterator[LevelFinding]:
+def unreached_goals(rules: Rules, reach: Reach, probes: "Probes") -> Iterator[LevelFinding]:
     for target, point, node in zip(rules.routes.targets, rules.level.targets, reach.targets, strict=True):
         finding = partial(LevelFinding, kind="no_path_to_goal", position=point, name=target.name)
         if node < 0 and reach.grid.below(point[None])[0] >= 0:
@@ -31,7 +34,7 @@ def unreached_goals(rules: Rules, reach: Reach, probes: Probes) -> Iterator[Leve
             yield finding(replay=no_crossing(rules, np.flatnonzero(reach.reached), part))
 
 
-def _is_boxed_in(marker: np.ndarray, floor: np.ndarray, rules: Rules, probes: Probes) -> bool:
+def _is_boxed_in(marker: np.ndarray, floor: np.ndarray, rules: Rules, probes: "Probes") -> bool:
     """Whether a wall separates a marker from its nearest floor. A prop around the marker does not count."""
     eye = np.array([[marker[X], floor[Y] + 0.75 * rules.body.height, marker[Z]]])
     return bool(probes.look(eye, (floor - marker)[None] * (1, 0, 1))[0] > 0)

@@ -5,16 +5,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from anna import Config, Listener, Policy, Request, RunError, StandIn
 from anna.nav.paths.routes import RouteError
 from anna.nav.scene import NavigationScene
 from anna.plugins.godot.pilot import PRETRAINED
-from anna.plugins.godot.playtest.examine import Examination, confirm, examine
 from anna.plugins.godot.playtest.play import Played, play
 from anna.plugins.godot.playtest.replays import ATTEMPTS
 from anna.toolkit.jobs import SavedModel, evaluation_seed, run_training
+
+if TYPE_CHECKING:
+    from anna.plugins.godot.playtest.examine import Examination
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +28,7 @@ _GODOT_EPISODES, _EPISODES_PER_PILOT = (200, 2048), 32
 
 @dataclass(frozen=True, kw_only=True)
 class Piloted:
-    found: Examination
+    found: "Examination"
     engine: str  # where the episodes were played
     model: Path
     about: Mapping[str, Any]  # what the scene tells a model
@@ -79,6 +81,8 @@ def _navigating(
 
 
 def _examine(config: Config, file: SavedModel) -> tuple[Piloted, StandIn | None]:
+    from anna.plugins.godot.playtest.examine import confirm, examine  # late: a baseline's check needs no Warp
+
     with _navigating(config, file, None) as (scene, policy):
         episodes = config.run.episodes
         if "episodes" not in config.chosen:
@@ -95,9 +99,11 @@ def _examine(config: Config, file: SavedModel) -> tuple[Piloted, StandIn | None]
 
 
 def _replay(
-    config: Config, file: SavedModel, found: Examination, stand_in: StandIn
+    config: Config, file: SavedModel, found: "Examination", stand_in: StandIn
 ) -> tuple[Played | None, str]:
     """Recheck the findings and some episodes in Godot. Return (episodes, "") or (None, why not)."""
+    from anna.plugins.godot.playtest.examine import confirm
+
     if not config.run.verify:
         return None, "--no-verify was given"
     if stand_in.real is None:

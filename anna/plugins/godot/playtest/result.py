@@ -3,20 +3,22 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from anna import GateError
 from anna.nav.levels.view import IN_3D, View
 from anna.nav.pilot import Y
-from anna.plugins.godot.playtest.examine import Examination
 from anna.plugins.godot.playtest.findings import LevelFinding, rounded
 from anna.plugins.godot.playtest.folder import REPORT_FILE
 from anna.plugins.godot.playtest.play import Played
 from anna.plugins.godot.playtest.search.outcome import Objective, Outcome
 from anna.plugins.godot.playtest.struggles import goal_episodes
 from anna.toolkit.playing import falls_short, wilson_interval
+
+if TYPE_CHECKING:
+    from anna.plugins.godot.playtest.examine import Examination
 
 FORMAT_VERSION = 1
 
@@ -37,7 +39,7 @@ class PlaytestResult:
     model: Path
     folder: Path
     heat_maps: list[Path]  # by floor
-    found: Examination | None  # None if the pilot did not play, as when a baseline's tapes all hold
+    found: "Examination | None"  # None if the pilot did not play, as when a baseline's tapes all hold
     in_godot: Played | None = None  # the first simulated episodes, played again in Godot
     not_replayed: str = ""  # why the findings were not checked in Godot
     by_player: Outcome | None = None  # None if the level's own player did not play
@@ -160,7 +162,7 @@ class PlaytestResult:
             **(self._of_pilot(self.found) if self.found else _WITHOUT_PILOT),
         }
 
-    def _of_pilot(self, found: Examination) -> dict[str, Any]:
+    def _of_pilot(self, found: "Examination") -> dict[str, Any]:
         played, again, grid, view = found.played, self.in_godot, found.reach.grid, self.view
         return {
             "episodes": len(played),

@@ -19,7 +19,6 @@ from anna.nav.planning.directions import Directions, last_points
 from anna.nav.planning.roadmap import Arrival
 from anna.nav.settings import PilotSettings
 from anna.nav.task import Rules
-from anna.nav.twin.probes import Probes
 from anna.plugins.godot.export.folder import marked
 from anna.plugins.godot.export.map_script import map_script
 from anna.plugins.godot.export.model_script import PackedModel
@@ -49,6 +48,8 @@ class Chart:
         self._about = {**about, "pilot": self._pilot.model_dump(), "layout": asdict(self._layout)}
         self.rules = rules = toured.aimed_at(level, beat)
         self._beat, roadmap, reach = beat, rules.roadmap, rules.routes.reach
+        from anna.nav.twin.probes import Probes  # late: a baseline's check needs no Warp
+
         self.obstacles = {f.name: f.detail for f in unreached_goals(rules, reach, Probes(level, rules.body))}
         is_cut_short = (reach.reached & rules.routes.walkable.at_limit).any()
         low, high = reach.grid.points[:, [X, Z]].min(axis=0), reach.grid.points[:, [X, Z]].max(axis=0)
