@@ -1,9 +1,11 @@
 """A picture of each floor: the findings, where agents went, and where they got stuck or fell."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap, LogNorm
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -17,13 +19,17 @@ from anna.plugins.godot.playtest.examine import Examination
 from anna.plugins.godot.playtest.findings import KINDS
 from anna.plugins.godot.playtest.folder import heat_map_path
 from anna.plugins.godot.playtest.play import FELL, HURT
+from anna.plugins.godot.playtest.report.lines import edge_lines, is_edge
+from anna.plugins.godot.playtest.report.pins import spread
 
 _FINDINGS, _TRAFFIC, _TROUBLE = range(3)
 _NO_PATH, _DROP, _AGENT = "#7b3fb5", "#d62828", "#1668b8"
 _COLOURS = {
-    "hole": _DROP,
-    "fall": _DROP,
+    **dict.fromkeys(("crash", "freeze", "script_error"), "#c2187a"),
+    "no_longer_reached": "#4a1d7a",
+    **dict.fromkeys(("fell_through", "out_of_bounds", "hole", "fall"), _DROP),
     "trap": "#e07b00",
+    "not_reached": _AGENT,
     "agent_failed": _AGENT,
     "stuck": "#0b8a7d",
     "open_edge": "#8d99ae",
@@ -32,6 +38,7 @@ _COLOURS = {
 _BLUES = LinearSegmentedColormap.from_list("traffic", ["#cfe3f5", "#4f9bd9", "#08306b"])
 _REDS = LinearSegmentedColormap.from_list("trouble", ["#fdd26e", "#f0642f", "#8c0a1e"])
 _MOST_NUMBERS = 40  # more numbered labels would hide the level
+_PIN_WIDTH = 28.0  # pixels
 
 
 def draw_floors(title: str, found: Examination, folder: Path) -> list[Path]:
@@ -52,6 +59,7 @@ def draw_floors(title: str, found: Examination, folder: Path) -> list[Path]:
         _draw_heat(plans, _TRAFFIC, nodes, traffic[nodes], "where agents went", _BLUES)
         near = KDTree(trouble).query_ball_point(points[nodes], 1.0, return_length=True)
         _draw_heat(plans, _TROUBLE, nodes, near, "where they got stuck, fell or met a hazard", _REDS)
+        _pin_findings(plans, floor, found)
         paths.append(heat_map_path(folder, floor))
         plans.save(paths[-1])
     return paths
@@ -73,43 +81,51 @@ def _draw_findings(plans: Plans, floor: int, found: Examination) -> None:
     panel, floors, level = plans.panels[_FINDINGS], found.floors, found.rules.level
     keys: dict[str, Artist] = {}
     for kind in KINDS:
-        own = [finding for finding in found.findings if finding.kind == kind]
-        cover = np.vstack([np.zeros((0, 3)), *(finding.cover for finding in own)])
-        cover = cover[floors.number(cover) == floor]
-        colour = _COLOURS.get(kind, _NO_PATH)
-        if len(cover) or any(finding.floor == floor + 1 for finding in own):
-            plans.paint(_FINDINGS, cover, np.ones(len(cover)), cmap=ListedColormap([colour]))
-            keys[KINDS[kind][0] if kind in _COLOURS else "no path found"] = Patch(color=colour)
+        colour, label = _COLOURS.get(kind, _NO_PATH), KINDS[kind][0] if kind in _COLOURS else "no path found"
+        painted = [np.zeros((0, 3))]
+        for finding in (each for each in found.findings if each.kind == kind):
+            cover = finding.cover[floors.number(finding.cover) == floor]
+            if len(cover) and is_edge(finding):
+                lines = [plans.plan(line) for line in edge_lines(cover, floors.grid.cell)]
+                panel.add_artist(LineCollection(lines, colors=colour, linewidths=2.5, capstyle="round"))
+                keys.setdefault(label, Line2D([], [], color=colour, linewidth=2.5))
+            elif len(cover) or floors.number(finding.position) == floor:
+                keys[label] = Patch(color=colour)
+                if finding.area:
+                    painted.append(cover)
+                else:  # places where someone stood, which do not fill the grid
+                    panel.add_line(Line2D(*plans.plan(cover).T, color=colour, marker="o", ms=4, ls=""))
+        if len(cells := np.vstack(painted)):
+            plans.paint(_FINDINGS, cells, np.ones(len(cells)), cmap=ListedColormap([colour]))
     for name, markers, shape in (("spawn", level.spawns, "^"), ("goal", level.targets, "*")):
         if len(own_markers := markers[floors.number(markers) == floor]):
             style = {"marker": shape, "markersize": 12, "color": "#2b9348", "mec": "white", "linestyle": ""}
             keys[name] = panel.add_line(Line2D(*plans.plan(own_markers).T, **style))  # type: ignore[arg-type]
-
-    taken: list[np.ndarray] = []
-    for number, finding in enumerate(found.findings[:_MOST_NUMBERS], 1):
-        if finding.floor == floor + 1:
-            place = plans.plan(finding.position)
-            crowd = sum(np.linalg.norm(place - other) < 0.08 * np.ptp(panel.get_xlim()) for other in taken)
-            taken.append(place)
-            _pin(plans, place, number, _COLOURS.get(finding.kind, _NO_PATH), crowd)
     panel.set_title("findings")
     if keys:
-        plans.figure.legend(keys.values(), keys.keys(), loc="outside lower left", ncols=10, frameon=False)
+        plans.figure.legend(keys.values(), keys.keys(), loc="outside lower left", ncols=8, frameon=False)
 
 
-def _pin(plans: Plans, place: np.ndarray, number: int, colour: str, crowd: int) -> None:
-    """Label a place with a number, offset towards the panel's middle and away from earlier labels."""
-    panel = plans.panels[_FINDINGS]
-    angle = np.arctan2(place[1] - np.mean(panel.get_ylim()), np.mean(panel.get_xlim()) - place[0]) + crowd
-    panel.annotate(
-        str(number),
-        (place[0], place[1]),
-        (30 * np.cos(angle), 30 * np.sin(angle)),
-        textcoords="offset points",
-        ha="center",
-        va="center",
-        color="white",
-        weight="bold",
-        bbox={"boxstyle": "circle", "facecolor": colour, "edgecolor": "white"},
-        arrowprops={"arrowstyle": "-", "color": "black"},
-    )
+def _pin_findings(plans: Plans, floor: int, found: Examination) -> None:
+    """Number the findings, clear of each other and of the spawns and goals. Nothing may be added after."""
+    panel, floors, level = plans.panels[_FINDINGS], found.floors, found.rules.level
+    numbered = enumerate(found.findings[:_MOST_NUMBERS], 1)
+    if not (own := {n: each for n, each in numbered if floors.number(each.position) == floor}):
+        return
+    plans.figure.draw_without_rendering()  # the panel's size in pixels is known only once it is laid out
+    plans.figure.set_layout_engine("none")
+    markers = np.vstack((level.spawns, level.targets))
+    markers = markers[floors.number(markers) == floor]
+    points = plans.plan(np.vstack((markers, *(each.position for each in own.values()))))
+    corner, size = np.array((panel.bbox.x0, panel.bbox.y1)), panel.bbox.size
+    places = np.clip((panel.transData.transform(points) - corner) * (1, -1), 0, size)
+    spots = spread(places, size, np.full(len(places), _PIN_WIDTH), np.arange(len(places)) >= len(markers))
+    shares = np.stack((places, spots), axis=1)[len(markers) :] / size * (1, -1) + (0, 1)
+    for (number, finding), (place, spot) in zip(own.items(), shares, strict=True):
+        if np.isfinite(spot).all():
+            line, colour = np.transpose((place, spot)), _COLOURS.get(finding.kind, _NO_PATH)
+            style: dict[str, Any] = {"transform": panel.transAxes, "marker": "o", "mec": "white"}
+            panel.add_artist(Line2D(*line, color="black", linewidth=1, ms=5, zorder=4, **style))
+            panel.add_artist(Line2D(*line[:, 1:], color=colour, ms=19, zorder=5, **style))
+            words: dict[str, Any] = {"ha": "center", "va": "center_baseline", "weight": "bold"}
+            panel.text(*spot, str(number), color="white", transform=panel.transAxes, zorder=6, **words)

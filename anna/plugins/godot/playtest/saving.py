@@ -5,10 +5,14 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from anna import atomic_write
+from anna.godot.baking.bake import cached_bake
 from anna.godot.project import Project
 from anna.godot.tapes.tape import SUFFIX, Tape
 from anna.nav.level import Level
+from anna.nav.levels.outlines import rescaled
 from anna.plugins.godot.playtest.folder import FINDINGS_FILE, TAPES, heat_maps_in, tapes_in
+from anna.plugins.godot.playtest.report.page import render
 from anna.plugins.godot.playtest.result import PlaytestResult
 from anna.toolkit import write_json
 
@@ -27,7 +31,21 @@ def save(result: PlaytestResult, project: Project | None, level: Level | None) -
         stale.unlink()
     result = replace(result, heat_maps=heat_maps)
     write_json(folder / FINDINGS_FILE, result.to_json())
+    page = render(result, level or _baked_before(result, project))
+    with atomic_write(result.report) as file:
+        file.write(page.encode(errors="replace"))
     return result
+
+
+def _baked_before(result: PlaytestResult, project: Project | None) -> Level | None:
+    """A check against a baseline bakes nothing, but the cache may have the level as it is now."""
+    if result.found or not project or not result.by_player or not result.by_player.proofs:
+        return None
+    tape, view = result.by_player.proofs[0], result.view
+    for asked in ("2d", view.name) if view.is_2d else ("3d",):
+        if (level := cached_bake(project, tape.scene, tape.ignore, asked)) and level.view.name == view.name:
+            return rescaled(level, view.pixels)
+    return None
 
 
 def _save_tapes(result: PlaytestResult, project: Project) -> list[Path]:
