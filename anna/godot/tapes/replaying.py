@@ -65,22 +65,18 @@ class Replay:
         return self.tape.seen_as.in_metres(np.array(at)) if at else None
 
 
-def open_game(tape: Tape, launch: Launch, targets: Iterable[str] = ()) -> PlaySession:
+def open_game(tape: Tape, launch: Launch, known: Iterable[str] = ()) -> PlaySession:
     """Start the game as it was when the tape was made. Only `launch` says which project and scene."""
     launch = replace(launch, ignore=tape.ignore, seed=tape.seed, view=tape.seen_as)
-    nodes = [name for name in dict.fromkeys((*tape.reaches, *targets)) if not name.startswith("res://")]
-    session = PlaySession(launch, player=tape.player, targets=nodes, reach=tape.reach)
+    session = PlaySession(launch, player=tape.player, targets=tape.targets, reach=tape.reach, known=known)
     session.use(tape.stick)
     session.is_careful = tape.shows in (CRASH, FREEZE)
     return session
 
 
-def replay(
-    tape: Tape, launch: Launch, targets: Iterable[str] = (), on_step: Callable[[], None] | None = None
-) -> Replay:
-    """`targets` are further nodes to watch. With `on_step`, the game waits for it after each step."""
-    with open_game(tape, launch, targets) as session:
-        return play_tape(tape, session, on_step)
+def replay(tape: Tape, launch: Launch) -> Replay:
+    with open_game(tape, launch) as session:
+        return play_tape(tape, session)
 
 
 def play_tape(tape: Tape, session: PlaySession, on_step: Callable[[], None] | None = None) -> Replay:

@@ -66,10 +66,19 @@ class PlaySession:
     """One game process. A crash or a freeze ends its run, and raises nothing."""
 
     def __init__(
-        self, launch: Launch, *, player: str = "", targets: Iterable[str] = (), reach: float = 1.0
+        self,
+        launch: Launch,
+        *,
+        player: str = "",
+        targets: Iterable[str] = (),
+        reach: float = 1.0,
+        known: Iterable[str] = (),
     ) -> None:
+        """The `known` objectives are described even if the player can no longer set them off."""
         mode = {"mode": "play", "keep_player": True, "untouched": True, "player": player}
-        (game,) = start_games([launch], mode | {"targets": list(targets), "reach": reach}, _Game)
+        (game,) = start_games(
+            [launch], mode | {"targets": list(targets), "reach": reach, "known": list(known)}, _Game
+        )
         assert isinstance(game, _Game)
         self._game, self.view, self.tick_rate = game, game.view, launch.project.tick_rate
         self._errors_read, self._prints_marks = 0, True

@@ -19,7 +19,7 @@ SUFFIX = ".tape"
 MAX_BYTES = 8 * 2**20
 MAX_SECONDS = 4 * 3600
 
-Frame = Literal["world", "camera", "body", "world reversed", "body reversed", "tank", "tank reversed"]
+Frame = Literal["world", "camera", "body", "world reversed", "body reversed"]
 _Tilt = Annotated[float, Field(ge=-1, le=1)]
 _STEPS_NOTE = "# Each step: its ticks, the stick in the world, the buttons held, and where the player ends."
 
@@ -55,6 +55,7 @@ class Tape(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     stick: Stick
     steady: bool = True  # false if the game did not repeat itself
     reaches: tuple[str, ...] = ()  # the paths of objectives
+    targets: tuple[str, ...] = ()  # nodes that count though no script waits for the player there
     reach: float = Field(1.0, gt=0)  # metres within which an objective with no area counts as reached
     leads_to: str = ""  # the scene that it ends in, or "quit"
     shows: str = ""  # the kind of finding that it ends in, and after a space what names that
@@ -88,10 +89,11 @@ class Tape(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 
     def text(self) -> str:
         """Its keys as TOML, with no table header, so that another file can hold it."""
-        fields = self.model_dump(exclude={"reaches", "steps"})
+        fields = self.model_dump(exclude={"targets", "reaches", "steps"})
         head = [f"{key} = {toml_value(value)}" for key, value in fields.items() if value not in ("", ())]
-        reaches = _listed("reaches", self.reaches) if self.reaches else []
-        return "\n".join((*head, *reaches, _STEPS_NOTE, *_listed("steps", self.steps), ""))
+        lists = {"targets": self.targets, "reaches": self.reaches}
+        names = [line for key, own in lists.items() if own for line in _listed(key, own)]
+        return "\n".join((*head, *names, _STEPS_NOTE, *_listed("steps", self.steps), ""))
 
     def save(self, path: Path) -> None:
         with atomic_write(path) as file:

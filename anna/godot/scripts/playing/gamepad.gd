@@ -1,8 +1,5 @@
 # Turns a direction in the world into the inputs that send the player that way.
 
-const AHEAD: float = 0.7  # radians within which a player that turns like a tank drives on
-const STRAIGHT: float = 0.08
-
 var stick: Dictionary = {}  # the fields of Stick in tape.py
 
 var _space: Object
@@ -44,11 +41,9 @@ func _push(held: Dictionary, input: String, strength: float) -> void:
 		held[input] = min(strength, 1.0)
 
 
+# A player whose left and right turn it is steered well by the frame of its body.
 func _tilt_for(direction: Vector3) -> Vector3:
 	var tilt: Vector3 = direction.rotated(Vector3.UP, -_yaw())
-	if stick.frame.begins_with("tank"):
-		var angle: float = atan2(tilt.x, -tilt.z)
-		return Vector3(sign(angle) * float(abs(angle) > STRAIGHT), 0, -tilt.length() * float(abs(angle) < AHEAD))
 	if not stick.analog:  # two keys give no more than one does
 		tilt *= tilt.length() / max(abs(tilt.x), abs(tilt.z))
 	return tilt

@@ -9,6 +9,7 @@ const MOST_AREAS: int = 2  # in a scene that is one thing, and not a part of the
 var _godot: Object
 var _level: Object
 var _targets: Array  # the names of nodes that count even if they have no area
+var _known: Array  # those of earlier objectives
 var _reach: float
 var _things: Dictionary = {}  # by name: its node and its areas
 var _names: Dictionary = {}  # by area
@@ -34,6 +35,7 @@ func _init(godot: Object, level: Object, setup: Dictionary) -> void:
 	_godot = godot
 	_level = level
 	_targets = setup.targets
+	_known = setup.known
 	_reach = setup.reach
 
 
@@ -61,6 +63,9 @@ func watch() -> void:
 		if not _things.has(name):
 			_things[name] = {"node": node, "areas": []}
 			_plain[name] = node
+	for name in _known:
+		if not _things.has(name) and _level.root.has_node(name):
+			_things[name] = {"node": _level.root.get_node(name), "areas": [], "is_inert": true}
 
 
 # The names of what the player has touched since the last call.
@@ -93,6 +98,7 @@ func describe() -> Array:
 				"script": "" if node.get_script() == null else node.get_script().resource_path,
 				"position": [at.x, at.y, at.z],
 				"is_hazard": _level.is_hazard(node),
+				"is_inert": _things[name].has("is_inert"),
 				"groups": Array(node.get_groups()),
 				"listeners": listeners,
 			}

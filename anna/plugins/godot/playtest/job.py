@@ -164,6 +164,8 @@ class _Job:
         if "step_timeout_sec" not in godot.model_fields_set:
             launch = replace(launch, step_timeout=_FREEZE_SECONDS)
         radius = godot.task.goal_radius / view.pixels if "goal_radius" in godot.task.model_fields_set else 1.0
+        tapes = self._record.tapes if self._record else ()
+        targets = marker_names(self._level)[1] if self._config.run.target else []
         blank = Tape(
             scene=launch.scene,
             view=view.name,
@@ -173,12 +175,12 @@ class _Job:
             ignore=tuple(launch.ignore),
             player=self._settings.player,
             stick=Stick(),
+            targets=tuple(dict.fromkeys((*targets, *(name for tape in tapes for name in tape.targets)))),
             reach=radius,
             steps=(),
         )
-        taped = [name for tape in (self._record.tapes if self._record else ()) for name in tape.reaches]
-        targets = marker_names(self._level)[1] if self._config.run.target else []
-        test = PlayerTest(Games(launch, blank, (*targets, *taped)), self._settings, self._record)
+        known = [name for tape in tapes for name in tape.reaches if name != tape.leads_to]
+        test = PlayerTest(Games(launch, blank, known), self._settings, self._record)
         with ExitStack() as on_failure:
             on_failure.callback(test.close)
             test.meet()

@@ -141,6 +141,19 @@ def test_a_target_needs_no_area_and_is_not_reached_through_a_wall(tmp_path, monk
     assert reached(result) == {"FlagA": True, "FlagB": False}
 
 
+def test_a_coin_that_no_longer_senses_the_player_fails_its_baseline(tmp_path):
+    level = yard(tmp_path / "game", engine_path("godot4"), coins=((-100, -16),))
+    play(level, accept=True)
+    level.write_text(
+        level.read_text().replace(
+            'type="Area2D" parent="."]', 'type="Area2D" parent="."]\ncollision_mask = 2'
+        )
+    )
+    (fault,) = play(level, baseline=level.with_name("playtest-baseline.toml")).new_faults
+    assert (fault.kind, fault.name) == ("no_longer_reached", "Coin1")
+    assert "collision mask" in fault.detail
+
+
 _AXES = """
     var x = Input.get_action_strength("move_right") - Input.get_action_strength("move_left")
     var z = Input.get_action_strength("move_back") - Input.get_action_strength("move_forward")
@@ -152,7 +165,7 @@ _AXES = """
     [
         ("world", "velocity = Vector3(x, 0, z) * 5"),
         ("body", "velocity = transform.basis * Vector3(x, 0, z) * 5"),
-        ("tank", "rotate_y(-4 * x * delta)\nvelocity = transform.basis.z * z * 5"),
+        ("body", "rotate_y(-4 * x * delta)\nvelocity = transform.basis.z * z * 5"),
     ],
 )
 def test_the_directions_are_learnt_by_trying_them_and_a_hidden_pause_is_dropped(frame, code, tmp_path):

@@ -51,7 +51,8 @@ class Agenda:
         self,
         proofs: Proofs,
         chart: Chart | None,
-        facts: Mapping[str, float],
+        tick_rate: int,
+        middle: float,
         suspects: Sequence[Objective],
         only: Collection[str] | None,
     ) -> None:
@@ -64,7 +65,7 @@ class Agenda:
         self.runs = 0
         self.is_hurried = False  # the time is nearly up
         self.start: Cell = cell_of((0, 0, 0))
-        self._rate, self._middle = facts["tick_rate"], UP * facts["middle"]
+        self._rate, self._middle = tick_rate, UP * middle  # from the player's feet
         self._speed = chart.rules.sprint_speed if chart else _USUAL_SPEED
         self._suspects, self.only = suspects, only
         self._progressed = self._toured = 0.0
@@ -76,7 +77,9 @@ class Agenda:
     @property
     def pending(self) -> list[Objective]:
         proofs = self.proofs
-        missing = (o for o in list(proofs.objectives.values()) if not (o.reached or o.name in proofs.fatal))
+        missing = (
+            o for o in list(proofs.objectives.values()) if not (o.reached or o.name in proofs.hopeless)
+        )
         return [each for each in missing if self.only is None or each.name in self.only]
 
     @property

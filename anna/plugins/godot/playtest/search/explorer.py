@@ -3,7 +3,8 @@
 import logging
 import threading
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
@@ -31,52 +32,56 @@ _LEG = 15  # beats
 _LUNGE_REACH = 6.0  # metres
 
 
-class Explorer:
-    """`escort` is what `PlaySession.go` takes, or None if the level has no chart."""
+@dataclass(frozen=True, kw_only=True)
+class Kit:
+    """What all the games of a search share."""
 
-    def __init__(
-        self,
-        games: Games,
-        agenda: Agenda,
-        moves: Moves,
-        lookout: Lookout,
-        escort: Mapping[str, Any] | None,
-        restless: frozenset[str],
-        stop: threading.Event,
-        seed: int,
-    ) -> None:
-        self._games, self._agenda, self._moves, self._lookout = games, agenda, moves, lookout
-        self._escort, self._restless, self._stop = escort, restless, stop
-        self._proofs, self._chart, self._rate = agenda.proofs, agenda.chart, games.blank.tick_rate
-        self._random = Random(seed)
-        self._hands = Hands(games, moves, self._random)
-        self._session: PlaySession | None = None
+    games: Games
+    agenda: Agenda
+    moves: Moves
+    lookout: Lookout
+    escort: Mapping[str, Any] | None  # as `PlaySession.go` takes it; None if the level has no chart
+    restless: frozenset[str]  # the colliders that move with no help
+    stop: threading.Event = field(default_factory=threading.Event)
 
-    def work(self) -> None:
-        try:
-            while not self._stop.is_set() and (plan := self._agenda.next_plan(self._random)):
-                fresh = self._proofs.reloads_differ and plan.purpose in (Purpose.HUNT, Purpose.TOUR)
-                self._session = self._games.renewed(self._session, fresh=fresh)
-                self._session.is_careful = self._proofs.needs_care
-                self._play(self._session, plan)
-        finally:
-            if self._session:
-                self._session.close()
 
-    def _play(self, session: PlaySession, plan: Plan) -> None:
-        self._game, self._run, self._plan = session, session.run, plan
-        run, spot = session.run, plan.spot
-        if spot:
-            session.follow(self._games.steps_of(spot.run, spot.step))
+def explore(kit: Kit, seed: int) -> None:
+    """Play runs until the agenda has no more."""
+    random, proofs, session = Random(seed), kit.agenda.proofs, None
+    try:
+        while not kit.stop.is_set() and (plan := kit.agenda.next_plan(random)):
+            fresh = proofs.reloads_differ and plan.purpose in (Purpose.HUNT, Purpose.TOUR)
+            session = kit.games.renewed(session, fresh=fresh)
+            session.is_careful = proofs.needs_care
+            _Outing(kit, session, plan, random).play()
+    finally:
+        if session:
+            session.close()
+
+
+class _Outing:
+    """One run. Making it plays the way back to the plan's spot."""
+
+    def __init__(self, kit: Kit, session: PlaySession, plan: Plan, random: Random) -> None:
+        self._games, self._agenda, self._moves, self._lookout = kit.games, kit.agenda, kit.moves, kit.lookout
+        self._escort, self._restless, self._stop = kit.escort, kit.restless, kit.stop
+        self._proofs, self._chart, self._rate = kit.agenda.proofs, kit.agenda.chart, session.tick_rate
+        self._game, self._run, self._plan, self._random = session, session.run, plan, random
+        self._hands = Hands(kit.games, kit.moves, random)
+        if plan.spot:
+            session.follow(kit.games.steps_of(plan.spot.run, plan.spot.step))
         else:
-            session.play(self._games.beats(self._moves.wait if self._moves.wait > 1 else 0.0))
-        first = self._read = len(run.steps) if spot else 0
-        self._begun = self._gained = run.ticks
-        self._touches_read, self._is_lost, self._is_finished = len(run.touches), False, False
+            session.play(kit.games.beats(kit.moves.wait if kit.moves.wait > 1 else 0.0))
+        self._read, self._touches_read = len(self._run.steps) if plan.spot else 0, len(self._run.touches)
+        self._begun = self._gained = self._run.ticks
+        self._is_lost = self._is_finished = False
         self._states: dict[int, State] = {}
         self._state: State = frozenset()
         self._cells: set[Cell] = set()
         self._attempts: Counter[tuple[str, State]] = Counter()
+
+    def play(self) -> None:
+        run, plan, first = self._run, self._plan, self._read
         self._note_state()
         if plan.first:
             self._pursue(plan.first)
@@ -192,7 +197,7 @@ class Explorer:
             if is_far and is_routed:
                 self._be_escorted(point, is_done)
 
-    def _be_escorted(self, point: np.ndarray, is_done: Any) -> str:
+    def _be_escorted(self, point: np.ndarray, is_done: Callable[[], bool]) -> str:
         run, verdict = self._run, ""
         begun, falls = run.ticks, len(run.teleports)
         while self._escort and not (verdict or is_done()):

@@ -17,7 +17,7 @@ _LONGEST_STEP = 0.5  # seconds
 class Games:
     launch: Launch
     blank: Tape  # with no steps
-    targets: Sequence[str] = ()  # the nodes that count even if the player does not set them off
+    known: Sequence[str] = ()  # the objectives of a baseline
 
     @property
     def beat(self) -> int:
@@ -28,7 +28,7 @@ class Games:
         return [Step(self.beat, stick, buttons)] * max(1, round(seconds * self.blank.tick_rate / self.beat))
 
     def open(self) -> PlaySession:
-        return open_game(self.blank, self.launch, self.targets)
+        return open_game(self.blank, self.launch, self.known)
 
     def renewed(self, session: PlaySession | None, *, fresh: bool = False) -> PlaySession:
         """A session at the level's start: this one reloaded if it can be, or else a new one."""
@@ -48,4 +48,4 @@ class Games:
         return self.blank.model_copy(update={"steps": self.steps_of(run, last), **facts})
 
     def replay(self, tape: Tape) -> Replay:
-        return replay(tape, self.launch, self.targets)
+        return replay(tape, self.launch)

@@ -133,7 +133,7 @@ class Rehearsal:
         session, cosines = self._begin(wait), []
         session.use(stick)
         for x, z in _SQUARE[:: 2 if self._view.is_side else 1]:
-            session.play(self._games.beats(0.9 if stick.frame.startswith("tank") else 0.3, (x, z)))
+            session.play(self._games.beats(0.3, (x, z)))
             before = np.array(session.run.feet[-1])
             session.play(self._games.beats(0.25, (x, z)))
             way = (session.run.feet[-1] - before) * (1, 0, 1)

@@ -12,21 +12,23 @@ from typing import Any
 import numpy as np
 
 from anna import FeedForward
-from anna.godot.tapes.replaying import Replay, replay
+from anna.godot.tapes.replaying import Replay
 from anna.nav.level import Level
 from anna.nav.levels.actors import Kind, some_of
 from anna.nav.task import Rules
 from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.gate.record import MISSES, LevelRecord
+from anna.plugins.godot.playtest.search.agenda import Agenda
 from anna.plugins.godot.playtest.search.archive import CELL
 from anna.plugins.godot.playtest.search.chart import Chart
+from anna.plugins.godot.playtest.search.explorer import Kit
 from anna.plugins.godot.playtest.search.games import Games
 from anna.plugins.godot.playtest.search.incidents import Lookout, lost_floor
 from anna.plugins.godot.playtest.search.moves import Rehearsal
 from anna.plugins.godot.playtest.search.objectives import EXIT, sort_things
 from anna.plugins.godot.playtest.search.outcome import Effort, Objective, Outcome
 from anna.plugins.godot.playtest.search.proofs import Proofs
-from anna.plugins.godot.playtest.search.search import Search, game_count
+from anna.plugins.godot.playtest.search.search import game_count, search
 from anna.plugins.godot.playtest.search.verdicts import misses, suspects_of
 from anna.plugins.godot.playtest.settings import PlaytestSettings
 
@@ -57,10 +59,10 @@ class PlayerTest:
 
     def meet(self) -> None:
         """Find the player, and replay the baseline's tapes. Raises `UnplayableError`."""
-        games, scale = self._games, self._games.blank.model_dump(include={"scene", "pixels"})
+        games, scale = self._games, self._games.blank.model_dump(include={"scene", "pixels", "targets"})
         tapes = [tape.model_copy(update=scale) for tape in (self._record.tapes if self._record else ())]
         with ThreadPoolExecutor(game_count(), "replay") as threads:
-            replays = [threads.submit(replay, tape, games.launch, games.targets) for tape in tapes]
+            replays = [threads.submit(games.replay, tape) for tape in tapes]
             try:
                 self._rehearsal.meet_player()
                 self._replays = [each.result() for each in replays]
@@ -107,19 +109,12 @@ class PlayerTest:
         objectives = list(proofs.objectives.values())
         chart = Chart(survey.rules, survey.about, games.beat, objectives) if survey else None
         is_partial = self._replays and not self._lookout.hollow.keys() - self._known()
-        only = self._open_names() if is_partial else None
         suspects = suspects_of(survey.findings if survey and not self._replays else (), self._lookout.hollow)
-        search = Search(
-            games,
-            moves,
-            proofs,
-            self._lookout,
-            chart=chart,
-            height=facts["height"],
-            suspects=suspects,
-            only=only,
-        )
-        search.begin_with(self._replays)
+        middle = 0.0 if level.view.is_top_down else facts["height"] / 2
+        only = self._open_names() if is_partial else None
+        agenda = Agenda(proofs, chart, level.tick_rate, middle, suspects, only)
+        for each in self._replays:
+            agenda.take(each.run, None, 0, {}, is_lost=False)
         log.info("Playing as %s, with %s.", facts["player"], ", ".join(moves.all))
 
         with TemporaryDirectory(prefix="anna-escort-") as scratch:
@@ -131,15 +126,26 @@ class PlayerTest:
                     "buttons": {"jump": moves.jump, "sprint": moves.sprint},
                 }
             restless = self._rehearsal.restless | _self_moving(level)
-            effort = search.run(self._settings.seconds, escort, restless, seed)
+            kit = Kit(
+                games=games,
+                agenda=agenda,
+                moves=moves,
+                lookout=self._lookout,
+                escort=escort,
+                restless=restless,
+            )
+            effort, traps = search(kit, self._settings.seconds, seed)
 
-        archive, missing = search.agenda.archive, self._open_names()
+        archive, missing = agenda.archive, self._open_names()
         departures = {name: r.departure for r in self._replays for name in r.tape.reaches}
         unreached = [each for each in objectives if each.name in missing]
         found = [
-            *search.traps,
+            *traps,
             *misses(unreached, archive, games, effort, chart.obstacles if chart else {}, departures),
         ]
+        for finding in found:
+            if finding.name in self._inert:
+                finding.detail = "the player no longer sets it off: check its collision mask and its signal"
         deaths = np.array(archive.deaths).reshape(-1, 3)
         return self._outcome(moves.all, effort, found, stood=archive.stood, deaths=deaths)
 
@@ -150,8 +156,7 @@ class PlayerTest:
     def _take_stock(self, level: Level | None) -> None:
         games, facts, record = self._games, self._rehearsal.facts, self._record or LevelRecord()
         deadly = [level.actors[n].name for n in level.numbers_of(Kind.KILL_ZONE)] if level else []
-        taped = {name for tape in record.tapes for name in tape.reaches}
-        wanted = {*games.targets, *taped}
+        wanted = {*games.blank.targets, *games.known}
         objectives, self._hazards = sort_things(
             facts["things"], wanted, [*deadly, *record.others], self._settings.hazards
         )
@@ -163,6 +168,8 @@ class PlayerTest:
         view, rate = games.blank.seen_as, games.blank.tick_rate
         self._lookout = Lookout(level, view, rate, np.array(facts["feet"]), facts["hollow"])
         self._proofs = Proofs(games, objectives, self._hazards, self._lookout)
+        self._inert = {thing["name"] for thing in facts["things"] if thing["is_inert"]}
+        self._proofs.hopeless |= self._inert
         for each in self._replays:
             self._proofs.take(each)
             if finding := lost_floor(each, games, self._rehearsal.false_floor_at):

@@ -36,7 +36,7 @@ class Proofs:
     ) -> None:
         self.objectives = {each.name: each for each in objectives}
         self.findings: dict[str, LevelFinding] = {}
-        self.fatal: set[str] = set()  # the objectives at which the game fails
+        self.hopeless: set[str] = set()  # objectives at which the game fails, or that sense no player
         self.tapes: list[Tape] = []  # each as long as its last objective needs
         self.is_steady = True
         self.reloads_differ = False  # a reloaded level does not play as a new process does
@@ -99,6 +99,7 @@ class Proofs:
                     self.objectives[name] = Objective(name=name, kind=EXIT, position=np.array(run.feet[step]))
                 own, reaches = self.objectives[name], (*achieved,)[:count]
                 tape = self._tape_of(replay, step, steady=steady, reaches=reaches, leads_to=leads_to)
+                tape = tape.model_copy(update={"targets": tuple(n for n in tape.targets if n in reaches)})
                 if not own.tape or (not tape.steady, tape.ticks) < (not own.tape.steady, own.tape.ticks):
                     own.tape, own.closest, own.closest_at = tape, 0.0, np.array(run.feet[step])
                 if leads_to:
@@ -109,7 +110,7 @@ class Proofs:
                 each.finding.confirmed = True
                 if each.key in (CRASH, FREEZE):  # the game fails before it can tell of that touch
                     each.finding.nodes = self._near(each.finding.position) or each.finding.nodes
-                    self.fatal.update(each.finding.nodes)
+                    self.hopeless.update(each.finding.nodes)
                 self.findings.setdefault(each.key, each.finding)
 
     def fewest_tapes(self) -> list[Tape]:
