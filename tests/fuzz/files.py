@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tomllib
 from functools import cache
 from pathlib import Path
 from unittest.mock import patch
@@ -11,8 +12,12 @@ from matplotlib.figure import Figure
 
 import anna
 from anna.core.registry import Registry
+from anna.godot.tapes.tape import Tape
 from anna.nav.level import Level
 from anna.plugins.battle.state_dict import parse_state_dict
+from anna.plugins.godot.playtest.findings import LevelFinding
+from anna.plugins.godot.playtest.gate.baseline import Baseline
+from anna.plugins.godot.playtest.gate.levels import recorded_levels
 from anna.reports import charts
 from anna.sweeps.plan import SweepOptions, plan_sweep
 from anna.sweeps.search.study import suggest
@@ -146,3 +151,42 @@ def traces(rng):
     Path("trace.csv").write_bytes(data)
     rates = read_trace(Path("trace.csv")).rates
     assert rates.size and ((rates >= 0) & (rates <= 1)).all()
+
+
+def _toml(value):
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{json.dumps(key)} = {_toml(each)}' for key, each in value.items())}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    return repr(value) if isinstance(value, float) else json.dumps(value)
+
+
+def _spoilt_toml(rng, name):
+    data = (SAMPLES / name).read_bytes()
+    if rng.random() < 0.8 and isinstance(fields := spoilt(rng, tomllib.loads(data.decode())), dict):
+        data = "".join(f"{json.dumps(key)} = {_toml(value)}\n" for key, value in fields.items()).encode()
+    else:
+        data = spoilt_bytes(rng, data)
+    Path(name).write_bytes(data)
+    return Path(name)
+
+
+def _use_tape(tape):
+    assert tape.seconds >= 0 and np.isfinite(tape.seen_as.in_metres(tape.route)).all()
+    assert Tape.parse(tomllib.loads(tape.text()), "It") == tape
+
+
+def tapes(rng):
+    _use_tape(Tape.load(_spoilt_toml(rng, "tour.tape")))
+
+
+def baselines(rng):
+    baseline = Baseline.load(path := _spoilt_toml(rng, "playtest-baseline.toml"))
+    for record in baseline.levels.values():
+        for tape in record.tapes:
+            _use_tape(tape)
+        for each in record.accepted:
+            each.is_like(LevelFinding(kind=each.kind, position=np.zeros(3)), record.view)
+    baseline.save(path)
+    assert Baseline.load(path).levels.keys() == baseline.levels.keys()
+    recorded_levels(baseline, path)

@@ -12,8 +12,11 @@ import numpy as np
 import anna
 from anna.cli import main
 from anna.plugins.godot.pilot.pack import pack
+from anna.plugins.godot.playtest import playtest
 from tests.conftest import engine_path
 from tests.godot.levels import Sketch
+from tests.plugins.godot.playtest.games import yard
+from tests.samples.test_samples import COINS
 
 GODOT = engine_path("godot4")
 SMALL = "--cpu-threads 1 --set net_arch=[16,16]"
@@ -78,6 +81,13 @@ def write_bake(path):
     sketch.bake().save(path)
 
 
+def write_playtest(out):
+    level = yard(Path("yard").absolute(), GODOT, coins=COINS)
+    result = playtest(level, out="yard/playtest", accept=True, godot_bin=GODOT, seconds=10, episodes=16)
+    shutil.copy(result.by_player.tour_file, out)
+    shutil.copy("yard/playtest-baseline.toml", out)
+
+
 def write_samples(out):
     (out / "models").mkdir(parents=True)  # it refuses to replace samples
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
@@ -91,6 +101,7 @@ def write_samples(out):
             write_run(name, out / "runs" / name)
         write_sweep(out / "sweep")
         write_bake(out / "bake.npz")
+        write_playtest(out)
         pack(Path("ppo.zip"), out / "packed.npz")
 
 

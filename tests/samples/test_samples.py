@@ -15,8 +15,11 @@ import pytest
 import anna
 from anna.nav.level import Level, Player
 from anna.training.model_file import read_model
+from tests.conftest import engine_path
+from tests.plugins.godot.playtest.games import yard
 
 SAMPLES = Path(__file__).parent / "v1"
+COINS = ((-200, -16), (160, -130), (330, -600))  # the last is out of reach
 
 
 @pytest.fixture(autouse=True)
@@ -90,6 +93,17 @@ def test_a_packed_model_acts_as_the_model_that_it_was_made_from():
     then = json.loads((SAMPLES / "models/ppo.actions.json").read_text())
     agent = anna.load("sample", sample_actions=False, plugins=[Plugin()])
     assert agent.predict(np.float32(then["observations"])).tolist() == then["actions"]
+
+
+def test_a_tape_and_a_baseline_still_fit_their_level(cli, monkeypatch):
+    monkeypatch.setenv("ANNA_PREIMPORT_BEFORE_TRAIN", "0")
+    monkeypatch.setenv("GODOT_BIN", engine_path("godot4"))
+    yard(Path.cwd(), engine_path("godot4"), coins=COINS)
+    replayed = cli("replay --project . --json", SAMPLES / "tour.tape").json
+    assert (sorted(replayed["reached"]), replayed["exact"]) == (["Coin1", "Coin2"], True)
+    checked = cli("playtest --json --baseline", SAMPLES / "playtest-baseline.toml").json
+    assert checked["search"]["ended"] == "baseline"
+    assert [(each["name"], each["accepted"]) for each in checked["findings"]] == [("Coin3", True)]
 
 
 def test_a_config_file_means_what_it_did(cli):

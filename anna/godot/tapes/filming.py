@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +45,7 @@ def check_filming(path: Path) -> None:
 
 def film(tape: Tape, launch: Launch, path: Path) -> Replay:
     """Play the tape as `replay` does. The engine must be able to draw."""
-    filmed = _FilmedLaunch(**vars(launch) | {"window": True})
+    filmed = _FilmedLaunch(**vars(replace(launch, window=True)))
     is_gif, rate = path.suffix.lower() == ".gif", launch.project.tick_rate
     stride = max(1, round(rate / (_GIF_FRAMES_A_SECOND if is_gif else _FRAMES_A_SECOND)))
     box = (0, 0, *_window_size(launch.project))

@@ -63,7 +63,7 @@ class Tape(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 
     @model_validator(mode="after")
     def _is_playable(self) -> Self:
-        if self.seconds > MAX_SECONDS:
+        if self.ticks > MAX_SECONDS * self.tick_rate:
             raise ValueError(f"it lasts over {MAX_SECONDS // 3600} hours")
         if any(len(step.at) not in (0, 3 if self.view == "3d" else 2) for step in self.steps):
             raise ValueError("a step's position has too many or too few numbers")

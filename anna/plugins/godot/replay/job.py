@@ -50,6 +50,8 @@ def run_replay(
             log.warning(
                 "The tape was made at %d ticks a second, and the game now has %d.", tape.tick_rate, rate
             )
+        if video:
+            log.info("Filming %.0f s of play, which takes several times as long.", max(1, tape.seconds))
         for tries in range(1, TRIES + 1):
             played = film(tape, launch, video) if video else replay(tape, launch)
             result = ReplayResult(
