@@ -59,6 +59,7 @@ def draw_floors(title: str, found: Examination, folder: Path) -> list[Path]:
         _draw_heat(plans, _TRAFFIC, nodes, traffic[nodes], "where agents went", _BLUES)
         near = KDTree(trouble).query_ball_point(points[nodes], 1.0, return_length=True)
         _draw_heat(plans, _TROUBLE, nodes, near, "where they got stuck, fell or met a hazard", _REDS)
+        _make_room(plans, floor, found)
         _pin_findings(plans, floor, found)
         paths.append(heat_map_path(folder, floor))
         plans.save(paths[-1])
@@ -106,6 +107,19 @@ def _draw_findings(plans: Plans, floor: int, found: Examination) -> None:
         plans.figure.legend(keys.values(), keys.keys(), loc="outside lower left", ncols=8, frameon=False)
 
 
+def _make_room(plans: Plans, floor: int, found: Examination) -> None:
+    """Widen the panels for findings beside the floor, such as a coin out of reach, unless they are far."""
+    points = np.array([each.position for each in found.findings]).reshape(-1, 3)
+    places = plans.plan(points[found.floors.number(points) == floor])
+    low, high = np.sort(plans.panels[_FINDINGS].viewLim.get_points(), axis=0)
+    side = (high - low).max()
+    near = places[((places > low - side) & (places < high + side)).all(axis=1)]
+    corners = np.vstack((low, high, near - 0.02 * side, near + 0.02 * side))
+    (left, top), (right, bottom) = corners.min(axis=0), corners.max(axis=0)
+    for panel in plans.panels:
+        panel.set(xlim=(left, right), ylim=(bottom, top))
+
+
 def _pin_findings(plans: Plans, floor: int, found: Examination) -> None:
     """Number the findings, clear of each other and of the spawns and goals. Nothing may be added after."""
     panel, floors, level = plans.panels[_FINDINGS], found.floors, found.rules.level
@@ -117,7 +131,7 @@ def _pin_findings(plans: Plans, floor: int, found: Examination) -> None:
     markers = np.vstack((level.spawns, level.targets))
     markers = markers[floors.number(markers) == floor]
     points = plans.plan(np.vstack((markers, *(each.position for each in own.values()))))
-    corner, size = np.array((panel.bbox.x0, panel.bbox.y1)), panel.bbox.size
+    corner, size = np.array((panel.bbox.x0, panel.bbox.y1)), np.array(panel.bbox.size)
     places = np.clip((panel.transData.transform(points) - corner) * (1, -1), 0, size)
     spots = spread(places, size, np.full(len(places), _PIN_WIDTH), np.arange(len(places)) >= len(markers))
     shares = np.stack((places, spots), axis=1)[len(markers) :] / size * (1, -1) + (0, 1)
@@ -128,4 +142,4 @@ def _pin_findings(plans: Plans, floor: int, found: Examination) -> None:
             panel.add_artist(Line2D(*line, color="black", linewidth=1, ms=5, zorder=4, **style))
             panel.add_artist(Line2D(*line[:, 1:], color=colour, ms=19, zorder=5, **style))
             words: dict[str, Any] = {"ha": "center", "va": "center_baseline", "weight": "bold"}
-            panel.text(*spot, str(number), color="white", transform=panel.transAxes, zorder=6, **words)
+            panel.annotate(str(number), spot, xycoords="axes fraction", color="white", zorder=6, **words)

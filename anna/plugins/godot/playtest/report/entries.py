@@ -61,7 +61,7 @@ def finding_entries(result: PlaytestResult) -> list[Entry]:
         facts = {
             "Place": view.place(finding.position),
             "Size": ", ".join(f"{number(size)} {unit}" for unit, size in sizes if size),
-            "Episodes": f"{finding.episodes:,} of the pilot's went wrong here." if finding.episodes else "",
+            "Episodes": f"The pilot had trouble here in {finding.episodes:,}." if finding.episodes else "",
             "Closest": _closest(objective, view) if objective else "",
             "Astray": ""
             if finding.astray is None
@@ -156,7 +156,7 @@ def _goal_entries(result: PlaytestResult) -> list[Entry]:
                 facts={
                     "Place": result.view.place(point),
                     "Geometry": _PATHS[True] if goal["path_found"] else "It has no path there.",
-                    "Episodes": played,
+                    "Episodes": played or "None of the pilot's had this goal.",
                 },
                 position=point,
             )

@@ -50,7 +50,7 @@ class Frame:
 
     def holds(self, points: np.ndarray) -> np.ndarray:
         plotted = self.plot(points)
-        return ((plotted >= 0) & (plotted <= self.size)).all(axis=-1)
+        return np.asarray(((plotted >= 0) & (plotted <= self.size)).all(axis=-1))
 
     def ticks(self, axis: int) -> list[tuple[float, str]]:
         """Round numbers in the game's own coordinates, each with its place along this axis of the map."""

@@ -12,10 +12,12 @@ from anna.plugins.godot.playtest.findings import grouped
 from anna.plugins.godot.playtest.play import FELL, HURT
 from anna.plugins.godot.playtest.report import shapes
 from anna.plugins.godot.playtest.report.frame import Frame
+from anna.plugins.godot.playtest.report.relief import relief
 from anna.plugins.godot.playtest.result import PlaytestResult
 
 _HEADROOM = 0.6  # metres above the highest play at which a 3D level is cut, which takes its roof off
 _MOST_CUTS = 4
+_DOT = 0.8  # metres across, for each place where the player stood
 _DEATHS_APART = 26.0  # in the map's units
 
 
@@ -39,7 +41,7 @@ class Traces:
             return cls(nowhere, nowhere, nowhere, 1.0, False)
         grid, played, spawns = found.reach.grid, found.all_played, found.rules.level.spawns
         return cls(
-            spawns if len(spawns) else grid.points[found.reach.starts[:1]],
+            spawns if len(spawns) or found.reach.origin == "floor" else grid.points[found.reach.starts[:1]],
             grid.points[played.traffic(len(grid.points)) > 0],
             played.footings[np.isin(played.outcomes, (FELL, HURT))],
             grid.cell,
@@ -53,29 +55,33 @@ def ground(
     """A 3D level has a layer for each height at which it can be cut, the highest first."""
     is_2d, heights = frame.view.is_2d, np.vstack((traces.stood, traces.starts, marked))[:, Y]
     lowest, highest = (float(heights.min()), float(heights.max())) if len(heights) else (0.0, 0.0)
-    shaded, ceilings = (lowest, max(highest, lowest + 1)), [np.inf]
-    pictures = [""]
-    if level and not is_2d:
-        from anna.plugins.godot.playtest.report.relief import relief  # a 2D level can do without Pillow
-
-        ceilings = [highest + _HEADROOM, *_lower_cuts(result, highest)]
-        pictures = [relief(frame, level, shaded, ceiling) for ceiling in ceilings]
-    layers = [
-        {
-            "ceiling": round(ceiling, 1),
-            "picture": picture,
-            "stood": _coverage(frame, traces, ceiling),
-            "deaths": _deaths(frame, traces.deaths[traces.deaths[:, Y] <= ceiling]),
-        }
-        for ceiling, picture in zip(ceilings, pictures, strict=True)
-    ]
+    shaded, is_tiled = (lowest, max(highest, lowest + 1)), traces.is_grid and not frame.view.is_side
+    shown = shapes.flat_shapes(frame, level) if level and is_2d else {}
+    layers, sorts = [], list(shown)
+    ceilings = [highest + _HEADROOM, *_lower_cuts(result, highest)] if level and not is_2d else [np.inf]
+    for ceiling, lower in zip(ceilings, [*ceilings[1:], -np.inf], strict=True):
+        picture = relief(frame, level, shaded, ceiling) if level and not is_2d else None
+        stood, deaths = (points[points[:, Y] <= ceiling] for points in (traces.stood, traces.deaths))
+        if picture:
+            sorts += picture.sorts
+            stood = stood[(stood[:, Y] > lower) | ~picture.hides(frame, stood)]  # a lower layer shows those
+        layers.append(
+            {
+                "ceiling": round(ceiling, 1),
+                "picture": picture and picture.url,
+                "stood": shapes.cells(frame, stood, traces.cell) if is_tiled else shapes.dots(frame, stood),
+                "deaths": _deaths(frame, deaths),
+            }
+        )
     paths = [each.path[:: 1 + len(each.path) // 60] for each in platforms_of(level)] if level else []
     return {
         "layers": layers,
-        "is_tiled": traces.is_grid and not frame.view.is_side,
-        "shapes": shapes.flat_shapes(frame, level) if level and is_2d else {},
+        "is_tiled": is_tiled,
+        "dot": round(frame.scale * (traces.cell if traces.is_grid else _DOT), 1),
+        "shapes": shown,
+        "sorts": sorts,
         "tracks": shapes.lines(frame, paths),
-        "heights": [f"{round(each, 1) + 0:g} m" for each in shaded] if pictures[0] else [],
+        "heights": [f"{round(each, 1) + 0:g} m" for each in shaded] if level and not is_2d else [],
     }
 
 
@@ -88,18 +94,12 @@ def _lower_cuts(result: PlaytestResult, highest: float) -> list[float]:
     return sorted([top for top in tops if top < highest][: _MOST_CUTS - 1], reverse=True)
 
 
-def _coverage(frame: Frame, traces: Traces, ceiling: float) -> str:
-    points = traces.stood[traces.stood[:, Y] <= ceiling]
-    if traces.is_grid and not frame.view.is_side:
-        return shapes.cells(frame, points, traces.cell)
-    return shapes.dots(frame, points)
-
-
 def _deaths(frame: Frame, points: np.ndarray) -> list[tuple[float, float, int]]:
     """A place and a count for each group of deaths. The commonest places take in those around them."""
     plotted = frame.plot(points[frame.holds(points)])
     labels = np.unique(np.floor(plotted / (_DEATHS_APART / 2)), axis=0, return_inverse=True)[1].ravel()
-    places, counts = np.zeros((0, 2)), []
+    places = np.zeros((0, 2))
+    counts: list[int] = []
     for group in sorted(grouped(labels), key=len, reverse=True):
         place = np.median(plotted[group], axis=0)
         if len(gaps := np.hypot(*(places - place).T)) and gaps.min() < _DEATHS_APART:

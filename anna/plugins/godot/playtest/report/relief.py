@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -12,7 +13,7 @@ from anna.nav.pilot import Y
 from anna.plugins.godot.playtest.report.frame import Frame
 from anna.plugins.godot.playtest.report.shapes import mask_of
 
-_SHADES = ("#aab4c0", "#dcdad2", "#fbf0d4")  # from low to high, as the legend in page.css has them
+_SHADES = ("#b8b1a6", "#dfd7c6", "#fdf3d6")  # from low to high, as the legend in page.css has them
 _DETAIL = 1.4  # pixels to a unit of the map
 _STEPS = 32  # of shade
 _NOTHING, _LEDGE, _WALL, _DEADLY = 0, _STEPS + 1, _STEPS + 2, _STEPS + 3
@@ -21,8 +22,20 @@ _LEAST_LEDGE = 0.3  # metres
 _BATCH = 2_000_000  # pixels
 
 
-def relief(frame: Frame, level: Level, heights: tuple[float, float], ceiling: float) -> str:
-    """The level as a data URL, with all above `ceiling` cut away. `heights` get the first and last shade."""
+@dataclass(frozen=True)
+class Relief:
+    url: str
+    tops: np.ndarray  # the height that each pixel shows
+    sorts: list[str]  # what it shows besides floors
+
+    def hides(self, frame: Frame, points: np.ndarray) -> np.ndarray:
+        """Which of these points lie under a floor that the picture shows."""
+        x, y = np.clip(frame.plot(points) * _DETAIL, 0, np.subtract(self.tops.shape[::-1], 1)).astype(int).T
+        return self.tops[y, x] > points[:, Y] + 1
+
+
+def relief(frame: Frame, level: Level, heights: tuple[float, float], ceiling: float) -> Relief:
+    """The level with all above `ceiling` cut away. `heights` get the first and last shade."""
     width, height = np.ceil(frame.size * _DETAIL).astype(int).tolist()
     hazards = level.hazards()
     shown = np.flatnonzero(level.stops(mask_of(level)) | hazards)
@@ -52,7 +65,8 @@ def relief(frame: Frame, level: Level, heights: tuple[float, float], ceiling: fl
     pen = ImageDraw.Draw(picture)
     for cut in _section(corners[is_below & is_above & ~hazards[shown]], ceiling).tolist():
         pen.line(cut, _WALL, 2)
-    return _as_url(picture)
+    sorts = [sort for sort, colour in (("wall", _WALL), ("deadly", _DEADLY)) if picture.histogram()[colour]]
+    return Relief(_as_url(picture), ground, sorts)
 
 
 def _covered(corners: np.ndarray, width: int, height: int) -> Iterator[tuple[np.ndarray, ...]]:

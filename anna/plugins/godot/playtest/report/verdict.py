@@ -2,6 +2,7 @@
 
 from anna.plugins.godot.playtest.result import PlaytestResult
 
+_MISSES = ("not_reached", "agent_failed")
 _ENDINGS = {
     "budget": " The time ran out: give it more with --seconds.",
     "stalled": " It stopped when it found nothing new.",
@@ -19,7 +20,7 @@ def headline(result: PlaytestResult) -> tuple[str, str]:
         words += " not reached."
     elif objectives:
         words += f" {'Every' if len(objectives) > 1 else 'The'} objective was reached."
-    is_open = any(each.kind == "not_reached" and not each.accepted for each in result.findings)
+    is_open = any(each.kind in _MISSES and not each.accepted for each in result.findings)
     if result.was_interrupted:
         words = f"The playtest was interrupted. {words}"
     return words, "fault" if faults else "doubt" if is_open or result.was_interrupted else "good"
