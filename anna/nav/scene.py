@@ -26,7 +26,8 @@ class NavigationScene(Scene):
         self.layout = layout
         self._judged = judged
         self.tasks: list[Task] = []
-        self._controls: list[Controls] = []  # for each task in turn
+        self._pilot_settings = pilot
+        self._controls: list[Controls] = []  # for each task in turn; `start` makes them if a subclass has not
         self._trails: Trails | None = None
         self.observation_space = observation_space(layout)
         self.action_space = action_space(pilot)
@@ -36,6 +37,7 @@ class NavigationScene(Scene):
 
     def start(self) -> None:
         self.open_tasks()
+        self._controls = self._controls or [Controls(self._pilot_settings, self.tasks[0].rules.level.view)]
         for task in self.tasks:
             task.behaviour = BehaviourMetrics(task.pilots.count) if self._judged else None
         self.group_count = len(self.tasks)
