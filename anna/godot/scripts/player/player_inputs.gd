@@ -28,8 +28,8 @@ func yaw() -> float:
 
 # Holds these actions and keys, and releases all others.
 func hold(inputs: Dictionary) -> void:
-	# Godot 4 shows a press that is made within a tick as held at once, but as new only in the next tick.
-	var caller: String = "call_deferred" if _is_godot_4() else "call"
+	# Since Godot 3.6, a press that is made within a tick is held at once, but new only in the next tick.
+	var caller: String = "call_deferred" if Engine.get_version_info().hex >= 0x030600 else "call"
 	for input in _held:
 		if not input in inputs:
 			call(caller, "_press", input, false)
