@@ -120,7 +120,8 @@ def test_auto_takes_godot_when_a_collider_moves(cli, project):
 
 
 def test_a_level_with_no_floor_is_bad_input(cli, project):
-    assert "no floor" in cli("train --scene", LevelWriter("Void").save(project / "void.tscn"), code=2).err
+    said = cli("train --scene", LevelWriter("Void").save(project / "void.tscn"), code=2).err
+    assert "has no 3D collision at all" in said
 
 
 @pytest.mark.parametrize("place", ["godot3", "godot4", "twin"])
