@@ -16,11 +16,6 @@ from anna.plugins.godot.playtest.result import PlaytestResult
 from anna.plugins.godot.playtest.search.outcome import Outcome
 
 _MOST_OF_A_KIND = 8
-_ENDINGS = {
-    "budget": " The time ran out: give it more with --seconds.",
-    "stalled": " It stopped when it found nothing new.",
-    "interrupted": " It was interrupted, so what it did not reach says little.",
-}
 
 
 def show_outcome(terminal: Terminal, result: PlaytestResult, outcome: Outcome) -> None:
@@ -59,7 +54,7 @@ def _effort(outcome: Outcome) -> str:
         return f"{outcome.player} replayed the baseline's {tapes} in {effort.seconds:.1f} s."
     return (
         f"{outcome.player} played {effort.runs:,} runs in {effort.seconds:.0f} s, "
-        f"which is {effort.played_seconds / 60:,.0f} min of play.{_ENDINGS.get(effort.ended, '')}"
+        f"which is {effort.played_seconds / 60:,.0f} min of play.{outcome.ending}"
     )
 
 

@@ -3,11 +3,6 @@
 from anna.plugins.godot.playtest.result import PlaytestResult
 
 _MISSES = ("not_reached", "agent_failed")
-_ENDINGS = {
-    "budget": " The time ran out: give it more with --seconds.",
-    "stalled": " It stopped when it found nothing new.",
-    "interrupted": " It was interrupted, so what it did not reach says little.",
-}
 
 
 def headline(result: PlaytestResult) -> tuple[str, str]:
@@ -33,7 +28,7 @@ def effort(result: PlaytestResult) -> str:
             return f"{who} replayed {_some(spent.runs, 'tape')} of the baseline in {spent.seconds:.1f} s."
         return (
             f"{who} played {_some(spent.runs, 'run')} in {_duration(spent.seconds)}, "
-            f"which is {_duration(spent.played_seconds)} of play.{_ENDINGS.get(spent.ended, '')}"
+            f"which is {_duration(spent.played_seconds)} of play.{outcome.ending}"
         )
     if not (found := result.found):
         return "Nothing was played."

@@ -11,6 +11,12 @@ from anna.godot.tapes.tape import Tape
 from anna.nav.levels.view import View
 from anna.plugins.godot.playtest.findings import LevelFinding, rounded
 
+_ENDINGS = {
+    "budget": " The time ran out: give it more with --seconds.",
+    "stalled": " It stopped when it found nothing new.",
+    "interrupted": " It was interrupted, so what it did not reach says little.",
+}
+
 
 @dataclass(kw_only=True, eq=False)
 class Objective:
@@ -77,6 +83,12 @@ class Outcome:
         """By kind of objective: how many were reached, and how many there are."""
         reached = Counter(each.kind for each in self.objectives if each.reached)
         return {kind: (reached[kind], n) for kind, n in Counter(o.kind for o in self.objectives).items()}
+
+    @property
+    def ending(self) -> str:
+        """A sentence on why the search ended, with a space before it, if it left something unreached."""
+        is_complete = all(each.reached for each in self.objectives) and self.effort.ended != "interrupted"
+        return "" if is_complete else _ENDINGS.get(self.effort.ended, "")
 
     def to_json(self) -> dict[str, Any]:
         tour, view = self.tour, self.view

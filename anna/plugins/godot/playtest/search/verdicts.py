@@ -15,6 +15,7 @@ from anna.plugins.godot.playtest.search.objectives import EXIT
 from anna.plugins.godot.playtest.search.outcome import Effort, Objective
 
 _MOST_SUSPECTS = {"hollow": 8, "no_path_to_area": 8, "trap": 8, "hole": 4, "fall": 2, "open_edge": 1}
+_LEFT_TO_THE_PLAYER = ("no_path_to_goal", "hazard", "stuck")
 _STOOD_THERE = 0.6  # metres
 _SAME_PLACE = 3.0
 
@@ -41,7 +42,7 @@ def upheld(
     for finding in of_pilot:
         points = np.vstack((finding.cover, finding.position))
         has_stood = tree.query(points)[0].min() < _STOOD_THERE
-        if finding.kind == "no_path_to_goal" or (finding.kind in ("no_path_to_area", "trap") and has_stood):
+        if finding.kind in _LEFT_TO_THE_PLAYER or (finding.kind in ("no_path_to_area", "trap") and has_stood):
             continue
         finding.confirmed = None
         if finding.kind in ("hole", "fall"):
