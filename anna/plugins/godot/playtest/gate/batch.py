@@ -91,12 +91,11 @@ class Batch:
                 error = self.gate.failure(result)
         except AnnaError as raised:
             error = raised
-        except KeyboardInterrupt:
-            error = InterruptError("Interrupted.")
-        except Exception as raised:
+        except (KeyboardInterrupt, Exception) as raised:
             if not self.has_several:
                 raise
             error = RunError(f"{type(raised).__name__}: {raised}", "Test this level alone to see where.")
+            error = InterruptError("Interrupted.") if isinstance(raised, KeyboardInterrupt) else error
         self.verdicts.append(
             Verdict(level=level, seconds=time.monotonic() - begun, result=result, error=error)
         )
@@ -121,7 +120,7 @@ class Batch:
         errors = [(each.level.key, each.error) for each in self.verdicts if each.error]
         if not errors:
             return
-        if self.was_interrupted:
+        if self.was_interrupted and (self.has_several or self.gate.accept):
             raise InterruptError(f"Interrupted{', so no baseline was written' * self.gate.accept}.")
         gravest = min((error for _, error in errors), key=lambda error: error.exit_code)
         if not self.has_several:

@@ -87,7 +87,8 @@ def _cases(verdict: Verdict, gate: Gate) -> Iterator[_Case]:
 
 
 def _judged(name: str, finding: LevelFinding, result: PlaytestResult, gate: Gate) -> _Case:
-    label = f"accepted: {finding.label}" if finding.accepted or gate.accept else finding.label
+    is_accepted = finding.accepted or (gate.accept and not result.was_interrupted)
+    label = f"accepted: {finding.label}" if is_accepted else finding.label
     replay = finding.tape_file and shlex.join(["anna", "replay", short_path(finding.tape_file), "--watch"])
     lines = (
         f"{label} at {result.view.place(finding.position)}",
