@@ -39,7 +39,7 @@ func _wall_in(node: Node, half: float) -> void:
 			holder.shape = BoxShape3D.new() if is_3d else RectangleShape2D.new()
 			holder.shape.size = size
 			wall.collision_layer = 0xFFFFF
-			wall.position = node.global_position
+			wall.position = node.find_children("*", holder.get_class())[0].global_position
 			wall.position[axis] += side * half
 			wall.add_child(holder)
 			add_child(wall)

@@ -100,12 +100,16 @@ def playtest_gate(bench: Bench) -> None:
         )
 
     random = Random(0)
-    caught = 0
-    for edit in (damages := list(_damages(intact, random))):
-        faults, place = _check(copies[edit.game], edit, bench.folder / "edited")
-        is_caught = any(_is_at(fault, edit, place, intact[edit.game]) for fault in faults)
-        caught += is_caught
-        bench.note(edit.title, caught=is_caught, faults=sorted({each["kind"] for each in faults}))
+    caught, damages = 0, list(_damages(intact, random))
+    with ThreadPoolExecutor(2) as threads:  # baking and mapping use one core
+        results = threads.map(
+            lambda n: _check(copies[damages[n].game], damages[n], bench.folder / f"damaged{n}"),
+            range(len(damages)),
+        )
+        for edit, (faults, place) in zip(damages, results, strict=True):
+            is_caught = any(_is_at(fault, edit, place, intact[edit.game]) for fault in faults)
+            caught += is_caught
+            bench.note(edit.title, caught=is_caught, faults=sorted({each["kind"] for each in faults}))
     bench.note("damage", met=caught >= 27, caught=caught, of=len(damages))
     alarms = 0
     for edit in _harmless(intact, random):
@@ -116,7 +120,7 @@ def playtest_gate(bench: Bench) -> None:
 
 
 def _damages(intact: dict[Game | None, Measured], random: Random) -> Iterator[Edit]:
-    for game, half, height, count in ((FLAT, 40, 900, 3), (KENNEY, 0.9, 9, 3), (LIFTS, 1.5, 9, 1)):
+    for game, half, height, count in ((FLAT, 40, 900, 3), (KENNEY, 1.1, 9, 3), (LIFTS, 1.5, 9, 1)):
         things = [o["name"] for o in intact[game]["objectives"] if o["kind"] == TARGETS[game][0]]
         for node in random.sample(things, count):
             yield Edit(

@@ -31,8 +31,9 @@ func hollow_bodies() -> Array:
 		var is_fixed: bool = _godot.is_a(node, "StaticBody3D") or _godot.is_animatable(node)
 		if not is_fixed or _is_solid(node) or _is_switched(node) or _is_switched(node.get_parent()):
 			continue
-		var bounds = _drawn(node.get_parent())  # an imported mesh holds its body
-		for part in _level.descendants(node):
+		var whole: Node = _whole_of(node)
+		var bounds = _drawn(whole)
+		for part in _level.descendants(whole):
 			var own = _drawn(part)
 			bounds = own if bounds == null else bounds if own == null else bounds.merge(own)
 		if bounds != null:
@@ -53,6 +54,16 @@ func false_floor_at(at: Vector3, feet: Object) -> String:
 		if bounds.grow(0.01).has_point(Vector3(at.x, bounds.end.y, at.z)):
 			return _level.path_of(node)
 	return ""
+
+
+# A body that draws nothing is drawn by its parent or its siblings, if it is the only body there.
+func _whole_of(body: Node) -> Node:
+	var parent: Node = body.get_parent()
+	for part in _level.descendants(parent):
+		var is_own: bool = part == body or String(part.get_path()).begins_with(String(body.get_path()) + "/")
+		if _drawn(part) != null if is_own else _level.is_collider(part) and not _godot.is_a(part, "Area3D"):
+			return body
+	return body if parent == _level.root else parent
 
 
 func _moves(node: Node) -> bool:
