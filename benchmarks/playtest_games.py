@@ -70,7 +70,7 @@ def playtest_intact(bench: Bench) -> None:
     for game, here in copies_of_games(bench, others).items():
         run = here.anna("playtest")
         reached = f"{sum(each['reached'] for each in run['objectives'])} of {len(run['objectives'])}"
-        faults = [each["kind"] for each in run["findings"] if each["blame"] == "level"]
+        faults = [each["kind"] for each in run["findings"] if _is_fault(each)]
         bench.note(
             game.name,
             met=not faults,
@@ -174,7 +174,7 @@ def _check(intact: Bench, edit: Edit, folder: Path) -> tuple[list[dict[str, Any]
     if done.returncode not in (0, 3):
         raise subprocess.SubprocessError(f"{edit.title}:\n{done.stderr[-2000:]}")
     findings = json.loads(done.stdout).get("findings", [])
-    return [each for each in findings if each["blame"] == "level" and not each["accepted"]], place
+    return [each for each in findings if _is_fault(each) and not each["accepted"]], place
 
 
 def _apply(edit: Edit, folder: Path) -> Any:
@@ -244,6 +244,10 @@ def _random_play(here: Bench, run: Measured) -> set[str]:
 
     with ThreadPoolExecutor(2) as threads:
         return set().union(*threads.map(play, range(2)))
+
+
+def _is_fault(finding: dict[str, Any]) -> bool:
+    return finding["blame"] == "level" and finding["confirmed"] is not False
 
 
 def _scene(game: Game | None) -> list[str]:

@@ -15,6 +15,7 @@ from anna.godot.bridge.script_errors import ScriptError
 from anna.godot.tapes.tape import Step, Stick
 
 CRASH, FREEZE, QUIT, LEFT = "crash", "freeze", "quit", "left"
+FREEZE_SECONDS = 15.0
 _LONGEST_LEG = 4.0  # seconds of play between two answers, so that silence means a freeze
 
 Order = tuple[int, float | None, float | None, Sequence[str], Sequence[float] | None]  # see play_mode.gd

@@ -179,6 +179,7 @@ func _on_describe(_asked: Dictionary) -> void:
 		facts["height"] = _feet.height
 		facts["things"] = _things.describe()
 		facts["hollow"] = Looks.new(_godot, _level).hollow_bodies()
+		facts["watchers"] = Looks.new(_godot, _level).screen_watchers()
 		facts["other_code"] = _things.all_code()
 	_wire.send_message(facts)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from anna import Config, GateError, InputError, Listener, Request
 from anna.godot.baking.bake import BAKE_SEED
 from anna.godot.engines import NoEngineError
+from anna.godot.tapes.session import FREEZE_SECONDS
 from anna.godot.tapes.tape import Stick, Tape
 from anna.nav.level import Level
 from anna.nav.levels.view import View
@@ -31,8 +32,6 @@ from anna.plugins.godot.playtest.settings import PlaytestSettings
 from anna.toolkit.jobs import SavedModel, unstarted_scene
 
 log = logging.getLogger(__name__)
-
-_FREEZE_SECONDS = 15.0
 
 
 def run_playtest(
@@ -148,7 +147,7 @@ class _Job:
             outcome = test.search(self._level, self._survey(), self._config.run.seed)
         # Against a baseline too little is searched to weigh what the geometry suspects.
         suspected = self._piloted.found.findings if self._piloted and not (record and record.tapes) else []
-        outcome.findings += upheld(suspected, outcome.findings, outcome.stood)
+        outcome.findings += upheld(suspected, outcome)
         outcome.findings.sort(key=lambda finding: finding.rank)
         return outcome
 
@@ -162,7 +161,7 @@ class _Job:
         assert isinstance(self._scene, LevelScene)
         launch, godot = self._scene.unseen_launch(view), self._scene.context.settings
         if "step_timeout_sec" not in godot.model_fields_set:
-            launch = replace(launch, step_timeout=_FREEZE_SECONDS)
+            launch = replace(launch, step_timeout=FREEZE_SECONDS)
         radius = godot.task.goal_radius / view.pixels if "goal_radius" in godot.task.model_fields_set else 1.0
         tapes = self._record.tapes if self._record else ()
         targets = marker_names(self._level)[1] if self._config.run.target else []

@@ -29,6 +29,9 @@ def show_outcome(terminal: Terminal, result: PlaytestResult, outcome: Outcome) -
         ("Not reached, though they may be reachable", "bold yellow"): [
             (n, each) for n, each in numbered if each.kind == "not_reached" and not each.accepted
         ],
+        ("Only the geometry suspects these, so they fail nothing", "bold"): [
+            (n, each) for n, each in numbered if each.blame == "level" and not each.is_fault
+        ],
     }
     terminal.say()
     if not result.new_faults:

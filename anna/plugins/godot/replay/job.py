@@ -11,7 +11,7 @@ from anna.godot.engines import find_engine, has_display
 from anna.godot.project import PROJECT_FILE, find_project
 from anna.godot.tapes.filming import check_filming, film
 from anna.godot.tapes.replaying import replay
-from anna.godot.tapes.session import QUIT
+from anna.godot.tapes.session import FREEZE_SECONDS, QUIT
 from anna.godot.tapes.tape import Tape
 from anna.plugins.godot.pilot.scene import LevelScene
 from anna.plugins.godot.playtest.gate.writable import check_writable
@@ -21,7 +21,6 @@ from anna.toolkit.jobs import unstarted_scene
 log = logging.getLogger(__name__)
 
 TRIES = 3  # for an unsteady tape
-_FREEZE_SECONDS = 15.0
 # Whatever anna.toml says about training, a tape is played in the plain level.
 _PLAIN = {"plays": "pilot", "bridge": "anna", "character": None, "also": (), "launch": True}
 
@@ -76,7 +75,7 @@ def _launch(level: LevelScene, tape: Tape, *, watch: bool, draws: bool) -> Launc
             )
         return replace(launch, engine=engine, window=True, real_time=watch)
     is_set = "step_timeout_sec" in level.context.settings.model_fields_set
-    return launch if is_set else replace(launch, step_timeout=_FREEZE_SECONDS)
+    return launch if is_set else replace(launch, step_timeout=FREEZE_SECONDS)
 
 
 def _level_file(tape: Tape, path: Path, scene: str | None, project: Path | None) -> Path:

@@ -198,6 +198,11 @@ class PlayerTest:
         tapes = proofs.fewest_tapes()
         taped = {name for tape in (self._record.tapes if self._record else ()) for name in tape.reaches}
         gone = sorted(taped - proofs.objectives.keys())
+        remarks = [f"The baseline has {some_of(gone)}, which the level no longer has."] if gone else []
+        if asleep := facts["watchers"]:
+            remarks.append(
+                f"With no window, nothing comes on screen, so these may never have woken: {some_of(asleep)}."
+            )
         return Outcome(
             view=view,
             player=facts["player"],
@@ -212,7 +217,7 @@ class PlayerTest:
             others=(*self._hazards, *(path for path, *_ in facts["hollow"])),
             cell=CELL,
             is_steady=proofs.is_steady,
-            remarks=[f"The baseline has {some_of(gone)}, which the level no longer has."] if gone else [],
+            remarks=remarks,
             **rest,
         )
 

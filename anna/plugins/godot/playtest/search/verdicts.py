@@ -1,7 +1,7 @@
 """Weighs what the geometry suspects against what the real player did."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -12,10 +12,11 @@ from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.search.archive import Archive
 from anna.plugins.godot.playtest.search.games import Games
 from anna.plugins.godot.playtest.search.objectives import EXIT
-from anna.plugins.godot.playtest.search.outcome import Effort, Objective
+from anna.plugins.godot.playtest.search.outcome import Effort, Objective, Outcome
 
 _MOST_SUSPECTS = {"hollow": 8, "no_path_to_area": 8, "trap": 8, "hole": 4, "fall": 2, "open_edge": 1}
 _LEFT_TO_THE_PLAYER = ("no_path_to_goal", "hazard", "stuck")
+_SUSPICIONS = ("no_path_to_area", "trap", "hole", "fall")
 _STOOD_THERE = 0.6  # metres
 _SAME_PLACE = 3.0
 
@@ -34,24 +35,23 @@ def suspects_of(
     return suspects
 
 
-def upheld(
-    of_pilot: Iterable[LevelFinding], of_player: Sequence[LevelFinding], stood: np.ndarray
-) -> list[LevelFinding]:
-    """The pilot's findings that the player neither disproved nor showed better. None counts as confirmed."""
-    tree, kept = KDTree(stood), []
+def upheld(of_pilot: Iterable[LevelFinding], outcome: Outcome) -> list[LevelFinding]:
+    """The pilot's findings that the player did not disprove. Few of them still count as faults."""
+    stood, kept = KDTree(outcome.stood), []
+    falls = [each for each in outcome.findings if each.kind in ("out_of_bounds", "fell_through")]
     for finding in of_pilot:
         points = np.vstack((finding.cover, finding.position))
-        has_stood = tree.query(points)[0].min() < _STOOD_THERE
+        has_stood = stood.query(points)[0].min() < _STOOD_THERE
         if finding.kind in _LEFT_TO_THE_PLAYER or (finding.kind in ("no_path_to_area", "trap") and has_stood):
             continue
-        finding.confirmed = None
+        # Real levels are full of floor that is only scenery, so the geometry alone fails none.
+        finding.confirmed = False if finding.kind in _SUSPICIONS else None
         if finding.kind in ("hole", "fall"):
-            falls = (each for each in of_player if each.kind in ("out_of_bounds", "fell_through"))
-            near = (
-                each for each in falls if np.linalg.norm(points - each.position, axis=1).min() < _SAME_PLACE
-            )
-            if shown := next(near, None):
+            place = KDTree(points)
+            if shown := next((each for each in falls if place.query(each.position)[0] < _SAME_PLACE), None):
                 finding.confirmed, finding.tape = True, shown.tape
+            elif finding.kind == "hole" and (place.query(outcome.deaths)[0] < _SAME_PLACE).any():
+                finding.confirmed, finding.detail = None, f"{finding.detail}; the player died near it"
         kept.append(finding)
     return kept
 
