@@ -102,5 +102,5 @@ def test_an_adapter_says_what_was_guessed_and_is_never_overwritten(tmp_path):
 
 def test_a_scene_without_a_body_is_refused(tmp_path):
     project, _ = hero(tmp_path, "")
-    with pytest.raises(InputError, match="has no 3D character body"):
+    with pytest.raises(InputError, match="has no character body"):
         write_adapter(project, tmp_path / "rig.tscn")

@@ -201,4 +201,4 @@ def test_links_are_refused_for_godot_3(tmp_path, cli):
     result = cli(
         f"export --model pretrained --engine twin --format links --out game/ai --scene {level}", code=2
     )
-    assert "only Godot 4 has NavigationLink3D" in result.err
+    assert "only Godot 4 has navigation links" in result.err
