@@ -56,6 +56,9 @@ def guess(project: Project, character: Path) -> Guess:
     body = body or "."
     code = "\n".join(map(_code_of, nodes.values()))
     actions = guess_actions(input_map(project), code)
+    # An adapter would release and press an action of two roles in every tick.
+    if list(actions.values()).count(actions.get("sprint", "")) > 1:  # such as "run_left"
+        del actions["sprint"]
     turned = _turned_by_mouse(nodes)
     camera = next((path for path, node in nodes.items() if node.type in _CAMERAS), None)
     own_code = _code_of(nodes[body]) if body in nodes else ""
@@ -63,6 +66,8 @@ def guess(project: Project, character: Path) -> Guess:
     if body in nodes and nodes[body].type in _BODIES_2D:
         if "jump" not in actions and "forward" in actions and "is_on_floor" in code:
             actions["jump"] = actions.pop("forward")  # it jumps with the key for up
+        elif "jump" in actions and actions.get("forward") == actions["jump"]:  # it is on that key too
+            del actions["forward"]
         return Guess(actions, None, None, analogue, is_2d=True)
 
     frame: str | None = None

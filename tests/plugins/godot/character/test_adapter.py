@@ -93,6 +93,19 @@ def test_turning_the_mesh_to_its_motion_is_not_tank_steering(tmp_path):
     assert guess(*hero(tmp_path, code)).actions == {"left": "ui_left", "right": "ui_right"}
 
 
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ({"left": 65, "right": 68, "jump": 87}, {"left": "left", "right": "right", "jump": "jump"}),
+        ({"run_left": 65, "run_right": 68}, {"left": "run_left", "right": "run_right"}),
+    ],
+)
+def test_no_action_has_two_roles(tmp_path, keys, expected):
+    project, scene = hero(tmp_path, "".join(f'Input.is_action_pressed("{name}")\n' for name in keys), keys)
+    scene.write_text(SCENE.replace("CharacterBody3D", "CharacterBody2D"))
+    assert guess(project, scene).actions == expected
+
+
 def test_an_adapter_says_what_was_guessed_and_is_never_overwritten(tmp_path):
     path = write_adapter(*hero(tmp_path, STICK))
     assert "It has no action to jump." in path.read_text()
