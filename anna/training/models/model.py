@@ -166,7 +166,11 @@ class Model:
         section = Section(config.scene.section or config.scene.name, settings_model(config.scene.settings))
         registry = config.request.registry
         saved = (section.prefix, *registry.setting_keys("saved_in_models"))
-        own = {key: value for key, value in config.chosen.items() if key.startswith(saved)}
+        # What an earlier model's scene pinned is no choice of the user's, and this scene has its own pins.
+        earlier = config.request.pinned
+        stale = earlier.values.keys() - config.request.inherited.values.keys()
+        stale = {key for key in stale & config.entries.keys() if config.entries[key].source == earlier.source}
+        own = {k: v for k, v in config.chosen.items() if k.startswith(saved) and k not in stale}
         pinned = settings_to_json(dict(scene.pinned))
         if forbidden := _forbidden(registry, flatten(pinned)):
             raise FaultySceneError(

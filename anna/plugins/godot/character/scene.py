@@ -29,6 +29,7 @@ from anna.plugins.godot.character.files import adapter_of, find_character
 from anna.plugins.godot.character.guess import guess
 from anna.plugins.godot.character.measurement import Measures, measure_character
 from anna.plugins.godot.odisea.layout import BRIDGE_NODE, TARGET_NODE, has_bridge
+from anna.plugins.godot.pilot.choices import chosen_pilot, without_measures
 from anna.plugins.godot.pilot.scene import LevelScene
 from anna.plugins.godot.pilot.source import LEVELS, LevelSource
 from anna.plugins.godot.preimport.steps import Preimport
@@ -65,7 +66,7 @@ class CharacterScene(LevelScene):
             context = replace(context, run=run.model_copy(update={"engine": "godot"}))
         of_odisea = (BRIDGE_NODE, TARGET_NODE) if source.file and has_bridge(project, source.file) else ()
         super().__init__(context, also_ignore=(*self._copies_in(source.file), *of_odisea))
-        in_place = self._chosen_pilot().measure
+        in_place = without_measures(context).measure
         self.character = Character(
             scene=project.res_path(file), adapter=adapter, level=level, in_place=in_place
         )
@@ -190,7 +191,7 @@ class CharacterScene(LevelScene):
     @cached_property
     def _pilot(self) -> PilotSettings:
         """The character's measured size and movement, overridden by the user's or the model's settings."""
-        chosen = self._chosen_pilot()
+        chosen = chosen_pilot(self.context, self.measures.view)
         given = chosen.model_dump(exclude_unset=True, exclude_none=True)
         measures = {k: v for k, v in self.measures.pilot.items() if chosen.measure or k not in _OPTIONAL}
         for name in _MOVEMENT:

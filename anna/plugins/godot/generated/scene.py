@@ -14,6 +14,7 @@ from anna.nav.generating.generate import generate, generate_2d
 from anna.nav.paths.routes import RouteError, Routes
 from anna.nav.scene import NavigationScene
 from anna.nav.task import Rules, Task
+from anna.plugins.godot.pilot.choices import without_measures
 from anna.plugins.godot.pilot.scene import layout_in
 from anna.plugins.godot.settings import GodotSettings
 
@@ -48,6 +49,7 @@ class GeneratedScene(NavigationScene):
         self._threads = ThreadPoolExecutor(context.run.threads, "twin")
         judged = context.purpose == "eval"
         self._generate = generate_2d if is_2d else generate
+        self._pilot = without_measures(context) if is_2d else self._settings.pilot  # a level's pixels differ
         layout = layout_in(context, is_2d=is_2d)
         super().__init__(context.name, self._settings.pilot, judged=judged, layout=layout)
         self.pinned = {"action_repeat": context.run.action_repeat}
@@ -64,7 +66,7 @@ class GeneratedScene(NavigationScene):
         log.info("Preparing %s random levels.", f"{count:,}")
         self._controls = []
         for number in range(first, first + count):
-            plan = self._generate(number, settings.pilot)
+            plan = self._generate(number, self._pilot)
             try:
                 with _quietly():
                     rules = Rules.for_level(

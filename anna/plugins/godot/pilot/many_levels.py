@@ -18,6 +18,7 @@ from anna.nav.task import Rules
 from anna.plugins.godot import placement
 from anna.plugins.godot.kinds import PILOT
 from anna.plugins.godot.names import BUNDLED, levels_named
+from anna.plugins.godot.pilot.choices import without_measures
 from anna.plugins.godot.pilot.scene import LevelScene, open_level
 from anna.plugins.godot.pilot.source import LevelSource
 from anna.toolkit import ONCE
@@ -193,7 +194,7 @@ class ManyLevels(LevelScene):
 def _for_any_body(first: LevelScene) -> SceneContext:
     """Drop the measures that a model took from the level that it trained on, and keep the user's choices."""
     context = first.context
-    pilot = LevelScene(replace(context, purpose="train"))._chosen_pilot()
+    pilot = without_measures(context)
     model = context.model and replace(context.model, about={**context.model.about, "pilot": None})
     return replace(context, settings=context.settings.model_copy(update={"pilot": pilot}), model=model)
 

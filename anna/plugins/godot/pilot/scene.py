@@ -30,13 +30,12 @@ from anna.nav.settings import PilotSettings
 from anna.nav.task import Rules, Task
 from anna.plugins.godot import placement
 from anna.plugins.godot.names import warn_if_shadowing
+from anna.plugins.godot.pilot.choices import chosen_pilot, measures_fit, without_measures
 from anna.plugins.godot.pilot.geometry import geometry_of, memorises_its_level
 from anna.plugins.godot.pilot.introduction import introduce_level, introduce_pilot, introduce_view
 from anna.plugins.godot.pilot.source import LevelSource
 from anna.plugins.godot.preflight import ProjectScene
 from anna.plugins.godot.settings import GodotSettings
-
-_NEVER_MEASURED = ("controls", "measure", "interacts")
 
 
 def _pins(pilot: PilotSettings, *, exclude_unset: bool = False) -> dict[str, Any]:
@@ -99,7 +98,7 @@ class LevelScene(NavigationScene, ProjectScene):
             "layout": asdict(rules.layout),
             "body": body_for_game(rules.body, rules.level),
             "pilot": pilot.model_dump(),
-            "chosen": sorted(self._chosen_pilot().model_fields_set),
+            "chosen": sorted(chosen_pilot(self.context, rules.level.view).model_fields_set),
             "goal_radius": rules.settings.goal_radius,
             "goals_aloft": bool(rules.routes.is_aloft.any()),
             **self.about,
@@ -109,24 +108,11 @@ class LevelScene(NavigationScene, ProjectScene):
         else:
             self._open_twin(rules)
 
-    def _chosen_pilot(self) -> PilotSettings:
-        """The pilot settings that the user or the model chose. They override the measured values."""
-        pilot, model = self._settings.pilot, self.context.model
-        if not model or not (trained := model.about.get("pilot")):
-            return pilot
-        given = pilot.model_dump(exclude_unset=True)
-        if "interacts" not in trained:  # an old model, trained without measuring or moving platforms
-            given = {"measure": False, "interacts": False, **given}
-        elif self.context.purpose == "train":  # measure this level's player afresh
-            kept = {*model.about["chosen"], *_NEVER_MEASURED}
-            given = {name: value for name, value in given.items() if name in kept or value != trained[name]}
-        return PilotSettings.model_validate(given)
-
     def _pilot_for(self, level: Level) -> PilotSettings:
-        if not level.movement and self._chosen_pilot().measure:
-            pilot = like_player(self._settings.pilot, {}, level.view)
-        else:
-            pilot = like_player(self._chosen_pilot(), level.movement, level.view)
+        pilot = chosen_pilot(self.context, level.view)
+        if not level.movement and pilot.measure and measures_fit(self.context, level.view):
+            pilot = self._settings.pilot  # with nothing to measure, a model keeps its own measures
+        pilot = like_player(pilot, level.movement, level.view)
         introduce_pilot(level, pilot)
         return pilot
 
@@ -157,11 +143,15 @@ class LevelScene(NavigationScene, ProjectScene):
     def _to_scale(self, level: Level) -> Level:
         """A 2D level's scale follows the pilot's size, where that is not the player's."""
         height, radius = self._size()
-        is_sized = level.view.is_2d and (height or (radius and not level.player))
-        return rescaled(level, max(height or 0, 2 * (radius or 0))) if is_sized else level
+        if not (level.view.is_2d and (height or radius)):
+            return level
+        if player := level.player:
+            height = height or round(player.height * level.view.pixels, 2)
+            radius = radius or round(player.radius * level.view.pixels, 3)
+        return rescaled(level, max(height or 0, 2 * (radius or 0)))
 
     def _size(self) -> tuple[float | None, float | None]:
-        pilot = self._chosen_pilot()
+        pilot = without_measures(self.context)
         return pilot.height, pilot.radius
 
     def _engine_if_installed(self) -> Engine | None:

@@ -1,0 +1,79 @@
+"""How settings, a model's own among them, reach 2D levels."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from anna import Registry, Request
+from anna.training.api import request_for
+from anna.training.courses.plan import make_plan
+from anna.training.models.model import with_model
+from anna.training.models.model_file import read_model
+from anna.training.scenes.opening import open_scene
+from tests.conftest import engine_path
+from tests.godot.levels import make_project
+from tests.godot.levels_2d import ROAMER, RUNNER, Sketch2D
+
+TRAIN = "train --engine twin --timesteps 64 --no-verify --json"
+EVAL = "eval --engine twin --episodes 4 --max-steps 5 --no-baselines --json"
+
+
+@pytest.fixture(autouse=True)
+def _plain(monkeypatch):
+    monkeypatch.setenv("ANNA_DISABLE_PLUGINS", "tensorboard")
+    monkeypatch.setenv("ANNA_CPU_THREADS", "1")
+    monkeypatch.setenv("ANNA_PREIMPORT_BEFORE_TRAIN", "0")
+
+
+@pytest.fixture
+def level(tmp_path, monkeypatch):
+    monkeypatch.setenv("GODOT_BIN", engine_path("godot4"))
+
+    def make(name, size, code=RUNNER):
+        flat = Sketch2D(tmp_path / "game", engine_path("godot4"))
+        flat.room(-12 * size, -8 * size, 12 * size, 0)
+        flat.player(0, -size / 8, size, code)
+        flat.save(f"{name}.tscn")
+        return f"--scene game/{name}.tscn"
+
+    return make
+
+
+def said(result):
+    return " ".join(result.err.split())
+
+
+def test_a_model_measures_a_player_of_another_size_or_view_again(level, cli):
+    cli(f"{TRAIN} {level('large', 128)} --set max_slope=30 --model-out large.zip")
+    small = said(cli(f"{EVAL} {level('small', 8)} --model large.zip"))
+    assert "runs at 64 px/s" in small
+    assert "slopes of 30°" in small
+    cli(f"{TRAIN} --scene game/small.tscn --also side-view --init-model large.zip --model-out both.zip")
+    assert "runs at 64 px/s" in said(cli(f"{EVAL} --model both.zip"))
+
+    cli(f"{TRAIN} {level('above', 8, ROAMER)} --model-out above.zip")
+    assert "you or the model set" not in said(cli(f"{EVAL} --scene game/small.tscn --model above.zip"))
+
+
+def test_a_models_measures_stay_out_of_levels_with_nothing_to_measure(level, cli):
+    cli(f"{TRAIN} {level('large', 128)} --model-out large.zip")
+    bare = level("bare", 8, "")
+    assert "runs at 64 px/s" in said(cli(f"{TRAIN} {bare} --init-model large.zip"))
+    cli(f"{EVAL} --scene generated-2d --model large.zip")
+
+
+def test_a_model_from_before_a_setting_existed_takes_it(cli):
+    file = read_model(Path(cli(f"{TRAIN} --scene arena").json["model"]))
+    del file.manifest.about["pilot"]["jump_cut"], file.manifest.pinned["godot.pilot.jump_cut"]
+    request = Request(Registry(), {"godot.pilot.jump_cut": 0.5, "engine": "twin"})
+    with open_scene(with_model(request, file).resolve(), "train", 0) as scene:
+        assert scene.unwrapped.rules.body.jump_cut == 0.5
+
+
+@pytest.mark.parametrize(("setting", "size"), [({"height": 12}, 24), ({"radius": 20}, 40)])
+def test_the_scale_follows_both_sides_of_the_pilot(setting, size, level):
+    level("level", 32)
+    settings = {"scene": "game/level.tscn", "engine": "twin", "godot": {"pilot": setting}}
+    with open_scene(request_for(Registry(), settings).resolve(), "train", 0) as scene:
+        assert scene.unwrapped.rules.level.view.pixels == pytest.approx(size, abs=0.1)
