@@ -77,3 +77,8 @@ def test_the_scale_follows_both_sides_of_the_pilot(setting, size, level):
     settings = {"scene": "game/level.tscn", "engine": "twin", "godot": {"pilot": setting}}
     with open_scene(request_for(Registry(), settings).resolve(), "train", 0) as scene:
         assert scene.unwrapped.rules.level.view.pixels == pytest.approx(size, abs=0.1)
+
+
+def test_levels_are_not_generated_for_a_2d_player(cli):
+    assert "writes only 3D" in said(cli("generate --out levels --scene side-view", code=2))
+    assert not Path("levels").exists()

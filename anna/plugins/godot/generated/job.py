@@ -12,12 +12,13 @@ from anna import InputError, Request, atomic_write
 from anna.godot.engines import NoEngineError, find_engine
 from anna.godot.project import PROJECT_FILE, Project, find_project
 from anna.nav.episodes.body import in_words, make_body
+from anna.nav.episodes.layout import ROUTE_2D
 from anna.nav.generating.blueprint import Blueprint
 from anna.nav.generating.generate import generate
 from anna.nav.levels.actors import Vector
 from anna.nav.settings import PilotSettings
 from anna.nav.task import Rules
-from anna.plugins.godot.generated import SPEC
+from anna.plugins.godot.generated import SPEC, SPEC_2D
 from anna.plugins.godot.generated.writing import scene_text
 from anna.plugins.godot.pilot.scene import LevelScene
 from anna.plugins.godot.pilot.source import PROJECT_FILES
@@ -108,6 +109,12 @@ def _own_pilot(request: Request, pilot: PilotSettings) -> PilotSettings:
         with unstarted_scene(replace(request, forced=alone).resolve()) as scene:
             if not isinstance(scene, LevelScene):
                 raise InputError(f"{request.run_settings().scene} is not a Godot level, so it has no player.")
+            if scene.layout == ROUTE_2D:
+                raise InputError(
+                    f"{request.run_settings().scene} is a 2D level, and `anna generate` writes only 3D ones.",
+                    "Name a 3D level with --scene. To train on random 2D levels, use "
+                    f"`anna train --scene {SPEC_2D.name}`.",
+                )
             scene.start()
             pilot, body = PilotSettings(**scene.about["pilot"]), scene.tasks[0].rules.body
     sizes = {name: getattr(body, name) for name in ("radius", "height", "collision_mask")}
