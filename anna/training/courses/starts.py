@@ -25,7 +25,10 @@ def choose_start(
 ) -> Start:
     run, registry = request.run_settings(), request.registry
     if run.init_model:
-        file = find_model(_unanchored(run.init_model, request), registry, trust=trust_model, request=request)
+        path = _unanchored(run.init_model, request)
+        file = find_model(path, registry, trust=trust_model)
+        if isinstance(file, PackedFile):  # the first stage's scene chooses among its variants
+            file = find_model(path, registry, request=stages_of(with_model(request, file))[0].request)
         request = with_model(request, file)
         if isinstance(file, PackedFile):
             request = replace(request, pretrained=file.settings)

@@ -82,3 +82,16 @@ def test_the_scale_follows_both_sides_of_the_pilot(setting, size, level):
 def test_levels_are_not_generated_for_a_2d_player(cli):
     assert "writes only 3D" in said(cli("generate --out levels --scene side-view", code=2))
     assert not Path("levels").exists()
+
+
+@pytest.mark.parametrize("job", ["curriculum", "harness"])
+@pytest.mark.parametrize(("scene", "model"), [("top-down", "pretrained-2d"), ("arena", "pretrained")])
+def test_the_first_stage_chooses_the_pretrained_pilot(job, scene, model, tmp_path):
+    make_project(tmp_path)  # with no main scene
+    request = request_for(Registry(), {"init_model": "pretrained", "stages": [{"scene": scene}]})
+    assert make_plan(request, job).position.started_from == model
+
+
+def test_random_2d_levels_are_played_by_the_2d_pilot_and_trained_from_nothing(cli):
+    assert cli(f"{EVAL} --model pretrained --scene generated-2d").json["model"] == "pretrained-2d"
+    assert make_plan(request_for(Registry(), {"scene": "generated-2d"}), "train").start is None

@@ -30,8 +30,10 @@ SPEC_2D = replace(
     name="generated-2d",
     summary="Many random 2D levels at once, each with another body.",
     options={"is_2d": True},
+    starts_from=pilot.PRETRAINED_2D.name,  # so that `pretrained` means that one
     recommends={
         **SPEC.recommends,
+        "from_scratch": True,  # this scene makes the pretrained pilot
         "timesteps": 90_000_000,
         "godot.twin_agents": 40_000,
         "godot.generated.levels": 160,
