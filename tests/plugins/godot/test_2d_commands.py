@@ -120,6 +120,28 @@ def test_bodies_tell_2d_from_3d_then_the_root_and_then_the_project(types, others
     assert is_2d(project, tmp_path / "a.tscn") is expected
 
 
+@pytest.mark.parametrize(
+    ("root", "overlay", "inside", "expected"),
+    [
+        ("Node3D", "CanvasLayer", "TileMapLayer", False),
+        ("Spatial", "MarginContainer", "KinematicBody2D", False),
+        ("Node", "Control", "TileMapLayer", False),
+        ("Node", "SubViewport", "CharacterBody2D", True),
+        ("Node2D", "CanvasLayer", "TileMapLayer", True),
+    ],
+)
+def test_a_minimap_does_not_make_a_level_2d(root, overlay, inside, expected, tmp_path):
+    lines = [
+        '[ext_resource type="PackedScene" path="res://map.glb" id="1"]',
+        f'[node name="Level" type="{root}"]',
+        '[node name="Map" parent="." instance=ExtResource("1")]',
+        f'[node name="Hud" type="{overlay}" parent="."]',
+        f'[node name="Mini" type="{inside}" parent="Hud"]',
+    ]
+    project = make_project(tmp_path, files={"a.tscn": "\n".join(lines), "map.glb": ""})
+    assert is_2d(project, tmp_path / "a.tscn") is expected
+
+
 def test_a_playtest_names_its_findings_in_pixels(game, cli):
     scene = cliffs(game())
     line = f"playtest {scene} --model pretrained --target gem --target coin* --episodes 256"
