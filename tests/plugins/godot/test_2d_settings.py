@@ -95,3 +95,17 @@ def test_the_first_stage_chooses_the_pretrained_pilot(job, scene, model, tmp_pat
 def test_random_2d_levels_are_played_by_the_2d_pilot_and_trained_from_nothing(cli):
     assert cli(f"{EVAL} --model pretrained --scene generated-2d").json["model"] == "pretrained-2d"
     assert make_plan(request_for(Registry(), {"scene": "generated-2d"}), "train").start is None
+
+
+def test_a_bundled_level_keeps_its_view(cli):
+    line = f"{EVAL} --model pretrained --scene"
+    assert "--view" not in said(cli(f"{line} side-view --view 2d"))
+    for wrong in ("side-view --view top-down", "arena --view 2d", "generated-2d --view side"):
+        assert "is always" in said(cli(f"{line} {wrong}", code=2))
+
+
+def test_a_misfit_names_the_view_only_where_it_can_be_set(level, cli):
+    line = f"{EVAL} --model " + cli(f"{TRAIN} --scene arena").json["model"]
+    own = said(cli(f"{line} {level('level', 32)}", code=2))
+    assert "such as pretrained-2d. If it is 3D, add --view 3d." in own
+    assert "--view" not in said(cli(f"{line} --scene top-down", code=2))

@@ -16,6 +16,7 @@ from anna.nav.scene import NavigationScene
 from anna.nav.task import Rules, Task
 from anna.plugins.godot.pilot.choices import without_measures
 from anna.plugins.godot.pilot.scene import layout_in
+from anna.plugins.godot.pilot.source import check_view
 from anna.plugins.godot.settings import GodotSettings
 
 log = logging.getLogger(__name__)
@@ -44,6 +45,7 @@ class GeneratedScene(NavigationScene):
                 f"The scene {context.name} plays only in the twin.",
                 "Leave out --engine, or write a level as a Godot scene with `anna generate`.",
             )
+        check_view(context, "2d" if is_2d else "3d")
         self._context = context
         self._settings: GodotSettings = context.settings
         self._threads = ThreadPoolExecutor(context.run.threads, "twin")

@@ -23,11 +23,11 @@ _HEADINGS = {
 }
 
 
-def introduce_view(level: Level, *, is_asked: bool) -> None:
+def introduce_view(level: Level, *, is_certain: bool) -> None:
     if not level.view.is_2d:
         return
     seen, other = ("the side", "top-down") if level.view.is_side else ("above", "side")
-    hint = "" if is_asked else f" If not, add --view {other}."
+    hint = "" if is_certain else f" If not, add --view {other}."
     log.info("The level is 2D, seen from %s.%s", seen, hint, extra=ONCE)
 
 

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from anna import InputError, Keeper, MisfitError, SceneContext, StandIn
@@ -30,6 +31,7 @@ from anna.nav.settings import PilotSettings
 from anna.nav.task import Rules, Task
 from anna.plugins.godot import placement
 from anna.plugins.godot.names import warn_if_shadowing
+from anna.plugins.godot.pilot import PRETRAINED, PRETRAINED_2D
 from anna.plugins.godot.pilot.choices import chosen_pilot, measures_fit, without_measures
 from anna.plugins.godot.pilot.geometry import geometry_of, memorises_its_level
 from anna.plugins.godot.pilot.introduction import introduce_level, introduce_pilot, introduce_view
@@ -55,9 +57,10 @@ def layout_in(context: SceneContext, *, is_2d: bool) -> Layout:
     layout = layout_of(model.about) if model else chosen
     if (layout == ROUTE_2D) != is_2d and model and model.about.get("task") == "navigation":
         own, other = ("2D", "3D") if is_2d else ("3D", "2D")
+        overrule = f" If it is {other}, add --view {other.lower()}." * Path(context.name).is_absolute()
         raise MisfitError(
             f"The model is for {other} levels, and {context.name} is {own}.",
-            "Use a model that was trained on such a level, or --model pretrained.",
+            f"Use a model for {own} levels, such as {(PRETRAINED_2D if is_2d else PRETRAINED).name}.{overrule}",
         )
     return ROUTE_2D if is_2d else layout
 
@@ -125,7 +128,7 @@ class LevelScene(NavigationScene, ProjectScene):
         level = self.start_with_retries(found, self._read_level) if found else self._read_level(None)
         self._source.check_collides(level)
         level = self._to_scale(level)
-        introduce_view(level, is_asked=context.run.view == level.view.name)
+        introduce_view(level, is_certain=context.run.view == level.view.name or not self._source.file)
         level, pilot = with_targets(level, context.run.target), self._pilot_for(level)
         level = level if pilot.interacts else level.frozen()
         introduce_level(level, context.run.ignore)

@@ -32,7 +32,10 @@ class LevelSource:
     @classmethod
     def of(cls, context: SceneContext) -> Self:
         project = cls(context.name).own_project
-        return cls(context.name, view_of(SceneQuery(context.name, context.run, project=project)))
+        view = view_of(SceneQuery(context.name, context.run, project=project))
+        if not project:
+            check_view(context, view)
+        return cls(context.name, view)
 
     @property
     def title(self) -> str:
@@ -78,6 +81,15 @@ class LevelSource:
             f"If it is a menu, name a level with --scene.{named}\n"
             "If it is a level, give its ground a collision shape (for CSG, turn on use_collision), "
             f"or add --view {other} if it is {other.upper()}.",
+        )
+
+
+def check_view(context: SceneContext, own: str) -> None:
+    """Refuse a `view` that contradicts a scene of anna's, whose view is `own`."""
+    if (asked := context.run.view) not in ("auto", own, "3d" if own == "3d" else "2d"):
+        raise InputError(
+            f"The view is set to {asked}, and that of anna's scene {context.name} is always {own}.",
+            "--view is for levels of your own. Leave it out, or use --view auto.",
         )
 
 
