@@ -85,6 +85,10 @@ class Request:
     def resolve(self) -> Config:
         asked = self.run_settings()
         scene = self.registry.find_scene(asked.scene, asked)
+        bound = self.registry.setting_keys("for_own_scene") & self.inherited.values.keys()
+        if bound and not self._is_of_model(scene):
+            kept = {key: value for key, value in self.inherited.values.items() if key not in bound}
+            return replace(self, inherited=replace(self.inherited, values=kept)).resolve()
         scene = replace(scene, recommends=self._recommended(scene))
         run = self.run_settings(scene.recommends).model_copy(update={"scene": scene.name})
         algorithm = self.registry.algorithms[run.algo]
@@ -114,6 +118,14 @@ class Request:
                 for key, value in flatten(settings_to_json(settings), section.prefix).items()
             },
         )
+
+    def _is_of_model(self, scene: SceneSpec) -> bool:
+        """Whether the model trained on this scene, which may since have moved with its project."""
+        own = self.inherited.values.get("scene")
+        try:
+            return own == scene.name or self.registry.find_scene(own, self.run_settings()).name == scene.name
+        except InputError:
+            return False
 
     def _recommended(self, scene: SceneSpec) -> dict[str, Any]:
         asked, recommended = self.run_settings(), dict(scene.recommends)

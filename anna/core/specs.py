@@ -87,6 +87,7 @@ class SettingsSpec(_Spec):
     command_flags: Mapping[str, Sequence[str]] = field(default_factory=dict)  # flags of other commands
     per_stage: Sequence[str] = ()  # a stage of a curriculum may set these
     saved_in_models: Sequence[str] = ()  # saved in the model, if the user set them
+    for_own_scene: Sequence[str] = ()  # of those, the ones that a model brings only to its own scene
     pinnable: Sequence[str] = ()  # a scene may put these in `Scene.pinned`, as well as `saved_in_models`
     not_in_sweeps: Sequence[str] = ()  # the trials of a sweep do not inherit these
     programs: Sequence[str] = ()  # settings that name an executable, which each machine finds for itself

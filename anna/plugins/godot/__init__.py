@@ -65,6 +65,7 @@ def anna_settings() -> list[anna.SettingsSpec]:
         },
         per_stage=["engine", "bridge", "godot_bin", "also", "ignore", "target", "view", "launch", "port"],
         saved_in_models=["ignore", "target", "view", "plays"],
+        for_own_scene=["view"],
         pinnable=["bridge", "character"],
         not_in_sweeps=["launch", "port"],
         programs=["godot_bin", *tools],

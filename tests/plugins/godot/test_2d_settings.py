@@ -109,3 +109,19 @@ def test_a_misfit_names_the_view_only_where_it_can_be_set(level, cli):
     own = said(cli(f"{line} {level('level', 32)}", code=2))
     assert "such as pretrained-2d. If it is 3D, add --view 3d." in own
     assert "--view" not in said(cli(f"{line} --scene top-down", code=2))
+
+
+def test_a_model_brings_its_view_only_to_its_own_level(cli, tmp_path, monkeypatch):
+    scene = '[gd_scene format=3]\n[node name="Level" type="Node2D"]\n'
+    make_project(tmp_path / "game", files={"own.tscn": scene, "other.tscn": scene})
+    file = read_model(Path(cli(f"{TRAIN} --scene side-view --view side").json["model"]))
+    monkeypatch.chdir(tmp_path / "game")
+
+    def view(own, **flags):
+        manifest = file.manifest.model_copy(update={"scene": str(own)})
+        config = with_model(Request(Registry(), flags), replace(file, manifest=manifest)).resolve()
+        return config.with_settings({}).run.view
+
+    own = tmp_path / "game/own.tscn"
+    assert view(own) == view(own, scene="own") == view("/moved/own.tscn") == "side"
+    assert view(own, scene="other") == view(own, scene="arena") == view("/gone.tscn", scene="own") == "auto"
