@@ -39,7 +39,8 @@ class NavigationScene(Scene):
         self.open_tasks()
         self._controls = self._controls or [Controls(self._pilot_settings, self.tasks[0].rules.level.view)]
         for task in self.tasks:
-            task.behaviour = BehaviourMetrics(task.pilots.count) if self._judged else None
+            pixels = task.rules.level.view.pixels
+            task.behaviour = BehaviourMetrics(task.pilots.count, pixels) if self._judged else None
         self.group_count = len(self.tasks)
         self.games = sum(task.pilots.count for task in self.tasks)
         self.episode_limit = self.tasks[0].rules.episode_limit

@@ -9,13 +9,14 @@ from anna.core.scene import Episodes
 WALL_DISTANCE = 0.8  # metres from the agent's middle that count as touching
 ALIGNED = 0.10  # the largest bearing that counts as facing the goal, as a share of a half turn
 _NOTICEABLE_TURN = 0.01
-_SHARES = ("wall", "speed", "distance", "aligned", "turn", "improving", "worsening", "forward")
+_SHARES = ("wall", "speed", "distance", "aligned", "turn", "improving", "worsening", "forward", "pace")
 
 
 class BehaviourMetrics:
     """Running behaviour metrics for each agent's episode. Array arguments have an entry per agent."""
 
-    def __init__(self, rows: int) -> None:
+    def __init__(self, rows: int, pixels: float = 1.0) -> None:
+        self._pixels = pixels  # to a metre; lengths are reported in the game's own unit
         self._sums = np.zeros((len(_SHARES), rows))
         self._steps = np.zeros(rows)
         self._nearest = np.zeros(rows)
@@ -39,7 +40,8 @@ class BehaviourMetrics:
         bearing = np.abs(bearing)
         gain, self._bearing = self._bearing - bearing, bearing
         turns = np.abs(gain), gain > _NOTICEABLE_TURN, gain < -_NOTICEABLE_TURN
-        self._sums += (wall < WALL_DISTANCE, speed, distance, bearing < ALIGNED, *turns, forward)
+        pace, speed, distance = speed, self._pixels * speed, self._pixels * distance
+        self._sums += (wall < WALL_DISTANCE, speed, distance, bearing < ALIGNED, *turns, forward, pace)
         self._steps += 1
         self._nearest = np.minimum(self._nearest, distance)
         means = {f"_{name}": mean for name, mean in zip(_SHARES, self._sums / self._steps, strict=True)}
@@ -58,7 +60,7 @@ def summarise(episodes: Episodes, common: Mapping[str, float]) -> dict[str, floa
         + 0.20 * (1 - commonest)
         + 0.10 * min(1, mean["turn"] / 0.03)
     )
-    speed_score = min(1.0, mean["speed"] / 7)
+    speed_score = min(1.0, mean["pace"] / 7)
     return {
         "wall_touch_ratio": mean["wall"],
         "wall_clear_ratio": 1 - mean["wall"],

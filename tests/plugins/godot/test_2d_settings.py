@@ -125,3 +125,11 @@ def test_a_model_brings_its_view_only_to_its_own_level(cli, tmp_path, monkeypatc
     own = tmp_path / "game/own.tscn"
     assert view(own) == view(own, scene="own") == view("/moved/own.tscn") == "side"
     assert view(own, scene="other") == view(own, scene="arena") == view("/gone.tscn", scene="own") == "auto"
+
+
+def test_behaviour_is_reported_in_pixels(level, cli):
+    line = f"eval --model pretrained --engine twin --episodes 16 --no-baselines --json {level('level', 64)}"
+    metrics = cli(line).json["metrics"]
+    assert 4 * 64 < metrics["avg_speed"] <= 8.1 * 64
+    assert metrics["speed_score"] == pytest.approx(min(1, metrics["avg_speed"] / 64 / 7), abs=0.01)
+    assert 10 < metrics["min_target_dist"] < 2 * 64 < metrics["avg_target_dist"]
