@@ -33,6 +33,7 @@ class Surface(IntFlag):
     EDGE = 8  # in 2D, its first two corners are an edge of a shape: see levels/outlines.py
     ONE_WAY = 16  # in 2D, it stops only a body that lands on it
     PASSABLE = 32  # the rest of a one-way shape, which stops only rays
+    ENDLESS = 64  # in 2D, part of a world boundary, which is baked only so far
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from anna import InputError
 from anna.godot.baking.cycles import find_track
+from anna.nav.episodes.body import make_body
 from anna.nav.episodes.layout import ROUTE_2D
 from anna.nav.generating.blueprint_2d import Blueprint2D, Mover, disc, rectangle
 from anna.nav.generating.generate import generate_2d
@@ -14,6 +15,7 @@ from anna.nav.level import Level
 from anna.nav.levels.outlines import edges_around, merged, rescaled
 from anna.nav.levels.platforms import platforms_of
 from anna.nav.levels.view import View
+from anna.nav.paths.extent import plan_survey
 from anna.nav.paths.grid import Grid
 from anna.nav.planning.roadmap import Arrival
 from anna.nav.settings import PilotSettings, TaskSettings
@@ -78,6 +80,14 @@ def test_no_floor_is_found_inside_a_solid_that_overlaps_another():
     ).routes
     x, y, _ = routes.walkable.points.T
     assert set(y[(x > 11) & (x < 19)].round()) == {10}
+
+
+def test_a_hall_is_surveyed_up_to_its_long_walls():
+    sides = (0, 0, 160, 1), (0, 160, 160, 161), (-1, 0, 0, 161), (160, 0, 161, 161)
+    plan = Blueprint2D("", PILOT, View("top-down"), (80, 80), [rectangle(*each) for each in sides])
+    level = plan.level()
+    extent = plan_survey(level, make_body(PILOT, view=level.view), 200).stages[-1]
+    assert (*extent.low, *extent.high) == pytest.approx((0, 0, 161, 161), abs=6)
 
 
 def test_a_ferry_is_no_way_across_if_a_wall_sweeps_its_rider_off():

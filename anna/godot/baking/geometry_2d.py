@@ -23,7 +23,7 @@ def outline_2d(geometry: Geometry, view: View) -> tuple[np.ndarray, np.ndarray, 
         ):
             continue
         layer = int(geometry.layers[collider] if shape.layer is None else shape.layer % 2**32)
-        hazard = Surface.HAZARD * bool(geometry.hazards[collider])
+        role = Surface.HAZARD * bool(geometry.hazards[collider]) | Surface.ENDLESS * (shape.kind == "boundary")
         if shape.kind == "segments":
             edges = copies[:, : shape.corners // 2 * 2].reshape(-1, 2, 2)
             edges, flags = np.concatenate((edges, edges[:, ::-1])), np.full(2 * len(edges), Surface.TWO_SIDED)
@@ -34,7 +34,7 @@ def outline_2d(geometry: Geometry, view: View) -> tuple[np.ndarray, np.ndarray, 
             down = (-view.up @ geometry.own_poses[part, :3] @ geometry.body_poses[part, :3])[view.axes]
             flags = flags & Surface.TWO_SIDED | one_way_surfaces(edges, down / np.hypot(*down).clip(1e-12))
         for each in np.unique(flags).tolist():
-            groups[collider, layer, each | hazard].append(edges[flags == each])
+            groups[collider, layer, each | role].append(edges[flags == each])
         if collider in geometry.triggers and view.is_top_down and shape.kind != "segments":
             closing = lids(copies, view)  # so that a player can be stood inside
             pieces.append((closing, np.zeros(len(closing), np.uint8), collider, layer))

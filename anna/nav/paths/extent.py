@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from anna.core.errors import InputError
-from anna.nav.level import Level
+from anna.nav.level import Level, Surface
+from anna.nav.levels.outlines import edges_of, normals_of
 from anna.nav.levels.view import View
 from anna.nav.pilot import Body, X, Y, Z
 
@@ -15,7 +16,7 @@ MAX_COLUMNS = 4_200_000  # a square kilometre for the stock pilot
 _FEW_COLUMNS = 400_000  # a level up to this size is surveyed whole
 _BARE_SPAN = 150.0  # metres; a longer triangle is bare ground
 BEYOND_DETAIL = 30.0  # metres of bare ground that are surveyed around the level's smaller geometry
-_BEYOND_WALLS = 4.0  # the same for a top-down level, where all else is floor
+_BEYOND_WALLS = 4.0  # the same around the walls of a top-down level, where all else is floor
 _FIRST_REACH = 48.0
 
 
@@ -59,7 +60,8 @@ def plan_survey(level: Level, body: Body, walk: float) -> Plan:
     # Small enough that the cells around a pilot never lie beyond a thin wall.
     view = level.view
     cell = min(max(1.25 * min(body.radius, body.height / 2), 0.2), 1.0)
-    triangles = level.triangles[level.scenery(body.collision_mask)].astype(float)
+    scenery = level.scenery(body.collision_mask)
+    triangles, surfaces = level.triangles[scenery].astype(float), level.surfaces[scenery]
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
     floors = triangles[np.abs(normals[:, Y]) > body.min_floor_normal * np.linalg.norm(normals, axis=1)]
     if not len(floors):
@@ -71,10 +73,14 @@ def plan_survey(level: Level, body: Body, walk: float) -> Plan:
     if whole.columns(cell) <= _FEW_COLUMNS and not view.is_2d:  # there, only a boundary is endless
         return Plan(cell, whole, [whole], heights, starts)
 
-    detail = triangles[np.ptp(triangles, axis=1).max(axis=1) < _BARE_SPAN].reshape(-1, 3)
+    is_endless = (surfaces & Surface.ENDLESS) != 0
+    is_wall = ((surfaces & Surface.EDGE) != 0) & ~is_endless
+    detail = triangles[is_wall | (np.ptp(triangles, axis=1).max(axis=1) < _BARE_SPAN)].reshape(-1, 3)
     features = np.vstack((detail, starts, level.targets))
     features = features if len(features) else floors.mean(axis=(0, 1))[None]
-    useful = whole & Extent.around(features, _BEYOND_WALLS if view.is_top_down else BEYOND_DETAIL)
+    is_walled = view.is_top_down and len(detail) and not is_endless.any()
+    bounds = _on_boundaries(edges_of(triangles[is_endless], surfaces[is_endless], view)[0], features, view)
+    useful = whole & Extent.around(np.vstack((features, bounds)), _BEYOND_WALLS if is_walled else BEYOND_DETAIL)
     anchors = starts if len(starts) else level.targets
     if useful.columns(cell) <= (
         MAX_COLUMNS if view.is_side or not len(anchors) else view.is_2d * _FEW_COLUMNS
@@ -86,6 +92,15 @@ def plan_survey(level: Level, body: Body, walk: float) -> Plan:
     if stages[0].columns(cell) > MAX_COLUMNS:
         raise _too_far_apart(Extent.around(anchors), cell, view)
     return Plan(cell, whole, [each for each in stages if each.columns(cell) <= MAX_COLUMNS], heights, starts)
+
+
+def _on_boundaries(edges: np.ndarray, features: np.ndarray, view: View) -> np.ndarray:
+    """The point of each 2D world boundary that is nearest to the features, since these may wall a room."""
+    middle, normals = features.mean(axis=0)[view.axes], normals_of(edges)
+    gaps = ((middle - edges[:, 0]) * normals).sum(axis=1, keepdims=True)
+    points = np.zeros((len(edges), 3))
+    points[:, view.axes] = middle - gaps * normals
+    return points[gaps[:, 0] > 0]  # a boundary's other edges face away
 
 
 def no_floor(problem: str) -> InputError:

@@ -13,7 +13,7 @@ from anna.training.models.model_file import read_model
 from anna.training.scenes.opening import open_scene
 from tests.conftest import engine_path
 from tests.godot.levels import make_project
-from tests.godot.levels_2d import ROAMER, RUNNER, Sketch2D
+from tests.godot.levels_2d import ROAMER, RUNNER, Sketch2D, vector
 
 TRAIN = "train --engine twin --timesteps 64 --no-verify --json"
 EVAL = "eval --engine twin --episodes 4 --max-steps 5 --no-baselines --json"
@@ -133,3 +133,18 @@ def test_behaviour_is_reported_in_pixels(level, cli):
     assert 4 * 64 < metrics["avg_speed"] <= 8.1 * 64
     assert metrics["speed_score"] == pytest.approx(min(1, metrics["avg_speed"] / 64 / 7), abs=0.01)
     assert 10 < metrics["min_target_dist"] < 2 * 64 < metrics["avg_target_dist"]
+
+
+def test_a_room_of_world_boundaries_is_surveyed_whole(level, tmp_path):
+    flat = Sketch2D(tmp_path / "game", engine_path("godot4"))
+    for number, (x, y) in enumerate([(1, 0), (-1, 0), (0, 1), (0, -1)]):
+        boundary = flat.shape("WorldBoundaryShape2D", normal=vector(x, y))
+        flat.body(f"Wall{number}", boundary, at=(-900 * x, -200 * y))
+    flat.box("Crate", 40, 40, 60, 60)
+    flat.player(0, 0, 20, ROAMER)
+    flat.save()
+    request = request_for(Registry(), {"scene": "game/level.tscn", "engine": "twin"})
+    with open_scene(request.resolve(), "train", 0) as scene:
+        rules = scene.unwrapped.rules
+    floor = rules.level.view.shown(rules.routes.walkable.points[rules.routes.region])
+    assert (*floor.min(axis=0), *floor.max(axis=0)) == pytest.approx((-900, -200, 900, 200), abs=40)
