@@ -17,9 +17,12 @@ from anna.nav.levels.platforms import platforms_of
 from anna.nav.levels.view import View
 from anna.nav.paths.extent import plan_survey
 from anna.nav.paths.grid import Grid
+from anna.nav.pilot import CONTROL_WIDTH, HAZARD
 from anna.nav.planning.roadmap import Arrival
 from anna.nav.settings import PilotSettings, TaskSettings
 from anna.nav.task import Rules
+from anna.nav.twin.pilots import TwinPilots
+from anna.nav.twin.world import DeviceWorld
 
 PILOT = PilotSettings(radius=0.35, height=1, walk_speed=6, sprint_speed=6, jump_height=2.5, gravity=30)
 CELLS = st.lists(st.tuples(st.integers(-4, 4), st.integers(-4, 4)), min_size=1, max_size=60)
@@ -88,6 +91,18 @@ def test_a_hall_is_surveyed_up_to_its_long_walls():
     level = plan.level()
     extent = plan_survey(level, make_body(PILOT, view=level.view), 200).stages[-1]
     assert (*extent.low, *extent.high) == pytest.approx((0, 0, 161, 161), abs=6)
+
+
+@pytest.mark.parametrize("view", ["side", "top-down"])
+def test_a_hazard_harms_a_pilot_that_is_wholly_inside(view):
+    plan = Blueprint2D("", PILOT, View(view), solids=[rectangle(-30, -2, 30, -1)])
+    plan.hazards = [rectangle(-20, 0, -10, 10), rectangle(10, 0, 20, 10)]
+    body, poses = make_body(PILOT, view=plan.view), np.zeros((2, 4), np.float32)
+    poses[:, plan.view.axes] = (15, 5), (0, 5)
+    pilots = TwinPilots(DeviceWorld(plan.level(), body), body, 2, 1)
+    pilots.place(np.arange(2), poses)
+    pilots.drive(np.zeros((2, CONTROL_WIDTH), np.float32), np.ones(2, bool))
+    assert pilots.sense()[:, HAZARD].tolist() == [1, 0]
 
 
 def test_a_ferry_is_no_way_across_if_a_wall_sweeps_its_rider_off():

@@ -53,6 +53,7 @@ class DeviceWorld:
         if level.view.is_2d:
             data.outlines = self._outline(level.triangles[solids], flags[solids])
             whole = flags[hazards] & ~int(Surface.ONE_WAY | Surface.PASSABLE)  # a hazard harms from any side
+            whole[(whole & Surface.TWO_SIDED) == 0] |= int(Surface.SOLID)  # and within, even if one-way
             data.hazard_outlines = self._outline(level.triangles[hazards], whole)
         else:
             data.solids = data.decks = self._upload(level.triangles[solids], flags[solids])

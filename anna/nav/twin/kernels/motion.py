@@ -6,7 +6,7 @@
 import warp as wp
 
 from anna.nav.twin.kernels.motion_2d import ground_under_box, move_in_2d
-from anna.nav.twin.kernels.outlines import overlap
+from anna.nav.twin.kernels.outlines import is_enclosed, overlap
 from anna.nav.twin.kernels.queries import UP, Contact, inside_solid, touch
 from anna.nav.twin.kernels.sight import cast_down
 from anna.nav.twin.kernels.solids import (
@@ -127,7 +127,8 @@ def in_hazard(world: World, feet: wp.vec3) -> bool:
     if world.view != SPACE:
         box = box_at(world, feet)
         box.half += wp.vec2(HAZARD_SOLE)
-        return overlap(world.hazard_outlines, box).amount > 0.0
+        touches = overlap(world.hazard_outlines, box).amount > 0.0
+        return touches or is_enclosed(world.hazard_outlines, box.middle)
     contact = touch(world.hazards, feet, -HAZARD_SOLE, world.height, world.radius)
     return contact.depth > 0.0 or inside_solid(world.hazards, middle)
 
