@@ -23,7 +23,9 @@ def outline_2d(geometry: Geometry, view: View) -> tuple[np.ndarray, np.ndarray, 
         ):
             continue
         layer = int(geometry.layers[collider] if shape.layer is None else shape.layer % 2**32)
-        role = Surface.HAZARD * bool(geometry.hazards[collider]) | Surface.ENDLESS * (shape.kind == "boundary")
+        role = Surface.HAZARD * bool(geometry.hazards[collider]) | Surface.ENDLESS * (
+            shape.kind == "boundary"
+        )
         if shape.kind == "segments":
             edges = copies[:, : shape.corners // 2 * 2].reshape(-1, 2, 2)
             edges, flags = np.concatenate((edges, edges[:, ::-1])), np.full(2 * len(edges), Surface.TWO_SIDED)

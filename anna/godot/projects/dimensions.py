@@ -13,7 +13,9 @@ _PHYSICS_3D = r"(?:Static|Rigid|Character|Kinematic|Animatable)Body(?:3D)?|GridM
 _SCENERY = re.compile(r"StaticBody\w*|TileMap\w*|GridMap|CSG\w*")
 _WALKER = re.compile(r"(?:Character|Kinematic|Rigid)Body\w*")
 _ROOTS = {"Node2D": True, "YSort": True, "Node3D": False, "Spatial": False}
-_OVERLAY = re.compile(r"CanvasLayer|Control|Panel|Label|Window|Popup\w*|\w*(?:Container|Rect|Button|Viewport)")
+_OVERLAY = re.compile(
+    r"CanvasLayer|Control|Panel|Label|Window|Popup\w*|\w*(?:Container|Rect|Button|Viewport)"
+)
 _MODELS = (".glb", ".gltf", ".blend", ".fbx", ".dae", ".escn")
 
 

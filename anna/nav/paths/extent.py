@@ -80,7 +80,9 @@ def plan_survey(level: Level, body: Body, walk: float) -> Plan:
     features = features if len(features) else floors.mean(axis=(0, 1))[None]
     is_walled = view.is_top_down and len(detail) and not is_endless.any()
     bounds = _on_boundaries(edges_of(triangles[is_endless], surfaces[is_endless], view)[0], features, view)
-    useful = whole & Extent.around(np.vstack((features, bounds)), _BEYOND_WALLS if is_walled else BEYOND_DETAIL)
+    useful = whole & Extent.around(
+        np.vstack((features, bounds)), _BEYOND_WALLS if is_walled else BEYOND_DETAIL
+    )
     anchors = starts if len(starts) else level.targets
     if useful.columns(cell) <= (
         MAX_COLUMNS if view.is_side or not len(anchors) else view.is_2d * _FEW_COLUMNS

@@ -57,10 +57,11 @@ def layout_in(context: SceneContext, *, is_2d: bool) -> Layout:
     layout = layout_of(model.about) if model else chosen
     if (layout == ROUTE_2D) != is_2d and model and model.about.get("task") == "navigation":
         own, other = ("2D", "3D") if is_2d else ("3D", "2D")
+        fitting_model = PRETRAINED_2D if is_2d else PRETRAINED
         overrule = f" If it is {other}, add --view {other.lower()}." * Path(context.name).is_absolute()
         raise MisfitError(
             f"The model is for {other} levels, and {context.name} is {own}.",
-            f"Use a model for {own} levels, such as {(PRETRAINED_2D if is_2d else PRETRAINED).name}.{overrule}",
+            f"Use a model for {own} levels, such as {fitting_model.name}.{overrule}",
         )
     return ROUTE_2D if is_2d else layout
 
