@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from anna import Registry, Request
+from anna import Request
+from anna.core.registry import Registry
 from anna.training.api import request_for
 from anna.training.courses.plan import make_plan
 from anna.training.models.model import with_model
@@ -75,7 +76,7 @@ def test_a_model_from_before_a_setting_existed_takes_it(cli):
 def test_the_scale_follows_both_sides_of_the_pilot(setting, size, level):
     level("level", 32)
     settings = {"scene": "game/level.tscn", "engine": "twin", "godot": {"pilot": setting}}
-    with open_scene(request_for(Registry(), settings).resolve(), "train", 0) as scene:
+    with open_scene(request_for(settings).resolve(), "train", 0) as scene:
         assert scene.unwrapped.rules.level.view.pixels == pytest.approx(size, abs=0.1)
 
 
@@ -88,13 +89,13 @@ def test_levels_are_not_generated_for_a_2d_player(cli):
 @pytest.mark.parametrize(("scene", "model"), [("top-down", "pretrained-2d"), ("arena", "pretrained")])
 def test_the_first_stage_chooses_the_pretrained_pilot(job, scene, model, tmp_path):
     make_project(tmp_path)  # with no main scene
-    request = request_for(Registry(), {"init_model": "pretrained", "stages": [{"scene": scene}]})
+    request = request_for({"init_model": "pretrained", "stages": [{"scene": scene}]})
     assert make_plan(request, job).position.started_from == model
 
 
 def test_random_2d_levels_are_played_by_the_2d_pilot_and_trained_from_nothing(cli):
     assert cli(f"{EVAL} --model pretrained --scene generated-2d").json["model"] == "pretrained-2d"
-    assert make_plan(request_for(Registry(), {"scene": "generated-2d"}), "train").start is None
+    assert make_plan(request_for({"scene": "generated-2d"}), "train").start is None
 
 
 def test_a_bundled_level_keeps_its_view(cli):
@@ -143,7 +144,7 @@ def test_a_room_of_world_boundaries_is_surveyed_whole(level, tmp_path):
     flat.box("Crate", 40, 40, 60, 60)
     flat.player(0, 0, 20, ROAMER)
     flat.save()
-    request = request_for(Registry(), {"scene": "game/level.tscn", "engine": "twin"})
+    request = request_for({"scene": "game/level.tscn", "engine": "twin"})
     with open_scene(request.resolve(), "train", 0) as scene:
         rules = scene.unwrapped.rules
     floor = rules.level.view.shown(rules.routes.walkable.points[rules.routes.region])
