@@ -9,6 +9,7 @@ from anna import InputError
 from anna.godot.baking.cycles import find_track
 from anna.nav.episodes.body import make_body
 from anna.nav.episodes.layout import ROUTE_2D
+from anna.nav.episodes.units import LENGTHS
 from anna.nav.generating.blueprint_2d import Blueprint2D, Mover, disc, rectangle
 from anna.nav.generating.generate import generate_2d
 from anna.nav.level import Level
@@ -133,6 +134,13 @@ def test_a_platform_that_flickers_once_in_each_cycle_still_has_a_track():
     poses[150::200, 3, 0] = np.linspace(2, 1, 10)
     track = find_track(poses, 1.0)
     assert (len(track), np.abs(track[:, 0]).max()) == (200, 0)
+
+
+@pytest.mark.parametrize("name", LENGTHS)
+def test_a_length_names_both_its_units(name):
+    text = (PilotSettings.model_fields | TaskSettings.model_fields)[name].description
+    assert "pixels" in text
+    assert "metres" in text or "m/s" in text
 
 
 def test_settings_are_in_pixels_and_their_limits_follow_the_scale(tmp_path):
