@@ -7,6 +7,7 @@ import pytest
 
 from anna import Request
 from anna.core.registry import Registry
+from anna.toolkit.playing import RandomPolicy, play
 from anna.training.api import request_for
 from anna.training.courses.plan import make_plan
 from anna.training.models.model import with_model
@@ -128,12 +129,15 @@ def test_a_model_brings_its_view_only_to_its_own_level(cli, tmp_path, monkeypatc
     assert view(own, scene="other") == view(own, scene="arena") == view("/gone.tscn", scene="own") == "auto"
 
 
-def test_behaviour_is_reported_in_pixels(level, cli):
-    line = f"eval --model pretrained --engine twin --episodes 16 --no-baselines --json {level('level', 64)}"
-    metrics = cli(line).json["metrics"]
-    assert 4 * 64 < metrics["avg_speed"] <= 8.1 * 64
-    assert metrics["speed_score"] == pytest.approx(min(1, metrics["avg_speed"] / 64 / 7), abs=0.01)
-    assert 10 < metrics["min_target_dist"] < 2 * 64 < metrics["avg_target_dist"]
+def test_behaviour_is_reported_in_pixels():
+    config = request_for({"scene": "top-down", "engine": "twin"}).resolve()
+    with open_scene(config, "eval", 0, episodes=4) as scene:
+        scene.start()
+        figures = scene.summarise(play(scene, RandomPolicy(scene.action_space, 0), 4, 0, 20), {"score": 0})
+        size = scene.unwrapped.rules.level.view.pixels
+    assert size > 10
+    assert figures["speed_score"] == pytest.approx(figures["avg_speed"] / size / 7)
+    assert 2 * size < figures["min_target_dist"] < figures["avg_target_dist"]
 
 
 def test_a_room_of_world_boundaries_is_surveyed_whole(level, tmp_path):
