@@ -7,17 +7,23 @@ from hypothesis import strategies as st
 
 from anna import InputError
 from anna.godot.baking.cycles import find_track
+from anna.nav.episodes.body import make_body
 from anna.nav.episodes.layout import ROUTE_2D
+from anna.nav.episodes.units import LENGTHS
 from anna.nav.generating.blueprint_2d import Blueprint2D, Mover, disc, rectangle
 from anna.nav.generating.generate import generate_2d
 from anna.nav.level import Level
 from anna.nav.levels.outlines import edges_around, merged, rescaled
 from anna.nav.levels.platforms import platforms_of
 from anna.nav.levels.view import View
+from anna.nav.paths.extent import plan_survey
 from anna.nav.paths.grid import Grid
+from anna.nav.pilot import CONTROL_WIDTH, HAZARD
 from anna.nav.planning.roadmap import Arrival
 from anna.nav.settings import PilotSettings, TaskSettings
 from anna.nav.task import Rules
+from anna.nav.twin.pilots import TwinPilots
+from anna.nav.twin.world import DeviceWorld
 
 PILOT = PilotSettings(radius=0.35, height=1, walk_speed=6, sprint_speed=6, jump_height=2.5, gravity=30)
 CELLS = st.lists(st.tuples(st.integers(-4, 4), st.integers(-4, 4)), min_size=1, max_size=60)
@@ -80,6 +86,26 @@ def test_no_floor_is_found_inside_a_solid_that_overlaps_another():
     assert set(y[(x > 11) & (x < 19)].round()) == {10}
 
 
+def test_a_hall_is_surveyed_up_to_its_long_walls():
+    sides = (0, 0, 160, 1), (0, 160, 160, 161), (-1, 0, 0, 161), (160, 0, 161, 161)
+    plan = Blueprint2D("", PILOT, View("top-down"), (80, 80), [rectangle(*each) for each in sides])
+    level = plan.level()
+    extent = plan_survey(level, make_body(PILOT, view=level.view), 200).stages[-1]
+    assert (*extent.low, *extent.high) == pytest.approx((0, 0, 161, 161), abs=6)
+
+
+@pytest.mark.parametrize("view", ["side", "top-down"])
+def test_a_hazard_harms_a_pilot_that_is_wholly_inside(view):
+    plan = Blueprint2D("", PILOT, View(view), solids=[rectangle(-30, -2, 30, -1)])
+    plan.hazards = [rectangle(-20, 0, -10, 10), rectangle(10, 0, 20, 10)]
+    body, poses = make_body(PILOT, view=plan.view), np.zeros((2, 4), np.float32)
+    poses[:, plan.view.axes] = (15, 5), (0, 5)
+    pilots = TwinPilots(DeviceWorld(plan.level(), body), body, 2, 1)
+    pilots.place(np.arange(2), poses)
+    pilots.drive(np.zeros((2, CONTROL_WIDTH), np.float32), np.ones(2, bool))
+    assert pilots.sense()[:, HAZARD].tolist() == [1, 0]
+
+
 def test_a_ferry_is_no_way_across_if_a_wall_sweeps_its_rider_off():
     ferry = Mover(rectangle(4.1, -0.5, 6, 0), (18, 0), 10)
     shore = rectangle(24.1, -1, 30, 0)
@@ -108,6 +134,13 @@ def test_a_platform_that_flickers_once_in_each_cycle_still_has_a_track():
     poses[150::200, 3, 0] = np.linspace(2, 1, 10)
     track = find_track(poses, 1.0)
     assert (len(track), np.abs(track[:, 0]).max()) == (200, 0)
+
+
+@pytest.mark.parametrize("name", LENGTHS)
+def test_a_length_names_both_its_units(name):
+    text = (PilotSettings.model_fields | TaskSettings.model_fields)[name].description
+    assert "pixels" in text
+    assert "metres" in text or "m/s" in text
 
 
 def test_settings_are_in_pixels_and_their_limits_follow_the_scale(tmp_path):

@@ -14,7 +14,9 @@ from anna.nav.generating.generate import generate, generate_2d
 from anna.nav.paths.routes import RouteError, Routes
 from anna.nav.scene import NavigationScene
 from anna.nav.task import Rules, Task
+from anna.plugins.godot.pilot.choices import without_measures
 from anna.plugins.godot.pilot.scene import layout_in
+from anna.plugins.godot.pilot.source import check_view
 from anna.plugins.godot.settings import GodotSettings
 
 log = logging.getLogger(__name__)
@@ -43,11 +45,13 @@ class GeneratedScene(NavigationScene):
                 f"The scene {context.name} plays only in the twin.",
                 "Leave out --engine, or write a level as a Godot scene with `anna generate`.",
             )
+        check_view(context, "2d" if is_2d else "3d")
         self._context = context
         self._settings: GodotSettings = context.settings
         self._threads = ThreadPoolExecutor(context.run.threads, "twin")
         judged = context.purpose == "eval"
         self._generate = generate_2d if is_2d else generate
+        self._pilot = without_measures(context) if is_2d else self._settings.pilot  # a level's pixels differ
         layout = layout_in(context, is_2d=is_2d)
         super().__init__(context.name, self._settings.pilot, judged=judged, layout=layout)
         self.pinned = {"action_repeat": context.run.action_repeat}
@@ -64,7 +68,7 @@ class GeneratedScene(NavigationScene):
         log.info("Preparing %s random levels.", f"{count:,}")
         self._controls = []
         for number in range(first, first + count):
-            plan = self._generate(number, settings.pilot)
+            plan = self._generate(number, self._pilot)
             try:
                 with _quietly():
                     rules = Rules.for_level(

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from anna import InputError, Keeper, MisfitError, SceneContext, StandIn
@@ -30,13 +31,13 @@ from anna.nav.settings import PilotSettings
 from anna.nav.task import Rules, Task
 from anna.plugins.godot import placement
 from anna.plugins.godot.names import warn_if_shadowing
+from anna.plugins.godot.pilot import PRETRAINED, PRETRAINED_2D
+from anna.plugins.godot.pilot.choices import chosen_pilot, measures_fit, without_measures
 from anna.plugins.godot.pilot.geometry import geometry_of, memorises_its_level
 from anna.plugins.godot.pilot.introduction import introduce_level, introduce_pilot, introduce_view
 from anna.plugins.godot.pilot.source import LevelSource
 from anna.plugins.godot.preflight import ProjectScene
 from anna.plugins.godot.settings import GodotSettings
-
-_NEVER_MEASURED = ("controls", "measure", "interacts")
 
 
 def _pins(pilot: PilotSettings, *, exclude_unset: bool = False) -> dict[str, Any]:
@@ -56,9 +57,11 @@ def layout_in(context: SceneContext, *, is_2d: bool) -> Layout:
     layout = layout_of(model.about) if model else chosen
     if (layout == ROUTE_2D) != is_2d and model and model.about.get("task") == "navigation":
         own, other = ("2D", "3D") if is_2d else ("3D", "2D")
+        fitting_model = PRETRAINED_2D if is_2d else PRETRAINED
+        overrule = f" If it is {other}, add --view {other.lower()}." * Path(context.name).is_absolute()
         raise MisfitError(
             f"The model is for {other} levels, and {context.name} is {own}.",
-            "Use a model that was trained on such a level, or --model pretrained.",
+            f"Use a model for {own} levels, such as {fitting_model.name}.{overrule}",
         )
     return ROUTE_2D if is_2d else layout
 
@@ -99,7 +102,7 @@ class LevelScene(NavigationScene, ProjectScene):
             "layout": asdict(rules.layout),
             "body": body_for_game(rules.body, rules.level),
             "pilot": pilot.model_dump(),
-            "chosen": sorted(self._chosen_pilot().model_fields_set),
+            "chosen": sorted(chosen_pilot(self.context, rules.level.view).model_fields_set),
             "goal_radius": rules.settings.goal_radius,
             "goals_aloft": bool(rules.routes.is_aloft.any()),
             **self.about,
@@ -109,24 +112,11 @@ class LevelScene(NavigationScene, ProjectScene):
         else:
             self._open_twin(rules)
 
-    def _chosen_pilot(self) -> PilotSettings:
-        """The pilot settings that the user or the model chose. They override the measured values."""
-        pilot, model = self._settings.pilot, self.context.model
-        if not model or not (trained := model.about.get("pilot")):
-            return pilot
-        given = pilot.model_dump(exclude_unset=True)
-        if "interacts" not in trained:  # an old model, trained without measuring or moving platforms
-            given = {"measure": False, "interacts": False, **given}
-        elif self.context.purpose == "train":  # measure this level's player afresh
-            kept = {*model.about["chosen"], *_NEVER_MEASURED}
-            given = {name: value for name, value in given.items() if name in kept or value != trained[name]}
-        return PilotSettings.model_validate(given)
-
     def _pilot_for(self, level: Level) -> PilotSettings:
-        if not level.movement and self._chosen_pilot().measure:
-            pilot = like_player(self._settings.pilot, {}, level.view)
-        else:
-            pilot = like_player(self._chosen_pilot(), level.movement, level.view)
+        pilot = chosen_pilot(self.context, level.view)
+        if not level.movement and pilot.measure and measures_fit(self.context, level.view):
+            pilot = self._settings.pilot  # with nothing to measure, a model keeps its own measures
+        pilot = like_player(pilot, level.movement, level.view)
         introduce_pilot(level, pilot)
         return pilot
 
@@ -139,7 +129,7 @@ class LevelScene(NavigationScene, ProjectScene):
         level = self.start_with_retries(found, self._read_level) if found else self._read_level(None)
         self._source.check_collides(level)
         level = self._to_scale(level)
-        introduce_view(level, is_asked=context.run.view == level.view.name)
+        introduce_view(level, is_certain=context.run.view == level.view.name or not self._source.file)
         level, pilot = with_targets(level, context.run.target), self._pilot_for(level)
         level = level if pilot.interacts else level.frozen()
         introduce_level(level, context.run.ignore)
@@ -157,11 +147,15 @@ class LevelScene(NavigationScene, ProjectScene):
     def _to_scale(self, level: Level) -> Level:
         """A 2D level's scale follows the pilot's size, where that is not the player's."""
         height, radius = self._size()
-        is_sized = level.view.is_2d and (height or (radius and not level.player))
-        return rescaled(level, max(height or 0, 2 * (radius or 0))) if is_sized else level
+        if not (level.view.is_2d and (height or radius)):
+            return level
+        if player := level.player:
+            height = height or round(player.height * level.view.pixels, 2)
+            radius = radius or round(player.radius * level.view.pixels, 3)
+        return rescaled(level, max(height or 0, 2 * (radius or 0)))
 
     def _size(self) -> tuple[float | None, float | None]:
-        pilot = self._chosen_pilot()
+        pilot = without_measures(self.context)
         return pilot.height, pilot.radius
 
     def _engine_if_installed(self) -> Engine | None:
