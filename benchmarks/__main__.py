@@ -45,7 +45,7 @@ BENCHMARKS = {
         *(unattended.kills, unattended.memory),
         *(own_agents.own_agents, character.character, character.character_speed, playtest.playtest),
         real_games.real_games,
-        *(playtest_games.playtest_games, playtest_games.playtest_intact, playtest_games.playtest_gate),
+        *(playtest_games.playtest_games, playtest_games.playtest_intact, playtest_games.playtest_large_game),
         *(pretrained.no_training, pretrained.default_training, pretrained.maze_against_released),
         *(games_2d.no_training_2d, games_2d.default_training_2d, games_2d.twin_speed_2d),
         *(games_2d.chase_2d, games_2d.large_tile_map),

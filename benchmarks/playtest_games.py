@@ -51,18 +51,37 @@ class Edit:
 
 
 def playtest_games(bench: Bench) -> None:
-    """The whole command with no flags but --accept, and random play for as many ticks."""
-    lines = []
-    for game, here in copies_of_games(bench, list(TARGETS)).items():
-        kind, wanted, seconds = TARGETS[game]
-        run = here.anna("playtest --accept")
-        own = [each for each in run["objectives"] if each["kind"] == kind]
-        count, by_chance = sum(each["reached"] for each in own), _random_play(here, run)
-        figures = {"random": sum(each["name"] in by_chance for each in own), "ticks": run["search"]["ticks"]}
-        figures |= {"tour": run["tour"]["reaches"], "faults": run["faults"], "seconds": run.seconds}
-        bench.note(game.name, met=count >= wanted and run.seconds <= seconds, reached=count, **figures)
-        lines.append([game.name, f"{count} of {len(own)}", *(f"{value:,.0f}" for value in figures.values())])
-    bench.table(["game", "reached", "random play", "ticks", "in one tape", "faults", "seconds"], lines)
+    """Three games as they are, and then copies of them against their baselines."""
+    copies: dict[Game | None, Bench] = dict(copies_of_games(bench, [FLAT, KENNEY, LIFTS]).items())
+    if not copies:
+        return
+    intact: dict[Any, Measured] = {game: _search(bench, game, here) for game, here in copies.items() if game}
+    copies[None] = replace(bench, folder=vault(Sketch(bench.folder / "vault", ENGINES["4"])).parent)
+    _gate(bench, copies, {**intact, None: copies[None].anna("playtest --accept", *_scene(None))})
+    for game, run in intact.items():
+        _compare_with_chance(copies[game], game, run)
+
+
+def playtest_large_game(bench: Bench) -> None:
+    for game, here in copies_of_games(bench, [LARGE]).items():
+        _compare_with_chance(here, game, _search(bench, game, here))
+
+
+def _search(bench: Bench, game: Game, here: Bench) -> Measured:
+    """The whole command, with no flag but --accept."""
+    kind, wanted, seconds = TARGETS[game]
+    here.anna("preimport")
+    run = here.anna("playtest --accept")
+    count = sum(each["reached"] for each in run["objectives"] if each["kind"] == kind)
+    figures = {"ticks": run["search"]["ticks"], "tour": run["tour"]["reaches"], "faults": run["faults"]}
+    is_met = count >= wanted and run.seconds <= seconds and not run["faults"]
+    bench.note(game.name, met=is_met, reached=count, seconds=run.seconds, **figures)
+    return run
+
+
+def _compare_with_chance(here: Bench, game: Game, run: Measured) -> None:
+    own = {each["name"] for each in run["objectives"] if each["kind"] == TARGETS[game][0]}
+    here.note(f"{game.name}, random play", reached=len(own & _random_play(here, run)), of=len(own))
 
 
 def playtest_intact(bench: Bench) -> None:
@@ -81,13 +100,8 @@ def playtest_intact(bench: Bench) -> None:
         )
 
 
-def playtest_gate(bench: Bench) -> None:
-    """Checks copies against the intact games' baselines: unchanged, damaged and harmlessly edited."""
-    copies: dict[Game | None, Bench] = dict(copies_of_games(bench, [FLAT, KENNEY, LIFTS]).items())
-    if not copies:
-        return
-    copies[None] = replace(bench, folder=vault(Sketch(bench.folder / "vault", ENGINES["4"])).parent)
-    intact = {game: here.anna("playtest --accept", *_scene(game)) for game, here in copies.items()}
+def _gate(bench: Bench, copies: dict[Game | None, Bench], intact: dict[Game | None, Measured]) -> None:
+    """Checks copies against the baselines: unchanged, damaged and harmlessly edited."""
     for game in (FLAT, KENNEY, LIFTS):
         checks = [copies[game].anna("playtest --baseline playtest-baseline.toml") for _ in range(20)]
         same, share = sum(not each["new_faults"] for each in checks), _median(checks) / intact[game].seconds

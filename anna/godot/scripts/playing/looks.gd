@@ -43,15 +43,6 @@ func hollow_bodies() -> Array:
 	return found
 
 
-# The paths of the nodes that wait to come on screen. Godot 4 wakes none of them while it draws nothing.
-func screen_watchers() -> Array:
-	var paths: Array = []
-	for node in _level.descendants(_level.root):
-		if _godot.is_a(node, "VisibleOnScreenNotifier3D"):
-			paths.append(_level.path_of(node.get_parent()))
-	return paths
-
-
 # The path of what is drawn as a floor at a place where nothing holds the player up, or "".
 func false_floor_at(at: Vector3, feet: Object) -> String:
 	if feet.cast(at + Vector3.UP * FLUSH, Vector3.DOWN * 2.0 * FLUSH) != null:

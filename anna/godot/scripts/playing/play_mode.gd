@@ -7,11 +7,13 @@ const Feet = preload("feet.gd")
 const Gamepad = preload("gamepad.gd")
 const Inputs = preload("../player/player_inputs.gd")
 const Looks = preload("looks.gd")
+const Screen = preload("screen.gd")
 const Things = preload("things.gd")
 const Variables = preload("../player/player_variables.gd")
 
 const ON_COURSE: float = 0.05  # metres
 const STEERING: float = 150.0  # hundredths of the stick's tilt, for a metre off course
+const WELCOME: float = 0.1  # seconds within which a pause is a welcome screen, and is lifted
 const PATIENCE: float = 6.0  # seconds with no player, with no scene, or paused
 
 var _godot: Object
@@ -22,6 +24,7 @@ var _inputs: Object
 var _gamepad: Object
 var _feet: Object
 var _things: Object
+var _screen: Object
 var _colliders: Object
 var _escort = null
 var _autoloads: Dictionary = {}  # the values that each began with
@@ -32,6 +35,7 @@ var _ticks_left: int = 0  # of that step
 var _rows: Array = []
 var _events: Array = []
 var _verdict: String = ""  # why the escort stopped
+var _ticks: int = 0  # since the level loaded
 var _stalled: float = 0.0  # seconds
 var _is_begun: bool = false  # the level has had its player
 var _is_reloading: bool = false
@@ -46,6 +50,7 @@ func _init(godot: Object, wire: Object, level: Object, setup: Dictionary) -> voi
 	_gamepad = Gamepad.new(godot, level, _inputs)
 	_feet = Feet.new(godot, level)
 	_things = Things.new(godot, level, setup)
+	_screen = Screen.new(godot, level)
 	_colliders = Areas.new(godot, level)
 	for node in level.tree.root.get_children():
 		if node != level.root:
@@ -57,6 +62,10 @@ func tick() -> void:
 	if _is_reloading:  # a fresh game spends this tick on making the mode
 		_is_reloading = false
 		return
+	_ticks += 1
+	if _ticks < WELCOME * _setup.tick_rate:
+		_level.tree.paused = false
+	_screen.tick(_ticks)
 	_feel()
 	if _request != null:
 		_ticks_left -= 1
@@ -179,7 +188,6 @@ func _on_describe(_asked: Dictionary) -> void:
 		facts["height"] = _feet.height
 		facts["things"] = _things.describe()
 		facts["hollow"] = Looks.new(_godot, _level).hollow_bodies()
-		facts["watchers"] = Looks.new(_godot, _level).screen_watchers()
 		facts["other_code"] = _things.all_code()
 	_wire.send_message(facts)
 
@@ -201,6 +209,7 @@ func _on_reload(_asked: Dictionary) -> void:
 	_level.tree.paused = false
 	Engine.time_scale = 1.0
 	_feet.forget()
+	_ticks = 0
 	_events = []
 	_stalled = 0.0
 	_is_begun = false

@@ -6,12 +6,15 @@ import signal
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from anna import GateError, InputError
-from anna.godot.tapes.tape import Stick, Tape
+from anna.godot.project import find_project
+from anna.godot.tapes.replaying import replay
+from anna.godot.tapes.tape import Step, Stick, Tape
 from anna.plugins.godot.playtest import playtest
 from anna.plugins.godot.playtest.search import agenda
 from anna.plugins.godot.playtest.search.games import Games
@@ -139,6 +142,21 @@ def test_a_target_needs_no_area_and_is_not_reached_through_a_wall(tmp_path, monk
     monkeypatch.setattr(agenda, "_PATIENCE", 200.0)
     result = play(yard(tmp_path / "game", engine_path("godot4"), coins=(), build=build), target=["flag*"])
     assert reached(result) == {"FlagA": True, "FlagB": False}
+
+
+def test_a_coin_that_sleeps_until_it_is_on_screen_wakes(tmp_path):
+    def build(flat):
+        flat.node("Coin1/Enabler", "VisibleOnScreenEnabler2D")
+        flat.node("Player/Camera", "Camera2D")
+
+    level = yard(tmp_path / "game", engine_path("godot4"), coins=((-200, -16),), build=build)
+    blank = Tape(
+        scene="res://level.tscn", view="side", pixels=32, tick_rate=60, stick=Stick(left="ui_left"), steps=()
+    )
+    launch = replace(
+        Sketch2D(tmp_path / "other", engine_path("godot4")).launch(), project=find_project(level.parent)
+    )
+    assert replay(blank.model_copy(update={"steps": (Step(90, (-1, 0), ()),)}), launch).reached == ["Coin1"]
 
 
 def test_a_coin_that_no_longer_senses_the_player_fails_its_baseline(tmp_path):

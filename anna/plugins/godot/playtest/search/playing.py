@@ -199,10 +199,6 @@ class PlayerTest:
         taped = {name for tape in (self._record.tapes if self._record else ()) for name in tape.reaches}
         gone = sorted(taped - proofs.objectives.keys())
         remarks = [f"The baseline has {some_of(gone)}, which the level no longer has."] if gone else []
-        if asleep := facts["watchers"]:
-            remarks.append(
-                f"With no window, nothing comes on screen, so these may never have woken: {some_of(asleep)}."
-            )
         return Outcome(
             view=view,
             player=facts["player"],
