@@ -34,7 +34,10 @@ _TURNING = re.compile(r"(?<!re)turn|steer|yaw|rotate(?!d)|rotation[\w.]*\s*[-+]=
 _STRING = re.compile(r"""["']([^"'\n]+)["']""")
 _VECTOR = re.compile(r"get_?vector\(([^)]*)\)", re.IGNORECASE)
 _ACTION = re.compile(r'^"?([^"=\n]+)"?=\{(.*?)^\}', re.MULTILINE | re.DOTALL)
-_DIRECT_KEY = re.compile(r"\bKEY[_.]([A-Z]|SPACE|SHIFT|CTRL|CONTROL|ENTER|TAB)\b", re.IGNORECASE)
+_DIRECT_KEY = re.compile(  # one that is polled, compared with an event's, or a case of a match
+    r"(?:key_?pressed\(\s*|code\s*==\s*|^\s*)KEY[_.]([A-Z]|SPACE|SHIFT|CTRL|CONTROL|ENTER|TAB)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
 _KEY = re.compile(r'(?:keycode|scancode)":(\d+)')
 
 InputMap = Mapping[str, set[int]]  # each action, with the keys that it is on
