@@ -12,7 +12,15 @@ from anna.core.sections import Section, parse_assignment
 
 _FIELDS = Section("", installed_plugins().run_settings).fields
 
-_RECOMMENDED_BY_SCENES = ("algo", "timesteps", "action_repeat", "episodes", "sample_actions", "num_envs")
+_RECOMMENDED_BY_SCENES = (
+    "algo",
+    "timesteps",
+    "action_repeat",
+    "episodes",
+    "sample_actions",
+    "num_envs",
+    "from_scratch",
+)
 
 
 @dataclass(frozen=True)
