@@ -257,6 +257,7 @@ def test_ctrl_c_keeps_what_was_found(tmp_path):
         ("Water", "", "get_tree().reload_current_scene()", None),
         ("Thorns", "", "body.take_damage(1)", None),
         ("Spikes2", "", "", None),
+        ("Bat/PlayerDetectionZone", "", "", None),
         ("Pitchfork", "", "# die()", "pitchfork"),
     ],
 )

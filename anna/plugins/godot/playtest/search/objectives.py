@@ -14,7 +14,7 @@ EXIT = "exit"
 
 _HARMFUL_NAME = re.compile(
     r"\b(kill|death|dead|hazard|spike|lava|hurt|hit ?box|damage|danger|enem(y|ies)|out ?of ?bounds)"
-    r"|\b(pit|void|saw|acid|trap|fall ?(zone|area))s?\b"
+    r"|\b(pit|void|saw|acid|trap|aggro|detection|fall ?(zone|area))s?\b"
 )
 _HARMFUL_CODE = re.compile(
     r"(?<![a-z])(die|kill|hurt|respawn|game_?over|\w*damage)\w*\(|(health|lives|hp) *-="
