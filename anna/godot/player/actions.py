@@ -31,6 +31,7 @@ _DIRECT_KEYS = {  # by the engine's names for them
     "sprint": ("Shift",),
 }
 _TURNING = re.compile(r"(?<!re)turn|steer|yaw|rotate(?!d)|rotation[\w.]*\s*[-+]=", re.IGNORECASE)
+COMMENT = re.compile(r"^\s*(#|//).*$", re.MULTILINE)
 _STRING = re.compile(r"""["']([^"'\n]+)["']""")
 _VECTOR = re.compile(r"get_?vector\(([^)]*)\)", re.IGNORECASE)
 _ACTION = re.compile(r'^"?([^"=\n]+)"?=\{(.*?)^\}', re.MULTILINE | re.DOTALL)

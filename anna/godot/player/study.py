@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from anna.core.errors import InputError, RunError
 from anna.godot.bridge.game import start_games
 from anna.godot.bridge.launch import Launch
-from anna.godot.player.actions import inputs_to_try
+from anna.godot.player.actions import COMMENT, inputs_to_try
 from anna.godot.player.falling import Fall, fall_from, kill_plane_height
 from anna.godot.player.ground import UnmeasurableError
 from anna.godot.player.movement import Measurement
@@ -32,7 +32,6 @@ MOVEMENT = set(PilotSettings.model_fields) - _NOT_MOVEMENT - {"jump_cut"}
 _PATIENCE_SECONDS = 20
 _HEADROOM = 20.0  # metres from the level's top up to the test floor
 _FARTHEST = 500.0  # from the player's start, where positions are still exact enough
-_COMMENT = re.compile(r"^\s*(#|//).*$", re.MULTILINE)
 _PLACE = re.compile(r"res://.*:\d+")
 
 
@@ -101,7 +100,7 @@ class _Study:
             if not (facts := session.describe()).get("shape"):
                 raise UnmeasurableError("the game removed it or changed the scene as soon as it ran")
             keys = {action: set(map(int, codes)) for action, codes in facts["input_map"].items()}
-            inputs = inputs_to_try(keys, _COMMENT.sub("", facts["code"]), is_2d=session.view.is_2d)
+            inputs = inputs_to_try(keys, COMMENT.sub("", facts["code"]), is_2d=session.view.is_2d)
             measurement = Measurement(session, inputs, float(self._far_corner[Y]) + _HEADROOM)
             measurement.land(facts)
             movement = (

@@ -1,6 +1,6 @@
 """Plays a tape in a fresh game, and tells what came of it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +12,7 @@ from anna.godot.tapes.tape import Step, Tape
 EXACT = 0.05  # metres within which a game has repeated itself
 ASTRAY = 1.0
 _LAST_WORD = 0.5  # seconds after the last step, for a tape that is a little late
-_LEAVING = 6.0
+LEAVING = 6.0  # seconds from a touch to the change of scene that it causes
 
 
 @dataclass(frozen=True)
@@ -79,14 +79,9 @@ def replay(tape: Tape, launch: Launch) -> Replay:
         return play_tape(tape, session)
 
 
-def play_tape(tape: Tape, session: PlaySession, on_step: Callable[[], None] | None = None) -> Replay:
-    if on_step:
-        for number in range(len(tape.steps)):
-            session.follow(tape.steps, number, number + 1)
-            on_step()
-    else:
-        session.follow(tape.steps)
+def play_tape(tape: Tape, session: PlaySession) -> Replay:
+    session.follow(tape.steps)
     if Replay(tape, session.run).missed:
-        seconds = _LEAVING if tape.leads_to else _LAST_WORD
+        seconds = LEAVING if tape.leads_to else _LAST_WORD
         session.play([Step(max(1, round(seconds * tape.tick_rate)), (0, 0), ())])
     return Replay(tape, session.run)

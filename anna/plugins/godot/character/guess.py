@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from anna import InputError
-from anna.godot.player.actions import guess_actions, input_map
+from anna.godot.player.actions import COMMENT, guess_actions, input_map
 from anna.godot.project import Project
 from anna.godot.projects.scene_text import Node, SceneReader
 
@@ -26,7 +26,6 @@ _ANY_FRAME = re.compile(r"[._]basis\b(?!\s*=)|\.rotated\(|\bBasis\(", re.IGNOREC
 _ASKS_VIEWPORT = re.compile(r"get_?camera(?:_?3d)?\(\)", re.IGNORECASE)
 _ANALOGUE = re.compile(r"get_?vector\(|get_?axis\(|get_?action_?(?:raw_?)?strength\(", re.IGNORECASE)
 _UNSET_VARIABLE = re.compile(r"^(?:@?export\S*\s+)?var (\w+)(?: *: *\w+)?(?: *= *null)? *$", re.MULTILINE)
-_COMMENT = re.compile(r"^\s*(#|//).*$", re.MULTILINE)
 _NODE_PATH = re.compile(r'(?:\$"?|get_node\("|(?=%))([^"\s):]+)')
 
 
@@ -84,7 +83,7 @@ def guess(project: Project, character: Path) -> Guess:
 
 
 def _code_of(node: Node) -> str:
-    return _COMMENT.sub("", "\n".join(node.scripts))
+    return COMMENT.sub("", "\n".join(node.scripts))
 
 
 def _given_frame(code: str) -> str | None:

@@ -9,7 +9,7 @@ from typing import Any, get_args
 import numpy as np
 
 from anna import InputError
-from anna.godot.player.actions import candidate_inputs, playing_inputs
+from anna.godot.player.actions import COMMENT, candidate_inputs, playing_inputs
 from anna.godot.tapes.session import PlaySession, Run
 from anna.godot.tapes.tape import Frame, Stick
 from anna.nav.levels.view import View
@@ -18,7 +18,6 @@ from anna.plugins.godot.playtest.search.games import Games
 from anna.plugins.godot.playtest.settings import PlaytestSettings
 
 _DIRECTIONS = ("left", "right", "forward", "back")
-_COMMENT = re.compile(r"^\s*(#|//).*$", re.MULTILINE)
 _ANALOG = re.compile(r"get_?(vector|axis|action_?(raw_?)?strength)\(", re.IGNORECASE)
 _SQUARE = ((1, 0), (0, 1), (-1, 0), (0, -1))
 _WAITS = (0.5, 6.0)  # seconds; a level may hold the player still at first
@@ -90,7 +89,7 @@ class Rehearsal:
 
     def find_moves(self) -> Moves:
         keys = {name: set(map(int, codes)) for name, codes in self.facts["input_map"].items()}
-        code, other_code = (_COMMENT.sub("", self.facts[key]) for key in ("code", "other_code"))
+        code, other_code = (COMMENT.sub("", self.facts[key]) for key in ("code", "other_code"))
         inputs = candidate_inputs(keys, code)
         for role, chosen in self._settings.model_dump(include={*_DIRECTIONS, "jump"}).items():
             inputs[role] = inputs[role] if chosen is None else [chosen] * bool(chosen)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from anna.godot.tapes.replaying import Replay
+from anna.godot.tapes.replaying import LEAVING, Replay
 from anna.godot.tapes.session import CRASH, FREEZE, Run
 from anna.godot.tapes.tape import Tape
 from anna.plugins.godot.playtest.findings import LevelFinding
@@ -20,7 +20,6 @@ from anna.plugins.godot.playtest.search.outcome import Objective
 log = logging.getLogger(__name__)
 
 RARE = 3  # objectives of a kind, such as keys or switches; more are like coins
-_LEAVING = 6.0  # seconds from a touch to the change of scene that it causes
 _LAST_STRIDE = 5.0  # metres
 _TRIES = 3  # to repeat an incident
 _NO_PROGRESS = re.compile(
@@ -79,9 +78,8 @@ class Proofs:
         tape = self._games.tape_of(run, max((*wanted.values(), *incidents.values())), reaches=tuple(wanted))
         failure = run.end if run.end in incidents else ""
         again = self._games.replay(tape.model_copy(update={"shows": failure}))
-        if not (
-            again.is_exact or failure
-        ):  # the fresh game's own run may repeat itself, though a reloaded one's did not
+        # The fresh game's own run may repeat itself, though a reloaded one's did not.
+        if not (again.is_exact or failure):
             log.debug("A run strayed by %.2f m. It was fresh: %s.", again.strays.max(), run.is_fresh)
             again = self._games.replay(self._games.tape_of(again.run))
             self.is_steady &= again.is_exact
@@ -143,7 +141,7 @@ class Proofs:
         """The objective that a run left the level by, or else the new scene if that looks like progress."""
         if not run.leads_to:
             return ""
-        since = run.ticks - _LEAVING * self._games.blank.tick_rate
+        since = run.ticks - LEAVING * self._games.blank.tick_rate
         recent = [name for step, name in run.touches if run.clock[step] >= since and name in self.objectives]
         if marked := [name for name in recent if self.objectives[name].kind == EXIT]:
             return marked[-1]
