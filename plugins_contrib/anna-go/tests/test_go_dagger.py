@@ -117,7 +117,8 @@ def test_the_users_labels_join_once_and_no_model_names_a_file_or_a_program(cli, 
     run = cli(f"train {TINY} --set size=9 --set labels={LABELS} --set katago={katago} --timesteps 20")
     assert rounds_of(cli("train --resume --timesteps 40"))[2]["labels"] == 43
     manifest = anna.load(run["model"]).manifest
-    assert {*manifest.scene_settings, *manifest.pinned} == {"go.size", "go.komi", "go.opening_moves"}
+    carried = {*manifest.scene_settings, *manifest.pinned}
+    assert carried == {"action_repeat", "go.size", "go.komi", "go.opening_moves"}
     assert "no labels for 5x5" in cli(f"train {TINY} --set labels={LABELS}", code=2)["error"]
 
 
