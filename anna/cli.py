@@ -6,7 +6,9 @@ import gc
 import logging
 import os
 import sys
+import traceback
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Annotated, Any
 
 import typer
@@ -14,7 +16,8 @@ from typer.core import TyperCommand, TyperGroup
 
 import anna
 from anna.commands import COMMANDS
-from anna.console.terminal import Terminal
+from anna.console.events import asks_for_events
+from anna.console.terminal import Terminal, stderr_as_events
 from anna.core.discovery.loading import load_object
 from anna.core.errors import AnnaError, InputError, InterruptError, RunError
 from anna.core.registry import Registry
@@ -80,7 +83,11 @@ def main(args: Sequence[str] | None = None, registry: Registry | None = None) ->
     if args is None:  # run as a program, not called from Python
         _reduce_garbage_collection()
     args = sys.argv[1:] if args is None else list(args)
-    terminal = Terminal(registry or Registry(run_files=not _only_asks_for_help(args)))
+    with stderr_as_events() if asks_for_events(args) else nullcontext():
+        return _run(args, Terminal(registry or Registry(run_files=not _only_asks_for_help(args))))
+
+
+def _run(args: list[str], terminal: Terminal) -> int:
     with terminal.showing_notices(), stop_on_signals():
         try:
             command = build_command(terminal.registry)
@@ -91,7 +98,9 @@ def main(args: Sequence[str] | None = None, registry: Registry | None = None) ->
             if "--json" in args:
                 terminal.print_json(failure)
             if expected is None:  # a fault in anna or in a plugin keeps its traceback
-                raise
+                if not asks_for_events(args):
+                    raise
+                failure.output = traceback.format_exc()
             terminal.print_error(failure)
             return failure.exit_code
     return outcome if isinstance(outcome, int) else 0

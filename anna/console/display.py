@@ -1,38 +1,37 @@
-"""Progress while training: a live panel on a terminal, and plain lines anywhere else."""
+"""Progress while training: a live panel on a terminal, plain lines anywhere else, or events."""
+
+from collections.abc import Mapping
 
 from rich.console import Console, Group, RenderableType
-from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from anna.console.events import EventStream
 from anna.console.figures import duration, number
+from anna.console.live import LiveArea, is_animated
 from anna.core.listener import Listener, Progress
 
 
 def progress_display(console: Console) -> Listener:
-    return LivePanel(console) if console.is_terminal and not console.is_dumb_terminal else PlainLines(console)
+    if isinstance(console.file, EventStream):
+        return _Events(console.file)
+    return LivePanel(console) if is_animated(console) else PlainLines(console)
 
 
 class LivePanel(Listener):
     def __init__(self, console: Console) -> None:
         self._console = console
-        self._live: Live | None = None
+        self._area = LiveArea(console)
 
     def on_progress(self, progress: Progress) -> None:
-        if self._live is None:
-            if _needed_no_step(progress):
-                return
-            self._live = Live(console=self._console, auto_refresh=False)
-            self._live.start()
-        self._live.update(self._panel(progress), refresh=True)
+        if self._area.is_open or not _needed_no_step(progress):
+            self._area.show(self._panel(progress))
         if progress.final:
             self.close()
 
     def close(self) -> None:
-        if self._live:
-            self._live.stop()
-            self._live = None
+        self._area.close()
 
     def _panel(self, progress: Progress) -> RenderableType:
         bar = Table.grid(padding=(0, 2))
@@ -52,6 +51,21 @@ class PlainLines(Listener):
             self._console.print(" | ".join(parts), soft_wrap=True)
             pause = min(max(5, progress.seconds / 10), 60)
             self._next_at = 1.0 if progress.final else progress.seconds + pause
+
+
+class _Events(Listener):
+    def __init__(self, stream: EventStream) -> None:
+        self._stream = stream
+
+    def on_progress(self, progress: Progress) -> None:
+        if not _needed_no_step(progress):
+            text = " | ".join([f"{progress.phase} {_position(progress)}", *_figures(progress)])
+            fields = {name: _as_floats(value) for name, value in vars(progress).items()}
+            self._stream.emit("training", **fields, text=text)
+
+
+def _as_floats(value: object) -> object:
+    return {name: float(each) for name, each in value.items()} if isinstance(value, Mapping) else value
 
 
 def _needed_no_step(progress: Progress) -> bool:

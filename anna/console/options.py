@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -84,6 +84,10 @@ TrustModel = Annotated[
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the plan without running it.")]
 _Json = Annotated[bool, typer.Option("--json", help="Print one JSON object; other output goes to stderr.")]
+_Progress = Annotated[
+    Literal["text", "json"],
+    typer.Option("--progress", metavar="text|json", help="With json, each line on stderr is one JSON event."),
+]
 _Assignments = Annotated[
     list[str] | None,
     typer.Option(
@@ -102,7 +106,10 @@ def for_model(*flags: Flag) -> list[Flag]:
 
 
 def command(*flags: Flag) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Add --json to a command and pass it a `Terminal`. `flags` add options, --set and a `Request`."""
+    """Add --json and --progress to a command, and pass it a `Terminal`.
+
+    `flags` add options, --set and a `Request`.
+    """
     return lambda function: _decorated(function, flags)
 
 
@@ -122,6 +129,7 @@ def _decorated(
     @functools.wraps(function)
     def run(context: typer.Context, as_json: bool, **options: Any) -> None:
         terminal = context.obj
+        options.pop("progress_format", None)  # `main` has acted on it
         try:
             with stdout_reserved() if as_json else nullcontext():
                 overrides: dict[str, Any] = dict(
@@ -143,6 +151,7 @@ def _decorated(
         *(flag.parameter(fields) for flag in added),
         *([keyword("assignments", _Assignments, None)] if flags else []),
         keyword("as_json", _Json, False),
+        *([] if "progress" in taken else [keyword("progress_format", _Progress, "text")]),
     ]
     vars(run)["__signature__"] = inspect.Signature(parameters)
     vars(run)["with_plugin_flags"] = functools.partial(_decorated, function, flags)

@@ -2,6 +2,6 @@
 
 from anna.core.errors import unknown_name
 from anna.core.system.files import drop_torn_line, passing_log_dir, write_json
-from anna.core.system.notices import ONCE
+from anna.core.system.notices import ONCE, report_progress
 
-__all__ = ["ONCE", "drop_torn_line", "passing_log_dir", "unknown_name", "write_json"]
+__all__ = ["ONCE", "drop_torn_line", "passing_log_dir", "report_progress", "unknown_name", "write_json"]

@@ -1,9 +1,7 @@
 """Plays a playtest's episodes, and records where the agent went and how each episode ended."""
 
-import logging
 from dataclasses import dataclass, fields
 from functools import partial
-from time import monotonic
 from typing import Self
 
 import numpy as np
@@ -11,13 +9,11 @@ from gymnasium import Space
 
 from anna import Episodes, Policy, join_steps
 from anna.nav.scene import NavigationScene
+from anna.toolkit import report_progress
 from anna.toolkit.playing import RandomPolicy, with_restarts
-
-log = logging.getLogger(__name__)
 
 ARRIVED, TIMED_OUT, FELL, HURT = range(4)
 STUCK_SECONDS, STUCK_RADIUS = 5.0, 2.0
-_QUIET_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -77,14 +73,13 @@ class Careless:
 
 
 def play(scene: NavigationScene, policy: Policy, seeds: np.ndarray) -> Played:
-    parts, said_at = [], monotonic()
+    parts = []
     for first in range(0, len(seeds), scene.rows):
-        if monotonic() > said_at + _QUIET_SECONDS:
-            log.info("Played %s of %s episodes.", f"{first:,}", f"{len(seeds):,}")
-            said_at = monotonic()
+        report_progress("pilot", first, len(seeds), "episodes")
         parts.append(
             with_restarts(scene, partial(_play_wave, scene, policy, seeds[first : first + scene.rows]))
         )
+    report_progress("pilot", len(seeds), len(seeds), "episodes")
     return Played.join(parts)
 
 

@@ -10,13 +10,13 @@ from anna.plugins.godot.playtest.search.agenda import Agenda
 from anna.plugins.godot.playtest.search.explorer import Kit, explore
 from anna.plugins.godot.playtest.search.games import Games
 from anna.plugins.godot.playtest.search.outcome import Effort
+from anna.toolkit import report_progress
 from anna.toolkit.machine import free_memory, usable_cores
 
 log = logging.getLogger(__name__)
 
 _MOST_GAMES = 16
 _BYTES_A_GAME = 700 * 2**20  # and the one that replays its tapes
-_REPORT_SECONDS = 10.0
 _HUNTING_SHARE = 0.85  # of the time; the rest is for a tour and for traps
 _MOST_TRAPS = 10
 
@@ -37,6 +37,8 @@ def search(kit: Kit, seconds: float, seed: int) -> tuple[Effort, list[LevelFindi
             ended = "interrupted"
         finally:
             kit.stop.set()
+    spent = time.monotonic() - begun
+    _report(agenda, spent, spent)
     for each in working:
         each.result()
     traps = [] if ended == "interrupted" else _conclude(agenda, kit.games)
@@ -52,19 +54,26 @@ def search(kit: Kit, seconds: float, seed: int) -> tuple[Effort, list[LevelFindi
 
 def _watch(working: Sequence[Future[None]], agenda: Agenda, seconds: float) -> str:
     """Report the progress until the search ends, and return why it did."""
-    begun, reports = time.monotonic(), 0
+    begun = time.monotonic()
     while wait(working, 0.2).not_done and not any(each.done() and each.exception() for each in working):
         if (spent := time.monotonic() - begun) > seconds:
             return "budget"
         agenda.is_hurried = spent > _HUNTING_SHARE * seconds and agenda.only is None
-        if spent > (reports + 1) * _REPORT_SECONDS:
-            reports += 1
-            log.info(
-                "search %.0f s | %d of %d objectives | %s places | %s runs, %.0f min of play",
-                *(spent, len(agenda.reached), len(agenda.proofs.objectives)),
-                *(f"{len(agenda.archive.spots):,}", f"{agenda.runs:,}", agenda.played / 60),
-            )
+        _report(agenda, spent, seconds)
     return "done" if not agenda.pending else "budget" if agenda.is_hurried else "stalled"
+
+
+def _report(agenda: Agenda, spent: float, seconds: float) -> None:
+    report_progress(
+        "search",
+        spent,
+        seconds,
+        "s",
+        objectives=f"{len(agenda.reached)} of {len(agenda.proofs.objectives)}",
+        places=len(agenda.archive.spots),
+        runs=agenda.runs,
+        minutes_of_play=round(agenda.played / 60),
+    )
 
 
 def _conclude(agenda: Agenda, games: Games) -> list[LevelFinding]:
