@@ -15,7 +15,7 @@ import torch
 
 from anna.core.config import Config
 from anna.core.seeds import Stream, stream_seed
-from anna.core.system.files import passing_log_dir
+from anna.core.system.scratch import passing_log_dir
 from anna.training.api import request_for
 from anna.training.evaluation.episodes import play
 from anna.training.models.model import Model

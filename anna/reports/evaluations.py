@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from anna.core.config import Request
 from anna.core.errors import AnnaError, InputError, InterruptError
+from anna.core.system.scratch import ScratchFolder
 from anna.reports.history import History
 from anna.reports.variants import Variant
 from anna.training.evaluation.evaluate import EvalResult, evaluate
@@ -105,8 +105,8 @@ def _evaluate(request: Request, run: History, tasks: list[Any], *, picture: bool
 
 def _drawn(run: History, play: Callable[..., EvalResult]) -> Evaluation | None:
     try:
-        with TemporaryDirectory() as folder:
-            result = play(picture=(drawn := Path(folder, "play.png")))
+        with ScratchFolder("picture") as folder:
+            result = play(picture=(drawn := folder / "play.png"))
             return Evaluation(run, replace(result, picture=None), drawn.read_bytes())
     except InterruptError:
         raise

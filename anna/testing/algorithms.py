@@ -7,7 +7,7 @@ from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import mkdtemp
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from anna.core.learner import Learner, Run
 from anna.core.scene import Observation, Scene
 from anna.core.spaces import bounds_of
 from anna.core.specs import AlgorithmSpec, Finding, SceneSpec
+from anna.core.system.scratch import ScratchFolder
 from anna.testing import toy
 from anna.testing.faults import BreachError, fault
 from anna.testing.requests import narrowed
@@ -43,8 +44,8 @@ _A_PLAIN_RUN = {
 
 def check_algorithm(request: Request, spec: AlgorithmSpec, steps: int) -> Iterator[Finding]:
     """Check an algorithm and yield each result. Stop at the first problem, as later checks would fail."""
-    with TemporaryDirectory(prefix="anna-check-") as folder, _quietly():
-        checks = _Checks(request, spec, steps, Path(folder))
+    with ScratchFolder("check") as folder, _quietly():
+        checks = _Checks(request, spec, steps, folder)
         for subject, check in (
             ("trains", checks.train),
             ("saves", checks.save),

@@ -4,13 +4,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import psutil
 
 from anna.core.config import Config, Request
 from anna.core.scene import Scene
 from anna.core.specs import Finding, SceneSpec
+from anna.core.system.scratch import ScratchFolder
 from anna.testing.endings import check_endings
 from anna.testing.faults import BreachError, fault
 from anna.testing.requests import narrowed
@@ -28,17 +28,17 @@ def check_scene(request: Request, spec: SceneSpec, steps: int) -> Iterator[Findi
     findings: list[Finding] = []
     subject = "opens"
     try:
-        with TemporaryDirectory(prefix="anna-check-") as folder, one_job():
+        with ScratchFolder("check") as folder, one_job():
             config = configure(request)
             findings += smoke(request, steps)[1]
             if all(each.status != "problem" or each.subject == "seeding" for each in findings):
                 subject = "truncation"
-                with _opened(config, Path(folder), discover=True) as scene:
+                with _opened(config, folder, discover=True) as scene:
                     scene.start()
                     findings += check_endings(scene, config.run.max_steps)
                     subject = "closing"
                     _close_twice(scene, "after playing")
-                with _opened(config, Path(folder), discover=False) as scene:
+                with _opened(config, folder, discover=False) as scene:
                     _close_twice(scene, "before it has started")
     except Exception as error:  # any exception from the scene is a failed check
         findings.append(fault(subject, error))

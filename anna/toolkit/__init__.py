@@ -1,7 +1,16 @@
 """Helpers for plugins, built-in or your own. This module imports fast enough to use in a hooks module."""
 
 from anna.core.errors import unknown_name
-from anna.core.system.files import drop_torn_line, passing_log_dir, write_json
+from anna.core.system.files import drop_torn_line, write_json
 from anna.core.system.notices import ONCE, report_progress
+from anna.core.system.scratch import ScratchFolder, passing_log_dir
 
-__all__ = ["ONCE", "drop_torn_line", "passing_log_dir", "report_progress", "unknown_name", "write_json"]
+__all__ = [
+    "ONCE",
+    "ScratchFolder",
+    "drop_torn_line",
+    "passing_log_dir",
+    "report_progress",
+    "unknown_name",
+    "write_json",
+]

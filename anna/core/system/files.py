@@ -4,7 +4,6 @@ import json
 import os
 import re
 import secrets
-import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -51,18 +50,6 @@ def cache_dir() -> Path:
     else:
         base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     return Path(base) / "anna"
-
-
-@contextmanager
-def passing_log_dir() -> Iterator[Path]:
-    """Yield a temporary log folder for a command with no run folder. It is kept only after an error."""
-    folder = cache_dir() / "logs" / f"{os.getpid()}-{secrets.token_hex(4)}"
-    try:
-        yield folder
-    except KeyboardInterrupt:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise
-    shutil.rmtree(folder, ignore_errors=True)
 
 
 def unique_folder_name(subject: str, algorithm: str) -> str:

@@ -6,13 +6,13 @@ import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from PIL import Image
 
 from anna.core.errors import InputError, RunError
 from anna.core.system.files import atomic_write
+from anna.core.system.scratch import ScratchFolder
 
 _CODECS = {".mp4": ("libx264", "-movflags", "+faststart"), ".webm": ("libvpx-vp9", "-cpu-used", "8")}
 _MOST_BYTES = 400_000_000
@@ -104,15 +104,15 @@ def _write_with_ffmpeg(path: Path, frames: Iterable[np.ndarray], rate: float) ->
     rest = iter(frames)
     height, width, _ = (first := next(rest)).shape
     suffix = path.suffix.lower()
-    with TemporaryDirectory() as folder:
-        draft = Path(folder) / f"video{suffix}"
+    with ScratchFolder("video") as folder:
+        draft = folder / f"video{suffix}"
         command = [
             *("ffmpeg", "-loglevel", "error", "-f", "rawvideo", "-pix_fmt", "rgb24"),
             *("-s", f"{width}x{height}", "-r", f"{rate:g}", "-i", "-"),
             *("-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p"),  # for all video players
             *("-c:v", *_CODECS[suffix], str(draft)),
         ]
-        log = Path(folder) / "log"
+        log = folder / "log"
         with (
             suppress(BrokenPipeError),  # it has failed, and its log says why
             log.open("wb") as said,

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from anna.core.errors import InputError
+from anna.core.system.scratch import ScratchFolder
 from anna.godot.bridge.launch import SCRIPTS, project_command
 from anna.godot.engines import Engine
 from anna.godot.importing import shadow as shadows
@@ -38,12 +38,12 @@ def import_project(
     """
     env = {"LIBGL_ALWAYS_SOFTWARE": "1"} if software_gl else {}
     try:
-        with shadows.shadow_of(project) as shadow, TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        with shadows.shadow_of(project) as shadow, ScratchFolder("editor") as scratch:
             shadows.amend_settings(shadow, editor_plugins)
             for asset in skipped:
                 shadows.leave_alone(shadow.file(project.res_path(asset)))
             if programs:
-                env |= amended_settings(engine, settings_for(programs, engine, Path(scratch)), Path(scratch))
+                env |= amended_settings(engine, settings_for(programs, engine, scratch), scratch)
             if BLENDER in programs:
                 shadows.link_surroundings(shadow, project)
             job = run_job([*project_command(engine, shadow.root), *_import_flags(engine)], env, seconds)

@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from anna.core.system.scratch import ScratchFolder
 from anna.godot.bridge.launch import shell_line
 from anna.godot.process import GameProcess, plain_text
 
@@ -23,8 +22,8 @@ class Job:
 
 
 def run_job(command: Sequence[str], env: Mapping[str, str], seconds: float) -> Job:
-    with TemporaryDirectory() as folder:
-        log = Path(folder, "output.log")
+    with ScratchFolder("job") as folder:
+        log = folder / "output.log"
         process = GameProcess(command, env, log, lambda _line: None)
         try:
             in_time = process.wait(seconds)

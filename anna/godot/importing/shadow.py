@@ -11,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from anna.core.system.files import atomic_write, cache_dir
+from anna.core.system.scratch import ScratchFolder
 from anna.godot.importing.import_state import FAILURE_MARK, lacks_imported_copy, sidecar, sidecar_text
 from anna.godot.project import PROJECT_FILE, Project
 
@@ -24,20 +25,15 @@ _IMPORTER = re.compile(r"^importer=.*$", re.MULTILINE)
 def shadow_of(project: Project) -> Iterator[Project]:
     """Yield a temporary copy of the project that shares its import cache, and delete it afterwards."""
     name = hashlib.sha256(os.fsencode(project.root.resolve())).hexdigest()[:16]
-    place = cache_dir().absolute() / "shadows" / name
-    shadow = Project(place.joinpath(*project.root.resolve().parts[1:][-1 - _FOLDERS_ABOVE :]), project.major)
-    place.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(place.with_suffix(".lock")):
-        shutil.rmtree(place, ignore_errors=True)
-        try:
-            for file in list(project.files()):
-                _mirror(file, shadow.root / file.relative_to(project.root))
-            project.import_cache.mkdir(exist_ok=True)
-            with suppress(OSError):  # where links are not allowed, the cache is copied back
-                shadow.import_cache.symlink_to(project.import_cache.absolute(), target_is_directory=True)
-            yield shadow
-        finally:
-            shutil.rmtree(place, ignore_errors=True)
+    shadows, above = cache_dir() / "shadows", project.root.resolve().parts[1:][-1 - _FOLDERS_ABOVE :]
+    with ScratchFolder("shadow", shadows) as place, FileLock(shadows / f"{name}.lock"):
+        shadow = Project(place.joinpath(*above), project.major)
+        for file in list(project.files()):
+            _mirror(file, shadow.root / file.relative_to(project.root))
+        project.import_cache.mkdir(exist_ok=True)
+        with suppress(OSError):  # where links are not allowed, the cache is copied back
+            shadow.import_cache.symlink_to(project.import_cache.absolute(), target_is_directory=True)
+        yield shadow
 
 
 def _mirror(file: Path, copy: Path) -> None:

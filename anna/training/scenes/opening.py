@@ -17,9 +17,9 @@ from anna.core.job_cache import Keeper
 from anna.core.scene import Scene, SceneContext
 from anna.core.self_play import Selves
 from anna.core.settings import RunSettings
-from anna.core.system.files import passing_log_dir
 from anna.core.system.machine import choose_device, limit_threads
 from anna.core.system.notices import ONCE
+from anna.core.system.scratch import passing_log_dir
 from anna.rl.lazy_torch import torch
 from anna.training.adapters.scenes import make_scene
 from anna.training.scenes.opponents import with_opponent

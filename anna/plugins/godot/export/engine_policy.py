@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from gymnasium import Space, spaces
@@ -16,7 +15,7 @@ from anna.godot.bridge.wire import Kind
 from anna.godot.engines import Engine, NoEngineError, find_engine
 from anna.godot.project import Project
 from anna.plugins.godot.pilot.source import PROJECT_FILES
-from anna.toolkit import passing_log_dir
+from anna.toolkit import ScratchFolder, passing_log_dir
 
 _EMPTY_SCENE = '[gd_scene format=2]\n\n[node name="Empty" type="Node"]\n'
 _PATIENCE = 300  # seconds, since a large network is slow in a script
@@ -53,8 +52,8 @@ def engine_of(major: int, godot_bin: str | None, *, window: bool = False) -> Eng
     if godot_bin and (named := find_engine(None, godot_bin)).major == major:
         return named
     try:
-        with TemporaryDirectory() as empty:
-            return find_engine(Project(Path(empty), major), None, window=window)
+        with ScratchFolder("project") as empty:
+            return find_engine(Project(empty, major), None, window=window)
     except NoEngineError as error:
         raise NoEngineError(error.cause, error.mend) from None  # hide the temporary folder's details
 
@@ -82,12 +81,12 @@ def engine_policy(
         "policy_seed": seed,
         "outputs": outputs,
     }
-    with TemporaryDirectory(prefix="anna-policy-") as scratch, passing_log_dir() as log_dir:
-        Path(scratch, "project.godot").write_text(PROJECT_FILES[engine.major])
-        Path(scratch, "empty.tscn").write_text(_EMPTY_SCENE)
+    with ScratchFolder("policy") as scratch, passing_log_dir() as log_dir:
+        (scratch / "project.godot").write_text(PROJECT_FILES[engine.major])
+        (scratch / "empty.tscn").write_text(_EMPTY_SCENE)
         launch = Launch(
             engine=engine,
-            project=Project(Path(scratch), engine.major),
+            project=Project(scratch, engine.major),
             scene="res://empty.tscn",
             log_dir=log_dir,
             connect_timeout=_PATIENCE,

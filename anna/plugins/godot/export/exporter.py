@@ -4,8 +4,6 @@ import json
 import logging
 from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -19,6 +17,7 @@ from anna.plugins.godot.export.folder import LAYOUTS, RECORD, folder_of, is_mark
 from anna.plugins.godot.export.model_script import PackedModel
 from anna.plugins.godot.export.nodes import GUESSED_ADAPTER, MAP, POLICY_ALONE, POLICY_SCRIPTS, ROUTE_SCRIPTS
 from anna.plugins.godot.kinds import KINDS, kind_of_model
+from anna.toolkit import ScratchFolder
 
 log = logging.getLogger(__name__)
 
@@ -113,11 +112,11 @@ def _try_out(
 ) -> list[ExportTrial]:
     checks = []
     for engine, files in scripts.items():
-        with TemporaryDirectory(prefix="anna-export-") as scratch:
+        with ScratchFolder("export") as scratch:
             for name, text in files.items():
-                Path(scratch, name).write_bytes(text)
+                (scratch / name).write_bytes(text)
             spaces = job.observation_space, job.action_space
-            with engine_policy(engine, Path(scratch, node.entry), *spaces, outputs=True) as policy:
+            with engine_policy(engine, scratch / node.entry, *spaces, outputs=True) as policy:
                 answers = policy.ask(obs)
         target = f"Godot {'.'.join(map(str, engine.numbers))}"
         seconds = float(np.median(answers.seconds))  # the median ignores pauses caused by other programs

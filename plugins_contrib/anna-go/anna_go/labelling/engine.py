@@ -6,14 +6,12 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from queue import SimpleQueue
-from tempfile import TemporaryDirectory
 from threading import Thread
 from typing import Any
 
 import anna
-from anna.toolkit import ONCE
+from anna.toolkit import ONCE, ScratchFolder
 from anna_go.child import Child
 from anna_go.labelling.analysis import Analysis, Query
 from anna_go.labelling.installation import Installation
@@ -43,15 +41,15 @@ class Engine:
         self._enough_waiting = 4 * _BATCH * threads
         self._ids = map(str, itertools.count())
         self._lines: SimpleQueue[bytes] = SimpleQueue()
-        self._folder = TemporaryDirectory(prefix="anna-katago-")
-        config, self._log = Path(self._folder.name, "analysis.cfg"), Path(self._folder.name, "stderr")
+        self._folder = ScratchFolder("katago")
+        config, self._log = self._folder.path / "analysis.cfg", self._folder.path / "stderr"
         config.write_text("".join(f"{key} = {value}\n" for key, value in _config(size, threads).items()))
         command = [katago.program, "analysis", "-config", str(config), "-model", str(katago.network)]
         try:
             with self._log.open("wb") as stderr:
                 self._child = Child(command, stderr)
         except OSError as error:
-            self._folder.cleanup()
+            self._folder.remove()
             raise anna.InputError(
                 f"Cannot run {katago.program}: {error.strerror}.",
                 "Name a build for this machine in KATAGO_BIN.",
@@ -62,7 +60,7 @@ class Engine:
     def close(self) -> None:
         self._child.close()
         self._reader.join()
-        self._folder.cleanup()
+        self._folder.remove()
 
     def analyse(self, queries: Iterable[Query]) -> Iterator[Answer]:
         """Yield the answers in order, sending only enough ahead to keep the engine busy."""

@@ -5,7 +5,7 @@ import re
 from contextlib import contextmanager
 
 from anna.core.registry import Registry
-from anna.core.system.files import passing_log_dir
+from anna.core.system.scratch import passing_log_dir
 from anna.godot.bridge.launch import display_flags, project_command
 from anna.godot.importing.job import run_job
 from anna.plugins.godot.export import playing

@@ -5,8 +5,6 @@ import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -31,6 +29,7 @@ from anna.plugins.godot.playtest.search.proofs import Proofs
 from anna.plugins.godot.playtest.search.search import game_count, search
 from anna.plugins.godot.playtest.search.verdicts import misses, suspects_of
 from anna.plugins.godot.playtest.settings import PlaytestSettings
+from anna.toolkit import ScratchFolder
 
 log = logging.getLogger(__name__)
 
@@ -117,10 +116,10 @@ class PlayerTest:
             agenda.take(each.run, None, 0, {}, is_lost=False)
         log.info("Playing as %s, with %s.", facts["player"], ", ".join(moves.all))
 
-        with TemporaryDirectory(prefix="anna-escort-") as scratch:
+        with ScratchFolder("escort") as scratch:
             escort = None
             if chart and survey:
-                script = chart.write_escort(Path(scratch), survey.network, games.launch.project)
+                script = chart.write_escort(scratch, survey.network, games.launch.project)
                 escort = {
                     "escort": script.as_posix(),
                     "buttons": {"jump": moves.jump, "sprint": moves.sprint},
