@@ -38,6 +38,11 @@ class ExportJob:
     extensions: Sequence[Any] = ()  # what the plugins returned from `anna_extensions`
     scene: Scene | None = None  # where the model was just played, now closed; None if no scene opened
 
+    @property
+    def action_offset(self) -> Any:
+        """What the game must add to the model's discrete actions, which count from 0: a number, or a list."""
+        return self.manifest.get("about", {}).get("action_offset", 0)
+
     def feed_forward(self) -> FeedForward:
         """The policy as plain arrays. Raises `MisfitError` if the policy has no such form."""
         if network := self.learner.feed_forward():

@@ -35,7 +35,7 @@ def export(job: ExportJob) -> Exported:
     about = {"version": VERSION, "layout": job.layout or "plain"} | {
         key: job.manifest[key] for key in _CARRIED
     }
-    content = layout.graph.to_bytes({"anna": json.dumps(about)})
+    content = layout.graph.to_bytes({"anna": json.dumps(about | {"action_offset": job.action_offset})})
     runs = find_spec("onnxruntime")
     is_folder = job.out.is_dir() or not (job.out.suffix or job.out.exists())
     return Exported(

@@ -9,7 +9,7 @@ from gymnasium import Space
 
 from anna.core.scene import Recording, SimpleScene
 from anna.training.adapters.filming import Filmed, draws_frames
-from anna.training.adapters.spaces import Actions, Observations
+from anna.training.adapters.spaces import Actions, Observations, conversions
 
 
 class CopiesScene(SimpleScene):
@@ -40,6 +40,7 @@ class CopiesScene(SimpleScene):
     def _describe(self, observations: Space, actions: Space, tick_limit: int | None) -> None:
         self._observations, self._actions = Observations(observations), Actions(actions)
         self.observation_space, self.action_space = self._observations.space, self._actions.space
+        self.about = conversions(self._observations, self._actions)
         self.episode_limit = math.ceil(tick_limit / self._repeat) if tick_limit else None
 
     def _success(self, flags: list[Any]) -> np.ndarray | None:

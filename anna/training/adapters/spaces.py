@@ -39,6 +39,7 @@ class Actions:
 
     def __init__(self, own: Space) -> None:
         self._own = own
+        self.offset = np.asarray(getattr(own, "start", 0))
         self.space: Space
         if isinstance(own, spaces.Discrete):
             self.space = spaces.Discrete(int(own.n))
@@ -56,7 +57,13 @@ class Actions:
 
     def for_env(self, actions: np.ndarray) -> np.ndarray:
         shaped = actions.reshape(len(actions), *self._own.shape or ())
-        return (shaped + getattr(self._own, "start", 0)).astype(self._own.dtype, copy=False)
+        return (shaped + self.offset).astype(self._own.dtype, copy=False)
+
+
+def conversions(observations: Observations, actions: Actions) -> dict[str, Any]:
+    """What anna converts between the environment and the model, as `Scene.about`. An export does neither."""
+    about: dict[str, Any] = {"action_offset": actions.offset.tolist()} if actions.offset.any() else {}
+    return about if observations.unchanged else about | {"flattens_observations": True}
 
 
 def _plain(space: Space) -> Space:

@@ -9,7 +9,7 @@ from gymnasium.vector.utils import iterate
 from anna.core.errors import InputError
 from anna.core.scene import Observation, Recording, SimpleScene, Step, map_arrays
 from anna.training.adapters.filming import Camera, draws_frames
-from anna.training.adapters.spaces import Actions, Observations
+from anna.training.adapters.spaces import Actions, Observations, conversions
 
 
 class VectorScene(SimpleScene):
@@ -32,6 +32,7 @@ class VectorScene(SimpleScene):
         if self._mode is AutoresetMode.NEXT_STEP and isinstance(env, SyncVectorEnv | AsyncVectorEnv):
             self._mode = AutoresetMode.DISABLED  # a reset by mask pre-empts their own autoreset
         self.observation_space, self.action_space = self._observations.space, self._actions.space
+        self.about = conversions(self._observations, self._actions)
         self.games = env.num_envs
         self.episode_limit = env.spec.max_episode_steps if env.spec else None
         self.shows_window = env.render_mode == "human"

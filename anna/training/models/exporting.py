@@ -1,5 +1,6 @@
 """`anna export`: converting a model to another format, and writing it only if it still acts the same."""
 
+import logging
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -10,12 +11,15 @@ from anna.core.config import Request
 from anna.core.discovery.loading import load_object
 from anna.core.errors import InputError, RunError, unknown_name
 from anna.core.exports.export import Exported, ExportJob
+from anna.core.spaces import describe_space
 from anna.core.system.files import atomic_write
 from anna.training.models.agreement import Agreement, compare
 from anna.training.models.model import Model, with_model
 from anna.training.models.named import find_model
 from anna.training.models.packed import PackedFile
 from anna.training.models.rehearsal import rehearse
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +32,7 @@ class ExportResult:
     recorded_on: str | None  # the scene of the checks' observations; None if they were random
     unchecked: str
     usage: str
+    action_offset: Any = 0  # see `ExportJob.action_offset`
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -39,6 +44,7 @@ class ExportResult:
             "checks": [asdict(check) for check in self.checks],
             "recorded_on": self.recorded_on,
             "unchecked": self.unchecked or None,
+            "action_offset": self.action_offset,
         }
 
 
@@ -90,6 +96,7 @@ def export(
         if not check.holds:
             raise _mismatch(check)
     _write(exported)
+    _warn_of_conversions(job)
     return ExportResult(
         model=file.location,
         format=name,
@@ -99,7 +106,22 @@ def export(
         recorded_on=observed()[1] if checks else None,
         unchecked=exported.unchecked or ("" if checks else f"The format {name} cannot run its files."),
         usage=exported.usage,
+        action_offset=job.action_offset,
     )
+
+
+def _warn_of_conversions(job: ExportJob) -> None:
+    if job.action_offset:
+        log.warning(
+            "The export counts actions from 0, and the environment from %s. Add that offset to each action.",
+            job.action_offset,
+        )
+    if job.manifest["about"].get("flattens_observations"):
+        log.warning(
+            "The export takes %s, not the environment's own observations. "
+            "Convert them as gymnasium.spaces.flatten does.",
+            describe_space(job.observation_space),
+        )
 
 
 def _check_room(exported: Exported) -> None:

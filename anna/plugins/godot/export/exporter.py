@@ -92,6 +92,7 @@ def _model_script(job: ExportJob, node: ExportNode) -> str:
         "ACTION_REPEAT": job.manifest["action_repeat"],
         "TICK_RATE": job.manifest["tick_rate"],
         "SAMPLE": job.manifest["sample_actions"],
+        **({"ACTION_OFFSET": job.action_offset} if job.action_offset else {}),
     }
     return packed.script({**trained, **node.constants(job)})
 
