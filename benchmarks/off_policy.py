@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 
 from anna.core.system.machine import usable_cores
 from anna.rl.replay.steps import Replay
-from anna.training.runs.monitor import RECENT_EPISODES
 from benchmarks.measure import RESULTS, SEEDS, Bench, Measured
 from benchmarks.sb3_off_policy import DQN_WARM_UP
 
@@ -100,14 +99,13 @@ def draw_pong(run_dir: Path, score: float, path: Path) -> None:
 
 
 def _games(rows: list[dict[str, float]]) -> tuple[np.ndarray, np.ndarray]:
-    """When each game ended and its score, from the log's running means. Games that end together share one."""
+    """When each game ended and its score, from the log's running sums. Games that end together share one."""
     steps: list[float] = []
     scores: list[float] = []
     for row in rows:
         count = int(row["episode/count"])
         if new := count - len(scores):
-            first = max(0, count - RECENT_EPISODES)
-            scores += [(row["episode/return"] * (count - first) - sum(scores[first:])) / new] * new
+            scores += [(row["episode/return_sum"] - sum(scores)) / new] * new
             steps += [row["steps"]] * new
     return np.array(steps), np.array(scores)
 

@@ -16,6 +16,7 @@ class Progress:
     time_shares: Mapping[str, float]  # the fractions of time spent in "scene", "inference" and "learning"
     episode_means: Mapping[str, float]  # over recent episodes: "return", "length", success, scene metrics
     learner_metrics: Mapping[str, float]
+    return_sum: float = 0.0  # of all `episodes`
 
     @property
     def scalars(self) -> dict[str, float]:
@@ -25,6 +26,7 @@ class Progress:
             "time/steps_per_second": self.steps_per_second,
             **{f"time/{name}_share": share for name, share in self.time_shares.items()},
             "episode/count": self.episodes,
+            "episode/return_sum": self.return_sum,
             **{f"episode/{name}": mean for name, mean in self.episode_means.items()},
             **{name if "/" in name else f"learner/{name}": v for name, v in self.learner_metrics.items()},
         }

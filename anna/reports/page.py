@@ -23,7 +23,7 @@ _MAIN_METRICS = {
     "episode/length": "Episode length",
     "time/steps_per_second": "Steps a second",
 }
-_UNCHARTED = ("time/", "episode/count")
+_UNCHARTED = ("time/", "episode/count", "episode/return_sum")
 VARIABLE = re.compile(r"(stages\.\d+\.)?environment\.")
 
 

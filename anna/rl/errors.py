@@ -7,5 +7,5 @@ class NotFiniteError(RunError):
     def __init__(self) -> None:
         super().__init__(
             "Training met a number that is not finite.",
-            "Check the scene's observations and rewards for NaN or infinity, or lower the learning rate.",
+            "Lower the learning rate, or scale down observations and rewards that are very large.",
         )

@@ -11,7 +11,7 @@ from anna.core.scene import Observation, Scene, Step
 from anna.core.specs import Finding
 from anna.testing.faults import BreachError
 from anna.training.evaluation.baselines import RandomPolicy
-from anna.training.evaluation.episodes import DEFAULT_MAX_STEPS
+from anna.training.runs.tally import DEFAULT_MAX_STEPS
 from anna.training.scenes.step_checks import difference, misfit
 
 _ENOUGH_EPISODES = 16

@@ -205,7 +205,7 @@ class Course:
         return stream_seed(self.round_seed, Stream.TRAIN, part=self.steps)
 
     def _confirm_success(self, config: Config, scene: Scene) -> None:
-        """Pass the stage if fresh episodes meet `until_success`. Training's own success rate is biased."""
+        """Pass the stage if fresh episodes meet `until_success`. Training's own come from older weights."""
         success = Evaluator(self.model, config.run, scene, _CONFIRMING_EPISODES).play(Stream.SELECT).success
         if success is not None and success.mean() >= (config.run.until_success or 1):
             log.info("%s is passed: %.0f%% of episodes succeed.", config.scene.name, 100 * success.mean())

@@ -24,7 +24,7 @@ EPISODES = 64, 512  # as many as the scene plays at once, within these bounds
 
 
 class PlateauWatch:
-    """Judges by the same held-out episodes each time. Training's own success rate favours short episodes."""
+    """Judges by the same held-out episodes each time. Training's own differ, and include exploration."""
 
     def __init__(self, model: Model, run: RunSettings, scene: Scene, best: Path) -> None:
         self._state, self._model, self._best = model.position.plateau, model, best

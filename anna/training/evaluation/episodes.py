@@ -7,9 +7,7 @@ import numpy as np
 from anna.core.learner import Policy
 from anna.core.scene import Episodes, Scene
 from anna.training.runs.restarts import with_restarts
-from anna.training.runs.tally import Tally, join_episodes
-
-DEFAULT_MAX_STEPS = 10_000  # for a scene that declares no limit, and may never end
+from anna.training.runs.tally import DEFAULT_MAX_STEPS, Tally, join_episodes
 
 OnActions = Callable[[np.ndarray], None]  # gets each step's actions of living agents in unfinished episodes
 

@@ -192,7 +192,7 @@ class Model:
         if not all_finite([self.learner.weights(), state]):
             raise RunError(
                 "Training diverged: the weights are not finite. Earlier checkpoints and models are intact.",
-                "Lower the learning rate, and check the scene's rewards and observations for NaN.",
+                "Lower the learning rate, or scale down observations and rewards that are very large.",
             )
 
     def to_bytes(self) -> bytes:

@@ -1,15 +1,19 @@
-"""A scene wrapper for training, which counts episodes and measures the time spent in the scene."""
+"""A scene wrapper for training, which counts episodes, checks steps and times the scene."""
 
-from collections import deque
 from time import perf_counter
 
 import numpy as np
 
+from anna.core.errors import RunError
 from anna.core.learner import Policy
 from anna.core.scene import Episodes, Scene, SceneWrapper, Step
-from anna.training.runs.tally import Tally, episode_means, join_episodes
+from anna.training.runs.recent import RecentEpisodes
+from anna.training.runs.tally import DEFAULT_MAX_STEPS, Tally
+from anna.training.scenes.step_checks import unlearnable
 
-RECENT_EPISODES = 200
+
+class SceneNumberError(RunError):
+    """A scene gave NaN or infinity. The cause is a phrase that names the value."""
 
 
 class Monitor(SceneWrapper):
@@ -19,18 +23,23 @@ class Monitor(SceneWrapper):
         super().__init__(scene)
         self.seconds = 0.0  # spent waiting for the scene
         self.episodes = 0
+        self.return_sum = 0.0
         self.first_step_at: float | None = None
         self._tally = Tally(self.games, len(self.teams))
-        self._recent: deque[Episodes] = deque()
-        self._recent_count = 0
+        self._recent = RecentEpisodes(self.games)
+        self._means: dict[str, float] = {}
+        self._alive = np.ones(self.rows, bool)
 
     @property
     def unwrapped(self) -> Scene:
         return self._scene.unwrapped
 
     def reset(self, seed: int) -> Step:
-        self._tally = Tally(self.games, len(self.teams))
-        return self._scene.reset(seed)
+        self.recent_means()  # these stand until the new episodes can replace them
+        self._tally, self._recent = Tally(self.games, len(self.teams)), RecentEpisodes(self.games)
+        first = self._scene.reset(seed)
+        self._check(first, 0)
+        return first
 
     def step(self, actions: np.ndarray) -> Step:
         began = self._begin()
@@ -43,7 +52,7 @@ class Monitor(SceneWrapper):
 
     def receive(self, group: int) -> Step:
         began = perf_counter()
-        return self._count(self._scene.receive(group), group * self.games // self.group_count, began)
+        return self._count(self._scene.receive(group), group, began)
 
     def retire(self, games: np.ndarray) -> None:
         self._scene.retire(games)
@@ -52,7 +61,16 @@ class Monitor(SceneWrapper):
         return self._scene.evaluate(policy, episodes, seed, max_steps)
 
     def recent_means(self) -> dict[str, float]:
-        return episode_means(join_episodes(self._recent), self.success_name) if self._recent else {}
+        """The means of recent episodes. There are none until every copy of the game has finished one."""
+        may_end = self._tally.lengths <= (self.episode_limit or DEFAULT_MAX_STEPS)
+        if not (self._recent.unheard & may_end).any():
+            self._means = self._recent.means(self.success_name)
+        return self._means
+
+    def assured_success(self) -> float:
+        """The recent success rate, if every copy that is still in its first episode should fail it."""
+        heard = 1 - float(self._recent.unheard.mean())
+        return heard * self._recent.means(self.success_name).get(self.success_name, 0)
 
     def _begin(self) -> float:
         now = perf_counter()
@@ -60,13 +78,21 @@ class Monitor(SceneWrapper):
             self.first_step_at = now
         return now
 
-    def _count(self, step: Step, first_game: int, began: float) -> Step:
+    def _count(self, step: Step, group: int, began: float) -> Step:
+        first_game = group * self.games // self.group_count
+        self._check(step, first_game * len(self.teams))
         self._tally.add(step, first_game)
         if len(ended := step.ended.nonzero()[0]):
-            self._recent.append(self._tally.finish(step, ended, first_game))
+            episodes = self._tally.finish(step, ended, first_game)
+            self._recent.add(episodes, ended + first_game)
             self.episodes += len(ended)
-            self._recent_count += len(ended)
-            while self._recent_count - len(self._recent[0].returns) >= RECENT_EPISODES:
-                self._recent_count -= len(self._recent.popleft().returns)
+            self.return_sum += float(episodes.returns.sum())
         self.seconds += perf_counter() - began
         return step
+
+    def _check(self, step: Step, first_row: int) -> None:
+        """Refuse NaN and infinity before they reach the weights or a replay buffer, which are then saved."""
+        acted = self._alive[first_row : first_row + len(step.reward)]
+        if fault := unlearnable(step, acted, first_row):
+            raise SceneNumberError(fault)
+        acted[:] = True if step.alive is None else step.alive

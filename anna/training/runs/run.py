@@ -72,6 +72,7 @@ class TrainingRun:
             seconds=self.seconds,
             steps_per_second=(self.steps - self._first_steps) / self.seconds if self.seconds else 0.0,
             episodes=self.scene.episodes,
+            return_sum=self.scene.return_sum,
             time_shares={name: seconds / whole if whole else 0.0 for name, seconds in spent.items()},
             episode_means=self.scene.recent_means(),
             learner_metrics={name: float(value) for name, value in self.metrics.items()},
@@ -102,8 +103,7 @@ class StageRun(TrainingRun):
         self._out_of_time = monotonic() >= self._deadline
         if self._success_target and self.steps >= self._look_at and self.remaining:
             self._look_at = self.steps + self.stage_steps // 100
-            success = self.scene.recent_means().get(self.scene.success_name, 0)
-            self.seems_to_succeed = success >= self._success_target
+            self.seems_to_succeed = self.scene.assured_success() >= self._success_target
         super().tick(steps, metrics)
 
     def pause_at(self, until: int, seed: int, judged: Mapping[str, float]) -> None:

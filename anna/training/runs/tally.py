@@ -6,6 +6,8 @@ import numpy as np
 
 from anna.core.scene import Episodes, Step
 
+DEFAULT_MAX_STEPS = 10_000  # for a scene that declares no limit, and may never end
+
 
 class Tally:
     """Accumulates the return and length of the current episode in each environment copy of a batch."""
@@ -13,13 +15,13 @@ class Tally:
     def __init__(self, games: int, agents: int) -> None:
         self._agents = agents
         self._returns = np.zeros(games * agents)
-        self._lengths = np.zeros(games, np.int64)
+        self.lengths = np.zeros(games, np.int64)
 
     def add(self, step: Step, first_game: int = 0) -> None:
         """Add a step's rewards. The step covers the whole batch, or the copies from `first_game` on."""
         first_row = first_game * self._agents
         self._returns[first_row : first_row + len(step.reward)] += step.reward
-        self._lengths[first_game : first_game + len(step.reward) // self._agents] += 1
+        self.lengths[first_game : first_game + len(step.reward) // self._agents] += 1
 
     def finish(self, step: Step, games: np.ndarray, first_game: int = 0) -> Episodes:
         """End and return the episodes at the indices `games` of `step`. Unfinished ones count as failed."""
@@ -27,7 +29,7 @@ class Tally:
         by_game = self._returns.reshape(-1, self._agents)
         episodes = Episodes(
             returns=by_game[places].mean(axis=1),
-            lengths=self._lengths[places],
+            lengths=self.lengths[places],
             success=None if step.success is None else np.logical_and(step.success[games], ended),
             metrics={  # metrics named _* are running totals, valid for a cut episode too
                 name: np.where(ended | name.startswith("_"), values[games], np.nan)
@@ -35,7 +37,7 @@ class Tally:
             },
         )
         by_game[places] = 0
-        self._lengths[places] = 0
+        self.lengths[places] = 0
         return episodes
 
 

@@ -13,6 +13,7 @@ from anna.core.seeds import Stream, stream_seed
 from anna.rl.lazy_torch import torch
 from anna.training.models.model import Model
 from anna.training.runs.interrupts import deferred_signals, stop_on_signals
+from anna.training.runs.monitor import SceneNumberError
 from anna.training.runs.restarts import Restarts
 from anna.training.runs.run import TrainingRun
 from anna.training.runs.run_folder import RunFolder
@@ -74,6 +75,11 @@ class Trainer:
         while True:
             try:
                 return self.model.learner.learn(run.scene, run)
+            except SceneNumberError as error:
+                raise RunError(
+                    f"After {run.steps:,} steps, the scene gave a number that is not finite: {error.cause}.",
+                    "Correct the scene, so that it never gives NaN or infinity.",
+                ) from error
             except SceneLostError as error:
                 if signalled.is_set():
                     raise

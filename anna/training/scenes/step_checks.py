@@ -34,6 +34,24 @@ def not_finite(step: Step) -> str:
     return ""
 
 
+def unlearnable(step: Step, acted: np.ndarray | None, first_row: int) -> str:
+    """As `not_finite`, but only among the values that a learner uses. `acted` is the last step's `alive`."""
+    counted = {
+        "observation": (step.obs, step.alive),
+        "reward": (step.reward, acted),
+        "last observation": (step.final_obs, step.truncated),
+        "state": (step.state, None),
+    }
+    for part, (value, rows) in counted.items():
+        for name, array in _leaves(part, value):
+            if array.dtype.kind == "f" and not (finite := np.isfinite(array)).all():
+                if rows is not None:
+                    finite[~np.asarray(rows, bool)] = True
+                if not finite.all():
+                    return _first(name, array, ~finite, first_row)
+    return ""
+
+
 def difference(first: Step, second: Step) -> str:
     """Name the first array, such as "reward", that differs between two steps, or return "" if none does."""
     others = _arrays(second)
@@ -80,6 +98,6 @@ def _leaves(name: str, value: Observation | None) -> Iterator[tuple[str, np.ndar
         yield name, np.asarray(value)
 
 
-def _first(name: str, array: np.ndarray, marked: np.ndarray) -> str:
+def _first(name: str, array: np.ndarray, marked: np.ndarray, first_row: int = 0) -> str:
     row, *within = np.argwhere(np.atleast_1d(marked))[0].tolist()
-    return f"{name}{within or ''} of row {row} is {np.atleast_1d(array)[row, *within]:g}"
+    return f"{name}{within or ''} of row {first_row + row} is {np.atleast_1d(array)[row, *within]:g}"
