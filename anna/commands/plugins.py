@@ -1,6 +1,5 @@
 import logging
 import os
-import shlex
 import sys
 import threading
 import time
@@ -17,6 +16,7 @@ from anna.console.terminal import Terminal, plain_table
 from anna.core.config import Request
 from anna.core.errors import unknown_name
 from anna.core.registry import Registry
+from anna.core.system.shell import shell_line
 from anna.scaffold import NewPlugin
 from anna.testing import STEPS
 
@@ -99,7 +99,7 @@ def new(
     shown = short_path(folder)
     place = shown if Path(shown).is_absolute() else f".{os.sep}{shown}"  # pip looks a bare name up online
     terminal.say("Wrote ", (shown, "bold"), ". Next:")
-    terminal.say("  ", shlex.join([sys.executable, "-m", "pip", "install", "--editable", place]))
+    terminal.say("  ", shell_line([sys.executable, "-m", "pip", "install", "--editable", place]))
     terminal.say(f"  anna plugins check {plugin.name}")
     terminal.say(f"  anna train --scene {plugin.name}")
 

@@ -1,4 +1,3 @@
-import shlex
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -21,6 +20,7 @@ from anna.console.plugin_flags import INSTALLED
 from anna.console.terminal import Terminal, plain_table
 from anna.core.config import Request
 from anna.core.sections import parse_assignment
+from anna.core.system.shell import shell_line
 from anna.sweeps.search.space import as_text
 from anna.sweeps.settings import SweepSettings
 
@@ -149,8 +149,8 @@ def _show_result(terminal: Terminal, result: "SweepResult") -> None:
         terminal.say((comparison.sentence, "bold" if comparison.verdict == "better" else "bold yellow"))
         terminal.say("Profile: ", (profile := short_path(result.profile), "bold"))
         if comparison.verdict == "better":
-            terminal.say("Next:    ", shlex.join(["anna", record.job.command, "--profile", profile]))
-    terminal.say("Report:  ", shlex.join(["anna", "report", short_path(result.sweep_dir)]))
+            terminal.say("Next:    ", shell_line(["anna", record.job.command, "--profile", profile]))
+    terminal.say("Report:  ", shell_line(["anna", "report", short_path(result.sweep_dir)]))
 
 
 def _spread(spread: "Estimate") -> str:

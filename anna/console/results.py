@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from anna.console.figures import counted, duration, score_table, short_path
 from anna.console.terminal import Terminal, plain_table
+from anna.core.system.shell import shell_line
 
 if TYPE_CHECKING:
     from anna.training.courses.plan import Plan
@@ -64,7 +64,7 @@ def show_result(terminal: Terminal, result: TrainResult) -> None:
         terminal.say(("The time limit ended the run. ", "bold yellow"), "--resume continues the run.")
     terminal.say("Model: ", (short_path(result.model), "bold"))
     terminal.say("Run:   ", short_path(result.run_dir))
-    terminal.say("Next:  ", shlex.join(["anna", "eval", "--model", short_path(result.model)]))
+    terminal.say("Next:  ", shell_line(["anna", "eval", "--model", short_path(result.model)]))
 
 
 def _short_scene(name: str) -> str:

@@ -1,7 +1,6 @@
 """Plans a sweep. Planning validates the input, but starts no training and writes no file."""
 
 import logging
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from anna.core.configuration.programs import program_variables
 from anna.core.errors import InputError
 from anna.core.registry import Registry
 from anna.core.system.machine import free_memory
+from anna.core.system.shell import shell_line
 from anna.sweeps.folder import SWEEPS_DIR, SweepFolder
 from anna.sweeps.record import SweepRecord
 from anna.sweeps.search.starting import common_start, key_that_needs_scratch
@@ -60,7 +60,7 @@ class SweepPlan:
     @property
     def resume_command(self) -> str:
         cluster = ["--ray", self.ray] if self.ray else []
-        return shlex.join(["anna", "sweep", "--resume", "--sweep-dir", str(self.folder.path), *cluster])
+        return shell_line(["anna", "sweep", "--resume", "--sweep-dir", str(self.folder.path), *cluster])
 
 
 def plan_sweep(request: Request, options: SweepOptions) -> SweepPlan:

@@ -4,6 +4,7 @@ from anna.core.errors import unknown_name
 from anna.core.system.files import drop_torn_line, write_json
 from anna.core.system.notices import ONCE, report_progress
 from anna.core.system.scratch import ScratchFolder, passing_log_dir
+from anna.core.system.shell import shell_line
 
 __all__ = [
     "ONCE",
@@ -11,6 +12,7 @@ __all__ = [
     "drop_torn_line",
     "passing_log_dir",
     "report_progress",
+    "shell_line",
     "unknown_name",
     "write_json",
 ]

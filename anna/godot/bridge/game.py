@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from anna.core.errors import InputError
+from anna.core.system.shell import shell_line
 from anna.godot.bridge.connecting import connect
-from anna.godot.bridge.launch import Launch, shell_line
+from anna.godot.bridge.launch import Launch
 from anna.godot.bridge.output import OutputWatcher, load_failure
 from anna.godot.bridge.peer import Peer, listen
 from anna.godot.bridge.wire import PROTOCOL_VERSION, Wire

@@ -1,9 +1,6 @@
 """What to start a game with, and the command line that does it."""
 
-import shlex
-import subprocess
-import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,10 +75,3 @@ def without_stray_logs(project: Project | None) -> Iterator[None]:
                 for log in folder.glob("godot*.log"):
                     log.unlink()
                 folder.rmdir()
-
-
-def shell_line(command: Sequence[str], env: Mapping[str, str] | None = None) -> str:
-    assignments = [f"{name}={value}" for name, value in (env or {}).items()]
-    if sys.platform == "win32":
-        return " && ".join([*(f'set "{each}"' for each in assignments), subprocess.list2cmdline(command)])
-    return shlex.join([*assignments, *command])

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from anna.core.system.scratch import ScratchFolder
-from anna.godot.bridge.launch import shell_line
+from anna.core.system.shell import shell_line
 from anna.godot.process import GameProcess, plain_text
 
 _DONE = "[anna] done"  # anna's scripts print this, since the engine may crash on its way out

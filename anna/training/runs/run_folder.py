@@ -5,7 +5,6 @@ import logging
 import os
 import platform
 import secrets
-import shlex
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -19,6 +18,7 @@ from anna.core.config import Config
 from anna.core.errors import InputError, InterruptError
 from anna.core.system.files import unique_folder_name, write_json
 from anna.core.system.locks import locked_folder
+from anna.core.system.shell import shell_line
 from anna.training.models.model import Model
 from anna.training.models.model_file import Manifest, ModelFile, keep_previous, read_model, writing_model
 from anna.training.runs.provenance import git_state, package_versions
@@ -104,7 +104,7 @@ class RunFolder:
         return next(iter([*self.path.glob("rounds/r*.zip"), *self.checkpoints[::-1]]), None)
 
     def resume_command(self) -> str:
-        return shlex.join(["anna", self.read_record()["job"], "--resume", "--run-dir", str(self.path)])
+        return shell_line(["anna", self.read_record()["job"], "--resume", "--run-dir", str(self.path)])
 
     @contextmanager
     def occupied(

@@ -4,6 +4,7 @@ import shlex
 import sys
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -12,6 +13,7 @@ import anna
 from anna_go.child import find_engine
 from anna_go.game_log import read_games
 from anna_go.labelling.installation import find_katago
+from anna_go.players import open_player
 from benchmarks.go_soak import soak_with_kills
 
 
@@ -81,6 +83,14 @@ def test_an_engine_that_fails_is_reported_and_ended(go, script, flags, error):
     report = go(f"harden --foreground --max-games 1 --json --white random {flags} --black", engine).json
     assert error in report["last_error"]
     assert set(psutil.Process().children()) <= before
+
+
+def test_an_engines_windows_path_keeps_its_backslashes(monkeypatch):
+    monkeypatch.setattr("anna_go.players.sys", SimpleNamespace(platform="win32"))
+    for written in (r"C:\katago#2\katago.exe", r'"C:\my engines\katago.exe"'):
+        with pytest.raises(anna.InputError) as refusal:
+            open_player(f"gtp:{written} gtp")
+        assert refusal.value.cause.startswith(written.strip('"') + " is not")
 
 
 def test_gnu_go_leaves_no_dead_stones(go, gnugo):

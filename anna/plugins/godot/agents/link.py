@@ -9,12 +9,13 @@ from typing import Any
 from anna import InputError, RunError
 from anna.godot.bridge.connecting import connect
 from anna.godot.bridge.editor_handshake import editor_handshake
-from anna.godot.bridge.launch import BaseLaunch, shell_line
+from anna.godot.bridge.launch import BaseLaunch
 from anna.godot.bridge.peer import Peer, listen
 from anna.godot.bridge.wire import Kind, ProtocolError, Wire
 from anna.plugins.godot.agents import faults
 from anna.plugins.godot.agents.agent_spec import AgentSpec
 from anna.plugins.godot.agents.frames import Frames, Outcome
+from anna.toolkit import shell_line
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from anna import Finding, InputError, SceneContext, Spread
 from anna.godot.bridge.characters import Character, Gait, JoinedPilots, start_character_games
-from anna.godot.bridge.launch import Launch, shell_line
+from anna.godot.bridge.launch import Launch
 from anna.godot.bridge.pilots import GodotPilots
 from anna.godot.engines import Engine
 from anna.godot.projects.scene_text import SceneReader
@@ -33,7 +33,7 @@ from anna.plugins.godot.pilot.choices import chosen_pilot, without_measures
 from anna.plugins.godot.pilot.scene import LevelScene
 from anna.plugins.godot.pilot.source import LEVELS, LevelSource
 from anna.plugins.godot.preimport.steps import Preimport
-from anna.toolkit import ONCE
+from anna.toolkit import ONCE, shell_line
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from anna.console.figures import counted, short_path
 from anna.console.flags import Flag
 from anna.console.options import command
 from anna.console.terminal import Terminal
-from anna.godot.bridge.launch import shell_line
+from anna.toolkit import shell_line
 
 _FLAGS = (
     Flag(

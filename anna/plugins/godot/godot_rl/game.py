@@ -9,12 +9,12 @@ from typing import Any, Self
 
 from anna import FaultySceneError, InputError, RunError
 from anna.godot.bridge.connecting import connect
-from anna.godot.bridge.launch import BaseLaunch, shell_line
+from anna.godot.bridge.launch import BaseLaunch
 from anna.godot.bridge.peer import LAST_PORT, Peer, listen
 from anna.godot.bridge.wire import ProtocolError, Wire
 from anna.godot.project import Project
 from anna.plugins.godot.godot_rl.wire import SyncWire
-from anna.toolkit import ONCE
+from anna.toolkit import ONCE, shell_line
 
 log = logging.getLogger(__name__)
 

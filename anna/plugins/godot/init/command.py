@@ -12,11 +12,11 @@ from anna import InputError, atomic_write
 from anna.console.figures import short_path
 from anna.console.options import command
 from anna.console.terminal import Terminal
-from anna.godot.bridge.launch import shell_line
 from anna.godot.project import PROJECT_FILE, Project, find_project
 from anna.godot.projects.addon_files import FOLDER, has_agent
 from anna.plugins.godot.init.addon import Change, install_addon
 from anna.plugins.godot.init.project_file import add_autoload, check_autoload_is_free
+from anna.toolkit import shell_line
 from anna.toolkit.settings import SETTINGS_FILE, SETTINGS_VERSION
 
 log = logging.getLogger(__name__)
@@ -131,7 +131,9 @@ def _write_new(path: Path, text: str) -> dict[Path, Change]:
 def _next_steps(project: Project, character: str | None, changes: dict[Path, Change]) -> list[str]:
     is_unset = character and changes[project.root / SETTINGS_FILE] == "kept"
     flags = ["--character", character] if character and is_unset else []
-    moves = [] if Path.cwd().resolve() == project.root.resolve() else [["cd", str(project.root)]]
+    here, root = Path.cwd().resolve(), project.root.resolve()
+    go_to = "cd" if here.drive == root.drive else "pushd"  # in cmd.exe, cd stays on its drive
+    moves = [] if here == root else [[go_to, str(project.root)]]
     watch = ["anna", "eval", "--model", "agents/models/anna_ppo.zip", "--watch"]
     return [
         shell_line(step) for step in (*moves, ["anna", "smoke", *flags], ["anna", "train", *flags], watch)

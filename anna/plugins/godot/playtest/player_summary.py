@@ -1,6 +1,5 @@
 """Prints in the terminal what the level's own player did in a playtest."""
 
-import shlex
 from collections import Counter
 
 from rich.table import Table
@@ -14,6 +13,7 @@ from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.folder import FINDINGS_FILE
 from anna.plugins.godot.playtest.result import PlaytestResult
 from anna.plugins.godot.playtest.search.outcome import Outcome
+from anna.toolkit import shell_line
 
 _MOST_OF_A_KIND = 8
 
@@ -47,7 +47,7 @@ def show_outcome(terminal: Terminal, result: PlaytestResult, outcome: Outcome) -
     terminal.say("Report:   ", (short_path(result.report), "bold"))
     terminal.say("Findings: ", short_path(result.folder / FINDINGS_FILE))
     if tape := next((each.tape_file for each in result.new_faults if each.tape_file), outcome.tour_file):
-        terminal.say("Watch:    ", shlex.join(["anna", "replay", short_path(tape), "--watch"]))
+        terminal.say("Watch:    ", shell_line(["anna", "replay", short_path(tape), "--watch"]))
 
 
 def _effort(outcome: Outcome) -> str:

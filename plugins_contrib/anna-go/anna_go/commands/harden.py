@@ -1,6 +1,5 @@
 """`anna go harden` and `anna go stop`."""
 
-import shlex
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +9,7 @@ import typer
 import anna
 from anna.console.options import command
 from anna.console.terminal import Terminal
+from anna.toolkit import shell_line
 from anna_go.board import Board, Side
 from anna_go.commands import options
 from anna_go.commands.options import HOST, LIMITS, PORT
@@ -87,7 +87,8 @@ def harden(
     terminal.report = {"pid": pid, "out_dir": folder}
     terminal.say(f"The soak runs in the background, as process {pid}.")
     terminal.say(f"Status: {out_dir / STATUS_FILE}")
-    terminal.say("Stop:   anna go stop", f" --out-dir {shlex.quote(str(out_dir))}" * (out_dir != _OUT_DIR))
+    where = [] if out_dir == _OUT_DIR else ["--out-dir", str(out_dir)]
+    terminal.say("Stop:   ", shell_line(["anna", "go", "stop", *where]))
 
 
 @command()

@@ -3,6 +3,7 @@
 import random
 import shlex
 import shutil
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -51,9 +52,13 @@ def _gnugo(level: str, seed: int | None) -> list[str]:
 
 
 def _command(line: str) -> list[str]:
-    hint = "Give a program and its arguments, as in 'gtp:gnugo --mode gtp'."
+    hint = 'Give a program and its arguments, as in "gtp:gnugo --mode gtp".'
+    words = shlex.shlex(line, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if sys.platform == "win32":
+        words.escape = ""  # a backslash separates folders
     try:
-        program, *arguments = shlex.split(line)
+        program, *arguments = words
     except ValueError:
         raise anna.InputError(f"'{line}' is not a command.", hint) from None
     if shutil.which(program) is None:

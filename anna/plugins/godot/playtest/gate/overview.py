@@ -1,6 +1,5 @@
 """Prints a whole call: each level as it ends, then a line for each, and the baseline that was written."""
 
-import shlex
 from collections.abc import Mapping
 
 from rich.text import Text
@@ -14,6 +13,7 @@ from anna.plugins.godot.playtest.gate.levels import Wanted
 from anna.plugins.godot.playtest.gate.record import LevelRecord
 from anna.plugins.godot.playtest.gate.verdict import Verdict
 from anna.plugins.godot.playtest.summary import show
+from anna.toolkit import shell_line
 
 
 def play_and_show(terminal: Terminal, batch: Batch, level: Wanted) -> None:
@@ -52,7 +52,7 @@ def show_accepted(terminal: Terminal, batch: Batch, records: Mapping[str, LevelR
     path = short_path(batch.baseline)
     terminal.say()
     terminal.say("Wrote ", (path, "bold"), f": {tapes} and {findings} of {_counted(len(records), 'level')}.")
-    terminal.say("Commit it, and check with: ", shlex.join(["anna", "playtest", "--baseline", path]))
+    terminal.say("Commit it, and check with: ", shell_line(["anna", "playtest", "--baseline", path]))
 
 
 def _word(verdict: Verdict, batch: Batch) -> Text:

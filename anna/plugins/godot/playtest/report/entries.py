@@ -1,6 +1,5 @@
 """What a reader can choose on the page, in words: the findings, the tour and the objectives."""
 
-import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from anna.nav.levels.view import View
 from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.result import PlaytestResult
 from anna.plugins.godot.playtest.search.outcome import Objective
+from anna.toolkit import shell_line
 
 _EVIDENCE = {
     "tape": "A tape showed it again in a fresh game, so it is confirmed.",
@@ -49,7 +49,7 @@ class Entry:
         if not self.tape_file:
             return ""
         path = short_path(self.tape_file)
-        return shlex.join(["anna", "replay", f"./{path}" if path.startswith("-") else path, "--watch"])
+        return shell_line(["anna", "replay", f"./{path}" if path.startswith("-") else path, "--watch"])
 
 
 def finding_entries(result: PlaytestResult) -> list[Entry]:
