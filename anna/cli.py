@@ -17,6 +17,7 @@ from typer.core import TyperCommand, TyperGroup
 import anna
 from anna.commands import COMMANDS
 from anna.console.events import asks_for_events
+from anna.console.pipes import outlive_readers
 from anna.console.terminal import Terminal, stderr_as_events
 from anna.core.discovery.loading import load_object
 from anna.core.errors import AnnaError, InputError, InterruptError, RunError
@@ -82,6 +83,7 @@ def build_command(registry: Registry) -> Any:
 def main(args: Sequence[str] | None = None, registry: Registry | None = None) -> int:
     if args is None:  # run as a program, not called from Python
         _reduce_garbage_collection()
+        outlive_readers()
     args = sys.argv[1:] if args is None else list(args)
     with stderr_as_events() if asks_for_events(args) else nullcontext():
         return _run(args, Terminal(registry or Registry(run_files=not _only_asks_for_help(args))))
