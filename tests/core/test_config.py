@@ -177,3 +177,27 @@ def test_a_profile_may_be_a_file_whose_paths_start_from_it():
     assert (config.run.timesteps, config.scene_settings.notes) == (7, Path("best/notes.txt").absolute())
     with pytest.raises(InputError, match=r"Cannot read .*absent\.toml"):
         resolve(profile="absent.toml")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        r'model_out = "models\new.zip"',
+        r'run_dir = "my runs\today"',
+        r'character = "actors\tank.tscn"',
+        r'also = ["levels\forest.tscn"]',
+        r'stages = ["levels\bridge.tscn:200k"]',
+        r'plugins = ["tools\rewards.py"]',
+        r'cues.notes = "notes\first"',
+        r'environment.SAVES = "C:\temp"',
+    ],
+)
+def test_a_windows_path_whose_backslash_toml_took_for_an_escape_is_refused(line):
+    Path("anna.toml").write_text(f'scene = "cues"\n{line}')
+    with pytest.raises(InputError, match=r"(?s)is a control character.*single quotes"):
+        Request(Registry([Toys()])).resolve()
+
+
+def test_free_text_may_hold_line_breaks():
+    Path("anna.toml").write_text('scene = "cues"\nenvironment.GREETING = "Hello,\\nworld."')
+    assert Request(Registry([Toys()])).resolve().run.environment == {"GREETING": "Hello,\nworld."}

@@ -2,6 +2,7 @@
 
 import codecs
 import glob
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,6 +16,10 @@ from anna.core.errors import InputError
 FILE_NAME = "anna.toml"
 VERSION = 1
 OWN_KEYS = ("version", "profiles", "plugins", "disable_plugins", "sweep")  # not settings of a run
+WINDOWS_PATH_HINT = "Write a Windows path in single quotes, or with forward slashes."
+
+_ESCAPED = re.compile(r"[\b\t\n\f\r\x1b]")
+_PATH = re.compile(r"[A-Za-z]:[\b\t\n\f\r\x1b].*|[^ ]*\.[A-Za-z]\w{0,4}", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,20 @@ def from_home(name: str) -> Path:
     return Path.home() / name[2:] if name.startswith(("~/", "~\\")) else Path(name)
 
 
+def refuse_escapes(key: str, value: Any, source: str, *, is_name: bool) -> None:
+    r"""Refuse a path such as "models\new.zip", in which TOML has read the backslash as an escape.
+
+    Unless the setting `is_name` of something, it may be free text, so it must also look like a path.
+    """
+    for text in value if isinstance(value, list) else [value]:
+        if isinstance(text, str) and (found := _ESCAPED.search(text)) and (is_name or _PATH.fullmatch(text)):
+            raise InputError(
+                f"Bad setting {key} = {json.dumps(text, ensure_ascii=False)} (from {source}): "
+                f"in double quotes, {json.dumps(found[0])[1:-1]} is a control character.",
+                WINDOWS_PATH_HINT,
+            )
+
+
 def _pop_names(settings: dict[str, Any], key: str, path: Path, example: str) -> tuple[str, ...]:
     hint = f'Write {key} = ["{example}"] above the first [table].'
     names = settings.pop(key, [])
@@ -84,6 +103,7 @@ def _pop_names(settings: dict[str, Any], key: str, path: Path, example: str) -> 
         if key in table and (key != "plugins" or ".py" in str(table[key])):
             raise InputError(f"{path}: '{key}' is inside a table.", hint)
     names = [names] if isinstance(names, str) else names
+    refuse_escapes(key, names, str(path), is_name=True)
     if not isinstance(names, list) or not all(isinstance(name, str) and name.isprintable() for name in names):
         raise InputError(f"{path}: '{key}' is not a list of names.", hint)
     return tuple(names)
@@ -114,7 +134,7 @@ def _syntax_error(path: Path, text: str, problem: str) -> InputError:
     number = re.search(r"at line (\d+)", problem)
     line = text.split("\n")[int(number[1]) - 1].strip() if number else text.strip().rpartition("\n")[2]
     if "\\" in line:
-        hint = "Write a Windows path in single quotes, or with forward slashes."
+        hint = WINDOWS_PATH_HINT
     elif re.search("[\u2018\u2019\u201c\u201d\u00a0]", line):
         hint = "Replace curly quotes and no-break spaces with plain ones."
     else:

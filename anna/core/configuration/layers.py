@@ -9,7 +9,7 @@ from typing import Any, get_origin
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
-from anna.core.configuration.config_file import files_matching, from_home
+from anna.core.configuration.config_file import files_matching, from_home, refuse_escapes
 from anna.core.configuration.stage_keys import bad_stages, split_key, stage_keys
 from anna.core.errors import InputError
 from anna.core.sections import Section, flatten, parse_text
@@ -155,12 +155,15 @@ class Merged:
         own = split_key(key)[1]
         field = self.fields.get(own)
         is_marked = field and _extras(field).get("name_or_path")
+        is_path = any(section.is_path(key) for section in self.sections)
+        if layer.folder:
+            refuse_escapes(key, value, layer.source, is_name=bool(is_path or is_marked or "." not in own))
         if field and is_marked and get_origin(field.annotation) is tuple:
             names = parse_text(value, field.annotation) if layer.typed and isinstance(value, str) else value
             return _each_beside(layer.folder, names)
         if not isinstance(value, str):
             return value
-        if any(section.is_path(key) for section in self.sections):
+        if is_path:
             return (layer.folder or Path()) / from_home(value)
         if is_marked or own in _RUN_NAMES_OR_PATHS:
             return _beside(layer.folder, value)
