@@ -1,5 +1,6 @@
 """The base of DQN, VDN and QMIX: one Q-network for all agents, with ε-greedy exploration."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ class QLearner(OffPolicyLearner[Kept]):
     """The base of Q-learning algorithms. A subclass sets `settings`, ε included, and calls `make_agent`."""
 
     settings: Any
+    _explored = 0.0  # the furthest progress so far; a run's own starts again after a scene's warm-up
 
     def make_agent(self, *, dueling: bool = False) -> QNetwork:
         actions, settings = self.context.action_space, self.settings
@@ -41,10 +43,18 @@ class QLearner(OffPolicyLearner[Kept]):
     def explore(self, seen: Step, rows: slice, run: Run) -> tuple[np.ndarray, np.ndarray]:
         epsilon = 1.0
         if not self.warming_up:
-            epsilon = self.settings.epsilon(self.progress_since_warm_up(run), self.steps - self.warm_up)
+            self._explored = max(self._explored, self.progress_since_warm_up(run))
+            epsilon = self.settings.epsilon(self._explored, self.steps - self.warm_up)
         self.note({"train/epsilon": epsilon})
         actions = epsilon_greedy(self._agent, seen.obs, seen.living, epsilon, self.rng)
         return actions, actions
+
+    def state_dict(self) -> dict[str, Any]:
+        return super().state_dict() | {"explored": self._explored}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        super().load_state_dict(state)
+        self._explored = state.get("explored", 0.0)
 
     def policy(self, *, sample: bool, seed: int) -> Policy:
         return QPolicy(self._agent, self.settings.play_eps if sample else 0.0, seed)

@@ -202,3 +202,12 @@ def test_a_run_no_longer_than_the_warm_up_can_follow_practice():
     updates = learner.updates
     learner.learn(scene, CountingRun(100))
     assert learner.updates > updates > 0
+
+
+def test_exploration_does_not_start_again_after_a_warm_up_nor_when_that_run_resumes():
+    warmed, _ = trained(Echo(), 400)
+    resumed = learner_for(Echo())
+    resumed.load_state_dict(reloaded(warmed.state_dict()))
+    for learner in (warmed, resumed):
+        learner.learn(Echo(), run := CountingRun(4000, stop_at=64))
+        assert max(run.history("train/epsilon")) == pytest.approx(learner.settings.exploration_final_eps)
