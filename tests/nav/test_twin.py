@@ -2,6 +2,7 @@ import logging
 
 import numpy as np
 import pytest
+import warp as wp
 
 from anna.nav.episodes.body import make_body
 from anna.nav.level import Player, Surface
@@ -107,3 +108,9 @@ def test_a_compile_is_announced_once(tmp_path, monkeypatch, caplog):
         play(baked, (0, 0, 0, 0), 0)
         play(baked, (0, 0, 0, 0), 0)
     assert caplog.text.count("Compiling") == 1
+
+
+def test_where_warp_has_no_cuda_the_twin_runs_on_the_cpu_and_says_so(caplog, monkeypatch):
+    monkeypatch.setattr(wp, "is_cuda_available", lambda: False)
+    assert DeviceWorld(level(floor()), make_body(PilotSettings()), "cuda").device == "cpu"
+    assert "the twin runs on the CPU" in caplog.text

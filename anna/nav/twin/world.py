@@ -13,6 +13,7 @@ import numpy as np
 import warp as wp
 
 from anna.core.system.files import cache_dir
+from anna.core.system.notices import ONCE
 from anna.nav.level import FARTHEST, Level, Surface
 from anna.nav.levels.actors import Actor, Kind
 from anna.nav.levels.outlines import edges_of
@@ -37,6 +38,9 @@ class DeviceWorld:
 
     def __init__(self, level: Level, body: Body, device: str = "cpu") -> None:
         _start_warp()
+        if device == "cuda" and not wp.is_cuda_available():  # PyTorch may find one all the same
+            log.warning("NVIDIA Warp finds no CUDA device, so the twin runs on the CPU.", extra=ONCE)
+            device = "cpu"
         self.level, self.device = level, device
         self.platforms, self.triggers = platforms_of(level), triggers_of(level)
         self._meshes: list[wp.Mesh] = []

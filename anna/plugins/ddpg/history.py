@@ -41,7 +41,9 @@ class HistoryEncoder(nn.Module):
         return torch.cat([seen, _CHANGE_GAIN * (seen - earlier)], -1) if self._changes else seen
 
     def as_inputs(self, actions: np.ndarray) -> Tensor:
-        return self.bounds.normalized(torch.as_tensor(actions, device=self.bounds.low.device).float())
+        return self.bounds.normalized(
+            torch.as_tensor(actions, dtype=torch.float32, device=self.bounds.low.device)
+        )
 
 
 class RecurrentState:

@@ -65,7 +65,7 @@ class _MapEncoder(nn.Module):
         self.outputs = 8 * _REGIONS**2
 
     def forward(self, state: np.ndarray) -> Tensor:
-        x = torch.as_tensor(state, device=self.fine.weight.device).float() * self._scale
+        x = torch.as_tensor(state, dtype=torch.float32, device=self.fine.weight.device) * self._scale
         x = x.permute(0, 3, 1, 2) if self._channels_last else x
         return functional.adaptive_avg_pool2d(self.coarse(self.fine(x).relu_()).relu_(), _REGIONS).flatten(1)
 

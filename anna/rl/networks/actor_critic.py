@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from anna.core.scene import Observation, map_arrays
 from anna.rl.networks.distributions import distribution_for
 from anna.rl.networks.tower import Tower
+from anna.rl.precision import single
 from anna.rl.threads import torch_threads
 
 ACTIVATIONS = {
@@ -44,7 +45,7 @@ class ActorCritic:
         self._rows_at_once = max(64, _VALUES_AT_ONCE // spaces.flatdim(observations))
 
     def tensors(self, arrays: Observation) -> Any:
-        return map_arrays(lambda array: torch.as_tensor(array, device=self.device), arrays)
+        return map_arrays(lambda array: torch.as_tensor(single(array), device=self.device), arrays)
 
     def features(self, obs: Any) -> Tensor:
         if self._is_vector:

@@ -14,6 +14,7 @@ from anna.core.exports.feed_forward import Layer, Part
 from anna.core.scene import Observation
 from anna.rl.networks.dense import as_array
 from anna.rl.networks.spaces import is_plain
+from anna.rl.precision import single
 
 Convolutions = Sequence[tuple[int, int, int]]
 """The channels, kernel size and stride of each convolution. Each is unpadded, and followed by ReLU."""
@@ -87,7 +88,7 @@ class _Flat:
             self._choices = torch.as_tensor(sizes.cumsum() - sizes)  # where each choice's one-hot begins
 
     def __call__(self, values: np.ndarray, device: torch.device) -> Tensor:
-        x = torch.as_tensor(values, device=device)
+        x = torch.as_tensor(single(values), device=device)
         x = x if x.ndim == 2 else x.reshape(len(x), -1)
         if self._choices is not None:
             hot = x.long() + self._choices.to(x.device)
@@ -145,7 +146,7 @@ class _Image(nn.Module):
         # Convolutions are fastest with the channels last in memory, and numpy is fastest at moving them.
         if not self._channels_last:
             pixels = np.stack(list(pixels.swapaxes(0, 1)), axis=-1)
-        x = torch.as_tensor(pixels, device=device).float().permute(0, 3, 1, 2)
+        x = torch.as_tensor(single(pixels), device=device).float().permute(0, 3, 1, 2)
         for index, layer in enumerate(self._layers):
             weight, bias = self._scaled(zero, unit) if index == 0 else (layer.weight, layer.bias)
             x = functional.conv2d(x, weight, bias, layer.stride).relu_()

@@ -5,7 +5,7 @@ import warnings
 import weakref
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
-from copy import deepcopy
+from copy import copy, deepcopy
 from typing import Any
 
 import numpy as np
@@ -21,8 +21,9 @@ from stable_baselines3.common.type_aliases import GymEnv
 from anna.core.errors import InputError, MisfitError
 from anna.core.exports.feed_forward import FeedForward
 from anna.core.learner import Learner, LearnerContext, Policy, Run
-from anna.core.scene import Observation, Scene
+from anna.core.scene import Observation, Scene, map_arrays
 from anna.rl.errors import NotFiniteError
+from anna.rl.precision import single, single_space
 from anna.rl.sb3.arguments import checked_arguments, constructor_parameters
 from anna.rl.sb3.callback import BudgetSpent, RunCallback
 from anna.rl.sb3.feed_forward import feed_forward_of
@@ -141,7 +142,10 @@ class SB3Learner(Learner):
         return feed_forward_of(self.model.policy, self._context.observation_space)
 
     def extra_files(self) -> dict[str, bytes]:
-        return zip_members(self.model)
+        saved = copy(self.model)
+        if saved.observation_space == single_space(own := self._context.observation_space):
+            saved.observation_space = own  # SB3's `load` compares it with the environment's
+        return zip_members(saved)
 
 
 def _has_separate_transitions(model: Any) -> bool:
@@ -161,5 +165,6 @@ class _SB3Policy:
         with torch.random.fork_rng(devices=[], enabled=self._rng is not None):
             if self._rng:
                 torch.manual_seed(self._rng.integers(2**63))
+            obs = map_arrays(single, obs)
             actions, self._memory = self._policy.predict(obs, self._memory, starts, self._rng is None)
         return actions.astype(self._policy.action_space.dtype, copy=False)

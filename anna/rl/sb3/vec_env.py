@@ -9,6 +9,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from anna.core.scene import Observation, Scene, map_arrays
 from anna.rl.errors import NotFiniteError
+from anna.rl.precision import single, single_space
 
 
 class SceneVecEnv(VecEnv):
@@ -20,7 +21,7 @@ class SceneVecEnv(VecEnv):
         self._before_step = before_step
         self._alive: np.ndarray | None = None
         self._next_seed = 0
-        super().__init__(scene.rows, scene.observation_space, scene.action_space)
+        super().__init__(scene.rows, single_space(scene.observation_space), scene.action_space)
 
     def seed(self, seed: int | None = None) -> list[int | None]:
         seeds = list(super().seed(seed))
@@ -31,7 +32,7 @@ class SceneVecEnv(VecEnv):
         step = self.scene.reset(self._next_seed)
         self._next_seed += self.scene.games
         self._alive = step.alive
-        return step.obs
+        return map_arrays(single, step.obs)
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions.astype(self.action_space.dtype, copy=False)
@@ -43,7 +44,9 @@ class SceneVecEnv(VecEnv):
             raise NotFiniteError
         dones = step.terminated | step.truncated
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        last = step.obs if step.final_obs is None else step.final_obs  # only truncation requires final_obs
+        obs = map_arrays(single, step.obs)
+        # Only truncation requires final_obs.
+        last = obs if step.final_obs is None else map_arrays(single, step.final_obs)
         for row in np.flatnonzero(dones):
             infos[row]["terminal_observation"] = map_arrays(itemgetter(row), last)
             infos[row]["TimeLimit.truncated"] = bool(step.truncated[row] and not step.terminated[row])
@@ -53,7 +56,7 @@ class SceneVecEnv(VecEnv):
         acted, self._alive = self._alive, step.alive
         self.steps_taken = self.num_envs if acted is None else int(acted.sum())
         # Copy the rewards, since SB3 adds bootstrapped values to them in place.
-        return step.obs, step.reward.copy(), dones if acted is None else dones | ~acted, infos
+        return obs, step.reward.copy(), dones if acted is None else dones | ~acted, infos
 
     def close(self) -> None:
         """Do nothing: the run closes the scene."""
