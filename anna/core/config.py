@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from anna.core.configuration.config_file import ConfigFile, find_config_file, from_home, read_config_file
 from anna.core.configuration.layers import Layer, Merged, environment_layers, launcher_layers
+from anna.core.configuration.play_keys import shapes_play
 from anna.core.discovery.loading import load_object, settings_model
 from anna.core.errors import InputError, unknown_name
 from anna.core.registry import Registry
@@ -73,6 +74,7 @@ class Request:
     forced: Mapping[str, Any] = field(default_factory=dict)  # set by anna; these override all others
     environ: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
     pretrained: dict[str, Any] | None = None  # the settings of the packed model that training starts from
+    judged: Layer | None = None  # from the run that is being scored; with it, only flags may change the game
 
     def run_settings(self, recommended: Mapping[str, Any] | None = None) -> RunSettings:
         """Resolve only the top-level settings. This needs no scene and no slow imports."""
@@ -156,21 +158,37 @@ class Request:
         profile, own_file = self._profile, self._profile_file(self._profile.name)
         source, home = f"profile {profile.name}", self.file.beside(".")
         folder = None if home == Path() else home
+        today = partial(self._unless_judged, sections)
+        of_profile = (lambda layer: layer) if "profile" in self.overrides else today
+        *variables, flags = self._typed_layers(sections)
         return [
             Layer(DEFAULT, {key: str(self._top.fields[key].default) for key in _OUTPUTS}, folder),
             Layer(RECOMMENDED, recommended),
-            Layer(source, profile.recommends, folder),
+            of_profile(Layer(source, profile.recommends, folder)),
             _portable(self.inherited, sections),
-            self._from_file(str(self.file.path), self.file.settings),
+            today(self._from_file(str(self.file.path), self.file.settings)),
+            self.judged or Layer(),
             _portable(self.pinned, sections),
-            Layer(source, profile.settings, own_file.parent if own_file else folder),
-            self._from_file(source, self.file.profiles.get(profile.name, {})),
+            of_profile(Layer(source, profile.settings, own_file.parent if own_file else folder)),
+            of_profile(self._from_file(source, self.file.profiles.get(profile.name, {}))),
             self.resumed,
-            *launcher_layers(self.environ, profile.variables, sections),
-            *self._typed_layers(sections),
+            *map(of_profile, launcher_layers(self.environ, profile.variables, sections)),
+            *map(today, variables),
+            flags,
             self.stage,
             Layer("anna", self.forced),
         ]
+
+    def _unless_judged(self, sections: Sequence[Section], layer: Layer) -> Layer:
+        """While a run is scored, keep only what today's `layer` says of the machine and of the command."""
+        if self.judged is None:
+            return layer
+        kept = {
+            key: value
+            for key, value in flatten(layer.values).items()
+            if not shapes_play(key, self.registry) or any(each.is_local(key) for each in sections)
+        }
+        return replace(layer, values=kept)
 
     def _from_file(self, source: str, values: Mapping[str, Any]) -> Layer:
         return Layer(source, values, self.file.path.parent if self.file.path else None)

@@ -15,6 +15,7 @@ from anna.core.system.scratch import ScratchFolder
 from anna.reports.history import History
 from anna.reports.variants import Variant
 from anna.training.evaluation.evaluate import EvalResult, evaluate
+from anna.training.evaluation.own_settings import judging
 from anna.training.evaluation.scores import Interval, Score, t_interval
 from anna.training.models.model_file import read_model
 
@@ -91,7 +92,9 @@ def _evaluate(request: Request, run: History, tasks: list[Any], *, picture: bool
     if not (model := run.folder.own_model()):
         return Evaluation(run, reason="It has saved no model.")
     try:
-        task = read_model(model).manifest.model_dump(include=_TASK)
+        manifest = read_model(model).manifest
+        request = judging(request, run.record, manifest)
+        task = manifest.model_dump(include=_TASK), request.judged
         play = partial(evaluate, request, model, baselines=task not in tasks)
         evaluation = (_drawn(run, play) if picture else None) or Evaluation(run, play())
     except InterruptError:

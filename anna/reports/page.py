@@ -41,7 +41,10 @@ def template(name: str) -> Template:
 
 
 def render(
-    variants: Sequence[Variant], evaluations: Sequence[Sequence[Evaluation]], changes: Mapping[str, str]
+    variants: Sequence[Variant],
+    evaluations: Sequence[Sequence[Evaluation]],
+    changes: Mapping[str, str],
+    overridden: Sequence[str],
 ) -> str:
     """Return the page's HTML. `evaluations` is grouped like `variants`, or empty if none were run."""
     runs = [(index, run) for index, variant in enumerate(variants) for run in variant.runs]
@@ -54,6 +57,7 @@ def render(
         runs=runs,
         evaluations=evaluations,
         changes=changes,
+        overridden=overridden,
         standings=standings(variants, evaluations) if evaluations else {},
         main_curves={title: _chart(variants, key) for key, title in _MAIN_METRICS.items() if key in logged},
         other_curves={metric: _chart(variants, metric) for metric in others},

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from anna.core.config import Request
+from anna.core.configuration.play_keys import shapes_play
 from anna.core.errors import InputError
 from anna.core.system.files import atomic_write
 from anna.reports.evaluations import evaluate_runs
@@ -43,7 +44,8 @@ def write_report(request: Request, runs: Sequence[Path], out: Path | None, *, pl
     variants = variants_of([History.read(folder) for folder in folders])
     evaluations = evaluate_runs(request, variants) if play else []
     changes = {run.name: words for each in variants for run in each.runs if (words := _change(request, run))}
-    _save(render(variants, evaluations, changes), out)
+    given = [key for key in request.overrides if key == "profile" or shapes_play(key, request.registry)]
+    _save(render(variants, evaluations, changes, given), out)
     scores = {evaluation.run.folder: evaluation.result for own in evaluations for evaluation in own}
     return ReportResult(out.absolute(), {folder.path.absolute(): scores.get(folder) for folder in folders})
 

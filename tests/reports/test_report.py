@@ -178,3 +178,28 @@ def test_steps_that_a_resume_took_again_count_once(steps):
     kept = _surviving({"steps": step, "line": number} for number, step in enumerate(steps))
     assert all(np.diff([line["steps"] for line in kept]) > 0)
     assert kept[-1]["line"] == len(steps) - 1
+
+
+def test_a_run_is_scored_with_its_own_settings_whatever_anna_toml_says_today(toy_cli, monkeypatch):
+    def played(flags=""):
+        score = toy_cli(f"report run --json {flags}").json["runs"][0]["score"]
+        return score["episodes"], score["mean_length"], score["mean_return"]
+
+    Path("anna.toml").write_text("cues.length = 6\nmax_steps = 5")
+    toy_cli(f"{TRAIN} --run-dir run")
+    today = 'episodes = 8\nprofile = "p"\ncharacter = "tank.tscn"\ncues.length = 2\nprofiles.p.cues.shift = 1'
+    Path("anna.toml").write_text(today)
+    monkeypatch.setenv("ANNA_MAX_STEPS", "1")
+    assert played() == (8, 5, 5)
+    assert toy_cli("eval --model run --no-baselines --json").json["mean_return"] == 5
+    assert "except" not in Page("run/report.html").text
+    assert played("--set length=3 --episodes 4") == (4, 3, 3)
+    assert "except for what this report's flags set: length ." in Page("run/report.html").text
+
+
+def test_a_curriculum_is_scored_with_the_settings_of_its_last_stage(toy_cli):
+    stage = '[[stages]]\nscene = "{}"\ntimesteps = 64\nmax_steps = {}\n'
+    Path("anna.toml").write_text(stage.format("cues", 2) + stage.format("drawn", 3))
+    toy_cli("curriculum --run-dir run --set episodes=2")
+    Path("anna.toml").unlink()
+    assert toy_cli("report run --episodes 2 --json").json["runs"][0]["score"]["mean_length"] == 3

@@ -168,3 +168,13 @@ def test_watch_plays_until_ctrl_c(toy_cli):
         in toy_cli("eval --model m.zip --engine godot --watch", code=130).out
     )
     assert "no window" in toy_cli("eval --model m.zip --watch", code=2).err
+
+
+def test_eval_and_resume_say_when_anna_toml_changes_the_game_that_the_model_trained_on(toy_cli):
+    Path("anna.toml").write_text("cues.length = 2")
+    toy_cli("train --scene cues --model-out m.zip")
+    commands = "eval --model m.zip --episodes 2 --no-baselines", "train --resume --timesteps 440"
+    assert "did not train with" not in toy_cli(commands[0]).err
+    Path("anna.toml").write_text('character = "tank.tscn"\ncues.length = 2')
+    for command in commands:
+        assert 'sets character = "tank.tscn", which the model did not train with.' in toy_cli(command).err

@@ -1,4 +1,7 @@
+import errno
+import io
 import json
+import shlex
 from pathlib import Path
 
 import pytest
@@ -173,3 +176,18 @@ def test_the_same_jobs_from_python(caplog):
     assert model.predict(2) == 2
     with pytest.raises(anna.MisfitError, match=r"observes Discrete\(3\)"):
         model.predict([[1, 2]])
+
+
+def test_in_a_read_only_project_the_hint_names_another_folder_and_works(toy_cli, monkeypatch, tmp_path):
+    def refuse_in_project(*, dir):
+        if dir.is_relative_to(project):
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return io.BytesIO()
+
+    (project := tmp_path / "game").mkdir()
+    monkeypatch.chdir(project)
+    monkeypatch.setattr(Path, "home", lambda: tmp_path / "my home")
+    monkeypatch.setattr("tempfile.TemporaryFile", refuse_in_project)  # root may write anywhere
+    flags = toy_cli("train --scene cues", code=2).err.partition("as with ")[2].strip(".\n")
+    toy_cli("train --scene cues", *(word.strip('"') for word in shlex.split(flags, posix=False)))
+    assert not list(project.iterdir())

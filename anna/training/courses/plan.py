@@ -16,6 +16,7 @@ from anna.core.settings import HarnessSettings
 from anna.core.system.machine import accelerators
 from anna.training.courses.stages import Job, resolve_stages, with_named_stages
 from anna.training.courses.starts import Start, choose_start
+from anna.training.evaluation.own_settings import warn_of_other_settings
 from anna.training.models.model import Model, check_fit, with_model
 from anna.training.models.model_file import ModelFile, writable_model_path
 from anna.training.runs.position import Position
@@ -167,6 +168,7 @@ def make_plan(request: Request, job: Job, *, trust_model: bool = False) -> Plan:
         config = replace(request, forced={**request.forced, "scene": config.scene.name}).resolve()
     if folder and checkpoint and job == "train":
         _check_budget(config.run.timesteps, done, folder)
+        warn_of_other_settings(config, checkpoint.manifest)
     plan = Plan(
         job=job,
         request=asked,

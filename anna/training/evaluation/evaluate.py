@@ -17,12 +17,14 @@ from anna.core.seeds import Stream, stream_seed
 from anna.core.system.film import check_video_path
 from anna.training.evaluation.baselines import ConstantPolicy, RandomPolicy, best_constant_action
 from anna.training.evaluation.episodes import play
+from anna.training.evaluation.own_settings import judging, warn_of_other_settings
 from anna.training.evaluation.scores import Score, score_of
 from anna.training.models.model import Model, algorithm_of, check_fit, with_model
 from anna.training.models.model_file import ModelFile
 from anna.training.models.packed import PackedFile
 from anna.training.models.shipped import ShippedFile, read_playable
 from anna.training.models.staleness import warn_if_stale
+from anna.training.runs.run_folder import RunFolder
 from anna.training.scenes.opening import Purpose, configure, configure_without_torch, open_scene, start_scene
 
 log = logging.getLogger(__name__)
@@ -64,7 +66,7 @@ def evaluate(
         raise InputError(f"Cannot draw a picture as {picture.name}.", "End its name with .png or .gif.")
     if video:
         check_video_path(video)
-    file = read_playable(path, request, trust=trust_model)
+    file, request = _read(path, request, trust_model)
     config = configure_for(file, request)
     run = config.run
     records = bool(picture or video or run.render)
@@ -103,7 +105,7 @@ def evaluate(
 
 def watch(request: Request, path: Path, *, trust_model: bool = False) -> Generator[Score, None, None]:
     """Play the model in a window, and yield each episode's score until the caller stops iterating."""
-    file = read_playable(path, request, trust=trust_model)
+    file, request = _read(path, request, trust_model)
     config = configure_for(file, replace(request, forced={"render": True}))
     with playing(config, file, episodes=1) as (scene, policy):
         if not scene.shows_window:
@@ -113,6 +115,13 @@ def watch(request: Request, path: Path, *, trust_model: bool = False) -> Generat
             )
         for seed in itertools.count(stream_seed(config.run.seed, Stream.EVALUATE)):
             yield score_of(play(scene, policy, 1, seed, config.run.max_steps), scene)
+
+
+def _read(path: Path, request: Request, trust: bool) -> tuple[ModelFile, Request]:
+    file = read_playable(path, request, trust=trust)
+    if (run := RunFolder(path)).record_path.is_file():
+        request = judging(request, run.read_record(), file.manifest)
+    return file, request
 
 
 def configure_for(file: ModelFile, request: Request) -> Config:
@@ -135,6 +144,7 @@ def playing(
 ) -> Iterator[tuple[Scene, Policy]]:
     with _opened(config, file, episodes, records, purpose) as scene, _started(config, file, scene) as policy:
         warn_if_stale(file.manifest, config.scene.name, config.request.registry)
+        warn_of_other_settings(config, file.manifest)
         trained_at = file.manifest.tick_rate
         if trained_at and scene.tick_rate and trained_at != scene.tick_rate:
             log.warning(

@@ -26,6 +26,7 @@ from anna.training.models.packed import PackedFile, PackedLearner
 from anna.training.models.self_play import SelfPlayPool
 from anna.training.runs.position import Position
 from anna.training.runs.provenance import package_versions
+from anna.training.runs.relocation import path_within_project
 
 # The top-level settings that a model may carry. Allowing any setting would let a model file run programs.
 _CARRIED = {"scene", "algo", "action_repeat", "sample_actions", "opponent", "max_steps"}
@@ -179,6 +180,9 @@ class Model:
             )
         self.note(
             scene=config.scene.name,
+            scene_in_project=path_within_project(
+                config.scene.name, config.request.file.beside(".").resolve()
+            ),
             scene_settings={key: value for key, value in own.items() if not section.is_local(key)},
             pinned={key: value for key, value in pinned.items() if not section.is_local(key)},
             about=dict(scene.about),

@@ -1,7 +1,9 @@
 """The model format: one zip of a JSON manifest and plain tensors. Reading it runs no code."""
 
+import errno
 import io
 import json
+import logging
 import math
 import shutil
 import tempfile
@@ -10,7 +12,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 from pydantic import BaseModel, ValidationError, field_validator
@@ -23,6 +25,9 @@ from anna.core.system.files import atomic_write
 from anna.rl.lazy_torch import torch
 from anna.rl.tensor_files import load_tensors
 from anna.training.models import large_tensors as bulk
+from anna.training.runs.relocation import Relocation, scene_around
+
+log = logging.getLogger(__name__)
 
 VERSION = 1
 MANIFEST, WEIGHTS = "anna.json", "policy.pth"
@@ -39,6 +44,7 @@ class Manifest(BaseModel):
     teams: tuple[int, ...] = (0,)
 
     scene: str | None = None
+    scene_in_project: str | None = None  # if the scene is a file: its path from the project's folder
     scene_settings: dict[str, Any] = {}  # the scene's settings that the user chose, by dotted key
     pinned: dict[str, Any] = {}  # what the scene says that the model must be played with
     about: dict[str, Any] = {}  # the scene's `Scene.about`, for exporters
@@ -74,6 +80,15 @@ class Manifest(BaseModel):
             if own != offered:
                 return f"its {what} are {own}, the scene's {offered}"
         return None
+
+    def located_at(self, file: Path) -> Self:
+        """If the model `file` was copied or moved with its project, name that project's files instead."""
+        found = self.scene_in_project and scene_around(file, self.scene_in_project)
+        if not (found and self.scene) or str(found) == self.scene:
+            return self
+        log.info("Using %s, which is in the model's own project, in place of %s.", found, self.scene)
+        with_paths = self.model_dump(include={"scene", "scene_settings", "pinned", "about"})
+        return self.model_copy(update=Relocation.of(Path(self.scene), found).of_inputs(with_paths))
 
     def with_success(self, episodes: Episodes, scene: Scene) -> Episodes:
         """If training reported success but no episode here did, as when all time out, mark all as failed."""
@@ -143,13 +158,19 @@ def keep_previous(path: Path) -> None:
 
 def writable_model_path(path: Path, flag: str = "--model-out") -> Path:
     """Return `path` with the suffix .zip, or raise if it is not writable. Call it before training."""
-    hint = f"Give {flag} a name in a folder that you can write to, such as agents/models/agent."
+    hint = f"Give {flag} the name of a file, such as agents/models/agent."
     try:
         named = path if path.suffix == ".zip" or path.is_dir() else path.with_name(f"{path.name}.zip")
         if named.is_dir():
             raise InputError(f"Cannot write the model to {named}: it is a folder.", hint)
         tempfile.TemporaryFile(dir=next(each for each in named.absolute().parents if each.exists())).close()
     except OSError as error:
+        if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+            other = Path.home() / "anna"
+            hint = (
+                "Make that folder writable, or put the model and the run in a folder that is, as with "
+                f'{flag} "{other / "agent"}" --run-dir "{other / "run"}".'
+            )
         raise InputError(f"Cannot write the model to {path}: {error.strerror}.", hint) from error
     return named
 
@@ -167,7 +188,7 @@ def read_model(path: Path, *, trust: bool = False) -> ModelFile:
             check_archive(archive, unpacked_limit(path.stat().st_size))
             names = archive.namelist()
             if MANIFEST in names:
-                manifest = _parse_manifest(path, read_member(archive, MANIFEST))
+                manifest = _parse_manifest(path, read_member(archive, MANIFEST)).located_at(path)
                 state = bulk.locate(_unpacked(path, archive, STATE), archive, path) if STATE in names else {}
                 return ModelFile(path, manifest, _unpacked(path, archive, WEIGHTS), state)
     except AnnaError:

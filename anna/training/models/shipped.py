@@ -33,7 +33,8 @@ def read_playable(path: Path, request: Request, *, trust: bool = False) -> Model
             warn_if_shadowing(path, path, registry)
             shipped.extensions = registry.extensions.specs
             try:
-                return ShippedFile(path, Manifest.model_validate(shipped.manifest), {}, shipped=shipped)
+                manifest = Manifest.model_validate(shipped.manifest).located_at(path)
+                return ShippedFile(path, manifest, {}, shipped=shipped)
             except ValidationError as error:
                 raise InputError(f"The export at {path} is damaged.", "Export the model again.") from error
     return find_model(path, registry, trust=trust, request=request)

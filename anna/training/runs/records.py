@@ -34,6 +34,7 @@ class _Verification(_Shape):
 
 class _Result(_Shape):
     model: str = Field(pattern=r"^[^\x00]*[^\x00/.]$")
+    run_dir: str = ""
     timesteps: Steps
     verification: _Verification | None = None
 
@@ -50,6 +51,7 @@ class RunRecord(_Shape):
     scene: str
     algo: str
     chosen: dict[str, Any]
+    folder: str = ""
     status: str = ""
     error: str = ""
     versions: dict[str, str] = {}

@@ -23,12 +23,14 @@ from anna.training.models.model import Model
 from anna.training.models.model_file import Manifest, ModelFile, keep_previous, read_model, writing_model
 from anna.training.runs.provenance import git_state, package_versions
 from anna.training.runs.records import RunRecord, check_shape, read_json
+from anna.training.runs.relocation import Relocation
 
 log = logging.getLogger(__name__)
 
 VERSION = 1
 KEPT_CHECKPOINTS = 3
 KEPT_BYTES = 10**9  # fewer checkpoints are kept if they would exceed this, as with a large replay buffer
+_OUTPUTS = ("model_out", "runs_dir", "harness.output_prefix")
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ class RunFolder:
             ) from error
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise InputError(f"{self.record_path} is damaged: {error}.", hint) from error
-        return record
+        return _relocated(record, self.path)
 
     def finished_model(self, steps: int) -> Path | None:
         """The path of the model that the run wrote, if it finished at exactly `steps` steps, or else None."""
@@ -119,6 +121,7 @@ class RunFolder:
             for draft in (self.path / "checkpoints").glob(".step_*.tmp"):  # left by a killed run
                 draft.unlink()
             record = _describe(job, config, stages)
+            record["folder"] = str(self.path.resolve())
             if resume and (result := self.read_record().get("result")):
                 record["result"] = result  # kept until the resumed run has a result
                 shutil.rmtree(self._receipts, ignore_errors=True)  # so that the finished model is backed up
@@ -196,6 +199,21 @@ class RunFolder:
 
 def scene_names(stages: Sequence[Config]) -> str:
     return ", ".join(stage.scene.name for stage in stages)
+
+
+def _relocated(record: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """If the run was copied or moved with its project, make its record name that project's files."""
+    result = record.get("result") or {}
+    if not (was := record.get("folder") or result.get("run_dir")):
+        return record
+    move = Relocation.of(Path(was), folder.resolve())
+    scenes = [record["scene"]] if record["job"] == "train" else record["scene"].split(", ")
+    record["scene"] = ", ".join(move.of_inputs(scenes))
+    for key, value in record["chosen"].items():
+        record["chosen"][key] = move.of_output(value) if key in _OUTPUTS else move.of_inputs(value)
+    if result:
+        result["model"] = move.of_inputs(result["model"])
+    return record
 
 
 def _describe(job: str, config: Config, stages: Sequence[Config]) -> dict[str, Any]:
