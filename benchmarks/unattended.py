@@ -22,7 +22,9 @@ def short_curriculum(bench: Bench) -> None:
     stages = "--stage TestScene_RL:8000 --stage TestScene_RL_2:16000"
     for seed in SEEDS:
         run = bench.anna(f"curriculum --from-scratch {stages} --no-verify --seed {seed}")
-        played = bench.anna("eval --model", run["model"], "--godot-bin", ENGINES["4"])
+        played = bench.anna(
+            "eval --set baseline_episodes=200 --model", run["model"], "--godot-bin", ENGINES["4"]
+        )
         success, chance = played["success_rate"], played["baselines"]["random"]["success_rate"]
         bench.note(f"short curriculum, seed {seed}", met=success > chance, success=success, random=chance)
 

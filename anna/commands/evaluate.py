@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from anna.console.figures import counted, headline_table, number, score_table, short_path
+from anna.console.evaluation import show_first_score, show_interrupted, show_scores
+from anna.console.figures import number
 from anna.console.options import EVALUATION_FLAGS, SCENE_FLAGS, TrustModel, command, for_model
 from anna.console.terminal import Terminal
 from anna.core.config import Request
@@ -39,9 +40,9 @@ def evaluate(
     if watch:
         _watch(terminal, request, model, trust_model)
         return
-    from anna.training.evaluation.evaluate import evaluate
+    from anna.training.evaluation.evaluate import EvalInterrupt, results
 
-    result = evaluate(
+    playing = results(
         request,
         model,
         trust_model=trust_model,
@@ -50,29 +51,21 @@ def evaluate(
         video=video,
         usual_picture=True,
     )
-    terminal.report = result.to_json()
-    manner = "sampled" if result.sample_actions else "greedy"
-    names = {name: name.replace("_", " ") for name in result.baselines}
-    if result.constant_action is not None:
-        names["constant"] = f"constant {result.constant_action}"[:40]
-    scores = {f"model ({manner})": result, **{names[name]: score for name, score in result.baselines.items()}}
-    played = counted(result.episodes, "episode")
-    terminal.say(f"{short_path(result.model)} on {result.scene} ({result.engine}), {played}")
-    terminal.show(score_table("policy", scores))
-    if result.baselines and result.constant_action is None and result.headline_metrics:
-        terminal.say()
-        terminal.show(headline_table("policy", scores))
-    elif result.metrics:
-        terminal.say(
-            "Model's means: ", ", ".join(f"{name} {number(mean)}" for name, mean in result.metrics.items())
-        )
-    if result.coverage:
-        terminal.say(result.coverage["summary"])
-    for name, reason in result.baselines_left_out.items():
-        terminal.say(f"Left out {name.replace('_', ' ')}: {reason}")
-    for label, path in (("Picture: ", result.picture), ("Video: ", result.video)):
-        if path:
-            terminal.say(label, (short_path(path), "bold"))
+    result = None
+    try:
+        with closing(playing):
+            for latest in playing:
+                terminal.report = latest.to_json() | {"partial": True}
+                earlier, result = result, latest
+                if earlier is None:
+                    show_first_score(terminal, result, more_follows=baselines)
+    except EvalInterrupt as interrupt:
+        show_interrupted(terminal, interrupt)
+        raise
+    finally:
+        if result:  # also if a baseline fails or is interrupted
+            show_scores(terminal, result)
+    terminal.report["partial"] = False
 
 
 def _watch(terminal: Terminal, request: Request, model: Path, trust_model: bool) -> None:

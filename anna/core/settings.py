@@ -144,6 +144,9 @@ class RunSettings(_RunSettingsBase):
     warm_up_seconds: float = Field(600, gt=0, description="Warm up for at most this many seconds.")
 
     episodes: Count = Field(200, ge=1, description="Evaluate on this many episodes.")
+    baseline_episodes: Count | None = Field(
+        None, ge=1, description="Play each baseline this often. If unset, all cost about what the model does."
+    )
     max_steps: Count | None = Field(
         None, ge=1, description="Cut evaluated episodes at this many steps, instead of the scene's limit."
     )

@@ -84,6 +84,7 @@ def _baselines(results: Sequence[tuple[str, EvalResult]]) -> Iterator[Standing]:
         whose = f", as for {variant}" if len(results) > 1 else ""
         for name, score in result.baselines.items():
             label = _STOCK_BASELINES.get(name, name.replace("_", " "))
+            label += "" if score.episodes == result.episodes else f" ({score.episodes:,} episodes)"
             yield _standing(label + whose, "baseline", None, score)
 
 

@@ -4,6 +4,7 @@ from anna.core.scene import opening_of
 from anna.training.evaluation.baselines import ConstantPolicy, RandomPolicy
 from anna.training.evaluation.episodes import play
 from anna.training.evaluation.scores import falls_short, wilson_interval
+from anna.training.evaluation.tracking import note_episodes
 from anna.training.runs.restarts import with_restarts
 from anna.training.runs.tally import Tally, join_episodes
 
@@ -13,6 +14,7 @@ __all__ = [
     "Tally",
     "falls_short",
     "join_episodes",
+    "note_episodes",
     "opening_of",
     "play",
     "wilson_interval",

@@ -1,3 +1,6 @@
+import itertools
+import json
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +18,7 @@ from anna.training.evaluation.baselines import (
 )
 from anna.training.evaluation.episodes import play
 from anna.training.evaluation.scores import t_interval, wilson_interval
-from tests.toys import Drawn
+from tests.toys import Drawn, TableLearner
 
 
 class Countdown(anna.SimpleScene):
@@ -178,3 +181,98 @@ def test_eval_and_resume_say_when_anna_toml_changes_the_game_that_the_model_trai
     Path("anna.toml").write_text('character = "tank.tscn"\ncues.length = 2')
     for command in commands:
         assert 'sets character = "tank.tscn", which the model did not train with.' in toy_cli(command).err
+
+
+def press_ctrl_c_at(monkeypatch, owner, method, call):
+    original, calls = getattr(owner, method), itertools.count(1)
+
+    def interrupted(*args):
+        if next(calls) == call:
+            signal.raise_signal(signal.SIGINT)
+        return original(*args)
+
+    monkeypatch.setattr(owner, method, interrupted)
+
+
+def test_the_models_score_comes_before_the_baselines_and_outlives_them(toy_cli, monkeypatch):
+    toy_cli("train --scene cues --model-out m.zip")
+    press_ctrl_c_at(monkeypatch, ConstantPolicy, "act", 1)
+    outcome = toy_cli("eval --model m.zip --episodes 16 --json", code=130)
+    assert outcome.err.index("16 episodes: success rate 100.0%") < outcome.err.index("Playing the baselines")
+    result = outcome.json
+    assert (result["partial"], result["success_rate"], list(result["baselines"])) == (True, 1, ["random"])
+    assert "model (greedy)  100.0%" in outcome.err
+
+
+def test_an_interrupted_model_is_scored_on_its_whole_batches(toy_cli, monkeypatch):
+    toy_cli("train --scene cues --model-out m.zip")
+    press_ctrl_c_at(monkeypatch, TableLearner, "act", 10)
+    outcome = toy_cli("eval --model m.zip --json", code=130)
+    assert [outcome.json[key] for key in ("partial", "episodes", "mean_return")] == [True, 16, 4]
+    assert "The score is partial. It covers 16 of 200 episodes." in outcome.err
+
+
+class Errand(anna.SimpleScene):
+    """Game i succeeds by answering 50 + i cues in a row, which only a trained policy does."""
+
+    observation_space, action_space = spaces.Discrete(12), spaces.Discrete(12)
+    episode_limit, games, played = 400, 10, 0
+
+    def reset(self, seed):
+        self.random, self.right = np.random.default_rng(seed), np.zeros(self.games, int)
+        self.cues, self.playing = self.random.integers(12, size=self.games), self.games
+        return anna.Step.first(self.cues, self.games)
+
+    def retire(self, games):
+        self.playing = int((~games).sum())
+
+    def step(self, actions):
+        Errand.played += self.playing
+        reward = actions == self.cues
+        self.right, self.cues = (self.right + 1) * reward, self.random.integers(12, size=self.games)
+        won = self.right >= 50 + np.arange(self.games)
+        self.right[won] = 0
+        return anna.Step(self.cues, np.float32(reward), won, won & False, success=won)
+
+
+@pytest.fixture
+def errand(toy_cli):
+    @toy_cli.register
+    class Plugin:
+        @anna.hookimpl
+        def anna_scenes(self):
+            return [anna.SceneSpec(name="errand", factory=f"{__name__}:Errand")]
+
+    toy_cli("train --scene errand --algo table --timesteps 3000 --model-out m.zip")
+    Errand.played = 0
+
+
+@pytest.mark.usefixtures("errand")
+def test_baselines_that_time_out_cost_about_what_the_model_does_and_say_how_much_they_played(toy_cli):
+    outcome = toy_cli("eval --model m.zip --json")
+    own = outcome.json["episodes"] * outcome.json["mean_length"]
+    assert (outcome.json["partial"], own, Errand.played - own < 2 * own) == (False, 10_900, True)
+    assert "random (20 episodes)" in outcome.err
+    toy_cli("report --episodes 10 --out page.html")
+    assert "random actions (5 episodes)" in Path("page.html").read_text()
+    asked = toy_cli("eval --model m.zip --episodes 10 --set baseline_episodes=10 --json").json
+    assert [score["episodes"] for score in asked["baselines"].values()] == [10, 10]
+
+
+@pytest.mark.usefixtures("errand")
+def test_the_first_episodes_of_an_interrupted_batch_are_counted_but_not_scored(toy_cli, monkeypatch):
+    press_ctrl_c_at(monkeypatch, TableLearner, "act", 53)
+    outcome = toy_cli("eval --model m.zip --json", code=130)
+    assert (outcome.json["episodes"], "success_rate" in outcome.json) == (0, False)
+    assert outcome.json["unscored"] == {"episodes": 3, "successes": 3, "mean_return": 51}
+    assert "3 episodes had ended, with 3 succeeding" in outcome.err
+
+
+def test_eval_reports_its_progress(toy_cli):
+    toy_cli("train --scene cues --model-out m.zip")
+    lines = toy_cli("eval --model m.zip --episodes 16 --progress json").err.splitlines()
+    events = [event for event in map(json.loads, lines) if event["event"] == "progress"]
+    ends = {event["task"]: (event["done"], event["total"]) for event in events}
+    assert (events[0]["done"], ends["model"]) == (0, (16, 16))
+    assert {"random", "constant"} < ends.keys()
+    assert all(done == total for done, total in ends.values())

@@ -16,6 +16,7 @@ from anna.plugins.battle.opponents import Opponent
 from anna.plugins.battle.picture import Camera
 from anna.plugins.battle.settings import BattleSettings, Rewards
 from anna.plugins.battle.shaping import Shaping
+from anna.toolkit.playing import join_episodes, note_episodes
 
 log = logging.getLogger(__name__)
 
@@ -110,7 +111,7 @@ class BattleScene(SimpleScene):
         self._draw = self._opponent.picker(self._battles, seed)
         player = PolicyCommander("model", policy, self._battles)
         limit = max_steps or self._limit
-        results = []
+        waves = []
         for done in range(0, episodes, self._battles):
             wave = [field.army(self._settings.side) for field in self._fields[: episodes - done]]
             self._commanders = {}
@@ -119,9 +120,11 @@ class BattleScene(SimpleScene):
             while playing := [a for a in wave if not a.field.wiped_out and a.field.cycles < limit]:
                 player.command(playing)
                 self._fight([army.field for army in playing])
-            results += [(a.total_reward / a.size, a.field.cycles, a.has_won, a.figures()) for a in wave]
-        returns, lengths, wins, figures = zip(*results, strict=True)
-        return Episodes(np.array(returns), np.array(lengths), np.array(wins), _columns(figures))
+            results = [(a.total_reward / a.size, a.field.cycles, a.has_won, a.figures()) for a in wave]
+            returns, lengths, wins, figures = zip(*results, strict=True)
+            waves.append(Episodes(np.array(returns), np.array(lengths), np.array(wins), _columns(figures)))
+            note_episodes(waves[-1:], whole=True)
+        return join_episodes(waves)
 
     def summarise(self, episodes: Episodes, common: Mapping[str, float]) -> Mapping[str, float]:
         """Return the win rate, and a score that still ranks strong models: the lead in mean return."""

@@ -49,13 +49,19 @@ class ConstantPolicy:
         return np.repeat(self._actions, len(starts) // len(self._actions), axis=0)
 
 
-def best_constant_action(scene: Scene, budget: int, seed: int, max_steps: int | None) -> np.ndarray:
-    """Find the best action to repeat: try all, then retry the top few. Each pass has ~`budget` episodes."""
+def best_constant_action(
+    scene: Scene, budget: int, seed: int, max_steps: int | None, first_pass_steps: int | None = None
+) -> np.ndarray:
+    """Find the best action to repeat: try all, then retry the top few. Each pass has ~`budget` episodes.
+
+    `first_pass_steps` cuts the episodes in which all actions are tried, where whole ones would take long.
+    """
     candidates = candidate_actions(scene.action_space, limit=min(max(budget, 32), 128), seed=seed)
     for keep in (FINALISTS, 1):
         if len(candidates) > keep:
             episodes = min(max(budget // len(candidates), 1), MOST_EPISODES)
-            merits = _merits(scene, candidates, episodes, seed, max_steps)
+            cap = first_pass_steps if first_pass_steps and keep > 1 else max_steps
+            merits = _merits(scene, candidates, episodes, seed, cap)
             seed += episodes * len(candidates)
             candidates = candidates[sorted(range(len(merits)), key=merits.__getitem__, reverse=True)[:keep]]
     return candidates[0]

@@ -6,6 +6,7 @@ import numpy as np
 
 from anna.core.learner import Policy
 from anna.core.scene import Episodes, Scene
+from anna.training.evaluation.tracking import note_episodes
 from anna.training.runs.restarts import with_restarts
 from anna.training.runs.tally import DEFAULT_MAX_STEPS, Tally, join_episodes
 
@@ -69,4 +70,6 @@ def _play_wave(
             if not playing.any():
                 break
             scene.retire(~playing)
+            note_episodes(parts)
+    note_episodes(parts, whole=True)
     return join_episodes(parts, np.argsort(np.concatenate(order)))

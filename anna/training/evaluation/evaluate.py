@@ -3,7 +3,7 @@
 import itertools
 import logging
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,19 +12,21 @@ from typing import Any
 from anna.core.config import Config, Request
 from anna.core.errors import InputError
 from anna.core.learner import Policy
-from anna.core.scene import Recording, Scene
+from anna.core.scene import Episodes, Recording, Scene
 from anna.core.seeds import Stream, stream_seed
 from anna.core.system.film import check_video_path
-from anna.training.evaluation.baselines import ConstantPolicy, RandomPolicy, best_constant_action
+from anna.training.evaluation.comparison import Comparison
 from anna.training.evaluation.episodes import play
 from anna.training.evaluation.own_settings import judging, warn_of_other_settings
 from anna.training.evaluation.scores import Score, score_of
+from anna.training.evaluation.tracking import tracking
 from anna.training.models.model import Model, algorithm_of, check_fit, with_model
 from anna.training.models.model_file import ModelFile
 from anna.training.models.packed import PackedFile
 from anna.training.models.shipped import ShippedFile, read_playable
 from anna.training.models.staleness import warn_if_stale
 from anna.training.runs.run_folder import RunFolder
+from anna.training.runs.tally import join_episodes
 from anna.training.scenes.opening import Purpose, configure, configure_without_torch, open_scene, start_scene
 
 log = logging.getLogger(__name__)
@@ -51,7 +53,21 @@ class EvalResult(Score):
         return about | super().to_json() | beside | drawn
 
 
-def evaluate(
+class EvalInterrupt(KeyboardInterrupt):
+    """Ctrl-C came while the model played. `result` scores the batches of episodes that were over, if any."""
+
+    def __init__(self, result: EvalResult | None, planned: int, early: Sequence[Episodes]) -> None:
+        self.result = result
+        self.planned = planned
+        self.early = join_episodes(early) if early else None  # the short episodes of the unfinished batch
+
+
+def evaluate(request: Request, path: Path, **options: Any) -> EvalResult:
+    """Return the last of `results`."""
+    return [*results(request, path, **options)][-1]
+
+
+def results(
     request: Request,
     path: Path,
     *,
@@ -60,8 +76,11 @@ def evaluate(
     picture: Path | None = None,
     video: Path | None = None,
     usual_picture: bool = False,
-) -> EvalResult:
-    """Score the model at `path`. `usual_picture` lets a scene save its default picture beside the model."""
+) -> Generator[EvalResult, None, None]:
+    """Yield the score of the model at `path` at once, and again with its picture and with each baseline.
+
+    `usual_picture` lets a scene save its default picture beside the model.
+    """
     if picture and picture.suffix.lower() not in (".png", ".gif"):
         raise InputError(f"Cannot draw a picture as {picture.name}.", "End its name with .png or .gif.")
     if video:
@@ -76,31 +95,27 @@ def evaluate(
         if usual_picture and scene.always_drawn and not recording and os.access(beside.parent, os.W_OK):
             recording, picture = scene.record(), beside.with_suffix(".eval.png")
         log.info("Evaluating %s on %s (%s).", file.path, config.scene.name, scene.engine)
-        score = _score(config, file, scene, policy)
-        result = EvalResult(
-            **vars(replace(score, coverage=scene.unwrapped.coverage())),
-            model=file.location,
-            scene=config.scene.name,
-            sample_actions=run.sample_actions,
-            picture=picture and picture.absolute(),
-            video=video and video.absolute(),
-        )
+        result = replace(_score(config, file, scene, policy), coverage=scene.unwrapped.coverage())
+        yield result
         for drawn in (picture, video):
             if recording and drawn:
                 _save_recording(recording, drawn)
+        result = replace(result, picture=picture and picture.absolute(), video=video and video.absolute())
+        yield result
         if not baselines:
-            return result
+            return
         if not scene.shows_window and not isinstance(file, ShippedFile):  # an export may control the scene
-            return _with_baselines(result, config, file, scene)
+            yield from _with_baselines(result, config, file, scene)
+            return
     if request.registry.switched_to_attach(run):
         log.info("No baselines: they would play in the attached game.")
-        return result
-    if isinstance(file, ShippedFile):
+    elif isinstance(file, ShippedFile):
         with _opened(config.with_settings({"render": False}), file, run.episodes) as plain:
             plain.start()
-            return _with_baselines(result, config, file, plain)
-    with playing(config.with_settings({"render": False}), file, run.episodes) as (unseen, _):
-        return _with_baselines(result, config, file, unseen)
+            yield from _with_baselines(result, config, file, plain)
+    else:
+        with playing(config.with_settings({"render": False}), file, run.episodes) as (unseen, _):
+            yield from _with_baselines(result, config, file, unseen)
 
 
 def watch(request: Request, path: Path, *, trust_model: bool = False) -> Generator[Score, None, None]:
@@ -173,29 +188,34 @@ def _started(config: Config, file: ModelFile, scene: Scene) -> AbstractContextMa
     return nullcontext(model.learner.policy(sample=config.run.sample_actions, seed=seed))
 
 
-def _score(config: Config, file: ModelFile, scene: Scene, policy: Policy) -> Score:
+def _score(config: Config, file: ModelFile, scene: Scene, policy: Policy) -> EvalResult:
     run = config.run
-    episodes = play(scene, policy, run.episodes, stream_seed(run.seed, Stream.EVALUATE), run.max_steps)
-    return score_of(file.manifest.with_success(episodes, scene), scene)
+
+    def result(episodes: Episodes) -> EvalResult:
+        score = score_of(file.manifest.with_success(episodes, scene), scene)
+        return EvalResult(
+            **vars(score), model=file.location, scene=config.scene.name, sample_actions=run.sample_actions
+        )
+
+    with tracking("model", run.episodes) as so_far:
+        try:
+            return result(
+                play(scene, policy, run.episodes, stream_seed(run.seed, Stream.EVALUATE), run.max_steps)
+            )
+        except KeyboardInterrupt:
+            scored = result(join_episodes(so_far.whole)) if so_far.whole else None
+            raise EvalInterrupt(scored, run.episodes, so_far.early) from None
 
 
-def _with_baselines(result: EvalResult, config: Config, file: ModelFile, scene: Scene) -> EvalResult:
-    if scene.baseline_episodes and scene.baseline_episodes < config.run.episodes:
-        config = config.with_settings({"episodes": scene.baseline_episodes})
-    run = config.run
-    log.info("Playing the baselines, for %s episodes each.", f"{min(run.episodes, result.episodes):,}")
-    own = scene.unwrapped.baselines(run.episodes, stream_seed(run.seed, Stream.EVALUATE), run.max_steps)
-    if own is not None:
-        left_out = {name: each for name, each in own.items() if isinstance(each, str)}
-        played = {n: _score(config, file, scene, p) for n, p in own.items() if not isinstance(p, str)}
-        return replace(result, baselines=played, baselines_left_out=left_out)
-    action = best_constant_action(scene, run.episodes, stream_seed(run.seed, Stream.SELECT), run.max_steps)
-    policies: dict[str, Policy] = {
-        "random": RandomPolicy(scene.action_space, run.seed),
-        "constant": ConstantPolicy([action]),
-    }
-    scores = {name: _score(config, file, scene, policy) for name, policy in policies.items()}
-    return replace(result, baselines=scores, constant_action=action.tolist())
+def _with_baselines(
+    result: EvalResult, config: Config, file: ModelFile, scene: Scene
+) -> Iterator[EvalResult]:
+    for name, outcome, action in Comparison(scene, config.run, file.manifest, result).baselines():
+        if isinstance(outcome, str):
+            result = replace(result, baselines_left_out=result.baselines_left_out | {name: outcome})
+        else:
+            result = replace(result, baselines=result.baselines | {name: outcome}, constant_action=action)
+        yield result
 
 
 def _start_recording(

@@ -11,6 +11,7 @@ from anna.core.scene import Episodes, StandIn
 from anna.core.seeds import Stream, stream_seed
 from anna.training.evaluation.evaluator import evaluating
 from anna.training.evaluation.scores import Score, falls_short, merit, score_of
+from anna.training.evaluation.tracking import tracking
 from anna.training.runs.monitor import Monitor
 from anna.training.runs.run import FineTuningRun
 from anna.training.runs.trainer import Trainer
@@ -105,5 +106,6 @@ def _check(trainer: Trainer, config: Config, stream: Stream, logs: str = "verify
     count, log_dir = config.run.verify_episodes, trainer.folder.log_dir / logs
     with evaluating(trainer.model, config, Stream.EVALUATE, log_dir, count) as evaluator:
         log.info("Checking the model over %s episodes (%s).", f"{count:,}", evaluator.scene.engine)
-        episodes, scene = evaluator.play(stream), evaluator.scene
+        with tracking("check", count):
+            episodes, scene = evaluator.play(stream), evaluator.scene
         return episodes, replace(score_of(episodes, scene), coverage=scene.unwrapped.coverage())

@@ -24,7 +24,7 @@ from anna.plugins.godot.placement import wants_window
 from anna.plugins.godot.preflight import ProjectScene
 from anna.plugins.godot.settings import GodotSettings
 from anna.toolkit import ONCE
-from anna.toolkit.playing import Tally, join_episodes
+from anna.toolkit.playing import Tally, join_episodes, note_episodes
 
 log = logging.getLogger(__name__)
 
@@ -137,6 +137,7 @@ class GodotRLScene(ProjectScene):
             if counted.any():
                 parts.append(tally.finish(step, rows[counted]))
                 owed -= counted
+                note_episodes(parts, whole=not owed.any())
                 is_whole &= ~counted  # after `max_steps`, ignore the rest of the episode
             if starts.any():
                 tally.finish(step, rows[starts])
