@@ -181,7 +181,9 @@ def test_a_model_follows_its_project(cli, project, monkeypatch):
     assert "--scene res://arena.tscn" in cli("probe --seconds 0.1 --scene arena").err
     cli("train --scene arena.tscn --timesteps 50 --no-verify --model-out a.zip")
     monkeypatch.chdir(project.rename(project.with_name("moved")))
-    assert "using res://arena.tscn" in cli("eval --model a.zip --episodes 1 --max-steps 5 --no-baselines").err
+    play = "eval --episodes 1 --max-steps 5 --no-baselines --json --model"
+    assert cli(play, "a.zip").json["scene"] == str(Path("arena.tscn").resolve())
+    assert "using res://arena.tscn" in cli(play, shutil.move("a.zip", "..")).err
 
 
 def test_an_accent_in_a_levels_path_and_a_misspelt_ignore(cli, project):
