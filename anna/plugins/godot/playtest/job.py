@@ -46,6 +46,8 @@ def run_playtest(
     """`record` is the level's part of a baseline. With `needs_pilot`, the pilot plays even if that holds."""
     request = replace(request, overrides={"plays": "pilot", **request.overrides})
     file = SavedModel(model, request) if model else None
+    if file:
+        _check_is_pilot(file)
     config = file.configure(request) if file else request.resolve()
     with ExitStack() as stack:
         scene = stack.enter_context(unstarted_scene(config))
@@ -61,6 +63,14 @@ def run_playtest(
             for finding in result.findings:
                 finding.accepted = any(each.is_like(finding, result.view) for each in record.accepted)
         return save(result, scene.project if isinstance(scene, LevelScene) else None, job.level_if_baked)
+
+
+def _check_is_pilot(file: SavedModel) -> None:
+    if file.manifest["scene"] and file.manifest["about"].get("task") != "navigation":
+        raise InputError(
+            f"{file.path} plays its scene's own agent, and a playtest can use only a model of anna's pilot.",
+            "To playtest the level, leave out --model. To see how this model plays, use `anna eval`.",
+        )
 
 
 class _Job:

@@ -116,6 +116,15 @@ def test_an_export_trains_and_its_pack_plays_the_model(tmp_path, cli, godot_bin)
     assert played.json["mean_length"] == 12
 
 
+def test_a_playtest_says_why_it_cannot_use_an_agents_model(tmp_path, cli):
+    game = game_for(tmp_path, "godot3")
+    model = cli("train --timesteps 16 --num-envs 1 --json", *game.flags).json["model"]
+    for flags in (game.flags, game.flags[2:]):
+        refusal = cli("playtest --model", model, *flags, code=2).err
+        assert "only a model of anna's pilot" in refusal
+        assert "leave out --model" in refusal
+
+
 def test_only_a_program_with_a_pack_is_an_export(tmp_path, cli):
     program = tmp_path / "game.x86_64"
     program.write_bytes(b"#!/bin/sh\n")
