@@ -19,6 +19,8 @@ func _ready():
 	$Walled.give_up_after = 3.0
 	$Walled.arrival_radius = 2.0
 	$Walled.set_target(Vector3(15, 0, 15))
+	$Darter.arrival_radius = 0.01
+	$Darter.set_target(Vector3(-12, 0, 0.93))
 	$Orphan.set_target($Doomed)
 	$Stopped.set_target(Vector3(0, 0, -19))
 
@@ -32,6 +34,8 @@ func _physics_process(delta):
 		$Doomed.free()
 		$Stopped.stop()
 		$Stopped.global_translate(Vector3(3, 2, 0) - $Stopped.global_transform.origin)
+	if _seconds > 1:
+		$Darter.stop()
 	_steps.append($Patrol.velocity.length())
 	if _seconds > SECONDS:
 		_report()

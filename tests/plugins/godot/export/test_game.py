@@ -58,6 +58,7 @@ def build_level(sketch):
     navigator("Walled", (15, 0, 10))
     navigator("Orphan", (18, 0, 5))
     navigator("Stopped", (0, 0, -2))
+    navigator("Darter", (-12, 0, 5))
     navigator("Nagged", (-15, 0, -15))
     navigator("Subclassed", (-18, 0, 8), "guard.gd", target_path='NodePath("../Flag")')
 
@@ -114,6 +115,10 @@ def test_it_goes_from_point_to_point_at_its_trained_speed(report):
     assert report["speed"] == pytest.approx(9, abs=0.1)
     assert is_near(report, "Nested", 10, -12)
     assert is_near(report, "Nagged", -15, -5, 1.2)
+
+
+def test_passing_through_a_target_between_two_decisions_counts(report):
+    assert report["events"]["Darter"] == ["target_reached"]
 
 
 def test_it_follows_a_moving_body_without_tripping_over_its_own(report):
