@@ -87,7 +87,7 @@ def test_the_cache_forgets_only_what_has_long_been_unused(tmp_path):
 def test_an_export_goes_without_the_rest_of_its_folder(tmp_path):
     write(tmp_path, "game.x86_64", "libsteam.so", "data_game/game.dll", "taxes.pdf")
     (tmp_path / "game.x86_64").chmod(0o755)
-    (tmp_path / "game.pck").write_bytes(struct.pack("<4sII", b"GDPC", 2, 4))
+    (tmp_path / "game.pck").write_bytes(struct.pack("<4sIII", b"GDPC", 2, 4, 0))
     names = {file.name for file in read_export(tmp_path / "game.x86_64").files}
     assert names == {"game.x86_64", "game.pck", "libsteam.so", "game.dll"}
 

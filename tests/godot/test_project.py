@@ -6,12 +6,28 @@ import pytest
 from anna.core.errors import InputError
 from anna.godot.project import find_project
 from anna.godot.projects.dependencies import content_hash, dependencies
+from anna.godot.projects.export_copy import ExportCopy
+from anna.godot.projects.exported import read_export
 from tests.conftest import engine_path
 from tests.godot.levels import make_project
+from tests.plugins.godot.projects import script
 
 
 def names(project, scene="res://level.tscn"):
     return {project.res_path(file).removeprefix("res://") for file in dependencies(project, scene)}
+
+
+def test_a_copy_of_an_app_bundle_names_its_scene_beside_the_executable(tmp_path, monkeypatch):
+    monkeypatch.setenv("ANNA_CACHE_DIR", str(tmp_path / "cache"))
+    script(tmp_path / "Game.app/Contents/MacOS/Game", "program")
+    script(tmp_path / "Game.app/Contents/Resources/Game.pck", "GDPC\3\0\0\0\4\0\0\0\6\0\0\0")
+    game = read_export(tmp_path / "Game.app")
+    copy = ExportCopy(game, "res://é.tscn")
+    assert not game.takes_scene_argument
+    assert copy.game.pack.read_bytes() == game.pack.read_bytes()
+    assert 'main_scene="res://é.tscn"' in copy.game.executable.with_name("override.cfg").read_text("utf-8")
+    assert not game.executable.with_name("override.cfg").exists()
+    copy.remove()
 
 
 def test_the_nearest_project_is_found(tmp_path):

@@ -12,7 +12,7 @@ SUFFIXES = (".pck", ".x86_64", ".x86_32", ".arm64", ".exe", ".app")
 
 _COMPANIONS = ("*.so", "*.so.*", "*.dll", "override.cfg", "data_*/**/*")
 _MAGIC = b"GDPC"
-_HEADER = struct.Struct("<4sII")  # the magic, the pack's format and the engine's major version
+_HEADER = struct.Struct("<4sIII")  # the magic, the pack's format, and the engine's major and minor version
 _TRAILER = struct.Struct("<Q4s")  # after a pack that is embedded: its size, and the magic
 
 
@@ -21,6 +21,12 @@ class ExportedGame:
     executable: Path | None
     pack: Path  # the executable itself, if the pack is embedded
     major: int
+    minor: int
+
+    @property
+    def takes_scene_argument(self) -> bool:
+        """Whether its command line may name a scene. From Godot 4.6, export templates refuse that."""
+        return not self.executable or (self.major, self.minor) < (4, 6)
 
     @property
     def as_project(self) -> Project:
@@ -50,17 +56,17 @@ def read_export(path: Path) -> ExportedGame:
         packs = sorted(path.glob("Contents/Resources/*.pck"))
         executable = next(path.glob("Contents/MacOS/*"), None)
     for pack in packs:
-        if major := _major_of(pack):
+        if version := _version_of(pack):
             if executable and not os.access(executable, os.X_OK):
                 raise InputError(f"{executable} may not be run.", "Allow it with chmod +x.")
-            return ExportedGame(executable, pack, major)
+            return ExportedGame(executable, pack, *version)
     raise InputError(
         f"{path} is not an exported Godot game: it holds no pack, and has none beside it.",
         "Export the game again, and keep its .pck beside the executable.",
     )
 
 
-def _major_of(pack: Path) -> int | None:
+def _version_of(pack: Path) -> tuple[int, int] | None:
     try:
         with pack.open("rb") as file:
             if file.read(len(_MAGIC)) == _MAGIC:
@@ -71,7 +77,7 @@ def _major_of(pack: Path) -> int | None:
                 if magic != _MAGIC or size > end:
                     return None
                 file.seek(end - size)
-            magic, _, major = _HEADER.unpack(file.read(_HEADER.size))
+            magic, _, major, minor = _HEADER.unpack(file.read(_HEADER.size))
     except (OSError, struct.error):
         return None
-    return major if magic == _MAGIC and major in (3, 4) else None
+    return (major, minor) if magic == _MAGIC and major in (3, 4) else None

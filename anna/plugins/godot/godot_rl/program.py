@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -9,6 +10,7 @@ from anna import InputError, SceneContext
 from anna.godot.bridge.program import Display, game_command
 from anna.godot.bridge.screen import Screen
 from anna.godot.project import Project, find_project
+from anna.godot.projects.export_copy import ExportCopy
 from anna.godot.projects.exported import ExportedGame, is_export, read_export
 from anna.plugins.godot.godot_rl import USUAL_REPEAT
 from anna.plugins.godot.godot_rl.sync_node import SyncNode
@@ -77,12 +79,16 @@ class Program:
         if source is None or (isinstance(source, Project) and not run.launch):
             return []
         display, prefer_server = "hidden" if screen else display, context.settings.prefer_server
+        scene = self.title if isinstance(source, Project) else context.settings.packed_scene
+        if scene and isinstance(source, ExportedGame) and not source.takes_scene_argument:
+            copy = partial(ExportCopy, source, scene)
+            source, scene = context.keeper.keep((source, scene), copy, ExportCopy.remove).game, None
         line = game_command(source, run.godot_bin, display, prefer_server=prefer_server, screen=screen)
         # Run as fast as possible, with the same physics delta as in normal play.
         if display != "window" or context.purpose != "eval":
             line += ["--fixed-fps", str(SYNC_TICK_RATE)]
             line += ["--disable-vsync"] * (source.major == 4 and display != "none")
-        if scene := self.title if isinstance(source, Project) else context.settings.packed_scene:
+        if scene:
             line.append(scene)
         return [*line, "--speedup=1", *[f"--action_repeat={run.action_repeat}"] * (not self.keeps_own_repeat)]
 

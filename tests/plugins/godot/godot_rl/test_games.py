@@ -19,7 +19,8 @@ from anna.training.api import make_request
 from anna.training.models.model_file import read_model
 from anna.training.scenes.opening import open_scene
 from tests.plugins.godot.agents.test_places import PACKER, engine_line, run
-from tests.plugins.godot.godot_rl.games import ADDON, Game, free_port
+from tests.plugins.godot.godot_rl.games import ADDON, Game, free_port, opened
+from tests.plugins.godot.projects import files, script
 
 CLOCK = "func pay(delta):\n\treturn delta * 60\n"  # a point for each tick of the usual length
 EYE = """
@@ -151,7 +152,8 @@ def test_training_outlives_a_killed_game(cli):
     assert trained.json["timesteps"] >= 400
 
 
-def test_a_scene_that_never_connects_says_what_it_needs(cli):
+def test_a_scene_that_never_connects_says_what_it_needs(cli, monkeypatch):
+    monkeypatch.setenv("ANNA_PREIMPORT_BEFORE_TRAIN", "0")  # which has as little time to start
     game = Game("godot3")
     (game.root / ADDON / "sync.gd").write_text("extends Node\n")
     refused = cli("train --bridge godot-rl --set godot.ready_timeout_sec=0.5", *game.flags, code=1)
@@ -216,6 +218,27 @@ def test_an_export_is_detected_and_keeps_its_own_action_repeat(tmp_path, cli):
     line = f"eval --episodes 2 --no-baselines --json --model {model} --godot-bin {game.engine} --scene"
     assert cli(line, pack).json["mean_length"] == 8
     assert cli(line, pack, "--action-repeat", 16).json["mean_length"] == 2
+
+
+def test_an_export_that_takes_no_scene_argument_starts_in_the_packed_scene(tmp_path, monkeypatch):
+    monkeypatch.setenv("ANNA_CACHE_DIR", str(tmp_path / "cache"))
+    game, build = Game("godot4"), tmp_path / "build"
+    (game.root / "three.tscn").write_text(Game("godot4", agents=[""] * 3, root="other").scene.read_text())
+    project = find_project(game.root)
+    paths = json.dumps([project.res_path(file) for file in project.files()])
+    refusal = 'case "$*" in *.tscn*) echo compiled without support for path overrides; exit 1 ;; esac'
+    pack = '"$(dirname "$(realpath "$0")")/game.pck"'
+    template = f'#!/bin/sh\n{refusal}\nexec "{game.engine}" --main-pack {pack} "$@"\n'
+    program = script(build / "game.x86_64", template)
+    Path("pack.gd").write_text(PACKER.format(pack=build / "game.pck", paths=paths))
+    run(game, "-s", tmp_path / "pack.gd")
+    (build / "override.cfg").write_text('[application]\nconfig/name="mine"\n')
+    before = files(build)
+
+    with opened(scene=program, num_envs=1, **{"godot.packed_scene": "res://three.tscn"}) as scene:
+        assert scene.rows == 3
+    assert files(build) == before
+    assert not list(tmp_path.glob("cache/exports/*"))
 
 
 def test_one_press_of_play_serves_a_whole_job(cli, godot_bin, monkeypatch):
