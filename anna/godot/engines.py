@@ -13,6 +13,7 @@ from pathlib import Path
 from anna.core.errors import InputError
 from anna.godot import virtual_display
 from anna.godot.executables import is_executable, printed_for
+from anna.godot.installs import flatpak, steam
 from anna.godot.project import Project
 
 _OLDEST = (3, 2)
@@ -20,6 +21,7 @@ _NEWEST_MAJOR = 4
 _VERSION = re.compile(r"^\d+\.\d+(?:\.\d+)*\.(?:stable|rc|beta|alpha|dev)\S*", re.MULTILINE)
 _ENGINE_NAME = re.compile(
     r"godot[\d.]*(?:[-_](?:server|headless|mono|bin|window))*(?:\.exe|\.app)?"
+    r"|godot\.(?:windows|x11)\.opt\.tools\.\d\d(?:\.exe)?"  # Steam's
     r"|org\.godotengine\.Godot\w*"
     r"|Godot_v\d.*(?:_linux.*|_x11.*|_win\d\d|\.exe|\.app)",
     re.IGNORECASE,
@@ -63,10 +65,15 @@ class Engine:
         return self.major == 3 and not self.server and not has_display()
 
     @property
+    def program(self) -> list[str]:
+        """The start of a command line for this engine, with no display provided."""
+        return flatpak.flatpak_command(self.path) or [str(self.path)]
+
+    @property
     def command(self) -> list[str]:
         """The start of a command line for this engine, wrapped in Xvfb if it lacks a display."""
         wrapper = [sys.executable, "-I", "-S", virtual_display.__file__] if self.lacks_display else []
-        return [*wrapper, str(self.path)]
+        return [*wrapper, *self.program]
 
 
 def find_engine(
@@ -168,6 +175,8 @@ def _usual_folders() -> list[Path]:
         Path.cwd() / ".engines" / "bin",
         *(Path(folder).absolute() for folder in [*os.get_exec_path(), *system] if folder),
         *(Path.home() / folder for folder in in_home),
+        flatpak.user_installation() / "exports" / "bin",
+        *steam.godot_folders(),
     ]
 
 

@@ -11,7 +11,7 @@ from subprocess import PIPE
 
 from anna.core.system import supervisor
 from anna.core.system.processes import kill_supervised, start_supervised
-from anna.core.system.scratch import ScratchFolder
+from anna.godot.user_data import UserData
 
 MAX_LOG_BYTES = 256 * 1024
 _TAIL_BYTES = 16 * 1024
@@ -30,10 +30,9 @@ class GameProcess:
         self.log_is_full = False
         self._tail = b""
         self._log = log.open("wb", buffering=0)
-        # A level that saves must not overwrite the developer's own saves in user://.
-        self._user_data = ScratchFolder("user")
-        scratch = dict.fromkeys(("XDG_DATA_HOME", "APPDATA"), str(self._user_data.path))
-        self._supervisor = start_supervised(command, env={**os.environ, **scratch, **env}, stdout=PIPE)
+        self.user_data = UserData()
+        variables = {**os.environ, **self.user_data.variables, **env}
+        self._supervisor = start_supervised(command, env=variables, stdout=PIPE)
         self._reader = threading.Thread(target=self._read, args=(on_line,), daemon=True)
         self._reader.start()
 
@@ -67,7 +66,7 @@ class GameProcess:
         self._reader.join(0.05 if at_once else supervisor.GRACE_SECONDS + 1)
         kill_supervised(self._supervisor)
         self._reader.join(1)
-        self._user_data.remove()
+        self.user_data.remove()
 
     def _read(self, on_line: Callable[[str], None]) -> None:
         output = self._supervisor.stdout

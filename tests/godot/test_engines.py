@@ -8,6 +8,7 @@ from anna.godot.engines import NoEngineError, find_editor, find_engine, installe
 from anna.godot.project import Project
 from tests.conftest import engine_path
 from tests.godot.levels import make_project
+from tests.plugins.godot.projects import script
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the fake engines are shell scripts")
 
@@ -68,6 +69,26 @@ def test_the_projects_version_comes_before_the_newest(install, cli, tmp_path, fe
     settings = f"config_version=5\n[application]\nconfig/features=PackedStringArray({features})\n"
     assert find_engine(make_project(tmp_path, settings), None).version == f"{chosen}.stable"
     assert ("saved by Godot 4.1" in cli("doctor --json", code=None).out) == (features == '"4.1"')
+
+
+def test_steams_godot_is_found_in_each_of_its_libraries(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("PROGRAMFILES(X86)", str(tmp_path / "programs"))
+    names = {
+        ".steam/steam": "godot.x11.opt.tools.64",
+        "Library/Application Support/Steam": "Godot.app/Contents/MacOS/Godot",
+        "programs/Steam": "godot.windows.opt.tools.64.exe",
+        "second drive": "godot.windows.opt.tools.32.exe",
+    }
+    installed = {
+        script(
+            tmp_path / library / "steamapps/common/Godot Engine" / name, "#!/bin/sh\necho 4.3.stable.steam\n"
+        )
+        for library, name in names.items()
+    }
+    listing = f'"libraryfolders"\n{{\n\t"1"\n\t{{\n\t\t"path"\t\t"{tmp_path}/second drive"\n\t}}\n}}\n'
+    (tmp_path / "programs/Steam/steamapps/libraryfolders.vdf").write_text(listing)
+    assert installed <= {engine.path for engine in installed_engines()}
 
 
 def test_the_editor_that_imports_has_the_version_that_plays(install, tmp_path):

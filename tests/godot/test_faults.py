@@ -19,6 +19,7 @@ from anna.godot.bridge.pilots import launch_pilots
 from anna.nav.pilot import GROUNDED
 from tests.conftest import ENGINES, engine_path
 from tests.godot.levels import BODY, STAND, Sketch, descendants, place, play
+from tests.plugins.godot.projects import script as write_script
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses shell scripts and POSIX signals")
 
@@ -53,9 +54,12 @@ def quick_sketch(tmp_path):
 
 
 def fake_launch(sketch, script, **options):
-    fake = sketch.root.parent / "fake-godot"
-    fake.write_text(script)
-    fake.chmod(0o755)
+    """The script stands in for the game alone: the real engine runs anna's empty project."""
+    folder, real = sketch.root.parent, sketch.engine.path
+    game = write_script(folder / "fake-game", script)
+    fake = write_script(
+        folder / "fake-godot", f'#!/bin/sh\n[ "$1" = --path ] && exec {game}\nexec {real} "$@"\n'
+    )
     return sketch.launch(engine=replace(sketch.engine, path=fake), **options)
 
 

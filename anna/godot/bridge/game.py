@@ -10,6 +10,7 @@ from typing import Any
 
 from anna.core.errors import InputError
 from anna.core.system.shell import shell_line
+from anna.godot import saves
 from anna.godot.bridge.connecting import connect
 from anna.godot.bridge.launch import Launch
 from anna.godot.bridge.output import OutputWatcher, load_failure
@@ -30,6 +31,10 @@ class Game(Peer[Launch]):
         self.view = launch.view or IN_3D
         self._mode, self.log_name = mode, mode["mode"]
         self._watcher: OutputWatcher | None = None
+
+    def spawn(self) -> None:
+        saves.check_engine(self.launch.engine)
+        super().spawn()
 
     def welcome(self, wire: Wire, hello: dict[str, Any]) -> None:
         self._wire = wire

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from anna.nav.levels.view import View
 
 SCRIPTS = Path(__file__).absolute().parents[1] / "scripts"
+_NO_OVERRIDES = "application/config/disable_project_settings_override"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +61,17 @@ def display_flags(major: int, *, window: bool) -> list[str]:
     return (
         ["--no-window", "--disable-render-loop", "--audio-driver", "Dummy"] if major == 3 else ["--headless"]
     )
+
+
+def slow_start_hint(project: Project) -> str:
+    """What to look at when a project's game has not reached its first frame."""
+    if project.settings.get(_NO_OVERRIDES) == "true":
+        return f"Turn off the project setting {_NO_OVERRIDES}: with it, Godot runs only the main scene."
+    own = [
+        name for key in project.settings if (name := key.removeprefix("autoload/")) not in (key, "AnnaLink")
+    ]
+    blame = f"An autoload may never return from _init or _ready: check {', '.join(own)}. " if own else ""
+    return f"{blame}If the game is only slow to start, raise godot.ready_timeout_sec."
 
 
 @contextmanager

@@ -12,8 +12,9 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 
 from anna.core.errors import InputError, RunError, SceneLostError
+from anna.godot import saves
 from anna.godot.bridge.connecting import Connectable
-from anna.godot.bridge.launch import BaseLaunch
+from anna.godot.bridge.launch import BaseLaunch, slow_start_hint
 from anna.godot.bridge.script_errors import ScriptErrors
 from anna.godot.bridge.wire import MAX_HELLO_BYTES, Kind, ProtocolError, Wire
 from anna.godot.process import GameProcess
@@ -63,6 +64,10 @@ class Peer(Connectable, Generic[_Launch]):
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._admit(connection, awaited)
 
+    def wait_until_ready(self) -> None:
+        if self._process and not self.launch.project:
+            saves.check_export(self._process, self.launch.scene)
+
     @abstractmethod
     def welcome(self, wire: Wire, hello: dict[str, Any]) -> None:
         """Take over the connection, on which the game has sent its first message, `hello`."""
@@ -97,7 +102,10 @@ class Peer(Connectable, Generic[_Launch]):
         if self._process and self._process.ended:
             raise self._failure("ended before it connected")
         if waited > self.launch.connect_timeout:
-            raise self._failure(f"did not connect within {self.launch.connect_timeout:g} s", hung=True)
+            failure = self._failure(f"did not connect within {self.launch.connect_timeout:g} s", hung=True)
+            if self._process and self.launch.project:
+                failure.mend = f"{slow_start_hint(self.launch.project)} {failure.mend}"
+            raise failure
 
     def _admit(self, connection: socket.socket, awaited: Sequence[Self]) -> None:
         """Give the connection to the awaited game whose token it sends. Close it if no token matches."""

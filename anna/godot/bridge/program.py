@@ -4,7 +4,7 @@ import shutil
 from typing import Literal
 
 from anna.core.errors import InputError
-from anna.godot import engines
+from anna.godot import engines, saves
 from anna.godot.bridge.launch import display_flags
 from anna.godot.bridge.screen import Screen, on_virtual_display
 from anna.godot.engines import Engine, find_engine
@@ -30,8 +30,9 @@ def game_command(
     else:
         project = game if isinstance(game, Project) else game.as_project
         engine = _engine(project, godot_bin, display, prefer_server)
+        saves.check_engine(engine)
         flag = "--path" if isinstance(game, Project) else "--main-pack"
-        program = [str(engine.path), flag, str(project.root.absolute())]
+        program = [*engine.program, flag, str(project.root.absolute())]
         needs_display = display == "hidden" or engine.lacks_display
     flags = display_flags(game.major, window=display != "none")
     if display == "hidden":

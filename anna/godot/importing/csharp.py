@@ -37,7 +37,7 @@ def build(project: Project, seconds: float) -> Job | None:
     command = [dotnet, "build", str(_project_file(project).absolute()), "--configuration", "Debug"]
     flags = ["-nologo", "-nodeReuse:false", "-p:UseSharedCompilation=false"]  # so that no server stays behind
     # `run_job` points these environment variables at temporary folders, but NuGet needs the real ones.
-    env = {name: os.environ[name] for name in ("APPDATA", "XDG_DATA_HOME") if name in os.environ}
+    env = {name: os.environ[name] for name in ("APPDATA", "XDG_DATA_HOME", "HOME") if name in os.environ}
     name = hashlib.sha256(os.fsencode(project.root.resolve())).hexdigest()[:16]
     try:
         with FileLock(cache_dir() / "builds" / f"{name}.lock"):  # the trials of a sweep all build at once

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from anna.core.errors import InputError
-from anna.core.system.scratch import ScratchFolder
+from anna.godot import saves
 from anna.godot.bridge.launch import SCRIPTS, project_command
 from anna.godot.engines import Engine
 from anna.godot.importing import shadow as shadows
@@ -14,6 +14,7 @@ from anna.godot.importing.editor_settings import amended_settings
 from anna.godot.importing.import_state import mark_outdated, was_rejected
 from anna.godot.importing.job import Job, run_job
 from anna.godot.project import Project
+from anna.godot.user_data import UserData
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,14 @@ def import_project(
 
     Each 3D model whose converter is not in `programs` must be `skipped`, or the editor imports nothing.
     """
+    saves.check_engine(engine)  # the editor runs tool scripts
     env = {"LIBGL_ALWAYS_SOFTWARE": "1"} if software_gl else {}
     try:
-        with shadows.shadow_of(project) as shadow, ScratchFolder("editor") as scratch:
+        with shadows.shadow_of(project) as shadow, UserData() as user_data:
             shadows.amend_settings(shadow, editor_plugins)
             for asset in skipped:
                 shadows.leave_alone(shadow.file(project.res_path(asset)))
-            if programs:
-                env |= amended_settings(engine, settings_for(programs, engine, scratch), scratch)
+            env |= amended_settings(engine, settings_for(programs, engine, user_data.folder), user_data)
             if BLENDER in programs:
                 shadows.link_surroundings(shadow, project)
             job = run_job([*project_command(engine, shadow.root), *_import_flags(engine)], env, seconds)

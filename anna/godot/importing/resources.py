@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from anna.godot import saves
 from anna.godot.bridge.launch import SCRIPTS, project_command, without_stray_logs
 from anna.godot.engines import Engine
 from anna.godot.importing.job import run_job
@@ -31,16 +32,21 @@ class Loading:
     failed: list[str]  # res:// paths
     faults: list[str]
     transcript: str
+    stalled_at_start: bool = False
 
 
-def load_resources(engine: Engine, project: Project, paths: Sequence[str], seconds: float) -> Loading:
+def load_resources(
+    engine: Engine, project: Project, paths: Sequence[str], seconds: float, to_start: float
+) -> Loading:
     """Load `paths` and their dependencies in Godot, then run the project's `OWN_SCRIPT` if it exists."""
+    saves.check_engine(engine)
     start = [*project_command(engine, project.root), "-s"]
     listed = b64encode("\n".join(paths).encode()).decode()  # Godot 3 reads only ASCII from its environment
     with without_stray_logs(project):
-        ours = run_job(
-            [*start, (SCRIPTS / "importing/load_all.gd").as_posix()], {"ANNA_RESOURCES": listed}, seconds
-        )
+        load_all = [*start, (SCRIPTS / "importing/load_all.gd").as_posix()]
+        ours = run_job(load_all, {"ANNA_RESOURCES": listed}, seconds, to_start=to_start)
+        if ours.stalled_at_start:
+            return Loading(0, [], [f"The game {ours.failure}."], ours.transcript, stalled_at_start=True)
         own = run_job([*start, OWN_SCRIPT], {}, seconds) if project.file(OWN_SCRIPT).is_file() else None
 
     failed = [path.strip() for path in _FAILED.findall(ours.output)]

@@ -1,5 +1,6 @@
 """The shadow: a temporary copy of a project to import in, so the editor cannot alter `project.godot`."""
 
+import filecmp
 import hashlib
 import os
 import re
@@ -13,10 +14,13 @@ from filelock import FileLock
 from anna.core.system.files import atomic_write, cache_dir
 from anna.core.system.scratch import ScratchFolder
 from anna.godot.importing.import_state import FAILURE_MARK, lacks_imported_copy, sidecar, sidecar_text
+from anna.godot.linking import hard_link_or_copy
 from anna.godot.project import PROJECT_FILE, Project
 
 _LINKED_BYTES = 2**20  # larger files are assets, which the editor only reads
 _BY_PRODUCTS = {".import", ".material", ".mesh", ".anim", ".res", ".translation"}
+_NO_PART_OF_IMPORTS = {"editor", "exported", "shader_cache"}  # folders of `.godot`
+_LINKED_IN_CACHE = {3: (".",), 4: ("imported", "mono")}
 _FOLDERS_ABOVE = 2  # how far out of the project a .blend file may reach for its libraries and textures
 _IMPORTER = re.compile(r"^importer=.*$", re.MULTILINE)
 
@@ -31,9 +35,33 @@ def shadow_of(project: Project) -> Iterator[Project]:
         for file in list(project.files()):
             _mirror(file, shadow.root / file.relative_to(project.root))
         project.import_cache.mkdir(exist_ok=True)
-        with suppress(OSError):  # where links are not allowed, the cache is copied back
-            shadow.import_cache.symlink_to(project.import_cache.absolute(), target_is_directory=True)
+        _share_cache(project, shadow)
         yield shadow
+
+
+def _share_cache(project: Project, shadow: Project) -> None:
+    """Link the large folders of the import cache, and mirror the rest, with any that cannot be linked."""
+    linked = []
+    for name in _LINKED_IN_CACHE[project.major]:
+        folder, link = project.import_cache / name, shadow.import_cache / name
+        link.parent.mkdir(exist_ok=True)
+        if folder.is_dir():
+            with suppress(OSError):
+                link.symlink_to(folder.absolute(), target_is_directory=True)
+                linked.append(folder)
+    for file in _cache_files(project):
+        if not any(map(file.is_relative_to, linked)):
+            _mirror(file, shadow.import_cache / file.relative_to(project.import_cache))
+
+
+def _cache_files(project: Project) -> Iterator[Path]:
+    """The import cache without the editor's own state, such as its layout and the scenes to reopen."""
+    cache = project.import_cache
+    for folder, subfolders, names in os.walk(cache):
+        if Path(folder) == cache:
+            subfolders[:] = set(subfolders) - _NO_PART_OF_IMPORTS
+        yield from filter(Path.is_file, (Path(folder, name) for name in names))
+    yield from cache.glob("editor/filesystem_cache*")  # without which the editor imports everything again
 
 
 def _mirror(file: Path, copy: Path) -> None:
@@ -42,9 +70,11 @@ def _mirror(file: Path, copy: Path) -> None:
         copy.write_text(FAILURE_MARK.sub("", text), encoding="utf-8")  # or the editor would not try again
         return
     if file.stat().st_size > _LINKED_BYTES and file.name != PROJECT_FILE and file.suffix != ".import":
-        with suppress(OSError):
+        try:
             copy.symlink_to(file.absolute())
-    if not copy.is_symlink():
+        except OSError:
+            hard_link_or_copy(file, copy)
+    else:
         shutil.copy2(file, copy)
         copy.chmod(0o644)
 
@@ -92,8 +122,9 @@ def bring_back(shadow: Project, project: Project, *, but: Iterable[Path]) -> Non
         with atomic_write(project.root / file.relative_to(shadow.root)) as target:
             target.write(file.read_bytes())
 
-    if not shadow.import_cache.is_symlink():
-        for file in filter(Path.is_file, shadow.import_cache.rglob("*")):
+    for file in () if shadow.import_cache.is_symlink() else _cache_files(shadow):
+        original = project.root / file.relative_to(shadow.root)
+        if not (original.exists() and filecmp.cmp(file, original)):
             copy_back(file)
     withheld = set(map(sidecar, but))
     # Each `.import` comes last, once what it names is in place.

@@ -32,10 +32,11 @@ class _FilmedLaunch(Launch):
         return self.log_dir / "display"
 
     def command(self) -> list[str]:
-        bare = super().command()[len(self.engine.command) - 1 :]  # with no virtual display of its own
+        flags = super().command()[len(self.engine.command) :]
         width, height = _window_size(self.project)
         window = ("--position", "0,0", "--resolution", f"{width}x{height}", "--audio-driver", "Dummy")
-        return [*on_virtual_display(), virtual_display.TELL, str(self.display_file), *bare, *window]
+        display = [*on_virtual_display(), virtual_display.TELL, str(self.display_file)]
+        return [*display, *self.engine.program, *flags, *window]
 
 
 def check_filming(path: Path) -> None:

@@ -119,4 +119,5 @@ class ProjectScene(Scene):
         if not (self.level_file and (project := self.project)):
             return None
         scene = project.res_path(self.level_file)
-        return Preimport(self.choose_engine(), project, scene, self.context.settings.preimport)
+        settings = self.context.settings.preimport
+        return Preimport(self.choose_engine(), project, scene, settings, self.ready_timeout)

@@ -197,6 +197,7 @@ def test_an_asset_that_does_not_import_is_never_ok(cli, sketch):
 def test_an_editor_that_does_nothing_and_exits_with_0_has_failed(cli, sketch, tmp_path, monkeypatch):
     idle = script(tmp_path / "idle", "#!/bin/sh\necho 4.6.stable --editor --import\n")
     monkeypatch.setenv("ANNA_IMPORT_GODOT_BIN", str(idle))
+    monkeypatch.setenv("ANNA_ALLOW_REAL_SAVES", "1")
     assert preimport(cli, saved(sketch), code=1)["import"]["status"] == "problem"
 
 

@@ -11,11 +11,16 @@ import pytest
 from PIL import Image
 
 from anna.godot import engines
+from anna.godot.importing.resources import load_resources
+from anna.godot.importing.shadow import shadow_of
+from anna.godot.project import find_project
 from anna.plugins.godot.preimport.logs import IMPORT_LOG, RETRY_LOG, SMOKE_LOG
 from tests.conftest import engine_path
+from tests.godot.launchers import with_variables
 from tests.godot.levels import Sketch
 from tests.godot.test_faults import is_gone, wait_until
-from tests.plugins.godot.projects import files
+from tests.plugins.godot.export.games import strict_settings
+from tests.plugins.godot.projects import files, script
 
 TRAIN = "train --timesteps 64 --engine godot --num-envs 1 --scene"
 # It leaves a mark when the editor starts it, has the editor rewrite project.godot, and may then hang.
@@ -105,6 +110,63 @@ def test_a_changed_asset_is_imported_again_even_for_a_probe(cli, furnished):
     Image.new("RGB", (8, 8), "blue").save(furnished.root / "art/wall.png")
     cli("probe --seconds 0.01 --engine godot --scene", level)
     assert copy.read_bytes() != red
+
+
+@pytest.mark.parametrize("plain", ["godot4"], indirect=True)
+@pytest.mark.parametrize("may_link", [True, False])
+def test_an_import_is_not_repeated_and_leaves_the_editors_state(cli, furnished, monkeypatch, may_link):
+    def refuse(*_, **__):
+        raise OSError("A required privilege is not held by the client")
+
+    if not may_link:
+        monkeypatch.setattr(os, "symlink", refuse)
+    level, cache = saved(furnished), furnished.root / ".godot"
+    furnished.write(".godot/editor/project_metadata.cfg", "[mine]\nkept=true\n")
+    furnished.write(".godot/editor/editor_layout.cfg", '[EditorNode]\nopen_scenes=["res://level.tscn"]\n')
+    state = files(cache / "editor")
+    assert statuses(cli("preimport --json --scene", level)) == {"import": "ok", "resources": "ok"}
+    after = files(cache / "editor")
+    assert {file: after[file] for file in after if "filesystem_cache" not in file.name} == state
+
+    (large := furnished.root / "large.bin").write_bytes(bytes(2**21))
+    with shadow_of(find_project(furnished.root)) as shadow:
+        assert shadow.file("large.bin").samefile(large)
+        assert [file.name for file in sorted(files(shadow.import_cache / "imported"))] == [
+            file.name for file in sorted(files(cache / "imported"))
+        ]
+        assert list(shadow.import_cache.glob("editor/filesystem_cache*"))
+
+
+def test_the_editor_keeps_settings_that_share_a_folder_with_saves(cli, furnished, tmp_path, monkeypatch):
+    as_on_windows = with_variables(tmp_path / "godot", 'XDG_CONFIG_HOME="$APPDATA"', furnished.engine.path)
+    monkeypatch.setenv("GODOT_BIN", str(as_on_windows))
+    monkeypatch.setenv("ANNA_PREIMPORT_DISABLE_EDITOR_PLUGINS", "0")
+    settings = tmp_path / "xdg_config_home/godot/editor_settings-3.tres"
+    script(settings, '[gd_resource type="EditorSettings" format=2]\n\n[resource]\nmine/word = "heeded"\n')
+    plugin = furnished.root / "addons/meddler/plugin.gd"
+    asking = '    printerr("word ", get_editor_interface().get_editor_settings().get_setting("mine/word"))\n'
+    plugin.write_text(plugin.read_text() + asking)
+    cli("preimport --scene", saved(furnished))
+    assert "word heeded" in IMPORT_LOG.read_text()
+
+
+@pytest.mark.parametrize(("plain", "method"), [("godot4", "_init"), ("godot4", "_ready")], indirect=["plain"])
+def test_an_autoload_that_never_returns_is_named_at_the_ready_timeout(cli, plain, method, monkeypatch):
+    plain.write("stall.gd", f"extends Node\nfunc {method}():\n\twhile true: OS.delay_msec(100)\n")
+    plain.settings += '[autoload]\nStall="*res://stall.gd"\n'
+    monkeypatch.setenv("ANNA_GODOT_READY_TIMEOUT_SEC", "1")
+    refusal = cli("train --scene", saved(plain), code=2).err
+    assert "The game did not start within 1 s." in refusal
+    assert "_init or _ready: check Stall." in refusal
+    assert "Trying" not in refusal
+    assert "check Stall." in cli("probe --scene", saved(plain), code=1).err
+
+
+@pytest.mark.parametrize("plain", ["godot3", "godot4"], indirect=True)
+def test_resources_load_in_a_project_that_makes_errors_of_all_warnings(plain):
+    plain.settings += strict_settings(plain.engine.major)
+    loading = load_resources(plain.engine, plain.save(), ["res://level.tscn"], 60, 60)
+    assert (loading.count, loading.faults) == (1, [])
 
 
 def test_sigkill_in_mid_import_leaves_the_project_file_and_no_editor(furnished):

@@ -7,9 +7,14 @@ var _kept: Array = []  # so that each is loaded only once
 
 
 func _initialize() -> void:
+	call_deferred("_load_all")
+
+
+func _load_all() -> void:
+	printerr("[anna] started")
 	var paths: Array = Array(Marshalls.base64_to_utf8(OS.get_environment("ANNA_RESOURCES")).split("\n"))
-	for index in range(paths.size()):
-		_visit(str(paths[index]))
+	while paths.size() > 0:
+		_visit(str(paths.pop_front()))
 	print("[anna] done: ", _seen.size())
 	quit(0)
 
@@ -22,8 +27,8 @@ func _visit(path: String) -> void:
 		printerr("[anna] failed: ", path)
 		return
 	var dependencies: Array = Array(ResourceLoader.get_dependencies(path))
-	for index in range(dependencies.size()):
-		_visit(_path_of(str(dependencies[index])))
+	while dependencies.size() > 0:
+		_visit(_path_of(str(dependencies.pop_front())))
 	var resource: Resource = load(path)
 	_kept.append(resource)
 	if resource == null:

@@ -209,6 +209,7 @@ class GodotRLScene(ProjectScene):
                 arguments=self._program.arguments(display, None if place else self._screen),
                 seed=first_seed + index,
                 scene=self._program.title,
+                project=self.project,
                 log_dir=context.log_dir,
                 window=display == "window" and run.launch,
                 port=port and port + place,

@@ -6,6 +6,7 @@ from time import monotonic, sleep, strftime
 from typing import Self
 
 from anna import InputError, RunError, SceneLostError
+from anna.godot import saves
 from anna.godot.bridge.connecting import Connectable
 from anna.godot.bridge.peer import LOOPBACK
 from anna.godot.bridge.wire import ProtocolError
@@ -49,6 +50,7 @@ class Game(Connectable):
     def spawn(self) -> None:
         launch = self._launch
         assert launch
+        saves.check_engine(launch.engine)
         self.log = launch.log_dir / f"odisea-{strftime('%H%M%S')}-{self.port}.log"
         try:
             launch.log_dir.mkdir(parents=True, exist_ok=True)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from anna import Finding, InputError, atomic_write, cache_dir
+from anna.godot.bridge.launch import slow_start_hint
 from anna.godot.engines import Engine, find_editor
 from anna.godot.importing.csharp import is_built, require_project_file
 from anna.godot.importing.import_state import unimported, unregistered_classes
@@ -23,6 +24,7 @@ from anna.plugins.godot.settings import PreimportSettings
 log = logging.getLogger(__name__)
 
 _SHOWN_FAULTS = 12
+_START_UP = "start-up"
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Preimport:
     project: Project
     scene: str  # a res:// path
     settings: PreimportSettings
+    ready_timeout: float  # seconds for the game to start
 
     def in_full(self) -> list[Finding]:
         built = self._build()
@@ -64,6 +67,10 @@ class Preimport:
     def _report(self, findings: list[Finding]) -> None:
         """Raise if a check failed and `required` is set. Otherwise log problems and notes as warnings."""
         problems = [finding for finding in findings if finding.status == "problem"]
+        if problems and problems[0].subject == _START_UP:
+            if self.settings.required:
+                raise InputError(problems[0].detail, problems[0].mend)
+            findings, problems = list(map(_as_note, problems)), []
         details = "\n".join(finding.detail for finding in problems)
         if problems and self.settings.required:
             hint = f"{problems[0].mend} ANNA_PREIMPORT_REQUIRED=0 goes on regardless."
@@ -109,6 +116,10 @@ class Preimport:
         loading = self._load(SMOKE_LOG)
         with suppress(OSError):
             RETRY_LOG.unlink()  # left by an earlier run
+        if loading.stalled_at_start:
+            hint = f"{slow_start_hint(self.project)} The log is {SMOKE_LOG}."
+            stall = Finding(_START_UP, "problem", loading.faults[0], hint)
+            return [stall, imported.finding] if imported else [stall]
         if loading.faults or (imported and imported.blocks_level):
             log.info("Some resources did not load. Trying once more.")
             if self.project.import_cache.exists() or unimported(self.project, self.project.files()):
@@ -126,7 +137,8 @@ class Preimport:
         return [imported.finding if stands else _as_note(imported.finding), loaded]
 
     def _load(self, report: Path) -> Loading:
-        loading = load_resources(self.engine, self.project, self._paths, self.settings.smoke_timeout_sec)
+        seconds = self.settings.smoke_timeout_sec
+        loading = load_resources(self.engine, self.project, self._paths, seconds, self.ready_timeout)
         write_log(report, loading.transcript)
         return loading
 

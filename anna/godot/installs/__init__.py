@@ -1,0 +1,1 @@
+"""Godot as Flatpak and Steam install it."""
