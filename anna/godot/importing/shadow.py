@@ -34,15 +34,15 @@ def shadow_of(project: Project) -> Iterator[Project]:
         shadow = Project(place.joinpath(*above), project.major)
         for file in list(project.files()):
             _mirror(file, shadow.root / file.relative_to(project.root))
-        project.import_cache.mkdir(exist_ok=True)
         _share_cache(project, shadow)
         yield shadow
 
 
 def _share_cache(project: Project, shadow: Project) -> None:
     """Link the large folders of the import cache, and mirror the rest, with any that cannot be linked."""
-    linked = []
-    for name in _LINKED_IN_CACHE[project.major]:
+    linked, names = [], _LINKED_IN_CACHE[project.major]
+    (project.import_cache / names[0]).mkdir(parents=True, exist_ok=True)  # so a cut-off import keeps its work
+    for name in names:
         folder, link = project.import_cache / name, shadow.import_cache / name
         link.parent.mkdir(exist_ok=True)
         if folder.is_dir():
