@@ -6,6 +6,7 @@ import json
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -167,3 +168,33 @@ def test_a_busy_endpoint_is_asked_again(chat, monkeypatch):
     with pytest.raises(CommError, match="HTTP 429"):
         player.offer(Board(9), 7.5)
     assert player.offer(Board(9), 7.5) == "E5"
+
+
+@pytest.mark.parametrize(
+    ("header", "waits"),
+    [("7", [7]), ("Thu, 01 Jan 1970 00:00:09 GMT", [9]), ("soon", [1]), ("-5", [1]), ("86400", [])],
+)
+def test_retry_after_is_obeyed_within_the_timeout(chat, monkeypatch, header, waits):
+    slept = []
+    monkeypatch.setattr(endpoint, "time", SimpleNamespace(monotonic=float, time=float, sleep=slept.append))
+    player = open_player(f"chat:{chat((429, {}, {'Retry-After': header}), 'E5').url}")
+    assert ask(player, Board(9), 7.5, 8).end_reason == ("" if waits else "comm_error")
+    assert slept == waits
+
+
+@pytest.mark.parametrize(
+    ("text", "reason", "error"),
+    [
+        (None, "length", "raise max_tokens or max_completion_tokens"),
+        ("I play Q1", "length", "token limit"),
+        ("White has a stone at D4, and so", "length", "token limit"),
+        ("", "content_filter", "content filter"),
+        ("Q16. It faces D4 and", "length", ""),
+    ],
+)
+def test_a_reply_that_is_cut_off_before_its_move_is_no_offer(chat, text, reason, error):
+    server = chat((200, {"choices": [{"message": {"content": text}, "finish_reason": reason}]}, {}))
+    ply = ask(open_player(f"chat:{server.url},max_completion_tokens=8"), Board(19), 7.5, 8)
+    assert (server.heard[0]["max_completion_tokens"], "max_tokens" in server.heard[0]) == (8, False)
+    assert error in ply.error
+    assert (ply.end_reason, len(ply.offers)) == (("comm_error", 0) if error else ("", 1))

@@ -8,11 +8,16 @@ from pydantic import BaseModel, Field, ValidationError
 
 import anna
 from anna_go.board import Board
-from anna_go.player import Rejection
+from anna_go.player import CommError, Rejection
 from anna_go.players import prompt
 from anna_go.players.endpoint import Endpoint
 from anna_go.players.picture import png
 from anna_go.text import one_line
+
+_CUTS = {
+    "length": "a token limit; raise max_tokens or max_completion_tokens, or the server's context size",
+    "content_filter": "the endpoint's content filter",
+}
 
 
 class _Options(BaseModel, extra="forbid", allow_inf_nan=False):
@@ -20,6 +25,7 @@ class _Options(BaseModel, extra="forbid", allow_inf_nan=False):
     board: Literal["text", "picture"] = "text"
     temperature: float | None = Field(default=None, ge=0)
     max_tokens: int | None = Field(default=None, ge=1)
+    max_completion_tokens: int | None = Field(default=None, ge=1)
     key_env: str | None = None
 
 
@@ -46,8 +52,13 @@ class ChatPlayer:
         for text, code in rejected:
             messages.append({"role": "assistant", "content": one_line(text) or "(nothing)"})
             messages.append({"role": "user", "content": prompt.correction(code, board.size)})
-        request = self._options.model_dump(include={"model", "temperature", "max_tokens"}, exclude_none=True)
-        return prompt.move_in(self._endpoint.complete(request | {"messages": messages}))
+        request = self._options.model_dump(exclude={"board", "key_env"}, exclude_none=True)
+        reply, finish_reason = self._endpoint.complete(request | {"messages": messages})
+        if finish_reason not in _CUTS:
+            return prompt.move_in(reply)
+        if move := prompt.move_before_cut(reply):
+            return move
+        raise CommError(f"chat: the reply was cut off before its move by {_CUTS[finish_reason]}")
 
     def close(self) -> None:
         pass

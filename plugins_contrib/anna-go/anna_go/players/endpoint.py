@@ -4,6 +4,7 @@ import json
 import os
 import re
 import time
+from email.utils import parsedate_to_datetime
 from http.client import HTTPException, HTTPResponse
 from typing import Any
 from urllib import request
@@ -43,15 +44,17 @@ class Endpoint:
                 f"Put the key in {KEY_VARIABLE}, or in another variable whose name you give as key_env.",
             )
 
-    def complete(self, body: dict[str, Any]) -> str:
+    def complete(self, body: dict[str, Any]) -> tuple[str, str]:
+        """Return the reply's text, and its `finish_reason`."""
         deadline = time.monotonic() + self._timeout
         try:
-            status, data = self._post(body, deadline)
-            for wait in _BUSY_WAITS:
+            status, data, asked_wait = self._post(body, deadline)
+            for least_wait in _BUSY_WAITS:
+                wait = max(least_wait, asked_wait)
                 if status not in _BUSY or time.monotonic() + wait >= deadline:
                     break
                 time.sleep(wait)
-                status, data = self._post(body, deadline)
+                status, data, asked_wait = self._post(body, deadline)
         except (OSError, HTTPException) as error:
             cause = getattr(error, "reason", None) or error
             if isinstance(cause, TimeoutError):
@@ -59,9 +62,10 @@ class Endpoint:
             raise CommError(self._without_key(f"chat: {getattr(cause, 'strerror', None) or cause}")) from None
         if status != 200:
             raise CommError(self._without_key(f"chat: HTTP {status}: {_complaint(status, data)}"))
-        return self._without_key(_content(data))
+        text, finish_reason = _choice(data)
+        return self._without_key(text), finish_reason
 
-    def _post(self, body: dict[str, Any], deadline: float) -> tuple[int, bytes]:
+    def _post(self, body: dict[str, Any], deadline: float) -> tuple[int, bytes, float]:
         headers = {"Content-Type": "application/json", "User-Agent": "anna-go"}
         if self._key:
             headers["Authorization"] = f"Bearer {self._key}"
@@ -75,7 +79,7 @@ class Endpoint:
                     raise CommError(f"chat: the reply is longer than {MAX_BODY_BYTES:,} bytes")
                 if time.monotonic() > deadline:
                     raise TimeoutError
-            return response.status, bytes(data)
+            return response.status, bytes(data), _seconds_until(response.headers.get("Retry-After", ""))
 
     def _without_key(self, text: str) -> str:
         return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
@@ -95,6 +99,16 @@ def _host_of(url: str) -> str:
     raise anna.InputError("The chat player needs an http or https URL.", hint)
 
 
+def _seconds_until(retry_after: str) -> float:
+    """Read a Retry-After header, which holds seconds or a date."""
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after.strip()):
+        return float(retry_after)
+    try:
+        return parsedate_to_datetime(retry_after).timestamp() - time.time()
+    except (ValueError, OverflowError, OSError):
+        return 0
+
+
 def _complaint(status: int, data: bytes) -> str:
     if status in (401, 403):  # such a body often quotes part of the key
         return "the key is missing or was refused"
@@ -106,9 +120,11 @@ def _complaint(status: int, data: bytes) -> str:
         return "no such endpoint; does the URL lack /v1?" if status == 404 else "the request failed"
 
 
-def _content(data: bytes) -> str:
+def _choice(data: bytes) -> tuple[str, str]:
     try:
-        content = json.loads(data)["choices"][0]["message"].get("content") or ""
-        return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+        choice = json.loads(data)["choices"][0]
+        content = choice["message"].get("content") or ""
+        text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+        return text, str(choice.get("finish_reason"))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise CommError("chat: the reply is not a chat completion") from None

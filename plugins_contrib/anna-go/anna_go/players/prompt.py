@@ -1,6 +1,7 @@
 """What a language model is told, and the move in its reply."""
 
 import re
+import string
 
 from anna_go.board import NAMES, Board
 from anna_go.vertices import COLUMNS, vertex
@@ -67,10 +68,24 @@ def _request(size: int) -> str:
 
 def move_in(reply: str) -> str:
     """Return the move that a reply settles on, or the whole reply if it names no move."""
-    said = reply.rpartition("</think>")[2].strip()
+    return _move_by(_SIGNS, reply) or _after_thinking(reply)
+
+
+def move_before_cut(reply: str) -> str | None:
+    """Return the move that an unfinished reply has settled on. A point that it only mentions is none."""
+    whole_words = reply.rstrip(string.ascii_letters + string.digits)  # Q1 may be the start of Q16
+    return _move_by(_SIGNS[:-1], whole_words)
+
+
+def _move_by(signs: list[re.Pattern[str]], reply: str) -> str | None:
+    said = _after_thinking(reply)
     if "<think>" not in said:  # an open tag means that the reply was cut off
         plain = _ECHOED_RANGE.sub("", said).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-        for sign in _SIGNS:
+        for sign in signs:
             if found := sign.findall(plain):
                 return found[-1]
-    return said
+    return None
+
+
+def _after_thinking(reply: str) -> str:
+    return reply.rpartition("</think>")[2].strip()
