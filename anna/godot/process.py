@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from signal import NSIG
 from subprocess import PIPE
 
 from anna.core.system import supervisor
@@ -47,8 +46,8 @@ class GameProcess:
 
     @property
     def was_killed(self) -> bool:
-        """Whether a signal ended the game: a crash of the engine, or a kill from outside."""
-        return self.last_output().endswith(tuple(supervisor.epitaph(-number) for number in range(1, NSIG)))
+        """Whether the engine crashed, or a signal from outside killed it."""
+        return supervisor.KILLED in self.last_output().rpartition("\n")[2]
 
     def wait(self, seconds: float) -> bool:
         self._reader.join(seconds)

@@ -11,6 +11,7 @@ from string import Template
 from anna.core.configuration.config_file import OWN_KEYS
 from anna.core.errors import InputError
 from anna.core.registry import Registry
+from anna.core.system.files import move
 
 _TEMPLATE = Path(__file__).parent / "template"
 _LONGEST_NAME = 40
@@ -79,9 +80,9 @@ class NewPlugin:
                 (draft / path).write_text(text, encoding="utf-8")
             if existed:  # keep the folder itself, which may be a shell's working directory
                 for entry in list(draft.iterdir()):
-                    entry.rename(folder / entry.name)
+                    move(entry, folder / entry.name)
             else:
-                draft.rename(folder)
+                move(draft, folder)
         except OSError as error:
             raise InputError(f"Cannot write {folder}: {error.strerror}.", "Choose another --out.") from error
         finally:

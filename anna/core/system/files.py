@@ -1,15 +1,20 @@
 """Writing files so that a crash leaves no partial file, and naming anna's folders."""
 
+import errno
 import json
 import os
 import re
 import secrets
 import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO
+
+# Windows refuses to move or replace a file while a reader or a virus scanner has it open.
+_HELD_WAITS = [0.01 * 2**each for each in range(10)]
 
 
 @contextmanager
@@ -22,9 +27,28 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        move(draft, path)
     finally:
-        draft.unlink(missing_ok=True)
+        discard(draft)
+
+
+def move(source: Path, path: Path) -> None:
+    """Rename a file or folder to `path`, replacing a file there. Waits about 10 s if either is held open."""
+    if sys.platform != "win32":
+        source.replace(path)
+        return
+    for seconds in _HELD_WAITS:
+        with suppress(PermissionError):
+            source.replace(path)
+            return
+        time.sleep(seconds)
+    raise PermissionError(errno.EACCES, "Another program has it open, or it is read-only", str(path))
+
+
+def discard(path: Path) -> None:
+    """Delete a file that is no longer needed. One that another program holds open is left."""
+    with suppress(FileNotFoundError, PermissionError):
+        path.unlink()
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -8,6 +8,11 @@ from typing import Any
 
 from anna.core.system import supervisor
 
+OWN_SESSION: dict[str, Any] = {"start_new_session": True}
+"""Options for `Popen` that keep the terminal's Ctrl-C, and its closing, from reaching the child."""
+if sys.platform == "win32":
+    OWN_SESSION = {"creationflags": subprocess.CREATE_NO_WINDOW}  # a console of its own, which is not shown
+
 
 def start_supervised(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
     """Run `command` until the returned supervisor process's stdin closes. `options` go to `Popen`."""
@@ -15,8 +20,7 @@ def start_supervised(command: Sequence[str], **options: Any) -> subprocess.Popen
         [sys.executable, "-I", "-S", supervisor.__file__, *command],
         stdin=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        start_new_session=True,  # Ctrl-C must reach only anna, which saves before it ends its children
-        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        **OWN_SESSION,  # Ctrl-C must reach only anna, which saves before it ends its children
         **options,
     )
 

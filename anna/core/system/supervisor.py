@@ -1,6 +1,6 @@
 """Runs one game process, and ends it when standard input closes, which happens whenever anna dies.
 
-This file is run as a script, as the leader of a new process group, and imports nothing of anna.
+This file is run as a script, as the leader of a new session or console, and imports nothing of anna.
 """
 
 import os
@@ -10,20 +10,43 @@ import sys
 import threading
 
 GRACE_SECONDS = 1.0  # a healthy game sees its socket close and exits by itself
+KILLED = "[the game was killed by "
+_FIRST_EXCEPTION_CODE = 0x80000000  # on Windows, a crash shows as an exit status from here up
 
 
 def kill_tree(leader: int) -> None:
     """Kill a process and whatever it started, such as the engine behind a launcher script."""
     if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(leader)], capture_output=True, check=False)
+        command = ["taskkill", "/F", "/T", "/PID", str(leader)]
+        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     else:
         os.killpg(leader, signal.SIGKILL)
 
 
 def epitaph(status: int) -> str:
     """Describe how the game process exited, as a line to append to its output."""
-    ending = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
-    return f"[the game {ending}]"
+    if status < 0:
+        return f"{KILLED}signal {-status}]"
+    if status >= _FIRST_EXCEPTION_CODE:
+        return f"{KILLED}exception 0x{status:X}]"
+    return f"[the game exited with status {status}]"
+
+
+def _lead_a_job() -> None:
+    """Have Windows kill all our descendants when we end. taskkill misses those whose parent has gone."""
+    if sys.platform == "win32":
+        import ctypes
+        import struct
+
+        kernel = ctypes.windll.kernel32
+        extended_limits, kill_on_job_close, this_process = 9, 0x2000, ctypes.c_void_p(-1)
+        limits = struct.pack("16xI124x", kill_on_job_close)  # a JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+        if not (
+            kernel.SetInformationJobObject(job, extended_limits, limits, len(limits))
+            and kernel.AssignProcessToJobObject(job, this_process)
+        ):
+            raise ctypes.WinError()
 
 
 def _end_with_trainer(game: subprocess.Popen[bytes]) -> None:
@@ -31,19 +54,20 @@ def _end_with_trainer(game: subprocess.Popen[bytes]) -> None:
     try:
         game.wait(GRACE_SECONDS)
     except subprocess.TimeoutExpired:
-        if sys.platform == "win32":
-            kill_tree(game.pid)
         game.kill()
 
 
 def _supervise(command: list[str]) -> None:
     try:
+        _lead_a_job()
         game = subprocess.Popen(command, stdin=subprocess.DEVNULL)
         threading.Thread(target=_end_with_trainer, args=(game,), daemon=True).start()
         print(epitaph(game.wait()), flush=True)
     except OSError as error:
         print(f"[the game could not be started: {error}]", flush=True)
     finally:
+        if sys.platform == "win32":
+            os._exit(0)  # which closes the job, without waiting for the thread that reads
         kill_tree(os.getpid())
 
 

@@ -24,6 +24,7 @@ import numpy as np
 from anna.core.discovery.local_files import files_in_use, unpickle_after
 from anna.core.errors import AnnaError, SceneLostError
 from anna.core.scene import Scene, Step, join_steps
+from anna.core.system.processes import OWN_SESSION
 
 _GRACE_SECONDS = 2.0  # for a worker to close its environments
 _LOG_LINES = 12
@@ -83,7 +84,7 @@ class _Worker:
                 stdout=subprocess.PIPE,
                 stderr=output,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
-                start_new_session=True,  # Ctrl-C must reach only the trainer, which saves first
+                **OWN_SESSION,  # Ctrl-C must reach only the trainer, which saves first
             )
         threading.Thread(target=self._watch, args=(timeout,), daemon=True).start()
 
@@ -134,11 +135,14 @@ class _Worker:
 
 
 def serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows sends it to every process of the console
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the trainer decides when its workers end
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what the scene prints goes to the log
+    pipe = os.fdopen(os.dup(0), "rb")
+    # Importing SciPy looks at standard input, which on Windows waits for any read of it to return.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     calls: SimpleQueue[Any] = SimpleQueue()
-    threading.Thread(target=_listen, args=(os.fdopen(os.dup(0), "rb"), calls), daemon=True).start()
+    threading.Thread(target=_listen, args=(pipe, calls), daemon=True).start()
     if (opening := calls.get()) is None:
         return
     make = unpickle_after(*opening)

@@ -16,7 +16,7 @@ from typing import Any, Self
 
 from anna.core.config import Config
 from anna.core.errors import InputError, InterruptError
-from anna.core.system.files import unique_folder_name, write_json
+from anna.core.system.files import discard, unique_folder_name, write_json
 from anna.core.system.locks import locked_folder
 from anna.core.system.shell import shell_line
 from anna.training.models.model import Model
@@ -119,7 +119,7 @@ class RunFolder:
                     f"{self.path} already holds a run.", "Add --resume, or choose another --run-dir."
                 )
             for draft in (self.path / "checkpoints").glob(".step_*.tmp"):  # left by a killed run
-                draft.unlink()
+                discard(draft)
             record = _describe(job, config, stages)
             record["folder"] = str(self.path.resolve())
             if resume and (result := self.read_record().get("result")):
@@ -144,7 +144,7 @@ class RunFolder:
         model.save(path, with_state=True)
         kept = min(KEPT_CHECKPOINTS, max(1, KEPT_BYTES // path.stat().st_size))
         for old in [each for each in self.checkpoints if each <= path][:-kept]:
-            old.unlink()
+            discard(old)
         return path
 
     def deliver(self, path: Path, model: bytes, manifest: Manifest) -> None:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import IO
 
 import anna
-from anna.toolkit.processes import supervisor
+from anna.toolkit.processes import OWN_SESSION, supervisor
 
 _HOW_TO_GET = {
     "gnugo": "Install GNU Go (`apt install gnugo`, `brew install gnu-go`)",
@@ -42,7 +42,7 @@ class Child:
     def __init__(self, command: Sequence[str], stderr: int | IO[bytes] | None = subprocess.DEVNULL) -> None:
         # In a session of its own, it is spared the terminal's Ctrl-C and can be killed with its children.
         self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stderr, start_new_session=True
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stderr, **OWN_SESSION
         )
         assert self.process.stdin and self.process.stdout
         self.stdin, self.stdout = self.process.stdin, self.process.stdout
@@ -51,7 +51,7 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
+            **OWN_SESSION,
         )
 
     def close(self) -> None:

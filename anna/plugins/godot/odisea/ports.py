@@ -1,5 +1,6 @@
 """Reserves free localhost ports for Odisea processes to listen on."""
 
+import itertools
 import socket
 import sys
 from collections.abc import Iterator
@@ -17,12 +18,19 @@ _SEARCHED = 200
 def reserved_ports(count: int, first: int | None) -> Iterator[list[int]]:
     """Reserve free ports, from `first` upwards if it is given. Start the games before the context ends."""
     with ExitStack() as claims, ExitStack() as held:
-        candidates = iter([0] * count)
+
+        def claim(port: int) -> bool:
+            return claims.enter_context(try_lock(f"port {port}"))
+
+        candidates: Iterator[int] = itertools.repeat(0, _SEARCHED + count)
         if first:  # two sockets that do not listen can bind the same port, so take a lock per port too
-            wanted = range(first, min(first + _SEARCHED + count, LAST_PORT + 1))
-            candidates = (port for port in wanted if claims.enter_context(try_lock(f"port {port}")))
-        ports = [held.enter_context(_bind_next(candidates, first)).getsockname()[1] for _ in range(count)]
-        # On Linux, a game can listen on a port that is still bound here, and no other run is given it.
+            candidates = filter(claim, range(first, min(first + _SEARCHED + count, LAST_PORT + 1)))
+        ports: list[int] = []
+        while len(ports) < count:
+            port = held.enter_context(_bind_next(candidates, first)).getsockname()[1]
+            # On Linux, a game can listen on a port that is still bound here, and no other run is given it.
+            if first or sys.platform == "linux" or claim(port):
+                ports.append(port)
         if sys.platform != "linux":
             held.close()
         yield ports

@@ -14,7 +14,7 @@ from anna.nav.levels.outlines import rescaled
 from anna.plugins.godot.playtest.folder import FINDINGS_FILE, TAPES, heat_maps_in, tapes_in
 from anna.plugins.godot.playtest.report.page import render
 from anna.plugins.godot.playtest.result import PlaytestResult
-from anna.toolkit import write_json
+from anna.toolkit import discard, write_json
 
 _LONGEST_NAME = 80
 
@@ -28,7 +28,7 @@ def save(result: PlaytestResult, project: Project | None, level: Level | None) -
         heat_maps = draw_floors(result.title, replace(result.found, findings=result.findings), folder)
     tapes = _save_tapes(result, project) if project else []
     for stale in {*heat_maps_in(folder), *tapes_in(folder)} - {*heat_maps, *tapes}:
-        stale.unlink()
+        discard(stale)
     result = replace(result, heat_maps=heat_maps)
     write_json(folder / FINDINGS_FILE, result.to_json())
     page = render(result, level or _baked_before(result, project))
@@ -61,7 +61,8 @@ def _save_tapes(result: PlaytestResult, project: Project) -> list[Path]:
         while stem in paths:
             stem = f"{base}-{len(paths)}" if stem == base else f"{stem}-2"
         path = paths[stem] = folder / f"{stem}{SUFFIX}"
-        home = Path(os.path.relpath(project.root.resolve(), folder.resolve())).as_posix()
+        root, start = project.root.resolve(), folder.resolve()
+        home = (Path(os.path.relpath(root, start)) if root.drive == start.drive else root).as_posix()
         tape.model_copy(update={"project": home}).save(path)
         return path
 

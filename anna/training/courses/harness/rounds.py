@@ -10,7 +10,7 @@ from typing import Any
 from anna.core.errors import GateError, InputError
 from anna.core.listener import Listener
 from anna.core.seeds import Stream
-from anna.core.system.files import write_json
+from anna.core.system.files import discard, write_json
 from anna.training.courses.course import Course
 from anna.training.courses.harness.metrics import has_collapsed, has_regressed, measure, require_metrics
 from anna.training.courses.harness.standings import Standings
@@ -144,7 +144,7 @@ class _Harness:
         course.checkpoint()
         for path in kept.parent.glob("r[0-9]*.zip"):
             if not best or path != self._kept(best.number):
-                path.unlink()
+                discard(path)
 
     def _finish(self) -> HarnessResult:
         course, best = self._course, self._standings.best

@@ -12,6 +12,9 @@ import psutil
 from filelock import FileLock, Timeout
 
 import anna
+from anna.toolkit import discard
+from anna.toolkit.processes import OWN_SESSION
+from anna_go.soak.logbook import mark_stopped
 
 LOG_FILE = "daemon.log"
 _LOCK_FILE, _PID_FILE = ".lock", "daemon.pid"
@@ -34,11 +37,11 @@ def claim(folder: Path) -> Iterator[None]:
             "End it with `anna go stop`, or choose another --out-dir.",
         ) from None
     with held:
-        (folder / _PID_FILE).unlink(missing_ok=True)
+        discard(folder / _PID_FILE)
         try:
             yield
         finally:
-            (folder / _PID_FILE).unlink(missing_ok=True)
+            discard(folder / _PID_FILE)
 
 
 def announce(folder: Path) -> None:
@@ -58,9 +61,9 @@ def detach(folder: Path, arguments: Sequence[str]) -> int:
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            start_new_session=True,
+            **OWN_SESSION,
         )
-    while _announced(folder) != daemon.pid and daemon.poll() is None:
+    while not (pid := _announced_by(folder, daemon.pid)) and daemon.poll() is None:
         time.sleep(_POLL_SECONDS)
     if daemon.returncode:
         with (folder / LOG_FILE).open("rb") as written:
@@ -68,7 +71,7 @@ def detach(folder: Path, arguments: Sequence[str]) -> int:
             said = written.read(8192).decode(errors="replace")
         kind = anna.InputError if daemon.returncode == anna.InputError.exit_code else anna.RunError
         raise kind("The soak did not start.", output=said)
-    return daemon.pid
+    return pid or daemon.pid
 
 
 def stop(folder: Path) -> int | None:
@@ -87,6 +90,9 @@ def stop(folder: Path) -> int | None:
                 f"Kill the process in {_PID_FILE} where it runs: no finished game will be lost.",
             )
         time.sleep(_POLL_SECONDS)
+    if stopping and _announced(folder) == stopping:  # Windows ends a process without letting it tidy up
+        with claim(folder), suppress(FileNotFoundError):
+            mark_stopped(folder)
     return stopping
 
 
@@ -98,6 +104,14 @@ def _is_claimed(folder: Path) -> bool:
             return False
     except Timeout:
         return True
+
+
+def _announced_by(folder: Path, child: int) -> int | None:
+    """The announced id, if it is `child` or its child: a virtual environment's python.exe is a launcher."""
+    with suppress(psutil.Error):
+        if (pid := _announced(folder)) and child in (pid, psutil.Process(pid).ppid()):
+            return pid
+    return None
 
 
 def _announced(folder: Path) -> int | None:

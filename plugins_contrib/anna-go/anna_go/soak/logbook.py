@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import anna
+from anna.toolkit import discard
 from anna_go import json_lines
 from anna_go.game_log import ERRORS_FILE, GAMES_FILE, Game, game_in, is_error, now, read_records
 from anna_go.text import code_span
@@ -23,7 +24,7 @@ class Logbook:
             (folder / name).touch()
         for name in (STATUS_FILE, ISSUES_FILE):
             for draft in folder.glob(f".{name}.*.tmp"):  # left by a kill
-                draft.unlink()
+                discard(draft)
         self._recount()
         self.resumed_from = self.games
         self._report("running")
@@ -107,6 +108,13 @@ class Logbook:
     def _write(self, name: str, title: str, lines: list[str]) -> None:
         with anna.atomic_write(self._folder / name) as file:
             file.write("\n".join([f"# {title}\n", f"Updated {now()}\n", *lines, ""]).encode())
+
+
+def mark_stopped(folder: Path) -> None:
+    """Correct the status of a soak that was killed. Hold the folder's `claim`."""
+    status = (folder / STATUS_FILE).read_bytes()
+    with anna.atomic_write(folder / STATUS_FILE) as file:
+        file.write(status.replace(b"- state: running", b"- state: stopped", 1))
 
 
 def _ranked(counts: Counter[str]) -> list[str]:
