@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 CONTRIB := $(wildcard plugins_contrib/*/pyproject.toml)
 
-.PHONY: setup demo test lint docs pytest engines bench release-check
+.PHONY: setup demo test lint docs pytest engines bench test-windows release-check
 
 setup: $(READY)
 
@@ -40,6 +40,11 @@ engines:
 bench: setup engines
 	$(BIN)/python -m benchmarks $(ONLY)
 
-# Installs the last commit from wheels and from a git URL, and uses each. It takes several minutes.
-release-check: engines
+# The tests that need no engine, in Python for Windows under Wine.
+# Some of them: make test-windows ONLY=tests/windows
+test-windows: setup
+	scripts/test-windows $(ONLY)
+
+# Installs the last commit from wheels and from a git URL, and uses each. It also runs the tests for Windows.
+release-check: engines test-windows
 	PYTHON=$(PYTHON) scripts/check-release

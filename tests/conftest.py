@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import signal
 import sys
 from dataclasses import dataclass
 from functools import cache
@@ -65,6 +66,15 @@ def _isolated(tmp_path, monkeypatch):
     yield
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)
+
+
+@pytest.fixture(params=["SIGINT", "SIGTERM", "SIGBREAK" if sys.platform == "win32" else "SIGHUP"])
+def stop_signal(request):
+    """Each signal that stops a run. anna ignores SIGHUP under nohup, so it is made to look heeded."""
+    number = signal.Signals[request.param]
+    before = signal.signal(number, lambda *_: None)
+    yield number
+    signal.signal(number, before)
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """The manual's links resolve, and its generated pages are those of the present code."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 from anna.core import hookspecs
@@ -49,5 +50,6 @@ def test_the_plugin_api_names_every_hook():
 
 
 def test_the_generated_reference_is_current():
-    stale = [path.name for path, text in pages().items() if path.read_text("utf-8") != text]
+    slashed = partial(re.sub, r"\\+", "/")  # Windows shows the default paths with backslashes
+    stale = [path.name for path, text in pages().items() if slashed(path.read_text("utf-8")) != slashed(text)]
     assert not stale, "Run `make docs`."

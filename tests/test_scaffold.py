@@ -48,7 +48,7 @@ def test_a_new_plugin_installs_with_nothing_fetched_and_passes_its_tests(cli, tm
 @pytest.mark.parametrize(("typed", "package"), [("json", "anna_json"), ("anna-class", "anna_class")])
 def test_no_name_shadows_a_module_or_is_a_keyword(cli, typed, package):
     Path("empty").mkdir()
-    assert "--editable ./empty" in cli(f"plugins new {typed} --out empty").out
+    assert f"--editable .{os.sep}empty" in cli(f"plugins new {typed} --out empty").out
     assert Path("empty/src", package, "__init__.py").exists()
     assert not list(Path().rglob("*.tmp"))
 

@@ -5,6 +5,7 @@ import signal
 from pathlib import Path
 
 import numpy as np
+import psutil
 import torch
 from gymnasium import spaces
 from pydantic import Field
@@ -147,6 +148,8 @@ class TableLearner(anna.Learner):
             self.table[:] = np.nan
         elif self.settings.fault == "crash":
             raise anna.RunError("The game crashed.")
+        elif self.settings.fault == "SIGKILL":
+            psutil.Process().kill()
         else:
             for name in self.settings.fault.split():
                 signal.raise_signal(signal.Signals[name])

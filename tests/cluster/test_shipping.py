@@ -19,6 +19,7 @@ from anna.core.scene import Step
 from anna.godot.projects.exported import read_export
 from anna.sweeps.trials import trial_files
 from anna.sweeps.trials.jobs import TrialJob
+from tests.platforms import ON_WINDOWS, needs_symlinks
 
 
 @pytest.fixture(autouse=True)
@@ -33,10 +34,15 @@ def write(root, *names):
     return root
 
 
+def copied(name):
+    return str(Path("/copy", name))
+
+
 def packed(root):
     return shipment.pack(root, shipment.source_files(root))
 
 
+@needs_symlinks
 def test_sources_and_imports_go_but_no_secrets_runs_or_models(tmp_path):
     wanted = {"project.godot", "art/a.png", "art/a.png.import", ".godot/imported/a.ctex", "levels.zip"}
     wanted |= {"shared/talk.json", "shared/talk.meta.json"}
@@ -106,8 +112,11 @@ def test_a_trial_takes_the_files_that_it_names_and_finds_them_there(tmp_path, mo
         *("models/start.zip", "tools/plug.py", "tools/helper.py"),
     }
     there, cwd = trial_files.moved(job, files, Path("/copy"))
-    assert there.settings == settings | {"scene": "/copy/game/a.tscn"} and cwd == Path("/copy/game/art")
-    assert (there.varied, there.plugins) == ({"opponent": "/copy/models/start.zip"}, ["/copy/tools/plug.py"])
+    assert there.settings == settings | {"scene": copied("game/a.tscn")} and cwd == Path("/copy/game/art")
+    assert there.varied == {"opponent": copied("models/start.zip")}
+    assert there.plugins == [copied("tools/plug.py")]
+    if ON_WINDOWS:  # where any file may be run
+        (tmp_path / "bin/godot").unlink()
     assert "godot_bin" not in trial_files.with_local_programs(there).settings  # it is no program here
     monkeypatch.setenv("GODOT_BIN", "/its/own")
     assert trial_files.with_local_programs(there).settings["godot_bin"] == "/its/own"
@@ -119,7 +128,7 @@ def test_a_trial_takes_only_folders_of_the_users_own(tmp_path):
     files = shipment.pack(*trial_files.with_companions(trial_files.named_files(job), job.plugins))
     assert set(files.files) == {"labels/1.npz"}
     assert trial_files.moved(job, files, Path("/copy"))[0].settings == job.settings | {
-        "labels": "/copy/labels"
+        "labels": copied("labels")
     }
 
 

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from anna.plugins.profiles import VARIABLES
+from tests.platforms import needs_symlinks
 from tests.toys import Cues
 
 
@@ -50,6 +51,7 @@ def test_a_profile_yields_its_stages_and_suits_any_algorithm(toy_cli, monkeypatc
     assert (plan["algo"], plan["timesteps"]) == ("table", 1000)
 
 
+@needs_symlinks
 def test_overnight_checks_the_speed_and_links_its_folder(toy_cli, monkeypatch):
     line = "curriculum --profile overnight --stage cues:80 --json"
     monkeypatch.setenv("FPS_MIN", "1e15")

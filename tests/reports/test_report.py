@@ -16,6 +16,7 @@ from anna.reports.evaluations import Evaluation, standings
 from anna.reports.history import History, Span, _surviving
 from anna.reports.variants import Variant, variants_of
 from anna.training.runs.run_folder import RunFolder
+from tests.platforms import ON_WINDOWS
 from tests.toys import Drawn
 
 TRAIN = "train --scene cues --timesteps 2000"
@@ -76,7 +77,7 @@ def test_each_run_is_scored_by_its_own_model_though_later_runs_replaced_it(toy_c
 
 
 def test_users_text_stays_text_and_variables_stay_out(toy_cli):
-    name = "<script>$x_$&"
+    name = "&lt;$x_$&" if ON_WINDOWS else "<script>$x_$&"  # Windows allows no < in a name
     toy_cli(TRAIN, "--run-dir", name, "--set", "environment.KEY=secret", "--ignore", "<img src=x>$^$")
     toy_cli(TRAIN, "--run-dir", "other")
     toy_cli("report other", name, "--out", "out/page.html", "--episodes", "4")

@@ -1,32 +1,28 @@
 import json
 import subprocess
 import sys
-import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 from anna.sweeps.trials.jobs import TrialJob
 from anna.sweeps.trials.local import LocalPool
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 300
-    while not (met := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return met
+from tests.platforms import ON_WINDOWS
+from tests.processes import has_ended, wait_for
 
 
 def trials():
     return json.loads(Path("s/sweep.json").read_bytes())["trials"]
 
 
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
+def trial_processes():
+    found = []
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            if process.cmdline()[1:4] == ["-P", "-m", "anna.sweeps.trials.trial"]:
+                found.append(process)
+    return found
 
 
 def test_trials_run_at_once_die_with_the_sweep_and_are_resumed(dial):
@@ -51,11 +47,12 @@ def test_trials_run_at_once_die_with_the_sweep_and_are_resumed(dial):
 
 
 def test_a_trial_that_is_killed_has_failed_and_says_how():
-    pool, before = LocalPool(1), psutil.Process().children(recursive=True)
+    pool = LocalPool(1)
     pool.start(TrialJob(name="a", settings={}), Path("a"))
     assert pool.free_slots() == 0
-    (supervisor,) = (each for each in psutil.Process().children() if each not in before)
-    wait_for(supervisor.children)[0].kill()
+    wait_for(lambda: len(trial_processes()) == (2 if ON_WINDOWS else 1))  # there, a launcher and its child
+    trial_processes()[0].kill()
     (outcome,) = wait_for(lambda: pool.poll(0))
-    assert (outcome.status, outcome.cause) == ("failed", "Its process was killed by signal 9.")
+    ending = "exited with status 15" if ON_WINDOWS else "was killed by signal 9"
+    assert (outcome.status, outcome.cause) == ("failed", f"Its process {ending}.")
     assert pool.free_slots() == 1

@@ -1,11 +1,11 @@
 """Scenes that are lost in mid-play, under each kind of learner."""
 
-import os
 import signal
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
+import psutil
 import pytest
 from gymnasium import spaces
 
@@ -72,7 +72,7 @@ class KillsItselfOnce(gym.Env):
     def step(self, action):
         if not Path("killed").exists():
             Path("killed").touch()
-            os.kill(os.getpid(), signal.SIGKILL)
+            psutil.Process().kill()
         return 0, float(action), True, False, {}
 
 

@@ -48,10 +48,9 @@ def test_the_seed_decides_the_model_and_a_replaced_one_is_kept(toy_cli):
     assert len(list(Path("agents/runs").glob("*/run.json"))) == 3
 
 
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
-def test_a_signal_saves_and_a_bare_resume_goes_on(toy_cli, name):
+def test_a_signal_saves_and_a_bare_resume_goes_on(toy_cli, stop_signal):
     stopped = toy_cli(
-        "train --scene cues --set length=2 --model-out out/m --json", *fault(name, 80), code=130
+        "train --scene cues --set length=2 --model-out out/m --json", *fault(stop_signal.name, 80), code=130
     )
     assert "step 88" in stopped.json["error"]
     assert read_model(Path("out/m.zip")).manifest.timesteps == 88

@@ -12,6 +12,7 @@ import pytest
 
 from anna.core.system.locks import try_lock
 from anna.training.models.model_file import read_model
+from tests.platforms import ON_WINDOWS
 from tests.toys import Cues, TableLearner
 
 HARNESS = "harness --stage cues:80 --stage cues:160 --rounds 2 --output-prefix out/a --eval-episodes 8"
@@ -48,7 +49,7 @@ def test_a_killed_process_resumes_in_the_right_round_and_stage(toy_cli):
     killed = subprocess.run(
         [sys.executable, "-c", code, *flags.split()], env=environment, capture_output=True
     )
-    assert killed.returncode == -signal.SIGKILL
+    assert killed.returncode == (signal.SIGTERM if ON_WINDOWS else -signal.SIGKILL)
 
     outcome = toy_cli("harness --resume --run-dir run --set fault=none --json")
     assert outcome.json["resumed_from"] == 400
@@ -94,10 +95,9 @@ def test_nan_stops_the_run_and_keeps_the_best_model(toy_cli):
     assert_whole()
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_during_an_evaluation_saves(toy_cli, monkeypatch, number):
+def test_a_signal_during_an_evaluation_saves(toy_cli, monkeypatch, stop_signal):
     with monkeypatch.context() as patch:
-        patch.setattr(TableLearner, "act", lambda *_: signal.raise_signal(number))
+        patch.setattr(TableLearner, "act", lambda *_: signal.raise_signal(stop_signal))
         assert "Saved out/a_interrupted.zip" in toy_cli(f"{HARNESS} --run-dir run", code=130).err
     assert read_model(Path("out/a_interrupted.zip")).manifest.timesteps == 240
     toy_cli("harness --resume --run-dir run")

@@ -60,6 +60,9 @@ def scripted_engine(*replies):
         f"print({lines!r}, flush=True)\nsys.stdin.read()"
     )
     script.chmod(0o755)
+    if sys.platform == "win32":
+        script = script.with_suffix(".cmd")
+        script.write_text(f'@"{sys.executable}" -S katago')
     return Installation(str(script), Path("none"))
 
 

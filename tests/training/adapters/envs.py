@@ -1,5 +1,6 @@
 """Environments whose observations tell exactly what was done to them."""
 
+import importlib
 import os
 import signal
 import time
@@ -15,7 +16,7 @@ from anna.core.scene import SceneContext
 from anna.core.specs import SceneSpec
 from anna.training.adapters.scenes import make_scene
 
-ACTIONS = QUIT, WAIT, CRASH, DIE, REFUSE, HANG = range(6)
+ACTIONS = QUIT, WAIT, CRASH, DIE, REFUSE, HANG, READ = range(7)
 
 
 class Clock(gym.Env):
@@ -43,6 +44,9 @@ class Clock(gym.Env):
         if action == HANG:
             Path("hanging").touch()
             time.sleep(600)
+        if action == READ:
+            importlib.import_module("scipy.linalg")
+            assert not os.read(0, 1)
         self._obs[1] += 1
         return self._obs, 1.0, action == QUIT, self._obs[1] >= self._limit, {"is_success": action == QUIT}
 

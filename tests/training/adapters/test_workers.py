@@ -13,7 +13,9 @@ import psutil
 import pytest
 
 from anna.core.errors import InputError, RunError, SceneLostError
-from tests.training.adapters.envs import CRASH, DIE, HANG, QUIT, REFUSE, WAIT, started
+from tests.platforms import ON_WINDOWS
+from tests.processes import has_ended, wait_for
+from tests.training.adapters.envs import CRASH, DIE, HANG, QUIT, READ, REFUSE, WAIT, started
 
 HANGING_TRAINER = """
 import numpy as np
@@ -24,21 +26,6 @@ scene.step(np.array([HANG]))
 """
 
 
-def eventually(condition):
-    for _ in range(1200):
-        if condition():
-            return True
-        time.sleep(0.05)
-    return False
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
 def test_workers_play_as_one_process_does_and_outlast_ctrl_c():
     before = set(psutil.Process().children())
     with closing(started("Clock", num_envs=4, workers=2)) as spread:
@@ -47,7 +34,7 @@ def test_workers_play_as_one_process_does_and_outlast_ctrl_c():
         spread.reset(0)
         spread.send(np.array([WAIT, WAIT]), 1)  # never received
         assert (spread.reset(7).obs == local.reset(7).obs).all()
-        for worker in workers:
+        for worker in () if ON_WINDOWS else workers:  # tests/windows presses the key itself
             worker.send_signal(signal.SIGINT)
         for actions in np.random.default_rng(0).choice([QUIT, WAIT], (10, 4)):
             ours, theirs = spread.step(actions), local.step(actions)
@@ -60,7 +47,7 @@ def test_workers_play_as_one_process_does_and_outlast_ctrl_c():
     ("action", "error", "words"),
     [
         (CRASH, RunError, "(?s)exit code 1.*ZeroDivisionError: the clock broke.*worker-0.log"),
-        (DIE, RunError, "killed by signal"),
+        (DIE, RunError, "exit code 15" if ON_WINDOWS else "killed by signal"),
         (REFUSE, InputError, "No such move.\nTry another."),
     ],
 )
@@ -75,11 +62,18 @@ def test_a_stuck_worker_dies_with_a_killed_trainer():
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with subprocess.Popen([sys.executable, "-c", HANGING_TRAINER], env=environment) as trainer:
         try:
-            assert eventually(Path("hanging").exists)
-            [worker] = psutil.Process(trainer.pid).children()
+            wait_for(Path("hanging").exists)
+            family = psutil.Process(trainer.pid).children(recursive=True)
         finally:
             trainer.kill()
-    assert eventually(lambda: is_gone(worker))
+    assert family
+    wait_for(lambda: all(map(has_ended, family)))
+
+
+def test_a_scene_can_import_scipy_and_use_standard_input_while_its_worker_awaits_a_call():
+    with closing(started("Clock", num_envs=1, workers=1)) as scene:
+        scene.reset(0)
+        assert scene.step(np.array([READ])).reward == 1
 
 
 def test_a_worker_that_hangs_is_a_lost_game(monkeypatch):

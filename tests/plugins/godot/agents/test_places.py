@@ -21,6 +21,7 @@ from anna.godot.projects.exported import read_export
 from anna.plugins.godot.init.addon import install_addon
 from anna.training.models.model_file import read_model
 from tests.godot.levels import Sketch, place
+from tests.platforms import ON_WINDOWS
 from tests.plugins.godot.agents.games import AGENT, EXTENDS, PLAIN, SMALL_AND_PLAIN, SQUARE, Game
 from tests.plugins.godot.test_names import kind_of
 
@@ -135,9 +136,10 @@ def test_only_a_program_with_a_pack_is_an_export(tmp_path, cli):
     program.write_bytes(b"program" + pack + struct.pack("<Q", len(pack)) + b"GDPC")
     assert read_export(program).major == 4
     assert cli("train --dry-run --json --scene", program).json["timesteps"]  # and it starts nothing
-    program.chmod(0o644)
-    with pytest.raises(InputError, match="chmod"):
-        read_export(program)
+    if not ON_WINDOWS:
+        program.chmod(0o644)
+        with pytest.raises(InputError, match="chmod"):
+            read_export(program)
 
 
 def test_a_video_comes_from_the_engine(tmp_path, cli):

@@ -1,5 +1,4 @@
 import json
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -24,12 +23,12 @@ def attached(port, **settings):
 
 
 @pytest.mark.parametrize(
-    ("stop", "cause"), [(signal.SIGKILL, "quit or crashed"), (signal.SIGSTOP, "did not answer within 1 s")]
+    ("stop", "cause"), [("kill", "quit or crashed"), ("suspend", "did not answer within 1 s")]
 )
 def test_a_lost_game_raises_and_no_frame_is_invented(game, stop, cause):
     with started(step_timeout_sec=1) as scene:
         scene.reset(0)
-        engines()[0].send_signal(stop)
+        getattr(engines()[0], stop)()
         with pytest.raises(SceneLostError, match=cause):
             play(scene, SPRINT, 100)
 
