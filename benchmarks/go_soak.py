@@ -110,13 +110,13 @@ def soak_with_kills(folder: Path, games: int, kills: int) -> dict[str, int]:
         with subprocess.Popen(limited, cwd=folder, stdout=subprocess.PIPE, text=True) as daemon:
             assert daemon.stdout
             lines = []
-            if killed < kills:
+            if is_killed := killed < kills:
                 lines = [daemon.stdout.readline() for _ in range(chance.randint(1, games // kills // 2))]
                 time.sleep(chance.uniform(0, 0.02))
                 daemon.kill()
                 killed += 1
             lines += daemon.stdout
-        if daemon.returncode > 0:
+        if daemon.returncode > 0 and not is_killed:  # on Windows, a kill gives 1
             raise subprocess.CalledProcessError(daemon.returncode, limited)
         reported += [int(line.split()[1].rstrip(":")) for line in lines if line.startswith("Game ")]
         changed += not log.read_bytes().startswith(before)

@@ -1,6 +1,5 @@
 """Tiny scenes and learners, as a plugin. Each isolates one part of the protocols, and learns in moments."""
 
-import os
 import signal
 from pathlib import Path
 
@@ -98,7 +97,7 @@ class Drawn(Cues):
         with Path("resets.txt").open("a") as file:
             print("window" if self.shows_window else "unseen", file=file)
         if self.shows_window and self.resets == 3:
-            os.kill(os.getpid(), signal.SIGINT)
+            signal.raise_signal(signal.SIGINT)
         return super().reset(seed)
 
     def record(self):

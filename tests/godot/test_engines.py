@@ -8,6 +8,7 @@ from anna.godot.engines import NoEngineError, find_editor, find_engine, installe
 from anna.godot.project import Project
 from tests.conftest import engine_path
 from tests.godot.levels import make_project
+from tests.platforms import needs_posix
 from tests.plugins.godot.projects import script
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the fake engines are shell scripts")
@@ -71,6 +72,7 @@ def test_the_projects_version_comes_before_the_newest(install, cli, tmp_path, fe
     assert ("saved by Godot 4.1" in cli("doctor --json", code=None).out) == (features == '"4.1"')
 
 
+@needs_posix("shell for the script that stands in for Godot")
 def test_steams_godot_is_found_in_each_of_its_libraries(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("PROGRAMFILES(X86)", str(tmp_path / "programs"))

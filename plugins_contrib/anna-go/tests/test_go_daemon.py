@@ -57,11 +57,13 @@ def test_kills_lose_and_repeat_nothing(tmp_path):
 
 
 def test_a_busy_engine_dies_with_a_killed_soak(go_process, eventually):
-    engine = shlex.join(["gtp:sh", "-c", "sleep 600 & echo $! > draft; mv draft pid; wait"])
+    Path("child.py").write_text("import os, time; open(f'{os.getpid()}.pid', 'w').close(); time.sleep(600)")
+    script = "import subprocess, sys; input(); subprocess.run([sys.executable, '-S', 'child.py'])"
+    engine = "gtp:" + shlex.join([sys.executable, "-S", "-c", script])
     soak = go_process("harden --foreground --white random --black", engine)
-    eventually(lambda: Path("pid").exists() and len(psutil.Process(soak.pid).children()) == 2)
+    eventually(lambda: any(Path().glob("*.pid")))
     family = [each.pid for each in psutil.Process(soak.pid).children(recursive=True)]
-    assert int(Path("pid").read_text()) in family
+    assert int(next(Path().glob("*.pid")).stem) in family
     soak.kill()
     eventually(lambda: all(map(has_ended, family)))
 

@@ -4,6 +4,7 @@ import io
 import re
 import signal
 import socket
+import sys
 from contextlib import ExitStack, closing
 from functools import partial
 
@@ -158,7 +159,7 @@ def test_serve_listens_on_loopback_and_is_played(go, go_process):
     assert (report["games"], report["error_counts"]) == (2, {})
     assert "Cannot listen" in go("serve random --port", port, code=2).err
     server.send_signal(signal.SIGTERM)
-    assert server.wait() == 130
+    assert server.wait() == (1 if sys.platform == "win32" else 130)  # Windows can only kill it
 
 
 def test_serve_on_stdio_prints_only_replies(go_process):
