@@ -1,6 +1,6 @@
 import errno
-import io
 import json
+import os
 import shlex
 from pathlib import Path
 
@@ -178,15 +178,19 @@ def test_the_same_jobs_from_python(caplog):
 
 
 def test_in_a_read_only_project_the_hint_names_another_folder_and_works(toy_cli, monkeypatch, tmp_path):
-    def refuse_in_project(*, dir):
-        if dir.is_relative_to(project):
-            raise PermissionError(errno.EACCES, "Permission denied")
-        return io.BytesIO()
+    os_open, tries = os.open, []
+
+    def refuse_in_project(path, *arguments, **options):
+        if not Path(path).is_relative_to(project):
+            return os_open(path, *arguments, **options)
+        tries.append(path)
+        assert len(tries) < 100
+        raise PermissionError(errno.EACCES, "Permission denied")
 
     (project := tmp_path / "game").mkdir()
     monkeypatch.chdir(project)
     monkeypatch.setattr(Path, "home", lambda: tmp_path / "my home")
-    monkeypatch.setattr("tempfile.TemporaryFile", refuse_in_project)  # root may write anywhere
+    monkeypatch.setattr(os, "open", refuse_in_project)  # root may write anywhere
     flags = toy_cli("train --scene cues", code=2).err.partition("as with ")[2].strip(".\n")
     toy_cli("train --scene cues", *(word.strip('"') for word in shlex.split(flags, posix=False)))
     assert not list(project.iterdir())

@@ -51,6 +51,13 @@ def discard(path: Path) -> None:
         path.unlink()
 
 
+def check_writable(folder: Path) -> None:
+    """Raise OSError if no file can be made in `folder`. On Windows, tempfile would try 2**31 names first."""
+    probe = folder / f".{secrets.token_hex(4)}.tmp"
+    probe.touch(exist_ok=False)
+    discard(probe)
+
+
 def write_json(path: Path, value: Any) -> None:
     with atomic_write(path) as file:
         file.write(json.dumps(value, indent=2, ensure_ascii=False).encode() + b"\n")

@@ -4,7 +4,6 @@ import itertools
 import shutil
 import subprocess
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -114,13 +113,16 @@ def _write_with_ffmpeg(path: Path, frames: Iterable[np.ndarray], rate: float) ->
         ]
         log = folder / "log"
         with (
-            suppress(BrokenPipeError),  # it has failed, and its log says why
             log.open("wb") as said,
             subprocess.Popen(command, stdin=subprocess.PIPE, stdout=said, stderr=said) as ffmpeg,
         ):
             assert ffmpeg.stdin
             for frame in itertools.chain([first], rest):
-                ffmpeg.stdin.write(frame.tobytes())
+                try:
+                    ffmpeg.stdin.write(frame.tobytes())
+                except OSError:  # it has failed, and its log says why; Windows reports that as EINVAL
+                    break
+            ffmpeg.communicate()
         if ffmpeg.returncode:
             output = log.read_text(errors="replace")[-1000:]
             raise RunError(f"ffmpeg could not write {path.name}.", "End its name with .gif.", output=output)

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from anna.core.errors import InputError
+from anna.core.system.files import discard, move
 from anna.core.system.locks import try_lock
 from anna.godot.project import Project
 
@@ -25,10 +26,10 @@ def editor_handshake(project: Project, port: int, token: str) -> Iterator[Path]:
             path.parent.mkdir(exist_ok=True)
             with NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:  # only its owner can read
                 json.dump({"version": VERSION, "port": port, "token": token}, draft)
-            Path(draft.name).replace(path)
+            move(Path(draft.name), path)
         except OSError as error:
             raise InputError(f"{path} cannot be written: {error.strerror}.") from error
         try:
             yield path
         finally:
-            path.unlink(missing_ok=True)
+            discard(path)

@@ -6,7 +6,6 @@ import json
 import logging
 import math
 import shutil
-import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -21,7 +20,7 @@ from anna.core.errors import AnnaError, InputError, RunError
 from anna.core.scene import Episodes, Scene
 from anna.core.spaces import describe_space, space_from_json, space_to_json
 from anna.core.system.archives import check_archive, read_member, unpacked_limit
-from anna.core.system.files import atomic_write
+from anna.core.system.files import atomic_write, check_writable
 from anna.rl.lazy_torch import torch
 from anna.rl.tensor_files import load_tensors
 from anna.training.models import large_tensors as bulk
@@ -163,7 +162,7 @@ def writable_model_path(path: Path, flag: str = "--model-out") -> Path:
         named = path if path.suffix == ".zip" or path.is_dir() else path.with_name(f"{path.name}.zip")
         if named.is_dir():
             raise InputError(f"Cannot write the model to {named}: it is a folder.", hint)
-        tempfile.TemporaryFile(dir=next(each for each in named.absolute().parents if each.exists())).close()
+        check_writable(next(each for each in named.absolute().parents if each.exists()))
     except OSError as error:
         if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
             other = Path.home() / "anna"

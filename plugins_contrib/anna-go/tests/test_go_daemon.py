@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,6 +12,7 @@ import pytest
 import anna
 from anna_go.child import find_engine
 from anna_go.game_log import read_games
+from anna_go.gtp.links import PipeLink
 from anna_go.labelling.installation import find_katago
 from anna_go.players import open_player
 from benchmarks.go_soak import soak_with_kills
@@ -85,6 +86,13 @@ def test_an_engine_that_fails_is_reported_and_ended(go, script, flags, error):
     report = go(f"harden --foreground --max-games 1 --json --white random {flags} --black", engine).json
     assert error in report["last_error"]
     assert set(psutil.Process().children()) <= before
+
+
+def test_writing_to_an_engine_that_has_died_says_so():
+    with closing(PipeLink([sys.executable, "-S", "-c", ""])) as link:
+        for step in (lambda: link.receive(60), lambda: link.send(bytes(2**20))):
+            with pytest.raises(ConnectionError, match="the program ended"):
+                step()
 
 
 def test_an_engines_windows_path_keeps_its_backslashes(monkeypatch):

@@ -52,7 +52,7 @@ class PipeLink:
         try:
             self._child.stdin.write(data)
             self._child.stdin.flush()
-        except BrokenPipeError:
+        except OSError:  # on Windows, a broken pipe is EINVAL
             raise self._ended() from None
 
     def receive(self, seconds: float) -> bytes:

@@ -78,7 +78,7 @@ class Engine:
             yield from _finished(asked)
 
     def _send(self, query: dict[str, Any]) -> None:
-        with suppress(BrokenPipeError):  # the reader meets the end too, and that is reported
+        with suppress(OSError):  # the reader meets the end too, and that is reported
             self._child.stdin.write(json.dumps(query).encode() + b"\n")
             self._child.stdin.flush()
 
