@@ -19,7 +19,7 @@ def trials():
 def trial_processes():
     found = []
     for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):  # one that is starting has no command line yet
             if process.cmdline()[1:4] == ["-P", "-m", "anna.sweeps.trials.trial"]:
                 found.append(process)
     return found

@@ -55,8 +55,8 @@ def cartpole(tmp_path_factory):
 
 
 def test_without_out_or_its_suffix_the_export_gets_a_folder(cli, cartpole):
-    assert "agents/exports/pole/pole.onnx" in cli("export --format onnx --model", cartpole).out
-    assert "ai/pole.onnx" in cli("export --format onnx --out ai/ --model", cartpole).out
+    assert str(Path("agents/exports/pole/pole.onnx")) in cli("export --format onnx --model", cartpole).out
+    assert str(Path("ai/pole.onnx")) in cli("export --format onnx --out ai/ --model", cartpole).out
 
 
 def test_an_export_is_tried_on_recorded_observations(formats_cli, cartpole):

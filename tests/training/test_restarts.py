@@ -14,6 +14,7 @@ from anna.core.errors import SceneLostError
 from anna.core.scene import SimpleScene
 from anna.rl.sb3.learner import SB3Learner
 from anna.training.models.model_file import read_model
+from tests.platforms import ON_WINDOWS
 
 
 class Faults(anna.Settings):
@@ -145,4 +146,4 @@ def test_an_evaluation_that_loses_a_game_gives_the_same_result(cli):
 
 def test_a_killed_worker_is_replaced(cli):
     trained = cli("train --scene mortal --timesteps 100 --set workers=1")
-    assert "killed by signal 9. Restarting" in trained.err
+    assert f"{'exit code 15' if ON_WINDOWS else 'killed by signal 9'}. Restarting" in trained.err

@@ -98,8 +98,10 @@ def test_nan_stops_the_run_and_keeps_the_best_model(toy_cli):
 def test_a_signal_during_an_evaluation_saves(toy_cli, monkeypatch, stop_signal):
     with monkeypatch.context() as patch:
         patch.setattr(TableLearner, "act", lambda *_: signal.raise_signal(stop_signal))
-        assert "Saved out/a_interrupted.zip" in toy_cli(f"{HARNESS} --run-dir run", code=130).err
-    assert read_model(Path("out/a_interrupted.zip")).manifest.timesteps == 240
+        stopped = toy_cli(f"{HARNESS} --run-dir run", code=130)
+    saved = Path("out/a_interrupted.zip")
+    assert f"Saved {saved}" in stopped.err
+    assert read_model(saved).manifest.timesteps == 240
     toy_cli("harness --resume --run-dir run")
     assert_whole()
 

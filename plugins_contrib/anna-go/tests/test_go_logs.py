@@ -70,7 +70,8 @@ def test_the_longest_game_fits_in_a_line():
 
 def test_long_and_deep_lines_are_skipped(monkeypatch):
     monkeypatch.setattr(json_lines, "MAX_LINE_BYTES", 100_000)
-    Path("log").write_text(f'\ufeff{{"a": 1}}\r\n\n{{"b": "{"x" * 300_000}"}}\n{"[" * 90_000}\n{{"c": 3}}')
+    text = f'\ufeff{{"a": 1}}\r\n\n{{"b": "{"x" * 300_000}"}}\n{"[" * 90_000}\n{{"c": 3}}'
+    Path("log").write_bytes(text.encode())
     assert list(json_lines.read(Path("log"))) == [(1, {"a": 1}), (3, None), (4, None), (5, {"c": 3})]
 
 
@@ -83,7 +84,7 @@ def test_export(go, log):
     comment = second.get_last_node().get("C")
     assert comment.startswith("B was rejected (unparsable): ];B[aa]\nB was rejected (occupied): E5")
     assert len(second.get_main_sequence()) == 3
-    assert go("export --errors --out some --json", log).json["files"] == ["some/game-000002.sgf"]
+    assert go("export --errors --out some --json", log).json["files"] == [str(Path("some/game-000002.sgf"))]
 
 
 def test_damaged_games_are_named_and_skipped(go, log):
