@@ -18,6 +18,7 @@ import anna
 from anna.commands import COMMANDS
 from anna.console.events import asks_for_events
 from anna.console.pipes import outlive_readers
+from anna.console.stopping import stop_with_stdin
 from anna.console.terminal import Terminal, stderr_as_events
 from anna.core.discovery.loading import load_object
 from anna.core.errors import AnnaError, InputError, InterruptError, RunError
@@ -58,8 +59,14 @@ def _root(
         bool,
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit."),
     ] = False,
+    stops_with_stdin: Annotated[
+        bool,
+        typer.Option("--stop-with-stdin", help="Stop as on Ctrl-C when stdin closes or receives anything."),
+    ] = False,
 ) -> None:
     """Train game agents: turn a Godot level, or any other scene, into a trained and verified model."""
+    if stops_with_stdin:
+        stop_with_stdin()
     if context.invoked_subcommand is None:
         typer.echo(context.get_help())
     elif context.invoked_subcommand not in ("plugins", "doctor"):  # these two report failures themselves
