@@ -86,6 +86,7 @@ def write_playtest(out):
     result = playtest(level, out="yard/playtest", accept=True, godot_bin=GODOT, seconds=10, episodes=16)
     shutil.copy(result.by_player.tour_file, out)
     shutil.copy("yard/playtest-baseline.toml", out)
+    shutil.copy("yard/playtest/overlay.json", out)
 
 
 def write_samples(out):

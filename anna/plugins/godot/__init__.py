@@ -113,6 +113,16 @@ def anna_checks() -> list[anna.CheckSpec]:
 def anna_commands() -> list[anna.CommandSpec]:
     return [
         anna.CommandSpec(
+            name="accept",
+            factory="anna.plugins.godot.accept.command:accept",
+            summary="Add chosen findings of a playtest to the baseline.",
+        ),
+        anna.CommandSpec(
+            name="dock",
+            factory="anna.plugins.godot.editor.command:dock",
+            summary="List the commands behind the editor's dock.",
+        ),
+        anna.CommandSpec(
             name="generate",
             factory="anna.plugins.godot.generated.command:generate",
             summary="Write random levels as Godot scenes.",
@@ -121,6 +131,11 @@ def anna_commands() -> list[anna.CommandSpec]:
             name="init",
             factory="anna.plugins.godot.init.command:init",
             summary="Add anna to a Godot project.",
+        ),
+        anna.CommandSpec(
+            name="inspect",
+            factory="anna.plugins.godot.inspecting.command:inspect",
+            summary="Show what anna detects in a scene.",
         ),
         anna.CommandSpec(
             name="playtest",

@@ -64,6 +64,7 @@ def _detect_pilot(query: SceneQuery) -> bool | Mapping[str, Any]:
 
 PILOT = SceneKind(
     name="pilot",
+    summary="A level for anna's pilot.",
     detect=_detect_pilot,
     factory="anna.plugins.godot.pilot.many_levels:open_levels",
     recommends=pilot.recommended_for,
@@ -76,6 +77,7 @@ PILOT = SceneKind(
 KINDS = (
     SceneKind(
         name="godot-rl",
+        summary="A game made for Godot RL Agents.",
         detect=_detect_godot_rl,
         factory="anna.plugins.godot.godot_rl.scene:GodotRLScene",
         recommends=godot_rl.recommended_for,
@@ -83,6 +85,7 @@ KINDS = (
     ),
     SceneKind(
         name="agents",
+        summary="A scene with agents of its own.",
         detect=_detect_agents,
         factory="anna.plugins.godot.agents.scene:AgentScene",
         recommends=agents.RECOMMENDED,
@@ -91,6 +94,7 @@ KINDS = (
     ),
     SceneKind(
         name="character",
+        summary="A level with the game's own character.",
         detect=lambda query: bool(query.settings.character),
         factory="anna.plugins.godot.character.scene:CharacterScene",
         recommends=lambda query: {
@@ -107,6 +111,7 @@ KINDS = (
     ),
     SceneKind(
         name="odisea",
+        summary="A scene of the game Odisea.",
         detect=_detect_odisea,
         factory="anna.plugins.godot.odisea.scene:OdiseaScene",
         recommends=odisea.RECOMMENDED,
@@ -155,6 +160,11 @@ def kind_of_model(manifest: Mapping[str, Any], extensions: Sequence[Any]) -> Sce
     """The `SceneKind` that a model was trained on, or None if its manifest names no known task."""
     task = "character" if "character" in manifest["about"] else manifest["about"].get("task")
     return next((kind for kind in (*KINDS, *_added(extensions)) if task == (kind.task or kind.name)), None)
+
+
+def kind_of_scene(scene: SceneSpec, extensions: Sequence[Any]) -> SceneKind | None:
+    """The `SceneKind` that `anna_refine_scene` chose, or None if the scene is not Godot's."""
+    return next((kind for kind in (*KINDS, *_added(extensions)) if kind.factory == scene.factory), None)
 
 
 def _added(extensions: Sequence[Any]) -> list[SceneKind]:

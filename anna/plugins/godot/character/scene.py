@@ -111,6 +111,10 @@ class CharacterScene(LevelScene):
         return self.start_with_retries(engine, self._measure)
 
     @property
+    def measured_pilot(self) -> PilotSettings:
+        return self._pilot
+
+    @property
     def gait(self) -> Gait:
         view = self.rules.level.view
         lift = self.measures.lift * self.measures.view.pixels / view.pixels

@@ -1,7 +1,8 @@
-"""Installs the addon. It records each file's hash, so that an update can keep files that the user edited."""
+"""Installs an addon. It records each file's hash, so that an update can keep files that the user edited."""
 
 import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -17,7 +18,10 @@ _RECORD_VERSION = 1
 
 
 def install_addon(project: Project) -> dict[Path, Change]:
-    folder, files = project.file(FOLDER), addon_files(project)
+    return install_files(project.file(FOLDER), addon_files(project))
+
+
+def install_files(folder: Path, files: Mapping[str, str]) -> dict[Path, Change]:
     installed = _read_record(folder / RECORD)
     changes: dict[Path, Change] = {}
     hashes = {}

@@ -14,13 +14,16 @@ from anna.console.options import command
 from anna.console.terminal import Terminal
 from anna.godot.project import PROJECT_FILE, Project, find_project
 from anna.godot.projects.addon_files import FOLDER, has_agent
+from anna.plugins.godot.editor import FOLDER as DOCK_FOLDER
 from anna.plugins.godot.init.addon import Change, install_addon
+from anna.plugins.godot.init.dock import check_dock_fits, install_dock
 from anna.plugins.godot.init.project_file import add_autoload, check_autoload_is_free
 from anna.toolkit import shell_line
 from anna.toolkit.settings import SETTINGS_FILE, SETTINGS_VERSION
 
 log = logging.getLogger(__name__)
 
+_DOCK_STEP = "Open a level in the editor, and choose the tab anna beside the Inspector."
 _STARTER = Path(__file__).parent / "starter"
 _STARTER_FOLDER = "training"
 _STARTER_SETTINGS = """\
@@ -40,8 +43,13 @@ def init(
         str | None,
         typer.Option(metavar="SCENE", help="Navigate with this character, in place of a first agent."),
     ] = None,
+    editor: Annotated[
+        bool, typer.Option("--editor", help="Install and enable the dock for Godot's editor instead.")
+    ] = False,
 ) -> None:
     """Install or update the addon, and write a first agent and an anna.toml. Your edits are kept."""
+    if editor and character:
+        raise InputError("--editor and --character do not go together.", "Run `anna init` once with each.")
     if not folder.exists():
         raise InputError(f"There is no folder {folder}.", "Name the project's folder, or run this in it.")
     project = find_project(folder)
@@ -50,14 +58,29 @@ def init(
             f"There is no Godot project at or above {folder.absolute()}.",
             "Create one in Godot's project manager, and run `anna init` in its folder.",
         )
+    if editor:
+        check_dock_fits(project)
+        dock = install_dock(project)
+        own = {project.root / PROJECT_FILE: dock.pop(project.root / PROJECT_FILE)}
+        _report(terminal, project, DOCK_FOLDER, dock, own, [_DOCK_STEP])
+        return
     check_autoload_is_free(project)
     own = _for_character(project, character) if character else {}
     addon = install_addon(project)
     own[project.root / PROJECT_FILE] = "updated" if add_autoload(project) else "unchanged"
     if not character:
         own |= _for_agent(project)
+    _report(terminal, project, FOLDER, addon, own, _next_steps(project, character, own))
 
-    steps = _next_steps(project, character, own)
+
+def _report(
+    terminal: Terminal,
+    project: Project,
+    folder: str,
+    addon: dict[Path, Change],
+    own: dict[Path, Change],
+    steps: list[str],
+) -> None:
     terminal.report = {
         "project": str(project.root),
         "godot": project.major,
@@ -70,7 +93,7 @@ def init(
             short_path(path),
         )
     counts = ", ".join(f"{count} {change}" for change, count in Counter(addon.values()).items())
-    terminal.say(f"{short_path(project.file(FOLDER))} for Godot {project.major}: {counts}")
+    terminal.say(f"{short_path(project.file(folder))} for Godot {project.major}: {counts}")
     for path, change in own.items():
         terminal.say(f"{short_path(path)}: {change}")
     if own[project.root / PROJECT_FILE] == "updated":

@@ -10,7 +10,10 @@ from anna.godot.tapes.tape import SUFFIX
 from anna.nav.pictures import DRAWN_BY
 from anna.toolkit.machine import try_lock
 
+USUAL_HOME = "agents/playtests"
 FINDINGS_FILE = "findings.json"
+OVERLAY_FILE = "overlay.json"
+PROPOSAL_FILE = "proposed-baseline.toml"
 REPORT_FILE = "report.html"
 REPORT_MARK = "anna playtest report"  # within the first 200 bytes
 TAPES = "tapes"
@@ -46,6 +49,8 @@ def own_folder(folder: Path) -> Iterator[Path]:
             raise InputError(f"Another playtest is writing to {folder}.", "Wait, or choose another --out.")
         marks = dict.fromkeys(heat_maps_in(folder), re.escape(DRAWN_BY))
         marks[folder / FINDINGS_FILE] = r'"version": \d+,\s+"scene"'
+        marks[folder / OVERLAY_FILE] = r'"version":\d+,"scene"'
+        marks[folder / PROPOSAL_FILE] = "anna playtest --baseline"
         marks[folder / REPORT_FILE] = REPORT_MARK
         marks |= dict.fromkeys(tapes_in(folder), r"^version = \d+\s")
         for path, mark in marks.items():

@@ -8,22 +8,20 @@ from functools import cached_property
 from pathlib import Path
 
 from anna import Config, GateError, InputError, Listener, Request
-from anna.godot.baking.bake import BAKE_SEED
 from anna.godot.engines import NoEngineError
-from anna.godot.tapes.session import FREEZE_SECONDS
-from anna.godot.tapes.tape import Stick, Tape
 from anna.nav.level import Level
 from anna.nav.levels.view import View
 from anna.nav.paths.targets import marker_names
 from anna.nav.scene import NavigationScene
 from anna.plugins.godot.pilot import PRETRAINED
 from anna.plugins.godot.pilot.scene import LevelScene
-from anna.plugins.godot.playtest.folder import own_folder
+from anna.plugins.godot.playtest.folder import USUAL_HOME, own_folder
 from anna.plugins.godot.playtest.gate.record import LevelRecord
+from anna.plugins.godot.playtest.overlay import level_digest
 from anna.plugins.godot.playtest.piloting import Piloted, playtest_by_pilot, survey_by_pilot
 from anna.plugins.godot.playtest.result import PlaytestResult
-from anna.plugins.godot.playtest.saving import save
-from anna.plugins.godot.playtest.search.games import Games
+from anna.plugins.godot.playtest.saving import save, save_for_editor
+from anna.plugins.godot.playtest.search.meeting import meet_player
 from anna.plugins.godot.playtest.search.moves import UnplayableError
 from anna.plugins.godot.playtest.search.outcome import Outcome
 from anna.plugins.godot.playtest.search.playing import PlayerTest, Survey
@@ -56,13 +54,18 @@ def run_playtest(
                 f"{config.scene.name} is not a Godot level for anna's pilot, so it has no playtest.",
                 "Name a level with --scene.",
             )
-        folder = (out or request.file.beside("agents/playtests") / scene.name).absolute()
+        folder = (out or request.file.beside(USUAL_HOME) / scene.name).absolute()
         job = _Job(config, file, scene, stack.enter_context(own_folder(folder)), listeners, record)
+        project = scene.project if isinstance(scene, LevelScene) else None
+        key = project.res_path(Path(config.scene.name)) if project else config.scene.name
+        digest = level_digest(project, key) if project else ""  # now, since the level may be edited meanwhile
         result = job.run(needs_pilot=needs_pilot)
         if record:
             for finding in result.findings:
                 finding.accepted = any(each.is_like(finding, result.view) for each in record.accepted)
-        return save(result, scene.project if isinstance(scene, LevelScene) else None, job.level_if_baked)
+        result = save(result, project, job.level_if_baked)
+        save_for_editor(result, project, key, digest)
+        return result
 
 
 def _check_is_pilot(file: SavedModel) -> None:
@@ -169,32 +172,8 @@ class _Job:
 
     def _met(self, view: View) -> PlayerTest:
         assert isinstance(self._scene, LevelScene)
-        launch, godot = self._scene.unseen_launch(view), self._scene.context.settings
-        if "step_timeout_sec" not in godot.model_fields_set:
-            launch = replace(launch, step_timeout=FREEZE_SECONDS)
-        radius = godot.task.goal_radius / view.pixels if "goal_radius" in godot.task.model_fields_set else 1.0
-        tapes = self._record.tapes if self._record else ()
         targets = marker_names(self._level)[1] if self._config.run.target else []
-        blank = Tape(
-            scene=launch.scene,
-            view=view.name,
-            pixels=view.pixels,
-            tick_rate=launch.project.tick_rate,
-            seed=BAKE_SEED,
-            ignore=tuple(launch.ignore),
-            player=self._settings.player,
-            stick=Stick(),
-            targets=tuple(dict.fromkeys((*targets, *(name for tape in tapes for name in tape.targets)))),
-            reach=radius,
-            steps=(),
-        )
-        known = [name for tape in tapes for name in tape.reaches if name != tape.leads_to]
-        test = PlayerTest(Games(launch, blank, known), self._settings, self._record)
-        with ExitStack() as on_failure:
-            on_failure.callback(test.close)
-            test.meet()
-            on_failure.pop_all()
-        return test
+        return meet_player(self._scene, view, targets, self._record)
 
     def _survey(self) -> Survey | None:
         try:

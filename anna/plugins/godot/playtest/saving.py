@@ -1,4 +1,4 @@
-"""Writes a playtest's files: its tapes, its heat maps, its report and findings.json."""
+"""Writes a playtest's files: its tapes, its heat maps, its report, findings.json and the editor's files."""
 
 import os
 import re
@@ -11,7 +11,9 @@ from anna.godot.project import Project
 from anna.godot.tapes.tape import SUFFIX, Tape
 from anna.nav.level import Level
 from anna.nav.levels.outlines import rescaled
-from anna.plugins.godot.playtest.folder import FINDINGS_FILE, TAPES, heat_maps_in, tapes_in
+from anna.plugins.godot.playtest.folder import FINDINGS_FILE, PROPOSAL_FILE, TAPES, heat_maps_in, tapes_in
+from anna.plugins.godot.playtest.gate.baseline import Baseline, record_of, way_to
+from anna.plugins.godot.playtest.report.for_editor import overlay_of
 from anna.plugins.godot.playtest.report.page import render
 from anna.plugins.godot.playtest.result import PlaytestResult
 from anna.toolkit import discard, write_json
@@ -35,6 +37,13 @@ def save(result: PlaytestResult, project: Project | None, level: Level | None) -
     with atomic_write(result.report) as file:
         file.write(page.encode(errors="replace"))
     return result
+
+
+def save_for_editor(result: PlaytestResult, project: Project | None, key: str, digest: str) -> None:
+    """Write what the dock shows, and the baseline from which `anna accept` takes the level's tapes."""
+    overlay_of(result, key, digest).save(result.folder)
+    path = result.folder / PROPOSAL_FILE
+    Baseline({key: record_of(result)}, way_to(project, path) if project else "").save(path)
 
 
 def _baked_before(result: PlaytestResult, project: Project | None) -> Level | None:

@@ -13,8 +13,7 @@ from anna import InputError, atomic_write
 from anna.godot.project import Project, find_project
 from anna.godot.tapes.tape import Tape, read_toml, toml_value
 from anna.nav.levels.view import View, ViewName
-from anna.plugins.godot.playtest.findings import rounded
-from anna.plugins.godot.playtest.gate.record import MISSES, Accepted, LevelRecord
+from anna.plugins.godot.playtest.gate.record import Accepted, LevelRecord, acceptance_of, in_order
 from anna.plugins.godot.playtest.result import PlaytestResult
 
 FILE_NAME = "playtest-baseline.toml"
@@ -101,20 +100,10 @@ class Baseline:
 def record_of(result: PlaytestResult) -> LevelRecord:
     """The record that accepts all that a playtest found."""
     view, outcome = result.view, result.by_player
-    accepted = [
-        Accepted(
-            kind=each.kind,
-            name=each.name or "",
-            position=tuple(rounded(view.shown(each.position))),
-            detail=each.detail,
-        )
-        for each in result.findings
-        if each.is_fault or each.kind in MISSES
-    ]
     return LevelRecord(
         view=view,
         tapes=tuple(outcome.proofs) if outcome else (),
-        accepted=tuple(sorted(accepted, key=lambda each: (each.kind, each.name, each.position))),
+        accepted=in_order(filter(None, (acceptance_of(each, view) for each in result.findings))),
         others=tuple(sorted(set(outcome.others))) if outcome else (),
     )
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from anna import AnnaError, InputError, InterruptError, Listener, Request, RunError
+from anna.plugins.godot.playtest.folder import USUAL_HOME
 from anna.plugins.godot.playtest.gate.baseline import FILE_NAME, Baseline, record_of, way_to
 from anna.plugins.godot.playtest.gate.levels import (
     Wanted,
@@ -64,7 +65,7 @@ class Batch:
             Baseline.load_if_any(self.baseline)
             check_writable(self.baseline, "--baseline")
 
-        home = out or request.file.beside("agents/playtests")
+        home = out or request.file.beside(USUAL_HOME)
         folders = [home / name for name in folder_names(self.levels)] if self.has_several else [out]
         self._folders = dict(zip(self.levels, folders, strict=True))
 

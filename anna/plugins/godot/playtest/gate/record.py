@@ -1,12 +1,13 @@
 """What a baseline knows of one level."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from anna.godot.tapes.tape import Tape
 from anna.nav.levels.view import IN_3D, View
-from anna.plugins.godot.playtest.findings import LevelFinding
+from anna.plugins.godot.playtest.findings import LevelFinding, rounded
 
 MISSES = ("no_path_to_goal", "not_reached")  # the kinds of finding for an objective that has no tape
 _SAME_PLACE = 4.0  # metres
@@ -42,3 +43,15 @@ class LevelRecord:
     tapes: tuple[Tape, ...] = ()
     accepted: tuple[Accepted, ...] = ()
     others: tuple[str, ...] = ()  # as in `Outcome`
+
+
+def acceptance_of(finding: LevelFinding, view: View) -> Accepted | None:
+    """What a baseline holds of a finding. None if the finding fails nothing."""
+    if not (finding.is_fault or finding.kind in MISSES):
+        return None
+    position = tuple(rounded(view.shown(finding.position)))
+    return Accepted(kind=finding.kind, name=finding.name or "", position=position, detail=finding.detail)
+
+
+def in_order(accepted: Iterable[Accepted]) -> tuple[Accepted, ...]:
+    return tuple(sorted(accepted, key=lambda each: (each.kind, each.name, each.position)))

@@ -93,6 +93,11 @@ class PlayerTest:
         points = points[np.unique(np.floor(points / CELL), axis=0, return_index=True)[1]]
         return self._outcome(tuple(sorted(pressed)), effort, [], stood=points)
 
+    def inventory(self, level: Level) -> tuple[str, list[Objective], list[str]]:
+        """The player's path, the objectives and the hazards' paths, with no search."""
+        self._take_stock(level)
+        return self._rehearsal.facts["player"], list(self._proofs.objectives.values()), list(self._hazards)
+
     def rehearse(self) -> None:
         """Find the player's moves. Raises `UnplayableError`."""
         self._moves = self._rehearsal.find_moves()

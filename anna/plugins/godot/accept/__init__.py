@@ -1,0 +1,1 @@
+"""`anna accept`: adding chosen findings of a playtest to the baseline."""

@@ -1,0 +1,1 @@
+"""`anna inspect`: what anna detects in a scene, before anything is trained or searched."""
