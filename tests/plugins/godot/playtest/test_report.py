@@ -4,7 +4,6 @@ import base64
 import io
 import json
 import re
-import shlex
 from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
@@ -24,6 +23,7 @@ from anna.plugins.godot.playtest.report.page import render
 from anna.plugins.godot.playtest.result import PlaytestResult
 from anna.plugins.godot.playtest.saving import save
 from anna.plugins.godot.playtest.search.outcome import Effort, Objective, Outcome
+from anna.toolkit import shell_line
 from tests.nav.levels import StraightAtTheGoal, TwinScene, box, floor, level
 
 
@@ -91,13 +91,11 @@ def test_names_and_messages_stay_text():
     assert all(each["href"].startswith("#") for each in page.elements if "href" in each)
 
 
-@pytest.mark.parametrize("name", ["my game's $HOME/a.tape", "-x/a.tape"])
-def test_the_command_survives_a_shell(name):
+@pytest.mark.parametrize(("name", "prefix"), [("my game's $HOME/a.tape", ""), ("-x/a.tape", "./")])
+def test_the_command_survives_a_shell(name, prefix):
     finding = LevelFinding(kind="trap", position=at(1), tape=tape_along([at(1)]), tape_file=Path(name))
     text = "".join(Page(render(result_of(finding), None)).texts)
-    _, _, path, flag = shlex.split(re.search("(anna replay .*)Copy", text)[1])
-    assert (Path(path), flag) == (Path(name), "--watch")
-    assert not path.startswith("-")
+    assert shell_line(["anna", "replay", f"{prefix}{Path(name)}", "--watch"]) + "Copy" in text
 
 
 @pytest.mark.parametrize("confirmed", [True, False, None])
