@@ -28,7 +28,7 @@ def evaluate(
     video: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Record the play: .mp4, .webm or .gif.")
     ] = None,
-    watch: Annotated[bool, typer.Option("--watch", help="Play in a window until Ctrl-C.")] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Play in a window, until you close it.")] = False,
     trust_model: TrustModel = False,
 ) -> None:
     """Score a model on episodes that training never saw."""

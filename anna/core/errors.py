@@ -27,6 +27,10 @@ class SceneLostError(RunError):
     """A game crashed or stalled while playing. Calling `close`, then `start`, may recover the scene."""
 
 
+class WindowClosedError(RunError):
+    """The user closed the window of a game that was playing."""
+
+
 class InputError(AnnaError):
     """A name, file or setting is wrong."""
 

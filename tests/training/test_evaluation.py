@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import anna
+from anna.core.errors import WindowClosedError
 from anna.training.evaluation.baselines import (
     ConstantPolicy,
     RandomPolicy,
@@ -162,6 +163,15 @@ def test_baselines_stay_out_of_the_window(toy_cli):
     toy_cli("eval --model m.zip --scene drawn --engine godot --episodes 8 --render")
     first, *rest = Path("resets.txt").read_text().split()
     assert (first, set(rest)) == ("window", {"unseen"})
+
+
+def test_watch_ends_without_an_error_when_the_window_is_closed(toy_cli, monkeypatch):
+    def close(_number):
+        raise WindowClosedError("The game quit.")
+
+    toy_cli("train --scene drawn --model-out m.zip")
+    monkeypatch.setattr("tests.toys.signal.raise_signal", close)
+    assert "Episode 2" in toy_cli("eval --model m.zip --engine godot --watch").out
 
 
 def test_watch_plays_until_ctrl_c(toy_cli):

@@ -11,7 +11,7 @@ from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
-from anna.core.errors import InputError, RunError, SceneLostError
+from anna.core.errors import InputError, RunError, SceneLostError, WindowClosedError
 from anna.godot import saves
 from anna.godot.bridge.connecting import Connectable
 from anna.godot.bridge.launch import BaseLaunch, slow_start_hint
@@ -133,11 +133,11 @@ class Peer(Connectable, Generic[_Launch]):
             seconds = self.launch.step_timeout if self.facts else self.launch.connect_timeout
             raise self._failure(f"stalled: it did not answer within {seconds:g} s", hung=True) from error
         except (EOFError, OSError) as error:
-            raise self._failure("quit or crashed") from error
+            raise self._failure("quit or crashed", ended=True) from error
         except ProtocolError as error:
             raise self._failure(f"broke the bridge's protocol: {error}") from error
 
-    def _failure(self, what: str, *, hung: bool = False) -> RunError:
+    def _failure(self, what: str, *, hung: bool = False, ended: bool = False) -> RunError:
         self.close()
         process = self._process
         if self.facts:
@@ -147,7 +147,8 @@ class Peer(Connectable, Generic[_Launch]):
         hint = f"Its log is {self.log}." if self.log else ""
         if lost and not hung and process and process.succeeded:
             hint += f" It exited cleanly: {self._IF_IT_QUIT}"
-        return (SceneLostError if lost else RunError)(
+        kind = SceneLostError if lost else WindowClosedError if self.facts and ended else RunError
+        return kind(
             f"The game of {self.launch.scene} {what}.",
             hint,
             output=process.last_output() if process else "",

@@ -4,13 +4,13 @@ import itertools
 import logging
 import os
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from anna.core.config import Config, Request
-from anna.core.errors import InputError
+from anna.core.errors import InputError, WindowClosedError
 from anna.core.learner import Policy
 from anna.core.scene import Episodes, Recording, Scene
 from anna.core.seeds import Stream, stream_seed
@@ -119,7 +119,7 @@ def results(
 
 
 def watch(request: Request, path: Path, *, trust_model: bool = False) -> Generator[Score, None, None]:
-    """Play the model in a window, and yield each episode's score until the caller stops iterating."""
+    """Play the model in a window, and yield each episode's score until the window or the caller stops."""
     file, request = _read(path, request, trust_model)
     config = configure_for(file, replace(request, forced={"render": True}))
     with playing(config, file, episodes=1) as (scene, policy):
@@ -128,8 +128,9 @@ def watch(request: Request, path: Path, *, trust_model: bool = False) -> Generat
                 f"{config.scene.name} has no window to watch ({scene.engine}).",
                 "Use --render for an animation, if the scene can draw itself.",
             )
-        for seed in itertools.count(stream_seed(config.run.seed, Stream.EVALUATE)):
-            yield score_of(play(scene, policy, 1, seed, config.run.max_steps), scene)
+        with suppress(WindowClosedError):
+            for seed in itertools.count(stream_seed(config.run.seed, Stream.EVALUATE)):
+                yield score_of(play(scene, policy, 1, seed, config.run.max_steps), scene)
 
 
 def _read(path: Path, request: Request, trust: bool) -> tuple[ModelFile, Request]:

@@ -119,8 +119,8 @@ class Game(Peer[SyncLaunch]):
             self._has_warned = True
             log.warning("%s The game goes on.", self._script_error, extra=ONCE)
 
-    def _failure(self, what: str, *, hung: bool = False) -> RunError:
-        failure = super()._failure(what, hung=hung)
+    def _failure(self, what: str, *, hung: bool = False, ended: bool = False) -> RunError:
+        failure = super()._failure(what, hung=hung, ended=ended)
         if self._script_error:
             failure.mend = f"{self._script_error} {failure.mend}"
         return failure
