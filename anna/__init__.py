@@ -13,6 +13,7 @@ sys.meta_path.append(Redirect())
 if TYPE_CHECKING:
     from anna.core.config import Config as Config
     from anna.core.config import Request as Request
+    from anna.core.demonstrations import Demonstrations as Demonstrations
     from anna.core.discovery.api_version import API_VERSION as API_VERSION
     from anna.core.discovery.api_version import require_api as require_api
     from anna.core.errors import AnnaError as AnnaError
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from anna.core.exports.feed_forward import Choices as Choices
     from anna.core.exports.feed_forward import FeedForward as FeedForward
     from anna.core.exports.feed_forward import Layer as Layer
+    from anna.core.exports.feed_forward import Memory as Memory
     from anna.core.exports.feed_forward import Nearest as Nearest
     from anna.core.exports.feed_forward import Part as Part
     from anna.core.exports.feed_forward import Switches as Switches
@@ -44,12 +46,14 @@ if TYPE_CHECKING:
     from anna.core.learner import needs_of as needs_of
     from anna.core.listener import Listener as Listener
     from anna.core.listener import Progress as Progress
+    from anna.core.policies import PolicySpaces as PolicySpaces
     from anna.core.scene import Episodes as Episodes
     from anna.core.scene import GivenModel as GivenModel
     from anna.core.scene import Observation as Observation
     from anna.core.scene import Recording as Recording
     from anna.core.scene import Scene as Scene
     from anna.core.scene import SceneContext as SceneContext
+    from anna.core.scene import Seat as Seat
     from anna.core.scene import SimpleScene as SimpleScene
     from anna.core.scene import Spread as Spread
     from anna.core.scene import StandIn as StandIn
@@ -86,9 +90,11 @@ if TYPE_CHECKING:
     from anna.training.api import export as export
     from anna.training.api import harness as harness
     from anna.training.api import load as load
+    from anna.training.api import record as record
     from anna.training.api import train as train
     from anna.training.courses.harness.rounds import HarnessResult as HarnessResult
     from anna.training.courses.train import TrainResult as TrainResult
+    from anna.training.demos.recording import RecordResult as RecordResult
     from anna.training.evaluation.evaluate import EvalResult as EvalResult
     from anna.training.evaluation.scores import Score as Score
     from anna.training.models.agent import Agent as Agent

@@ -33,6 +33,7 @@ RAY_FLAG = Flag("ray", "Settings", "ADDRESS")
 TRAINING_FLAGS = (
     Flag("algo", "Training", "NAME", names=lambda registry: registry.algorithms.claims),
     Flag("timesteps", "Training"),
+    Flag("demos", "Training", "FILE"),
     Flag("from_scratch", "Training", spelling="--from-scratch"),
     Flag("model_out", "Training", "FILE"),
     Flag("checkpoint_every", "Training"),

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import numpy as np
     from gymnasium import Space
 
+    from anna.core.demonstrations import Demonstrations
     from anna.core.exports.feed_forward import FeedForward
     from anna.core.scene import Observation, Scene
 
@@ -106,11 +107,15 @@ class Learner(ABC):
     def load_state_dict(self, state: Mapping[str, Any]) -> None:  # noqa: B027
         """Restore what `state_dict` returned. It is called after `load_weights`."""
 
+    def take_demonstrations(self, demonstrations: Demonstrations) -> None:
+        """Keep the recordings of `--demos`. It is called before `learn`, if the spec has `imitates`."""
+        raise NotImplementedError
+
     def check_room(self) -> None:  # noqa: B027
         """Raise `InputError` if `learn` would need more memory than is free. A dry run calls this."""
 
     def feed_forward(self) -> FeedForward | None:
-        """The policy as plain arrays for exporters. None if it is recurrent or has unsupported layers."""
+        """The policy as plain arrays for exporters. None if it has layers that they do not know."""
         return None
 
     def extra_files(self) -> dict[str, bytes]:

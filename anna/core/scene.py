@@ -15,7 +15,9 @@ from anna.core.job_cache import Keeper
 if TYPE_CHECKING:
     from gymnasium import Space
 
+    from anna.core.demonstrations import Demonstrations
     from anna.core.learner import Policy
+    from anna.core.policies import PolicySpaces
     from anna.core.self_play import Selves
     from anna.core.settings import RunSettings
     from anna.core.specs import Finding
@@ -168,6 +170,14 @@ class Spread:
     files: Sequence[Path] = ()  # the files to ship, if not all sources in `root`
 
 
+@dataclass(frozen=True)
+class Seat:
+    """An agent's place in a match."""
+
+    team: str
+    policy: str = ""
+
+
 class Recording(Protocol):
     def save(self, path: Path) -> None:
         """Stop recording, and write a still (`.png`) or a video (`.gif`, `.mp4`, `.webm`)."""
@@ -188,6 +198,8 @@ class Scene(ABC):
     symmetries: Sequence[Symmetry] = ()  # closed under composition, and including the identity
     games: int = 1
     teams: Sequence[int] = (0,)  # the team of each agent in a game
+    policies: PolicySpaces | None = None  # if the agents need several policies; the spaces above join theirs
+    match: Sequence[Seat] = ()  # if consecutive games, each of one agent, form matches between teams
     group_count: int = 1  # the number of groups: equal, consecutive parts of the batch that step in parallel
 
     engine: str = "python"  # the name of the simulator
@@ -257,6 +269,14 @@ class Scene(ABC):
         """
         return None
 
+    def player(self, who: Literal["person", "script"]) -> Policy | str:
+        """Return a policy that asks the started game what `who` would do, or else the reason why it cannot."""
+        return "only a Godot scene with agents of its own can be played that way"
+
+    def read_demonstrations(self, path: Path) -> Demonstrations | None:
+        """Read a recording that another program made of this scene. Return None if `path` is not one."""
+        return None
+
     def coverage(self) -> Mapping[str, Any] | None:
         """Report how much of the scene the episodes have explored, as JSON with a `summary` sentence."""
         return None
@@ -280,7 +300,7 @@ class Scene(ABC):
     @property
     def has_opponent(self) -> bool:
         """Whether the scene accepts `--opponent`. Override it if the scene itself plays the other side."""
-        return len(set(self.teams)) > 1
+        return len(set(self.teams)) > 1 or bool(self.match)
 
     @property
     def rows(self) -> int:

@@ -63,6 +63,18 @@ class HarnessSettings(Settings):
     strict: bool = Field(False, description="Exit with 3 if the best model misses a target.")
 
 
+class SelfPlaySettings(Settings):
+    """The `[self_play]` table, for Godot agents that declare teams."""
+
+    snapshots: int = Field(12, ge=1, le=100, description="Keep at most this many past selves.")
+    every: Count | None = Field(
+        None, ge=1, description="Take a snapshot every this many steps. If unset, 20 times in a stage."
+    )
+    latest: float = Field(
+        0.5, ge=0, le=1, description="This share of matches is against the latest weights, not a past self."
+    )
+
+
 if TYPE_CHECKING:  # so that a type checker knows the settings that the built-in plugins add
     from anna.plugins.godot.run_settings import GodotRunSettings as _RunSettingsBase
 else:
@@ -114,6 +126,7 @@ class RunSettings(_RunSettingsBase):
     render: bool = Field(False, description="Show the scene while it plays.")
 
     opponent: str | None = Field(None, description="Play against this opponent, in a scene with teams.")
+    demos: Path | None = Field(None, description="Learn from this recording, which `anna record` wrote.")
 
     model_out: Path | None = Field(
         None, description="Write the model to this file. If unset, it is agents/models/anna_ALGO.zip."
@@ -152,6 +165,7 @@ class RunSettings(_RunSettingsBase):
     )
     sample_actions: bool = Field(False, description="Sample actions instead of acting greedily.")
     harness: HarnessSettings = HarnessSettings()
+    self_play: SelfPlaySettings = SelfPlaySettings()
 
     @property
     def threads(self) -> int:

@@ -61,6 +61,8 @@ class AlgorithmSpec(_FactorySpec):
 
     settings: str | None = None
     actions: tuple[ActionKind, ...] | None = None  # the supported kinds; None lets the factory decide
+    masks: bool = False  # it never takes an action that the observation's `action_mask` forbids
+    imitates: bool = False  # it learns from `--demos`, through `Learner.take_demonstrations`
     # The default search space of `anna sweep`, such as {"gamma": [0.9, 0.99], "tau": "0.01..0.1"}
     space: Mapping[str, Any] = field(default_factory=dict)
 
@@ -114,6 +116,9 @@ class ExporterSpec(_FactorySpec):
 
     layouts: tuple[str, ...] = ()  # its variants, for `--layout`
     reader: str | None = None  # a function that loads a path as an `anna.Shipped`, or returns None
+    whole: str | None = (
+        None  # for a model of several policies: a factory of the files that join their exports
+    )
     always_greedy: bool = False  # its files ignore `sample_actions`
 
 

@@ -1,5 +1,6 @@
 """Helpers for a plugin that plays episodes itself: baseline policies, episode totals and statistics."""
 
+from anna.core.policies import RoutedPolicy
 from anna.core.scene import opening_of
 from anna.training.evaluation.baselines import ConstantPolicy, RandomPolicy
 from anna.training.evaluation.episodes import play
@@ -11,6 +12,7 @@ from anna.training.runs.tally import Tally, join_episodes
 __all__ = [
     "ConstantPolicy",
     "RandomPolicy",
+    "RoutedPolicy",
     "Tally",
     "falls_short",
     "join_episodes",

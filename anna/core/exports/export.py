@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from anna.core.scene import Observation, Scene
     from anna.core.settings import RunSettings
 
+TRIAL_EPISODE = 25
+
 
 @dataclass(frozen=True, kw_only=True)
 class ExportJob:
@@ -37,26 +39,38 @@ class ExportJob:
     observations: Callable[[], Observation]  # returns a batch to check the export on; slow the first time
     extensions: Sequence[Any] = ()  # what the plugins returned from `anna_extensions`
     scene: Scene | None = None  # where the model was just played, now closed; None if no scene opened
+    policy: str | None = None  # which of the model's several policies this job exports, to a path of its own
 
     @property
     def action_offset(self) -> Any:
         """What the game must add to the model's discrete actions, which count from 0: a number, or a list."""
         return self.manifest.get("about", {}).get("action_offset", 0)
 
-    def feed_forward(self) -> FeedForward:
-        """The policy as plain arrays. Raises `MisfitError` if the policy has no such form."""
-        if network := self.learner.feed_forward():
-            return network
-        raise MisfitError(
-            f"The {self.manifest['algo']} policy in {self.model} cannot be exported as {self.format}: "
-            "it has memory, or layers other than dense and convolutional ones.",
-            "Train one with stock layers and no memory, such as ppo.",
-        )
+    def feed_forward(self, *, with_memory: bool = False) -> FeedForward:
+        """The policy as plain arrays. Raises `MisfitError` if the policy has no such form.
+
+        An exporter that can write `FeedForward.memory` says so with `with_memory`.
+        """
+        network = self.learner.feed_forward()
+        cause = f"The {self.manifest['algo']} policy in {self.model} cannot be exported as {self.format}"
+        if not network:
+            raise MisfitError(
+                f"{cause}: it has memory, or layers other than dense and convolutional ones.",
+                "Train one with stock layers, such as ppo. Its setting `memory` can be exported.",
+            )
+        if network.memory and not with_memory:
+            raise MisfitError(
+                f"{cause}, which has no place for its memory.", "Choose gdscript or plain onnx."
+            )
+        return network
 
 
 @dataclass(frozen=True, kw_only=True)
 class ExportTrial:
-    """What an export computed when run in its target program, with one array row for each observation."""
+    """What an export computed when run in its target program, with one array row for each observation.
+
+    A policy with memory takes the observations in order, as episodes of `TRIAL_EPISODE` steps.
+    """
 
     target: str  # such as "Godot 4.6.3"
     actions: np.ndarray | None = None  # the greedy actions

@@ -1,7 +1,8 @@
-"""A non-recurrent policy as plain arrays, which an algorithm hands to exporters.
+"""A policy as plain arrays, which an algorithm hands to exporters.
 
 Each part of the observation passes through its own layers. The results are flattened, concatenated in order
 and passed through the trunk (the shared layers), and the head turns the trunk's outputs into an action.
+With memory, the trunk's input ends with the state of a recurrent cell that reads the rest of that input.
 """
 
 from dataclasses import dataclass
@@ -85,7 +86,24 @@ Head = Choices | Switches | Values | Nearest
 
 
 @dataclass(frozen=True, kw_only=True)
+class Memory:
+    """A gated recurrent unit, as `torch.nn.GRUCell` computes it. Its state is zero when an episode begins.
+
+    Both layers are linear, and give the reset gate, the update gate and the new state, in that order.
+    """
+
+    sensing: Layer  # reads the observation's features
+    recalling: Layer  # reads the state
+
+    @property
+    def size(self) -> int:
+        return self.recalling.weight.shape[1]
+
+
+@dataclass(frozen=True, kw_only=True)
 class FeedForward:
     parts: tuple[Part, ...] = (Part(),)
     trunk: tuple[Layer, ...]
     head: Head
+    masked: bool = False  # the head obeys the observation's `action_mask`
+    memory: Memory | None = None

@@ -17,6 +17,7 @@ from anna.core.exports.feed_forward import (
     Switches,
     Values,
 )
+from anna.core.masks import MASK, masked_scores, masked_values
 from anna.core.scene import Observation
 
 LEAKY_SLOPE = 0.01
@@ -67,8 +68,6 @@ def run_layers(layers: Sequence[Layer], x: np.ndarray) -> np.ndarray:
 class FeedForwardPolicy:
     """A policy that runs a `FeedForward` network. It samples actions if given `rng`, or else is greedy."""
 
-    needs = "observation"
-
     def __init__(
         self,
         network: FeedForward,
@@ -80,26 +79,47 @@ class FeedForwardPolicy:
         self._observations = observation_space
         self._actions = action_space
         self._rng = rng
+        self.needs = "history" if network.memory else "observation"
+        self._state = np.zeros((1, network.memory.size if network.memory else 0), np.float32)
 
     def features(self, obs: Observation) -> np.ndarray:
-        """Compute the trunk's input: each part of the observation through its layers, concatenated."""
-        return np.concatenate([self._run_part(part, obs) for part in self.network.parts], axis=1)
+        """Compute the trunk's input: each part of the observation through its layers, and the next state."""
+        sensed = np.concatenate([self._run_part(part, obs) for part in self.network.parts], axis=1)
+        if not (memory := self.network.memory):
+            return sensed
+        given, recalled = run_layers([memory.sensing], sensed), run_layers([memory.recalling], self._state)
+        reset, update = np.hsplit(_ACTIVATIONS["sigmoid"]((given + recalled)[:, : 2 * memory.size]), 2)
+        new = np.tanh(given[:, -memory.size :] + reset * recalled[:, -memory.size :])
+        return np.hstack([sensed, new + update * (self._state - new)])
+
+    def advance(self, obs: Observation, starts: np.ndarray | None) -> np.ndarray:
+        """As `outputs`, for one step of play: any memory is cleared where `starts` is true, and moves on."""
+        if not (memory := self.network.memory):
+            return self.outputs(obs)
+        if starts is not None:
+            self._state = np.where(starts[:, None], 0, self._state)
+        features = self.features(obs)
+        self._state = features[:, -memory.size :]
+        return run_layers(self.network.trunk, features)
 
     def outputs(self, obs: Observation) -> np.ndarray:
         return run_layers(self.network.trunk, self.features(obs))
 
     def act(self, obs: Observation, starts: np.ndarray | None = None) -> np.ndarray:
-        return self.decide(self.outputs(obs), obs)
+        return self.decide(self.advance(obs, starts), obs)
 
     def decide(self, outputs: np.ndarray, obs: Observation) -> np.ndarray:
         """Turn the trunk's `outputs` for `obs` into actions, by applying the network's head."""
         match head := self.network.head:
             case Choices():
-                actions = np.stack([self._choose(head, each) for each in _by_choice(head, outputs)], axis=1)
+                scores = _by_choice(head, self.masked(outputs, obs))
+                actions = np.stack([self._choose(head, each) for each in scores], axis=1)
             case Switches():
                 actions = outputs + (self._rng.logistic(size=outputs.shape) if self._rng else 0) > 0
             case Values():
                 actions = self._values(head, outputs, obs)
+                if self.network.masked:
+                    actions = masked_values(actions, obs[MASK], np.ravel(head.low))
             case Nearest():
                 proposals = self._values(head.proposal, outputs, obs)
                 near = np.stack(
@@ -110,18 +130,22 @@ class FeedForwardPolicy:
         actions = actions.reshape(len(actions), *self._actions.shape or ())
         return (actions + getattr(self._actions, "start", 0)).astype(self._actions.dtype)
 
-    def margins(self, obs: Observation) -> np.ndarray:
+    def masked(self, outputs: np.ndarray, obs: Observation) -> np.ndarray:
+        """The trunk's `outputs`, in which the choices that `obs` forbids have no chance."""
+        applies = self.network.masked and isinstance(self.network.head, Choices)
+        return masked_scores(outputs, obs[MASK]) if applies else outputs
+
+    def margins(self, obs: Observation, outputs: np.ndarray | None = None) -> np.ndarray:
         """For each observation, the relative lead of the greedy action over the runner-up. 0 is a tie."""
-        features = self.features(obs)
-        outputs = run_layers(self.network.trunk, features)
+        outputs = self.outputs(obs) if outputs is None else outputs
         match head := self.network.head:
             case Choices():
-                return np.min([_lead(each) for each in _by_choice(head, outputs)], axis=0)
+                return np.min([_lead(each) for each in _by_choice(head, self.masked(outputs, obs))], axis=0)
             case Switches():
                 return np.abs(outputs).min(1)
             case Nearest():
                 margins = []
-                for seen, proposal in zip(features, _bounded(head.proposal, outputs), strict=True):
+                for seen, proposal in zip(self.features(obs), _bounded(head.proposal, outputs), strict=True):
                     gaps = _gaps(head, proposal)
                     near = np.argsort(gaps, kind="stable")[None, : head.count + 1]
                     edge = _lead(gaps[near]) if head.count < len(gaps) else [np.inf]

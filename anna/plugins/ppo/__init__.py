@@ -1,4 +1,4 @@
-"""Registers the default algorithm, proximal policy optimisation (PPO)."""
+"""Registers the default algorithm, proximal policy optimisation (PPO), and behaviour cloning."""
 
 import anna
 
@@ -12,6 +12,8 @@ def anna_algorithms() -> list[anna.AlgorithmSpec]:
             summary="Proximal policy optimisation, tuned for many agents at once. Opens in plain SB3.",
             settings="anna.plugins.ppo.settings:PPOSettings",
             actions=("discrete", "multi-discrete", "multi-binary", "continuous"),
+            masks=True,
+            imitates=True,
             space={
                 "learning_rate": "1e-4..2e-2",
                 "ent_coef": [0.0, 0.001, 0.003, 0.01, 0.03],
@@ -20,5 +22,15 @@ def anna_algorithms() -> list[anna.AlgorithmSpec]:
                 "minibatches": [4, 8, 16, 32],
                 "n_epochs": [1, 2, 4, 10],
             },
-        )
+        ),
+        anna.AlgorithmSpec(
+            name="bc",
+            factory="anna.plugins.ppo.bc:BCLearner",
+            summary="Behaviour cloning: copies the recordings of --demos, with ppo's network.",
+            settings="anna.plugins.ppo.settings:BCSettings",
+            actions=("discrete", "multi-discrete", "multi-binary", "continuous"),
+            masks=True,
+            imitates=True,
+            space={"learning_rate": "3e-4..1e-2", "activation": ["tanh", "relu"]},
+        ),
     ]

@@ -31,6 +31,7 @@ class Experience(NamedTuple):
     draws: np.ndarray
     advantages: np.ndarray
     returns: np.ndarray
+    follows: np.ndarray | None = None  # if it is ordered by agent: the entry continues the one before it
 
 
 class RewardScale:
@@ -75,7 +76,9 @@ class Rollout:
         critic: Callable[[Observation], np.ndarray],
         gamma: float,
         gae_lambda: float,
-        scale: RewardScale | None = None,
+        scale: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray] | None = None,
+        *,
+        by_agent: bool = False,
     ) -> Experience:
         """Return the rollout as training data, with advantages from generalised advantage estimation."""
         latest = self.outcomes[-self.groups :]
@@ -105,9 +108,17 @@ class Rollout:
 
         outputs = np.concatenate([decision.outputs for decision in self.decisions])
         draws = np.concatenate([decision.draws for decision in self.decisions])
+        columns = [obs, outputs, draws, advantages.ravel(), (advantages + values).ravel()]
         living = itemgetter(slice(None) if alive.all() else alive.ravel())
-        columns = (obs, outputs, draws, advantages.ravel(), (advantages + values).ravel())
+        if by_agent:
+            columns.append(np.vstack([np.zeros(rows, bool), (alive & ~ended)[:-1]]).ravel())
+            living = itemgetter(np.arange(alive.size).reshape(-1, rows).T[alive.T])
         return Experience(*(map_arrays(living, column) for column in columns))
+
+    def transitions(self) -> tuple[Observation, Observation]:
+        """The observations before and after each decision, with none from the next episode."""
+        after = [step.obs if step.final_obs is None else step.final_obs for step in self.outcomes]
+        return _joined([decision.seen.obs for decision in self.decisions]), _joined(after)
 
     def _final_obs(self, wanted: np.ndarray) -> Observation:
         by_outcome = wanted.reshape(len(self.outcomes), -1)

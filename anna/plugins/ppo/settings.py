@@ -1,4 +1,4 @@
-"""The `[ppo]` table of settings. A setting that Stable-Baselines3 also has keeps its SB3 name."""
+"""The `[ppo]` and `[bc]` tables of settings. A setting that Stable-Baselines3 also has keeps its SB3 name."""
 
 import math
 from typing import Literal
@@ -17,7 +17,25 @@ class Towers(Settings):
     vf: tuple[PositiveInt, ...] = Field(description="The critic has these hidden layer sizes.")
 
 
-class PPOSettings(Settings):
+class NetworkSettings(Settings):
+    net_arch: tuple[PositiveInt, ...] | Towers = Field(
+        (64, 64), description="Actor and critic have these hidden layers, or {pi = [...], vf = [...]}."
+    )
+    activation: Literal["tanh", "relu", "elu", "leaky_relu", "gelu", "silu"] = Field(
+        "tanh", description="This activation follows each hidden layer."
+    )
+    log_std_init: float = Field(0.0, description="Continuous actions start with this log standard deviation.")
+    memory: int = Field(
+        0, ge=0, le=1024, description="The policy has a recurrent state of this many numbers."
+    )
+    memory_span: int = Field(32, ge=2, description="Memory is trained on sequences of this many steps.")
+
+
+class BCSettings(NetworkSettings):
+    learning_rate: float = Field(3e-3, gt=0, description="Adam's step size starts here, and falls to 0.")
+
+
+class PPOSettings(NetworkSettings):
     rollout: Count = Field(2048, ge=1, description="A rollout has this many steps, summed over agents.")
     minibatches: int = Field(4, ge=1, description="A rollout is split into this many minibatches.")
     n_steps: Count | None = Field(
@@ -42,13 +60,13 @@ class PPOSettings(Settings):
     normalize_advantage: bool = Field(True, description="Each minibatch's advantages are standardised.")
     normalize_reward: bool = Field(True, description="Rewards are divided by the deviation of returns.")
 
-    net_arch: tuple[PositiveInt, ...] | Towers = Field(
-        (64, 64), description="Actor and critic have these hidden layers, or {pi = [...], vf = [...]}."
+    game_reward: float = Field(1.0, ge=0, description="The game's own reward has this weight.")
+    curiosity: float = Field(0.0, ge=0, description="A reward for new observations starts with this weight.")
+    clone_steps: Count = Field(
+        500_000, ge=0, description="With `demos`, first clone this many recorded decisions."
     )
-    activation: Literal["tanh", "relu", "elu", "leaky_relu", "gelu", "silu"] = Field(
-        "tanh", description="This activation follows each hidden layer."
-    )
-    log_std_init: float = Field(0.0, description="Continuous actions start with this log standard deviation.")
+    imitation: float = Field(1.0, ge=0, description="With `demos`, cloning them starts with this weight.")
+    gail: float = Field(0.0, ge=0, description="With `demos`, a reward for playing alike has this weight.")
 
     def sizes(self, rows: int, budget: int) -> tuple[int, int]:
         """Return `n_steps` and `batch_size` for a scene of `rows` agents and a run of `budget` steps."""

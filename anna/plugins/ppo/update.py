@@ -11,7 +11,7 @@ import torch
 from stable_baselines3.common.utils import explained_variance
 from torch import Tensor
 
-from anna import Observation, map_arrays
+from anna import Observation
 from anna.plugins.ppo.rollout import Experience
 from anna.plugins.ppo.settings import PPOSettings
 from anna.rl.errors import NotFiniteError
@@ -50,24 +50,36 @@ class Updater:
         return self._network.values(obs, self._critic_thread if self._cpu_threads > 1 else None)
 
     def update(
-        self, experience: Experience, batch_size: int, progress: float, rng: np.random.Generator
+        self,
+        experience: Experience,
+        batch_size: int,
+        progress: float,
+        rng: np.random.Generator,
+        cloning: Iterator[tuple[int, Measures]] | None = None,
     ) -> dict[str, float]:
-        settings = self._settings
+        """Learn from a rollout. Each item of `cloning` leaves a gradient, which joins that of a minibatch."""
+        settings, gradient = self._settings, self.optimizer.gradient
+        # It fades, so that the policy can end up better than the recordings.
+        imitation = settings.imitation * (1 - progress) ** 2 if cloning else 0
         self.optimizer.lr = settings.learning_rate * (1 - settings.learning_rate_decay * progress)
         ent_coef = settings.ent_coef * (1 - settings.ent_coef_decay * progress)
         threads, side_by_side = self._plan_threads(batch_size)
 
         history = []
-        with torch_threads(threads), np.errstate(all="ignore"):  # `_clip_gradient` reports divergence
+        with torch_threads(threads), np.errstate(all="ignore"):  # `clip_gradient` reports divergence
             for batch in self._minibatches(experience, batch_size, rng):
-                self.optimizer.gradient.zero_()
+                gradient.zero_()
                 history.append(measures := self._backpropagate(batch, ent_coef, side_by_side))
                 if settings.target_kl and measures["approx_kl"] > 1.5 * settings.target_kl:
                     break
-                self._clip_gradient()
+                if cloning and imitation:
+                    own = gradient.clone()
+                    measures |= next(cloning)[1]
+                    gradient.mul_(imitation).add_(own)
+                clip_gradient(self.optimizer, settings.max_grad_norm)
                 self.optimizer.step()
 
-        metrics = {name: fmean(each[name] for each in history) for name in history[0]}
+        metrics = {name: fmean(each[name] for each in history if name in each) for name in history[0]}
         metrics["learning_rate"] = self.optimizer.lr
         if experience.returns.var() > 0:
             values = experience.returns - experience.advantages
@@ -87,13 +99,12 @@ class Updater:
         return 1, self._cpu_threads > 1 and work >= _WORK_FOR_TWO_THREADS and self.optimizer.weights.is_cpu
 
     def _minibatches(self, experience: Experience, size: int, rng: np.random.Generator) -> Iterator[Batch]:
-        obs, outputs, draws, advantages, returns = experience
+        obs, outputs, draws, advantages, returns, follows = experience
         columns = (draws, self._network.distribution.judge(outputs, draws).log_probs, advantages, returns)
         tensors = self._network.tensors(obs)
-        count = max(1, round(len(draws) / size))  # equal sizes avoid a tiny last minibatch
+        follows = np.zeros(len(draws), bool) if follows is None else follows
         for _ in range(self._settings.n_epochs):
-            for rows in np.array_split(rng.permutation(len(draws)), count):
-                seen = _rows_of(tensors, self._network.tensors(rows))
+            for seen, rows in self._network.minibatches(tensors, follows, size, rng):
                 yield Batch(seen, *(column.take(rows, axis=0) for column in columns))
 
     def _backpropagate(self, batch: Batch, ent_coef: float, side_by_side: bool) -> Measures:
@@ -110,7 +121,8 @@ class Updater:
         self, features: Tensor, batch: Batch, ent_coef: float
     ) -> tuple[Measures, Tensor | None]:
         network, settings, trace = self._network, self._settings, Trace()
-        judged = network.distribution.judge(network.actor(features, trace).numpy(force=True), batch.draws)
+        outputs = network.masked(network.actor(features, trace).numpy(force=True), batch.obs)
+        judged = network.distribution.judge(outputs, batch.draws)
         advantages, count = batch.advantages, len(batch.advantages)
         if settings.normalize_advantage and count > 1:
             advantages = advantages - advantages.mean()
@@ -136,13 +148,10 @@ class Updater:
         measures = {"value_loss": errors.square().mean().item()}
         return measures, network.critic.backward(slope, trace, to_features=network.towers_share_weights)
 
-    def _clip_gradient(self) -> None:
-        length = self.optimizer.gradient.norm().item()
-        if not math.isfinite(length):  # caught before the step, so the weights are still sound
-            raise NotFiniteError
-        if length > self._settings.max_grad_norm:
-            self.optimizer.gradient.mul_(self._settings.max_grad_norm / length)
 
-
-def _rows_of(tensors: Any, rows: Tensor) -> Any:
-    return map_arrays(lambda tensor: tensor.index_select(0, rows), tensors)
+def clip_gradient(optimizer: FlatAdam, most: float) -> None:
+    length = optimizer.gradient.norm().item()
+    if not math.isfinite(length):  # caught before the step, so the weights are still sound
+        raise NotFiniteError
+    if length > most:
+        optimizer.gradient.mul_(most / length)

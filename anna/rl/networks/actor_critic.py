@@ -1,5 +1,6 @@
 """Runs a stock SB3 actor-critic policy with less overhead, on the same weights and with the same results."""
 
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import nullcontext
 from operator import itemgetter
@@ -12,6 +13,7 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.preprocessing import is_image_space
 from torch import Tensor, nn
 
+from anna.core.masks import MASK, has_mask, masked_scores, masked_values
 from anna.core.scene import Observation, map_arrays
 from anna.rl.networks.distributions import distribution_for
 from anna.rl.networks.tower import Tower
@@ -40,6 +42,8 @@ class ActorCritic:
         self.critic = Tower(policy.mlp_extractor.value_net, policy.value_net)
         self.distribution = distribution_for(policy.action_space, policy)
         self.towers_share_weights = any(True for _ in policy.features_extractor.parameters())
+        self.has_mask = has_mask(observations, policy.action_space)
+        self._masks_scores = self.has_mask and not isinstance(policy.action_space, spaces.Box)
         self._observations = observations
         self._is_vector = isinstance(observations, spaces.Box) and not is_image_space(observations)
         self._rows_at_once = max(64, _VALUES_AT_ONCE // spaces.flatdim(observations))
@@ -54,7 +58,35 @@ class ActorCritic:
         return self.policy.extract_features(laid_out)  # type: ignore[return-value]
 
     def outputs(self, obs: Observation) -> np.ndarray:
-        return self._run(self.actor, obs)
+        return self.masked(self._run(self.actor, obs), obs)
+
+    def masked(self, outputs: np.ndarray, obs: Any) -> np.ndarray:
+        """The actor's `outputs`, in which the choices that `obs` (arrays or tensors) forbids have no chance."""
+        if not self._masks_scores:
+            return outputs
+        mask = obs[MASK]
+        return masked_scores(outputs, mask.numpy(force=True) if isinstance(mask, Tensor) else mask)
+
+    def actions(self, draws: np.ndarray, obs: Observation) -> np.ndarray:
+        actions, space = self.distribution.actions(draws), self.policy.action_space
+        if self.has_mask and isinstance(space, spaces.Box):
+            return masked_values(actions, obs[MASK], space.low)
+        return actions
+
+    def minibatches(
+        self, obs: Any, follows: np.ndarray, size: int, rng: np.random.Generator
+    ) -> Iterator[tuple[Any, np.ndarray]]:
+        """Shuffle the tensors `obs` into minibatches, and yield each with its rows.
+
+        `follows` is true where a row continues the episode of the row before it.
+        """
+        count = max(1, round(len(follows) / size))  # equal sizes avoid a tiny last minibatch
+        for rows in np.array_split(rng.permutation(len(follows)), count):
+            yield self.rows_of(obs, rows), rows
+
+    def rows_of(self, tensors: Any, rows: np.ndarray) -> Any:
+        index = self.tensors(rows)
+        return map_arrays(lambda tensor: tensor.index_select(0, index), tensors)
 
     def values(self, obs: Observation, helper: Executor | None = None) -> np.ndarray:
         """Return the critic's value for each observation. If `helper` is given, it runs half the batches."""
@@ -90,9 +122,12 @@ class ActorPolicy:
         network, distribution = self._network, self._network.distribution
         # Small dense layers are slower on several threads, which also take cores from the environments.
         with nullcontext() if network.towers_share_weights else torch_threads(1):
-            outputs = network.outputs(obs)
+            outputs = self._outputs(obs, starts)
         draws = distribution.mode(outputs) if self._rng is None else distribution.sample(outputs, self._rng)
-        return distribution.actions(draws)
+        return network.actions(draws, obs)
+
+    def _outputs(self, obs: Observation, starts: np.ndarray) -> np.ndarray:
+        return self._network.outputs(obs)
 
 
 def _channels_as_in(obs: Tensor, given: Space, wanted: Space) -> Tensor:

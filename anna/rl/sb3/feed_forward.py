@@ -19,11 +19,13 @@ from anna.core.exports.feed_forward import (
     FeedForward,
     Head,
     Layer,
+    Memory,
     Part,
     Switches,
     Values,
 )
 from anna.rl.networks.dense import as_array
+from anna.rl.networks.memory import MemoryExtractor
 
 # Keyed by repr, so that an activation with unusual arguments does not match.
 _ACTIVATIONS: dict[str, Activation] = {
@@ -46,7 +48,12 @@ def feed_forward_of(policy: BasePolicy, observations: Space) -> FeedForward | No
     """Convert a policy, or return None if its layers are unsupported. `observations` is the scene's space."""
     try:
         extractor, trunk, head = _actor(policy)
-        return FeedForward(parts=_parts(policy, extractor, observations), trunk=trunk, head=head)
+        memory = None
+        if isinstance(extractor, MemoryExtractor):
+            extractor, memory = extractor.senses, _memory(extractor.cell)
+        return FeedForward(
+            parts=_parts(policy, extractor, observations), trunk=trunk, head=head, memory=memory
+        )
     except _OtherShapeError:
         return None
 
@@ -68,6 +75,13 @@ def _actor(policy: Any) -> tuple[nn.Module, tuple[Layer, ...], Head]:
         log_std = None if actor.use_sde else _layers([actor.log_std])[0]
         return actor.features_extractor, _layers([actor.latent_pi, actor.mu]), _squashed(space, log_std)
     raise _OtherShapeError
+
+
+def _memory(cell: nn.GRUCell) -> Memory:
+    return Memory(
+        sensing=Layer(as_array(cell.weight_ih), as_array(cell.bias_ih)),
+        recalling=Layer(as_array(cell.weight_hh), as_array(cell.bias_hh)),
+    )
 
 
 def _stock_head(policy: ActorCriticPolicy, space: Space) -> Head:

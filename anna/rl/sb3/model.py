@@ -35,7 +35,7 @@ def check_spaces(context: LearnerContext) -> None:
     for part in _parts(context.observation_space):
         if not is_plain(part):
             raise MisfitError(f"The observation {part} is neither an array nor a flat dict of arrays.")
-        if part is not context.observation_space and is_image_space(part) and not _suits_convolutions(part):
+        if part is not context.observation_space and is_image_space(part) and not suits_convolutions(part):
             raise MisfitError(
                 f"The image {part} is under {_SMALLEST_IMAGE} pixels a side.", "Give it as floats instead."
             )
@@ -46,7 +46,7 @@ def policy_name(algorithm: type[BaseAlgorithm], observations: gym.Space) -> str:
     if isinstance(observations, spaces.Dict):
         kind = "MultiInput"
     else:
-        kind = "Cnn" if _suits_convolutions(observations) else "Mlp"
+        kind = "Cnn" if suits_convolutions(observations) else "Mlp"
     for name in algorithm.policy_aliases:
         if name.startswith(kind):
             return name
@@ -58,7 +58,7 @@ def choose_device(context: LearnerContext) -> str:
     if context.device != "auto":
         return context.device
     accelerator = torch.accelerator.current_accelerator(check_available=True)
-    has_images = any(_suits_convolutions(part) for part in _parts(context.observation_space))
+    has_images = any(suits_convolutions(part) for part in _parts(context.observation_space))
     return accelerator.type if accelerator and has_images else "cpu"
 
 
@@ -80,5 +80,5 @@ def _parts(observations: gym.Space) -> list[gym.Space]:
     return list(observations.values()) if isinstance(observations, spaces.Dict) else [observations]
 
 
-def _suits_convolutions(space: gym.Space) -> bool:
+def suits_convolutions(space: gym.Space) -> bool:
     return is_image_space(space) and sorted(space.shape or ())[1] >= _SMALLEST_IMAGE

@@ -39,6 +39,12 @@ class FlatAdam:
         spread = self._square.sqrt().div_(math.sqrt(square_bias)).add_(self._eps)
         self.weights.addcdiv_(self._mean, spread, value=-self.lr / mean_bias)
 
+    def forget(self) -> None:
+        """Drop the running moments, for a loss of another kind."""
+        self._mean.zero_()
+        self._square.zero_()
+        self._steps = 0
+
     def state_dict(self) -> dict[str, Any]:
         state = {
             index: {"step": torch.tensor(float(self._steps)), "exp_avg": mean, "exp_avg_sq": square}

@@ -1,10 +1,13 @@
 """Building a `Learner` (a training algorithm) from its `AlgorithmSpec`."""
 
+from dataclasses import replace
+
 from gymnasium import Space, spaces
 
 from anna.core.discovery.loading import load_object
 from anna.core.errors import InputError, MisfitError
 from anna.core.learner import Learner, LearnerContext
+from anna.core.policies import PolicySpaces
 from anna.core.specs import ActionKind, AlgorithmSpec
 
 _ACTION_KINDS: dict[type[Space], ActionKind] = {
@@ -20,7 +23,17 @@ def fits(spec: AlgorithmSpec, action_space: Space) -> bool:
     return spec.actions is None or _kind_of(action_space) in spec.actions
 
 
-def make_learner(spec: AlgorithmSpec, context: LearnerContext) -> Learner:
+def make_learner(
+    spec: AlgorithmSpec, context: LearnerContext, policies: PolicySpaces | None = None
+) -> Learner:
+    if policies:
+        from anna.training.adapters.policy_set import PolicySet  # imports torch
+
+        contexts = {
+            name: replace(context, observation_space=observed, action_space=acted, seed=context.seed + number)
+            for number, (name, (observed, acted)) in enumerate(policies.own.items())
+        }
+        return PolicySet(policies, {name: make_learner(spec, own) for name, own in contexts.items()})
     if not fits(spec, context.action_space):
         raise MisfitError(
             f"{spec.name} needs {' or '.join(spec.actions or ())} actions, "

@@ -15,6 +15,7 @@ Job = Literal["train", "curriculum", "harness"]
 _BY_STAGE = {
     *("scene", "timesteps", "until_success", "until_plateau", "num_envs", "workers", "action_repeat"),
     *("environment", "render", "opponent", "checkpoint_every", "max_steps", "sample_actions"),
+    *("demos", "self_play"),
 }
 
 

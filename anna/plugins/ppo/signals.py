@@ -1,0 +1,156 @@
+"""Rewards that PPO learns to give itself, beside the game's: curiosity, and likeness to recorded play."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import Space, spaces
+from stable_baselines3.common.preprocessing import preprocess_obs
+from stable_baselines3.common.torch_layers import create_mlp
+from torch import Tensor, nn
+from torch.nn import functional
+
+from anna import Demonstrations, Observation, map_arrays
+from anna.plugins.ppo.rollout import RewardScale
+from anna.rl.networks.memory import without_state
+from anna.rl.updates.flat_adam import FlatAdam
+
+_WIDTH = 64
+_BATCH_SIZE = 256
+_LEARNING_RATE = 1e-3
+_MOST_DEVIATIONS = 5.0
+_LEAST_DEVIATION = 0.05  # of an input, so that one which has hardly varied is not blown up
+_GRADIENT_PENALTY = 0.1
+
+
+class Signal(ABC):
+    """A learnt reward. Its `network` holds all its tensors, and `trained` is the part that learns."""
+
+    name: str
+
+    def __init__(self, observations: Space, gamma: float, network: nn.Module, trained: nn.Module) -> None:
+        self.scale = RewardScale(gamma)
+        self._observations, self._network = observations, network
+        self._optimizer = FlatAdam(trained.parameters(), _LEARNING_RATE, eps=1e-8)
+
+    @abstractmethod
+    def rewards(self, obs: Observation, following: Observation, rng: np.random.Generator) -> np.ndarray:
+        """Reward each step from `obs` to `following`, and learn from these steps."""
+
+    def state_dict(self) -> dict[str, Any]:
+        parts = {"network": self._network, "optimizer": self._optimizer, "scale": self.scale}
+        return {name: part.state_dict() for name, part in parts.items()}  # type: ignore[attr-defined]
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        self._network.load_state_dict(state["network"])
+        self._optimizer.load_state_dict(state["optimizer"])
+        self.scale.load_state_dict(state["scale"])
+
+    def _flat(self, obs: Observation) -> Tensor:
+        prepared = preprocess_obs(map_arrays(torch.as_tensor, without_state(obs)), self._observations)
+        parts = [prepared[key] for key in sorted(prepared)] if isinstance(prepared, dict) else [prepared]
+        return torch.cat([part.reshape(len(part), -1) for part in parts], 1)
+
+    def _descend(self, loss: Tensor) -> None:
+        self._optimizer.gradient.zero_()
+        loss.backward()
+        self._optimizer.step()
+
+
+class Curiosity(Signal):
+    """Random network distillation: a predictor imitates a fixed random network, and errs where it is new."""
+
+    name = "curiosity"
+
+    def __init__(self, observations: Space, gamma: float) -> None:
+        inputs = spaces.flatdim(observations)
+        self._standard = _Standardise(inputs)
+        self._target, self._predictor = _dense(inputs, _WIDTH), _dense(inputs, _WIDTH)
+        for layer in self._target[::2]:  # large weights make it rugged, so that knowing a place tells little
+            nn.init.normal_(layer.weight, std=2 / layer.in_features**0.5)
+            nn.init.normal_(layer.bias)
+        network = nn.ModuleList([self._standard, self._target, self._predictor])
+        super().__init__(observations, gamma, network, self._predictor)
+
+    def rewards(self, obs: Observation, following: Observation, rng: np.random.Generator) -> np.ndarray:
+        self._standard.observe(seen := self._flat(following))
+        seen = self._standard(seen)
+        with torch.no_grad():
+            wanted = self._target(seen)
+            surprise = (self._predictor(seen) - wanted).square().mean(1).sqrt().numpy()
+        for rows in _minibatches(len(seen), rng):
+            self._descend(functional.mse_loss(self._predictor(seen[rows]), wanted[rows]))
+        return surprise - surprise.mean()  # or merely staying alive would pay
+
+
+class Likeness(Signal):
+    """GAIL: a discriminator tells recorded steps from the policy's, which is paid for passing as recorded.
+
+    It sees observations before and after a step, and no actions: a person's are too easy to tell from noise.
+    """
+
+    name = "gail"
+
+    def __init__(self, observations: Space, gamma: float) -> None:
+        inputs = spaces.flatdim(observations)
+        self._discriminator = _dense(2 * inputs, 1)
+        super().__init__(observations, gamma, self._discriminator, self._discriminator)
+
+    def take(self, demonstrations: Demonstrations) -> None:
+        seen, follows = self._flat(demonstrations.obs), np.flatnonzero(~demonstrations.starts)
+        self._standard = _Standardise(seen.shape[1])
+        self._standard.observe(seen)
+        self._recorded = self._pairs(seen[follows - 1], seen[follows])
+
+    def rewards(self, obs: Observation, following: Observation, rng: np.random.Generator) -> np.ndarray:
+        played = self._pairs(self._flat(obs), self._flat(following))
+        for rows in _minibatches(len(played), rng):
+            self._descend(
+                self.loss(self._recorded[rng.integers(len(self._recorded), size=len(rows))], played[rows])
+            )
+        with torch.no_grad():
+            return functional.softplus(self._discriminator(played))[:, 0].numpy()  # -log(1 - D)
+
+    def loss(self, recorded: Tensor, played: Tensor) -> Tensor:
+        """Cross-entropy, and a penalty on steepness, without which a few recordings are learnt by heart."""
+        both = torch.cat([recorded, played]).requires_grad_()
+        logits = self._discriminator(both)[:, 0]
+        (slopes,) = torch.autograd.grad(logits.sum(), both, create_graph=True)
+        labels = (torch.arange(len(both)) < len(recorded)).float()
+        penalty = _GRADIENT_PENALTY * slopes.square().sum(1).mean()
+        return functional.binary_cross_entropy_with_logits(logits, labels) + penalty
+
+    def _pairs(self, before: Tensor, after: Tensor) -> Tensor:
+        return torch.cat([self._standard(before), self._standard(after)], 1)
+
+
+class _Standardise(nn.Module):
+    """Scales each input by the mean and the deviation of all that it has observed."""
+
+    count: Tensor
+    mean: Tensor
+    square: Tensor
+
+    def __init__(self, inputs: int) -> None:
+        super().__init__()
+        for name, shape in (("count", ()), ("mean", (inputs,)), ("square", (inputs,))):
+            self.register_buffer(name, torch.zeros(shape, dtype=torch.float64))
+
+    def observe(self, batch: Tensor) -> None:
+        self.count += len(batch)
+        self.mean.lerp_(batch.double().mean(0), len(batch) / self.count)
+        self.square.lerp_(batch.double().square().mean(0), len(batch) / self.count)
+
+    def forward(self, batch: Tensor) -> Tensor:
+        deviation = (self.square - self.mean.square()).clamp(min=_LEAST_DEVIATION**2).sqrt()
+        return ((batch - self.mean.float()) / deviation.float()).clamp(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+
+
+def _dense(inputs: int, outputs: int) -> Any:
+    return nn.Sequential(*create_mlp(inputs, outputs, [_WIDTH, _WIDTH], nn.Tanh))
+
+
+def _minibatches(count: int, rng: np.random.Generator) -> list[np.ndarray]:
+    return np.array_split(rng.permutation(count), max(1, count // _BATCH_SIZE))
