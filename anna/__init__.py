@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     from anna.core.scene import Episodes as Episodes
     from anna.core.scene import GivenModel as GivenModel
     from anna.core.scene import Observation as Observation
+    from anna.core.scene import Player as Player
     from anna.core.scene import Recording as Recording
     from anna.core.scene import Scene as Scene
     from anna.core.scene import SceneContext as SceneContext

@@ -13,6 +13,7 @@ COMMANDS = (
     _spec("curriculum", "Train one model through several stages."),
     _spec("harness", "Train in rounds until targets are met."),
     _spec("sweep", "Search settings, or repeat seeds."),
+    _spec("record", "Record play, to learn from."),
     _spec("eval", "Score a model, or watch it play.", module="evaluate"),
     _spec("export", "Export a model to a game."),
     _spec("report", "Show runs or a sweep as a web page."),

@@ -38,13 +38,17 @@ def export(
     layout: Annotated[
         str | None, typer.Option(metavar="NAME", help="A variant of the format, such as plain for onnx.")
     ] = None,
+    difficulty: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, metavar="SHARE", help="After self-play, export a past self: 0 is the weakest."),
+    ] = None,
     trust_model: TrustModel = False,
 ) -> None:
     """Export a model for use in a game, after checking that the export acts as the model does."""
     from anna.training.models.exporting import export
 
     out = out or request.file.beside("agents/exports") / model.stem
-    result = export(request, model, name, out, layout=layout, trust_model=trust_model)
+    result = export(request, model, name, out, layout=layout, difficulty=difficulty, trust_model=trust_model)
     terminal.report = result.to_json()
     for check in result.checks:
         ties = f" ({check.ties:,} ties aside)" if check.ties else ""

@@ -178,6 +178,12 @@ class Seat:
     policy: str = ""
 
 
+@dataclass(frozen=True)
+class Player:
+    policy: Policy
+    rows: np.ndarray  # true for the agents that it plays
+
+
 class Recording(Protocol):
     def save(self, path: Path) -> None:
         """Stop recording, and write a still (`.png`) or a video (`.gif`, `.mp4`, `.webm`)."""
@@ -217,6 +223,7 @@ class Scene(ABC):
     selves: Selves | None = None  # the self-play pool (live and past policies); set by anna before `start`
     pinned: Mapping[str, Any] = {}  # settings by dotted key that a model trained here is played with
     knobs: Mapping[str, int] = {}  # current values of the batch-size settings, for `anna probe --tune`
+    declared: Mapping[str, str] = {}  # senses and actions in words, such as {"sense 'walls'": "7 numbers"}
     about: Mapping[str, Any] = {}  # JSON that a model trained here carries, for exporters
 
     def discover(self) -> None:  # noqa: B027
@@ -269,9 +276,13 @@ class Scene(ABC):
         """
         return None
 
-    def player(self, who: Literal["person", "script"]) -> Policy | str:
-        """Return a policy that asks the started game what `who` would do, or else the reason why it cannot."""
-        return "only a Godot scene with agents of its own can be played that way"
+    def obstacle_for(self, who: Literal["person", "script"]) -> str:
+        """Why a person, or the game's own script, cannot play this scene, or "" if `player` can be called."""
+        return "it is not a Godot scene with agents of its own"
+
+    def player(self, who: Literal["person", "script"]) -> Player:
+        """Return a policy that asks the started game what `who` would do."""
+        raise NotImplementedError
 
     def read_demonstrations(self, path: Path) -> Demonstrations | None:
         """Read a recording that another program made of this scene. Return None if `path` is not one."""
@@ -301,6 +312,11 @@ class Scene(ABC):
     def has_opponent(self) -> bool:
         """Whether the scene accepts `--opponent`. Override it if the scene itself plays the other side."""
         return len(set(self.teams)) > 1 or bool(self.match)
+
+    @property
+    def own_spaces(self) -> list[tuple[Space, Space]]:
+        """The observation space and the action space of each policy."""
+        return [*self.policies.own.values()] if self.policies else [(self.observation_space, self.action_space)]
 
     @property
     def rows(self) -> int:

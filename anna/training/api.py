@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from anna.training.courses.plan import Plan
     from anna.training.courses.stages import Job
     from anna.training.courses.train import TrainResult
+    from anna.training.demos.recording import RecordResult
     from anna.training.evaluation.evaluate import EvalResult
     from anna.training.models.agent import Agent
     from anna.training.models.exporting import ExportResult
@@ -125,12 +126,32 @@ def evaluate(
     )
 
 
+def record(
+    out: AnyPath,
+    scene: AnyPath | None = None,
+    *,
+    model: AnyPath | None = None,
+    scripted: bool = False,
+    episodes: int | None = None,
+    trust_model: bool = False,
+    plugins: Iterable[object] = (),
+    **settings: Any,
+) -> RecordResult:
+    """Add play to a recording, as `anna record` does. Further keywords are settings, such as `seed`."""
+    request = request_for({"scene": scene, **settings}, plugins)
+    from anna.training.demos.recording import record
+
+    player = Path(model) if model else None
+    return record(request, Path(out), model=player, scripted=scripted, episodes=episodes, trust_model=trust_model)
+
+
 def export(
     model: AnyPath,
     format: str,
     out: AnyPath,
     *,
     layout: str | None = None,
+    difficulty: float | None = None,
     trust_model: bool = False,
     plugins: Iterable[object] = (),
     **settings: Any,
@@ -142,7 +163,7 @@ def export(
     request = request_for(settings, plugins)
     from anna.training.models.exporting import export
 
-    return export(request, Path(model), format, Path(out), layout=layout, trust_model=trust_model)
+    return export(request, Path(model), format, Path(out), layout=layout, difficulty=difficulty, trust_model=trust_model)
 
 
 def load(

@@ -17,7 +17,7 @@ class BCLearner(ActorLearner):
     def learn(self, scene: Scene, run: Run) -> None:
         if not self.cloner:
             raise InputError(
-                "bc learns only from recordings, and lacks them for a policy of this scene.",
+                "bc learns only from recordings, and has none for a policy that it is to train.",
                 "Make a recording with `anna record`, and name it with --demos.",
             )
         gradients = self.cloner.gradients(np.random.default_rng([self._seed, run.seed, run.steps]))

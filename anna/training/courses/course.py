@@ -12,6 +12,7 @@ from anna.core.scene import Scene
 from anna.core.seeds import Stream, stream_seed
 from anna.training.courses.plan import Plan
 from anna.training.courses.plateau import PlateauWatch
+from anna.training.demos.fitting import demonstrations_for
 from anna.training.evaluation.evaluator import Evaluator, evaluating
 from anna.training.evaluation.verification import Verification, in_engine, verify
 from anna.training.models.model import Model
@@ -137,6 +138,8 @@ class Course:
             if scene.warm_up and self._is_new_to(index):
                 self._warm_up(config.with_settings(scene.warm_up))
             self.model.take_settings(config)
+            if demonstrations := demonstrations_for(config, scene):
+                self.model.learner.take_demonstrations(demonstrations)
             start_scene(scene, self.model.selves)
             self.warn_if_stale()
             self.model.note_scene(config, scene)

@@ -1,5 +1,6 @@
 """Planning a training run. Making a `Plan` validates the input, but starts nothing and writes nothing."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -11,11 +12,14 @@ from pydantic import ValidationError
 
 from anna.core.config import DEFAULT, Config, Request
 from anna.core.errors import InputError, MisfitError
+from anna.core.masks import has_mask
 from anna.core.scene import Scene
 from anna.core.settings import HarnessSettings
 from anna.core.system.machine import accelerators
+from anna.core.system.notices import ONCE
 from anna.training.courses.stages import Job, resolve_stages, with_named_stages
 from anna.training.courses.starts import Start, choose_start
+from anna.training.demos.fitting import demonstrations_for
 from anna.training.evaluation.own_settings import warn_of_other_settings
 from anna.training.models.model import Model, check_fit, with_model
 from anna.training.models.model_file import ModelFile, writable_model_path
@@ -23,6 +27,8 @@ from anna.training.runs.position import Position
 from anna.training.runs.resuming import resumed, run_to_resume
 from anna.training.runs.run_folder import RunFolder
 from anna.training.scenes.opening import open_scene
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +77,7 @@ class Plan:
             if self.start:
                 check_fit(self.start, scene, stages[0].scene.name)
             model = Model.untrained(stages[0], scene)
+            _check_extras(stages[0], scene)
         for number, stage in enumerate(stages[1:], 2):
             with _unstarted(stage, purpose) as scene:
                 if misfit := model.manifest.misfit(scene):
@@ -78,6 +85,7 @@ class Plan:
                         f"The model of stage 1 does not fit stage {number}, {stage.scene.name}: {misfit}.",
                         "One model goes through all the stages, so they need the same spaces.",
                     )
+                _check_extras(stage, scene)
             model.take_settings(stage)
         model.take_settings(stages[self.position.stage])  # first, so a saved replay buffer keeps its size
         if self.start:
@@ -142,6 +150,12 @@ def _unstarted(config: Config, purpose: Literal["train", "plan"]) -> Iterator[Sc
         if purpose == "plan" and not hasattr(scene, "observation_space"):
             raise _UnknownSpacesError
         yield scene
+
+
+def _check_extras(config: Config, scene: Scene) -> None:
+    demonstrations_for(config, scene)
+    if not config.algorithm.masks and any(has_mask(*spaces) for spaces in scene.own_spaces):
+        log.warning("%s does not obey the scene's action mask. ppo does.", config.algorithm.name, extra=ONCE)
 
 
 def make_plan(request: Request, job: Job, *, trust_model: bool = False) -> Plan:

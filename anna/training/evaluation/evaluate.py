@@ -184,7 +184,7 @@ def _started(config: Config, file: ModelFile, scene: Scene) -> AbstractContextMa
     if isinstance(file, ShippedFile):
         return file.shipped.playing(scene, config.run, seed)
     model = Model.from_file(file, config.request.registry, config.run)
-    model.selves.load_state(file.state.get("selves", ()))
+    model.selves.load_state(file.state)
     start_scene(scene, model.selves)
     return nullcontext(model.learner.policy(sample=config.run.sample_actions, seed=seed))
 

@@ -12,6 +12,7 @@ from anna.core.config import Config, Request, settings_model, settings_to_json
 from anna.core.configuration.layers import Layer
 from anna.core.errors import AnnaError, FaultySceneError, InputError, MisfitError, RunError
 from anna.core.learner import Learner, LearnerContext
+from anna.core.policies import PolicySpaces
 from anna.core.registry import Registry
 from anna.core.scene import GivenModel, Scene
 from anna.core.sections import Section, flatten
@@ -59,8 +60,9 @@ class Model:
             device=run.device,
             cpu_threads=run.threads,
         )
-        self.learner = learner or make_learner(self._algorithm, self._context)
-        self.selves = SelfPlayPool(lambda: self.learner, lambda: make_learner(self._algorithm, self._context))
+        self.policies = PolicySpaces.from_json(manifest.policies) if manifest.policies else None
+        self.learner = learner or self._new_learner(self._context)
+        self.selves = SelfPlayPool(lambda: self.learner, lambda: self._new_learner(self._context))
 
     @classmethod
     def untrained(cls, config: Config, scene: Scene) -> Self:
@@ -73,13 +75,15 @@ class Model:
             action_space=space_to_json(scene.action_space),
             state_space=None if scene.state_space is None else space_to_json(scene.state_space),
             teams=tuple(map(int, scene.teams)),
+            policies=scene.policies.to_json() if scene.policies else {},
             seed=config.run.seed,
             versions=package_versions(),
         )
         try:
             return cls(manifest, registry, config.run, config.algorithm_settings, scene.action_embeddings)
         except MisfitError as error:
-            able = {spec.name for spec in registry.algorithms.specs if fits(spec, scene.action_space)}
+            acted = [each for _, each in scene.own_spaces]
+            able = {spec.name for spec in registry.algorithms.specs if all(fits(spec, a) for a in acted)}
             names = ", ".join(sorted(able - {manifest.algo}))
             others = (
                 f"These take such actions: {names}." if names else "No other algorithm takes such actions."
@@ -119,7 +123,7 @@ class Model:
             self.learner.load_weights(weights)
             if with_state:
                 self.learner.load_state_dict(file.state["learner"])
-                self.selves.load_state(file.state.get("selves", ()))
+                self.selves.load_state(file.state)
         except AnnaError:
             raise
         except _WEIGHT_FAULTS as error:
@@ -141,7 +145,7 @@ class Model:
         if not (changed := sorted(key for key in old | new if old.get(key) != new.get(key))):
             return
         context = replace(self._context, settings=config.algorithm_settings)
-        learner = make_learner(self._algorithm, context)
+        learner = self._new_learner(context)
         try:
             learner.load_weights(self.learner.weights())
             learner.load_state_dict(self.learner.state_dict())
@@ -155,7 +159,7 @@ class Model:
 
     def loosen(self, seed: int) -> None:
         """Move the weights halfway to untrained ones, which makes a policy less sure of itself."""
-        fresh = make_learner(self._algorithm, replace(self._context, seed=seed)).weights()
+        fresh = self._new_learner(replace(self._context, seed=seed)).weights()
         self.learner.load_weights(_halfway(self.learner.weights(), fresh))
 
     def note(self, **facts: Any) -> None:
@@ -203,7 +207,8 @@ class Model:
         """Serialise the model as a zip, without the optimiser and other state that only resuming needs."""
         self.check_finite()
         file = io.BytesIO()
-        pack_model(file, self.manifest, self.learner.weights(), {}, self.learner.extra_files())
+        rated = {} if self.selves.rating is None else self.selves.state()  # for `--difficulty`
+        pack_model(file, self.manifest, self.learner.weights(), rated, self.learner.extra_files())
         return file.getvalue()
 
     def save(self, path: Path, *, with_state: bool = False) -> None:
@@ -211,10 +216,13 @@ class Model:
         state: dict[str, Any] = {}
         if with_state:
             state = {"learner": self.learner.state_dict(), "position": self.position.model_dump(mode="json")}
-            state |= {"selves": self.selves.state()} if self.selves.past else {}
+            state |= self.selves.state()
         self.check_finite(state.get("learner"))
         with writing_model(path) as file:
             pack_model(file, self.manifest, self.learner.weights(), state, self.learner.extra_files())
+
+    def _new_learner(self, context: LearnerContext) -> Learner:
+        return make_learner(self._algorithm, context, self.policies)
 
 
 def _first_lines(error: Exception) -> str:

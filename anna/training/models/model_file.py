@@ -41,6 +41,7 @@ class Manifest(BaseModel):
     action_space: dict[str, Any]
     state_space: dict[str, Any] | None = None
     teams: tuple[int, ...] = (0,)
+    policies: dict[str, dict[str, dict[str, Any]]] = {}  # the spaces of each policy, if there are several
 
     scene: str | None = None
     scene_in_project: str | None = None  # if the scene is a file: its path from the project's folder
@@ -68,8 +69,20 @@ class Manifest(BaseModel):
             raise ValueError("not a space") from error
         return data
 
+    @field_validator("policies")
+    @classmethod
+    def _are_spaces(cls, policies: dict[str, dict[str, dict[str, Any]]]) -> dict[str, Any]:
+        for own in policies.values():
+            for side in ("observation_space", "action_space"):
+                cls._is_a_space(own.get(side, {}))
+        return policies
+
     def misfit(self, scene: Scene) -> str | None:
         """Describe how the model's spaces differ from the scene's, or return None if they match."""
+        names = list(scene.policies.own) if scene.policies else []
+        if list(self.policies) != names:
+            own, offered = (" and ".join(each) or "one policy" for each in (self.policies, names))
+            return f"it has {own}, and the scene needs {offered}"
         observed, acted = space_from_json(self.observation_space), space_from_json(self.action_space)
         pairs = {
             "observations": (describe_space(observed), describe_space(scene.observation_space)),

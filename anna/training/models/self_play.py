@@ -1,18 +1,24 @@
 """The self-play pool: a model's current and past policies, which its scene may use as opponents."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from typing import Any
 
+from anna.core.errors import InputError
 from anna.core.learner import Learner, Policy
 from anna.training.runs.run import TrainingRun
+
+FIRST_RATING = 1200.0
 
 
 class Snapshot:
     """A frozen copy of the model. It holds only weights until its policy is first needed."""
 
-    def __init__(self, steps: int, weights: Mapping[str, Any], blank: Callable[[], Learner]) -> None:
+    def __init__(
+        self, steps: int, weights: Mapping[str, Any], blank: Callable[[], Learner], rating: float | None = None
+    ) -> None:
         self.steps = steps
+        self.rating = rating
         self.weights = weights
         self._blank = blank
         self._learner: Learner | None = None
@@ -30,6 +36,7 @@ class SelfPlayPool:
     def __init__(self, live: Callable[[], Learner], blank: Callable[[], Learner]) -> None:
         self.past: list[Snapshot] = []
         self.run: TrainingRun | None = None  # the current or most recent training run
+        self.rating: float | None = None  # the live model's Elo rating, in a scene that rates it
         self._live = live
         self._blank = blank
 
@@ -45,14 +52,35 @@ class SelfPlayPool:
         return self._live().policy(sample=sample, seed=seed)
 
     def remember(self, most: int) -> None:
-        self.past.append(Snapshot(self.steps, deepcopy(self._live().weights()), self._blank))
+        self.past.append(Snapshot(self.steps, deepcopy(self._live().weights()), self._blank, self.rating))
         while len(self.past) > most:
             ages = [0, *(snapshot.steps for snapshot in self.past)]
             # Drop the snapshot whose removal leaves the smallest gap. The newest always stays.
             del self.past[min(range(len(self.past) - 1), key=lambda i: ages[i + 2] - ages[i], default=0)]
 
-    def state(self) -> list[dict[str, Any]]:
-        return [{"steps": snapshot.steps, "weights": snapshot.weights} for snapshot in self.past]
+    def at_difficulty(self, share: float) -> Snapshot | None:
+        """The snapshot whose rating is nearest to `share` of the way from the lowest to the model's own.
 
-    def load_state(self, state: Sequence[Mapping[str, Any]]) -> None:
-        self.past = [Snapshot(each["steps"], each["weights"], self._blank) for each in state]
+        None stands for the model itself.
+        """
+        if self.rating is None:
+            raise InputError(
+                "The model has no rated snapshots of its past selves.",
+                "Only self-play between Godot agents that declare teams leaves them.",
+            )
+        ratings: dict[Snapshot | None, float] = {None: self.rating}
+        ratings |= {each: each.rating for each in self.past if each.rating is not None}
+        lowest = min(ratings.values())
+        return min(ratings, key=lambda each: abs(lowest + share * (ratings[None] - lowest) - ratings[each]))
+
+    def state(self) -> dict[str, Any]:
+        """The keys that the pool adds to a model file's state."""
+        past = [{"steps": each.steps, "weights": each.weights, "rating": each.rating} for each in self.past]
+        return {"selves": past, "rating": self.rating} if past else {}
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        self.rating = state.get("rating")
+        self.past = [
+            Snapshot(each["steps"], each["weights"], self._blank, each.get("rating"))
+            for each in state.get("selves", ())
+        ]

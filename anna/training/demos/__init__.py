@@ -1,0 +1,1 @@
+"""Recordings of play: making them, their file, and fitting them to a scene."""
