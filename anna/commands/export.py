@@ -40,7 +40,9 @@ def export(
     ] = None,
     difficulty: Annotated[
         float | None,
-        typer.Option(min=0, max=1, metavar="SHARE", help="After self-play, export a past self: 0 is the weakest."),
+        typer.Option(
+            min=0, max=1, metavar="SHARE", help="After self-play, export a past self: 0 is the weakest."
+        ),
     ] = None,
     trust_model: TrustModel = False,
 ) -> None:
@@ -54,7 +56,7 @@ def export(
         ties = f" ({check.ties:,} ties aside)" if check.ties else ""
         cost = f", at {check.seconds_per_decision * 1000:.2g} ms each" if check.seconds_per_decision else ""
         terminal.say(
-            f"In {check.target} it takes Python's action on {check.same:,} of {check.observations:,} "
+            f"In {check.target} {check.policy or 'it'} takes Python's action on {check.same:,} of {check.observations:,} "
             f"{'recorded' if result.recorded_on else 'random'} observations{ties}{cost}."
         )
     if result.unchecked:

@@ -15,8 +15,12 @@ _PLAYERS = {"person": "a person's play", "script": "scripted play", "model": "a 
 def record(
     terminal: Terminal,
     request: Request,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The recording. If it exists, play is added to it.")],
-    model: Annotated[Path | None, typer.Option(metavar="FILE", help="Record this model, not a person.")] = None,
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="The recording. If it exists, play is added to it.")
+    ],
+    model: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Record this model, not a person.")
+    ] = None,
     scripted: Annotated[
         bool, typer.Option("--scripted", help="Record the agent's scripted_action(), not a person.")
     ] = False,
@@ -37,6 +41,8 @@ def record(
     succeeded = "" if result.succeeded is None else f", of which {result.succeeded:,} succeeded"
     played = f"{counted(result.steps, 'step')} of {_PLAYERS[result.played_by]}"
     terminal.say(f"Recorded {played}: {counted(result.episodes, 'whole episode')}{succeeded}.")
-    earlier = f" (after {counted(result.earlier_episodes, 'earlier episode')})" * bool(result.earlier_episodes)
+    earlier = f" (after {counted(result.earlier_episodes, 'earlier episode')})" * bool(
+        result.earlier_episodes
+    )
     terminal.say("Wrote: ", (short_path(result.out), "bold"), earlier)
     terminal.say("Next:  give it to `anna train` with --demos.")

@@ -316,7 +316,9 @@ class Scene(ABC):
     @property
     def own_spaces(self) -> list[tuple[Space, Space]]:
         """The observation space and the action space of each policy."""
-        return [*self.policies.own.values()] if self.policies else [(self.observation_space, self.action_space)]
+        return (
+            [*self.policies.own.values()] if self.policies else [(self.observation_space, self.action_space)]
+        )
 
     @property
     def rows(self) -> int:

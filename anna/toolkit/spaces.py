@@ -1,6 +1,6 @@
 """Helpers to describe Gymnasium spaces, and to map them to the inputs of a `FeedForward` network."""
 
-from anna.core.exports.export import TRIAL_EPISODE
+from anna.core.exports.export import TRIAL_EPISODE, file_name_of
 from anna.core.exports.feed_forward import Activation, Head
 from anna.core.exports.forward_pass import LEAKY_SLOPE, one_hot_sizes, space_of
 from anna.core.masks import FORBIDDEN, MASK
@@ -15,6 +15,7 @@ __all__ = [
     "Head",
     "bounds_of",
     "describe_space",
+    "file_name_of",
     "one_hot_sizes",
     "space_from_json",
     "space_of",

@@ -142,7 +142,9 @@ def record(
     from anna.training.demos.recording import record
 
     player = Path(model) if model else None
-    return record(request, Path(out), model=player, scripted=scripted, episodes=episodes, trust_model=trust_model)
+    return record(
+        request, Path(out), model=player, scripted=scripted, episodes=episodes, trust_model=trust_model
+    )
 
 
 def export(
@@ -163,7 +165,9 @@ def export(
     request = request_for(settings, plugins)
     from anna.training.models.exporting import export
 
-    return export(request, Path(model), format, Path(out), layout=layout, difficulty=difficulty, trust_model=trust_model)
+    return export(
+        request, Path(model), format, Path(out), layout=layout, difficulty=difficulty, trust_model=trust_model
+    )
 
 
 def load(

@@ -50,3 +50,11 @@ func act(action, _delta):
 		fail()
 	elif laps >= 1:
 		succeed()
+
+
+# What the arrow keys do, for `anna record`.
+func human_action() -> Dictionary:
+	return {
+		"steering": Input.get_action_strength("ui_right") - Input.get_action_strength("ui_left"),
+		"pedal": 1 + int(Input.is_action_pressed("ui_up")) - int(Input.is_action_pressed("ui_down")),
+	}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -21,6 +22,11 @@ if TYPE_CHECKING:
     from anna.core.settings import RunSettings
 
 TRIAL_EPISODE = 25
+
+
+def file_name_of(policy: str) -> str:
+    """The name of the file or the folder for one of a model's several policies."""
+    return re.sub(r"[^\w-]", "_", policy) or "_"
 
 
 @dataclass(frozen=True, kw_only=True)

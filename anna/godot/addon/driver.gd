@@ -24,6 +24,8 @@ var _brain
 var _repeat = 1
 var _ticks_left = 0
 var _is_in_game = false
+var _width: int = 0  # of the widest agent's vector
+var _has_cameras: bool = false
 var _flagged = []  # roles that have ended in this tick
 var _over = []  # roles that wait for their reset
 var _fresh = []  # roles that are new, or were reset in the last tick
@@ -48,6 +50,8 @@ func add_agent(agent, tick_rate):
 		note_fault(role)
 		return
 	roles.append(role)
+	_width = int(max(_width, role.width()))
+	_has_cameras = _has_cameras or role.cameras.size() > 0
 	_fresh.append(role)
 	var steps = ceil(agent.episode_seconds * tick_rate / _repeat - 0.001)
 	role.tick_limit = steps * _repeat if steps > 0 else INF
@@ -67,15 +71,18 @@ func dismiss():
 	queue_free()
 
 
-# Appends each agent's vector to `numbers`, and the pixels of its cameras to `images`.
+# Appends each agent's vector to `numbers`, padded to one width, and the pixels of its cameras to `images`.
 func sense(some_roles, numbers, images):
-	if some_roles and some_roles[0].cameras:
+	if some_roles and _has_cameras:
 		for role in some_roles:
 			for camera in role.cameras:
 				camera.aim()
 		_godot.draw_now()
 	for role in some_roles:
+		var end: int = numbers.size() + _width
 		role.sense(numbers, images)
+		while numbers.size() < end:
+			numbers.append(0.0)
 
 
 func take_decisions(numbers):
@@ -137,6 +144,9 @@ func _physics_process(_delta):
 	if _ticks_left == 0 and _over and faulty == null:
 		_fresh = _over
 		_over = []
+		for role in _fresh:
+			if role.draws_ranges:
+				role.ranges.draw(role.agent.random)
 		for role in _fresh:
 			role.agent.metrics.clear()
 			role.agent.reset()

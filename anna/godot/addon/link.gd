@@ -8,6 +8,8 @@ const Pace = preload("pace.gd")
 const Stage = preload("stage.gd")
 const Driver = preload("driver.gd")
 const Reporter = preload("reporter.gd")
+const Ranges = preload("ranges.gd")
+const StandIns = preload("stand_ins.gd")
 
 const PROTOCOL_VERSION = 1
 const ACTIONS = 16
@@ -25,6 +27,7 @@ var _driver = null
 var _shipped = null  # the exported brain
 var _reporter = null
 var _pace = null
+var _stand_ins = null
 var _owes_outcome = false
 var _next = "_serve"  # what to do once `_waiting` ticks have passed, while no driver plays
 var _waiting = 0
@@ -41,6 +44,8 @@ func open(port, token, is_invited):
 
 
 func parameter(key, default):
+	if _order.get("ranges", {}).has(key):  # this caller belongs to no agent, and so to no episode
+		return Ranges.new(_order.ranges, _asked).value(key, default)
 	_asked[key] = true
 	var value = _order.parameters.get(key, default)
 	return int(value) if default is int and value is float and value == floor(value) else value
@@ -63,6 +68,7 @@ func _physics_process(_delta):
 	if _pace != null:
 		_hold_the_clock()
 		_pace.keep()
+		_stand_ins.watch_keys()
 	_waiting -= 1
 	if _next != "" and _waiting < 0:
 		var due = _next
@@ -99,11 +105,24 @@ func _answer(request):
 			_driver.reset_all()
 			_owes_outcome = true
 			return false
+		"suggest":
+			_suggest(request)
 		"picture":
 			_reporter.send_picture(get_tree().root, request.width)
 		"mark":
 			_mark({"parameters": _asked.keys()})
 	return true
+
+
+func _suggest(request: Dictionary) -> void:
+	var roles: Array = []
+	for row in request.rows:
+		roles.append(_driver.roles[int(row)])
+	var decisions: Array = _stand_ins.decisions(roles, request.who)
+	if _driver.faulty == null:
+		_wire.send_message({"decisions": decisions})
+	else:
+		_wire.send_message(_reporter.fault_of(_driver.faulty))
 
 
 func _clear(order):
@@ -113,6 +132,7 @@ func _clear(order):
 		order["scene"] = ProjectSettings.get_setting("application/run/main_scene")
 	order["tick_rate"] = _tick_rate
 	_pace = Pace.new(_godot, order)
+	_stand_ins = StandIns.new(order.get("keys", {}))
 	_godot.disable_vsync()
 	if order.speeds_up:
 		_godot.unthrottle()
@@ -144,9 +164,10 @@ func _open_stage():
 
 func _load_brain(shipped):
 	var brain = load(shipped.node).new()
-	brain.policy.sample = shipped.sample
-	brain.policy.set_seed(int(shipped["seed"]))
 	add_child(brain)
+	for policy in brain.policies.values() if brain.get("policies") else [brain.policy]:
+		policy.sample = shipped.sample
+		policy.set_seed(int(shipped["seed"]))
 	return brain
 
 
@@ -178,7 +199,11 @@ func _enrol(roots):
 	for root in roots:
 		if not is_instance_valid(root):
 			return _refuse({"failure": "changes the scene as soon as it starts"})
-		for agent in _godot.agents_in(root):
+		var ranges = Ranges.new(_order.ranges, _asked) if _order.get("ranges") else null
+		var agents = _godot.agents_in(root)
+		for agent in agents:
+			agent._anna.ranges = ranges
+			agent._anna.draws_ranges = ranges != null and agent == agents[0]
 			_reporter.add_agent(agent, root)
 			if _shipped == null:
 				_driver.add_agent(agent, _tick_rate)

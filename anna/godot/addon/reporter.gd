@@ -23,15 +23,30 @@ func add_agent(agent, root):
 
 
 func describe(driver):
-	var first = driver.roles[0]
-	var seconds = first.agent.episode_seconds
+	var firsts = {}  # by policy
+	var seconds = driver.roles[0].agent.episode_seconds
 	for role in driver.roles:
+		var first = firsts.get(role.policy, role)
+		firsts[role.policy] = first
 		if str(role.interface()) != str(first.interface()):
-			role.complain("declare", "differs from that of '%s', and one policy plays both" % _agents[first].node)
+			var complaint = "differs from that of '%s', and one policy plays both: see declare_policy()"
+			role.complain("declare", complaint % _agents[first].node)
 			return fault_of(role)
 		var own = role.agent.episode_seconds
 		seconds = 0 if min(seconds, own) == 0 else max(seconds, own)
-	return {"interface": first.interface(), "agents": _agents.values(), "episode_seconds": seconds}
+		_agents[role]["policy"] = role.policy
+		_agents[role]["team"] = role.team
+		_agents[role]["has_human_action"] = role.agent.has_method("human_action")
+		_agents[role]["has_scripted_action"] = role.agent.has_method("scripted_action")
+	var interfaces = {}
+	for policy in firsts:
+		interfaces[policy] = firsts[policy].interface()
+	return {
+		"interface": driver.roles[0].interface(),
+		"interfaces": interfaces,
+		"agents": _agents.values(),
+		"episode_seconds": seconds,
+	}
 
 
 func fault_of(role):

@@ -2,11 +2,17 @@
 
 enum { PLAYING, TRUNCATED, TERMINATED, FAILED, SUCCEEDED }
 
+const Mask = preload("mask.gd")
+
 var agent
 var driver = null
 var senses = []  # each has a name, a kind, a shape and a sensor, which is null if observe() gives the value
 var actions = []  # each has a name, a kind and a size
 var cameras = []
+var policy: String = ""
+var team: String = ""
+var ranges = null  # the draws of its copy of the scene
+var draws_ranges: bool = false  # it is the first agent of that copy
 var action = null  # the latest decision, as act() takes it; null while the agent sits out
 var reward = 0.0
 var ending = PLAYING
@@ -16,6 +22,7 @@ var ended_at = -INF  # the tick of its last ending, where endings bring no reset
 var fault = null  # the first breach of the contract, as [method, complaint]
 
 var _observed = []  # the names that observe() must give
+var _mask = null
 
 
 func _init(node):
@@ -34,13 +41,39 @@ func declare():
 		complain("declare", "sets episode_seconds to %s, where seconds are expected" % [agent.episode_seconds])
 	if _has("reset", 0) and _has("act", 2) and _observed:
 		_has("observe", 0)
+	if agent.has_method("allowed_actions") and _has("allowed_actions", 0):
+		_mask = Mask.new()
 
 
 func interface():
 	var described = []
 	for sense in senses:
 		described.append({"name": sense.name, "kind": sense.kind, "shape": sense.shape})
-	return {"senses": described, "actions": actions}
+	return {"senses": described, "actions": actions, "masked": _mask != null}
+
+
+# How many numbers `sense` appends.
+func width() -> int:
+	var count: int = 0
+	for sense in senses:
+		count += 0 if sense.kind == "image" else sense.shape[0]
+	for declared in actions if _mask != null else []:
+		count += declared["size"]
+	return count
+
+
+func allowed(action_name: String, option: int) -> int:
+	return option if _mask == null else _mask.allowed(action_name, option)
+
+
+# A number, a vector or an array of those as flat numbers. Anything else gives none.
+func as_numbers(value) -> Array:
+	if value is Vector2 or value is Vector3:
+		return [value.x, value.y] + ([value.z] if value is Vector3 else [])
+	var numbers: Array = [float(value)] if _is_number(value) or value is bool else []
+	for each in value if typeof(value) >= TYPE_ARRAY else []:
+		numbers += as_numbers(each)
+	return numbers
 
 
 func add_sense(name, kind, shape, sensor):
@@ -48,6 +81,8 @@ func add_sense(name, kind, shape, sensor):
 		return
 	if kind == "image" and name == "vector":
 		complain("declare", "calls a camera 'vector', which is the name of all the other senses together")
+	if kind == "image" and name == "action_mask":
+		complain("declare", "calls a camera 'action_mask', which is the name of the allowed actions")
 	senses.append({"name": String(name), "kind": kind, "shape": shape, "sensor": sensor})
 	if sensor == null:
 		_observed.append(String(name))
@@ -101,7 +136,7 @@ func take_decision(numbers, at):
 	action = {}
 	for declared in actions:
 		if declared.kind == "discrete":
-			action[declared.name] = int(numbers[at])
+			action[declared.name] = allowed(declared.name, int(numbers[at]))
 		elif declared["size"] == 1:
 			action[declared.name] = numbers[at]
 		else:
@@ -135,6 +170,8 @@ func sense(numbers, images):
 			if numbers.size() - before != sense.shape[0]:
 				var counts = [numbers.size() - before, sense.name, sense.shape[0]]
 				complain("observe", "returned %d number(s) for '%s', where declare() says %d" % counts)
+	if _mask != null:
+		_mask.read(self, numbers)
 
 
 func complain(method, complaint):

@@ -9,8 +9,17 @@ import numpy as np
 from gymnasium import Space, spaces
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
+from anna.core.masks import MASK
 from anna.core.scene import Observation
 from anna.core.spaces import check_size
+
+_WORDS = {
+    "vector": "{} number(s)",
+    "image": "an image of {}",
+    "choice": "a choice of {}",
+    "discrete": "a choice of {}",
+    "continuous": "{} number(s)",
+}
 
 
 class Sense(BaseModel):
@@ -46,28 +55,55 @@ class Interface(BaseModel):
 
     senses: tuple[Sense, ...] = Field(min_length=1)
     actions: tuple[Action, ...] = Field(min_length=1)
+    masked: bool = False  # each observation says which options are allowed
 
     @model_validator(mode="after")
     def _is_within_limits(self) -> Self:
         check_size(self.observed_values)
-        check_size(sum(action.size for action in self.actions))
+        check_size(self.options)
         return self
 
     @property
     def observed_values(self) -> int:
         return sum(math.prod(sense.shape) for sense in self.senses)
 
+    @property
+    def options(self) -> int:
+        """The options of all discrete actions, and the numbers of all continuous ones."""
+        return sum(action.size for action in self.actions)
+
+    @property
+    def vector_width(self) -> int:
+        return sum(math.prod(sense.shape) for sense in self.senses if sense.kind != "image")
+
+    @property
+    def decision_width(self) -> int:
+        return sum(1 if action.kind == "discrete" else action.size for action in self.actions)
+
+    @property
+    def in_words(self) -> dict[str, str]:
+        """Each sense and action, as `Scene.declared` has them."""
+        senses = {
+            f"sense '{s.name}'": _WORDS[s.kind].format("×".join(map(str, s.shape))) for s in self.senses
+        }
+        actions = {f"action '{each.name}'": _WORDS[each.kind].format(each.size) for each in self.actions}
+        return senses | actions | ({"action mask": ""} if self.masked else {})
+
     @cached_property
     def observation_space(self) -> Space:
-        """A Box of all non-image observations, choices one-hot. With images, a Dict with it as "vector"."""
-        width = sum(int(np.prod(sense.shape)) for sense in self.senses if sense.kind != "image")
-        vector = spaces.Box(-np.inf, np.inf, (width,), np.float32)
-        images: dict[str, Space] = {
+        """A Box of all non-image observations, choices one-hot.
+
+        With images or a mask, it is a Dict, with that Box as "vector".
+        """
+        vector = spaces.Box(-np.inf, np.inf, (self.vector_width,), np.float32)
+        others: dict[str, Space] = {
             sense.name: spaces.Box(0, 255, sense.shape, np.uint8)
             for sense in self.senses
             if sense.kind == "image"
         }
-        return spaces.Dict(images | ({"vector": vector} if width else {})) if images else vector
+        if self.masked:
+            others[MASK] = spaces.Box(0, 1, (self.options,), np.float32)
+        return spaces.Dict(others | ({"vector": vector} if self.vector_width else {})) if others else vector
 
     @cached_property
     def action_space(self) -> Space:
@@ -98,6 +134,18 @@ class Interface(BaseModel):
             action.name: part.argmax(axis=1) if action.kind == "discrete" else part.clip(-1, 1)
             for action, part in zip(self.actions, parts, strict=True)
         }
+
+    def actions_of(self, decisions: np.ndarray) -> np.ndarray:
+        """Reverse `named_actions`, from rows that hold its values side by side."""
+        if not isinstance(space := self.action_space, spaces.Box):
+            return decisions.reshape(len(decisions), *space.shape or ()).astype(space.dtype)
+        widths = [1 if action.kind == "discrete" else action.size for action in self.actions]
+        parts = zip(self.actions, np.split(decisions, np.cumsum(widths)[:-1], axis=1), strict=True)
+        scores = [
+            np.where(part == np.arange(action.size), 1, -1) if action.kind == "discrete" else part
+            for action, part in parts
+        ]
+        return np.hstack(scores, dtype=np.float32)
 
 
 def _as_vector(sense: Sense, values: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ var _godot
 var _wire
 var _setup
 var _policy
+var _memories: Dictionary = {}  # by agent
 
 
 func _init(godot, wire, _level, setup):
@@ -25,6 +26,10 @@ func tick():
 	var answers = []
 	var at = 0
 	while at < numbers.size():
+		var agent: int = int(numbers[at])  # each row begins with its agent, and whether its episode starts
+		if numbers[at + 1]:
+			_memories.erase(agent)
+		at += 2
 		var parts = {}
 		for part in _setup.parts:
 			var values = []
@@ -32,15 +37,18 @@ func tick():
 				values.append(numbers[at + offset])
 			parts[part[0]] = values
 			at += values.size()
+		_policy.set("memory", _memories.get(agent, []))
 		for value in _answer(parts if _setup.keyed else parts[""]):
 			answers.append(value)
+		_memories[agent] = _policy.get("memory")
 	_wire.send_message({"count": answers.size()})
 	_wire.send_numbers(answers)
 
 
 func _answer(observation):
+	var outputs: Array = _policy.outputs(observation) if _setup.outputs else []
 	var began = _godot.microseconds()
 	var action = _policy.act(observation)
 	var answer = [(_godot.microseconds() - began) / 1000000.0]
 	answer += action if action is Array else [action]
-	return answer + _policy.outputs(observation) if _setup.outputs else answer
+	return answer + outputs

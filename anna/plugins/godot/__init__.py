@@ -159,6 +159,7 @@ def anna_exporters() -> list[anna.ExporterSpec]:
             summary="A policy and a node for stock Godot 3 and 4.",
             layouts=("godot3", "godot4"),
             reader="anna.plugins.godot.export.playing:read",
+            whole="anna.plugins.godot.export.exporter:export_whole",
         ),
         anna.ExporterSpec(
             name="links",

@@ -1,6 +1,8 @@
 """The `[godot]` table."""
 
-from pydantic import Field, JsonValue
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, JsonValue
 
 from anna import Settings
 from anna.nav.settings import PilotSettings, TaskSettings
@@ -10,6 +12,12 @@ from anna.plugins.godot.godot_rl.settings import GodotRLSettings
 from anna.plugins.godot.odisea.settings import OdiseaSettings
 from anna.plugins.godot.playtest.settings import PlaytestSettings
 from anna.toolkit.settings import NAME_OR_PATH, also_from
+
+
+def _in_order(bounds: tuple[float, float]) -> tuple[float, float]:
+    if bounds[0] > bounds[1]:
+        raise ValueError("the lowest value comes first")
+    return bounds
 
 
 class PreimportSettings(Settings):
@@ -69,10 +77,17 @@ class PreimportSettings(Settings):
 
 
 class GodotSettings(Settings):
-    portable = ("parameters", "packed_scene", "pilot", "task", "generated", "odisea", "godot_rl")
+    portable = ("parameters", "ranges", "packed_scene", "pilot", "task", "generated", "odisea", "godot_rl")
 
     parameters: dict[str, JsonValue] = Field(
         default_factory=dict, description="Values that the game's own scripts read with parameter()."
+    )
+    ranges: dict[str, Annotated[tuple[float, float], AfterValidator(_in_order)]] = Field(
+        default_factory=dict, description="Parameters that are drawn for each episode, as [lowest, highest]."
+    )
+    keys: dict[str, tuple[str, ...]] = Field(
+        default_factory=dict,
+        description="For `anna record`: the input actions or keys that play each action.",
     )
     packed_scene: str | None = Field(
         None, description="The res:// path of the scene to play in an exported game. Unset: its main scene."

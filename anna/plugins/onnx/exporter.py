@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from anna import Exported, ExportJob, ExportTrial, InputError, Observation, RunError
+from anna.toolkit.spaces import TRIAL_EPISODE, file_name_of
 
 if TYPE_CHECKING:
     from anna.plugins.onnx.plain import PlainLayout
@@ -38,8 +39,11 @@ def export(job: ExportJob) -> Exported:
     content = layout.graph.to_bytes({"anna": json.dumps(about | {"action_offset": job.action_offset})})
     runs = find_spec("onnxruntime")
     is_folder = job.out.is_dir() or not (job.out.suffix or job.out.exists())
+    path = job.out / f"{job.model.stem}.onnx" if is_folder else job.out
+    if job.policy:
+        path = path.with_stem(f"{path.stem}_{file_name_of(job.policy)}")
     return Exported(
-        files={job.out / f"{job.model.stem}.onnx" if is_folder else job.out: content},
+        files={path: content},
         is_earlier=_is_ours,
         try_out=partial(_try_out, layout, content) if runs else None,
         unchecked="" if runs else f"onnxruntime is not installed. {_INSTALL}",
@@ -57,6 +61,8 @@ def _is_ours(path: Path) -> bool:
 def _try_out(layout: PlainLayout, content: bytes, obs: Observation) -> list[ExportTrial]:
     import onnxruntime
 
+    from anna.plugins.onnx.plain import STATE
+
     target = f"onnxruntime {onnxruntime.__version__}"
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
@@ -68,11 +74,21 @@ def _try_out(layout: PlainLayout, content: bytes, obs: Observation) -> list[Expo
         ) from error
     inputs = {name: np.asarray(each, np.float32) for name, each in layout.inputs(obs).items()}
 
-    def run(start: int, count: int) -> list[np.ndarray]:
-        return session.run(None, {name: each[start : start + count] for name, each in inputs.items()})
+    memory = layout.network.memory
+    blank = {STATE: np.zeros((1, memory.size), np.float32)} if memory else {}
+    state = dict(blank)
 
-    rows = len(next(iter(inputs.values())))
-    batches = [run(start, _ROWS_AT_ONCE) for start in range(0, rows, _ROWS_AT_ONCE)]
+    def run(start: int, count: int) -> list[np.ndarray]:
+        state.update(blank if start % TRIAL_EPISODE == 0 else {})
+        results = session.run(
+            None, {name: each[start : start + count] for name, each in inputs.items()} | state
+        )
+        if memory:
+            state[STATE] = results.pop()
+        return results
+
+    rows, at_once = len(next(iter(inputs.values()))), 1 if memory else _ROWS_AT_ONCE
+    batches = [run(start, at_once) for start in range(0, rows, at_once)]
     began = time.process_time()
     for _ in range(_TIMED):
         run(0, 1)

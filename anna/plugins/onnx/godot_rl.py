@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from anna import Choices, ExportJob, ExportTrial, Observation, Switches
+from anna import Choices, ExportJob, ExportTrial, MisfitError, Observation, Switches
 from anna.godot.bridge.interface import Action, Interface, Sense
 from anna.plugins.onnx.plain import PlainLayout
 from anna.toolkit.spaces import bounds_of
@@ -20,10 +20,13 @@ _LIFT = 2.0  # added to the scores of discrete options, to make the best score p
 
 class GodotRLLayout(PlainLayout):
     usage = "set it as the ONNX model path of the Sync node, in the .NET build of Godot."
+    has_state = False
 
     def __init__(self, job: ExportJob) -> None:
         declared = job.manifest["about"].get("interface")
         self._interface = Interface.model_validate(declared) if declared else None
+        if self._interface and self._interface.masked:
+            raise MisfitError("The plugin gives a model no action mask.", "Leave out --layout.")
         super().__init__(job)
 
     def add_inputs(self) -> dict[str | None, str]:

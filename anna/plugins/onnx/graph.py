@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import Space
 from onnx import TensorProto, helper, numpy_helper
 
-from anna import FeedForward, Layer, MisfitError, Nearest, Values
+from anna import FeedForward, Layer, Memory, MisfitError, Nearest, Values
 from anna.toolkit.spaces import LEAKY_SLOPE, Activation, one_hot_sizes, space_of
 
 PRODUCER = "anna"
@@ -78,6 +78,20 @@ class Graph:
                 x = self.op("Conv", x, layer.weight, layer.bias, strides=[layer.stride] * 2)
             x = self._activated(x, layer.activation)
         return x
+
+    def remembered(self, memory: Memory, features: str, state: str) -> str:
+        """Add a step of the recurrent cell, and return its next state."""
+        size = memory.size
+        given, recalled = self.layers([memory.sensing], features), self.layers([memory.recalling], state)
+        gates = self.op("Sigmoid", self.op("Add", given, recalled))
+        kept = self.op("Mul", self.columns(gates, 0, size), self.columns(recalled, 2 * size, size))
+        new = self.op("Tanh", self.op("Add", self.columns(given, 2 * size, size), kept))
+        return self.op(
+            "Add", new, self.op("Mul", self.columns(gates, size, size), self.op("Sub", state, new))
+        )
+
+    def masked(self, values: str, mask: str, closed: Any) -> str:
+        return self.op("Where", self.op("Greater", mask, 0.0), values, closed)
 
     def bounded(self, head: Values, outputs: str) -> str:
         low, high = np.ravel(head.low).astype(float), np.ravel(head.high).astype(float)

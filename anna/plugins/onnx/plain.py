@@ -9,19 +9,36 @@ from onnx import TensorProto
 
 from anna import Choices, ExportJob, ExportTrial, Nearest, Observation, Switches, Values
 from anna.plugins.onnx.graph import Graph
-from anna.toolkit.spaces import space_of
+from anna.toolkit.spaces import FORBIDDEN, MASK, space_of
+
+STATE, NEXT_STATE = "state", "next_state"
 
 
 class PlainLayout:
     usage = "give it a float32 batch of observations."
+    has_state = True
 
     def __init__(self, job: ExportJob) -> None:
         self.job = job
-        self.network = job.feed_forward()
+        self.network = job.feed_forward(with_memory=self.has_state)
         self.graph = Graph()
         self.sizes: tuple[int, ...] = ()  # the number of logits for each discrete action
-        features = self.graph.features(self.network, job.observation_space, self.add_inputs())
-        self.add_outputs(self._first_output(features))
+        graph, given = self.graph, self.add_inputs()
+        features = graph.features(self.network, job.observation_space, given)
+        if memory := self.network.memory:
+            state = graph.remembered(memory, features, graph.input(STATE, [memory.size]))
+            features = graph.joined([features, state])
+        value = self._first_output(features)
+        if self.network.masked:
+            head = self.network.head
+            closed = np.ravel(head.low) - 1.0 if isinstance(head, Values) else FORBIDDEN
+            value = graph.masked(value, given[MASK], closed)
+        self.add_outputs(value)
+        if memory:
+            graph.output(NEXT_STATE, state, [memory.size])
+            self.usage = (
+                f"{self.usage} Give it zeros as {STATE} when an episode begins, and then its {NEXT_STATE}."
+            )
 
     @property
     def part_spaces(self) -> dict[str | None, Space]:

@@ -25,7 +25,13 @@ from anna.rl.networks.actor_critic import ACTIVATIONS
 from anna.rl.tensor_files import load_tensors
 
 _STOCK_WEIGHT = re.compile(
-    r"log_std|(mlp_extractor\.(policy|value)_net\.\d+|action_net|value_net)\.(weight|bias)"
+    r"log_std|(mlp_extractor\.(policy|value)_net\.\d+|action_net|value_net"
+    r"|(pi_|vf_)?features_extractor\.extractors\.[^.]+\.(cnn\.[024]|linear\.0))\.(weight|bias)"
+)
+# An entry of a Dict space, as Gymnasium prints it within a dict or an OrderedDict.
+_PART = re.compile(
+    r"""(?P<quote>['"])(?P<key>[^'"]+)(?P=quote)[:,] (?P<kind>\w+)\("""
+    r"(?:(?P<low>[^,]+), (?P<high>[^,]+), \((?P<shape>[\d, ]+)\), (?P<dtype>\w+)\)|(?P<n>\d+)\))?"
 )
 _TOWER_WEIGHT = re.compile(r"mlp_extractor\.(shared|policy|value)_net\.(\d+)\.(weight|bias)")
 _ONLY_FOR_TRAINING = {"optimizer_class", "optimizer_kwargs", "ortho_init", "log_std_init"}
@@ -46,7 +52,7 @@ class _NeedsPickleError(Exception):
 
 
 def read_foreign(path: Path) -> ForeignModel:
-    """Read a PPO or A2C model that has SB3's default MLP policy, without unpickling anything."""
+    """Read a PPO or A2C model that has SB3's default policy for a vector or a dict, without unpickling anything."""
     try:
         with zipfile.ZipFile(path) as archive:
             data = json.loads(read_member(archive, "data"))
@@ -171,7 +177,23 @@ def _space_from_text(fields: Mapping[str, Any]) -> Space:
             return spaces.Box(
                 low.astype(fields["dtype"]), high.astype(fields["dtype"]), dtype=fields["dtype"]
             )
+        case "Dict" if parts := list(_PART.finditer(fields["spaces"])):
+            shapes = [[int(side) for side in re.findall(r"\d+", part["shape"] or "")] for part in parts]
+            check_size(sum(map(math.prod, shapes)))
+            pairs = zip(parts, shapes, strict=True)
+            return spaces.Dict([(part["key"], _part_from_text(part, shape)) for part, shape in pairs])
     raise _NeedsPickleError(f"it has a {kind} space")
+
+
+def _part_from_text(part: re.Match[str], shape: list[int]) -> Space:
+    if part["kind"] == "Discrete" and part["n"]:
+        return spaces.Discrete(int(part["n"]))
+    if part["kind"] != "Box" or not shape:
+        raise _NeedsPickleError(f"its observation '{part['key']}' is a {part['kind']} space")
+    low, high = (part[end] if "[" in part[end] else f"{part[end]} ..." for end in ("low", "high"))
+    return _space_from_text(
+        {":type:": "Box", "shape": shape, "low": low, "high": high, "dtype": part["dtype"]}
+    )
 
 
 def _bound(text: str, shape: tuple[int, ...], unknown: float) -> np.ndarray:

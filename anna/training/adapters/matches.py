@@ -59,8 +59,8 @@ class MatchScene(SceneWrapper, SimpleScene):
         return self._scene.unwrapped
 
     def start(self) -> None:
-        self._scene.selves = self.selves
         self._scene.start()
+        self._scene.selves = self.selves
         vars(self).update(attributes_of(self._scene), group_count=1, success_name="win_rate")
         self._matches = self._scene.games // len(self.match)
         self._rivals = self._make_rivals(self._scene)

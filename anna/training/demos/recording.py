@@ -87,10 +87,14 @@ def _opened(
         with playing(config, file, episodes) as (scene, policy):
             yield config, scene, Player(policy, np.ones(scene.rows, bool))
         return
-    config = configure_without_torch(replace(request, forced={"render": True}) if who == "person" else request)
+    config = configure_without_torch(
+        replace(request, forced={"render": True}) if who == "person" else request
+    )
     with open_scene(config, "eval", config.run.seed, episodes=episodes) as scene:
         if obstacle := scene.obstacle_for(who):
-            raise InputError(f"A {who} cannot play {config.scene.name}: {obstacle}.", "--model records a model.")
+            raise InputError(
+                f"A {who} cannot play {config.scene.name}: {obstacle}.", "--model records a model."
+            )
         scene.start()
         yield config, scene, scene.player(who)
 
@@ -115,6 +119,7 @@ class _Recorder:
         self._cap = max_steps or scene.episode_limit or DEFAULT_MAX_STEPS
         self._agents = len(scene.teams)
         self._is_person = result.played_by == "person"
+        self._idle: np.ndarray | None = None  # a person's action while they touch nothing
 
     def record(self, episodes: float, seed: int) -> None:
         result, waves = self._result, 0
@@ -128,7 +133,9 @@ class _Recorder:
             if not self._is_person:
                 raise InterruptError(f"Interrupted. {result.out} has the play so far.") from error
         except RunError as error:
-            if isinstance(error, SceneLostError) or not self._scene.shows_window:  # else its window was closed
+            if (
+                isinstance(error, SceneLostError) or not self._scene.shows_window
+            ):  # else its window was closed
                 error.mend = f"{error.mend} {result.out} has the play so far.".strip()
                 raise
         report_progress("record", result.episodes, result.episodes, "episodes")
@@ -141,22 +148,30 @@ class _Recorder:
         playing = player.rows.reshape(-1, self._agents).any(1)
         playing &= playing.cumsum() <= episodes - result.episodes
         others = RandomPolicy(scene.action_space, seed)
-        step, starts = scene.reset(seed), np.ones(scene.rows, bool)
+        step, starts, has_begun = scene.reset(seed), np.ones(scene.rows, bool), not self._is_person
         for length in range(1, self._cap + 1):
             seen, actions = step, player.policy.act(step.obs, starts)
             if not player.rows.all():
                 actions[~player.rows] = others.act(step.obs, starts)[~player.rows]
             step = scene.step(actions)
             starts = step.ended.repeat(self._agents)
-            for row in np.flatnonzero(playing.repeat(self._agents) & player.rows & seen.living).tolist():
+            has_begun = has_begun or self._is_touched(actions[player.rows])
+            for row in np.flatnonzero(
+                playing.repeat(self._agents) & player.rows & seen.living & has_begun
+            ).tolist():
                 obs, end = map_arrays(itemgetter(row), seen.obs), self._end(step, row, length == self._cap)
                 self._writer.add(first_number + row, obs, actions[row], float(step.reward[row]), end)
                 result.steps += 1
             if (done := playing & (step.ended | (length == self._cap))).any():
-                self._count(step, done, episodes)
+                self._count(step, done & has_begun, episodes)
                 playing &= ~done
             if not playing.any() or self._writer.is_full:
                 return
+
+    def _is_touched(self, action: np.ndarray) -> bool:
+        """The wait for a person's first key is left out of an episode, or their clone would wait for ever."""
+        self._idle = action if self._idle is None else self._idle
+        return not np.array_equal(action, self._idle)
 
     def _end(self, step: Step, row: int, is_last: bool) -> str:
         game = row // self._agents
@@ -170,4 +185,6 @@ class _Recorder:
         if step.success is not None:
             result.succeeded = (result.succeeded or 0) + int((step.success & step.ended)[done].sum())
         figures = {} if result.succeeded is None else {"succeeded": result.succeeded}
-        report_progress("record", result.episodes, None if wanted == math.inf else wanted, "episodes", **figures)
+        report_progress(
+            "record", result.episodes, None if wanted == math.inf else wanted, "episodes", **figures
+        )

@@ -65,7 +65,12 @@ class Writer:
         return self._file.tell() > 0.95 * MOST_BYTES
 
     def add(self, episode: int, obs: Observation, action: np.ndarray, reward: float, end: str) -> None:
-        line = {"episode": episode, "obs": map_arrays(_encoded, obs), "action": _encoded(action), "reward": reward}
+        line = {
+            "episode": episode,
+            "obs": map_arrays(_encoded, obs),
+            "action": _encoded(action),
+            "reward": reward,
+        }
         if not self._has_begun:
             self._file.write(self._header.model_dump_json().encode() + b"\n")
             self._has_begun = True
@@ -99,7 +104,9 @@ def is_recording(path: Path) -> bool:
         with path.open("rb") as file:
             return f'"{MARK}"'.encode() in file.read(64)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.", "`anna record` makes a recording.") from error
+        raise InputError(
+            f"Cannot read {path}: {error.strerror}.", "`anna record` makes a recording."
+        ) from error
 
 
 def read_sittings(path: Path) -> list[Sitting]:
@@ -109,12 +116,20 @@ def read_sittings(path: Path) -> list[Sitting]:
             try:
                 if line.strip():
                     _read_line(json.loads(line), sittings, path)
-            except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
+            except (
+                ValueError,
+                TypeError,
+                LookupError,
+                AttributeError,
+                ArithmeticError,
+                RecursionError,
+            ) as error:
                 if not line.endswith(b"\n"):  # the recorder was killed as it wrote
                     break
                 why = "it is not a whole header" if isinstance(error, ValidationError) else error
                 raise InputError(
-                    f"Line {number:,} of {path} is damaged: {why!s:.100}.", "Remove that line, or record again."
+                    f"Line {number:,} of {path} is damaged: {why!s:.100}.",
+                    "Remove that line, or record again.",
                 ) from error
     return sittings
 
@@ -131,7 +146,9 @@ def demonstrations_of(sittings: list[Sitting]) -> Demonstrations | None:
 def _read_line(data: dict[str, Any], sittings: list[Sitting], path: Path) -> None:
     if MARK in data:
         if data[MARK] > VERSION:
-            raise InputError(f"{path} has format {data[MARK]}, and this anna reads {VERSION}.", "Upgrade anna.")
+            raise InputError(
+                f"{path} has format {data[MARK]}, and this anna reads {VERSION}.", "Upgrade anna."
+            )
         sittings.append(Sitting(Header.model_validate(data)))
     else:
         sittings[-1].add(data)

@@ -2,19 +2,24 @@
 
 import logging
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
-from functools import cache
+from dataclasses import asdict, dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from anna.core.config import Request
 from anna.core.discovery.loading import load_object
-from anna.core.errors import InputError, RunError, unknown_name
-from anna.core.exports.export import Exported, ExportJob
+from anna.core.errors import InputError, MisfitError, RunError, unknown_name
+from anna.core.exports.export import Exported, ExportJob, file_name_of
+from anna.core.policies import PolicySpaces
+from anna.core.scene import Observation
 from anna.core.spaces import describe_space
 from anna.core.system.files import atomic_write
 from anna.training.models.agreement import Agreement, compare
 from anna.training.models.model import Model, with_model
+from anna.training.models.model_file import ModelFile
 from anna.training.models.named import find_model
 from anna.training.models.packed import PackedFile
 from anna.training.models.rehearsal import rehearse
@@ -55,6 +60,7 @@ def export(
     out: Path,
     *,
     layout: str | None = None,
+    difficulty: float | None = None,
     trust_model: bool = False,
 ) -> ExportResult:
     spec = request.registry.exporters[name]
@@ -66,6 +72,8 @@ def export(
     run = with_model(request, file).run_settings().model_copy(update={"device": "cpu"})
     model = Model.from_file(file, request.registry, run)
     model.note(sample_actions=run.sample_actions)
+    if difficulty is not None:
+        _go_back(model, file, difficulty)
     observed = cache(lambda: rehearse(file, request, model, spec))
     scene = None
     if file.manifest.scene or isinstance(file, PackedFile) or request.source_of("scene") == "flag":
@@ -85,13 +93,18 @@ def export(
         extensions=request.registry.extensions.specs,
         scene=scene,
     )
-    exported: Exported = load_object(spec.factory)(job)
+    jobs = _by_policy(job, model.policies) if model.policies else [job]
+    parts: list[Exported] = [load_object(spec.factory)(each) for each in jobs]
+    exported = parts[0]
+    if model.policies:
+        exported = _joined([*parts, *([load_object(spec.whole)(job)] if spec.whole else [])])
     _check_room(exported)
 
-    checks: tuple[Agreement, ...] = ()
-    if exported.try_out:
-        obs = job.observations()
-        checks = tuple(compare(each, model, obs) for each in exported.try_out(obs))
+    checks = tuple(
+        compare(trial, each, each.observations())
+        for each, part in zip(jobs, parts, strict=True)
+        for trial in (part.try_out(each.observations()) if part.try_out else ())
+    )
     for check in checks:
         if not check.holds:
             raise _mismatch(check)
@@ -108,6 +121,56 @@ def export(
         usage=exported.usage,
         action_offset=job.action_offset,
     )
+
+
+def _go_back(model: Model, file: ModelFile, difficulty: float) -> None:
+    """Give the model the weights of its past self at that difficulty."""
+    pool = model.selves
+    pool.load_state(file.state)
+    if past := pool.at_difficulty(difficulty):
+        model.learner.load_weights(past.weights)
+        model.note(timesteps=past.steps)
+    steps, rating = f"{model.manifest.timesteps:,}", (past or pool).rating
+    log.info("Exporting the model of step %s, rated %.0f against the final %.0f.", steps, rating, pool.rating)
+
+
+def _by_policy(job: ExportJob, layout: PolicySpaces) -> list[ExportJob]:
+    """A job for each policy of a model that has several, as if it were a model of its own."""
+    from anna.training.adapters.policy_set import PolicySet  # imports torch
+
+    assert isinstance(job.learner, PolicySet)
+    if len({file_name_of(name).lower() for name in layout.own}) < len(layout.own):
+        raise InputError(f"The policies {', '.join(layout.own)} would share a file name.", "Rename them.")
+
+    def observations(name: str) -> Observation:
+        obs = job.observations()
+        return layout.own_observations(name, obs, dict(layout.rows(obs)).get(name, np.arange(1)))
+
+    def manifest(name: str) -> dict[str, Any]:
+        about = dict(job.manifest["about"])
+        about |= about.pop("parts", {}).get(name, {})
+        return {**job.manifest, **job.manifest["policies"][name], "policies": {}, "about": about}
+
+    return [
+        replace(
+            job,
+            policy=name,
+            manifest=manifest(name),
+            learner=job.learner.learners[name],
+            observation_space=observed,
+            action_space=acted,
+            observations=partial(observations, name),
+        )
+        for name, (observed, acted) in layout.own.items()
+    ]
+
+
+def _joined(parts: list[Exported]) -> Exported:
+    files = {path: content for part in parts for path, content in part.files.items()}
+    if len(files) < sum(len(part.files) for part in parts):
+        raise MisfitError("This format cannot hold a model of several policies.", "Choose gdscript or onnx.")
+    obsolete = [path for part in parts for path in part.obsolete]
+    return replace(parts[-1], files=files, obsolete=obsolete, unchecked=parts[0].unchecked)
 
 
 def _warn_of_conversions(job: ExportJob) -> None:

@@ -15,7 +15,11 @@ class Snapshot:
     """A frozen copy of the model. It holds only weights until its policy is first needed."""
 
     def __init__(
-        self, steps: int, weights: Mapping[str, Any], blank: Callable[[], Learner], rating: float | None = None
+        self,
+        steps: int,
+        weights: Mapping[str, Any],
+        blank: Callable[[], Learner],
+        rating: float | None = None,
     ) -> None:
         self.steps = steps
         self.rating = rating

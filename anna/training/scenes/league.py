@@ -38,12 +38,16 @@ class League:
         pool = self._pool
         if not pool.past or pool.steps - pool.past[-1].steps >= self._every:
             pool.remember(self._settings.snapshots)
-            self._past = {each.steps: self._past[each.steps] for each in pool.past if each.steps in self._past}
+            self._past = {
+                each.steps: self._past[each.steps] for each in pool.past if each.steps in self._past
+            }
         if rng.random() < self._settings.latest:
             return self._latest
         past = pool.past[rng.integers(len(pool.past))]
         if past.steps not in self._past:
-            self._past[past.steps] = Rival(past.policy(sample=True, seed=self._seed + past.steps), past.rating)
+            self._past[past.steps] = Rival(
+                past.policy(sample=True, seed=self._seed + past.steps), past.rating
+            )
         return self._past[past.steps]
 
     def note(self, rival: Rival, score: float) -> None:

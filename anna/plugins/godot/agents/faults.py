@@ -52,7 +52,9 @@ def check_finite(
 ) -> None:
     if not np.isfinite(vectors).all():
         row, column = np.argwhere(~np.isfinite(vectors))[0]
-        senses = (sense for sense in spec.interface.senses if sense.kind != "image")
+        senses = (
+            sense for sense in spec.interface_of(spec.agents[rows[row]]).senses if sense.kind != "image"
+        )
         name, index = [(sense.name, index) for sense in senses for index in range(sense.shape[0])][column]
         complaint = f"returned {_named(vectors[row, column])} for '{name}'[{index}]"
         raise _fault(spec.agents[rows[row]], "observe", f"{complaint}, where a finite number is expected")

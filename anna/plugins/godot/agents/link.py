@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
+import numpy as np
+
 from anna import InputError, RunError
 from anna.godot.bridge.connecting import connect
 from anna.godot.bridge.editor_handshake import editor_handshake
@@ -73,6 +75,7 @@ class Link(Peer[BaseLaunch]):
 
     def reset(self, seeds: Sequence[int]) -> None:
         self.is_busy = True
+        self.frames.roster.restart()
         self.send_message({"ask": "reset", "seeds": list(seeds)})
 
     def act(self, actions: Any) -> None:
@@ -90,6 +93,15 @@ class Link(Peer[BaseLaunch]):
                 raise ProtocolError("a message came where an outcome was due")
         self.parameters_read()  # waits for the game's output, which may hold the cause
         raise faults.refusal(self.launch.scene, frame, self.errors.first)
+
+    def suggestions(self, who: str, rows: np.ndarray) -> np.ndarray:
+        """Ask what a "person" or a "script" would do with the agents in the mask `rows`."""
+        self.send_message({"ask": "suggest", "who": who, "rows": np.flatnonzero(rows).tolist()})
+        if "fault" in (reply := self.receive_message()):
+            self.parameters_read()  # waits for the game's output, which may hold the cause
+            raise faults.refusal(self.launch.scene, reply, self.errors.first)
+        with self._talking():
+            return self.frames.suggested_actions(reply.get("decisions"), rows)
 
     def picture(self, most_width: int) -> Any:
         self.send_message({"ask": "picture", "width": most_width})

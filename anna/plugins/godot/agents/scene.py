@@ -5,11 +5,11 @@ import logging
 from collections.abc import Hashable
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from anna import FaultySceneError, Film, InputError, SceneContext, Step, join_steps
+from anna import FaultySceneError, Film, InputError, Player, SceneContext, Step, join_steps
 from anna.godot.bridge.launch import SCRIPTS, BaseLaunch
 from anna.godot.bridge.program import Display, game_command
 from anna.godot.projects.addon_files import has_autoload
@@ -18,6 +18,7 @@ from anna.plugins.godot import placement
 from anna.plugins.godot.agents import faults
 from anna.plugins.godot.agents.agent_spec import AgentSpec
 from anna.plugins.godot.agents.link import Link, open_links
+from anna.plugins.godot.agents.players import Suggested, match_of, obstacle_for, played_rows
 from anna.plugins.godot.names import BUNDLED
 from anna.plugins.godot.preflight import ProjectScene
 from anna.plugins.godot.settings import GodotSettings
@@ -36,7 +37,7 @@ _FILM_WIDTH = 640
 
 class AgentScene(ProjectScene):
     engine = "godot"
-    hosts_node_of = "agents"
+    hosts_node_of: str | None = "agents"
 
     def __init__(self, context: SceneContext) -> None:
         self.context = context
@@ -66,11 +67,15 @@ class AgentScene(ProjectScene):
         context = self.context
         key = [context.name, self._load_request(1, "none") | {"seed": 0}, context.run.environment]
         self._spec = context.keeper.keep(("agent spec", json.dumps(key)), self._read_spec)
-        interface = self._spec.interface
-        self.observation_space, self.action_space = interface.observation_space, interface.action_space
+        if self._settings.ranges and not self._spec.interfaces:
+            raise InputError(f"The addon of {self._title} is too old for [godot.ranges].", "Run `anna init`.")
+        self.about = {"task": "agent"}
+        self._spec.roster().describe(self)
+        self.match = match_of(self._spec, self._title)
+        if self.match:  # an exported brain would play the opponents too
+            self.hosts_node_of = None
         self.tick_rate = self._spec.tick_rate
         self.episode_limit = self._spec.episode_limit(context.run.action_repeat)
-        self.about = {"task": "agent", "interface": interface.model_dump(mode="json")}
 
     def start(self) -> None:
         context = self.context
@@ -83,7 +88,7 @@ class AgentScene(ProjectScene):
         self.knobs = {"num_envs": games, "godot.agents_per_game": agents}
         self._open(games, agents, display, self._spec.tick_rate)
         specs = [link.spec for link in self._links]
-        if any((len(c.agents), c.interface) != (len(specs[0].agents), self._spec.interface) for c in specs):
+        if not all(len(each.agents) == len(specs[0].agents) and each.repeats(self._spec) for each in specs):
             raise FaultySceneError(
                 f"{self._title} has other agents, senses or actions each time that it loads.",
                 "Make them depend on nothing but the scene and its parameters.",
@@ -105,6 +110,7 @@ class AgentScene(ProjectScene):
     def receive(self, group: int) -> Step:
         link = self._links[group]
         outcome = link.outcome()
+        link.frames.roster.note_returns(outcome.step)
         self._reports_success |= outcome.is_judged
         if not self._reports_success:
             outcome.step.success = None
@@ -114,6 +120,19 @@ class AgentScene(ProjectScene):
             if self._film and self._film.wants_more:
                 self._film.add(link.picture(_FILM_WIDTH))
         return outcome.step
+
+    def obstacle_for(self, who: Literal["person", "script"]) -> str:
+        if who == "person" and not placement.wants_window(self.context):
+            return "there is no display to open a window on"
+        return obstacle_for(who, self._spec, self._settings.keys)
+
+    def player(self, who: Literal["person", "script"]) -> Player:
+        rows = played_rows(who, self._links[0].spec, self._settings.keys)
+        return Player(Suggested(lambda: self._links, who, rows), np.tile(rows, len(self._links)))
+
+    @property
+    def has_opponent(self) -> bool:
+        return bool(self.match) or not hasattr(self, "_spec")  # a dry run starts no game, and cannot know
 
     def record(self) -> Film | None:
         """Film the first copy of the scene through the game's own camera."""
@@ -196,6 +215,8 @@ class AgentScene(ProjectScene):
             "agents": agents,
             "repeat": run.action_repeat,
             "parameters": self._settings.parameters,
+            "ranges": self._settings.ranges,
+            "keys": self._settings.keys if display == "window" else {},
             "ignore": run.ignore,
             "seed": context.seed % 2**31,
             "window": display == "window" or not run.launch,
@@ -219,9 +240,12 @@ class AgentScene(ProjectScene):
         read = set().union(*(link.parameters_read() for link in self._links))
         for link in self._links:
             self._check_scripts(link)
-        for name in sorted(self._settings.parameters.keys() - read):
-            hint = "If no script is meant to, take it out of [godot.parameters]."
-            log.warning("%s has not read the parameter '%s' so far. %s", self._title, name, hint, extra=ONCE)
+        for table in ("parameters", "ranges"):
+            for name in sorted(getattr(self._settings, table).keys() - read):
+                hint = f"If no script is meant to, take it out of [godot.{table}]."
+                log.warning(
+                    "%s has not read the parameter '%s' so far. %s", self._title, name, hint, extra=ONCE
+                )
 
     def _check_scripts(self, link: Link) -> None:
         if not (error := link.errors.first):

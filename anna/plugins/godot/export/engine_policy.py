@@ -16,6 +16,7 @@ from anna.godot.engines import Engine, NoEngineError, find_engine
 from anna.godot.project import Project
 from anna.plugins.godot.pilot.source import PROJECT_FILES
 from anna.toolkit import ScratchFolder, passing_log_dir
+from anna.toolkit.spaces import TRIAL_EPISODE
 
 _EMPTY_SCENE = '[gd_scene format=2]\n\n[node name="Empty" type="Node"]\n'
 _PATIENCE = 300  # seconds, since a large network is slow in a script
@@ -34,10 +35,15 @@ class EnginePolicy:
         self._actions = actions
 
     def act(self, obs: Observation, starts: np.ndarray) -> np.ndarray:
-        return self.ask(obs).actions
+        return self._ask(obs, np.arange(len(starts)), starts).actions
 
     def ask(self, obs: Observation) -> Answers:
-        parts = [obs[key] for key in sorted(obs)] if isinstance(obs, Mapping) else [obs]
+        """Answer the observations of an `ExportTrial`."""
+        order = np.arange(len(next(iter(obs.values())) if isinstance(obs, Mapping) else obs))
+        return self._ask(obs, np.zeros(len(order)), order % TRIAL_EPISODE == 0)
+
+    def _ask(self, obs: Observation, agents: np.ndarray, starts: np.ndarray) -> Answers:
+        parts = [agents, starts, *([obs[key] for key in sorted(obs)] if isinstance(obs, Mapping) else [obs])]
         rows = np.hstack([np.reshape(part, (len(part), -1)) for part in parts], dtype=np.float32)
         self._game.send_numbers(Kind.NUMBERS, rows)
         count = self._game.receive_message()["count"]

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,8 +17,10 @@ from anna.plugins.godot.export.engine_policy import engine_of, engine_policy
 from anna.plugins.godot.export.folder import LAYOUTS, RECORD, folder_of, is_marked, marked, record
 from anna.plugins.godot.export.model_script import PackedModel
 from anna.plugins.godot.export.nodes import GUESSED_ADAPTER, MAP, POLICY_ALONE, POLICY_SCRIPTS, ROUTE_SCRIPTS
+from anna.plugins.godot.export.whole import whole_script
 from anna.plugins.godot.kinds import KINDS, kind_of_model
 from anna.toolkit import ScratchFolder
+from anna.toolkit.spaces import file_name_of
 
 log = logging.getLogger(__name__)
 
@@ -27,22 +30,10 @@ _FRAME_SECONDS = 1 / 60
 
 
 def export(job: ExportJob) -> Exported:
-    kind, folder = kind_of_model(job.manifest, job.extensions), folder_of(job.out)
-    node = kind.node if kind and kind.node else POLICY_ALONE
-    if node.in_2d and layout_of(job.manifest["about"]) == ROUTE_2D:
-        node = node.in_2d
-    project = find_project(folder)
+    node, project = _node_of(job), find_project(folder_of(job.out))
     model_script = _model_script(job, node)
     majors = _generations(job, project)
     scripts = {major: _scripts(job, node, model_script, major, project) for major in majors}
-    places = {major: folder / LAYOUTS[major] if len(majors) > 1 else folder for major in majors}
-
-    files = {places[major] / name: text for major in majors for name, text in scripts[major].items()}
-    files |= {place / RECORD: record(job.manifest, major) for major, place in places.items()}
-    entry = places[majors[-1]] / node.entry
-    if job.out != folder:
-        inner, entry = entry.relative_to(folder.parent).as_posix(), job.out
-        files[entry] = marked(f"extends {json.dumps(inner, ensure_ascii=False)}\n", majors[-1], project)
 
     engines, missing = {}, []
     for major in majors:
@@ -50,6 +41,45 @@ def export(job: ExportJob) -> Exported:
             engines[major] = engine_of(major, job.run.godot_bin)
         except NoEngineError:
             missing.append(major)
+    return replace(
+        _placed(job, node, scripts, project),
+        try_out=partial(_try_out, job, node, {engine: scripts[major] for major, engine in engines.items()})
+        if engines
+        else None,
+        unchecked=f"No Godot {' or '.join(map(str, missing))} was found. Name it with --godot-bin."
+        if missing
+        else "",
+    )
+
+
+def export_whole(job: ExportJob) -> Exported:
+    """For a model of several policies, each of which has its own folder: the one node that plays them all."""
+    node, project = _node_of(job), find_project(folder_of(job.out))
+    source = whole_script(node, list(job.manifest["policies"]))
+    majors = _generations(job, project)
+    scripts = {major: {node.entry: marked(source, major, project)} for major in majors}
+    return _placed(job, node, scripts, project)
+
+
+def _node_of(job: ExportJob) -> ExportNode:
+    kind = kind_of_model(job.manifest, job.extensions)
+    node = kind.node if kind and kind.node else POLICY_ALONE
+    return node.in_2d if node.in_2d and layout_of(job.manifest["about"]) == ROUTE_2D else node
+
+
+def _placed(
+    job: ExportJob, node: ExportNode, scripts: Mapping[int, Mapping[str, bytes]], project: Project | None
+) -> Exported:
+    """Give the scripts of each Godot generation their paths, and say how to use them."""
+    folder, own, newest = folder_of(job.out), file_name_of(job.policy) if job.policy else "", max(scripts)
+    places = {major: (folder / LAYOUTS[major] if len(scripts) > 1 else folder) / own for major in scripts}
+    files = {places[major] / name: text for major in scripts for name, text in scripts[major].items()}
+    files |= {place / RECORD: record(job.manifest, major) for major, place in places.items()}
+    entry = places[newest] / node.entry
+    if job.out != folder and not job.policy:
+        inner, entry = entry.relative_to(folder.parent).as_posix(), job.out
+        files[entry] = marked(f"extends {json.dumps(inner, ensure_ascii=False)}\n", newest, project)
+
     names = {"model.gd", GUESSED_ADAPTER, MAP, RECORD, *POLICY_SCRIPTS, *node.scripts}
     names |= {script.name for script in ROUTE_SCRIPTS.glob("*.gd")}
     nodes = [either for each in KINDS if each.node for either in (each.node, each.node.in_2d) if either]
@@ -58,13 +88,7 @@ def export(job: ExportJob) -> Exported:
     return Exported(
         files=files,
         is_earlier=is_marked,
-        obsolete=[folder / inner / name for inner in ("", *LAYOUTS.values()) for name in sorted(names)],
-        try_out=partial(_try_out, job, node, {engine: scripts[major] for major, engine in engines.items()})
-        if engines
-        else None,
-        unchecked=f"No Godot {' or '.join(map(str, missing))} was found. Name it with --godot-bin."
-        if missing
-        else "",
+        obsolete=[folder / inner / own / name for inner in ("", *LAYOUTS.values()) for name in sorted(names)],
         usage=usage if project else f"copy {' or '.join(map(str, places.values()))} into the game, {usage}",
     )
 
@@ -81,7 +105,7 @@ def _generations(job: ExportJob, project: Project | None) -> list[int]:
 
 
 def _model_script(job: ExportJob, node: ExportNode) -> str:
-    packed = PackedModel(job.feed_forward(), job.observation_space, job.action_space)
+    packed = PackedModel(job.feed_forward(with_memory=True), job.observation_space, job.action_space)
     if packed.numbers > _MOST_NUMBERS or packed.products > _MOST_PRODUCTS:
         raise MisfitError(
             f"The {job.manifest['algo']} policy in {job.model} is too large for a script: it holds "

@@ -40,6 +40,8 @@ class PackedModel:
         looped = () if self._unrolled else network.trunk
         self.constants = {
             "PARTS": [self._part(part, space_of(part, observations)) for part in network.parts],
+            "MEMORY": self._layers([memory.sensing, memory.recalling] if (memory := network.memory) else []),
+            "MASKED": network.masked,
             "HIDDEN": self._layers(looped[:-1]),
             "LAST": self._layers(looped[-1:]),
             "HEAD": self._head(network.head, actions),

@@ -53,8 +53,12 @@ def _course_and_adapter(job: ExportJob, major: int) -> dict[str, str]:
 
 
 def _agent_constants(job: ExportJob) -> dict[str, Any]:
+    from anna.godot.bridge.interface import Interface
+
     interface = job.manifest["about"]["interface"]
-    return {"SENSES": interface["senses"], "ACTIONS": interface["actions"]}
+    own = Interface.model_validate(interface)
+    widths = {"VECTOR_WIDTH": own.vector_width, "MASK_WIDTH": own.options * own.masked}
+    return {"SENSES": interface["senses"], "ACTIONS": interface["actions"], **widths}
 
 
 def _sync_constants(job: ExportJob) -> dict[str, Any]:

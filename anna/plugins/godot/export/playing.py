@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,8 @@ from anna.plugins.godot.export.folder import read_records
 from anna.plugins.godot.export.nodes import POLICY_ALONE
 from anna.plugins.godot.kinds import PILOT, kind_of_model
 from anna.plugins.godot.pilot.geometry import memorises_its_level
-from anna.toolkit.playing import ConstantPolicy
+from anna.toolkit.playing import ConstantPolicy, RoutedPolicy
+from anna.toolkit.spaces import file_name_of
 
 log = logging.getLogger(__name__)
 
@@ -62,19 +63,23 @@ class ShippedScripts(Shipped):
             return
         either = run.godot_bin or len(self._folders) > 1
         engine = find_engine(None, run.godot_bin) if either else engine_of(max(self._folders), None)
-        script = self._script(engine.major, POLICY_ALONE.entry)
-        spaces = scene.observation_space, scene.action_space
-        with engine_policy(engine, script, *spaces, sample=run.sample_actions, seed=seed) as policy:
+        own = scene.policies.own if scene.policies else {"": (scene.observation_space, scene.action_space)}
+        with ExitStack() as stack:
+            policies: dict[str, Policy] = {}
+            for name, spaces in own.items():
+                script = self._script(engine.major, Path(name and file_name_of(name), POLICY_ALONE.entry))
+                running = engine_policy(engine, script, *spaces, sample=run.sample_actions, seed=seed)
+                policies[name] = stack.enter_context(running)
             scene.start()
             log.info("The exported policy decides in Godot %s.", engine.version)
-            yield policy
+            yield RoutedPolicy(scene.policies, policies) if scene.policies else policies[""]
 
     def _warn_of_another_map(self, about: Mapping[str, Any]) -> None:
         mapped, played = (each.get("geometry", {}).get("level") for each in (self.manifest["about"], about))
         if mapped and mapped != played and not memorises_its_level(about):
             log.warning("The export has the map of %s. Export it again with --scene for this level.", mapped)
 
-    def _script(self, major: int, name: str) -> Path:
+    def _script(self, major: int, name: str | Path) -> Path:
         if major not in self._folders:
             raise InputError(
                 f"{self._path} is for Godot {max(self._folders)}, and would play in Godot {major}.",

@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field, PositiveInt, ValidationE
 
 from anna import FaultySceneError, InputError
 from anna.godot.bridge.interface import Action, Interface, Sense
+from anna.godot.bridge.roster import Roster
 from anna.godot.bridge.wire import MAX_FRAME_BYTES
 from anna.toolkit import unknown_name
 
@@ -41,7 +42,8 @@ class _EnvInfo(BaseModel):
 class AgentSpec:
     interfaces: tuple[Interface, ...]  # of each of the game's agents
     policies: tuple[str, ...]
-    learners: tuple[int, ...]  # indices of the agents that train; they share the same spaces
+    learners: tuple[int, ...]  # indices of the agents that train
+    shares: bool = False  # one policy plays them all, whatever their policy names
 
     @classmethod
     def of(cls, message: dict[str, Any], policy: str | None, title: str) -> Self:
@@ -70,7 +72,7 @@ class AgentSpec:
                 f"The agents of {title} observe {values:,} values, which no frame holds.", _HINT
             )
         policies = tuple(by_agent(info.agent_policy_names or [_USUAL_POLICY]))
-        spec = cls(interfaces, policies, _learners(policies, policy, title))
+        spec = cls(interfaces, policies, _learners(policies, policy), shares=policy == EVERY_POLICY)
         spec._check_alike(title)
         return spec
 
@@ -82,15 +84,29 @@ class AgentSpec:
     def has_cameras(self) -> bool:
         return any(sense.kind == "image" for each in self.interfaces for sense in each.senses)
 
+    @property
+    def trained_policies(self) -> list[str]:
+        """The policy that plays each learner."""
+        return [_USUAL_POLICY if self.shares else self.policies[agent] for agent in self.learners]
+
+    def roster(self) -> Roster:
+        return Roster(
+            {name: self.interfaces[agent] for name, agent in self._firsts.items()}, self.trained_policies
+        )
+
+    @property
+    def _firsts(self) -> dict[str, int]:
+        return dict(reversed([*zip(self.trained_policies, self.learners, strict=True)]))
+
     def _check_alike(self, title: str) -> None:
-        wanted = _declared(self.interface)
-        for agent in self.learners:
-            if odd := wanted ^ _declared(self.interfaces[agent]):
+        firsts = self._firsts
+        for name, agent in zip(self.trained_policies, self.learners, strict=True):
+            if odd := _declared(self.interfaces[firsts[name]]) ^ _declared(self.interfaces[agent]):
                 names = ", ".join(sorted({f"'{each.name}'" for each in odd}))
                 raise InputError(
-                    f"Agents {self.learners[0]} and {agent} of {title} differ in {names}, "
+                    f"Agents {firsts[name]} and {agent} of {title} differ in {names}, "
                     "so they cannot share a policy.",
-                    "Give each kind a policy_name of its own, and choose one with godot.godot_rl.policy.",
+                    "Give each kind a policy_name of its own, and leave godot.godot_rl.policy unset.",
                 )
 
 
@@ -98,13 +114,8 @@ def _declared(interface: Interface) -> set[Sense | Action]:
     return {*interface.senses, *interface.actions}
 
 
-def _learners(policies: tuple[str, ...], policy: str | None, title: str) -> tuple[int, ...]:
+def _learners(policies: tuple[str, ...], policy: str | None) -> tuple[int, ...]:
     names = list(dict.fromkeys(policies))
-    if policy is None and len(names) > 1:
-        raise InputError(
-            f"{title} has agents for several policies: {', '.join(names)}.",
-            f"Train one with --set godot.godot_rl.policy={names[0]}, or give '{EVERY_POLICY}' to share one.",
-        )
     if policy not in (None, EVERY_POLICY, *names):
         raise unknown_name("policy", str(policy), names)
     return tuple(agent for agent, name in enumerate(policies) if policy in (None, EVERY_POLICY, name))

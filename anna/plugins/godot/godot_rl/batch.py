@@ -22,7 +22,6 @@ class Batch:
         self, game: Game, spec: AgentSpec, frames: Frames, *, repeat: int, episode_ticks: int
     ) -> None:
         self.game = game
-        self._spec = spec
         self._frames = frames
         self._repeat = repeat
         self._episode_ticks = episode_ticks
@@ -39,11 +38,12 @@ class Batch:
     def settle(self) -> None:
         """Send one all-zero action after a reset, since that step still has stale rewards and `done`s."""
         self.game.reply()
-        space = self._spec.interface.action_space
+        space = self._frames.roster.action_space
         self.send(np.zeros((self._rows, *(space.shape or ())), space.dtype))
 
     def first_step(self) -> Step:
         self._obs = self._outcome().obs
+        self._frames.roster.restart()
         self._ages[:] = 2 * self._repeat  # a lower bound: the reset and the idle step
         return Step.first(self._obs, self._rows)
 
@@ -65,6 +65,7 @@ class Batch:
             for row, info in outcome.endings.items():
                 self._note_ending(step, row, info)
         self._obs = outcome.obs
+        self._frames.roster.note_returns(step)
         return step
 
     def _outcome(self) -> Outcome:
@@ -79,7 +80,7 @@ class Batch:
         last, index = self._obs, row
         if info.get(_LAST_OBSERVATION):
             with self.game.reading():
-                last = self._frames.observation([info[_LAST_OBSERVATION]], [self._spec.learners[row]])
+                last = self._frames.observation([info[_LAST_OBSERVATION]], [row])
             index = 0
         map_arrays(lambda final, own: final.__setitem__(row, own[index]), step.final_obs, last)
 

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from anna import FaultySceneError, Observation
-from anna.godot.bridge.interface import Action, Sense
+from anna.godot.bridge.interface import Action, Interface, Sense
 from anna.godot.bridge.wire import ProtocolError
 from anna.plugins.godot.godot_rl.agent_spec import AgentSpec
 
@@ -30,7 +30,7 @@ class Frames:
 
     def __init__(self, spec: AgentSpec, seed: int, *, as_reference: bool = False) -> None:
         self._spec = spec
-        self._interface = spec.interface
+        self.roster = spec.roster()
         self._as_reference = as_reference
         self._others = sorted({*range(len(spec.interfaces))} - {*spec.learners})
         self._random = np.random.default_rng(seed)
@@ -38,17 +38,19 @@ class Frames:
     @property
     def observation_space(self) -> Space:
         if not self._as_reference:
-            return self._interface.observation_space
-        return spaces.Dict({sense.name: _reference_space(sense) for sense in self._interface.senses})
+            return self.roster.observation_space
+        return spaces.Dict({sense.name: _reference_space(sense) for sense in self._spec.interface.senses})
 
     def decisions(self, actions: np.ndarray) -> list[dict[str, Any]]:
         """Build the action list for all of the game's agents. Agents that do not train act at random."""
-        named = self._interface.named_actions(actions)
-        columns = [
-            (each.astype(float).round(_DECIMALS) if each.dtype.kind == "f" else each).tolist()
-            for each in named.values()
-        ]
-        decisions = [dict(zip(named, row, strict=True)) for row in zip(*columns, strict=True)]
+        decisions: list[dict[str, Any]] = [{}] * len(actions)
+        for rows, named in self.roster.named_actions(actions):
+            columns = [
+                (each.astype(float).round(_DECIMALS) if each.dtype.kind == "f" else each).tolist()
+                for each in named.values()
+            ]
+            for row, *values in zip(rows.tolist(), *columns, strict=True):
+                decisions[row] = dict(zip(named, values, strict=True))
         for agent in self._others:
             own = self._spec.interfaces[agent].actions
             decisions.insert(agent, {action.name: self._at_random(action) for action in own})
@@ -56,7 +58,7 @@ class Frames:
 
     def outcome(self, reply: Mapping[str, Any]) -> Outcome:
         agents = self._spec.learners
-        obs = self.observation(self._of_learners(reply, "obs"), agents)
+        obs = self.observation(self._of_learners(reply, "obs"))
         reward = _numbers(self._of_learners(reply, "reward"), 1, agents, "get_reward() returned {}")
         done = _numbers(self._of_learners(reply, "done"), 1, agents, "get_done() returned {}")[:, 0] != 0
         endings: dict[int, dict[str, Any]] = {}
@@ -66,9 +68,17 @@ class Frames:
             endings = {row: infos[row] if isinstance(infos[row], dict) else {} for row in rows}
         return Outcome(obs, reward[:, 0], done, endings)
 
-    def observation(self, entries: Sequence[Any], agents: Sequence[int]) -> Observation:
-        values = {sense.name: self._sensed(sense, entries, agents) for sense in self._interface.senses}
-        return values if self._as_reference else self._interface.observation(values)
+    def observation(self, entries: Sequence[Any], rows: Sequence[int] | None = None) -> Observation:
+        """Convert what the learners at `rows` of the batch observed, or what all did."""
+        learners = self._spec.learners
+        agents = learners if rows is None else [learners[row] for row in rows]
+
+        def sense(interface: Interface, places: np.ndarray) -> Observation:
+            own = [[each[place] for place in places.tolist()] for each in (entries, agents)]
+            values = {sense.name: self._sensed(sense, *own) for sense in interface.senses}
+            return values if self._as_reference else interface.observation(values)
+
+        return self.roster.observation(sense, None if rows is None else np.array(rows))
 
     def _of_learners(self, reply: Mapping[str, Any], key: str) -> list[Any]:
         values, count = reply.get(key), len(self._spec.interfaces)

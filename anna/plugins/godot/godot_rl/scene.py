@@ -5,17 +5,29 @@ import logging
 import math
 from collections.abc import Hashable
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from gymnasium import spaces
 
-from anna import Episodes, FaultySceneError, Policy, Recording, SceneContext, Step, join_steps
+from anna import (
+    Demonstrations,
+    Episodes,
+    FaultySceneError,
+    InputError,
+    Policy,
+    Recording,
+    SceneContext,
+    Step,
+    join_steps,
+)
 from anna.godot.bridge.program import Display
 from anna.godot.bridge.screen import Screen
 from anna.godot.project import Project
 from anna.plugins.godot.godot_rl import BRIDGE
 from anna.plugins.godot.godot_rl.agent_spec import AgentSpec
 from anna.plugins.godot.godot_rl.batch import Batch
+from anna.plugins.godot.godot_rl.demos import read_demos
 from anna.plugins.godot.godot_rl.frames import Frames
 from anna.plugins.godot.godot_rl.game import USUAL_PORT, Game, SyncLaunch, open_games
 from anna.plugins.godot.godot_rl.program import SYNC_TICK_RATE, Program
@@ -65,15 +77,18 @@ class GodotRLScene(ProjectScene):
         self._program.give_notices()
         key = [context.name, settings.packed_scene, settings.godot_rl.policy, context.run.environment]
         self._spec = context.keeper.keep(("sync", json.dumps(key)), self._read_spec)
-        frames, interface = self._frames(0), self._spec.interface
-        self.observation_space, self.action_space = frames.observation_space, interface.action_space
+        spec, frames = self._spec, self._frames(0)
         if not self._as_reference:
-            policies = sorted({self._spec.policies[agent] for agent in self._spec.learners})
-            self.about = {
-                "task": BRIDGE,
-                "interface": interface.model_dump(mode="json"),
-                "policies": policies,
-            }
+            self.about = {"task": BRIDGE}
+            played = sorted({spec.policies[agent] for agent in spec.learners})
+            frames.roster.describe(self, lambda name: {"policies": played if spec.shares else [name]})
+        elif len(names := list(frames.roster.interfaces)) > 1:
+            raise InputError(
+                f"{self._program.title} has agents for several policies: {', '.join(names)}.",
+                f"Name the model's own, as in --set godot.godot_rl.policy={names[0]}.",
+            )
+        else:
+            self.observation_space, self.action_space = frames.observation_space, frames.roster.action_space
 
     def start(self) -> None:
         count, spec = self._process_count(), self._spec
@@ -112,6 +127,17 @@ class GodotRLScene(ProjectScene):
         if self._reports_success and step.success is None:
             step.success = np.zeros(len(step.reward), bool)
         return step
+
+    def read_demonstrations(self, path: Path) -> Demonstrations | None:
+        if self.policies:
+            hint = "Name that policy with --set godot.godot_rl.policy=NAME."
+            raise InputError(
+                f"{path} is not anna's own recording, so it can hold only one policy's play.", hint
+            )
+        return read_demos(path, self._spec.interface, as_reference=self._as_reference)
+
+    def obstacle_for(self, who: Literal["person", "script"]) -> str:
+        return "a game made for Godot RL Agents has its own recorder, whose files --demos reads"
 
     def record(self) -> Recording | None:
         rate = (self.tick_rate or SYNC_TICK_RATE) / self.context.run.action_repeat

@@ -7,7 +7,7 @@ from anna import Settings
 
 class GodotRLSettings(Settings):
     policy: str | None = Field(
-        None, description="Train the agents with this policy name, or with * all. The others act at random."
+        None, description="Train only this policy, while others act at random. With *, all share one."
     )
     episode_ticks: int | None = Field(
         None, ge=1, description="Ticks after which an episode is cut. Unset: the controllers' reset_after."

@@ -12,7 +12,10 @@ const ADDON = "res://addons/anna/"
 const SETTLING_TICKS = 4  # as in training: for deferred calls, CSG and agents that the scene spawns
 
 var policy = Policy.new()
+var policies: Dictionary = {}  # in place of that, by name, if the model has several
 
+var _interfaces: Dictionary = {}  # likewise
+var _memories: Dictionary = {}  # by role
 var _driver = null
 var _ticks = 0
 var _owes_reset = false
@@ -46,7 +49,9 @@ func make_driver(caller, tick_rate):
 
 func enrol(driver, agent, tick_rate):
 	driver.add_agent(agent, tick_rate)
-	var misfit = Interface.misfit(agent._anna.interface())
+	var misfit = _interface_of(agent._anna).misfit(agent._anna.interface())
+	if policies and not policies.has(_policy_name(agent._anna)):
+		misfit = "names the policy '%s', which the export lacks" % _policy_name(agent._anna)
 	if misfit:
 		agent._anna.complain("declare", "%s: train the agent and export it again" % misfit)
 
@@ -55,17 +60,29 @@ func enrol(driver, agent, tick_rate):
 func play_step(driver):
 	var sensed = {"numbers": [], "images": []}
 	driver.sense(driver.roles, sensed.numbers, sensed.images)
-	if driver.roles and driver.roles[0].cameras and not sensed.images:
-		driver.roles[0].complain("declare", "has a camera, which needs an engine that draws, and not a headless one")
+	for role in driver.roles if not sensed.images else []:
+		if role.cameras:
+			role.complain("declare", "has a camera, which needs an engine that draws, and not a headless one")
 	if driver.faulty != null:
 		return sensed
 	var decisions = []
+	var images: int = 0
+	var memories: Dictionary = _memories
+	_memories = {}
+	for ending in driver.endings:
+		memories.erase(ending.role)
 	for row in driver.roles.size():
-		var observation = Interface.observation(sensed, row, driver.roles.size())
+		var role = driver.roles[row]
+		var interface = _interface_of(role)
+		var observation = interface.observation(sensed, row, driver.roles.size(), images)
 		if observation == null:
-			driver.roles[row].complain("observe", "returned NaN or infinity, where finite numbers are expected")
+			role.complain("observe", "returned NaN or infinity, where finite numbers are expected")
 			return sensed
-		decisions += Interface.decision(policy.act(observation))
+		images += role.cameras.size()
+		var own = policies[_policy_name(role)] if policies else policy
+		own.memory = memories.get(role, []) if role.ticks > 0 else []
+		decisions += interface.decision(own.act(observation))
+		_memories[role] = own.memory
 	driver.take_decisions(decisions)
 	return sensed
 
@@ -78,6 +95,14 @@ func _notification(what):
 		_keep_watch()
 	elif what == NOTIFICATION_EXIT_TREE:
 		_let_go()
+
+
+func _policy_name(role: Object) -> String:
+	return role.get("policy") if role.get("policy") else "default"
+
+
+func _interface_of(role: Object):
+	return _interfaces.get(_policy_name(role), Interface)
 
 
 func _keep_watch():

@@ -10,28 +10,32 @@ static func misfit(declared) -> String:
 		var trained = _in_words(side[1])
 		if found != trained:
 			return "has the %s %s, where the exported policy has %s" % [side[0], found, trained]
+	if declared.get("masked", false) != (Model.MASK_WIDTH > 0):
+		return "has %s allowed_actions(), unlike in training" % ("no" if Model.MASK_WIDTH else "an")
 	return ""
 
 
 # That of one of `rows` agents that were sensed together, or null if a number is not finite.
-static func observation(sensed, row: int, rows: int):
-	var width: int = sensed.numbers.size() / rows
+static func observation(sensed, row: int, rows: int, first_image: int = -1):
+	var start: int = row * sensed.numbers.size() / rows
 	var vector = []
 	var sum = 0.0
-	for at in range(row * width, (row + 1) * width):
+	for at in range(start, start + Model.VECTOR_WIDTH):
 		vector.append(sensed.numbers[at])
 		sum += sensed.numbers[at]
 	if is_nan(sum) or is_inf(sum):
 		return null
-	if not sensed.images:
-		return vector
 	var parts = {"vector": vector}
-	var next: int = row * sensed.images.size() / rows
+	if Model.MASK_WIDTH:
+		parts["action_mask"] = []
+		for at in Model.MASK_WIDTH:
+			parts.action_mask.append(sensed.numbers[start + Model.VECTOR_WIDTH + at])
+	var next: int = row * sensed.images.size() / rows if first_image < 0 else first_image
 	for sense in Model.SENSES:
 		if sense.kind == "image":
 			parts[sense.name] = _channels_first(sensed.images[next], sense.shape[0])
 			next += 1
-	return parts
+	return parts if parts.size() > 1 else vector
 
 
 # The option of each discrete action, and the values of each continuous one, which the policy has clipped.

@@ -8,8 +8,10 @@ const Layer = preload("layer.gd")
 
 const LEAST_LOG_STD = -20.0
 const MOST_LOG_STD = 2.0
+const FORBIDDEN = -1e9
 
 var sample: bool = Model.SAMPLE  # false takes the best action every time
+var memory: Array = []  # of a policy that has one: what it has kept of this episode
 
 var _random = RandomNumberGenerator.new()
 var _head = Model.HEAD
@@ -31,22 +33,30 @@ func set_seed(value: int):
 	_random.seed = hash(value)
 
 
+# Call this when an episode begins, if the policy has memory.
+func forget() -> void:
+	memory = []
+
+
 # Takes a flat array of numbers, one number, or a dictionary of those.
 # Returns an integer for one choice and otherwise an array, or null if the observation does not fit.
 func act(observation):
 	var features = _features(observation)
 	if features == null:
 		return null
+	if Model.MEMORY:
+		memory = _remembered(features)
+		features += memory
 	var hidden = _run(Model.HIDDEN, features)
 	var scores = Model.unrolled(_run(Model.LAST, hidden))
 	var action
 	match _head.kind:
 		"choices":
-			action = _choices(scores)
+			action = _choices(_masked(scores, observation))
 		"switches":
 			action = _switches(scores)
 		"values":
-			action = _values(scores, hidden)
+			action = _masked(_values(scores, hidden), observation)
 		"nearest":
 			action = _nearest(_values(scores, hidden), features)
 	return action[0] if Model.SINGLE_CHOICE else action
@@ -55,7 +65,34 @@ func act(observation):
 # The network's own outputs, such as the logits of the choices.
 func outputs(observation):
 	var features = _features(observation)
+	if features != null and Model.MEMORY:
+		features += _remembered(features)
 	return null if features == null else Model.unrolled(_run(Model.LAST, _run(Model.HIDDEN, features)))
+
+
+# One step of a gated recurrent unit.
+func _remembered(features: Array) -> Array:
+	var layers: Array = Model.MEMORY
+	var given: Array = _layers[layers[0]].run(features)
+	var size: int = int(given.size() / 3.0)
+	var state: Array = memory.duplicate()
+	while state.size() < size:
+		state.append(0.0)
+	var recalled: Array = _layers[layers[1]].run(state)
+	for at in size:
+		var reset: float = (1.0 + tanh((given[at] + recalled[at]) / 2.0)) / 2.0
+		var update: float = (1.0 + tanh((given[size + at] + recalled[size + at]) / 2.0)) / 2.0
+		state[at] = lerp(tanh(given[2 * size + at] + reset * recalled[2 * size + at]), state[at], update)
+	return state
+
+
+# An option that the observation forbids gets a score with which it is never chosen.
+func _masked(scores: Array, observation) -> Array:
+	if Model.MASKED:
+		for at in scores.size():
+			if not observation.action_mask[at]:
+				scores[at] = _head.low[at] - 1.0 if _head.has("low") else FORBIDDEN
+	return scores
 
 
 func _features(observation):

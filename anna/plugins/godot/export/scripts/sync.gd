@@ -12,6 +12,7 @@ var ticks_per_decision: int = Model.ACTION_REPEAT
 
 var _ticks = 0
 var _plays = {}  # by instance id, for each controller that has been looked at
+var _memories: Dictionary = {}  # likewise
 
 
 func _ready():
@@ -55,7 +56,10 @@ func _play(agent):
 	if observation == null:
 		_give_up(agent, "observes NaN or infinity")
 		return
+	var is_new: bool = Model.MEMORY.size() > 0 and agent.get_done()
+	policy.memory = [] if is_new else _memories.get(agent.get_instance_id(), [])
 	agent.set_action(_by_name(Interface.decision(policy.act(observation))))
+	_memories[agent.get_instance_id()] = policy.memory
 	if agent.has_method("set_done_false"):
 		agent.set_done_false()
 

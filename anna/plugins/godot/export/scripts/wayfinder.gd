@@ -209,6 +209,7 @@ func _next_turn() -> int:
 
 
 func _start_afresh():
+	policy.forget()
 	_controls = STANDING
 	_ticks_left = 0
 	_decided_at = null
