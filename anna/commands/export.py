@@ -56,7 +56,8 @@ def export(
         ties = f" ({check.ties:,} ties aside)" if check.ties else ""
         cost = f", at {check.seconds_per_decision * 1000:.2g} ms each" if check.seconds_per_decision else ""
         terminal.say(
-            f"In {check.target} {check.policy or 'it'} takes Python's action on {check.same:,} of {check.observations:,} "
+            f"In {check.target} {check.policy or 'it'} takes Python's action "
+            f"on {check.same:,} of {check.observations:,} "
             f"{'recorded' if result.recorded_on else 'random'} observations{ties}{cost}."
         )
     if result.unchecked:

@@ -2,7 +2,7 @@
 
 const METHODS = {"person": "human_action", "script": "scripted_action"}
 
-var _keys: Dictionary  # [godot.keys]: by action, the input action or the key for each option or direction
+var _keys: Dictionary  # [godot.controls]: by action, the input action or the key for each option or direction
 var _held: Dictionary = {}  # since the last decision, so that a tap between two is not lost
 
 

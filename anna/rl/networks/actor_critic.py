@@ -61,7 +61,7 @@ class ActorCritic:
         return self.masked(self._run(self.actor, obs), obs)
 
     def masked(self, outputs: np.ndarray, obs: Any) -> np.ndarray:
-        """The actor's `outputs`, in which the choices that `obs` (arrays or tensors) forbids have no chance."""
+        """The actor's `outputs`, with no chance for the choices that `obs` (arrays or tensors) forbids."""
         if not self._masks_scores:
             return outputs
         mask = obs[MASK]

@@ -52,7 +52,7 @@ class _NeedsPickleError(Exception):
 
 
 def read_foreign(path: Path) -> ForeignModel:
-    """Read a PPO or A2C model that has SB3's default policy for a vector or a dict, without unpickling anything."""
+    """Read a PPO or A2C model that has SB3's default policy, without unpickling anything."""
     try:
         with zipfile.ZipFile(path) as archive:
             data = json.loads(read_member(archive, "data"))

@@ -25,7 +25,7 @@ class FixedRivals:
 
 
 class League:
-    """Training's opponents. A snapshot keeps the rating that the model had, and the model's moves against it."""
+    """Training's opponents. A snapshot keeps the rating that the model had, so only the model's moves."""
 
     def __init__(self, context: SceneContext, pool: SelfPlayPool) -> None:
         self._settings, self._pool, self._seed = context.run.self_play, pool, context.seed

@@ -51,7 +51,7 @@ class AgentSpec(BaseModel):
         return self.interfaces.get(agent.policy, self.interface)
 
     def repeats(self, copy: Self) -> bool:
-        """Whether these agents are those of one `copy` of the scene, as far as training can tell, over again."""
+        """Whether these agents are of the same kinds as in one `copy` of the scene."""
 
         def kinds(spec: Self) -> list[Any]:
             return [(agent.policy, agent.team, spec.interface_of(agent)) for agent in spec.agents]

@@ -124,10 +124,10 @@ class AgentScene(ProjectScene):
     def obstacle_for(self, who: Literal["person", "script"]) -> str:
         if who == "person" and not placement.wants_window(self.context):
             return "there is no display to open a window on"
-        return obstacle_for(who, self._spec, self._settings.keys)
+        return obstacle_for(who, self._spec, self._settings.controls)
 
     def player(self, who: Literal["person", "script"]) -> Player:
-        rows = played_rows(who, self._links[0].spec, self._settings.keys)
+        rows = played_rows(who, self._links[0].spec, self._settings.controls)
         return Player(Suggested(lambda: self._links, who, rows), np.tile(rows, len(self._links)))
 
     @property
@@ -216,7 +216,7 @@ class AgentScene(ProjectScene):
             "repeat": run.action_repeat,
             "parameters": self._settings.parameters,
             "ranges": self._settings.ranges,
-            "keys": self._settings.keys if display == "window" else {},
+            "keys": self._settings.controls if display == "window" else {},
             "ignore": run.ignore,
             "seed": context.seed % 2**31,
             "window": display == "window" or not run.launch,
