@@ -17,4 +17,5 @@ class Demonstrations:
 
     obs: Observation
     actions: np.ndarray
+    following: Observation  # what each action led to, within its episode
     starts: np.ndarray  # true at the first decision of each episode

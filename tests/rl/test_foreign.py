@@ -56,6 +56,8 @@ def assert_acts_the_same(foreign, model):
         (spaces.Box(-1, 1, (40, 30)), "continuous", {"net_arch": [8], "activation_fn": nn.ReLU}),
         (spaces.Discrete(5), "multi-discrete", {"net_arch": {"pi": [8, 4, 6], "vf": []}}),
         (spaces.MultiBinary(3), "multi-binary", {"activation_fn": nn.ELU}),
+        (VIEWS["dict"][0], "continuous", {}),
+        (spaces.Dict(obs=UNEVEN, eye_2d=spaces.Box(0, 255, (1, 36, 36), np.uint8)), "discrete", {}),
     ],
 )
 def test_a_stock_actor_critic_is_rebuilt_from_text(algorithm, observations, control, policy):
@@ -73,7 +75,7 @@ def test_a_stock_actor_critic_is_rebuilt_from_text(algorithm, observations, cont
         (RecurrentPPO, "recurrent-ppo", {}),
         (PPO, "sb3-ppo", {"use_sde": True}),
         (PPO, "sb3-ppo", {"policy_kwargs": {"activation_fn": nn.Softsign}}),
-        (PPO, "ppo", {"observations": VIEWS["dict"][0]}),
+        (PPO, "ppo", {"observations": spaces.Dict(bits=spaces.MultiBinary(2))}),
     ],
 )
 def test_any_other_needs_trust(algorithm, algo, arguments):

@@ -99,10 +99,10 @@ class Likeness(Signal):
         super().__init__(observations, gamma, self._discriminator, self._discriminator)
 
     def take(self, demonstrations: Demonstrations) -> None:
-        seen, follows = self._flat(demonstrations.obs), np.flatnonzero(~demonstrations.starts)
+        seen = self._flat(demonstrations.obs)
         self._standard = _Standardise(seen.shape[1])
         self._standard.observe(seen)
-        self._recorded = self._pairs(seen[follows - 1], seen[follows])
+        self._recorded = self._pairs(seen, self._flat(demonstrations.following))
 
     def rewards(self, obs: Observation, following: Observation, rng: np.random.Generator) -> np.ndarray:
         played = self._pairs(self._flat(obs), self._flat(following))

@@ -59,11 +59,13 @@ class PolicySet(Learner):
         return RoutedPolicy(self._layout, policies)
 
     def take_demonstrations(self, demonstrations: Demonstrations) -> None:
-        layout, obs = self._layout, demonstrations.obs
-        for name, rows in layout.rows(obs):
-            actions, starts = demonstrations.actions[rows], demonstrations.starts[rows]
+        layout = self._layout
+        for name, rows in layout.rows(demonstrations.obs):
             own = Demonstrations(
-                layout.own_observations(name, obs, rows), layout.own_actions(name, actions), starts
+                obs=layout.own_observations(name, demonstrations.obs, rows),
+                actions=layout.own_actions(name, demonstrations.actions[rows]),
+                following=layout.own_observations(name, demonstrations.following, rows),
+                starts=demonstrations.starts[rows],
             )
             self.learners[name].take_demonstrations(own)
 

@@ -27,8 +27,8 @@ def demonstrations_for(config: Config, scene: Scene) -> Demonstrations | None:
         found = demonstrations_of(fitting_sittings(path, config, scene))
     elif not (found := scene.unwrapped.read_demonstrations(path)):
         raise InputError(f"{path} is not a recording of this kind of scene.", "`anna record` makes one.")
-    if not found or found.starts.all():
-        raise InputError(f"{path} holds too little play to learn from.", "Add some with `anna record`.")
+    if not found:
+        raise InputError(f"{path} holds no play.", "Add some with `anna record`.")
     log.info("Learning from %s: %d episode(s), %s steps.", path, found.starts.sum(), f"{len(found.starts):,}")
     return found
 

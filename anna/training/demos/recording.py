@@ -19,7 +19,7 @@ from anna.core.spaces import space_to_json
 from anna.core.system.locks import try_lock
 from anna.core.system.notices import report_progress
 from anna.training.demos.fitting import fitting_sittings
-from anna.training.demos.recording_file import Header, PlayedBy, Writer, appending, is_recording
+from anna.training.demos.recording_file import Ending, Header, PlayedBy, Writer, appending, is_recording
 from anna.training.evaluation.baselines import RandomPolicy
 from anna.training.evaluation.evaluate import configure_for, playing
 from anna.training.models.named import find_model
@@ -156,11 +156,13 @@ class _Recorder:
             step = scene.step(actions)
             starts = step.ended.repeat(self._agents)
             has_begun = has_begun or self._is_touched(actions[player.rows])
-            for row in np.flatnonzero(
-                playing.repeat(self._agents) & player.rows & seen.living & has_begun
-            ).tolist():
-                obs, end = map_arrays(itemgetter(row), seen.obs), self._end(step, row, length == self._cap)
-                self._writer.add(first_number + row, obs, actions[row], float(step.reward[row]), end)
+            recorded = playing.repeat(self._agents) & player.rows & seen.living & has_begun
+            for row in np.flatnonzero(recorded).tolist():
+                obs, ending = (
+                    map_arrays(itemgetter(row), seen.obs),
+                    self._ending(step, row, length == self._cap),
+                )
+                self._writer.add(first_number + row, obs, actions[row], float(step.reward[row]), ending)
                 result.steps += 1
             if (done := playing & (step.ended | (length == self._cap))).any():
                 self._count(step, done & has_begun, episodes)
@@ -173,11 +175,13 @@ class _Recorder:
         self._idle = action if self._idle is None else self._idle
         return not np.array_equal(action, self._idle)
 
-    def _end(self, step: Step, row: int, is_last: bool) -> str:
-        game = row // self._agents
-        if step.ended[game] and step.success is not None and step.success[game]:
-            return "succeeded"
-        return "terminated" if step.terminated[row] else "truncated" if step.truncated[row] or is_last else ""
+    def _ending(self, step: Step, row: int, is_last: bool) -> Ending | None:
+        if not (step.terminated[row] or step.truncated[row] or is_last):
+            return None
+        last_obs = map_arrays(itemgetter(row), step.obs if step.final_obs is None else step.final_obs)
+        if step.ended[game := row // self._agents] and step.success is not None and step.success[game]:
+            return Ending("succeeded", last_obs)
+        return Ending("terminated" if step.terminated[row] else "truncated", last_obs)
 
     def _count(self, step: Step, done: np.ndarray, wanted: float) -> None:
         result = self._result

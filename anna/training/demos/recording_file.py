@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import Any, BinaryIO, Literal, NamedTuple
 
 import numpy as np
 from gymnasium import Space, spaces
@@ -40,6 +40,11 @@ class Header(BaseModel):
     declared: dict[str, str] = {}  # see `Scene.declared`
 
 
+class Ending(NamedTuple):
+    how: Literal["succeeded", "terminated", "truncated"]
+    last_obs: Observation
+
+
 class Sitting:
     """The play that one call of `anna record` added."""
 
@@ -48,11 +53,16 @@ class Sitting:
         self.observation_space = space_from_json(header.observation_space)
         self.action_space = space_from_json(header.action_space)
         self.episodes: dict[int, list[tuple[Observation, np.ndarray]]] = {}
+        self.last_obs: dict[int, Observation] = {}  # of the episodes that ended
 
     def add(self, line: Mapping[str, Any]) -> None:
         obs = _decoded(line["obs"], self.observation_space, "observation")
         action = _decoded(line["action"], self.action_space, "action")
         self.episodes.setdefault(int(line["episode"]), []).append((obs, action))
+        if "last_obs" in line:
+            self.last_obs[int(line["episode"])] = _decoded(
+                line["last_obs"], self.observation_space, "observation"
+            )
 
 
 class Writer:
@@ -64,17 +74,17 @@ class Writer:
     def is_full(self) -> bool:
         return self._file.tell() > 0.95 * MOST_BYTES
 
-    def add(self, episode: int, obs: Observation, action: np.ndarray, reward: float, end: str) -> None:
-        line = {
-            "episode": episode,
-            "obs": map_arrays(_encoded, obs),
-            "action": _encoded(action),
-            "reward": reward,
-        }
+    def add(
+        self, episode: int, obs: Observation, action: np.ndarray, reward: float, ending: Ending | None = None
+    ) -> None:
+        line = {"episode": episode, "obs": map_arrays(_encoded, obs), "action": _encoded(action)}
+        line["reward"] = reward
+        if ending:
+            line |= {"end": ending.how, "last_obs": map_arrays(_encoded, ending.last_obs)}
         if not self._has_begun:
             self._file.write(self._header.model_dump_json().encode() + b"\n")
             self._has_begun = True
-        self._file.write(json.dumps(line | ({"end": end} if end else {})).encode() + b"\n")
+        self._file.write(json.dumps(line).encode() + b"\n")
         self._file.flush()
 
 
@@ -135,12 +145,14 @@ def read_sittings(path: Path) -> list[Sitting]:
 
 
 def demonstrations_of(sittings: list[Sitting]) -> Demonstrations | None:
-    episodes = [steps for sitting in sittings for steps in sitting.episodes.values()]
-    if not episodes:
-        return None
-    obs, actions = zip(*(step for steps in episodes for step in steps), strict=True)
-    starts = np.concatenate([np.arange(len(steps)) == 0 for steps in episodes])
-    return Demonstrations(map_arrays(lambda *rows: np.stack(rows), *obs), np.stack(actions), starts)
+    rows = []
+    for sitting in sittings:
+        for number, steps in sitting.episodes.items():
+            obs, actions = zip(*steps, strict=True)
+            following = [*obs[1:], sitting.last_obs.get(number, obs[-1])]
+            rows += zip(obs, actions, following, np.arange(len(steps)) == 0, strict=True)
+    columns = [map_arrays(lambda *each: np.stack(each), *column) for column in zip(*rows, strict=True)]
+    return Demonstrations(*columns) if rows else None
 
 
 def _read_line(data: dict[str, Any], sittings: list[Sitting], path: Path) -> None:

@@ -17,23 +17,27 @@ _HINT = "Record again, with the controllers that the scene has now."
 
 def read_demos(path: Path, interface: Interface, *, as_reference: bool) -> Demonstrations | None:
     try:
-        episodes = json.loads(path.read_bytes())
         played = [
-            (np.array(obs[: len(acts)], np.float32), np.array(acts, np.float32)) for obs, acts in episodes
+            [np.array(each, np.float32) for each in (obs, acts)]
+            for obs, acts in json.loads(path.read_bytes())
         ]
-    except (ValueError, TypeError, LookupError, OverflowError, RecursionError):
+        played = [[obs, actions] for obs, actions in played if len(obs) and len(actions)]
+    except (ValueError, TypeError, OverflowError, RecursionError):
         return None
     if others := [sense.name for sense in interface.senses if sense.name != _RECORDED_SENSE]:
         raise MisfitError(
             f"{path} lacks the sense '{others[0]}': that recorder saves only '{_RECORDED_SENSE}'."
         )
-    if not (played := [(obs, actions) for obs, actions in played if actions.ndim and len(actions)]):
+    if not played:
         raise InputError(f"{path} holds no episode.", "That recorder saves only episodes that have ended.")
+    if any(len(obs) != len(actions) + 1 for obs, actions in played):
+        raise InputError(f"{path} has an episode without one more observation than actions.", _HINT)
     names = " and ".join(f"'{action.name}'" for action in interface.actions)
-    obs = _rows(path, [each[0] for each in played], interface.vector_width, f"sense '{_RECORDED_SENSE}'")
-    decisions = _rows(path, [each[1] for each in played], interface.decision_width, f"action {names}")
-    if len(obs) != len(decisions):
-        raise InputError(f"{path} has more actions than observations.", _HINT)
+    decisions = _rows(path, [actions for _, actions in played], interface.decision_width, f"action {names}")
+    seen = [
+        _rows(path, [obs[part] for obs, _ in played], interface.vector_width, f"sense '{_RECORDED_SENSE}'")
+        for part in (slice(-1), slice(1, None))
+    ]
     column = 0
     for action in interface.actions:
         if action.kind == "discrete" and not np.isin(decisions[:, column], np.arange(action.size)).all():
@@ -42,9 +46,8 @@ def read_demos(path: Path, interface: Interface, *, as_reference: bool) -> Demon
             )
         column += 1 if action.kind == "discrete" else action.size
     starts = np.concatenate([np.arange(len(actions)) == 0 for _, actions in played])
-    return Demonstrations(
-        {_RECORDED_SENSE: obs} if as_reference else obs, interface.actions_of(decisions), starts
-    )
+    obs, following = ({_RECORDED_SENSE: each} if as_reference else each for each in seen)
+    return Demonstrations(obs, interface.actions_of(decisions), following, starts)
 
 
 def _rows(path: Path, episodes: list[np.ndarray], width: int, what: str) -> np.ndarray:

@@ -134,7 +134,7 @@ def test_the_autoload_is_all_that_changes_in_the_project_file(mark, lines, newli
     assert [line for line in kept if line not in added] == [line for line in text.split(newline) if line]
 
 
-@pytest.mark.parametrize("name", ["racer", "balance"])
+@pytest.mark.parametrize("name", ["racer", "balance", "sumo"])
 def test_an_example_plays_in_either_generation(cli, name, godot_bin):
     shutil.copytree(
         EXAMPLES / name, ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns("addons", "agents", ".*")
@@ -144,5 +144,5 @@ def test_an_example_plays_in_either_generation(cli, name, godot_bin):
         project.write_text(project.read_text().replace("config_version=5", "config_version=4"))
     assert cli("init --json").json["files"]["res://project.godot"] == "unchanged"
     probed = cli("probe --seconds 0.1 --set agents_per_game=4 --json --godot-bin", godot_bin)
-    assert probed.json["agents"] == 4
+    assert probed.json["agents"] == (2 if name == "sumo" else 4)  # the other two are opponents
     assert "Warning" not in probed.err

@@ -11,7 +11,7 @@ from anna.plugins.godot.export import exporter
 from anna.plugins.godot.export.engine_policy import engine_policy
 from tests.conftest import engine_path
 from tests.godot.levels import make_project
-from tests.networks import CASES, layer, write
+from tests.networks import CASES, ODD_KEY, layer, write
 
 SOFTMAX = replace(
     CASES["every activation"], network=anna.FeedForward(trunk=(layer(7, 5),), head=anna.Choices((2, 5)))
@@ -36,7 +36,7 @@ def sampled(godot_bin, case, obs, seed):
     write(exported_for(godot_bin, case))
     engine, entry = find_engine(None, godot_bin), Path("policy/policy.gd")
     with engine_policy(engine, entry, case.observations, case.actions, sample=True, seed=seed) as policy:
-        return policy.act(obs, None)
+        return policy.act(obs, np.ones(len(obs[ODD_KEY] if isinstance(obs, dict) else obs), bool))
 
 
 @pytest.mark.parametrize(

@@ -99,7 +99,7 @@ def test_a_model_of_the_reference_trainer_sees_what_it_saw_there(cli):
 
     PPO("MultiInputPolicy", Theirs()).save("theirs.zip")
     with Mock(lambda count: {"done": [count % 3 == 0]}) as mock:
-        line = "eval --model theirs.zip --trust-model --episodes 2 --no-baselines --json"
+        line = "eval --model theirs.zip --episodes 2 --no-baselines --json"
         played = cli(line, *mock.flags)
     assert played.json["mean_return"] == 3
     assert "cannot seed" in played.err

@@ -129,11 +129,16 @@ def test_a_bad_observation_is_named(observed, value, words):
         seen(observed, value)
 
 
-def test_several_policies_need_a_choice_and_the_others_act_at_random():
+def test_each_policy_plays_its_agents_and_with_one_chosen_the_others_act_at_random():
     teams = {"acted": [GEAR, STEER, GEAR], "agents": 3, "agent_policy_names": ["thief", "guard", "thief"]}
-    for policy, words in ((None, "several policies: thief, guard"), ("gaurd", "'guard'"), ("*", "differ in")):
+    for policy, words in (("gaurd", "'guard'"), ("*", "differ in")):
         with pytest.raises(InputError, match=words):
             cast_of(**teams, policy=policy)
+    both = Frames(cast_of(**teams), 0)
+    actions = np.float32([[9, 0, 0, 1], [0.5, 9, 9, 9], [9, 0, 1, 0]])
+    assert both.decisions(actions) == [{"gear": 2}, {"steer": [0.5]}, {"gear": 1}]
+    obs = both.observation([{"obs": [at, 1]} for at in range(3)])
+    assert (obs["policy"].tolist(), obs["thief/"].tolist()) == ([1, 0, 1], [[0, 1], [0, 0], [2, 1]])
     frames = Frames(cast_of(**teams, policy="guard"), 0)
     decisions = [frames.decisions(np.float32([[0.5]])) for _ in range(20)]
     assert {each[1]["steer"][0] for each in decisions} == {0.5}
