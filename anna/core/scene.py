@@ -182,6 +182,7 @@ class Seat:
 class Player:
     policy: Policy
     rows: np.ndarray  # true for the agents that it plays
+    is_pressing: Callable[[], bool] = lambda: True  # whether a person pressed anything for the last action
 
 
 class Recording(Protocol):

@@ -66,11 +66,11 @@ class HarnessSettings(Settings):
 class SelfPlaySettings(Settings):
     """The `[self_play]` table, for Godot agents that declare teams."""
 
-    snapshots: int = Field(12, ge=1, le=100, description="Keep at most this many past selves.")
-    every: Count | None = Field(
+    snapshots: int = Field(20, ge=1, le=100, description="Keep at most this many past selves.")
+    snapshot_every: Count | None = Field(
         None, ge=1, description="Take a snapshot every this many steps. If unset, 20 times in a stage."
     )
-    latest: float = Field(
+    latest_share: float = Field(
         0.5, ge=0, le=1, description="This share of matches is against the latest weights, not a past self."
     )
 

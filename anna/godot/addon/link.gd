@@ -120,7 +120,7 @@ func _suggest(request: Dictionary) -> void:
 		roles.append(_driver.roles[int(row)])
 	var decisions: Array = _stand_ins.decisions(roles, request.who)
 	if _driver.faulty == null:
-		_wire.send_message({"decisions": decisions})
+		_wire.send_message({"decisions": decisions, "pressing": _stand_ins.is_pressing})
 	else:
 		_wire.send_message(_reporter.fault_of(_driver.faulty))
 

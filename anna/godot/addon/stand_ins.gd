@@ -2,7 +2,9 @@
 
 const METHODS = {"person": "human_action", "script": "scripted_action"}
 
-var _keys: Dictionary  # [godot.controls]: by action, the input action or the key for each option or direction
+var is_pressing: bool = false  # anything at all, for the latest decisions
+
+var _keys: Dictionary  # [godot.key_map]: by action, the input action or the key for each option or direction
 var _held: Dictionary = {}  # since the last decision, so that a tap between two is not lost
 
 
@@ -29,6 +31,7 @@ func decisions(roles: Array, who: String) -> Array:
 			else:
 				var facts: Array = [action, declared.name]
 				role.complain(method, "returned %s, where a dictionary with '%s' is expected" % facts)
+	is_pressing = not Input.has_method("is_anything_pressed") or Input.call("is_anything_pressed")
 	_held.clear()
 	return numbers
 

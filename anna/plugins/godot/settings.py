@@ -85,7 +85,7 @@ class GodotSettings(Settings):
     ranges: dict[str, Annotated[tuple[float, float], AfterValidator(_in_order)]] = Field(
         default_factory=dict, description="Parameters that are drawn for each episode, as [lowest, highest]."
     )
-    controls: dict[str, tuple[str, ...]] = Field(
+    key_map: dict[str, tuple[str, ...]] = Field(
         default_factory=dict,
         description="For `anna record`: the input actions or keys that play each action.",
     )

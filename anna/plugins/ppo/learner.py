@@ -104,7 +104,7 @@ class PPOLearner(ActorLearner):
             steps = sum(decision.steps for decision in in_play)
             goes_on = len(decisions) < n_steps * scene.group_count and steps < run.remaining
             for group in range(scene.group_count):
-                step = self._rewards.ending(scene.receive(group))
+                step = scene.receive(group)
                 outcomes.append(_remembering(step, states[group]) if recurrent else step)
                 if goes_on:
                     decide(group, outcomes[-1])

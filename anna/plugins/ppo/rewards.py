@@ -1,7 +1,6 @@
 """The reward that PPO maximises: the game's, and the signals that its settings add."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from operator import itemgetter
 from typing import Any
 
@@ -9,16 +8,19 @@ import numpy as np
 import torch
 from gymnasium import Space
 
-from anna import Step, map_arrays
+from anna import map_arrays
 from anna.plugins.ppo.rollout import RewardScale, Rollout
 from anna.plugins.ppo.settings import PPOSettings
 from anna.plugins.ppo.signals import Curiosity, Likeness, Signal
+
+_LONGEST_HORIZON = 1000
 
 
 class Rewards:
     def __init__(self, settings: PPOSettings, observations: Space, seed: int) -> None:
         self._settings = settings
         self._scale = RewardScale(settings.gamma)
+        self._horizon = settings.gamma / max(1 - settings.gamma, 1 / _LONGEST_HORIZON)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed + 1)
             self.likeness = Likeness(observations, settings.gamma) if settings.gail else None
@@ -49,15 +51,11 @@ class Rewards:
             own = np.zeros_like(rewards)
             own[alive] = signal.rewards(obs, following, rng)
             self.metrics[f"train/{signal.name}_reward"] = float(np.abs(own[alive]).mean())
+            if isinstance(signal, Likeness):
+                # It pays for every step, so a success is paid as if play went on, or no agent would finish.
+                own[rollout.successes().reshape(own.shape)] += signal.recorded_reward * self._horizon
             total = total + weights[signal.name] * signal.scale(own, ended, alive)
         return total
-
-    def ending(self, step: Step) -> Step:
-        """GAIL pays for every step, so an episode that succeeds counts as cut short, or none would finish."""
-        if not self.likeness or step.success is None or step.final_obs is None:
-            return step
-        won = np.repeat(step.success & step.ended, len(step.reward) // len(step.success)) & step.terminated
-        return replace(step, terminated=step.terminated & ~won, truncated=step.truncated | won)
 
     def state_dict(self) -> dict[str, Any]:
         return {

@@ -115,6 +115,15 @@ class Rollout:
             living = itemgetter(np.arange(alive.size).reshape(-1, rows).T[alive.T])
         return Experience(*(map_arrays(living, column) for column in columns))
 
+    def successes(self) -> np.ndarray:
+        """For each decision, whether it ended its episode with a success."""
+
+        def of(step: Step) -> np.ndarray:
+            by_game = np.zeros(1, bool) if step.success is None else step.success & step.ended
+            return step.terminated & by_game.repeat(len(step.reward) // len(by_game))
+
+        return np.concatenate([of(step) for step in self.outcomes])
+
     def transitions(self) -> tuple[Observation, Observation]:
         """The observations before and after each decision, with none from the next episode."""
         after = [step.obs if step.final_obs is None else step.final_obs for step in self.outcomes]

@@ -92,6 +92,7 @@ class Likeness(Signal):
     """
 
     name = "gail"
+    recorded_reward = 0.0  # what it last paid for a recorded step, on average
 
     def __init__(self, observations: Space, gamma: float) -> None:
         inputs = spaces.flatdim(observations)
@@ -106,14 +107,17 @@ class Likeness(Signal):
 
     def rewards(self, obs: Observation, following: Observation, rng: np.random.Generator) -> np.ndarray:
         played = self._pairs(self._flat(obs), self._flat(following))
+        recorded = self._recorded[rng.integers(len(self._recorded), size=len(played))]
         for rows in _minibatches(len(played), rng):
-            self._descend(
-                self.loss(self._recorded[rng.integers(len(self._recorded), size=len(rows))], played[rows])
-            )
-        with torch.no_grad():
-            return functional.softplus(self._discriminator(played))[:, 0].numpy()  # -log(1 - D)
+            self._descend(self._loss(recorded[rows], played[rows]))
+        self.recorded_reward = float(self._paid(recorded).mean())
+        return self._paid(played)
 
-    def loss(self, recorded: Tensor, played: Tensor) -> Tensor:
+    def _paid(self, pairs: Tensor) -> np.ndarray:
+        with torch.no_grad():
+            return functional.softplus(self._discriminator(pairs))[:, 0].numpy()  # -log(1 - D)
+
+    def _loss(self, recorded: Tensor, played: Tensor) -> Tensor:
         """Cross-entropy, and a penalty on steepness, without which a few recordings are learnt by heart."""
         both = torch.cat([recorded, played]).requires_grad_()
         logits = self._discriminator(both)[:, 0]

@@ -75,7 +75,7 @@ class MatchScene(SceneWrapper, SimpleScene):
             self._first_side = self._team_of_seat[inner.rows.argmax() % len(self.match)]
             self._are_alike = False
             self._take_sides(0)
-        return Player(_OwnRows(inner.policy, self), inner.rows[self._own])
+        return replace(inner, policy=_OwnRows(inner.policy, self), rows=inner.rows[self._own])
 
     def reset(self, seed: int) -> Step:
         self._rng = np.random.default_rng(seed)

@@ -119,7 +119,6 @@ class _Recorder:
         self._cap = max_steps or scene.episode_limit or DEFAULT_MAX_STEPS
         self._agents = len(scene.teams)
         self._is_person = result.played_by == "person"
-        self._idle: np.ndarray | None = None  # a person's action while they touch nothing
 
     def record(self, episodes: float, seed: int) -> None:
         result, waves = self._result, 0
@@ -148,14 +147,16 @@ class _Recorder:
         playing = player.rows.reshape(-1, self._agents).any(1)
         playing &= playing.cumsum() <= episodes - result.episodes
         others = RandomPolicy(scene.action_space, seed)
-        step, starts, has_begun = scene.reset(seed), np.ones(scene.rows, bool), not self._is_person
+        step, starts, has_begun, idle = scene.reset(seed), np.ones(scene.rows, bool), False, None
         for length in range(1, self._cap + 1):
             seen, actions = step, player.policy.act(step.obs, starts)
             if not player.rows.all():
                 actions[~player.rows] = others.act(step.obs, starts)[~player.rows]
             step = scene.step(actions)
             starts = step.ended.repeat(self._agents)
-            has_begun = has_begun or self._is_touched(actions[player.rows])
+            # The wait for a person's first move is left out, or their clone would wait for ever.
+            idle = actions[player.rows] if idle is None else idle
+            has_begun = has_begun or player.is_pressing() or not np.array_equal(actions[player.rows], idle)
             recorded = playing.repeat(self._agents) & player.rows & seen.living & has_begun
             for row in np.flatnonzero(recorded).tolist():
                 obs, ending = (
@@ -169,11 +170,6 @@ class _Recorder:
                 playing &= ~done
             if not playing.any() or self._writer.is_full:
                 return
-
-    def _is_touched(self, action: np.ndarray) -> bool:
-        """The wait for a person's first key is left out of an episode, or their clone would wait for ever."""
-        self._idle = action if self._idle is None else self._idle
-        return not np.array_equal(action, self._idle)
 
     def _ending(self, step: Step, row: int, is_last: bool) -> Ending | None:
         if not (step.terminated[row] or step.truncated[row] or is_last):

@@ -59,8 +59,10 @@ class SelfPlayPool:
         self.past.append(Snapshot(self.steps, deepcopy(self._live().weights()), self._blank, self.rating))
         while len(self.past) > most:
             ages = [0, *(snapshot.steps for snapshot in self.past)]
-            # Drop the snapshot whose removal leaves the smallest gap. The newest always stays.
-            del self.past[min(range(len(self.past) - 1), key=lambda i: ages[i + 2] - ages[i], default=0)]
+            # Drop the snapshot whose removal leaves the smallest gap. The newest always stays, and so does
+            # the first if it anchors the ratings.
+            spare = range(self.rating is not None, len(self.past) - 1)
+            del self.past[min(spare, key=lambda i: ages[i + 2] - ages[i], default=0)]
 
     def at_difficulty(self, share: float) -> Snapshot | None:
         """The snapshot whose rating is nearest to `share` of the way from the lowest to the model's own.

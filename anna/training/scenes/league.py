@@ -7,6 +7,7 @@ from anna.training.adapters.matches import Rival
 from anna.training.models.self_play import FIRST_RATING, SelfPlayPool
 
 _SNAPSHOTS_IN_A_STAGE = 20
+_MATCHES_IN_A_ROW = 32  # against one past self, so that few networks are in play at once
 _K_FACTOR = 4.0  # small, since many matches end at once
 _RATING_SCALE = 400
 
@@ -28,27 +29,23 @@ class League:
     """Training's opponents. A snapshot keeps the rating that the model had, so only the model's moves."""
 
     def __init__(self, context: SceneContext, pool: SelfPlayPool) -> None:
-        self._settings, self._pool, self._seed = context.run.self_play, pool, context.seed
-        self._every = self._settings.every or max(1, context.run.timesteps // _SNAPSHOTS_IN_A_STAGE)
+        self._settings, self._pool = context.run.self_play, pool
+        self._every = self._settings.snapshot_every or max(1, context.run.timesteps // _SNAPSHOTS_IN_A_STAGE)
         self._latest = Rival(pool.policy(sample=True, seed=context.seed))
-        self._past: dict[int, Rival] = {}
+        self._past, self._draws = self._latest, 0
         self.rating = pool.rating = FIRST_RATING if pool.rating is None else pool.rating
 
     def draw(self, rng: np.random.Generator) -> Rival:
         pool = self._pool
         if not pool.past or pool.steps - pool.past[-1].steps >= self._every:
             pool.remember(self._settings.snapshots)
-            self._past = {
-                each.steps: self._past[each.steps] for each in pool.past if each.steps in self._past
-            }
-        if rng.random() < self._settings.latest:
+        if rng.random() < self._settings.latest_share:
             return self._latest
-        past = pool.past[rng.integers(len(pool.past))]
-        if past.steps not in self._past:
-            self._past[past.steps] = Rival(
-                past.policy(sample=True, seed=self._seed + past.steps), past.rating
-            )
-        return self._past[past.steps]
+        if self._draws % _MATCHES_IN_A_ROW == 0:
+            past = pool.past[rng.integers(len(pool.past))]
+            self._past = Rival(past.policy(sample=True, seed=int(rng.integers(2**31))), past.rating)
+        self._draws += 1
+        return self._past
 
     def note(self, rival: Rival, score: float) -> None:
         if rival.rating is not None and self.rating is not None:

@@ -39,6 +39,7 @@ class Link(Peer[BaseLaunch]):
         # These names differ from those for anna's pilot, whose game may have the addon installed too.
         self.variables = {"ANNA_LINK_PORT": str(self.port), "ANNA_LINK_TOKEN": self.token}
         self.is_busy = False  # a reply is pending, or the connection is lost
+        self.is_pressing = False  # a person pressed something, as of the latest `suggestions`
         self.has_warned = False  # whether its first script error has been logged
 
     def welcome(self, wire: Wire, hello: dict[str, Any]) -> None:
@@ -100,6 +101,7 @@ class Link(Peer[BaseLaunch]):
         if "fault" in (reply := self.receive_message()):
             self.parameters_read()  # waits for the game's output, which may hold the cause
             raise faults.refusal(self.launch.scene, reply, self.errors.first)
+        self.is_pressing = bool(reply.get("pressing"))
         with self._talking():
             return self.frames.suggested_actions(reply.get("decisions"), rows)
 

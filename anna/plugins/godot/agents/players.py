@@ -38,7 +38,7 @@ def obstacle_for(who: Who, spec: AgentSpec, keys: Keys) -> str:
     return (
         _misfit(keys, spec.interface)
         if keys
-        else "no agent has a human_action(), and [godot.controls] is empty"
+        else "no agent has a human_action(), and [godot.key_map] is empty"
     )
 
 
@@ -67,9 +67,9 @@ class Suggested:
 
 def _misfit(keys: Keys, interface: Interface) -> str:
     if unknown := keys.keys() - {action.name for action in interface.actions}:
-        return f"[godot.controls] has '{min(unknown)}', which is not one of its actions"
+        return f"[godot.key_map] has '{min(unknown)}', which is not one of its actions"
     for action in interface.actions:
-        given, name = keys.get(action.name, ()), f"godot.controls.{action.name}"
+        given, name = keys.get(action.name, ()), f"godot.key_map.{action.name}"
         if action.kind == "continuous" and len(given) != 2 * action.size:
             return f"{name} needs {2 * action.size} inputs: for each number, the one for -1 and the one for 1"
         if action.kind == "discrete" and (len(given) != action.size or "" not in given):

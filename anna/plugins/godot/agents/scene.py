@@ -124,11 +124,14 @@ class AgentScene(ProjectScene):
     def obstacle_for(self, who: Literal["person", "script"]) -> str:
         if who == "person" and not placement.wants_window(self.context):
             return "there is no display to open a window on"
-        return obstacle_for(who, self._spec, self._settings.controls)
+        return obstacle_for(who, self._spec, self._settings.key_map)
 
     def player(self, who: Literal["person", "script"]) -> Player:
-        rows = played_rows(who, self._links[0].spec, self._settings.controls)
-        return Player(Suggested(lambda: self._links, who, rows), np.tile(rows, len(self._links)))
+        rows = played_rows(who, self._links[0].spec, self._settings.key_map)
+        policy = Suggested(lambda: self._links, who, rows)
+        return Player(
+            policy, np.tile(rows, len(self._links)), lambda: who == "script" or self._links[0].is_pressing
+        )
 
     @property
     def has_opponent(self) -> bool:
@@ -216,7 +219,7 @@ class AgentScene(ProjectScene):
             "repeat": run.action_repeat,
             "parameters": self._settings.parameters,
             "ranges": self._settings.ranges,
-            "keys": self._settings.controls if display == "window" else {},
+            "keys": self._settings.key_map if display == "window" else {},
             "ignore": run.ignore,
             "seed": context.seed % 2**31,
             "window": display == "window" or not run.launch,

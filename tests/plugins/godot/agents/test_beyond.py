@@ -221,14 +221,14 @@ def test_a_script_is_recorded_as_one_and_a_changed_sense_is_named(tmp_path, cli)
 
 @pytest.mark.skipif(not shutil.which("xdotool"), reason="xdotool is not installed")
 @pytest.mark.parametrize(
-    ("engine", "script", "controls"),
+    ("engine", "script", "key_map"),
     [
         ("godot4", KEYED + HUMAN, ()),
-        ("godot3-window", KEYED, ("--set", 'controls={steer = ["ui_left", "D"], gear = ["", "S", "W"]}')),
+        ("godot3-window", KEYED, ("--set", 'key_map={steer = ["ui_left", "D"], gear = ["", "S", "W"]}')),
     ],
-    ids=["human_action", "controls"],
+    ids=["human_action", "key_map"],
 )
-def test_real_key_events_are_recorded(tmp_path, cli, request, engine, script, controls):
+def test_real_key_events_are_recorded(tmp_path, cli, request, engine, script, key_map):
     request.getfixturevalue("display")
     game = Game(tmp_path / "game", engine, SMALL_AND_PLAIN).write(script)
     out, over = Path("keys.jsonl"), threading.Event()
@@ -242,7 +242,7 @@ def test_real_key_events_are_recorded(tmp_path, cli, request, engine, script, co
 
     (keyboard := threading.Thread(target=press)).start()
     try:
-        played = cli("record --episodes 1 --json --out", out, *controls, *game.flags).json
+        played = cli("record --episodes 1 --json --out", out, *key_map, *game.flags).json
     finally:
         over.set()
         keyboard.join()
