@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from anna.core.system.files import write_json
 from benchmarks import (
     battle,
+    beyond_navigation,
     character,
     cluster,
     drag,
@@ -44,6 +45,8 @@ BENCHMARKS = {
         *(scaling.scaling, unattended.harness, unattended.short_curriculum, unattended.odisea),
         *(unattended.kills, unattended.memory),
         *(own_agents.own_agents, character.character, character.character_speed, playtest.playtest),
+        *(beyond_navigation.sparse_reward, beyond_navigation.gail, beyond_navigation.two_policies),
+        *(beyond_navigation.self_play, beyond_navigation.recurrent),
         real_games.real_games,
         *(playtest_games.playtest_games, playtest_games.playtest_intact, playtest_games.playtest_large_game),
         *(pretrained.no_training, pretrained.default_training, pretrained.maze_against_released),

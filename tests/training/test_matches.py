@@ -96,7 +96,7 @@ def test_the_model_outgrows_its_past_and_exports_weaker_selves(toy_cli):
     run = toy_cli("train --resume --timesteps 12k --json").json
     state = read_model(Path(run["model"])).state
     ratings = [each["rating"] for each in state["selves"]]
-    assert len(ratings) == 5 and min(each["steps"] for each in state["selves"]) < 4000
+    assert len(ratings) == 5 and state["selves"][0]["steps"] == 0
     assert state["rating"] > min(ratings) + 50
     assert "episode/elo" in json.loads(Path(run["run_dir"], "metrics.jsonl").read_text().splitlines()[-1])
 

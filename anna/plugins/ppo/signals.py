@@ -23,6 +23,8 @@ _LEARNING_RATE = 1e-3
 _MOST_DEVIATIONS = 5.0
 _LEAST_DEVIATION = 0.05  # of an input, so that one which has hardly varied is not blown up
 _GRADIENT_PENALTY = 0.1
+_MOST_KEPT, _MOST_KEPT_NUMBERS = 8192, 2**22
+_ERROR_SMOOTHING = 0.15  # over several rollouts, each of which may hold only one part of the episodes
 
 
 class Signal(ABC):
@@ -60,7 +62,11 @@ class Signal(ABC):
 
 
 class Curiosity(Signal):
-    """Random network distillation: a predictor imitates a fixed random network, and errs where it is new."""
+    """Random network distillation: a predictor imitates a fixed random network, and errs where it is new.
+
+    It mostly learns from a sample of the whole run. From the latest steps alone it would forget old places,
+    and the agent would go back to them in circles.
+    """
 
     name = "curiosity"
 
@@ -71,18 +77,32 @@ class Curiosity(Signal):
         for layer in self._target[::2]:  # large weights make it rugged, so that knowing a place tells little
             nn.init.normal_(layer.weight, std=2 / layer.in_features**0.5)
             nn.init.normal_(layer.bias)
+        self._target.requires_grad_(False)
         network = nn.ModuleList([self._standard, self._target, self._predictor])
+        self._kept = torch.zeros(max(1, min(_MOST_KEPT, _MOST_KEPT_NUMBERS // inputs)), inputs)
+        self._usual_error = torch.zeros(())
+        network.register_buffer("kept", self._kept)
+        network.register_buffer("usual_error", self._usual_error)
         super().__init__(observations, gamma, network, self._predictor)
 
     def rewards(self, obs: Observation, following: Observation, rng: np.random.Generator) -> np.ndarray:
         self._standard.observe(seen := self._flat(following))
-        seen = self._standard(seen)
+        share = len(seen) / float(self._standard.count)
         with torch.no_grad():
-            wanted = self._target(seen)
-            surprise = (self._predictor(seen) - wanted).square().mean(1).sqrt().numpy()
-        for rows in _minibatches(len(seen), rng):
-            self._descend(functional.mse_loss(self._predictor(seen[rows]), wanted[rows]))
-        return surprise - surprise.mean()  # or merely staying alive would pay
+            errors = self._errors(seen)
+        self._usual_error.lerp_(errors.mean(), max(share, _ERROR_SMOOTHING))
+
+        places = rng.choice(len(self._kept), rng.binomial(len(self._kept), share), replace=False)
+        self._kept[places] = seen[rng.integers(len(seen), size=len(places))]
+        old, new = rng.integers(len(self._kept), size=len(seen)), rng.integers(len(seen), size=len(seen) // 4)
+        lessons = torch.cat([self._kept[old], seen[new]])
+        for rows in _minibatches(len(lessons), rng):
+            self._descend(self._errors(lessons[rows]).mean())
+        return (errors / self._usual_error - 1).numpy()  # around 0, or merely staying alive would pay
+
+    def _errors(self, seen: Tensor) -> Tensor:
+        seen = self._standard(seen)
+        return (self._predictor(seen) - self._target(seen)).square().mean(1)
 
 
 class Likeness(Signal):

@@ -146,7 +146,7 @@ def test_curiosity_prefers_what_it_has_not_met():
     for _ in range(10):
         curiosity.rewards(None, np.arange(2560) % 5, rng)
     rewards = curiosity.rewards(None, np.arange(6), rng)
-    assert rewards[5] > 0 > rewards[:5].max()
+    assert rewards[5] > 1 > rewards[:5].max()
 
 
 def test_the_discriminator_settles_on_the_ratio_of_the_two_densities(monkeypatch):
