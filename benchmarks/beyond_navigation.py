@@ -69,8 +69,10 @@ def gail(bench: Bench) -> None:
 
 def two_policies(bench: Bench) -> None:
     """Each policy gets 100,000 steps, together or while the other acts at random. They share a reward."""
-    source = Path(os.environ["ANNA_GAMES"], _TWO_POLICIES)
-    game = Bench(Path(shutil.copytree(source, bench.folder / "game")))
+    if not (root := os.environ.get("ANNA_GAMES")):
+        print("Left out: set ANNA_GAMES to the folder that holds the games.")
+        return
+    game = Bench(Path(shutil.copytree(Path(root, _TWO_POLICIES), bench.folder / "game")))
     scene = "--scene scenes/training_scene/training_scene.tscn"
     arms = {"both": "--timesteps 200k"} | {
         name: f"--timesteps 100k --set godot.godot_rl.policy={name}" for name in ("player", "platform")

@@ -31,7 +31,7 @@ func decisions(roles: Array, who: String) -> Array:
 			else:
 				var facts: Array = [action, declared.name]
 				role.complain(method, "returned %s, where a dictionary with '%s' is expected" % facts)
-	is_pressing = not Input.has_method("is_anything_pressed") or Input.call("is_anything_pressed")
+	is_pressing = who == "person" and _is_anything_pressed()
 	_held.clear()
 	return numbers
 
@@ -66,6 +66,15 @@ func _pressed(role: Object) -> Dictionary:
 			for at in range(0, values.size(), 2):
 				action[declared.name].append(values[at + 1] - values[at])
 	return action
+
+
+func _is_anything_pressed() -> bool:
+	for action in InputMap.get_actions():
+		if Input.is_action_pressed(action):
+			return true
+	if Input.has_method("is_anything_pressed"):  # Godot 3 lacks it
+		return Input.call("is_anything_pressed")
+	return _held.size() > 0 and _held.values().max() > 0
 
 
 func _strength(input: String) -> float:

@@ -1,5 +1,6 @@
 """Grids, ranges, masks, memory, several policies, teams and recordings, in the real engine."""
 
+import _thread
 import json
 import shutil
 import subprocess
@@ -234,11 +235,14 @@ def test_real_key_events_are_recorded(tmp_path, cli, request, engine, script, ke
     out, over = Path("keys.jsonl"), threading.Event()
 
     def press():
-        """Taps left until that shows in the file, which is written as play goes on, and then holds W."""
-        while not (over.wait(0.2) or (out.exists() and out.stat().st_size)):
-            subprocess.run("xdotool mousemove 320 240 keydown Left sleep 0.3 keyup Left".split(), check=True)
-        while not over.wait(0.2):
-            subprocess.run("xdotool keydown w sleep 0.3 keyup w".split(), check=True)
+        """Taps left until that shows in the file, which is written as play goes on, and then taps W."""
+        for _ in range(200):
+            key = "w" if out.exists() and out.stat().st_size else "Left"
+            for line in ("search --onlyvisible --name . windowfocus", f"keydown {key} sleep 0.3 keyup {key}"):
+                subprocess.run(["xdotool", *line.split()], check=False, capture_output=True)
+            if over.wait(0.3):
+                return
+        _thread.interrupt_main()
 
     (keyboard := threading.Thread(target=press)).start()
     try:
