@@ -54,7 +54,10 @@ class Roster:
     def actions_of(self, decisions: Sequence[np.ndarray]) -> np.ndarray:
         """Reverse `named_actions`, from each agent's values side by side."""
         parts = {
-            name: (rows, self.interfaces[name].actions_of(np.stack([decisions[row] for row in rows])))
+            name: (
+                rows,
+                self.interfaces[name].actions_of(np.stack([decisions[row] for row in rows.tolist()])),
+            )
             for name, rows in self._rows.items()
         }
         return self._joint.joined_actions(parts) if self._joint else next(iter(parts.values()))[1]

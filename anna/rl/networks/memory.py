@@ -38,7 +38,7 @@ class MemoryExtractor(BaseFeaturesExtractor):
             senses = (NatureCNN if suits_convolutions(observations) else FlattenExtractor)(observations)
         super().__init__(observations, senses.features_dim + size)
         self.senses = senses
-        self.cell = nn.GRUCell(senses.features_dim, size)
+        self.cell: nn.GRUCell = nn.GRUCell(senses.features_dim, size)
         with torch.no_grad():  # spread the units' time constants, so that there is a long one to learn from
             self.cell.bias_hh[size : 2 * size].uniform_(1, span).log_()
 

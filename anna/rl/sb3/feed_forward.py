@@ -50,7 +50,8 @@ def feed_forward_of(policy: BasePolicy, observations: Space) -> FeedForward | No
         extractor, trunk, head = _actor(policy)
         memory = None
         if isinstance(extractor, MemoryExtractor):
-            extractor, memory = extractor.senses, _memory(extractor.cell)
+            memory = _memory(extractor.cell)
+            extractor = extractor.senses
         return FeedForward(
             parts=_parts(policy, extractor, observations), trunk=trunk, head=head, memory=memory
         )

@@ -145,7 +145,7 @@ def read_sittings(path: Path) -> list[Sitting]:
 
 
 def demonstrations_of(sittings: list[Sitting]) -> Demonstrations | None:
-    rows = []
+    rows: list[tuple[Any, ...]] = []
     for sitting in sittings:
         for number, steps in sitting.episodes.items():
             obs, actions = zip(*steps, strict=True)

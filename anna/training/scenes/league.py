@@ -33,7 +33,8 @@ class League:
         self._every = self._settings.snapshot_every or max(1, context.run.timesteps // _SNAPSHOTS_IN_A_STAGE)
         self._latest = Rival(pool.policy(sample=True, seed=context.seed))
         self._past, self._draws = self._latest, 0
-        self.rating = pool.rating = FIRST_RATING if pool.rating is None else pool.rating
+        pool.rating = FIRST_RATING if pool.rating is None else pool.rating
+        self.rating: float | None = pool.rating
 
     def draw(self, rng: np.random.Generator) -> Rival:
         pool = self._pool

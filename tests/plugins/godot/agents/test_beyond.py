@@ -99,15 +99,11 @@ func human_action():
 """
 
 
-def thing(name, kind, place, flat, more=""):
-    where = (
-        "position = Vector2( {}, {} )"
-        if flat
-        else "transform = Transform( 1, 0, 0, 0, 1, 0, 0, 0, 1, {}, 0, {} )"
-    )
-    kind, suffix = kind.partition(" ")[::2], "2D" * flat
+def thing(name, kind, x, y, flat, more="", groups=""):
+    where = f"Vector2( {x}, {y} )" if flat else f"Transform( 1, 0, 0, 0, 1, 0, 0, 0, 1, {x}, 0, {y} )"
+    suffix, key = ("2D", "position") if flat else ("", "transform")
     return (
-        f'[node name="{name}" type="{kind[0]}{suffix}" parent="." {kind[1]}]\n{where.format(*place)}\n{more}\n'
+        f'[node name="{name}" type="{kind}{suffix}" parent="." {groups}]\n{key} = {where}\n{more}\n'
         f'[node name="Shape" type="CollisionShape{suffix}" parent="{name}"]\nshape = SubResource( 1 )\n'
     )
 
@@ -118,10 +114,10 @@ def test_a_grid_shows_what_is_in_each_cell(tmp_path, godot_bin, flat):
         "rotation = 3.14159" if flat else "transform = Transform( -1, 0, 0, 0, 1, 0, 0, 0, -1, 50, 0, 0 )"
     )
     nodes = (
-        thing("Eye", "StaticBody", (50, 0), flat, half_turn)
-        + thing("Wall", "StaticBody", (40, -10), flat)
-        + thing("Coin", 'Area groups=["coin"]', (60, 0), flat, "collision_layer = 4")
-        + thing("Ghost", "StaticBody", (50, 10), flat, "collision_layer = 2")
+        thing("Eye", "StaticBody", 50, 0, flat, half_turn)
+        + thing("Wall", "StaticBody", 40, -10, flat)
+        + thing("Coin", "Area", 60, 0, flat, "collision_layer = 4", 'groups=["coin"]')
+        + thing("Ghost", "StaticBody", 50, 10, flat, "collision_layer = 2")
     )
     shape = f'[sub_resource type="{"CircleShape2D" if flat else "SphereShape"}" id=1]\nradius = 4.0'
     game = Game(tmp_path / "game", Path(godot_bin).name)
