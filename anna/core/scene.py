@@ -205,8 +205,8 @@ class Scene(ABC):
     symmetries: Sequence[Symmetry] = ()  # closed under composition, and including the identity
     games: int = 1
     teams: Sequence[int] = (0,)  # the team of each agent in a game
-    policies: PolicySpaces | None = None  # if the agents need several policies; the spaces above join theirs
-    match: Sequence[Seat] = ()  # if consecutive games, each of one agent, form matches between teams
+    policy_spaces: PolicySpaces | None = None  # of each of several policies; the spaces above join them
+    match_seats: Sequence[Seat] = ()  # if consecutive games, each of one agent, form matches between teams
     group_count: int = 1  # the number of groups: equal, consecutive parts of the batch that step in parallel
 
     engine: str = "python"  # the name of the simulator
@@ -224,7 +224,7 @@ class Scene(ABC):
     selves: Selves | None = None  # the self-play pool (live and past policies); set by anna before `start`
     pinned: Mapping[str, Any] = {}  # settings by dotted key that a model trained here is played with
     knobs: Mapping[str, int] = {}  # current values of the batch-size settings, for `anna probe --tune`
-    declared: Mapping[str, str] = {}  # senses and actions in words, such as {"sense 'walls'": "7 numbers"}
+    declared_parts: Mapping[str, str] = {}  # each sense and action in words, by a name for messages
     about: Mapping[str, Any] = {}  # JSON that a model trained here carries, for exporters
 
     def discover(self) -> None:  # noqa: B027
@@ -278,10 +278,10 @@ class Scene(ABC):
         return None
 
     def obstacle_for(self, who: Literal["person", "script"]) -> str:
-        """Why a person, or the game's own script, cannot play this scene, or "" if `player` can be called."""
+        """Why a person, or the game's own script, cannot play this scene, or "" if they can."""
         return "it is not a Godot scene with agents of its own"
 
-    def player(self, who: Literal["person", "script"]) -> Player:
+    def player_for(self, who: Literal["person", "script"]) -> Player:
         """Return a policy that asks the started game what `who` would do."""
         raise NotImplementedError
 
@@ -312,14 +312,13 @@ class Scene(ABC):
     @property
     def has_opponent(self) -> bool:
         """Whether the scene accepts `--opponent`. Override it if the scene itself plays the other side."""
-        return len(set(self.teams)) > 1 or bool(self.match)
+        return len(set(self.teams)) > 1 or bool(self.match_seats)
 
     @property
     def own_spaces(self) -> list[tuple[Space, Space]]:
         """The observation space and the action space of each policy."""
-        return (
-            [*self.policies.own.values()] if self.policies else [(self.observation_space, self.action_space)]
-        )
+        several = self.policy_spaces
+        return [*several.own.values()] if several else [(self.observation_space, self.action_space)]
 
     @property
     def rows(self) -> int:

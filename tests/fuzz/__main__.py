@@ -26,7 +26,7 @@ SPARE_MEMORY = 2**30
 # Each with the cases that it gets for one of the slowest's.
 TARGETS = {
     **dict.fromkeys((frames.bridge, frames.own_agents, frames.godot_rl, frames.odisea), 20),
-    **dict.fromkeys((files.tapes, files.baselines), 20),
+    **dict.fromkeys((files.tapes, files.baselines, files.recordings, files.godot_rl_demos), 20),
     **dict.fromkeys((frames.colliders, files.bakes, files.models, files.sweeps), 4),
     **dict.fromkeys((files.foreign_models, files.state_dicts, files.traces), 2),
     **dict.fromkeys((files.checkpoints, files.run_folders), 1),

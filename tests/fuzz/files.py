@@ -12,9 +12,11 @@ from matplotlib.figure import Figure
 
 import anna
 from anna.core.registry import Registry
+from anna.godot.bridge.interface import Interface
 from anna.godot.tapes.tape import Tape
 from anna.nav.level import Level
 from anna.plugins.battle.state_dict import parse_state_dict
+from anna.plugins.godot.godot_rl.demos import read_demos
 from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.gate.baseline import Baseline
 from anna.plugins.godot.playtest.gate.levels import recorded_levels
@@ -22,6 +24,7 @@ from anna.reports import charts
 from anna.sweeps.plan import SweepOptions, plan_sweep
 from anna.sweeps.search.study import suggest
 from anna.training.courses.plan import make_plan
+from anna.training.demos.recording_file import demonstrations_of, is_recording, read_sittings
 from anna.training.models.model import Model, with_model
 from anna.training.models.model_file import MANIFEST, STATE, WEIGHTS, read_model
 from anna_drag.trace import read_trace
@@ -190,3 +193,25 @@ def baselines(rng):
     baseline.save(path)
     assert Baseline.load(path).levels.keys() == baseline.levels.keys()
     recorded_levels(baseline, path)
+
+
+def recordings(rng):
+    lines = (SAMPLES / "recording.jsonl").read_bytes().splitlines(keepends=True)
+    at = rng.choice([0, -1, rng.randrange(len(lines))])
+    lines[at] = spoilt_json(rng, json.loads(lines[at])) + b"\n"
+    (path := Path("recording.jsonl")).write_bytes(b"".join(lines))
+    if (
+        is_recording(path)
+        and len(sittings := read_sittings(path)) == 1
+        and (read := demonstrations_of(sittings))
+    ):
+        assert len(read.actions) == len(read.starts) and np.isfinite(read.following).all()
+
+
+def godot_rl_demos(rng):
+    episodes = [[[[0, 1], [2, 3], [4, 5]], [[0.5, 2], [-1, 0]]], [[[6, 7], [8, 9]], [[1, 1]]]]
+    (path := Path("demo.json")).write_bytes(spoilt_json(rng, episodes))
+    actions = [{"name": "a", "kind": "continuous", "size": 1}, {"name": "b", "kind": "discrete", "size": 3}]
+    interface = Interface(senses=[{"name": "obs", "kind": "vector", "shape": [2]}], actions=actions)
+    if read := read_demos(path, interface, as_reference=False):
+        assert (read.obs.shape, read.actions.shape) == ((len(read.starts), 2), (len(read.starts), 4))

@@ -100,6 +100,7 @@ def write_samples(out):
             write_model(algo, out / "models")
         for name in ("train", "harness"):
             write_run(name, out / "runs" / name)
+        anna.record(out / "recording.jsonl", model="dqn.zip", episodes=2, max_steps=8)
         write_sweep(out / "sweep")
         write_bake(out / "bake.npz")
         write_playtest(out)

@@ -106,6 +106,11 @@ def test_a_tape_and_a_baseline_still_fit_their_level(cli, monkeypatch):
     assert [(each["name"], each["accepted"]) for each in checked["findings"]] == [("Coin3", True)]
 
 
+def test_a_recording_is_still_learnt_from(cli):
+    line = "train --scene gym:CartPole-v1 --algo bc --timesteps 500 --cpu-threads 1 --demos"
+    assert "2 episode(s), 16 steps" in cli(line, SAMPLES / "recording.jsonl").err
+
+
 def test_a_config_file_means_what_it_did(cli):
     shutil.copy(SAMPLES / "anna.toml", ".")
     settings = cli("config --changed --profile quick --json").json["settings"]

@@ -22,7 +22,7 @@ class HighCard(anna.SimpleScene):
     observation_space, action_space = spaces.Box(0, 1, (1,)), spaces.Discrete(CARDS)
 
     def __init__(self, teams="ab", policies="xx", matches=16):
-        self.match = tuple(map(anna.Seat, teams, policies))
+        self.match_seats = tuple(map(anna.Seat, teams, policies))
         self.games = matches * len(teams)
         self._signs = np.where(np.array([*teams]) == teams[0], 1, -1)
 
@@ -30,7 +30,7 @@ class HighCard(anna.SimpleScene):
         return anna.Step.first(np.arange(self.games, dtype=np.float32)[:, None] / self.games, self.games)
 
     def step(self, actions):
-        lead = np.sign(actions.reshape(-1, len(self.match)) @ self._signs)[:, None] * self._signs
+        lead = np.sign(actions.reshape(-1, len(self.match_seats)) @ self._signs)[:, None] * self._signs
         over, obs = np.ones(self.games, bool), self.reset(0).obs
         return anna.Step(obs, lead.ravel().astype(np.float32), over, ~over, obs, lead.ravel() > 0)
 

@@ -18,13 +18,13 @@ class Relay(anna.SimpleScene):
     """Only the caller sees a bit, and only the listener hears the call. Both are paid if it names the bit."""
 
     games = 32
-    policies = anna.PolicySpaces(
+    policy_spaces = anna.PolicySpaces(
         {
             "caller": (BIT, spaces.Discrete(2)),
             "listener": (spaces.Dict(call=spaces.Discrete(3)), spaces.Discrete(4)),
         }
     )
-    observation_space, action_space = policies.observation_space, policies.action_space
+    observation_space, action_space = policy_spaces.observation_space, policy_spaces.action_space
     CALLERS, LISTENERS = np.arange(0, 32, 2), np.arange(1, 32, 2)
 
     def reset(self, seed):
@@ -35,9 +35,9 @@ class Relay(anna.SimpleScene):
         no = np.zeros(self.games, bool)
         if not self._has_called:
             self._has_called = True
-            obs = self._observe(self.policies.own_actions("caller", actions[self.CALLERS]))
+            obs = self._observe(self.policy_spaces.own_actions("caller", actions[self.CALLERS]))
             return anna.Step(obs, no.astype(np.float32), no, no, success=no)
-        won = (self.policies.own_actions("listener", actions[self.LISTENERS]) == self._bits).repeat(2)
+        won = (self.policy_spaces.own_actions("listener", actions[self.LISTENERS]) == self._bits).repeat(2)
         return anna.Step(obs := self._begin(), won.astype(np.float32), ~no, no, obs, won)
 
     def _begin(self):
@@ -46,7 +46,7 @@ class Relay(anna.SimpleScene):
 
     def _observe(self, calls):
         parts = {"caller": (self.CALLERS, self._bits[:, None]), "listener": (self.LISTENERS, {"call": calls})}
-        return self.policies.joined_observations(parts)
+        return self.policy_spaces.joined_observations(parts)
 
 
 @pytest.fixture

@@ -82,7 +82,7 @@ class Interface(BaseModel):
 
     @property
     def in_words(self) -> dict[str, str]:
-        """Each sense and action, as `Scene.declared` has them."""
+        """Each sense and action, as `Scene.declared_parts` has them."""
         senses = {
             f"sense '{s.name}'": _WORDS[s.kind].format("×".join(map(str, s.shape))) for s in self.senses
         }

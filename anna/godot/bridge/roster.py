@@ -27,12 +27,12 @@ class Roster:
     def describe(self, scene: Scene, about: Callable[[str], Mapping[str, Any]] = lambda _: {}) -> None:
         """Set the scene's spaces and `declared`, and add each policy's interface and `about` to its own."""
         scene.observation_space, scene.action_space = self.observation_space, self.action_space
-        scene.policies = self._joint
+        scene.policy_spaces = self._joint
         parts = {
             n: {"interface": each.model_dump(mode="json"), **about(n)} for n, each in self.interfaces.items()
         }
         scene.about = {**scene.about, **({"parts": parts} if self._joint else next(iter(parts.values())))}
-        scene.declared = {
+        scene.declared_parts = {
             f"{what} of {name}" if self._joint else what: words
             for name, interface in self.interfaces.items()
             for what, words in interface.in_words.items()

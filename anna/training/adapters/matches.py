@@ -47,10 +47,12 @@ class MatchScene(SceneWrapper, SimpleScene):
     def __init__(self, scene: Scene, rivals: Callable[[Scene], Rivals], *, learns: bool) -> None:
         super().__init__(scene)
         self._make_rivals, self._learns = rivals, learns
-        names = list(dict.fromkeys(seat.team for seat in scene.match))
-        self._team_of_seat = np.array([names.index(seat.team) for seat in scene.match])
+        names = list(dict.fromkeys(seat.team for seat in scene.match_seats))
+        self._team_of_seat = np.array([names.index(seat.team) for seat in scene.match_seats])
         self._team_count = len(names)
-        self._are_alike = len({tuple(s.policy for s in scene.match if s.team == name) for name in names}) == 1
+        self._are_alike = (
+            len({tuple(s.policy for s in scene.match_seats if s.team == name) for name in names}) == 1
+        )
         self._first_side = 0
         self.success_name = "win_rate"
 
@@ -62,17 +64,17 @@ class MatchScene(SceneWrapper, SimpleScene):
         self._scene.start()
         self._scene.selves = self.selves
         vars(self).update(attributes_of(self._scene), group_count=1, success_name="win_rate")
-        self._matches = self._scene.games // len(self.match)
+        self._matches = self._scene.games // len(self.match_seats)
         self._rivals = self._make_rivals(self._scene)
         self._take_sides(0)
 
     def obstacle_for(self, who: Literal["person", "script"]) -> str:
         return self._scene.obstacle_for(who)
 
-    def player(self, who: Literal["person", "script"]) -> Player:
-        inner = self._scene.player(who)
+    def player_for(self, who: Literal["person", "script"]) -> Player:
+        inner = self._scene.player_for(who)
         if not inner.rows.all():  # keep to the team that can be played
-            self._first_side = self._team_of_seat[inner.rows.argmax() % len(self.match)]
+            self._first_side = self._team_of_seat[inner.rows.argmax() % len(self.match_seats)]
             self._are_alike = False
             self._take_sides(0)
         return replace(inner, policy=_OwnRows(inner.policy, self), rows=inner.rows[self._own])
@@ -90,7 +92,7 @@ class MatchScene(SceneWrapper, SimpleScene):
         everyone = np.empty((self._scene.rows, *actions.shape[1:]), actions.dtype)
         everyone[self._own] = actions
         for rival in dict.fromkeys(self._playing):
-            its = ~self._own & np.repeat([each is rival for each in self._playing], len(self.match))
+            its = ~self._own & np.repeat([each is rival for each in self._playing], len(self.match_seats))
             if its.any():
                 everyone[its] = self._decide(rival.policy, its)
         self._latest = step = self._scene.step(everyone)

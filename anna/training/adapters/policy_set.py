@@ -94,7 +94,7 @@ class _View(SimpleScene):
     def __init__(
         self, scene: Scene, layout: PolicySpaces, name: str, places: np.ndarray, first: Step
     ) -> None:
-        vars(self).update(attributes_of(scene), games=len(places), group_count=1, policies=None)
+        vars(self).update(attributes_of(scene), games=len(places), group_count=1, policy_spaces=None)
         self.observation_space, self.action_space = layout.own[name]
         self.places = places
         self.actions: np.ndarray | None = None

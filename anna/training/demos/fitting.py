@@ -37,7 +37,7 @@ def fitting_sittings(path: Path, config: Config, scene: Scene) -> list[Sitting]:
     sittings = read_sittings(path)
     for sitting in sittings:
         header, repeat = sitting.header, config.run.action_repeat
-        if misfit := _named_misfit(header.declared, scene.declared) or _misfit(sitting, scene):
+        if misfit := _named_misfit(header.declared, scene.declared_parts) or _misfit(sitting, scene):
             raise MisfitError(
                 f"{path} does not fit {config.scene.name}: {misfit}.",
                 f"It was recorded in {header.scene}. Record again, in a new file.",

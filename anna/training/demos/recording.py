@@ -96,7 +96,7 @@ def _opened(
                 f"A {who} cannot play {config.scene.name}: {obstacle}.", "--model records a model."
             )
         scene.start()
-        yield config, scene, scene.player(who)
+        yield config, scene, scene.player_for(who)
 
 
 def _header(config: Config, scene: Scene, who: PlayedBy, model: Path | None) -> Header:
@@ -107,7 +107,7 @@ def _header(config: Config, scene: Scene, who: PlayedBy, model: Path | None) -> 
         action_repeat=config.run.action_repeat,
         observation_space=space_to_json(scene.observation_space),
         action_space=space_to_json(scene.action_space),
-        declared=dict(scene.declared),
+        declared=dict(scene.declared_parts),
     )
 
 

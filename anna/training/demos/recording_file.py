@@ -37,7 +37,7 @@ class Header(BaseModel):
     action_repeat: int
     observation_space: dict[str, Any]
     action_space: dict[str, Any]
-    declared: dict[str, str] = {}  # see `Scene.declared`
+    declared: dict[str, str] = {}  # see `Scene.declared_parts`
 
 
 class Ending(NamedTuple):

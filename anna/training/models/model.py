@@ -75,7 +75,7 @@ class Model:
             action_space=space_to_json(scene.action_space),
             state_space=None if scene.state_space is None else space_to_json(scene.state_space),
             teams=tuple(map(int, scene.teams)),
-            policies=scene.policies.to_json() if scene.policies else {},
+            policies=scene.policy_spaces.to_json() if scene.policy_spaces else {},
             seed=config.run.seed,
             versions=package_versions(),
         )

@@ -79,7 +79,7 @@ class Manifest(BaseModel):
 
     def misfit(self, scene: Scene) -> str | None:
         """Describe how the model's spaces differ from the scene's, or return None if they match."""
-        names = list(scene.policies.own) if scene.policies else []
+        names = list(scene.policy_spaces.own) if scene.policy_spaces else []
         if list(self.policies) != names:
             own, offered = (" and ".join(each) or "one policy" for each in (self.policies, names))
             return f"it has {own}, and the scene needs {offered}"

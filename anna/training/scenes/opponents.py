@@ -28,7 +28,7 @@ _SELVES = re.compile(r"self|past(:(0?\.\d+|0|1(\.0*)?))?")
 def with_opponent(scene: Scene, context: SceneContext) -> Scene:
     """Wrap a scene with teams so that `--opponent` plays the others, unless the scene sees to that itself."""
     name = context.run.opponent
-    if scene.match:
+    if scene.match_seats:
         rivals = _rivals_in_matches(scene, context)
         return MatchScene(scene, rivals, learns=context.purpose == "train" and name in (None, "self"))
     if not name or name == "self" or not isinstance(scene, ParallelScene | WorkerScene):
@@ -48,7 +48,7 @@ def _rivals_in_matches(scene: Scene, context: SceneContext) -> Callable[[Scene],
     if name == "script":
         if obstacle := scene.obstacle_for("script"):
             raise InputError(f"A script cannot be the opponent: {obstacle}.", "Choose another --opponent.")
-        return lambda started: FixedRivals(Rival(started.player("script").policy))
+        return lambda started: FixedRivals(Rival(started.player_for("script").policy))
     if name and is_model(name):
         make = read_rival(Path(name), scene, context)
         return lambda _: FixedRivals(Rival(make(seed)))

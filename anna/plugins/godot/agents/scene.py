@@ -71,8 +71,8 @@ class AgentScene(ProjectScene):
             raise InputError(f"The addon of {self._title} is too old for [godot.ranges].", "Run `anna init`.")
         self.about = {"task": "agent"}
         self._spec.roster().describe(self)
-        self.match = match_of(self._spec, self._title)
-        if self.match:  # an exported brain would play the opponents too
+        self.match_seats = match_of(self._spec, self._title)
+        if self.match_seats:  # an exported brain would play the opponents too
             self.hosts_node_of = None
         self.tick_rate = self._spec.tick_rate
         self.episode_limit = self._spec.episode_limit(context.run.action_repeat)
@@ -126,7 +126,7 @@ class AgentScene(ProjectScene):
             return "there is no display to open a window on"
         return obstacle_for(who, self._spec, self._settings.key_map)
 
-    def player(self, who: Literal["person", "script"]) -> Player:
+    def player_for(self, who: Literal["person", "script"]) -> Player:
         rows = played_rows(who, self._links[0].spec, self._settings.key_map)
         policy = Suggested(lambda: self._links, who, rows)
         return Player(
@@ -135,7 +135,9 @@ class AgentScene(ProjectScene):
 
     @property
     def has_opponent(self) -> bool:
-        return bool(self.match) or not hasattr(self, "_spec")  # a dry run starts no game, and cannot know
+        return bool(self.match_seats) or not hasattr(
+            self, "_spec"
+        )  # a dry run starts no game, and cannot know
 
     def record(self) -> Film | None:
         """Film the first copy of the scene through the game's own camera."""

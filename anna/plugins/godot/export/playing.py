@@ -63,7 +63,11 @@ class ShippedScripts(Shipped):
             return
         either = run.godot_bin or len(self._folders) > 1
         engine = find_engine(None, run.godot_bin) if either else engine_of(max(self._folders), None)
-        own = scene.policies.own if scene.policies else {"": (scene.observation_space, scene.action_space)}
+        own = (
+            scene.policy_spaces.own
+            if scene.policy_spaces
+            else {"": (scene.observation_space, scene.action_space)}
+        )
         with ExitStack() as stack:
             policies: dict[str, Policy] = {}
             for name, spaces in own.items():
@@ -72,7 +76,7 @@ class ShippedScripts(Shipped):
                 policies[name] = stack.enter_context(running)
             scene.start()
             log.info("The exported policy decides in Godot %s.", engine.version)
-            yield RoutedPolicy(scene.policies, policies) if scene.policies else policies[""]
+            yield RoutedPolicy(scene.policy_spaces, policies) if scene.policy_spaces else policies[""]
 
     def _warn_of_another_map(self, about: Mapping[str, Any]) -> None:
         mapped, played = (each.get("geometry", {}).get("level") for each in (self.manifest["about"], about))

@@ -129,7 +129,7 @@ class GodotRLScene(ProjectScene):
         return step
 
     def read_demonstrations(self, path: Path) -> Demonstrations | None:
-        if self.policies:
+        if self.policy_spaces:
             hint = "Name that policy with --set godot.godot_rl.policy=NAME."
             raise InputError(
                 f"{path} is not anna's own recording, so it can hold only one policy's play.", hint
