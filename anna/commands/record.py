@@ -26,7 +26,9 @@ def record(
     ] = False,
     episodes: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="Stop after this many. Unset: 10, or when the person stops."),
+        typer.Option(
+            min=1, metavar="N", help="Stop after this many.", show_default="10, or until the person stops"
+        ),
     ] = None,
     trust_model: TrustModel = False,
 ) -> None:

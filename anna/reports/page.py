@@ -19,6 +19,7 @@ from anna.training.courses.harness.targets import Target
 _MAIN_METRICS = {
     "episode/success_rate": "Success rate",
     "episode/win_rate": "Win rate",
+    "episode/elo": "Elo rating",
     "episode/return": "Return",
     "episode/length": "Episode length",
     "time/steps_per_second": "Steps a second",

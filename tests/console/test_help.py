@@ -27,6 +27,7 @@ def test_a_default_that_a_scene_may_change_says_so(flags):
     recommended = {key for spec in specs for key in spec.recommends} & set(RunSettings.model_fields)
     stated = {key: shown_default(each) for key, each in flags.items() if key[1] in recommended}
     assert stated.pop(("playtest", "episodes")) == "4,096 in the twin, fewer in Godot"
+    assert stated.pop(("record", "episodes")) == "10, or until the person stops"
     assert {key: text for key, text in stated.items() if not re.search("the (scene|model)'s", text)} == {}
 
 

@@ -43,6 +43,9 @@ def with_opponent(scene: Scene, context: SceneContext) -> Scene:
 def _rivals_in_matches(scene: Scene, context: SceneContext) -> Callable[[Scene], Rivals]:
     """Check `--opponent` now, and return what makes the opponents once the scene has started."""
     name, seed = context.run.opponent, context.seed
+    if not name and context.purpose == "eval" and not scene.obstacle_for("script"):
+        log.info("The game's script plays the opponent. --opponent chooses another.")
+        name = "script"  # the one yardstick that is the same for every model
     if name == "random":
         return lambda _: FixedRivals(Rival(RandomPolicy(scene.action_space, seed)))
     if name == "script":
@@ -73,7 +76,7 @@ def _own_selves(context: SceneContext, scene: Scene) -> Rivals:
         members = pool.past
     if not name:
         whom = "its past selves" if pool.past else "itself"
-        log.info("The model plays against %s. --opponent chooses another.", whom)
+        log.info("The model plays against %s, so its score does not compare with another model's.", whom)
     sample = context.run.sample_actions
     return FixedRivals(*(Rival(each.policy(sample=sample, seed=seed)) for each in members))
 

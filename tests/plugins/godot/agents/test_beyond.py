@@ -198,7 +198,7 @@ def test_teams_learn_by_self_play_and_beat_a_script(tmp_path, cli):
     run = cli("train --timesteps 3k --action-repeat 1 --json --set agents_per_game=16", *game.flags).json
     assert run["training_means"]["elo"] > 1200
     cli("export --format gdscript --out game/ai --model", run["model"])
-    line = "eval --opponent script --episodes 8 --no-baselines --json --model game/ai --godot-bin"
+    line = "eval --episodes 8 --no-baselines --json --model game/ai --godot-bin"
     assert cli(line, game.engine).json["win_rate"] == 1
 
 
