@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from anna.core.config import Config, Request
-from anna.core.errors import InputError, InterruptError, RunError, SceneLostError
+from anna.core.errors import InputError, InterruptError, RunError, WindowClosedError
 from anna.core.scene import Player, Scene, Step, map_arrays
 from anna.core.seeds import Stream, stream_seed
 from anna.core.spaces import space_to_json
@@ -131,12 +131,11 @@ class _Recorder:
         except KeyboardInterrupt as error:
             if not self._is_person:
                 raise InterruptError(f"Interrupted. {result.out} has the play so far.") from error
+        except WindowClosedError:
+            pass
         except RunError as error:
-            if (
-                isinstance(error, SceneLostError) or not self._scene.shows_window
-            ):  # else its window was closed
-                error.mend = f"{error.mend} {result.out} has the play so far.".strip()
-                raise
+            error.mend = f"{error.mend} {result.out} has the play so far.".strip()
+            raise
         report_progress("record", result.episodes, result.episodes, "episodes")
         if self._writer.is_full:
             log.warning("%s has reached the size limit of a recording.", result.out)
