@@ -42,6 +42,13 @@ def test_a_model_is_recorded_as_a_model_and_cloned(toy_cli, recorded):
     toy_cli("train --resume --timesteps 128")
 
 
+def test_only_a_stage_that_names_a_recording_learns_from_it(toy_cli, recorded):
+    line = f"curriculum --algo ppo --stage cues:128 --stage cues:128 --set stages.1.demos={FILE} --json"
+    run = toy_cli(line, "--set", "clone_steps=0", "--eval-episodes", 2).json
+    lines = map(json.loads, Path(run["run_dir"], "metrics.jsonl").read_text().splitlines())
+    assert {each["stage"] for each in lines if "train/clone_loss" in each} == {1}
+
+
 def test_a_torn_file_is_read_and_added_to(toy_cli, recorded):
     FILE.write_bytes(FILE.read_bytes()[:-9])
     assert len(demonstrations_of(read_sittings(FILE)).starts) == recorded["steps"] - 1

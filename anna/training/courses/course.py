@@ -135,11 +135,10 @@ class Course:
     def _train_stage(self, index: int) -> None:
         config = self.stages[index]
         with open_scene(config, "train", self._seed(), self.plan.folder.log_dir) as scene:
+            self.model.take_demonstrations(demonstrations_for(config, scene))
             if scene.warm_up and self._is_new_to(index):
                 self._warm_up(config.with_settings(scene.warm_up))
             self.model.take_settings(config)
-            if demonstrations := demonstrations_for(config, scene):
-                self.model.learner.take_demonstrations(demonstrations)
             start_scene(scene, self.model.selves)
             self.warn_if_stale()
             self.model.note_scene(config, scene)

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from anna.core.config import DEFAULT, Config, Request
+from anna.core.demonstrations import Demonstrations
 from anna.core.errors import InputError, MisfitError
 from anna.core.masks import has_mask
 from anna.core.scene import Scene
@@ -77,7 +78,7 @@ class Plan:
             if self.start:
                 check_fit(self.start, scene, stages[0].scene.name)
             model = Model.untrained(stages[0], scene)
-            _check_extras(stages[0], scene)
+            recorded = [_checked_extras(stages[0], scene)]
         for number, stage in enumerate(stages[1:], 2):
             with _unstarted(stage, purpose) as scene:
                 if misfit := model.manifest.misfit(scene):
@@ -85,12 +86,13 @@ class Plan:
                         f"The model of stage 1 does not fit stage {number}, {stage.scene.name}: {misfit}.",
                         "One model goes through all the stages, so they need the same spaces.",
                     )
-                _check_extras(stage, scene)
+                recorded.append(_checked_extras(stage, scene))
             model.take_settings(stage)
         model.take_settings(stages[self.position.stage])  # first, so a saved replay buffer keeps its size
         if self.start:
             model.take_weights(self.start, with_state=self.has_checkpoint)
         if self.start and self.has_checkpoint:
+            model.take_demonstrations(recorded[self.position.stage])  # only fine-tuning may be left
             model.note(**self.start.manifest.model_dump(exclude={"algo_settings", "versions"}))
         return model
 
@@ -152,10 +154,11 @@ def _unstarted(config: Config, purpose: Literal["train", "plan"]) -> Iterator[Sc
         yield scene
 
 
-def _check_extras(config: Config, scene: Scene) -> None:
-    demonstrations_for(config, scene)
+def _checked_extras(config: Config, scene: Scene) -> Demonstrations | None:
+    """Warn of a mask that the algorithm ignores, and return the stage's recordings, which must fit."""
     if not config.algorithm.masks and any(has_mask(*spaces) for spaces in scene.own_spaces):
         log.warning("%s does not obey the scene's action mask. ppo does.", config.algorithm.name, extra=ONCE)
+    return demonstrations_for(config, scene)
 
 
 def make_plan(request: Request, job: Job, *, trust_model: bool = False) -> Plan:

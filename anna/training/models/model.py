@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from anna.core.config import Config, Request, settings_model, settings_to_json
 from anna.core.configuration.layers import Layer
+from anna.core.demonstrations import Demonstrations
 from anna.core.errors import AnnaError, FaultySceneError, InputError, MisfitError, RunError
 from anna.core.learner import Learner, LearnerContext
 from anna.core.policies import PolicySpaces
@@ -48,6 +49,7 @@ class Model:
         self.observation_space = space_from_json(manifest.observation_space)
         self.action_space = space_from_json(manifest.action_space)
         self.position = Position()
+        self._demonstrations: Demonstrations | None = None
         self._algorithm = registry.algorithms[manifest.algo]
         self._context = LearnerContext(
             observation_space=self.observation_space,
@@ -144,18 +146,22 @@ class Model:
         old, new = (flatten({self.manifest.algo: each}) for each in (self.manifest.algo_settings, settings))
         if not (changed := sorted(key for key in old | new if old.get(key) != new.get(key))):
             return
-        context = replace(self._context, settings=config.algorithm_settings)
-        learner = self._new_learner(context)
         try:
-            learner.load_weights(self.learner.weights())
-            learner.load_state_dict(self.learner.state_dict())
+            self._rebuild(replace(self._context, settings=config.algorithm_settings))
         except _WEIGHT_FAULTS as error:
             raise InputError(
                 f"The stage on {config.scene.name} changes {', '.join(changed)}, and the weights do not fit.",
                 "Keep whatever shapes the network the same in every stage.",
             ) from error
-        self.learner, self._context = learner, context
         self.note(algo_settings=settings)
+
+    def take_demonstrations(self, demonstrations: Demonstrations | None) -> None:
+        """Learn from these recordings from now on, and from no earlier ones."""
+        earlier, self._demonstrations = self._demonstrations, demonstrations
+        if earlier:
+            self._rebuild(self._context)
+        elif demonstrations:
+            self.learner.take_demonstrations(demonstrations)
 
     def loosen(self, seed: int) -> None:
         """Move the weights halfway to untrained ones, which makes a policy less sure of itself."""
@@ -220,6 +226,14 @@ class Model:
         self.check_finite(state.get("learner"))
         with writing_model(path) as file:
             pack_model(file, self.manifest, self.learner.weights(), state, self.learner.extra_files())
+
+    def _rebuild(self, context: LearnerContext) -> None:
+        learner = self._new_learner(context)
+        learner.load_weights(self.learner.weights())
+        learner.load_state_dict(self.learner.state_dict())
+        if self._demonstrations:
+            learner.take_demonstrations(self._demonstrations)
+        self.learner, self._context = learner, context
 
     def _new_learner(self, context: LearnerContext) -> Learner:
         return make_learner(self._algorithm, context, self.policies)
