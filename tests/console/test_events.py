@@ -89,7 +89,7 @@ def test_a_command_keeps_a_progress_flag_of_its_own(chatty_cli):
 
 def test_training_reports_its_figures(toy_cli):
     outcome = toy_cli("train --scene gym:CartPole-v1 --timesteps 512 --progress json --json")
-    last = events_of(outcome, "training")[-1]
+    last = json.loads([line for line in outcome.err.splitlines() if '"event": "training"' in line][-1])
     assert last["final"] and last["steps"] == outcome.json["timesteps"]
     assert last["episode_means"]["return"] > 0
 

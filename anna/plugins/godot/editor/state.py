@@ -71,31 +71,38 @@ def _actions(
 ) -> dict[str, dict[str, Any]]:
     name, scene = _short_name(project, Path(config.scene.name)), ["--scene", config.scene.name, *engine]
     trained, out = model_out(config, name), project.root / "ai" / name
-    demos = config.request.file.beside("agents/demos").absolute() / f"{name}.npz"
+    demos = config.request.file.beside("agents/demos").absolute() / f"{name}.jsonl"
+    learns = config.algorithm.imitates and demos.is_file() and not config.run.demos
+    taught, source = (
+        (["--demos", str(demos)], f", starting from your play in {demos.name}") if learns else ([], "")
+    )
     who, playing = (model.title, ["--model", model.argument, *scene]) if model else ("", [])
     export = ["export", *playing, "--format", "gdscript", "--out", str(out)]
     offers = {
         "inspect": (["inspect", *scene], "Read the scene again."),
         "playtest": (["playtest", *scene, "--out", str(folder)], "Search the level for faults."),
-        "train": (["train", *scene, "--model-out", str(trained)], f"Train {trained.name}."),
+        "train": (["train", *scene, *taught, "--model-out", str(trained)], f"Train {trained.name}{source}."),
         "watch": (["eval", *playing, "--watch"], f"Watch {who} in a window."),
-        "record": (["record", *scene, "--out", str(demos)], "Play in a window, and keep your play."),
+        "record": (
+            ["record", *scene, "--out", str(demos)],
+            "Play in a window, and keep your play for Train.",
+        ),
         "export": (export, f"Export {who} to {project.res_path(out)}, as GDScript."),
         "navigator": (export, f"Export {who}, and add a node that follows the player."),
     }
-    offers |= {action: ([], reason) for action, reason in _refusals(config, kind, model).items()}
+    offers |= {action: ([], reason) for action, reason in _refusals(kind, model).items()}
     actions = {action: {"arguments": words, "hint": hint} for action, (words, hint) in offers.items()}
     actions["navigator"]["script"] = project.res_path(out / NAVIGATOR.entry)
     return actions
 
 
-def _refusals(config: Config, kind: SceneKind, model: Choice | None) -> dict[str, str]:
+def _refusals(kind: SceneKind, model: Choice | None) -> dict[str, str]:
     """The buttons that are off, each with the reason."""
     reasons = {} if model else dict.fromkeys(("watch", "export"), "Train a model first.")
     if not kind.starts_from:
         reasons["playtest"] = "A playtest is for a level, and this scene has agents of its own."
-    if kind.name != "agents" or "record" not in config.request.registry.commands.claims:
-        reasons["record"] = "Recording needs `anna record`, and a scene with agents of its own."
+    if kind.name != "agents":
+        reasons["record"] = "Recording is for a scene with agents of its own."
     if kind is not PILOT:
         reasons["navigator"] = "A navigator is for a level that anna's pilot plays. Use Export."
     return reasons

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from anna import InputError
-from anna.core.registry import Registry
 from anna.plugins.godot.init.project_file import with_plugin
 from anna.plugins.godot.playtest.gate.baseline import Baseline
 from tests.conftest import engine_path
@@ -87,8 +86,12 @@ def test_a_scene_with_agents_is_recorded_and_not_playtested(cli):
         EXAMPLES / "racer", ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*", "agents")
     )
     cli("init")
-    recording = {"record"} & set(Registry().commands.claims)
-    assert set(offered(cli, "racer.tscn")) == {"inspect", "train", *recording}
+    actions = offered(cli, "racer.tscn")
+    assert set(actions) == {"inspect", "train", "record"} and "--demos" not in actions["train"]
+    recording = Path(actions["record"][-1])
+    recording.parent.mkdir(parents=True)
+    recording.touch()
+    assert str(recording) in offered(cli, "racer.tscn")["train"]
     found = cli("inspect --json --godot-bin", engine_path("godot4")).json
     assert found["kind"] == "agents" and "steer" in found["facts"]["Actions"]
 
