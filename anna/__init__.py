@@ -49,7 +49,6 @@ if TYPE_CHECKING:
     from anna.core.policies import PolicySpaces as PolicySpaces
     from anna.core.scene import Episodes as Episodes
     from anna.core.scene import GivenModel as GivenModel
-    from anna.core.scene import Observation as Observation
     from anna.core.scene import Player as Player
     from anna.core.scene import Recording as Recording
     from anna.core.scene import Scene as Scene
@@ -58,10 +57,7 @@ if TYPE_CHECKING:
     from anna.core.scene import SimpleScene as SimpleScene
     from anna.core.scene import Spread as Spread
     from anna.core.scene import StandIn as StandIn
-    from anna.core.scene import Step as Step
     from anna.core.scene import Symmetry as Symmetry
-    from anna.core.scene import join_steps as join_steps
-    from anna.core.scene import map_arrays as map_arrays
     from anna.core.self_play import PastSelf as PastSelf
     from anna.core.self_play import Selves as Selves
     from anna.core.settings import Count as Count
@@ -79,6 +75,10 @@ if TYPE_CHECKING:
     from anna.core.specs import SchemeSpec as SchemeSpec
     from anna.core.specs import SettingsSpec as SettingsSpec
     from anna.core.specs import TargetSpec as TargetSpec
+    from anna.core.step import Observation as Observation
+    from anna.core.step import Step as Step
+    from anna.core.step import join_steps as join_steps
+    from anna.core.step import map_arrays as map_arrays
     from anna.core.system.files import atomic_write as atomic_write
     from anna.core.system.files import cache_dir as cache_dir
     from anna.core.system.film import Film as Film

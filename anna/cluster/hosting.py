@@ -8,7 +8,8 @@ from typing import Any, Literal
 from anna.cluster.serving import end_mirrors, flush_mirrors
 from anna.core.configuration.programs import local_programs
 from anna.core.discovery.local_files import LocalFile, unpickle_after
-from anna.core.scene import Scene, Step, attributes_of
+from anna.core.scene import Scene, attributes_of
+from anna.core.step import Step
 from anna.core.system.machine import lower_priority
 
 _OF_THE_WHOLE = {"group_count", "knobs", "max_restarts", "selves", "warm_up"}

@@ -18,7 +18,8 @@ from anna.cluster.shipment import Shipment, pack, source_files
 from anna.cluster.worker import NodeLostError, Worker
 from anna.core.discovery.local_files import files_in_use
 from anna.core.errors import AnnaError, RunError, SceneLostError
-from anna.core.scene import Scene, SceneContext, Spread, Step, attributes_of, join_steps
+from anna.core.scene import Scene, SceneContext, Spread, attributes_of
+from anna.core.step import Step, join_steps
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import numpy as np
 
-    from anna.core.scene import Observation
+    from anna.core.step import Observation
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
     from anna.core.demonstrations import Demonstrations
     from anna.core.exports.feed_forward import FeedForward
-    from anna.core.scene import Observation, Scene
+    from anna.core.scene import Scene
+    from anna.core.step import Observation
 
 
 class Policy(Protocol):

@@ -15,8 +15,8 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from anna.core.learner import Policy, needs_of
-from anna.core.scene import Observation
 from anna.core.spaces import space_from_json, space_to_json
+from anna.core.step import Observation
 
 POLICY = "policy"
 

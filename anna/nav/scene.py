@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from anna.core.scene import Episodes, Recording, Scene, Step, join_steps
+from anna.core.scene import Episodes, Recording, Scene
+from anna.core.step import Step, join_steps
 from anna.nav.episodes.behaviour import BehaviourMetrics, summarise
 from anna.nav.episodes.controls import Controls, action_space
 from anna.nav.episodes.coverage import coverage

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from anna.core.scene import Step
+from anna.core.step import Step
 from anna.nav.episodes.behaviour import ALIGNED, WALL_DISTANCE, BehaviourMetrics
 from anna.nav.episodes.body import EYE_RAYS, make_body
 from anna.nav.episodes.controls import for_2d_pilots

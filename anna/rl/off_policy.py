@@ -14,7 +14,8 @@ from gymnasium import Space
 from torch import nn
 
 from anna.core.learner import Learner, LearnerContext, Run
-from anna.core.scene import Scene, Step, opening_of
+from anna.core.scene import Scene
+from anna.core.step import Step, opening_of
 from anna.rl.off_policy_settings import OffPolicySettings, ReplaySettings
 from anna.rl.replay.steps import Replay
 from anna.rl.threads import torch_threads

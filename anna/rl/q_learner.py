@@ -9,7 +9,8 @@ from gymnasium import spaces
 from anna.core.errors import MisfitError
 from anna.core.exports.feed_forward import FeedForward
 from anna.core.learner import Policy, Run
-from anna.core.scene import Scene, Step
+from anna.core.scene import Scene
+from anna.core.step import Step
 from anna.rl.networks.q_network import QNetwork, QPolicy, epsilon_greedy
 from anna.rl.networks.symmetry import Ties
 from anna.rl.off_policy import Kept, OffPolicyLearner

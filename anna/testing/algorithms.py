@@ -15,9 +15,10 @@ import numpy as np
 from anna.core.config import Config, Request
 from anna.core.errors import MisfitError
 from anna.core.learner import Learner, Run
-from anna.core.scene import Observation, Scene
+from anna.core.scene import Scene
 from anna.core.spaces import bounds_of
 from anna.core.specs import AlgorithmSpec, Finding, SceneSpec
+from anna.core.step import Observation
 from anna.core.system.scratch import ScratchFolder
 from anna.testing import toy
 from anna.testing.faults import BreachError, fault

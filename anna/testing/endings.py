@@ -7,8 +7,9 @@ from time import process_time
 
 import numpy as np
 
-from anna.core.scene import Observation, Scene, Step
+from anna.core.scene import Scene
 from anna.core.specs import Finding
+from anna.core.step import Observation, Step
 from anna.testing.faults import BreachError
 from anna.training.evaluation.baselines import RandomPolicy
 from anna.training.runs.tally import DEFAULT_MAX_STEPS

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 
-from anna.core.scene import Observation, SimpleScene, Step, map_arrays
+from anna.core.scene import SimpleScene
 from anna.core.spaces import bounds_of
 from anna.core.specs import SceneSpec
+from anna.core.step import Observation, Step, map_arrays
 
 _VECTOR = spaces.Box(-1, 1, (4,))
 _OBSERVATIONS: dict[str, Space] = {

@@ -1,7 +1,7 @@
 """Helpers for a plugin that plays episodes itself: baseline policies, episode totals and statistics."""
 
 from anna.core.policies import RoutedPolicy
-from anna.core.scene import opening_of
+from anna.core.step import opening_of
 from anna.training.evaluation.baselines import ConstantPolicy, RandomPolicy
 from anna.training.evaluation.episodes import play
 from anna.training.evaluation.scores import falls_short, wilson_interval

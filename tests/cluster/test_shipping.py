@@ -15,7 +15,7 @@ from anna.cluster import shipment
 from anna.cluster.connection import Node, _check_address, least_busy
 from anna.cluster.scene import _cut_short
 from anna.core.errors import InputError
-from anna.core.scene import Step
+from anna.core.step import Step
 from anna.godot.projects.exported import read_export
 from anna.sweeps.trials import trial_files
 from anna.sweeps.trials.jobs import TrialJob

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from anna.core.errors import InputError
-from anna.core.scene import Step
+from anna.core.step import Step
 from anna.rl.replay.episodes import EpisodeReplay
 from anna.rl.replay.steps import Replay
 from anna.rl.replay.sum_tree import SumTree

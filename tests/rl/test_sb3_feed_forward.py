@@ -8,7 +8,7 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import nn
 
 import anna
-from anna.core.scene import map_arrays
+from anna.core.step import map_arrays
 from anna.plugins.ppo.learner import PPOLearner
 from anna.rl.sb3.learner import SB3Learner
 from anna.training.models.rehearsal import random_observations

@@ -9,7 +9,8 @@ import torch
 from gymnasium import spaces
 
 from anna.core.learner import LearnerContext
-from anna.core.scene import Scene, Step, map_arrays
+from anna.core.scene import Scene
+from anna.core.step import Step, map_arrays
 
 
 class CountingRun:

@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 
     from anna.core.exports.feed_forward import FeedForward
     from anna.core.learner import Learner, Policy
-    from anna.core.scene import Observation, Scene
+    from anna.core.scene import Scene
     from anna.core.settings import RunSettings
+    from anna.core.step import Observation
 
 TRIAL_EPISODE = 25
 

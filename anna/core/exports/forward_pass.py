@@ -18,7 +18,7 @@ from anna.core.exports.feed_forward import (
     Values,
 )
 from anna.core.masks import MASK, masked_scores, masked_values
-from anna.core.scene import Observation
+from anna.core.step import Observation
 
 LEAKY_SLOPE = 0.01
 LOG_STD_RANGE = (-20.0, 2.0)

@@ -10,8 +10,8 @@ from gymnasium import Space, spaces
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
 from anna.core.masks import MASK
-from anna.core.scene import Observation
 from anna.core.spaces import check_size
+from anna.core.step import Observation
 
 _WORDS = {
     "vector": "{} number(s)",

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from anna.core.policies import PolicySpaces
-from anna.core.scene import Observation, Scene, Step
+from anna.core.scene import Scene
+from anna.core.step import Observation, Step
 from anna.godot.bridge.interface import Interface
 
 

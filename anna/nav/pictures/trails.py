@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from anna.core.scene import Step
+from anna.core.step import Step
 from anna.nav.task import Rules, Task
 
 MAX_TRAILS = 24  # more would hide the level

@@ -14,7 +14,7 @@ from stable_baselines3.common.preprocessing import is_image_space
 from torch import Tensor, nn
 
 from anna.core.masks import MASK, has_mask, masked_scores, masked_values
-from anna.core.scene import Observation, map_arrays
+from anna.core.step import Observation, map_arrays
 from anna.rl.networks.distributions import distribution_for
 from anna.rl.networks.tower import Tower
 from anna.rl.precision import single

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from anna.core.errors import MisfitError
 from anna.core.exports.feed_forward import Layer, Part
-from anna.core.scene import Observation
+from anna.core.step import Observation
 from anna.rl.networks.dense import as_array
 from anna.rl.networks.spaces import is_plain
 from anna.rl.precision import single

@@ -19,7 +19,7 @@ from stable_baselines3.common.torch_layers import (
 )
 from torch import Tensor, nn
 
-from anna.core.scene import Observation
+from anna.core.step import Observation
 from anna.rl.networks.actor_critic import ActorCritic, ActorPolicy
 from anna.rl.sb3.model import suits_convolutions
 

@@ -8,7 +8,7 @@ from gymnasium import Space
 from torch import Tensor, nn
 
 from anna.core.exports.feed_forward import Activation, Choices, FeedForward, Layer
-from anna.core.scene import Observation, map_arrays
+from anna.core.step import Observation, map_arrays
 from anna.rl.networks.dense import Dense
 from anna.rl.networks.encoder import Convolutions, Encoder
 

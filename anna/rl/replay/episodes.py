@@ -8,7 +8,7 @@ import torch
 from gymnasium import Space
 
 from anna.core.errors import InputError
-from anna.core.scene import Observation, Step
+from anna.core.step import Observation, Step
 from anna.rl.replay.ring import Storage
 from anna.rl.replay.steps import NOBODY, Replay, Transitions
 

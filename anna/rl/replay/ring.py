@@ -9,7 +9,7 @@ from gymnasium import Space, spaces
 from numpy.typing import DTypeLike
 
 from anna.core.errors import InputError
-from anna.core.scene import Observation
+from anna.core.step import Observation
 from anna.core.system.machine import free_memory
 
 Storage = Literal["float32", "float16"]

@@ -12,7 +12,7 @@ import torch
 from gymnasium import Space, spaces
 
 from anna.core.errors import InputError
-from anna.core.scene import Observation, Step
+from anna.core.step import Observation, Step
 from anna.rl.replay.ring import Column, ObservationColumns, Ring, Storage
 from anna.rl.replay.sum_tree import SumTree
 

@@ -21,7 +21,8 @@ from stable_baselines3.common.type_aliases import GymEnv
 from anna.core.errors import InputError, MisfitError
 from anna.core.exports.feed_forward import FeedForward
 from anna.core.learner import Learner, LearnerContext, Policy, Run
-from anna.core.scene import Observation, Scene, map_arrays
+from anna.core.scene import Scene
+from anna.core.step import Observation, map_arrays
 from anna.rl.errors import NotFiniteError
 from anna.rl.precision import single, single_space
 from anna.rl.sb3.arguments import checked_arguments, constructor_parameters

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from anna.core.scene import Observation, Scene, map_arrays
+from anna.core.scene import Scene
+from anna.core.step import Observation, map_arrays
 from anna.rl.errors import NotFiniteError
 from anna.rl.precision import single, single_space
 

@@ -6,7 +6,7 @@ from copy import deepcopy
 import gymnasium as gym
 import numpy as np
 
-from anna.core.scene import Step
+from anna.core.step import Step
 from anna.training.adapters.copies import CopiesScene
 
 

@@ -8,16 +8,8 @@ from typing import Literal, Protocol
 import numpy as np
 
 from anna.core.learner import Policy, needs_of
-from anna.core.scene import (
-    Observation,
-    Player,
-    Scene,
-    SceneWrapper,
-    SimpleScene,
-    Step,
-    attributes_of,
-    map_arrays,
-)
+from anna.core.scene import Player, Scene, SceneWrapper, SimpleScene, attributes_of
+from anna.core.step import Observation, Step, map_arrays
 
 
 @dataclass(eq=False)

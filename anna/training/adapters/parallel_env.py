@@ -7,7 +7,7 @@ import numpy as np
 from pettingzoo import ParallelEnv
 
 from anna.core.errors import InputError
-from anna.core.scene import Step, join_steps
+from anna.core.step import Step, join_steps
 from anna.training.adapters.copies import CopiesScene
 
 

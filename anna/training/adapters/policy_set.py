@@ -19,7 +19,8 @@ from greenlet import getcurrent, greenlet
 from anna.core.demonstrations import Demonstrations
 from anna.core.learner import Learner, Policy, Run
 from anna.core.policies import PolicySpaces, RoutedPolicy
-from anna.core.scene import Scene, SimpleScene, Step, attributes_of, map_arrays
+from anna.core.scene import Scene, SimpleScene, attributes_of
+from anna.core.step import Step, map_arrays
 from anna.rl.threads import torch_threads
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from anna.core.errors import InputError
-from anna.core.scene import Observation
+from anna.core.step import Observation
 from anna.rl.networks.spaces import is_plain
 
 

@@ -7,7 +7,8 @@ from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, Vecto
 from gymnasium.vector.utils import iterate
 
 from anna.core.errors import InputError
-from anna.core.scene import Observation, Recording, SimpleScene, Step, map_arrays
+from anna.core.scene import Recording, SimpleScene
+from anna.core.step import Observation, Step, map_arrays
 from anna.training.adapters.filming import Camera, draws_frames
 from anna.training.adapters.spaces import Actions, Observations, conversions
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from anna.core.learner import Policy
-from anna.core.scene import Scene, SceneWrapper, SimpleScene, Step, map_arrays
+from anna.core.scene import Scene, SceneWrapper, SimpleScene
+from anna.core.step import Step, map_arrays
 
 _BY_ROW = ("obs", "reward", "terminated", "truncated", "final_obs", "alive")
 

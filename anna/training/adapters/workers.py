@@ -23,7 +23,8 @@ import numpy as np
 
 from anna.core.discovery.local_files import files_in_use, unpickle_after
 from anna.core.errors import AnnaError, SceneLostError
-from anna.core.scene import Scene, Step, join_steps
+from anna.core.scene import Scene
+from anna.core.step import Step, join_steps
 from anna.core.system.processes import OWN_SESSION
 
 _GRACE_SECONDS = 2.0  # for a worker to close its environments

@@ -13,9 +13,10 @@ import numpy as np
 
 from anna.core.config import Config, Request
 from anna.core.errors import InputError, InterruptError, RunError, WindowClosedError
-from anna.core.scene import Player, Scene, Step, map_arrays
+from anna.core.scene import Player, Scene
 from anna.core.seeds import Stream, stream_seed
 from anna.core.spaces import space_to_json
+from anna.core.step import Step, map_arrays
 from anna.core.system.locks import try_lock
 from anna.core.system.notices import report_progress
 from anna.training.demos.fitting import fitting_sittings

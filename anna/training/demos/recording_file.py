@@ -17,8 +17,8 @@ from pydantic import BaseModel, ValidationError
 
 from anna.core.demonstrations import Demonstrations
 from anna.core.errors import InputError, RunError
-from anna.core.scene import Observation, map_arrays
 from anna.core.spaces import bounds_of, space_from_json
+from anna.core.step import Observation, map_arrays
 from anna.core.system.files import drop_torn_line
 
 VERSION = 1

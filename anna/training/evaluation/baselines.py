@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 from gymnasium import Space
 
-from anna.core.scene import Observation, Scene
+from anna.core.scene import Scene
 from anna.core.spaces import bounds_of
+from anna.core.step import Observation
 from anna.training.evaluation.episodes import play_wave
 from anna.training.evaluation.scores import merit
 from anna.training.runs.tally import join_episodes

@@ -7,8 +7,8 @@ import numpy as np
 
 from anna.core.errors import MisfitError
 from anna.core.learner import Policy
-from anna.core.scene import Observation, map_arrays
 from anna.core.spaces import describe_space
+from anna.core.step import Observation, map_arrays
 from anna.training.models.model import Model
 
 

@@ -10,7 +10,7 @@ from gymnasium import spaces
 
 from anna.core.exports.export import TRIAL_EPISODE, ExportJob, ExportTrial
 from anna.core.exports.forward_pass import FeedForwardPolicy
-from anna.core.scene import Observation, map_arrays
+from anna.core.step import Observation, map_arrays
 
 _TOLERANCE = 1e-4  # float32 sums vary with the order of addition
 _TIE = 1e-5

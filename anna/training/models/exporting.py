@@ -14,8 +14,8 @@ from anna.core.discovery.loading import load_object
 from anna.core.errors import InputError, MisfitError, RunError, unknown_name
 from anna.core.exports.export import Exported, ExportJob, file_name_of
 from anna.core.policies import PolicySpaces
-from anna.core.scene import Observation
 from anna.core.spaces import describe_space
+from anna.core.step import Observation
 from anna.core.system.files import atomic_write
 from anna.training.models.agreement import Agreement, compare
 from anna.training.models.model import Model, with_model

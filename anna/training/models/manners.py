@@ -7,9 +7,10 @@ from time import monotonic
 import numpy as np
 
 from anna.core.learner import Learner, Policy, needs_of
-from anna.core.scene import Episodes, Observation, Scene
+from anna.core.scene import Episodes, Scene
 from anna.core.seeds import Stream, stream_seed
 from anna.core.settings import RunSettings
+from anna.core.step import Observation
 from anna.training.evaluation.episodes import play
 from anna.training.evaluation.scores import falls_short, merit
 from anna.training.runs.tally import DEFAULT_MAX_STEPS

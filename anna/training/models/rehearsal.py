@@ -11,9 +11,10 @@ from gymnasium import Space, spaces
 from anna.core.config import Request
 from anna.core.errors import InputError, RunError
 from anna.core.learner import Policy
-from anna.core.scene import Observation, Scene, map_arrays
+from anna.core.scene import Scene
 from anna.core.seeds import Stream, stream_seed
 from anna.core.specs import ExporterSpec
+from anna.core.step import Observation, map_arrays
 from anna.training.evaluation.evaluate import configure_for, playing
 from anna.training.models.manners import compare_manners
 from anna.training.models.model import Model

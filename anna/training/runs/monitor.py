@@ -6,7 +6,8 @@ import numpy as np
 
 from anna.core.errors import RunError
 from anna.core.learner import Policy
-from anna.core.scene import Episodes, Scene, SceneWrapper, Step
+from anna.core.scene import Episodes, Scene, SceneWrapper
+from anna.core.step import Step
 from anna.training.runs.recent import RecentEpisodes
 from anna.training.runs.tally import DEFAULT_MAX_STEPS, Tally
 from anna.training.scenes.step_checks import unlearnable

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from anna.core.scene import Episodes, Step
+from anna.core.scene import Episodes
+from anna.core.step import Step
 
 DEFAULT_MAX_STEPS = 10_000  # for a scene that declares no limit, and may never end
 

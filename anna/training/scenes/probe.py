@@ -7,9 +7,10 @@ from time import perf_counter
 import numpy as np
 
 from anna.core.config import Request
-from anna.core.scene import Scene, Step
+from anna.core.scene import Scene
 from anna.core.seeds import Stream, stream_seed
 from anna.core.spaces import describe_space
+from anna.core.step import Step
 from anna.training.evaluation.baselines import RandomPolicy
 from anna.training.scenes.opening import configure, open_scene
 

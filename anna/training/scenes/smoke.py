@@ -8,9 +8,10 @@ import numpy as np
 
 from anna.core.config import Request
 from anna.core.errors import AnnaError, FaultySceneError, RunError, as_anna_error
-from anna.core.scene import Scene, Step
+from anna.core.scene import Scene
 from anna.core.seeds import Stream, stream_seed
 from anna.core.specs import Finding
+from anna.core.step import Step
 from anna.training.evaluation.baselines import RandomPolicy
 from anna.training.scenes.opening import configure, open_scene
 from anna.training.scenes.step_checks import difference, misfit, not_finite

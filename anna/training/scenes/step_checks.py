@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from gymnasium import Space, spaces
 
-from anna.core.scene import Observation, Scene, Step
+from anna.core.scene import Scene
 from anna.core.spaces import bounds_of
+from anna.core.step import Observation, Step
 
 _TOLERANCE = 1e-4  # a physics engine need not round the same way twice
 

@@ -8,7 +8,8 @@ from gymnasium import spaces
 
 import anna
 from anna.core.errors import RunError
-from anna.core.scene import SimpleScene, Step
+from anna.core.scene import SimpleScene
+from anna.core.step import Step
 from anna.plugins.dqn.learner import DQNLearner
 from anna.plugins.dqn.settings import DQNSettings
 from anna.rl import off_policy

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from stable_baselines3.common.buffers import RolloutBuffer
 
-from anna.core.scene import Step
+from anna.core.step import Step
 from anna.plugins.ppo.rollout import Decision, RewardScale, Rollout
 
 

@@ -4,7 +4,8 @@ import numpy as np
 from gymnasium import spaces
 
 from anna.core.learner import LearnerContext
-from anna.core.scene import SimpleScene, Step
+from anna.core.scene import SimpleScene
+from anna.core.step import Step
 
 PAYOFFS = np.array([[[0, 0], [0, 0]], [[7, 7], [7, 7]], [[0, 1], [1, 8]]], np.float32)
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from anna.core.errors import InputError
-from anna.core.scene import Step
+from anna.core.step import Step
 from anna.plugins.qmix.replay import TeamReplay
 from tests.rl.toys import reloaded
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import anna
-from anna.core.scene import map_arrays
+from anna.core.step import map_arrays
 from anna.godot.engines import NoEngineError, find_engine
 from anna.plugins.godot.export import exporter
 from anna.plugins.godot.export.engine_policy import engine_policy
