@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 CONTRIB := $(wildcard plugins_contrib/*/pyproject.toml)
 
-.PHONY: setup demo test lint docs pytest engines bench test-windows release-check
+.PHONY: setup demo test lint docs pytest engines bench test-slow test-windows release-check
 
 setup: $(READY)
 
@@ -30,8 +30,12 @@ lint: setup
 docs: setup
 	$(BIN)/python -m scripts.generate_reference
 
+# Three workers suit two cores, since many tests wait for a game.
 pytest: setup
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest --quiet --numprocesses 3 --dist worksteal -m "not slow"
+
+test-slow: setup
+	$(BIN)/pytest --quiet -m slow
 
 engines:
 	scripts/install-engines
@@ -45,6 +49,6 @@ bench: setup engines
 test-windows: setup
 	scripts/test-windows $(ONLY)
 
-# Installs the last commit from wheels and from a git URL, and uses each. It also runs the tests for Windows.
-release-check: engines test-windows
+# Installs the last commit from wheels and from a git URL, and uses each. It also runs the tests that CI leaves out.
+release-check: engines test-slow test-windows
 	PYTHON=$(PYTHON) scripts/check-release

@@ -27,6 +27,7 @@ from anna.testing.values import first_difference, first_unstorable
 from anna.training.courses.course import Course
 from anna.training.courses.plan import make_plan
 from anna.training.courses.train import TrainResult
+from anna.training.demos.recording import record_random_play
 from anna.training.evaluation.baselines import RandomPolicy
 from anna.training.models.model import Model
 from anna.training.models.model_file import read_model
@@ -165,9 +166,18 @@ class _Checks:
             return TrainResult.of(course)
 
         places = {"runs_dir": self._folder, "model_out": self._folder / "model.zip"}
+        settings |= {"demos": self._demos() if self._spec.imitates else None}
         request = narrowed(self._request, self._scene, self._spec.name, **_A_PLAIN_RUN | places | settings)
         carry_out(make_plan(request, "train"), work, ())
         return courses[0]
+
+    def _demos(self) -> Path:
+        config = configure(narrowed(self._request, self._scene, self._spec.name))
+        path = Path(mkdtemp(dir=self._folder), "random.jsonl")
+        with open_scene(config, "eval", 0, self._folder, 4) as scene:
+            scene.start()
+            record_random_play(config, scene, path)
+        return path
 
     def _fitting_scenes(self) -> Iterator[SceneSpec]:
         """Yield the first scene that the algorithm accepts from each list in `_candidates`."""

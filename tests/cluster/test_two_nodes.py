@@ -136,6 +136,7 @@ def test_a_character_plays_on_both_nodes_and_a_killed_trainer_leaves_nothing(clu
     until(lambda: not annas_processes(cluster))
 
 
+@pytest.mark.slow
 def test_a_node_that_falls_silent_costs_a_run_only_its_episodes(cluster):
     game = Game(cluster.home / "agents", "godot3").write(ENDLESS_AGENT)
     line = "train --timesteps 1600 --action-repeat 1 --set step_timeout_sec=600 --set worker_timeout_sec=600"
@@ -155,6 +156,7 @@ def test_a_node_that_falls_silent_costs_a_run_only_its_episodes(cluster):
     until(lambda: not annas_processes(cluster))
 
 
+@pytest.mark.slow
 def test_a_killed_node_costs_a_sweep_only_its_trial(cluster):
     folder = cluster.home / "plugged"
     files = {

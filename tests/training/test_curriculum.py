@@ -94,7 +94,7 @@ def test_a_short_stage_of_a_long_run_holds_several_updates(toy_cli, monkeypatch)
     from anna.plugins.ppo.update import Updater
 
     progress = []
-    monkeypatch.setattr(Updater, "update", lambda self, _, size, at, rng: progress.append(at) or {})
+    monkeypatch.setattr(Updater, "update", lambda self, _, size, at, *rest: progress.append(at) or {})
     toy_cli("curriculum --algo ppo --stage cues:640 --stage cues:5760 --eval-episodes 1")
     assert sum(at < 0.1 for at in progress) == 8
     assert progress == sorted(progress)

@@ -31,6 +31,10 @@ def anna_algorithms() -> list[anna.AlgorithmSpec]:
             actions=("discrete", "multi-discrete", "multi-binary", "continuous"),
             masks=True,
             imitates=True,
-            space={"learning_rate": "3e-4..1e-2", "activation": ["tanh", "relu"]},
+            space={
+                "learning_rate": "3e-4..1e-2",
+                "activation": ["tanh", "relu"],
+                "net_arch": [[32], [64, 64]],
+            },
         ),
     ]

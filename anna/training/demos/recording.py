@@ -30,6 +30,7 @@ from anna.training.scenes.opening import configure_without_torch, one_job, open_
 log = logging.getLogger(__name__)
 
 USUAL_EPISODES = 10
+_RANDOM_STEPS = 16
 
 
 @dataclass(kw_only=True)
@@ -75,6 +76,14 @@ def record(
             with appending(out, _header(config, scene, who, model)) as writer:
                 _Recorder(scene, player, writer, result, config.run.max_steps).record(wanted, seed)
     return result
+
+
+def record_random_play(config: Config, scene: Scene, out: Path) -> None:
+    """Record a few steps of a started scene, for checking an algorithm that needs a recording."""
+    player = Player(RandomPolicy(scene.action_space, 0), np.ones(scene.rows, bool))
+    result = RecordResult(out=out, scene=config.scene.name, played_by="script")
+    with appending(out, _header(config, scene, "script", None)) as writer:
+        _Recorder(scene, player, writer, result, _RANDOM_STEPS).record(scene.games, 0)
 
 
 @contextmanager

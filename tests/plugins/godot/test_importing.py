@@ -80,6 +80,7 @@ def test_an_unused_blend_file_is_left_out(cli, sketch):
     assert not list(sketch.root.glob("art/*.import"))
 
 
+@pytest.mark.slow
 def test_a_needed_blend_file_takes_blender_whenever_it_has_changed(cli, sketch, tmp_path, monkeypatch):
     sketch.write("art/room.blend", "../source/library.blend")
     sketch.write("source/.gdignore", "")

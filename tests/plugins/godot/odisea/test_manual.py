@@ -55,6 +55,7 @@ def test_the_manual_covers_every_job():
     assert jobs == {"train", "eval", "curriculum", "harness", "preimport", "smoke", "probe", "export"}
 
 
+@pytest.mark.slow
 def test_a_short_curriculum_outruns_the_random_policy(game, cli, monkeypatch):
     monkeypatch.setenv("ANNA_MAX_STEPS", "400")
     stages = "--stage TestScene_RL:4000 --stage TestScene_RL_2:4000"
