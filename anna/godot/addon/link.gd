@@ -9,7 +9,7 @@ const Stage = preload("stage.gd")
 const Driver = preload("driver.gd")
 const Reporter = preload("reporter.gd")
 const Ranges = preload("ranges.gd")
-const StandIns = preload("stand_ins.gd")
+const Suggestions = preload("suggestions.gd")
 
 const PROTOCOL_VERSION = 1
 const ACTIONS = 16
@@ -27,7 +27,7 @@ var _driver = null
 var _shipped = null  # the exported brain
 var _reporter = null
 var _pace = null
-var _stand_ins = null
+var _suggestions = null
 var _owes_outcome = false
 var _next = "_serve"  # what to do once `_waiting` ticks have passed, while no driver plays
 var _waiting = 0
@@ -68,7 +68,7 @@ func _physics_process(_delta):
 	if _pace != null:
 		_hold_the_clock()
 		_pace.keep()
-		_stand_ins.watch_keys()
+		_suggestions.watch_keys()
 	_waiting -= 1
 	if _next != "" and _waiting < 0:
 		var due = _next
@@ -118,9 +118,9 @@ func _suggest(request: Dictionary) -> void:
 	var roles: Array = []
 	for row in request.rows:
 		roles.append(_driver.roles[int(row)])
-	var decisions: Array = _stand_ins.decisions(roles, request.who)
+	var decisions: Array = _suggestions.decisions(roles, request.who)
 	if _driver.faulty == null:
-		_wire.send_message({"decisions": decisions, "pressing": _stand_ins.is_pressing})
+		_wire.send_message({"decisions": decisions, "pressing": _suggestions.is_pressing})
 	else:
 		_wire.send_message(_reporter.fault_of(_driver.faulty))
 
@@ -132,7 +132,7 @@ func _clear(order):
 		order["scene"] = ProjectSettings.get_setting("application/run/main_scene")
 	order["tick_rate"] = _tick_rate
 	_pace = Pace.new(_godot, order)
-	_stand_ins = StandIns.new(order.get("keys", {}))
+	_suggestions = Suggestions.new(order.get("keys", {}))
 	_godot.disable_vsync()
 	if order.speeds_up:
 		_godot.unthrottle()
