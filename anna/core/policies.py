@@ -14,6 +14,7 @@ from typing import Any, Self
 import numpy as np
 from gymnasium import Space, spaces
 
+from anna.core.exports.forward_pass import one_hot_sizes
 from anna.core.learner import Policy, needs_of
 from anna.core.spaces import space_from_json, space_to_json
 from anna.core.step import Observation
@@ -68,7 +69,7 @@ class PolicySpaces:
     def own_actions(self, name: str, actions: np.ndarray) -> np.ndarray:
         acted, part = self.own[name][1], actions[:, self._columns[name]]
         if not isinstance(acted, spaces.Box):
-            scores = np.split(part, np.cumsum(_sizes(acted))[:-1], axis=1)
+            scores = np.split(part, np.cumsum(one_hot_sizes(acted))[:-1], axis=1)
             part = np.column_stack([each.argmax(1) for each in scores])
         return part.reshape(len(part), *acted.shape or ()).astype(acted.dtype)
 
@@ -90,7 +91,9 @@ class PolicySpaces:
         for name, (rows, own) in parts.items():
             acted, values = self.own[name][1], own.reshape(len(own), -1)
             if not isinstance(acted, spaces.Box):
-                values = np.hstack([np.eye(n)[each] for n, each in zip(_sizes(acted), values.T, strict=True)])
+                values = np.hstack(
+                    [np.eye(n)[each] for n, each in zip(one_hot_sizes(acted), values.T, strict=True)]
+                )
             actions[rows, self._columns[name]] = values
         return actions
 
@@ -120,8 +123,3 @@ class RoutedPolicy:
 def _keyed(name: str, own: Any) -> dict[str, Any]:
     parts = own if isinstance(own, Mapping) else {"": own}
     return {f"{name}/{key}": part for key, part in parts.items()}
-
-
-def _sizes(acted: Space) -> list[int]:
-    assert isinstance(acted, spaces.Discrete | spaces.MultiDiscrete)
-    return [int(acted.n)] if isinstance(acted, spaces.Discrete) else acted.nvec.tolist()

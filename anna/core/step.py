@@ -17,6 +17,10 @@ def map_arrays(function: Callable[..., Any], *observations: Observation) -> Obse
     return function(*observations)
 
 
+def count_rows(obs: Observation) -> int:
+    return len(next(iter(obs.values())) if isinstance(obs, Mapping) else obs)
+
+
 @dataclass(slots=True)
 class Step:
     """The result of resetting or stepping a scene. The scene never writes to these arrays again.

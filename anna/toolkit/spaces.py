@@ -5,6 +5,7 @@ from anna.core.exports.feed_forward import Activation, Head
 from anna.core.exports.forward_pass import LEAKY_SLOPE, one_hot_sizes, space_of
 from anna.core.masks import FORBIDDEN, MASK
 from anna.core.spaces import bounds_of, describe_space, space_from_json, space_to_json
+from anna.core.step import count_rows
 
 __all__ = [
     "FORBIDDEN",
@@ -14,6 +15,7 @@ __all__ = [
     "Activation",
     "Head",
     "bounds_of",
+    "count_rows",
     "describe_space",
     "file_name_of",
     "one_hot_sizes",

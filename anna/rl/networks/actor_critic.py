@@ -14,7 +14,7 @@ from stable_baselines3.common.preprocessing import is_image_space
 from torch import Tensor, nn
 
 from anna.core.masks import MASK, has_mask, masked_scores, masked_values
-from anna.core.step import Observation, map_arrays
+from anna.core.step import Observation, count_rows, map_arrays
 from anna.rl.networks.distributions import distribution_for
 from anna.rl.networks.tower import Tower
 from anna.rl.precision import single
@@ -90,7 +90,7 @@ class ActorCritic:
 
     def values(self, obs: Observation, helper: Executor | None = None) -> np.ndarray:
         """Return the critic's value for each observation. If `helper` is given, it runs half the batches."""
-        rows = len(next(iter(obs.values())) if isinstance(obs, dict) else obs)
+        rows = count_rows(obs)
         values, starts = np.empty(rows, np.float32), range(0, rows, self._rows_at_once)
 
         def estimate(share: range) -> None:

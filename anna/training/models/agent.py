@@ -8,7 +8,7 @@ import numpy as np
 from anna.core.errors import MisfitError
 from anna.core.learner import Policy
 from anna.core.spaces import describe_space
-from anna.core.step import Observation, map_arrays
+from anna.core.step import Observation, count_rows, map_arrays
 from anna.training.models.model import Model
 
 
@@ -31,7 +31,7 @@ class Agent:
         obs = map_arrays(np.asarray, obs)
         single = self._is_single(obs)
         batch = map_arrays(lambda array: array[None], obs) if single else obs
-        rows = len(next(iter(batch.values())) if isinstance(batch, Mapping) else batch)
+        rows = count_rows(batch)
         if self._playing is None or self._playing[1] != rows:
             policy = self._learner.policy(sample=self.manifest.sample_actions, seed=self._seed)
             self._playing = policy, rows

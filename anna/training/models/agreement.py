@@ -10,7 +10,7 @@ from gymnasium import spaces
 
 from anna.core.exports.export import TRIAL_EPISODE, ExportJob, ExportTrial
 from anna.core.exports.forward_pass import FeedForwardPolicy
-from anna.core.step import Observation, map_arrays
+from anna.core.step import Observation, count_rows, map_arrays
 
 _TOLERANCE = 1e-4  # float32 sums vary with the order of addition
 _TIE = 1e-5
@@ -33,7 +33,7 @@ class Agreement:
 
 def compare(check: ExportTrial, job: ExportJob, obs: Observation) -> Agreement:
     obs = obs if check.observations is None else check.observations
-    count = len(next(iter(obs.values())) if isinstance(obs, dict) else obs)
+    count = count_rows(obs)
     network = job.learner.feed_forward()
     reference = network and FeedForwardPolicy(network, job.observation_space, job.action_space)
     play = partial(_played, obs, count, in_order=bool(network and network.memory))

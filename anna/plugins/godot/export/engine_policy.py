@@ -16,7 +16,7 @@ from anna.godot.engines import Engine, NoEngineError, find_engine
 from anna.godot.project import Project
 from anna.plugins.godot.pilot.source import PROJECT_FILES
 from anna.toolkit import ScratchFolder, passing_log_dir
-from anna.toolkit.spaces import TRIAL_EPISODE
+from anna.toolkit.spaces import TRIAL_EPISODE, count_rows
 
 _EMPTY_SCENE = '[gd_scene format=2]\n\n[node name="Empty" type="Node"]\n'
 _PATIENCE = 300  # seconds, since a large network is slow in a script
@@ -39,7 +39,7 @@ class EnginePolicy:
 
     def ask(self, obs: Observation) -> Answers:
         """Answer the observations of an `ExportTrial`."""
-        order = np.arange(len(next(iter(obs.values())) if isinstance(obs, Mapping) else obs))
+        order = np.arange(count_rows(obs))
         return self._ask(obs, np.zeros(len(order)), order % TRIAL_EPISODE == 0)
 
     def _ask(self, obs: Observation, agents: np.ndarray, starts: np.ndarray) -> Answers:
