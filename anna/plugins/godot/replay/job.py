@@ -11,7 +11,7 @@ from anna.godot.engines import find_engine, has_display
 from anna.godot.project import PROJECT_FILE, find_project
 from anna.godot.tapes.filming import check_filming, film
 from anna.godot.tapes.replaying import replay
-from anna.godot.tapes.session import FREEZE_SECONDS, QUIT
+from anna.godot.tapes.session import FREEZE_SECONDS
 from anna.godot.tapes.tape import Tape
 from anna.plugins.godot.pilot.scene import LevelScene
 from anna.plugins.godot.playtest.gate.writable import check_writable
@@ -54,10 +54,15 @@ def run_replay(
         for tries in range(1, TRIES + 1):
             played = film(tape, launch, video) if video else replay(tape, launch)
             result = ReplayResult(
-                path=path.absolute(), scene=file, replay=played, tick_rate=rate, tries=tries, video=video
+                path=path.absolute(),
+                scene=file,
+                replay=played,
+                tick_rate=rate,
+                tries=tries,
+                video=video,
+                is_watched=watch,
             )
-            was_closed = watch and played.run.end == QUIT
-            if tape.steady or was_closed or not (played.missed or result.happened_again is False):
+            if tape.steady or result.was_closed or not (played.missed or result.happened_again is False):
                 break
             if tries < TRIES:
                 log.info("The tape is unsteady, and missed. Playing try %d of %d.", tries + 1, TRIES)

@@ -9,7 +9,7 @@ import numpy as np
 from anna import GateError
 from anna.godot.bridge.script_errors import ScriptError
 from anna.godot.tapes.replaying import Replay
-from anna.godot.tapes.session import CRASH, FREEZE
+from anna.godot.tapes.session import CRASH, FREEZE, QUIT
 from anna.nav.levels.actors import some_of
 
 FORMAT_VERSION = 1
@@ -23,6 +23,18 @@ class ReplayResult:
     tick_rate: int  # the game's, which may no longer be the tape's
     tries: int = 1
     video: Path | None = None
+    is_watched: bool = False
+
+    @property
+    def was_closed(self) -> bool:
+        """Whether its window closed early. The user may have done that, so a miss proves nothing."""
+        replay = self.replay
+        ended_as_taped = replay.tape.leads_to == QUIT and not replay.missed
+        return self.is_watched and replay.run.end == QUIT and not ended_as_taped
+
+    @property
+    def departure(self) -> np.ndarray | None:
+        return None if self.was_closed else self.replay.departure
 
     @property
     def reached(self) -> list[str]:
@@ -43,14 +55,18 @@ class ReplayResult:
 
     @property
     def happened_again(self) -> bool | None:
-        """Whether the finding that the tape shows did. None if it shows none, or one that only eyes tell."""
+        """Whether the finding that the tape shows happened again. None if anna cannot tell."""
         run, (kind, _, name) = self.replay.run, self.replay.tape.shows.partition(" ")
         if kind == "script_error":  # an edit above it moves its line
-            return any(error.file == name.rpartition(":")[0] for error in run.errors)
-        return run.end == kind if kind in (CRASH, FREEZE) else None
+            happened = any(error.file == name.rpartition(":")[0] for error in run.errors)
+        elif kind in (CRASH, FREEZE):
+            happened = run.end == kind
+        else:
+            return None
+        return None if self.was_closed and not happened else happened
 
     def enforce(self) -> None:
-        if missed := self.replay.missed:
+        if (missed := self.replay.missed) and not self.was_closed:
             raise GateError(
                 f"The tape no longer reaches {some_of(missed)}.",
                 "`anna playtest` looks for another way there.",
@@ -67,11 +83,11 @@ class ReplayResult:
             "steady": tape.steady,
             "exact": replay.is_exact,
             "tries": self.tries,
-            "ended": run.end or "finished",
+            "ended": "closed" if self.was_closed else run.end or "finished",
             "leads_to": run.leads_to or None,
             "seconds": round(self.seconds, 2),
             "position": self._shown(self.position),
-            "astray": self._shown(replay.departure),
+            "astray": self._shown(self.departure),
             "script_errors": [_error_json(error) for error in run.errors],
             "shows": tape.shows or None,
             "happened_again": self.happened_again,

@@ -29,12 +29,13 @@ def show(terminal: Terminal, result: ReplayResult) -> None:
         )
         terminal.say(count, f": {some_of(reached)}." if reached else ".")
     where = "" if result.position is None else f", with the player at {view.place(result.position)}"
-    terminal.say(f"{_ENDINGS[run.end].format(run.successor)} after {result.seconds:.1f} s{where}.")
-    if (departure := replay.departure) is not None and not (result.happened_again and run.end):
+    ending = "The window closed" if result.was_closed else _ENDINGS[run.end].format(run.successor)
+    terminal.say(f"{ending} after {result.seconds:.1f} s{where}.")
+    if (departure := result.departure) is not None and not (result.happened_again and run.end):
         terminal.say(f"The player left the tape's course after {view.place(departure)}.")
     for error in list(run.errors)[:_MOST_ERRORS]:
         terminal.say(("Script error", "bold red"), f" at {error.place or 'an unknown line'}: {error.message}")
-    if tape.shows:
+    if tape.shows and (result.happened_again or not result.was_closed):
         terminal.say(_of_finding(result))
     if not tape.steady:
         tries = "once" if result.tries == 1 else f"{result.tries} times"

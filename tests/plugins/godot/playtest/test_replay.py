@@ -113,6 +113,19 @@ def test_a_window_plays_at_the_speed_of_the_game(cli):
     assert time.monotonic() - begun > 2
 
 
+@pytest.mark.usefixtures("display")
+def test_a_window_that_closes_early_says_nothing_against_the_tape(cli):
+    def build(flat):
+        small_window(flat)
+        area_2d(flat, "Close", -40, -16, "get_tree().quit()")  # as the window's close button does
+
+    game(coins=FAR, build=build)
+    steps = (WALK.steps[0], Step(120, (-1, 0), (), (-300, 0)))
+    done = replay(cli, "--watch", steps=steps, shows="crash")
+    assert (done.json["ended"], done.json["astray"], done.json["happened_again"]) == ("closed", None, None)
+    assert "The window closed" in done.err and "course" not in done.err
+
+
 @pytest.mark.parametrize(
     ("flags", "complaint"),
     [
