@@ -86,13 +86,8 @@ class _Job:
         listeners: Iterable[Listener],
         record: LevelRecord | None,
     ) -> None:
-        self._config, self._file, self._scene, self._folder, self._record = (
-            config,
-            file,
-            scene,
-            folder,
-            record,
-        )
+        self._config, self._file, self._scene, self._folder = config, file, scene, folder
+        self._record, self._has_tapes = record, bool(record and record.tapes)
         self._piloting = (config.request, file, folder, listeners)
         self._piloted: Piloted | None = None
         self.level_if_baked: Level | None = None
@@ -102,7 +97,7 @@ class _Job:
         try:
             outcome = self._by_player(needs_pilot=needs_pilot) if self._has_own_game else None
         except (UnplayableError, NoEngineError) as error:
-            if self._record and self._record.tapes:
+            if self._has_tapes:
                 kind = GateError if isinstance(error, UnplayableError) else InputError
                 raise kind(
                     f"The baseline's tapes cannot be played. {error.cause}", error.mend, output=error.output
@@ -111,6 +106,8 @@ class _Job:
                 raise
             excuse = f"{error.cause} {error.mend}" if isinstance(error, UnplayableError) else ""
         if not outcome:
+            if self._has_tapes:
+                log.warning("The pilot plays, so the baseline's tapes are not replayed.")
             self._piloted = playtest_by_pilot(*self._piloting)
         piloted = self._piloted
         return PlaytestResult(
@@ -135,23 +132,26 @@ class _Job:
 
     @property
     def _has_own_game(self) -> bool:
-        """Whether to look for the level's own player. Some flags ask for the pilot instead."""
+        """Whether to look for the level's own player. Some settings ask for the pilot instead.
+
+        A baseline's tapes outrank those, since anna.toml may hold them for training.
+        """
         scene, run = self._scene, self._config.run
         if not isinstance(scene, LevelScene) or self._settings.played_by == "pilot":
             return False
         if self._settings.played_by == "player" and not scene.project:
             raise InputError(f"The bundled level {scene.name} has no player.", "Leave out --played-by.")
         asks_for_pilot = run.character or run.engine == "twin" or not run.verify
-        return bool(scene.project) and (self._settings.played_by == "player" or not asks_for_pilot)
+        asks_for_player = self._settings.played_by == "player" or self._has_tapes
+        return bool(scene.project) and (asks_for_player or not asks_for_pilot)
 
     def _by_player(self, *, needs_pilot: bool) -> Outcome:
         record = self._record
         with ExitStack() as stack:
-            view = (
-                record.view if record and record.tapes and not self._config.run.target else self._level.view
-            )
+            is_view_known = self._has_tapes and not self._config.run.target
+            view = record.view if record and is_view_known else self._level.view
             test = stack.enter_context(closing(self._met(view)))
-            if record and record.tapes and (outcome := test.check()):
+            if self._has_tapes and (outcome := test.check()):
                 self._piloted = survey_by_pilot(*self._piloting) if needs_pilot else None
                 return outcome
             if view != self._level.view:  # the player's size has changed
@@ -159,7 +159,7 @@ class _Job:
             test.rehearse()
             outcome = test.search(self._level, self._survey(), self._config.run.seed)
         # Against a baseline too little is searched to weigh what the geometry suspects.
-        suspected = self._piloted.found.findings if self._piloted and not (record and record.tapes) else []
+        suspected = self._piloted.found.findings if self._piloted and not self._has_tapes else []
         outcome.findings += upheld(suspected, outcome)
         outcome.findings.sort(key=lambda finding: finding.rank)
         return outcome

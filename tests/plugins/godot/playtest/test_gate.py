@@ -12,12 +12,16 @@ import numpy as np
 import pytest
 
 from anna import InputError
+from anna.godot.tapes.tape import Stick, Tape
 from anna.nav.levels.view import IN_3D
 from anna.plugins.godot.playtest import playtest
 from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.gate import batch
 from anna.plugins.godot.playtest.gate.baseline import FILE_NAME, Baseline
+from anna.plugins.godot.playtest.gate.junit import write_junit
+from anna.plugins.godot.playtest.gate.levels import Wanted
 from anna.plugins.godot.playtest.gate.record import LevelRecord
+from anna.plugins.godot.playtest.gate.verdict import Gate, Verdict
 from anna.plugins.godot.playtest.result import PlaytestResult
 from anna.plugins.godot.playtest.search import agenda
 from anna.plugins.godot.playtest.search.outcome import Effort, Objective, Outcome
@@ -56,6 +60,8 @@ def test_a_baseline_passes_its_level_quickly_anywhere_and_fails_only_for_what_is
     assert json.loads(done.stdout)["search"]["ended"] == "baseline"
     assert cases() == {"res://level.tscn": {"reach Coin1": "", "reach Coin2": "", "reach Coin3": "skipped"}}
 
+    assert cli(line, "--engine", "twin", "--no-verify").json["search"]["ended"] == "baseline"
+
     def add_mine(flat):
         area_2d(flat, "Mine", -100, -16, 'get_node("Nothing").show()')
 
@@ -74,6 +80,14 @@ def test_a_level_that_the_pilot_plays_has_a_baseline_too(monkeypatch):
     assert Baseline.load(Path(FILE_NAME)).levels == {"arena": LevelRecord()}
     result = playtest(baseline=FILE_NAME, **settings)
     assert (result.title, result.played_by, result.has_baseline) == ("arena", "pilot", True)
+
+
+def test_the_pilot_says_that_it_neither_replays_nor_renews_a_baselines_tapes(cli):
+    tape = Tape(scene="res://arena.tscn", tick_rate=60, stick=Stick(), reaches=("Gem",), steps=())
+    Baseline({"arena": LevelRecord(tapes=(tape,))}).save(Path(FILE_NAME))
+    line = f"playtest --baseline {FILE_NAME} --model pretrained --engine twin --no-verify --episodes 4"
+    assert "tapes are not replayed" in cli(line, "--played-by", "pilot").err
+    assert "has lost its tapes" in cli(line, "--accept").err
 
 
 @pytest.fixture
@@ -152,6 +166,17 @@ def test_junit_fails_for_what_fails_the_command(flags, code, states, cli, played
     cli(f"playtest holed --junit junit.xml {flags}", code=code)
     assert list(cases()["res://b/holed.tscn"].values()) == states
     assert ElementTree.parse("junit.xml").getroot().get("failures") == str(states.count("failure"))
+
+
+def test_junit_passes_only_the_goals_that_the_pilot_reached(monkeypatch):
+    rates = {"Near": 0.5, "Far": 0.0, "Untried": None}
+    goals = [{"name": name, "path_found": True, "success_rate": rate} for name, rate in rates.items()]
+    monkeypatch.setattr(PlaytestResult, "goals", goals)
+    result = PlaytestResult(
+        scene="arena", engine="twin", model=Path(), folder=Path(), heat_maps=[], found=None
+    )
+    write_junit(Path("junit.xml"), [Verdict(level=Wanted("arena"), seconds=0, result=result)], Gate())
+    assert cases()["arena"] == {"reach Near": "", "reach Far": "skipped", "reach Untried": "skipped"}
 
 
 def test_accepting_keeps_the_other_levels_and_drops_those_that_are_gone(cli, played):

@@ -112,6 +112,9 @@ class Batch:
             kept = {key: record for key, record in old.levels.items() if key not in self._gone}
             way = way_to(self._project, self.baseline) if self._project else old.project
             Baseline(kept | records, way).save(self.baseline)
+            for level, result in ((each.level, each.result) for each in self.verdicts):
+                if result and not result.by_player and kept.get(level.key, LevelRecord()).tapes:
+                    log.warning("The pilot played %s, so the baseline has lost its tapes.", level.key)
             for key in self._gone:
                 log.info("%s is no longer in the project, so the baseline has lost it too.", key)
         return records

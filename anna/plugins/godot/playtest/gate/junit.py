@@ -69,8 +69,9 @@ def _cases(verdict: Verdict, gate: Gate) -> Iterator[_Case]:
     if not result:
         return
     left = [each for each in result.findings if each.is_fault or each.kind in MISSES]
-    goals = {each.name: each.reached for each in result.objectives}
-    for name, is_reached in (goals if result.by_player else {g["name"]: True for g in result.goals}).items():
+    by_pilot = {goal["name"]: bool(goal["success_rate"]) for goal in result.goals}
+    by_player = {each.name: each.reached for each in result.objectives}
+    for name, is_reached in (by_player if result.by_player else by_pilot).items():
         # An objective and the finding that it was missed are one test, which keeps its name when it breaks.
         own = next((f for f in left if f.name == name and f.kind in (*MISSES, "no_longer_reached")), None)
         if own:
