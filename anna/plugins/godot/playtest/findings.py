@@ -71,6 +71,11 @@ class LevelFinding:
         return self.blame == "level" and self.confirmed is not False
 
     @property
+    def is_pathless_marker(self) -> bool:
+        """Such a fault also fails `--min-success`."""
+        return self.kind in ("no_path_to_goal", "no_path_from_spawn")
+
+    @property
     def evidence(self) -> str:
         """What it rests on after a playtest by the real player: a tape, a search in vain, or the geometry."""
         return "tape" if self.confirmed else "search" if self.nodes or self.tape else "geometry"

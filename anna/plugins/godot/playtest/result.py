@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from anna import GateError
+from anna.console.figures import counted
 from anna.nav.levels.view import IN_3D, View
 from anna.nav.pilot import Y
 from anna.plugins.godot.playtest.findings import LevelFinding, rounded
@@ -115,7 +116,7 @@ class PlaytestResult:
         """
         misses = self._misses(min_success) if min_success is not None else []
         if (strict or self.has_baseline) and (count := len(self.new_faults)):
-            misses.append(f"the level has {count}{' new' * self.has_baseline} fault{'s' * (count > 1)}")
+            misses.append(f"the level has {counted(count, 'new fault' if self.has_baseline else 'fault')}")
         if misses:
             raise GateError(f"The playtest failed: {'; '.join(misses)}.", f"See {self.folder}.")
 
@@ -123,7 +124,7 @@ class PlaytestResult:
         misses = [
             f"no path leads {'to' if fault.kind == 'no_path_to_goal' else 'on from'} {fault.name}"
             for fault in self.new_faults
-            if fault.kind in ("no_path_to_goal", "no_path_from_spawn")
+            if fault.is_pathless_marker
         ]
         if not self.found:
             return [*misses, "the pilot could not play, so it has no rate of success"]

@@ -1,14 +1,16 @@
 """Prints a playtest's results in the terminal."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from rich.table import Table
-from rich.text import Text
 
-from anna.console.figures import number, short_path
-from anna.console.terminal import Terminal, plain_table
+from anna.console.figures import counted, short_path
+from anna.console.terminal import Terminal
 from anna.nav.levels.view import View
+from anna.plugins.godot.playtest import wording
 from anna.plugins.godot.playtest.areas import BACKDROP, OUTSIDE, SOLID, TOP
+from anna.plugins.godot.playtest.finding_table import finding_table
 from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.folder import FINDINGS_FILE
 from anna.plugins.godot.playtest.player_summary import show_outcome
@@ -26,7 +28,6 @@ _PASSED_OVER = {
     SOLID: "inside solids",
     BACKDROP: "of far scenery",
 }
-_MOST_OF_A_KIND = 8
 _WEAK_AGENT = 0.8
 _DECK = 40.0  # square metres; a roof this large could be an upper floor that lacks stairs
 
@@ -56,9 +57,7 @@ def show(terminal: Terminal, result: PlaytestResult) -> None:
             terminal.say()
             terminal.say(("No faults found in the level.", "bold green"))
     terminal.say()
-    if result.without_player:
-        terminal.say(f"The pilot played, since the level's own player could not. {result.without_player}")
-    for remark in _remarks(result):
+    for remark in (*wording.remarks(result), *_remarks(result)):
         terminal.say(remark)
     terminal.say("Report:    ", (short_path(result.report), "bold"))
     terminal.say("Heat maps: ", ", ".join(map(short_path, result.heat_maps)))
@@ -67,46 +66,26 @@ def show(terminal: Terminal, result: PlaytestResult) -> None:
 
 
 def _table(numbered: list[tuple[int, LevelFinding]], view: View) -> Table:
-    table = plain_table("#", "what", "x, y" if view.is_2d else "x, y, z", "floor", "size", "Godot", "")
-    for column in table.columns[:-1]:
-        column.no_wrap = True
-    seen: Counter[str] = Counter()
-    for place, finding in numbered:
-        seen[finding.label] += 1
-        if seen[finding.label] <= _MOST_OF_A_KIND:
-            sizes = (view.area_unit, finding.area), (view.unit, finding.length)
-            count = f"{finding.episodes:,} episode{'s' * (finding.episodes > 1)}" if finding.episodes else ""
-            table.add_row(
-                str(place),
-                finding.label,
-                view.place(finding.position)[1:-1],
-                str(finding.floor),
-                "".join(f"{number(size)} {unit}" for unit, size in sizes if size),
-                _VERDICTS[finding.confirmed],
-                Text(
-                    "; ".join(
-                        filter(
-                            None, (finding.name, finding.detail, count, "accepted" * bool(finding.accepted))
-                        )
-                    )
-                ),
-            )
-    for label, count_of_kind in seen.items():
-        if count_of_kind > _MOST_OF_A_KIND:
-            table.add_row(
-                "", label, f"{count_of_kind - _MOST_OF_A_KIND} more", "", "", "", f"in {FINDINGS_FILE}"
-            )
+    columns: dict[str, Callable[[LevelFinding], str]] = {
+        "floor": lambda finding: str(finding.floor),
+        "size": lambda finding: wording.size_of(finding, view),
+        "Godot": lambda finding: _VERDICTS[finding.confirmed],
+    }
     if view.is_2d:
-        del table.columns[3]  # there is only one floor
-    return table
+        del columns["floor"]  # there is only one
+    return finding_table(numbered, view, columns, _notes)
+
+
+def _notes(finding: LevelFinding) -> tuple[str, str]:
+    return counted(finding.episodes, "episode") if finding.episodes else "", "accepted" * bool(
+        finding.accepted
+    )
 
 
 def _remarks(result: PlaytestResult) -> list[str]:
     found, remarks = result.found, []
     assert found
     reach, level = found.reach, found.rules.level
-    if result.not_replayed:
-        remarks.append(f"Nothing was replayed in Godot, since {result.not_replayed}.")
     if level.unfaithful:
         remarks.append(f"Paths follow the level as it loads, and it has {'; '.join(level.unfaithful)}.")
     if level.not_imitated:

@@ -15,7 +15,7 @@ from anna.plugins.godot.playtest.gate.record import MISSES
 from anna.plugins.godot.playtest.gate.verdict import Gate, Verdict
 from anna.plugins.godot.playtest.gate.writable import check_writable
 from anna.plugins.godot.playtest.result import PlaytestResult
-from anna.toolkit import shell_line
+from anna.plugins.godot.playtest.wording import replay_command
 
 _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -90,7 +90,7 @@ def _cases(verdict: Verdict, gate: Gate) -> Iterator[_Case]:
 def _judged(name: str, finding: LevelFinding, result: PlaytestResult, gate: Gate) -> _Case:
     is_accepted = finding.accepted or (gate.accept and not result.was_interrupted)
     label = f"accepted: {finding.label}" if is_accepted else finding.label
-    replay = finding.tape_file and shell_line(["anna", "replay", short_path(finding.tape_file), "--watch"])
+    replay = finding.tape_file and replay_command(finding.tape_file)
     lines = (
         f"{label} at {result.view.place(finding.position)}",
         "; ".join(filter(None, (finding.name, finding.detail))),

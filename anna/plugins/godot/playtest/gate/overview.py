@@ -6,7 +6,7 @@ from rich.text import Text
 
 from anna import GateError, InterruptError
 from anna.console.display import progress_display
-from anna.console.figures import short_path
+from anna.console.figures import counted, short_path
 from anna.console.terminal import Terminal, plain_table
 from anna.plugins.godot.playtest.gate.batch import Batch
 from anna.plugins.godot.playtest.gate.levels import Wanted
@@ -47,11 +47,11 @@ def show_levels(terminal: Terminal, batch: Batch) -> None:
 
 
 def show_accepted(terminal: Terminal, batch: Batch, records: Mapping[str, LevelRecord]) -> None:
-    tapes = _counted(sum(len(each.tapes) for each in records.values()), "tape")
-    findings = _counted(sum(len(each.accepted) for each in records.values()), "accepted finding")
+    tapes = counted(sum(len(each.tapes) for each in records.values()), "tape")
+    findings = counted(sum(len(each.accepted) for each in records.values()), "accepted finding")
     path = short_path(batch.baseline)
     terminal.say()
-    terminal.say("Wrote ", (path, "bold"), f": {tapes} and {findings} of {_counted(len(records), 'level')}.")
+    terminal.say("Wrote ", (path, "bold"), f": {tapes} and {findings} of {counted(len(records), 'level')}.")
     terminal.say("Commit it, and check with: ", shell_line(["anna", "playtest", "--baseline", path]))
 
 
@@ -64,7 +64,3 @@ def _word(verdict: Verdict, batch: Batch) -> Text:
         return Text("played" if batch.was_interrupted else "accepted")
     has_faults = verdict.result and verdict.result.new_faults
     return Text("has faults", "yellow") if has_faults else Text("passed", "green")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"

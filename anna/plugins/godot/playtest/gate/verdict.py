@@ -29,8 +29,7 @@ class Gate:
         """Whether a report shows the fault as a failure. With no gate at all, each fault is one."""
         if self.accept or fault.accepted or not fault.is_fault:
             return False
-        is_cut_off = fault.kind in ("no_path_to_goal", "no_path_from_spawn")
-        return self.strict or result.has_baseline or self.min_success is None or is_cut_off
+        return self.strict or result.has_baseline or self.min_success is None or fault.is_pathless_marker
 
 
 @dataclass(frozen=True, kw_only=True)

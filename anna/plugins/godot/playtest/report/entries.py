@@ -5,13 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from anna.console.figures import number, short_path
 from anna.godot.tapes.tape import Tape
 from anna.nav.levels.view import View
 from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.result import PlaytestResult
 from anna.plugins.godot.playtest.search.outcome import Objective
-from anna.toolkit import shell_line
+from anna.plugins.godot.playtest.wording import replay_command, size_of
 
 _EVIDENCE = {
     "tape": "A tape showed it again in a fresh game, so it is confirmed.",
@@ -46,10 +45,7 @@ class Entry:
 
     @property
     def command(self) -> str:
-        if not self.tape_file:
-            return ""
-        path = short_path(self.tape_file)
-        return shell_line(["anna", "replay", f"./{path}" if path.startswith("-") else path, "--watch"])
+        return replay_command(self.tape_file) if self.tape_file else ""
 
 
 def finding_entries(result: PlaytestResult) -> list[Entry]:
@@ -57,10 +53,9 @@ def finding_entries(result: PlaytestResult) -> list[Entry]:
     missed = {each.name: each for each in result.objectives if not each.reached}
     for count, finding in enumerate(result.findings, 1):
         objective = missed.get(finding.name or "")
-        sizes = (view.area_unit, finding.area), (view.unit, finding.length)
         facts = {
             "Place": view.place(finding.position),
-            "Size": ", ".join(f"{number(size)} {unit}" for unit, size in sizes if size),
+            "Size": size_of(finding, view),
             "Episodes": f"The pilot had trouble here in {finding.episodes:,}." if finding.episodes else "",
             "Closest": _closest(objective, view) if objective else "",
             "Astray": ""

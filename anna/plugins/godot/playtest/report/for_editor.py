@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from anna.nav.levels.view import View
+from anna.plugins.godot.playtest import wording
 from anna.plugins.godot.playtest.gate.record import acceptance_of
 from anna.plugins.godot.playtest.overlay import Item, Overlay, Points
-from anna.plugins.godot.playtest.report import verdict
 from anna.plugins.godot.playtest.report.entries import Entry, finding_entries, objective_entries, tour_entry
 from anna.plugins.godot.playtest.report.ground import Traces
 from anna.plugins.godot.playtest.report.lines import route_lines
@@ -34,7 +34,7 @@ def overlay_of(result: PlaytestResult, scene: str, digest: str) -> Overlay:
 
     cell, floor = _floor(result)
     one_a_metre = np.unique(np.floor(traces.deaths), axis=0, return_index=True)[1]
-    headline, tone = verdict.headline(result)
+    headline, tone = wording.headline(result)
     tapes = result.by_player.proofs if result.by_player else []
     return Overlay(
         scene=scene,
@@ -43,7 +43,7 @@ def overlay_of(result: PlaytestResult, scene: str, digest: str) -> Overlay:
         pixels=view.pixels,
         headline=headline,
         tone=tone,
-        remarks=[verdict.effort(result), *verdict.remarks(result)],
+        remarks=[wording.effort(result), *wording.remarks(result)],
         items=items,
         cell=cell * view.pixels,
         floor=_shown(view, floor),

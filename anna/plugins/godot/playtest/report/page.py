@@ -8,8 +8,9 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from anna.nav.level import Level
+from anna.plugins.godot.playtest import wording
 from anna.plugins.godot.playtest.folder import REPORT_MARK
-from anna.plugins.godot.playtest.report import marks, verdict
+from anna.plugins.godot.playtest.report import marks
 from anna.plugins.godot.playtest.report.entries import Entry, finding_entries, objective_entries, tour_entry
 from anna.plugins.godot.playtest.report.frame import Frame
 from anna.plugins.godot.playtest.report.ground import Traces, ground
@@ -50,9 +51,9 @@ def render(result: PlaytestResult, level: Level | None) -> str:
     return templates.get_template("page.html").render(
         mark=REPORT_MARK,
         result=result,
-        headline=verdict.headline(result),
-        effort=verdict.effort(result),
-        remarks=verdict.remarks(result),
+        headline=wording.headline(result),
+        effort=wording.effort(result),
+        remarks=wording.remarks(result),
         findings=findings,
         kinds=kinds,
         tour=tour,

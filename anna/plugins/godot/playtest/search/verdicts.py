@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 from scipy.spatial import KDTree
 
+from anna.console.figures import rough_duration
 from anna.nav.levels.view import View
 from anna.nav.pilot import UP
 from anna.plugins.godot.playtest.findings import LevelFinding
@@ -67,7 +68,7 @@ def misses(
     """A finding for each of these objectives. `departures` has those that a baseline's tape once reached."""
     view = games.blank.seen_as
     for each in objectives:
-        tape, words = None, [f"not reached in {_duration(effort.played_seconds)} of play"]
+        tape, words = None, [f"not reached in {rough_duration(effort.played_seconds)} of play"]
         if each.name in archive.closest:
             each.closest, spot = archive.closest[each.name]
             each.closest_at = spot.feet
@@ -107,7 +108,3 @@ def _geometry(objective: Objective, obstacles: Mapping[str | None, str]) -> str:
         return "yet the geometry has a path"
     reason = obstacles.get(objective.name, "").replace("the pilot can jump", "the measured jump")
     return f"the geometry has no path either{f' ({reason})' if reason else ''}"
-
-
-def _duration(seconds: float) -> str:
-    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
