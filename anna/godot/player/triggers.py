@@ -2,7 +2,6 @@
 
 import logging
 import math
-import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -13,6 +12,7 @@ import numpy as np
 from anna.core.errors import RunError
 from anna.godot.player import fitting
 from anna.godot.player.falling import Fall
+from anna.godot.player.scene_names import is_game_over
 from anna.godot.player.session import Held, PlayerSession, X, Y, Z
 from anna.godot.player.spots import Spot, spot_in
 from anna.godot.player.visits import Fate, Visit, visit
@@ -29,7 +29,6 @@ _MOST_LOSSES = 2  # crashes or hangs of the game
 _NEAR_START = 1.5  # metres
 _PIT_WIDTH = 10.0  # no teleporter is this wide and this long
 _FASTEST_THROW = 100.0
-_GAME_OVER = re.compile(r"game.?over|death|dead|died|defeat|fail|(?<![a-z])los[et]", re.IGNORECASE)
 
 _CHANGING = "colliders that move or vanish when the player comes near"
 _PUSHING = "areas that push the player or change its gravity"
@@ -63,10 +62,7 @@ class Triggers:
         self._solids = level.triangles[
             level.stops(level.player.collision_mask) & ~level.owned_by(Kind.PASSER_BY)
         ]
-        moving = level.numbers_of(Kind.PLATFORM, Kind.PASSER_BY, Kind.FURNITURE)
-        self._self_moving = {
-            level.actors[number].name for number in moving
-        }  # they change with no player near
+        self._self_moving = level.self_moving
         self._actors = list(level.actors)
         self._flaws: dict[str, set[str]] = defaultdict(set)
         self._visits = self._losses = 0
@@ -183,10 +179,8 @@ class Triggers:
     def _has_died(self, seen: Visit) -> bool:
         """Whether the player died: it was freed, and any new scene is a reload or a game-over screen."""
         after_death = (None, self._session.game.launch.scene, self._fall and self._fall.successor)
-        is_over = seen.successor in after_death or _GAME_OVER.search(
-            (seen.successor or "").rpartition("/")[2]
-        )
-        return seen.fate is Fate.GONE and bool(is_over)
+        is_over = seen.successor in after_death or is_game_over(seen.successor or "")
+        return seen.fate is Fate.GONE and is_over
 
     def _is_respawn(self, number: int, feet: np.ndarray) -> bool:
         """Whether an area's teleport to `feet` is a respawn: back to the start, or up out of a wide pit."""

@@ -20,10 +20,7 @@ def without_warnings(source: str, major: int, project: Project | None) -> str:
     """Return the script with warnings turned off, if the project's Godot version has syntax for that."""
     if major == 3:
         return f"# warnings-disable\n{source}"
-    if project is None:
-        return source
-    version = re.search(r'"(\d+)\.(\d+)"', project.settings.get("application/config/features", ""))
-    if version and (int(version[1]), int(version[2])) < _FIRST_WITH_REGIONS:
+    if project is None or (project.version and project.version < _FIRST_WITH_REGIONS):
         return source
     opening = re.match(r"(?:#.*\n)*(?:extends .*\n)?", source)
     assert opening

@@ -16,7 +16,14 @@ from anna.nav.episodes.layout import ROUTE_2D, layout_of
 from anna.plugins.godot.export.engine_policy import engine_of, engine_policy
 from anna.plugins.godot.export.folder import LAYOUTS, RECORD, folder_of, is_marked, marked, record
 from anna.plugins.godot.export.model_script import PackedModel
-from anna.plugins.godot.export.nodes import GUESSED_ADAPTER, MAP, POLICY_ALONE, POLICY_SCRIPTS, ROUTE_SCRIPTS
+from anna.plugins.godot.export.nodes import (
+    GUESSED_ADAPTER,
+    MAP,
+    POLICY_ALONE,
+    POLICY_SCRIPTS,
+    ROUTE_SCRIPTS,
+    sources_of,
+)
 from anna.plugins.godot.export.whole import whole_script
 from anna.plugins.godot.kinds import KINDS, kind_of_model
 from anna.toolkit import ScratchFolder
@@ -124,11 +131,7 @@ def _model_script(job: ExportJob, node: ExportNode) -> str:
 def _scripts(
     job: ExportJob, node: ExportNode, model_script: str, major: int, project: Project | None
 ) -> dict[str, bytes]:
-    sources = {
-        name: source.with_name(source.name.format(major=major)).read_text("utf-8")
-        for name, source in {**POLICY_SCRIPTS, **node.scripts}.items()
-    }
-    sources |= {**node.generated(job, major), "model.gd": model_script}
+    sources = {**sources_of(node, major), **node.generated(job, major), "model.gd": model_script}
     return {name: marked(text, major, project) for name, text in sources.items()}
 
 

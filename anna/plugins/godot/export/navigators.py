@@ -84,12 +84,18 @@ def course_scripts(job: ExportJob, major: int) -> dict[str, str]:
     """course.gd, which gives wayfinder.gd the goal and the observation, and the scripts that it needs."""
     if layout_of(job.manifest["about"]) == NAVIGATION:
         return {"course.gd": (SCRIPTS / "coordinates_course.gd").read_text("utf-8")}
-    scripts = {script.name: script.read_text("utf-8") for script in sorted(ROUTE_SCRIPTS.glob("*.gd"))}
+    scripts = route_scripts(rules_of(job), major)
     if layout_of(job.manifest["about"]) == ROUTE_2D:
         scripts[BASE] = (SCRIPTS / f"navigator_base{major}.gd").read_text("utf-8")
         for word, in_2d in _IN_2D.items():
             scripts[BASE] = scripts[BASE].replace(word, in_2d)
-    return scripts | {MAP: map_script(rules_of(job), major)}
+    return scripts
+
+
+def route_scripts(rules: Rules | None, major: int) -> dict[str, str]:
+    """The scripts that plan and follow a route, with the map of the level."""
+    scripts = {script.name: script.read_text("utf-8") for script in sorted(ROUTE_SCRIPTS.glob("*.gd"))}
+    return scripts | {MAP: map_script(rules, major)}
 
 
 def _keep_earlier_map(job: ExportJob) -> None:

@@ -26,6 +26,14 @@ ROUTE_SCRIPTS = SCRIPTS / "route"
 _BODIES = TRAINING_SCRIPTS / "bodies"
 
 
+def sources_of(node: ExportNode, major: int) -> dict[str, str]:
+    """The scripts of a node and of its policy that are the same for every model, by name."""
+    files = {**POLICY_SCRIPTS, **node.scripts}
+    return {
+        name: file.with_name(file.name.format(major=major)).read_text("utf-8") for name, file in files.items()
+    }
+
+
 def _navigation_constants(job: ExportJob) -> dict[str, Any]:
     from anna.plugins.godot.export.navigators import constants
 

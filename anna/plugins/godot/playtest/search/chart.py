@@ -20,10 +20,9 @@ from anna.nav.planning.roadmap import Arrival
 from anna.nav.settings import PilotSettings
 from anna.nav.task import Rules
 from anna.plugins.godot.export.folder import marked
-from anna.plugins.godot.export.map_script import map_script
 from anna.plugins.godot.export.model_script import PackedModel
-from anna.plugins.godot.export.navigators import body_constants
-from anna.plugins.godot.export.nodes import MAP, NAVIGATOR, POLICY_SCRIPTS, ROUTE_SCRIPTS
+from anna.plugins.godot.export.navigators import body_constants, route_scripts
+from anna.plugins.godot.export.nodes import NAVIGATOR, sources_of
 from anna.plugins.godot.playtest.paths import unreached_goals
 from anna.plugins.godot.playtest.search.outcome import Objective
 
@@ -88,16 +87,14 @@ class Chart:
         rules, major = self.rules, project.major
         node = NAVIGATOR.in_2d if rules.level.view.is_2d else NAVIGATOR
         assert node
-        files = {
-            **POLICY_SCRIPTS,
-            **node.scripts,
-            **{p.name: p for p in (*ROUTE_SCRIPTS.glob("*.gd"), ESCORT)},
+        texts = {
+            **sources_of(node, major),
+            **route_scripts(rules, major),
+            ESCORT.name: ESCORT.read_text("utf-8"),
         }
-        texts = {n: p.with_name(p.name.format(major=major)).read_text("utf-8") for n, p in files.items()}
         constants = body_constants(self._about, rules.level.tick_rate)
         model = PackedModel(network, observation_space(self._layout), action_space(self._pilot))
         texts["model.gd"] = model.script({"ACTION_REPEAT": self._beat, "SAMPLE": True, **constants})
-        texts[MAP] = map_script(rules, major)
         for name, text in texts.items():
             (folder / name).write_bytes(marked(text, major, project))
         return folder / ESCORT.name

@@ -129,7 +129,7 @@ class PlayerTest:
                     "escort": script.as_posix(),
                     "buttons": {"jump": moves.jump, "sprint": moves.sprint},
                 }
-            restless = self._rehearsal.restless | _self_moving(level)
+            restless = self._rehearsal.restless | level.self_moving
             kit = Kit(
                 games=games,
                 agenda=agenda,
@@ -220,11 +220,6 @@ class PlayerTest:
             remarks=remarks,
             **rest,
         )
-
-
-def _self_moving(level: Level | None) -> frozenset[str]:
-    numbers = level.numbers_of(Kind.PLATFORM, Kind.PASSER_BY, Kind.FURNITURE) if level else []
-    return frozenset(level.actors[number].name for number in numbers) if level else frozenset()
 
 
 def _are_kin(one: str, other: str) -> bool:

@@ -1,13 +1,13 @@
 """Turns runs into proof. Only what a tape does in a fresh process counts."""
 
 import logging
-import re
 import threading
 from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
 
+from anna.godot.player.scene_names import is_game_over, is_menu
 from anna.godot.tapes.replaying import LEAVING, Replay
 from anna.godot.tapes.session import CRASH, FREEZE, Run
 from anna.godot.tapes.tape import Tape
@@ -22,9 +22,6 @@ log = logging.getLogger(__name__)
 RARE = 3  # objectives of a kind, such as keys or switches; more are like coins
 _LAST_STRIDE = 5.0  # metres
 _TRIES = 3  # to repeat an incident
-_NO_PROGRESS = re.compile(
-    r"game.?over|death|dead|died|defeat|fail|(?<![a-z])los[et]|menu|title", re.IGNORECASE
-)
 
 
 class Proofs:
@@ -149,6 +146,6 @@ class Proofs:
         has_stood = any(
             run.grounded[n] for n, tick in enumerate(run.clock) if tick >= since + 0.6 * (run.ticks - since)
         )
-        if is_hurt or not has_stood or _NO_PROGRESS.search(run.successor.rpartition("/")[2]):
+        if is_hurt or not has_stood or is_game_over(run.successor) or is_menu(run.successor):
             return ""
         return next((name for name in recent[::-1] if name in self.rare), run.successor)
