@@ -21,7 +21,9 @@ class Rival:
 class Rivals(Protocol):
     """Where a scene's opponents come from."""
 
-    rating: float | None  # the model's Elo rating, if it is being rated
+    @property
+    def rating(self) -> float | None:
+        """The model's Elo rating, if it is being rated."""
 
     def draw(self, rng: np.random.Generator) -> Rival: ...
 

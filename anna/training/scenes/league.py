@@ -34,7 +34,10 @@ class League:
         self._latest = Rival(pool.policy(sample=True, seed=context.seed))
         self._past, self._draws = self._latest, 0
         pool.rating = FIRST_RATING if pool.rating is None else pool.rating
-        self.rating: float | None = pool.rating
+
+    @property
+    def rating(self) -> float | None:
+        return self._pool.rating
 
     def draw(self, rng: np.random.Generator) -> Rival:
         pool = self._pool
@@ -51,4 +54,4 @@ class League:
     def note(self, rival: Rival, score: float) -> None:
         if rival.rating is not None and self.rating is not None:
             expected = 1 / (1 + 10 ** ((rival.rating - self.rating) / _RATING_SCALE))
-            self.rating = self._pool.rating = self.rating + _K_FACTOR * (score - expected)
+            self._pool.rating = self.rating + _K_FACTOR * (score - expected)
