@@ -69,6 +69,15 @@ def describe_space(space: Space) -> str:
     return str(space)
 
 
+def space_misfit(own: tuple[Space, Space], offered: tuple[Space, Space]) -> str | None:
+    """How a file's (observation, action) spaces differ from a scene's. Only the bounds of actions count."""
+    pairs = {
+        "observations": (describe_space(own[0]), describe_space(offered[0])),
+        "actions": (str(own[1]), str(space_from_json(space_to_json(offered[1])))),
+    }
+    return next((f"its {what} are {a}, the scene's {b}" for what, (a, b) in pairs.items() if a != b), None)
+
+
 def _declared_size(data: Mapping[str, Any]) -> int:
     if data["type"] == "Dict":
         return sum(map(_declared_size, data["spaces"].values()))

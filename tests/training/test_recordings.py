@@ -85,6 +85,17 @@ def test_what_cannot_be_used_is_refused_with_its_cause(toy_cli, recorded, monkey
     assert "is over" in refusal(CLONE)
 
 
+def test_a_recording_of_actions_with_other_bounds_is_refused(toy_cli):
+    observed, acted = space_to_json(spaces.Box(-9, 9, (3,))), space_to_json(spaces.Box(-1, 1, (1,)))
+    header = Header(
+        played_by="person", scene="", action_repeat=1, observation_space=observed, action_space=acted
+    )
+    with appending(FILE, header) as writer:
+        writer.add(0, np.zeros(3), np.ones(1), 0.0)
+    done = toy_cli(f"train --scene gym:Pendulum-v1 --algo bc --timesteps 1 --demos {FILE}", code=2)
+    assert "its actions are Box(-1.0, 1.0" in done.err
+
+
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=12), st.integers(0, 99))
 def test_interleaved_episodes_come_back_whole_and_exact(numbers, seed):
     observed = spaces.Dict(

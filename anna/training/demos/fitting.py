@@ -4,13 +4,11 @@ import logging
 from collections.abc import Mapping
 from pathlib import Path
 
-from gymnasium import Space
-
 from anna.core.config import Config
 from anna.core.demonstrations import Demonstrations
 from anna.core.errors import InputError, MisfitError
 from anna.core.scene import Scene
-from anna.core.spaces import describe_space
+from anna.core.spaces import space_misfit
 from anna.core.system.notices import ONCE
 from anna.training.demos.recording_file import Sitting, demonstrations_of, is_recording, read_sittings
 
@@ -34,10 +32,11 @@ def demonstrations_for(config: Config, scene: Scene) -> Demonstrations | None:
 
 
 def fitting_sittings(path: Path, config: Config, scene: Scene) -> list[Sitting]:
-    sittings = read_sittings(path)
+    sittings, offered = read_sittings(path), (scene.observation_space, scene.action_space)
     for sitting in sittings:
         header, repeat = sitting.header, config.run.action_repeat
-        if misfit := _named_misfit(header.declared, scene.declared_parts) or _misfit(sitting, scene):
+        recorded = sitting.observation_space, sitting.action_space
+        if misfit := _named_misfit(header.declared, scene.declared_parts) or space_misfit(recorded, offered):
             raise MisfitError(
                 f"{path} does not fit {config.scene.name}: {misfit}.",
                 f"It was recorded in {header.scene}. Record again, in a new file.",
@@ -60,15 +59,3 @@ def _named_misfit(recorded: Mapping[str, str], offered: Mapping[str, str]) -> st
             return f"its {name} is {recorded[name]}, and the scene's is {offered[name]}"
     moved = (name for name, other in zip(recorded, offered, strict=True) if name != other)
     return next((f"its {name} is declared in another place" for name in moved), "")
-
-
-def _misfit(sitting: Sitting, scene: Scene) -> str:
-    pairs: dict[str, tuple[Space, Space]] = {
-        "observations": (sitting.observation_space, scene.observation_space),
-        "actions": (sitting.action_space, scene.action_space),
-    }
-    for what, pair in pairs.items():
-        own, offered = map(describe_space, pair)
-        if own != offered:
-            return f"its {what} are {own}, the scene's {offered}"
-    return ""

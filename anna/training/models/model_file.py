@@ -18,7 +18,7 @@ from pydantic import BaseModel, ValidationError, field_validator
 
 from anna.core.errors import AnnaError, InputError, RunError
 from anna.core.scene import Episodes, Scene
-from anna.core.spaces import describe_space, space_from_json, space_to_json
+from anna.core.spaces import space_from_json, space_misfit, space_to_json
 from anna.core.system.archives import check_archive, read_member, unpacked_limit
 from anna.core.system.files import atomic_write, check_writable
 from anna.rl.lazy_torch import torch
@@ -84,14 +84,7 @@ class Manifest(BaseModel):
             own, offered = (" and ".join(each) or "one policy" for each in (self.policies, names))
             return f"it has {own}, and the scene needs {offered}"
         observed, acted = space_from_json(self.observation_space), space_from_json(self.action_space)
-        pairs = {
-            "observations": (describe_space(observed), describe_space(scene.observation_space)),
-            "actions": (str(acted), str(space_from_json(space_to_json(scene.action_space)))),
-        }
-        for what, (own, offered) in pairs.items():
-            if own != offered:
-                return f"its {what} are {own}, the scene's {offered}"
-        return None
+        return space_misfit((observed, acted), (scene.observation_space, scene.action_space))
 
     def located_at(self, file: Path) -> Self:
         """If the model `file` was copied or moved with its project, name that project's files instead."""
