@@ -1,17 +1,16 @@
 """A tape: the input that takes a level's own player somewhere, from the level's start. Its file is TOML."""
 
 import itertools
-import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
-import tomli
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from anna.core.errors import InputError
 from anna.core.system.files import atomic_write
+from anna.godot.tapes.toml_text import read_toml, toml_list, toml_value
 from anna.nav.levels.view import View, ViewName
 
 FORMAT_VERSION = 1
@@ -92,8 +91,8 @@ class Tape(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         fields = self.model_dump(exclude={"targets", "reaches", "steps"})
         head = [f"{key} = {toml_value(value)}" for key, value in fields.items() if value not in ("", ())]
         lists = {"targets": self.targets, "reaches": self.reaches}
-        names = [line for key, own in lists.items() if own for line in _listed(key, own)]
-        return "\n".join((*head, *names, _STEPS_NOTE, *_listed("steps", self.steps), ""))
+        names = [line for key, own in lists.items() if own for line in toml_list(key, own)]
+        return "\n".join((*head, *names, _STEPS_NOTE, *toml_list("steps", self.steps), ""))
 
     def save(self, path: Path) -> None:
         with atomic_write(path) as file:
@@ -129,30 +128,3 @@ def merged(steps: Iterable[Step], most_ticks: int) -> tuple[Step, ...]:
                 step = step._replace(ticks=joined.pop().ticks + step.ticks)
             joined.append(step)
     return tuple(joined)
-
-
-def read_toml(path: Path, what: str, most_bytes: int) -> dict[str, Any]:
-    try:
-        with path.open("rb") as file:
-            content = file.read(most_bytes + 1)
-        if len(content) > most_bytes:
-            raise InputError(f"{path} is larger than {most_bytes >> 20} MB, so it is no {what}.")
-        return tomli.loads(content.decode("utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"The {what} {path} cannot be read: {error.strerror}.") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not a {what}, or is damaged: {error}.") from error
-
-
-def _listed(key: str, items: Iterable[object]) -> list[str]:
-    return [f"{key} = [", *(f"  {toml_value(item)}," for item in items), "]"]
-
-
-def toml_value(value: object) -> str:
-    if isinstance(value, Mapping):
-        return f"{{ {', '.join(f'{key} = {toml_value(each)}' for key, each in value.items())} }}"
-    if isinstance(value, tuple | list):
-        return f"[{', '.join(map(toml_value, value))}]"
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

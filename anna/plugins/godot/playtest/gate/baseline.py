@@ -11,7 +11,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from anna import InputError, atomic_write
 from anna.godot.project import Project, find_project
-from anna.godot.tapes.tape import Tape, read_toml, toml_value
+from anna.godot.tapes.tape import Tape
+from anna.godot.tapes.toml_text import read_toml, toml_list, toml_value
 from anna.nav.levels.view import View, ViewName
 from anna.plugins.godot.playtest.gate.record import Accepted, LevelRecord, acceptance_of, in_order
 from anna.plugins.godot.playtest.result import PlaytestResult
@@ -163,6 +164,6 @@ def _lines(table: str, record: LevelRecord) -> Iterator[str]:
     accepted = [{key: value for key, value in asdict(each).items() if value} for each in record.accepted]
     for key, values in (("accepted", accepted), ("others", record.others)):
         if values:
-            yield from (f"{key} = [", *(f"  {toml_value(each)}," for each in values), "]")
+            yield from toml_list(key, values)
     for tape in record.tapes:
         yield from ("", f"[[{table}.tapes]]", tape.model_copy(update={"project": ""}).text().rstrip("\n"))
