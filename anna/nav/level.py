@@ -109,11 +109,6 @@ class Level:
     def numbers_of(self, *kinds: Kind) -> list[int]:
         return [number for number, actor in enumerate(self.actors) if actor.kind in kinds]
 
-    @property
-    def self_moving(self) -> set[str]:
-        """The paths of the colliders that change with no player near."""
-        return {self.actors[n].name for n in self.numbers_of(Kind.PLATFORM, Kind.PASSER_BY, Kind.FURNITURE)}
-
     def owned_by(self, *kinds: Kind) -> np.ndarray:
         if not self.actors:
             return np.zeros(len(self.triangles), bool)

@@ -18,7 +18,7 @@ from anna.godot.player.spots import Spot, spot_in
 from anna.godot.player.visits import Fate, Visit, visit
 from anna.nav.episodes.body import like_player, make_body
 from anna.nav.level import Level
-from anna.nav.levels.actors import ZERO, Kind, Vector, some_of
+from anna.nav.levels.actors import ZERO, Kind, Vector, self_moving, some_of
 from anna.nav.settings import PilotSettings
 
 logger = logging.getLogger(__name__)
@@ -62,7 +62,7 @@ class Triggers:
         self._solids = level.triangles[
             level.stops(level.player.collision_mask) & ~level.owned_by(Kind.PASSER_BY)
         ]
-        self._self_moving = level.self_moving
+        self._self_moving = self_moving(level.actors)
         self._actors = list(level.actors)
         self._flaws: dict[str, set[str]] = defaultdict(set)
         self._visits = self._losses = 0

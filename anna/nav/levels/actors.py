@@ -37,6 +37,11 @@ class Actor:
     track: np.ndarray = field(default_factory=lambda: np.zeros((0, TRACK_WIDTH), np.float32))
 
 
+def self_moving(actors: Iterable[Actor]) -> set[str]:
+    """The paths of the colliders that change with no player near."""
+    return {each.name for each in actors if each.kind in (Kind.PLATFORM, Kind.PASSER_BY, Kind.FURNITURE)}
+
+
 def some_of(names: Iterable[str]) -> str:
     """List the first few names, as in "Crate, Crate2, Crate3 and 28 more"."""
     ordered = sorted(names)

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from anna.console.figures import counted, number, rough_duration, short_path
+from anna.console.figures import counted, number, short_path
 from anna.nav.levels.view import View
 from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.result import PlaytestResult
+from anna.plugins.godot.playtest.search.outcome import rough_duration
 from anna.toolkit import shell_line
 
 _DOUBTS = ("not_reached", "agent_failed")

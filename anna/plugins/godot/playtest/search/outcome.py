@@ -111,3 +111,7 @@ class Outcome:
                 "steady": self.is_steady,
             },
         }
+
+
+def rough_duration(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"

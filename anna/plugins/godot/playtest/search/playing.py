@@ -12,7 +12,7 @@ import numpy as np
 from anna import FeedForward
 from anna.godot.tapes.replaying import Replay
 from anna.nav.level import Level
-from anna.nav.levels.actors import Kind, some_of
+from anna.nav.levels.actors import Kind, self_moving, some_of
 from anna.nav.task import Rules
 from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.gate.record import MISSES, LevelRecord
@@ -129,7 +129,7 @@ class PlayerTest:
                     "escort": script.as_posix(),
                     "buttons": {"jump": moves.jump, "sprint": moves.sprint},
                 }
-            restless = self._rehearsal.restless | level.self_moving
+            restless = self._rehearsal.restless | self_moving(level.actors)
             kit = Kit(
                 games=games,
                 agenda=agenda,

@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 from scipy.spatial import KDTree
 
-from anna.console.figures import rough_duration
 from anna.nav.levels.view import View
 from anna.nav.pilot import UP
 from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.search.archive import Archive
 from anna.plugins.godot.playtest.search.games import Games
 from anna.plugins.godot.playtest.search.objectives import EXIT
-from anna.plugins.godot.playtest.search.outcome import Effort, Objective, Outcome
+from anna.plugins.godot.playtest.search.outcome import Effort, Objective, Outcome, rough_duration
 
 _MOST_SUSPECTS = {"hollow": 8, "no_path_to_area": 8, "trap": 8, "hole": 4, "fall": 2, "open_edge": 1}
 _LEFT_TO_THE_PLAYER = ("no_path_to_goal", "hazard", "stuck")
