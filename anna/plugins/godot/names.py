@@ -87,17 +87,22 @@ def levels_named(patterns: Iterable[str], first: str) -> list[str]:
     return [name for pattern in patterns if pattern for name in _levels_matching(pattern, project)]
 
 
-def _levels_matching(pattern: str, project: Project | None) -> list[str]:
+def scenes_matching(pattern: str, project: Project | None) -> list[Path]:
+    """The scene files that a pattern matches in the current folder, or else in the project."""
     from anna.toolkit.settings import files_matching  # imported late, to keep CLI start-up fast
 
+    files = files_matching(pattern)
+    if project and not files:
+        files = files_matching(pattern.removeprefix("res://"), project.root)
+    return [file for file in files if file.suffix in _SUFFIXES]
+
+
+def _levels_matching(pattern: str, project: Project | None) -> list[str]:
     if pattern in BUNDLED:
         return [pattern]
     if pattern.startswith("res://") and project is None:
         raise _missing(pattern, project)
-    files = files_matching(pattern)
-    if project and not files:
-        files = files_matching(pattern.removeprefix("res://"), project.root)
-    if files := [file for file in files if file.suffix in _SUFFIXES]:
+    if files := scenes_matching(pattern, project):
         return [_own_spec(file).name for file in files]
     if "*" in pattern or "?" in pattern:
         raise InputError(f"No scene matches --also {pattern}.", "Check the pattern, such as 'levels/*.tscn'.")

@@ -8,11 +8,9 @@ from pathlib import Path
 
 from anna import AnnaError, InputError, Request
 from anna.godot.project import Project, find_project
+from anna.plugins.godot.names import scenes_matching
 from anna.plugins.godot.playtest.gate.baseline import Baseline
 from anna.toolkit.jobs import SavedModel
-from anna.toolkit.settings import files_matching
-
-_SUFFIXES = (".tscn", ".scn")
 
 
 @dataclass(frozen=True)
@@ -97,11 +95,8 @@ def _recorded(project: Project, key: str) -> Wanted:
 def _matching(name: str) -> list[str]:
     if "*" not in name and "?" not in name:
         return [name]
-    files, project = files_matching(name), find_project(Path.cwd())
-    if project and not files:
-        files = files_matching(name.removeprefix("res://"), project.root)
-    if scenes := [str(file) for file in files if file.suffix in _SUFFIXES]:
-        return scenes
+    if files := scenes_matching(name, find_project(Path.cwd())):
+        return [str(file) for file in files]
     raise InputError(f"No scene matches {name}.", "Check the pattern, such as 'levels/*.tscn'.")
 
 
