@@ -1,5 +1,8 @@
 """The bake measures the level's own player, whatever kind of controller it has."""
 
+import shutil
+from dataclasses import replace
+
 import pytest
 
 from anna.godot.baking.survey import survey
@@ -171,6 +174,14 @@ def test_a_game_that_hangs(old):
     add_player(old, WALKER, "while stick:\n    OS.delay_msec(10)")
     level = with_player_studied(survey(old.launch()), old.launch(step_timeout=1))
     assert level.unmeasured == "the game hung with the player in it"
+
+
+def test_a_game_that_quits_is_not_said_to_hang_whatever_its_name(old):
+    add_player(old, WALKER, "if stick:\n    get_tree().quit()")
+    launch = old.launch()
+    shutil.copy(launch.project.file(launch.scene), launch.project.file("res://within.tscn"))
+    level = with_player_studied(survey(launch), replace(launch, scene="res://within.tscn"))
+    assert level.unmeasured == "the game quit or crashed with the player in it"
 
 
 def test_a_level_with_no_player_starts_no_further_game(old):

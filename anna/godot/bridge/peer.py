@@ -105,7 +105,7 @@ class Peer(Connectable, Generic[_Launch]):
             failure = self._failure(f"did not connect within {self.launch.connect_timeout:g} s", hung=True)
             if self._process and self.launch.project:
                 failure.mend = f"{slow_start_hint(self.launch.project)} {failure.mend}"
-            raise failure
+            raise failure from TimeoutError()
 
     def _admit(self, connection: socket.socket, awaited: Sequence[Self]) -> None:
         """Give the connection to the awaited game whose token it sends. Close it if no token matches."""
@@ -153,6 +153,11 @@ class Peer(Connectable, Generic[_Launch]):
             hint,
             output=process.last_output() if process else "",
         )
+
+
+def is_hang(error: Exception) -> bool:
+    """Whether a `Peer` failed because the game fell silent, and not because it ended."""
+    return isinstance(error.__cause__, TimeoutError)
 
 
 def listen(port: int | None) -> socket.socket:

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from anna.core.errors import InputError, RunError
 from anna.godot.bridge.game import start_games
 from anna.godot.bridge.launch import Launch
+from anna.godot.bridge.peer import is_hang
 from anna.godot.player.actions import COMMENT, inputs_to_try
 from anna.godot.player.falling import Fall, fall_from, kill_plane_height
 from anna.godot.player.ground import UnmeasurableError
@@ -79,7 +80,7 @@ class _Study:
                 except (InputError, RunError) as error:
                     logger.debug("The game with the player in it failed: %s", error.cause)
                     if not self._level.movement:  # it would only fail again
-                        what = "hung" if "within" in error.cause else "quit or crashed"
+                        what = "hung" if is_hang(error) else "quit or crashed"
                         self._give_up(self._level.unmeasured or f"the game {what} with the player in it")
                         break
                     self._session = None

@@ -11,6 +11,7 @@ from anna.core.errors import RunError
 from anna.godot.bridge.game import Game, start_games
 from anna.godot.bridge.launch import Launch
 from anna.godot.bridge.output import OutputWatcher
+from anna.godot.bridge.peer import is_hang
 from anna.godot.bridge.script_errors import ScriptError
 from anna.godot.tapes.tape import Step, Stick
 
@@ -199,7 +200,7 @@ class PlaySession:
             self._fail(error)
 
     def _fail(self, error: RunError) -> None:
-        self.run.end = FREEZE if isinstance(error.__cause__, TimeoutError) else CRASH
+        self.run.end = FREEZE if is_hang(error) else CRASH
         self.run.output = error.output
 
 
