@@ -58,6 +58,7 @@ class Tape(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     reach: float = Field(1.0, gt=0)  # metres within which an objective with no area counts as reached
     leads_to: str = ""  # the scene that it ends in, or "quit"
     shows: str = ""  # the kind of finding that it ends in, and after a space what names that
+    message: str = ""  # of the script error that it shows
     steps: tuple[Step, ...]
 
     @model_validator(mode="after")

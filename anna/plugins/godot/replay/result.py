@@ -56,9 +56,13 @@ class ReplayResult:
     @property
     def happened_again(self) -> bool | None:
         """Whether the finding that the tape shows happened again. None if anna cannot tell."""
-        run, (kind, _, name) = self.replay.run, self.replay.tape.shows.partition(" ")
+        run, tape = self.replay.run, self.replay.tape
+        kind, _, name = tape.shows.partition(" ")
         if kind == "script_error":  # an edit above it moves its line
-            happened = any(error.file == name.rpartition(":")[0] for error in run.errors)
+            messages = {error.message for error in run.errors if error.file == name.rpartition(":")[0]}
+            happened = tape.message in messages
+            if messages and not happened:  # a message may hold a value that differs between runs
+                return None
         elif kind in (CRASH, FREEZE):
             happened = run.end == kind
         else:

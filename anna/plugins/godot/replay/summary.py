@@ -47,6 +47,8 @@ def show(terminal: Terminal, result: ReplayResult) -> None:
 def _of_finding(result: ReplayResult) -> str:
     kind, _, name = result.replay.tape.shows.partition(" ")
     what = f"The tape shows a finding, {kind.replace('_', ' ')}{f' ({name})' if name else ''}"
+    if result.happened_again is None and kind == "script_error":
+        return f"{what}. That script has an error again, but anna cannot tell whether it is the same one."
     if result.happened_again is None:
         return f"{what}, and the player took {'the same' if result.replay.is_exact else 'another'} course."
     return f"{what}, and that {'happened' if result.happened_again else 'did not happen'} again."

@@ -104,6 +104,7 @@ def test_a_trap_a_false_floor_a_fall_and_a_script_error_each_have_a_tape(tmp_pat
     found = faults(play(saved(flat)))
     assert {"trap", "fell_through", "out_of_bounds", "script_error"} <= set(found)
     assert (found["script_error"].name, found["script_error"].nodes) == ("res://Coin.gd:6", ("Coin",))
+    assert Tape.load(found["script_error"].tape_file).message == found["script_error"].detail != ""
     assert found["fell_through"].name == "Plank"
     places = {kind: each.position[0] * 32 for kind, each in found.items()}
     assert -500 < places["trap"] < -400

@@ -76,7 +76,6 @@ def test_an_unsteady_tape_gets_three_tries_and_a_changed_tick_rate_is_noted(cli)
 @pytest.mark.parametrize(
     ("effect", "shows", "ended", "again"),
     [
-        ('get_node("Nothing").show()', "script_error {}:1", "finished", True),
         ("pass", "script_error {}:1", "finished", False),
         ("OS.kill(OS.get_process_id())", "crash", "crash", True),
         ("OS.delay_msec(9000)", "freeze", "freeze", True),
@@ -89,9 +88,16 @@ def test_it_tells_whether_a_finding_happened_again(effect, shows, ended, again, 
     done = replay(cli, flags, reaches=(), shows=shows.format(script))
     assert (done.json["ended"], done.json["happened_again"]) == (ended, again)
     assert f"{'happened' if again else 'did not happen'} again" in done.err
-    if "Nothing" in effect:
-        (error,) = done.json["script_errors"]
-        assert "Nothing" in (level.parent / error["file"][6:]).read_text().splitlines()[error["line"] - 1]
+
+
+def test_only_a_script_error_with_the_same_message_happened_again(cli):
+    level = game(coins=(), build=lambda flat: area_2d(flat, "Mine", -100, -16, 'get_node("Nothing").show()'))
+    unsure = replay(cli, reaches=(), shows="script_error res://Mine.gd:1")
+    assert unsure.json["happened_again"] is None and "cannot tell" in unsure.err
+    (error,) = unsure.json["script_errors"]
+    assert "Nothing" in (level.parent / error["file"][6:]).read_text().splitlines()[error["line"] - 1]
+    sure = replay(cli, reaches=(), shows="script_error res://Mine.gd:1", message=error["message"])
+    assert sure.json["happened_again"] and "that happened again" in sure.err
 
 
 @pytest.mark.skipif(not shutil.which("Xvfb"), reason="Xvfb is not installed")

@@ -101,7 +101,10 @@ class Proofs:
                     own.kind, own.leads_to = EXIT, leads_to
             self.tapes += [tape] if tape else []
             for each in self._lookout.incidents(run):
-                each.finding.tape = self._tape_of(replay, each.step, steady=steady, shows=each.key)
+                message = each.finding.detail if each.finding.kind == "script_error" else ""
+                each.finding.tape = self._tape_of(
+                    replay, each.step, steady=steady, shows=each.key, message=message
+                )
                 each.finding.confirmed = True
                 if each.key in (CRASH, FREEZE):  # the game fails before it can tell of that touch
                     each.finding.nodes = self._near(each.finding.position) or each.finding.nodes
