@@ -2,9 +2,7 @@
 
 from anna.godot.player.scene_names import is_game_over, is_menu
 
-GAME_OVER = (
-    "game_over GameOver2D my-game-over Death death_screen YouDied you_lose level_failed ui_defeat lost"
-)
+GAME_OVER = "game_over GameOver2D game-over Death death_screen YouDied you_lose level_failed ui_defeat lost"
 MENUS = "main_menu TitleScreen title"
 LEVELS = "lost_woods LostWoods deadwood death_valley dead_end_2 failsafe closet lost_level untitled"
 

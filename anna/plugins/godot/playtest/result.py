@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 
-_CUT_OFF = ("no_path_to_goal", "no_longer_reached")
 _WITHOUT_PILOT: dict[str, Any] = {
     **dict.fromkeys(("episodes", "careless_episodes"), 0),
     **dict.fromkeys(
@@ -95,7 +94,7 @@ class PlaytestResult:
         if not self.found:
             return []
         rules, goals = self.found.rules, []
-        cut_off = {finding.name for finding in self.findings if finding.kind in _CUT_OFF}
+        cut_off = {finding.name for finding in self.found.findings if finding.kind == "no_path_to_goal"}
         for target, point in zip(rules.routes.targets, rules.level.targets, strict=True):
             own = goal_episodes(self.found.played, target)
             goals.append(

@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image
@@ -42,6 +43,14 @@ def test_the_planted_faults_are_found_where_they_are_and_godot_confirms_them(fau
         assert fault.confirmed
     assert [(goal["name"], goal["path_found"]) for goal in faulty.goals] == [("Well", True), ("Vault", False)]
     assert faulty.goals[0]["success_rate"] > 0.9
+
+
+def test_what_the_player_reached_does_not_change_which_goals_have_a_path(faulty):
+    missed = [
+        LevelFinding(kind=kind, position=faulty.faults[0].position, name=name)
+        for kind, name in (("no_longer_reached", "Well"), ("not_reached", "Vault"))
+    ]
+    assert replace(faulty, by_player=SimpleNamespace(findings=missed)).goals == faulty.goals
 
 
 def test_all_that_it_writes_is_in_its_own_folder(faulty):
