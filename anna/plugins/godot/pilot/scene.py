@@ -11,6 +11,7 @@ from anna.godot.baking.bake import BAKE_SEED
 from anna.godot.bridge.launch import Launch
 from anna.godot.bridge.pilots import body_for_game, launch_pilots
 from anna.godot.engines import Engine, NoEngineError
+from anna.godot.tapes.session import FREEZE_SECONDS
 from anna.nav.episodes.body import like_player
 from anna.nav.episodes.controls import Controls
 from anna.nav.episodes.layout import (
@@ -211,10 +212,12 @@ class LevelScene(NavigationScene, ProjectScene):
         return with_targets(self._to_scale(level), self.context.run.target)
 
     def unseen_launch(self, view: View = IN_3D) -> Launch:
-        """How to start the level with no window, once it is imported. Raises if there is no engine."""
+        """How to start the level for a tape, with no window, once it is imported. Raises with no engine."""
         engine = self.choose_engine()
         self.prepare()
-        return replace(self._launch(engine, view), window=False, real_time=False, attach=False, port=None)
+        launch = replace(self._launch(engine, view), window=False, real_time=False, attach=False, port=None)
+        is_set = "step_timeout_sec" in self._settings.model_fields_set
+        return launch if is_set else replace(launch, step_timeout=FREEZE_SECONDS)
 
     def _launch(self, engine: Engine, view: View) -> Launch:
         context, run = self.context, self.context.run

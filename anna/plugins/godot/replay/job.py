@@ -11,7 +11,6 @@ from anna.godot.engines import find_engine, has_display
 from anna.godot.project import PROJECT_FILE, find_project
 from anna.godot.tapes.filming import check_filming, film
 from anna.godot.tapes.replaying import replay
-from anna.godot.tapes.session import FREEZE_SECONDS
 from anna.godot.tapes.tape import Tape
 from anna.plugins.godot.pilot.scene import LevelScene
 from anna.plugins.godot.playtest.gate.writable import check_writable
@@ -71,16 +70,16 @@ def run_replay(
 
 def _launch(level: LevelScene, tape: Tape, *, watch: bool, draws: bool) -> Launch:
     launch = level.unseen_launch(tape.seen_as)
-    if draws:
-        engine = find_engine(launch.project, level.context.run.godot_bin, window=watch, prefer_server=False)
-        if engine.server:
-            raise InputError(
-                f"A video needs an engine that draws, and {engine.path} is a server build.",
-                "Name the ordinary build with --godot-bin.",
-            )
-        return replace(launch, engine=engine, window=True, real_time=watch)
-    is_set = "step_timeout_sec" in level.context.settings.model_fields_set
-    return launch if is_set else replace(launch, step_timeout=FREEZE_SECONDS)
+    if not draws:
+        return launch
+    engine = find_engine(launch.project, level.context.run.godot_bin, window=watch, prefer_server=False)
+    if engine.server:
+        raise InputError(
+            f"A video needs an engine that draws, and {engine.path} is a server build.",
+            "Name the ordinary build with --godot-bin.",
+        )
+    patience = level.context.settings.step_timeout_sec  # a game that draws answers more slowly
+    return replace(launch, engine=engine, window=True, real_time=watch, step_timeout=patience)
 
 
 def _level_file(tape: Tape, path: Path, scene: str | None, project: Path | None) -> Path:

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 
 from anna.godot.baking.bake import BAKE_SEED
-from anna.godot.tapes.session import FREEZE_SECONDS
 from anna.godot.tapes.tape import Stick, Tape
 from anna.nav.levels.view import View
 from anna.plugins.godot.pilot.scene import LevelScene
@@ -19,8 +17,6 @@ def meet_player(
 ) -> PlayerTest:
     """Return a test that has found the player, for the caller to close. Raises `UnplayableError`."""
     launch, godot = scene.unseen_launch(view), scene.context.settings
-    if "step_timeout_sec" not in godot.model_fields_set:
-        launch = replace(launch, step_timeout=FREEZE_SECONDS)
     radius = godot.task.goal_radius / view.pixels if "goal_radius" in godot.task.model_fields_set else 1.0
     tapes = record.tapes if record else ()
     blank = Tape(
