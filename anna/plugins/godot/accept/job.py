@@ -6,10 +6,10 @@ from pathlib import Path
 
 from anna import InputError
 from anna.godot.project import find_project
+from anna.plugins.godot.output_files import check_output_file
 from anna.plugins.godot.playtest.folder import PROPOSAL_FILE
 from anna.plugins.godot.playtest.gate.baseline import FILE_NAME, Baseline, way_to
 from anna.plugins.godot.playtest.gate.record import in_order
-from anna.plugins.godot.playtest.gate.writable import check_writable
 from anna.plugins.godot.playtest.overlay import Item, Overlay
 
 
@@ -23,7 +23,7 @@ def accept_findings(folder: Path, numbers: Sequence[int], path: Path | None) -> 
     project = find_project(folder.resolve() / proposal.project) if "://" in overlay.scene else None
     path = path or (project.root if project else Path()) / FILE_NAME
     old = Baseline.load_if_any(path)
-    check_writable(path, "--baseline")
+    check_output_file(path, "--baseline")
     record = old.levels.get(overlay.scene) or replace(proposal.levels[overlay.scene], accepted=())
     added = [each.acceptance for each in items if each.acceptance and not overlay.is_accepted(each, record)]
     record = replace(record, accepted=in_order([*record.accepted, *added]))

@@ -12,8 +12,8 @@ from anna.godot.project import PROJECT_FILE, find_project
 from anna.godot.tapes.filming import check_filming, film
 from anna.godot.tapes.replaying import replay
 from anna.godot.tapes.tape import Tape
+from anna.plugins.godot.output_files import check_output_file
 from anna.plugins.godot.pilot.scene import LevelScene
-from anna.plugins.godot.playtest.gate.writable import check_writable
 from anna.plugins.godot.replay.result import ReplayResult
 from anna.toolkit.jobs import unstarted_scene
 
@@ -39,7 +39,7 @@ def run_replay(
         raise InputError("There is no display to open a window on.", "Use --video instead, or set DISPLAY.")
     if video:
         check_filming(video)
-        check_writable(video, "--video")
+        check_output_file(video, "--video")
     config = replace(request, forced={**_PLAIN, "scene": str(file)}).resolve()
     with unstarted_scene(config) as level:
         assert isinstance(level, LevelScene)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from anna import AnnaError, InputError, InterruptError, Listener, Request, RunError
+from anna.plugins.godot.output_files import check_output_file
 from anna.plugins.godot.playtest.folder import USUAL_HOME
 from anna.plugins.godot.playtest.gate.baseline import FILE_NAME, Baseline, record_of, way_to
 from anna.plugins.godot.playtest.gate.levels import (
@@ -19,7 +20,6 @@ from anna.plugins.godot.playtest.gate.levels import (
 )
 from anna.plugins.godot.playtest.gate.record import LevelRecord
 from anna.plugins.godot.playtest.gate.verdict import Gate, Verdict
-from anna.plugins.godot.playtest.gate.writable import check_writable
 from anna.plugins.godot.playtest.job import run_playtest
 from anna.plugins.godot.playtest.result import FORMAT_VERSION
 
@@ -63,7 +63,7 @@ class Batch:
         self._known = None if gate.accept else known
         if gate.accept:
             Baseline.load_if_any(self.baseline)
-            check_writable(self.baseline, "--baseline")
+            check_output_file(self.baseline, "--baseline")
 
         home = out or request.file.beside(USUAL_HOME)
         folders = [home / name for name in folder_names(self.levels)] if self.has_several else [out]

@@ -10,10 +10,10 @@ from xml.etree import ElementTree
 
 from anna import GateError, InputError, atomic_write
 from anna.console.figures import short_path
+from anna.plugins.godot.output_files import check_output_file
 from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.gate.record import MISSES
 from anna.plugins.godot.playtest.gate.verdict import Gate, Verdict
-from anna.plugins.godot.playtest.gate.writable import check_writable
 from anna.plugins.godot.playtest.result import PlaytestResult
 from anna.plugins.godot.playtest.wording import replay_command
 
@@ -29,7 +29,7 @@ class _Case(NamedTuple):
 
 
 def check_junit_path(path: Path, baseline: Path) -> None:
-    check_writable(path, "--junit")
+    check_output_file(path, "--junit")
     is_free = path.resolve() != baseline.resolve() and not path.exists()
     if path.is_file():
         with path.open("rb") as file:

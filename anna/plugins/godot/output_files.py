@@ -6,7 +6,7 @@ from pathlib import Path
 from anna import InputError
 
 
-def check_writable(path: Path, flag: str) -> None:
+def check_output_file(path: Path, flag: str) -> None:
     real = Path(os.path.realpath(path))
     there = next(each for each in (real, *real.parents) if os.path.exists(each))  # noqa: PTH110 - never raises
     folder = there.parent if there == real else there
