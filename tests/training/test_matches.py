@@ -78,6 +78,10 @@ def test_a_rating_moves_by_the_surprise_of_each_result():
     assert scene.step(np.array([0])).metrics["elo"][0] < before - 3.6
     assert before - 3.6 < scene.step(np.array([7])).metrics["elo"][0] < before - 3
 
+    before, alone = league.rating, matched(HighCard("abb", "xyy", matches=1), league, learns=True)
+    alone.reset(0)
+    assert "elo" not in alone.step(np.array([7, 0, 0])).metrics and league.rating == before
+
 
 def test_the_model_outgrows_its_past_and_exports_weaker_selves(toy_cli):
     @toy_cli.register

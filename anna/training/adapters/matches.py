@@ -102,7 +102,7 @@ class MatchScene(SceneWrapper, SimpleScene):
         )
         if step.ended.any():
             self._end_matches(step)
-            if self._rivals.rating is not None:
+            if self._rivals.rating is not None and not self._own.all():
                 own.metrics = {**own.metrics, "elo": np.full(self.rows, self._rivals.rating)}
         own.obs = self._of_own(step.obs)
         return own
@@ -132,7 +132,8 @@ class MatchScene(SceneWrapper, SimpleScene):
         self._has_lost |= (won & ~own).any(1)
         for match in np.flatnonzero(ended[np.arange(self._matches), own.argmax(1)]).tolist():
             score = (1 + int(won[match, own[match]].any()) - int(self._has_lost[match])) / 2
-            self._rivals.note(self._playing[match], score)
+            if not own[match].all():  # or else the rival had no part in it
+                self._rivals.note(self._playing[match], score)
             self._playing[match], self._has_lost[match] = self._rivals.draw(self._rng), False
             self._starts.reshape(ended.shape)[match] = True
             if self._are_alike and ended[match].all() and not self.shows_window:
