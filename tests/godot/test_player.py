@@ -3,9 +3,11 @@
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from anna.godot.baking.survey import survey
+from anna.godot.player.fitting import accelerations
 from anna.godot.player.study import with_player_studied
 from anna.nav.episodes.body import make_body
 from anna.nav.pilot import GROUNDED, Y
@@ -163,6 +165,13 @@ def test_a_player_that_cannot_be_measured_says_why(old, controller, said):
     level = old.bake()
     assert (level.movement, len(level.triangles)) == ({}, 12)
     assert said in level.unmeasured
+
+
+def test_a_player_that_is_slow_to_set_off_on_the_floor_alone():
+    assert accelerations(np.full(45, 0.002), np.arange(45) / 12, 5, 60) == {
+        "acceleration": 0,
+        "air_control": 1,
+    }
 
 
 def test_a_game_with_no_actions(old):

@@ -35,7 +35,7 @@ def accelerations(
     at_once = top_speed * tick_rate
     floor = _acceleration(on_floor, top_speed, tick_rate)
     ticks = min(len(on_floor), len(in_air))
-    if not ticks or math.isclose(in_air[ticks - 1], on_floor[ticks - 1], rel_tol=_SAME):
+    if not (ticks and floor) or math.isclose(in_air[ticks - 1], on_floor[ticks - 1], rel_tol=_SAME):
         return {"acceleration": floor if floor < at_once / 2 else 0.0, "air_control": 1.0}
     return {"acceleration": floor, "air_control": _acceleration(in_air, top_speed, tick_rate) / floor}
 
