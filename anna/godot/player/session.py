@@ -3,12 +3,13 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from anna.godot.bridge.game import Game
+from anna.godot.bridge.game import Game, start_games
+from anna.godot.bridge.launch import Launch
 from anna.nav.levels.actors import Vector
 
 # Columns of a track, which has a row for each tick. The first three are the position of the feet.
@@ -17,6 +18,7 @@ TRACK_WIDTH = 5
 
 Held = Mapping[str, float]  # inputs, with their strengths
 
+_PATIENCE_SECONDS = 20
 _SCRIPT_ERROR = re.compile(r"^SCRIPT ERROR.*\n.*", re.MULTILINE)
 
 
@@ -28,6 +30,13 @@ class Block:
     edge: Vector
     yaw: float = 0.0
     pitch: float = 0.0
+
+
+def start_with_player(launch: Launch) -> Game:
+    """Start the level with its own player in it, for a `PlayerSession`."""
+    launch = replace(launch, step_timeout=min(launch.step_timeout, _PATIENCE_SECONDS))
+    (game,) = start_games([launch], {"mode": "player", "keep_player": True})
+    return game
 
 
 class PlayerSession:

@@ -9,14 +9,13 @@ import numpy as np
 from pydantic import ValidationError
 
 from anna.core.errors import InputError, RunError
-from anna.godot.bridge.game import start_games
 from anna.godot.bridge.launch import Launch
 from anna.godot.bridge.peer import is_hang
 from anna.godot.player.actions import COMMENT, inputs_to_try
 from anna.godot.player.falling import Fall, fall_from, kill_plane_height
 from anna.godot.player.ground import UnmeasurableError
 from anna.godot.player.movement import Measurement
-from anna.godot.player.session import Held, PlayerSession, X, Y
+from anna.godot.player.session import Held, PlayerSession, X, Y, start_with_player
 from anna.godot.player.triggers import Triggers
 from anna.nav.episodes.body import like_player
 from anna.nav.episodes.units import in_metres
@@ -30,7 +29,6 @@ logger = logging.getLogger(__name__)
 _NOT_MOVEMENT = {"radius", "height", "collision_mask", "measure", "interacts", "controls"}
 MOVEMENT = set(PilotSettings.model_fields) - _NOT_MOVEMENT - {"jump_cut"}
 
-_PATIENCE_SECONDS = 20
 _HEADROOM = 20.0  # metres from the level's top up to the test floor
 _FARTHEST = 500.0  # from the player's start, where positions are still exact enough
 _PLACE = re.compile(r"res://.*:\d+")
@@ -39,7 +37,6 @@ _PLACE = re.compile(r"res://.*:\d+")
 def with_player_studied(level: Level, launch: Launch) -> Level:
     """Return the level with its player's movement and triggers measured, or with `unmeasured` set."""
     if level.player:
-        launch = replace(launch, step_timeout=min(launch.step_timeout, _PATIENCE_SECONDS))
         level = _Study(level, launch).run()
     return level.without(Kind.AREA)
 
@@ -90,7 +87,7 @@ class _Study:
         return self._level
 
     def _open(self) -> PlayerSession:
-        (game,) = start_games([self._launch], {"mode": "player", "keep_player": True})
+        game = start_with_player(self._launch)
         self._games.callback(game.close)
         self._session = PlayerSession(game, lift=self._lift)
         self._session.await_player()

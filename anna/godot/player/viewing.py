@@ -14,7 +14,7 @@ from anna.godot.baking.survey import receive_geometry
 from anna.godot.baking.watching import take_snapshot
 from anna.godot.bridge.game import start_games
 from anna.godot.bridge.launch import Launch
-from anna.godot.player.session import PlayerSession, Y
+from anna.godot.player.session import PlayerSession, Y, start_with_player
 from anna.godot.project import Project
 from anna.godot.projects.scene_text import read_text
 from anna.nav.levels.outlines import edges_of
@@ -23,7 +23,6 @@ from anna.nav.levels.view import View
 USUAL = View("side", 32.0)  # what a game is read with until its own view is known
 
 _FALL_SECONDS = 1.0
-_PATIENCE_SECONDS = 20
 _SEEKS_FLOOR = re.compile(r"is_?on_?floor", re.IGNORECASE)
 _MOSTLY_FLOORS = 2.5  # the length of level edges over that of upright ones
 
@@ -32,14 +31,10 @@ def find_view(launch: Launch, asked: str) -> View:
     """`asked` is the name of a 2D `View`, or "2d" to tell by the level's player, or else by its scenery."""
     launch = replace(launch, view=USUAL)
     view = None
-    with suppress(InputError, RunError):  # a faulty level is reported when it is baked
-        patience = min(launch.step_timeout, _PATIENCE_SECONDS)
-        (game,) = start_games(
-            [replace(launch, step_timeout=patience)], {"mode": "player", "keep_player": True}
-        )
-        with closing(game):
-            session = PlayerSession(game)
-            view = view_of_body(session) if session.await_player() else None
+    # A faulty level is reported when it is baked.
+    with suppress(InputError, RunError), closing(start_with_player(launch)) as game:
+        session = PlayerSession(game)
+        view = view_of_body(session) if session.await_player() else None
     return as_asked(view or _view_of_scenery(launch), asked)
 
 
