@@ -113,3 +113,10 @@ def test_what_no_pilot_imitates_is_named(new):
         "areas in which the game quit or hung: Credits",
     }
     assert [actor.name for actor in level.actors] == ["Pad"]
+
+
+def test_areas_are_named_if_the_game_fails_before_any_is_tried(new):
+    once = 'func _ready():\n    if Engine.has_meta("met"):\n        get_tree().quit()\n'
+    add_player(new, WALKER, members=once + '    Engine.set_meta("met", true)')
+    add_area(new, "Lava", (5, 0.5, 0), "body.queue_free()")
+    assert new.bake().not_imitated == ("areas that anna did not get to try: Lava",)

@@ -16,11 +16,11 @@ from anna.godot.player.falling import Fall, fall_from, kill_plane_height
 from anna.godot.player.ground import UnmeasurableError
 from anna.godot.player.movement import Measurement
 from anna.godot.player.session import Held, PlayerSession, X, Y, start_with_player
-from anna.godot.player.triggers import Triggers
+from anna.godot.player.triggers import UNTRIED, Triggers
 from anna.nav.episodes.body import like_player
 from anna.nav.episodes.units import in_metres
 from anna.nav.level import Level
-from anna.nav.levels.actors import Kind
+from anna.nav.levels.actors import Kind, some_of
 from anna.nav.levels.view import View
 from anna.nav.settings import PilotSettings
 
@@ -66,6 +66,7 @@ class _Study:
         self._jump: Held = {}
         self._lift = 0.0
         self._fall: Fall | None = None
+        self._untried = [level.actors[number].name for number in level.numbers_of(Kind.AREA)]
         self._games = ExitStack()
         self._session: PlayerSession | None = None
 
@@ -81,6 +82,9 @@ class _Study:
                         self._give_up(self._level.unmeasured or f"the game {what} with the player in it")
                         break
                     self._session = None
+        if self._untried and self._level.movement:  # or else `unmeasured` tells that anna learnt nothing
+            flaw = f"{UNTRIED}: {some_of(self._untried)}"
+            self._level = replace(self._level, not_imitated=(*self._level.not_imitated, flaw))
         reason = self._level.unmeasured
         if reason and self._session and (place := _PLACE.search(self._session.script_error())):
             self._give_up(f"{reason}, and {place[0]} has an error")
@@ -125,13 +129,14 @@ class _Study:
             self._fall, self._level = fall, replace(self._level, kill_height=round(fall.height, 2))
 
     def _find_triggers(self, session: PlayerSession) -> None:
-        if not self._level.numbers_of(Kind.AREA):
+        if not self._untried:
             return
         session.reload()
         if not session.is_gone:
             level = Triggers(self._level, session, self._open, self._jump, self._fall).find()
             heights = [each for each in (level.kill_height, kill_plane_height(level)) if each is not None]
             self._level = replace(level, kill_height=max(heights, default=None))
+            self._untried = []
 
     def _give_up(self, reason: str) -> None:
         self._level = replace(self._level, unmeasured=reason)

@@ -36,7 +36,7 @@ _TRAVELLING = "jump pads and teleporters that travel"
 _PATROLLING = "the motion of kill zones"
 _THROWING = "the sideways throw of jump pads"
 _ENDING = "areas in which the game quit or hung"
-_UNTRIED = "areas that anna did not get to try"
+UNTRIED = "areas that anna did not get to try"
 
 
 class Triggers:
@@ -92,7 +92,7 @@ class Triggers:
             if len(seen) >= _SAMPLE and all(self._has_died(each) for each in seen):
                 self._classify(number, Kind.KILL_ZONE)
             elif self._visits >= _MOST_VISITS or self._losses > _MOST_LOSSES:
-                self._flaws[_UNTRIED].add(name)
+                self._flaws[UNTRIED].add(name)
             else:
                 try:
                     seen += self._try(number, needs_control=not any(map(_matters, seen)))
