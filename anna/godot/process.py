@@ -24,14 +24,20 @@ class GameProcess:
     """A game's process. Another thread calls `on_line` with each line of output until the log is full."""
 
     def __init__(
-        self, command: Sequence[str], env: Mapping[str, str], log: Path, on_line: Callable[[str], None]
+        self,
+        command: Sequence[str],
+        env: Mapping[str, str],
+        log: Path,
+        on_line: Callable[[str], None],
+        *,
+        batch: bool = False,
     ) -> None:
         self.log_is_full = False
         self._tail = b""
         self._log = log.open("wb", buffering=0)
         self.user_data = UserData()
         variables = {**os.environ, **self.user_data.variables, **env}
-        self._supervisor = start_supervised(command, env=variables, stdout=PIPE)
+        self._supervisor = start_supervised(command, batch=batch, env=variables, stdout=PIPE)
         self._reader = threading.Thread(target=self._read, args=(on_line,), daemon=True)
         self._reader.start()
 

@@ -14,10 +14,15 @@ if sys.platform == "win32":
     OWN_SESSION = {"creationflags": subprocess.CREATE_NO_WINDOW}  # a console of its own, which is not shown
 
 
-def start_supervised(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
-    """Run `command` until the returned supervisor process's stdin closes. `options` go to `Popen`."""
+def start_supervised(
+    command: Sequence[str], *, batch: bool = False, **options: Any
+) -> subprocess.Popen[bytes]:
+    """Run `command` until the returned supervisor process's stdin closes. `options` go to `Popen`.
+
+    With `batch`, it is scheduled for throughput, which suits a program that nobody watches.
+    """
     return subprocess.Popen(
-        [sys.executable, "-I", "-S", supervisor.__file__, *command],
+        [sys.executable, "-I", "-S", supervisor.__file__, *[supervisor.BATCH] * batch, *command],
         stdin=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         **OWN_SESSION,  # Ctrl-C must reach only anna, which saves before it ends its children

@@ -8,8 +8,10 @@ import signal
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 
 GRACE_SECONDS = 1.0  # a healthy game sees its socket close and exits by itself
+BATCH = "--batch"  # may precede the command
 KILLED = "[the game was killed by "
 _FIRST_EXCEPTION_CODE = 0x80000000  # on Windows, a crash shows as an exit status from here up
 
@@ -49,6 +51,17 @@ def _lead_a_job() -> None:
             raise ctypes.WinError()
 
 
+def _become_a_batch_job() -> None:
+    """Have Linux let running threads finish their turn when one of ours wakes. Its share of the CPU stays.
+
+    Godot wakes its worker threads many times in every physics tick, mostly for less work than a switch costs.
+    """
+    if sys.platform == "linux":
+        with suppress(OSError):  # a sandbox may forbid it
+            if os.sched_getscheduler(0) == os.SCHED_OTHER:
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
 def _end_with_trainer(game: subprocess.Popen[bytes]) -> None:
     os.read(sys.stdin.fileno(), 1)
     try:
@@ -58,6 +71,9 @@ def _end_with_trainer(game: subprocess.Popen[bytes]) -> None:
 
 
 def _supervise(command: list[str]) -> None:
+    if command[0] == BATCH:
+        _become_a_batch_job()
+        command = command[1:]
     try:
         _lead_a_job()
         game = subprocess.Popen(command, stdin=subprocess.DEVNULL)

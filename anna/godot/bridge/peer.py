@@ -51,7 +51,13 @@ class Peer(Connectable, Generic[_Launch]):
     def spawn(self) -> None:
         try:
             self.log = log = _new_log(self.launch.log_dir, self.log_name)
-            self._process = GameProcess(self.launch.command(), self.variables, log, self._line_reader(log))
+            self._process = GameProcess(
+                self.launch.command(),
+                self.variables,
+                log,
+                self._line_reader(log),
+                batch=not self.launch.window,
+            )
         except OSError as error:
             raise RunError(f"The game could not be started: {error}") from error
 
