@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from functools import cache
 
 from anna.core.errors import InputError, RunError
@@ -17,6 +18,7 @@ _WAIVER = "ANNA_ALLOW_REAL_SAVES"
 _HOW_TO_WAIVE = f"If your saves may be overwritten, set {_WAIVER}=1."
 _DANGER = "does not keep user:// in anna's temporary folder, so playing could overwrite your saves."
 _CHECK_SECONDS = 60
+_CHECKING = threading.Lock()  # so that games which start together share one check
 _EMPTY_PROJECT = """[application]
 config/name="anna-check"
 [rendering]
@@ -28,7 +30,8 @@ _PLACE = re.compile(r"^\[anna\] done: (.*?)\r?$", re.MULTILINE)
 def check_engine(engine: Engine) -> None:
     """Raise unless this engine keeps `user://` where anna says. Call it before the engine runs a project."""
     if not _is_waived():
-        _try_empty_project(engine)
+        with _CHECKING:
+            _try_empty_project(engine)
 
 
 def check_export(process: GameProcess, title: str) -> None:

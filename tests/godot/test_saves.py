@@ -3,13 +3,14 @@
 import json
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from anna.core.errors import InputError, RunError
-from anna.godot import user_data
-from anna.godot.engines import installed_engines
+from anna.godot import saves, user_data
+from anna.godot.engines import find_engine, installed_engines
 from anna.godot.project import find_project
 from anna.plugins.godot.export import exporter
 from tests.conftest import engine_path
@@ -151,6 +152,14 @@ def test_an_export_is_stopped_before_it_plays_with_the_real_saves(home, tmp_path
     program = with_variables(tmp_path / "game.sh", ITS_OWN_FOLDER, game.engine, f"--main-pack {pack}")
     with pytest.raises(InputError, match=r"game\.sh does not keep user://"), godot_rl.opened(scene=program):
         pass
+
+
+def test_games_that_start_together_share_one_check(tmp_path):
+    launcher = with_variables(tmp_path / "godot", f'echo "$1" >> "{tmp_path}/calls";', engine_path("godot3"))
+    engine = find_engine(None, str(launcher))
+    with ThreadPoolExecutor(3) as threads:
+        list(threads.map(saves.check_engine, [engine] * 3))
+    assert (tmp_path / "calls").read_text().split().count("-s") == 1
 
 
 def test_a_users_flatpak_is_found_and_checks_an_export(home):
