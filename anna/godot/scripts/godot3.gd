@@ -90,8 +90,29 @@ func space_of(viewport):
 	return viewport.find_world().direct_space_state
 
 
-func move(body, motion):
+func move(body, from, motion):
+	body.set_translation(from)
 	return body.move_and_collide(motion, false)  # rigid bodies stop it, as in Godot 4
+
+
+# The height at which a ray node hits something that is level enough, or -INF.
+func floor_height(ray, from, least_normal):
+	ray.set_translation(from)
+	ray.force_raycast_update()
+	if ray.is_colliding() and ray.get_collision_normal().y >= least_normal:
+		return ray.get_collision_point().y
+	return -INF
+
+
+# Appends each ray node's free length, as a share of its reach.
+func measure_rays(rays, origins, lengths, feet, row):
+	for index in rays.size():
+		var ray = rays[index]
+		ray.force_raycast_update()
+		if ray.is_colliding():
+			row.push_back(ray.get_collision_point().distance_to(feet + origins[index]) / lengths[index])
+		else:
+			row.push_back(1.0)
 
 
 # Sizes a capsule shape or mesh by its whole height, and returns the turn that stands it upright.

@@ -72,8 +72,31 @@ func space_of(viewport):
 	return viewport.find_world_3d().direct_space_state
 
 
-func move(body: PhysicsBody3D, motion: Vector3):
+# This and the next two run for every pilot in every tick. Godot 4 need not look up a typed call by its name.
+func move(body: PhysicsBody3D, from: Vector3, motion: Vector3):
+	body.set_position(from)
 	return body.move_and_collide(motion)
+
+
+# The height at which a ray node hits something that is level enough, or -INF.
+func floor_height(ray: RayCast3D, from: Vector3, least_normal: float) -> float:
+	ray.set_position(from)
+	ray.force_raycast_update()
+	if ray.is_colliding() and ray.get_collision_normal().y >= least_normal:
+		return ray.get_collision_point().y
+	return -INF
+
+
+# Appends each ray node's free length, as a share of its reach.
+func measure_rays(rays: Array, origins: Array, lengths: Array, feet: Vector3, row: Array) -> void:
+	for index in rays.size():
+		var ray: RayCast3D = rays[index]
+		ray.force_raycast_update()
+		if ray.is_colliding():
+			var origin: Vector3 = origins[index]
+			row.push_back(ray.get_collision_point().distance_to(feet + origin) / lengths[index])
+		else:
+			row.push_back(1.0)
 
 
 # Sizes a capsule shape or mesh by its whole height, and returns the turn that stands it upright.

@@ -6,7 +6,7 @@ const TINY: float = 0.0001
 const GAP: float = 0.004  # metres
 
 var _space: Object
-var _mover: Node
+var _mover: PhysicsBody2D
 var _body: Dictionary
 var _pixels: float
 var _step_height: float
@@ -14,7 +14,7 @@ var _min_floor_normal: float
 var _slope: float  # the tangent of the steepest floor
 
 
-func _init(space: Object, mover: Node, body: Dictionary) -> void:
+func _init(space: Object, mover: PhysicsBody2D, body: Dictionary) -> void:
 	_space = space
 	_mover = mover
 	_body = body
@@ -27,14 +27,14 @@ func _init(space: Object, mover: Node, body: Dictionary) -> void:
 func advance(pilot: Object, dt: float) -> void:
 	var at: Vector2 = _space.outward(pilot.feet)
 	var shift: Vector2 = _carried(pilot, at, dt)
-	_mover.position = at + Vector2(0, min(shift.y, 0.0))
+	_mover.set_position(at + Vector2(0, min(shift.y, 0.0)))
 	if _space.is_side:
 		_from_the_side(pilot, shift, dt)
 	else:
 		_from_above(pilot, dt)
-	pilot.feet = _space.inward(_mover.position)
+	pilot.feet = _space.inward(_mover.get_position())
 	if pilot.carrier != null:
-		pilot.aboard = _space.inward(pilot.carrier.to_local(_mover.position))
+		pilot.aboard = _space.inward(pilot.carrier.to_local(_mover.get_position()))
 
 
 # What stopped the move, or null. Godot 3 also reports a surface that the body only rests against.
@@ -80,14 +80,14 @@ func _from_the_side(pilot: Object, shift: Vector2, dt: float) -> void:
 	if not was_grounded:
 		pilot.fall_speed = min(pilot.fall_speed + _body.gravity * dt, _body.max_fall_speed)
 		drop = pilot.fall_speed * _pixels * dt
-	var before: Vector2 = _mover.position
+	var before: Vector2 = _mover.get_position()
 	var hit = move(Vector2(0, drop))
 	pilot.grounded = drop > 0.0 and is_floor(hit)
 	if pilot.grounded:
 		if _body.get("is_carried", false) and hit.get_collider() is Node2D:
 			pilot.carrier = hit.get_collider()
 	elif was_grounded:
-		_mover.position = before  # it has run off an edge
+		_mover.set_position(before)  # it has run off an edge
 	elif hit != null and abs(hit.get_normal().y) >= _min_floor_normal:
 		pilot.fall_speed = 0.0
 	elif hit != null:
@@ -102,14 +102,14 @@ func _run(pilot: Object, stride: float) -> void:
 	var is_slope: bool = is_floor(hit)
 	if pilot.grounded or is_slope:
 		var rest: float = hit.get_remainder().x
-		var blocked_at: Vector2 = _mover.position
+		var blocked_at: Vector2 = _mover.get_position()
 		move(Vector2(0, -max(_step_height, _climb(rest) if is_slope else 0.0)))
 		hit = move(Vector2(rest, 0))
 		if hit == null or hit.get_remainder().x / rest < 1.0 - STUCK:
-			hit = move(Vector2(0, blocked_at.y - _mover.position.y))
+			hit = move(Vector2(0, blocked_at.y - _mover.get_position().y))
 			if hit == null or is_floor(hit):
 				return
-		_mover.position = blocked_at
+		_mover.set_position(blocked_at)
 	if pilot.velocity.x * stride > 0.0:
 		pilot.velocity = Vector3()
 

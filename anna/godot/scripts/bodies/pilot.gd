@@ -15,6 +15,9 @@ var aboard: Vector3  # its feet in the carrier's own coordinates
 
 var _godot
 var _rig
+var _mover
+var _ground_ray
+var _has_triggers: bool
 var _legs  # they move a 2D pilot
 var _body
 var _dt: float
@@ -35,6 +38,9 @@ func _init(godot, rig, body, dt):
 	_godot = godot
 	_rig = rig
 	_legs = rig.legs
+	_mover = rig.mover
+	_ground_ray = rig.get("ground_ray")  # a 2D rig has none
+	_has_triggers = rig.actors.has_triggers
 	_jump_cut = body.get("jump_cut", 1.0)
 	_body = body
 	_dt = dt
@@ -100,7 +106,7 @@ func tick(forward: float, right: float, turn: float, jump: bool):
 		_air_jumps = _most_air_jumps
 	if _rig.has_hazards and not hazard:
 		hazard = _rig.touches_hazard(feet)
-	if _rig.actors.has_triggers:
+	if _has_triggers:
 		_set_off_triggers()
 
 
@@ -192,23 +198,18 @@ func _fall() -> bool:
 
 
 func _snap_to_floor() -> bool:
-	var ray = _rig.ground_ray
-	ray.transform.origin = feet + _ground_ray_lift
-	ray.force_raycast_update()
-	if not ray.is_colliding() or ray.get_collision_normal().y < _min_floor_normal:
+	var floor_y: float = _godot.floor_height(_ground_ray, feet + _ground_ray_lift, _min_floor_normal)
+	if floor_y == -INF:
 		return false
-	var floor_y: float = ray.get_collision_point().y
 	if not grounded and floor_y < feet.y:
 		return false  # the ray reaches a step below the feet, which only a grounded pilot may take
 	feet.y = floor_y
 	if _is_carried:
-		_stand_on(ray.get_collider())
+		_stand_on(_ground_ray.get_collider())
 	return true
 
 
 func _move(motion: Vector3):
-	var mover = _rig.mover
-	mover.transform.origin = feet
-	var hit = _godot.move(mover, motion)
-	feet = mover.transform.origin
+	var hit = _godot.move(_mover, feet, motion)
+	feet = _mover.get_transform().origin
 	return hit

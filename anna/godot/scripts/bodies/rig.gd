@@ -58,13 +58,7 @@ func watch_hazards(layer):
 # The places of the level's platforms follow.
 func look(feet: Vector3, yaw: float, row: Array):
 	_eyes.transform = _godot.pose(Basis(Vector3.UP, yaw), feet)
-	for index in _rays.size():
-		var ray = _rays[index]
-		ray.force_raycast_update()
-		if ray.is_colliding():
-			row.append(ray.get_collision_point().distance_to(feet + _ray_origins[index]) / _ray_lengths[index])
-		else:
-			row.append(1.0)
+	_godot.measure_rays(_rays, _ray_origins, _ray_lengths, feet, row)
 	actors.sense(row)
 
 

@@ -16,7 +16,7 @@ var kill_zones: Array
 
 var _state: Object
 var _mask: int
-var _ray: Node
+var _ray: RayCast2D
 var _ray_reach: String
 var _rays: Array = []  # each its origin and its reach when it faces up the screen or right, in pixels
 var _hazard_query: Object
@@ -68,11 +68,12 @@ func look(feet: Vector3, yaw: float, row: Array) -> void:
 	if space.is_side:
 		turn = Transform2D(Vector2(-sin(yaw), 0), Vector2(0, 1), Vector2())
 	for ray in _rays:
-		_ray.position = at + ray[0]
+		var from: Vector2 = at + ray[0]
+		_ray.set_position(from)
 		_ray.set(_ray_reach, turn * ray[1])
 		_ray.force_raycast_update()
 		if _ray.is_colliding():
-			row.append(_ray.get_collision_point().distance_to(at + ray[0]) / ray[1].length())
+			row.append(_ray.get_collision_point().distance_to(from) / ray[1].length())
 		else:
 			row.append(1.0)
 	actors.sense(row)

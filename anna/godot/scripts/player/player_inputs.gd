@@ -10,6 +10,8 @@ var _space: Object
 var _level: Object
 var _held: Dictionary = {}
 var _listeners: Array = []  # the nodes whose scripts take input events
+# Since Godot 3.6, a press that is made within a tick is held at once, but new only in the next tick.
+var _caller: String = "call_deferred" if Engine.get_version_info().hex >= 0x030600 else "call"
 
 
 func _init(godot: Object, level: Object) -> void:
@@ -33,16 +35,14 @@ func yaw() -> float:
 
 # Holds these actions and keys, each with its strength, and releases all others.
 func hold(inputs: Dictionary) -> void:
-	# Since Godot 3.6, a press that is made within a tick is held at once, but new only in the next tick.
-	var caller: String = "call_deferred" if Engine.get_version_info().hex >= 0x030600 else "call"
 	for input in _held:
 		if not input in inputs:
-			call(caller, "_press", input, 0.0)
+			call(_caller, "_press", input, 0.0)
 	for input in inputs:
 		if not input in _held:
-			call(caller, "_press", input, inputs[input])
+			call(_caller, "_press", input, inputs[input])
 		elif inputs[input] != _held[input] and InputMap.has_action(input):
-			Input.call(caller, "action_press", input, inputs[input])
+			Input.call(_caller, "action_press", input, inputs[input])
 	_held = inputs
 
 
