@@ -13,11 +13,12 @@ from anna.godot.project import Project
 CLASS_NAME = re.compile(r"\bclass_name\s+(\w+)")
 
 # A string may span lines, and may hold text that looks like a header or a property.
-_STRING = r'"(?:[^"\\]++|\\.)*+"?'
-_LINE = rf'(?:[^"\n]++|{_STRING})*+'
+# (?>(?:x)*) stands for (?:x)*+, which Python before 3.11.5 matches wrongly.
+_STRING = r'"(?>(?:[^"\\]++|\\.)*)"?'
+_LINE = rf'(?>(?:[^"\n]++|{_STRING})*)'
 _TAG = r"\[(?:gd_scene|gd_resource|ext_resource|sub_resource|resource|node|connection|editable)\b"
 _SECTION = re.compile(
-    rf"^({_TAG})({_LINE})((?:\n(?!{_TAG})(?:;[^\n]*+|{_LINE}))*+)", re.MULTILINE | re.DOTALL
+    rf"^({_TAG})({_LINE})((?>(?:\n(?!{_TAG})(?:;[^\n]*+|{_LINE}))*))", re.MULTILINE | re.DOTALL
 )
 _ATTRIBUTE = re.compile(rf"{_STRING}|\b(\w+)=(?:\w+\(\s*)?({_STRING}|\w+)", re.DOTALL)
 _PROPERTY = re.compile(rf"^;[^\n]*|^([\w/]+) = ({_LINE})|{_STRING}", re.MULTILINE | re.DOTALL)

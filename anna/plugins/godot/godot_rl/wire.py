@@ -10,7 +10,7 @@ from anna.godot.bridge.wire import MAX_FRAME_BYTES, ProtocolError, Wire
 
 _LENGTH = struct.Struct("<I")
 # Matches a JSON string (to skip it), or an infinity or NaN as C prints it.
-_STRING_OR_ODD = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(-?)(?:(inf)|nan(?:\(ind\))?)', re.DOTALL)
+_STRING_OR_ODD = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"?|(-?)(?:(inf)|nan(?:\(ind\))?)', re.DOTALL)
 
 
 class SyncWire(Wire):
