@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 CONTRIB := $(wildcard plugins_contrib/*/pyproject.toml)
 
-.PHONY: setup demo test lint docs pytest engines bench test-slow test-windows release-check
+.PHONY: setup demo test lint docs compile pytest engines bench test-slow test-windows release-check
 
 setup: $(READY)
 
@@ -29,6 +29,11 @@ lint: setup
 # Renews the reference of commands and settings. A test fails when it is stale.
 docs: setup
 	$(BIN)/python -m scripts.generate_reference
+
+# Compiles the Warp kernels and the tests' imports once, where each of pytest's workers would do it.
+compile: setup
+	$(BIN)/python -m scripts.compile_kernels
+	$(BIN)/pytest --collect-only --quiet --quiet >/dev/null || true  # `make pytest` reports a fault
 
 # Three workers suit two cores, since many tests wait for a game.
 pytest: setup

@@ -24,6 +24,8 @@ os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
 
 plugin_sources.entry_points = cache(plugin_sources.entry_points)  # or each command reads every package again
 
+gc.set_threshold(10_000, 10, 30)  # as the program does
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

@@ -31,6 +31,8 @@ BODY = Body(
 WALK = (6, 0, 0, 0)
 STAND = (0, 0, 0, 0)
 PHYSICS = {3: "Bullet", 4: "Jolt Physics"}
+# No test reads a game's text, and laying it out takes over half of the start of Godot 4's editor.
+_NO_TEXT = '[internationalization]\nrendering/text_driver="Dummy"\n'
 
 # Scripts in the tests are written for Godot 3.
 _GODOT_4_SPELLING = {
@@ -148,7 +150,7 @@ class Sketch:
         self.write(
             name, "\n".join(["[gd_scene format=2]\n", *self._external, *self._resources, root, *self._nodes])
         )
-        self.write("project.godot", f"config_version={self.engine.major + 1}\n\n{self.settings}")
+        self.write("project.godot", f"config_version={self.engine.major + 1}\n\n{_NO_TEXT}{self.settings}")
         return find_project(self.root)
 
     def save_branch(self, node, name):
