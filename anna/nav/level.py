@@ -1,21 +1,19 @@
 """A baked level: the collision triangles and markers copied out of Godot, usable without an engine."""
 
 import hashlib
-import io
 import json
-import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from enum import IntFlag
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from anna.core.errors import InputError
-from anna.core.system.archives import check_archive, read_member
+from anna.core.system.array_files import read_arrays
 from anna.core.system.files import atomic_write
 from anna.nav.levels.actors import TRACK_WIDTH, Actor, Kind, Vector
 from anna.nav.levels.view import IN_3D, View
@@ -160,20 +158,22 @@ class Level:
     @classmethod
     def load(cls, path: Path) -> Self:
         try:
-            with zipfile.ZipFile(path) as archive:
-                check_archive(archive, _MAX_BAKE_BYTES)
-                facts = json.loads(str(_read_array(archive, "facts")))
-                if facts["format_version"] > FORMAT_VERSION:
-                    raise InputError(f"The bake {path} comes from a newer anna.", "Upgrade anna.")
-                arrays: dict[str, Any] = dict(_LACKING_IN_VERSION_1) if facts["format_version"] == 1 else {}
-                arrays |= {name: _read_array(archive, name) for name in _ARRAYS if name not in arrays}
+            stored = read_arrays(path, _MAX_BAKE_BYTES)
+            facts = json.loads(str(stored["facts"]))
+            if facts["format_version"] > FORMAT_VERSION:
+                raise InputError(f"The bake {path} comes from a newer anna.", "Upgrade anna.")
+            if facts["format_version"] == 1:
+                stored |= _LACKING_IN_VERSION_1
+            arrays: dict[str, Any] = {
+                name: stored.checked(name, dtype, None, *row) for name, (dtype, row) in _ARRAYS.items()
+            }
             known = _Facts.model_validate(facts)
             _check_arrays(arrays, known)
             arrays["actors"] = _with_tracks(known.actors, arrays.pop("tracks"))
             return cls(**(dict(known) | arrays))
         except InputError:
             raise
-        except Exception as error:  # damage surfaces as many kinds of error, from zipfile, zlib and json
+        except Exception as error:  # damage surfaces as many kinds of error, from json and pydantic
             reason = str(error).partition("\n")[0]
             raise InputError(f"The bake {path} cannot be read: {reason}", "Delete it.") from error
 
@@ -225,30 +225,20 @@ def _with_tracks(stored: tuple[_StoredActor, ...], tracks: np.ndarray) -> tuple[
     )
 
 
-def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
-    """Read an array from the archive without `np.load`, which allocates any size that a header claims."""
-    file = io.BytesIO(read_member(archive, f"{name}.npy"))
-    np.lib.format.read_magic(file)
-    shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(file)
-    order: Literal["C", "F"] = "F" if is_fortran else "C"
-    return np.frombuffer(file.getbuffer(), dtype, offset=file.tell()).reshape(shape, order=order)
-
-
 def _check_arrays(arrays: dict[str, np.ndarray], facts: _Facts) -> None:
-    for name, (dtype, row) in _ARRAYS.items():
-        array = arrays[name]
-        if array.dtype != dtype or array.shape != (len(array), *row):
-            raise ValueError(f"its {name} are {array.dtype} of shape {array.shape}.")
     if not facts.view.pixels > 0:
         raise ValueError("its scale is not above 0.")
     triangles = arrays["triangles"]
     if not len(triangles) == len(arrays["layers"]) == len(arrays["surfaces"]) <= MAX_TRIANGLES:
         raise ValueError("its triangles are too many, or are not as many as their layers and surfaces.")
-    if not np.isfinite(triangles).all():
-        raise ValueError("its triangles are not finite.")
     owners, tracks, actors = arrays["owners"], arrays["tracks"], facts.actors
     if len(owners) != len(triangles) * bool(actors) or not ((owners >= -1) & (owners < len(actors))).all():
         raise ValueError("its triangles belong to actors that it does not have.")
-    is_whole = all(actor.track or actor.kind is not Kind.PLATFORM for actor in actors)
-    if not (is_whole and len(tracks) == sum(actor.track for actor in actors) and np.isfinite(tracks).all()):
+    platforms = [number for number, actor in enumerate(actors) if actor.kind is Kind.PLATFORM]
+    if not np.isin(platforms, owners).all():
+        raise ValueError("one of its platforms has no triangles.")
+    is_whole = all(actors[number].track for number in platforms)
+    if not (is_whole and len(tracks) == sum(actor.track for actor in actors)):
         raise ValueError("the tracks of its platforms are incomplete.")
+    if not np.linalg.norm(tracks[:, 3:], axis=1).all():
+        raise ValueError("a track has a rotation of zero length.")

@@ -19,7 +19,7 @@ import torch
 
 from anna.core.errors import AnnaError
 from anna.godot.bridge.wire import ProtocolError
-from tests.fuzz import files, frames
+from tests.fuzz import files, frames, levels
 
 CASE_SECONDS = 10  # of the processor, so that a busy machine changes nothing
 SPARE_MEMORY = 2**30
@@ -27,7 +27,9 @@ SPARE_MEMORY = 2**30
 TARGETS = {
     **dict.fromkeys((frames.bridge, frames.own_agents, frames.godot_rl, frames.odisea), 20),
     **dict.fromkeys((files.tapes, files.baselines, files.recordings, files.godot_rl_demos), 20),
-    **dict.fromkeys((frames.colliders, files.bakes, files.models, files.sweeps), 4),
+    **dict.fromkeys((files.overlays, files.export_records, levels.graphs), 8),
+    **dict.fromkeys((frames.colliders, frames.colliders_2d, levels.bakes, levels.bakes_2d), 4),
+    **dict.fromkeys((files.models, files.packed_models, files.sweeps), 4),
     **dict.fromkeys((files.foreign_models, files.state_dicts, files.traces), 2),
     **dict.fromkeys((files.checkpoints, files.run_folders), 1),
 }

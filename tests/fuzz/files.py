@@ -14,12 +14,16 @@ import anna
 from anna.core.registry import Registry
 from anna.godot.bridge.interface import Interface
 from anna.godot.tapes.tape import Tape
-from anna.nav.level import Level
 from anna.plugins.battle.state_dict import parse_state_dict
+from anna.plugins.godot.accept.job import accept_findings
+from anna.plugins.godot.export.folder import RECORD, read_records
+from anna.plugins.godot.export.folder import record as export_record
 from anna.plugins.godot.godot_rl.demos import read_demos
 from anna.plugins.godot.playtest.findings import LevelFinding
+from anna.plugins.godot.playtest.folder import OVERLAY_FILE, PROPOSAL_FILE
 from anna.plugins.godot.playtest.gate.baseline import Baseline
 from anna.plugins.godot.playtest.gate.levels import recorded_levels
+from anna.plugins.godot.playtest.overlay import Overlay
 from anna.reports import charts
 from anna.sweeps.plan import SweepOptions, plan_sweep
 from anna.sweeps.search.study import suggest
@@ -27,8 +31,18 @@ from anna.training.courses.plan import make_plan
 from anna.training.demos.recording_file import demonstrations_of, is_recording, read_sittings
 from anna.training.models.model import Model, with_model
 from anna.training.models.model_file import MANIFEST, STATE, WEIGHTS, read_model
+from anna.training.models.packed import read_packed
 from anna_drag.trace import read_trace
-from tests.fuzz.mutations import members_of, saved, spoilt, spoilt_bytes, spoilt_json, spoilt_tensors, zipped
+from tests.fuzz.mutations import (
+    members_of,
+    saved,
+    spoilt,
+    spoilt_bytes,
+    spoilt_json,
+    spoilt_npz,
+    spoilt_tensors,
+    zipped,
+)
 from tests.plugins.battle.armies import CourseNetwork
 from tests.samples.test_samples import SAMPLES
 
@@ -69,6 +83,19 @@ def checkpoints(rng):
     _loaded(file).take_weights(file, with_state=True)
 
 
+def packed_models(rng):
+    file = read_packed(anna.ModelSpec(name="sample", file=spoilt_npz(rng, SAMPLES / "packed.npz")))
+    assert all(np.isfinite(each).all() for each in file.weights.values()) and file.tensors
+    assert _loaded(file).learner.feed_forward()
+
+
+def export_records(rng):
+    manifest = json.loads(members_of(SAMPLES / "models/dqn.zip")[MANIFEST])
+    Path(RECORD).write_bytes(spoilt_json(rng, json.loads(export_record(manifest, 4))))
+    ((major, (_, manifest)),) = read_records(Path()).items()
+    assert major in (3, 4) and isinstance(manifest, dict)
+
+
 def foreign_models(rng):
     members = members_of(SAMPLES / "models/ppo.zip")
     del members[MANIFEST]
@@ -86,30 +113,6 @@ def state_dicts(rng):
     data = saved(tensors) if in_notes else rng.choice([spoilt_tensors, spoilt_bytes])(rng, saved(tensors))
     policy = parse_state_dict(data, Path("red.pt")).policy(0)
     assert policy.act(np.zeros((2, 13, 13, 5), "f4"), np.ones(2, bool)).shape == (2,)
-
-
-def bakes(rng):
-    path = Path("bake.npz")
-    with np.load(SAMPLES / path) as stored:
-        arrays = dict(stored)
-    if (name := rng.choice([*arrays, "facts", "header", "zip"])) == "zip":
-        path.write_bytes(spoilt_bytes(rng, (SAMPLES / path).read_bytes()))
-    elif name == "header":
-        members = members_of(SAMPLES / path)
-        data = members["triangles.npy"].replace(b"(48, 3, 3), }" + b" " * 7, b"(999999999, 3, 3), }")
-        path.write_bytes(zipped(members | {"triangles.npy": rng.choice([data, spoilt_bytes(rng, data)])}))
-    elif name == "facts":
-        facts = spoilt_json(rng, json.loads(str(arrays[name]))).decode(errors="replace")
-        np.savez(path, **arrays | {name: facts})
-    else:
-        np.savez(path, **arrays | {name: spoilt(rng, arrays[name])})
-    level = Level.load(path)
-    assert np.isfinite(level.triangles[level.stops(1)] @ np.ones(3)).all() and level.digest()
-    assert (level.surfaces & 1).shape == level.layers.shape and level.spawns.shape[1:] == (3,)
-    assert (
-        1 / level.tick_rate > 0 and ", ".join([level.engine, *level.removed, *level.unfaithful]) is not None
-    )
-    assert not level.player or np.isfinite([*level.player.feet, level.player.radius]).all()
 
 
 def run_folders(rng):
@@ -193,6 +196,27 @@ def baselines(rng):
     baseline.save(path)
     assert Baseline.load(path).levels.keys() == baseline.levels.keys()
     recorded_levels(baseline, path)
+
+
+def overlays(rng):
+    (folder := Path("playtest")).mkdir(exist_ok=True)
+    shutil.copy(SAMPLES / "playtest-baseline.toml", folder / PROPOSAL_FILE)
+    fields = json.loads((SAMPLES / OVERLAY_FILE).read_bytes())
+    if rng.random() < 0.5:
+        fields["items"][0] = spoilt(rng, fields["items"][0])  # the finding, which most is done with
+        (folder / OVERLAY_FILE).write_text(json.dumps(fields))
+    else:
+        (folder / OVERLAY_FILE).write_bytes(spoilt_json(rng, fields))
+    overlay = Overlay.load(folder)
+    for item in overlay.items:
+        points = [*item.cover, *overlay.floor, *filter(None, [item.position])]
+        assert np.isfinite(points).all() and str(folder / item.tape).encode()
+    (path := Path("accepted.toml")).unlink(missing_ok=True)
+    accept_findings(folder, [1], path)
+    try:
+        Baseline.load(path)
+    except anna.InputError as error:
+        raise AssertionError("It wrote a damaged baseline.") from error
 
 
 def recordings(rng):

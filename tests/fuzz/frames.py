@@ -8,9 +8,11 @@ from types import SimpleNamespace
 import numpy as np
 
 from anna.godot.baking import geometry
+from anna.godot.baking.geometry_2d import outline_2d
 from anna.godot.baking.shapes import Shape
 from anna.godot.bridge.launch import BaseLaunch
 from anna.godot.bridge.wire import MAX_HELLO_BYTES, Kind, Wire
+from anna.nav.levels.view import View
 from anna.plugins.godot.agents import agent_spec as own_spec
 from anna.plugins.godot.agents import link as own_link
 from anna.plugins.godot.godot_rl import agent_spec as rl_spec
@@ -55,6 +57,11 @@ SHAPES = {
     "concave": [0, 0, 0, 1, 0, 0, 0, 1, 0],
     "heightmap": [2, 2, 0, 1, 0, 1],
     "plane": [0, 1, 0, 0],
+}
+SHAPES_2D = {
+    "polygon": [0, 0, 0, 1, 0, 1, 0, 1, 1],
+    "segments": [0, 0, 0, 1, 1, 1],
+    "boundary": [0, 0, 0, 0, 1, 1],
 }
 
 
@@ -132,16 +139,13 @@ def odisea(rng):
         assert len(read.obs) in (12, 13) and read.ending and read.is_finite in (True, False)
 
 
-def colliders(rng):
-    """anna's own script lists them, but a level may give any number as a size or a pose."""
-    shapes = [Shape(kind, np.array(numbers, "f4"), margin=0.04) for kind, numbers in SHAPES.items()]
-    shapes = rng.sample(shapes, 2)
+def _spoilt_geometry(rng, shapes, sizes):
+    """anna's own script lists the colliders, but a level may give any number as a size or a pose."""
     poses = np.tile(np.eye(4, 3, dtype="f4"), (2, 2, 1, 1))
-    sizes = {"capsule": slice(2), "heightmap": slice(2, None)}.get(shapes[0].kind, slice(None))
     changed = rng.choice([shapes[0].numbers[sizes], poses[0, 0], poses[1, 0]])
     for _ in range(rng.choice([1, 3, 20])):
         changed.flat[rng.randrange(changed.size)] = rng.choice(ODD_NUMBERS)
-    level = geometry.Geometry(
+    return geometry.Geometry(
         physics=rng.choice(list(geometry.Physics)),
         major=rng.choice([3, 4]),
         shapes=shapes,
@@ -153,6 +157,24 @@ def colliders(rng):
         own_poses=poses[1],
         markers=np.zeros((0, 3)),
     )
+
+
+def colliders(rng):
+    shapes = [Shape(kind, np.array(numbers, "f4"), margin=0.04) for kind, numbers in SHAPES.items()]
+    shapes = rng.sample(shapes, 2)
+    sizes = {"capsule": slice(2), "heightmap": slice(2, None)}.get(shapes[0].kind, slice(None))
+    level = _spoilt_geometry(rng, shapes, sizes)
     triangles, owners, surfaces = geometry.triangulate(level)
     geometry.distorted_colliders(level)
     assert np.isfinite(triangles).all() and len(triangles) == len(owners) == len(surfaces)
+
+
+def colliders_2d(rng):
+    shapes = [
+        Shape(kind, np.float32([*corners, 0, 0, 0, 2, 2, 2]), corners=len(corners) // 3, one_way=is_one_way)
+        for kind, corners in SHAPES_2D.items()
+        for is_one_way in (False, True)
+    ]
+    level = _spoilt_geometry(rng, rng.sample(shapes, 2), slice(None))
+    triangles, *by_triangle = outline_2d(level, View(rng.choice(["side", "top-down"]), 32))
+    assert np.isfinite(triangles).all() and {len(each) for each in by_triangle} == {len(triangles)}

@@ -4,8 +4,10 @@ import copy
 import io
 import json
 import math
+import re
 import struct
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -71,7 +73,7 @@ def _spoilt_array(rng, array):
                 return array.ravel()[: rng.randrange(3)]
             case 1:
                 return array[None]
-            case 2:
+            case 2 if not array.dtype.names:
                 return array.astype(rng.choice(["?", "i8", "f2", "f8", "c8"]))
         changed = array.copy()
         changed.flat[: rng.choice([1, array.size])] = np.array(rng.choice(ODD_NUMBERS)).astype(array.dtype)
@@ -89,6 +91,25 @@ def zipped(members, method=zipfile.ZIP_STORED):
         for name, data in members.items():
             archive.writestr(name, data)
     return file.getvalue()
+
+
+def spoilt_npz(rng, sound):
+    """Write a copy of an .npz in which an array, an array's header, the JSON `facts` or the zip is spoilt."""
+    with np.load(sound) as stored:
+        arrays = dict(stored)
+    path, name = Path(sound.name), rng.choice([*arrays, *["facts"] * 3 * ("facts" in arrays)])
+    if (chance := rng.random()) < 0.1:
+        path.write_bytes(spoilt_bytes(rng, sound.read_bytes()))
+    elif chance < 0.2:
+        members = members_of(sound)
+        data = re.sub(rb"\((\d+,.*?\), }) {9}", rb"(999999999\1", members[f"{name}.npy"], count=1)
+        path.write_bytes(zipped(members | {f"{name}.npy": rng.choice([data, spoilt_bytes(rng, data)])}))
+    elif name == "facts":
+        facts = spoilt_json(rng, json.loads(str(arrays[name]))).decode(errors="replace")
+        np.savez(path, **arrays | {name: facts})
+    else:
+        np.savez(path, **arrays | {name: spoilt(rng, arrays[name])})
+    return path
 
 
 def saved(tensors):

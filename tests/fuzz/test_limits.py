@@ -8,6 +8,7 @@ import tracemalloc
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from gymnasium import spaces
@@ -15,9 +16,16 @@ from gymnasium import spaces
 import anna
 from anna.core.spaces import space_to_json
 from anna.godot.bridge.wire import ProtocolError
+from anna.godot.tapes.tape import Tape
 from anna.nav.level import Level
+from anna.nav.paths.surface import UNREADABLE, Walkable
 from anna.plugins.battle.state_dict import parse_state_dict
 from anna.plugins.godot.agents.agent_spec import AgentSpec
+from anna.plugins.godot.export.folder import read_records
+from anna.plugins.godot.playtest.gate.baseline import Baseline
+from anna.plugins.godot.playtest.overlay import Overlay
+from anna.training.demos.recording_file import is_recording, read_sittings
+from anna.training.models.packed import read_packed
 from anna.training.runs.records import MAX_RECORD_BYTES
 from anna_drag import sheet
 from tests.fuzz.frames import CAST
@@ -104,6 +112,43 @@ def test_a_bake_that_unpacks_to_too_much_is_refused(monkeypatch):
     monkeypatch.setattr("anna.nav.level._MAX_BAKE_BYTES", 1000)
     with pytest.raises(anna.InputError, match="over the limit"):
         Level.load(SAMPLES / "bake.npz")
+
+
+def test_a_packed_model_that_unpacks_to_too_much_is_refused():
+    np.savez_compressed("bomb.npz", weight=np.zeros(ZEROS, bool))
+    with pytest.raises(anna.InputError, match="over the limit"):
+        read_packed(anna.ModelSpec(name="bomb", file=Path("bomb.npz")))
+
+
+def test_a_cached_graph_that_unpacks_to_more_than_its_file_is_refused():
+    np.savez_compressed("bomb.npz", points=np.zeros(1000))
+    with pytest.raises(UNREADABLE, match="over the limit"):
+        Walkable.load(Path("bomb.npz"))
+
+
+@pytest.mark.parametrize(
+    ("name", "read", "megabytes"),
+    [
+        ("tour.tape", Tape.load, 8),
+        ("playtest-baseline.toml", Baseline.load, 16),
+        ("recording.jsonl", is_recording, 512),
+        ("overlay.json", lambda path: Overlay.load(path.parent), 64),
+        ("anna.export", lambda path: read_records(path.parent), 16),
+    ],
+)
+def test_a_file_over_its_limit_is_refused(name, read, megabytes):
+    with Path(name).open("wb") as file:
+        file.truncate(megabytes * 2**20 + 1)
+    with pytest.raises(anna.InputError, match=f" {megabytes} MB"):
+        read(Path(name).absolute())
+
+
+def test_a_recording_of_nothing_but_headers_is_refused():
+    header = json.loads((SAMPLES / "recording.jsonl").read_bytes().splitlines()[0])
+    (path := Path("headers.jsonl")).write_text(f"{json.dumps(header, sort_keys=True)}\n" * 1000)
+    assert is_recording(path)
+    with pytest.raises(anna.InputError, match=r"Line 3 .* third header"):
+        read_sittings(path)
 
 
 def test_a_scene_whose_cameras_together_are_too_large_is_refused(monkeypatch):

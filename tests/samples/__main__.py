@@ -15,6 +15,7 @@ from anna.plugins.godot.pilot.pack import pack
 from anna.plugins.godot.playtest import playtest
 from tests.conftest import engine_path
 from tests.godot.levels import Sketch
+from tests.godot.levels_2d import Sketch2D
 from tests.plugins.godot.playtest.games import yard
 from tests.samples.test_samples import COINS
 
@@ -81,6 +82,17 @@ def write_bake(path):
     sketch.bake().save(path)
 
 
+def write_bake_2d(path):
+    flat = Sketch2D(Path("flat").absolute(), GODOT)
+    flat.box("Floor", -320, 0, 320, 32)
+    flat.box("Ledge", 64, -80, 192, -72, one_way=True)
+    flat.box("Spikes", -256, -16, -192, 0, "Area2D", group="anna_hazard")
+    flat.shuttle("Ferry", 352, 0, 448, 16, way=(96, 0), seconds=1)
+    flat.node("Goal", at=(128, -96), group="anna_target")
+    flat.player(0, 0)
+    flat.bake().save(path)
+
+
 def write_playtest(out):
     level = yard(Path("yard").absolute(), GODOT, coins=COINS)
     result = playtest(level, out="yard/playtest", accept=True, godot_bin=GODOT, seconds=10, episodes=16)
@@ -103,6 +115,7 @@ def write_samples(out):
         anna.record(out / "recording.jsonl", model="dqn.zip", episodes=2, max_steps=8)
         write_sweep(out / "sweep")
         write_bake(out / "bake.npz")
+        write_bake_2d(out / "bake_2d.npz")
         write_playtest(out)
         pack(Path("ppo.zip"), out / "packed.npz")
 

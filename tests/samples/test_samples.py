@@ -13,9 +13,12 @@ import numpy as np
 import pytest
 
 import anna
-from anna.nav.level import Level, Player
+from anna.nav.level import Level, Player, Surface
+from anna.plugins.godot.playtest.gate.baseline import Baseline
+from anna.plugins.godot.playtest.overlay import Overlay
 from anna.training.model_file import read_model
 from tests.conftest import engine_path
+from tests.godot.levels_2d import edges_in_pixels
 from tests.plugins.godot.playtest.games import yard
 
 SAMPLES = Path(__file__).parent / "v1"
@@ -84,6 +87,24 @@ def test_a_bake_of_version_2_holds_its_actors():
     assert "Goal" in {node.path for node in level.nodes}
 
 
+def test_a_2d_bake_holds_its_edges_and_its_players_moves():
+    level = Level.load(SAMPLES.with_name("v2") / "bake_2d.npz")
+    edges, surfaces = edges_in_pixels(level)
+    assert (level.view.name, level.view.shown(level.targets).tolist()) == ("side", [[128, -96]])
+    assert sorted(edges[(surfaces & Surface.ONE_WAY) > 0].reshape(-1, 2).tolist()) == [[64, -80], [192, -80]]
+    assert [(actor.name, len(actor.track)) for actor in level.actors] == [("Ferry", 60)]
+    assert (level.hazards().sum(), level.movement["walk_speed"]) == (8, 256)
+
+
+def test_an_overlay_still_shows_its_finding():
+    overlay = Overlay.load(SAMPLES)
+    finding = overlay.items[0]
+    assert (overlay.view, finding.node, finding.position) == ("side", "Coin3", list(COINS[2]))
+    assert overlay.is_accepted(
+        finding, Baseline.load(SAMPLES / "playtest-baseline.toml").levels[overlay.scene]
+    )
+
+
 def test_a_packed_model_acts_as_the_model_that_it_was_made_from():
     class Plugin:
         @anna.hookimpl
@@ -134,6 +155,6 @@ def test_a_config_file_means_what_it_did(cli):
 
 
 def test_no_sample_names_a_folder_of_the_machine_that_made_it():
-    files = [path for path in SAMPLES.rglob("*") if path.is_file()]
+    files = [path for path in SAMPLES.parent.glob("v*/**/*") if path.is_file()]
     assert files
     assert [path for path in files if re.search(rb"/(tmp|home|root|work|Users)/", path.read_bytes())] == []

@@ -1,7 +1,6 @@
 """The walkable surface of a level: where the pilot can stand, and the moves between those places."""
 
 import hashlib
-import zipfile
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,9 +10,10 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from anna.core.system.array_files import NOT_NEGATIVE, Arrays, read_arrays
 from anna.core.system.files import atomic_write, cache_dir
 from anna.nav.level import Level
-from anna.nav.paths.extent import plan_survey
+from anna.nav.paths.extent import MAX_COLUMNS, plan_survey
 from anna.nav.paths.grid import Grid
 from anna.nav.pilot import Body
 
@@ -22,8 +22,9 @@ WAYPOINT = np.dtype(
     [("start", np.float32, 3), ("clock", np.int32), ("platform", np.int32), ("trigger", np.int32)]
 )
 
-UNREADABLE = OSError, EOFError, KeyError, ValueError, TypeError, zipfile.BadZipFile  # a cached file's faults
+UNREADABLE = OSError, ValueError  # a cached file's faults
 
+_MOST_CELLS = 4 * MAX_COLUMNS  # with the empty border, which triples the one row of a side view
 _GRID_FIELDS = ("origin", "cell", "shape", "points", "columns")
 _ARRAYS, _GRAPHS = ("roomy", "waypoints", "patches", "at_limit"), ("moves", "paths", "walks")
 _GRAPH_FIELDS = ("data", "indices", "indptr")
@@ -54,14 +55,40 @@ class Walkable:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        with np.load(path, allow_pickle=False) as stored:
-            shape = int(stored["shape"][0]), int(stored["shape"][1])
-            grid = Grid(stored["origin"], float(stored["cell"]), shape, stored["points"], stored["columns"])
-            fields = {name: stored[name] for name in _ARRAYS}
-            for graph in _GRAPHS:
-                data, indices, indptr = (stored[f"{graph}_{name}"] for name in _GRAPH_FIELDS)
-                fields[graph] = csr_array((data, indices, indptr), shape=(len(indptr) - 1,) * 2)
-            return cls(grid=grid, key=path.stem, **fields)
+        """The arrays are checked, since the compiled searches would crash on a wrong index."""
+        stored = read_arrays(path, path.stat().st_size)
+        grid = _grid_in(stored)
+        nodes, waypoints = len(grid.points), stored.checked("waypoints", np.void, None)
+        if waypoints.dtype != WAYPOINT:
+            raise ValueError("its waypoints have other fields.")
+        return cls(
+            grid=grid,
+            moves=_graph_in(stored, "moves", nodes),
+            roomy=stored.checked("roomy", np.bool, nodes),
+            paths=_graph_in(stored, "paths", nodes + len(waypoints)),
+            walks=_graph_in(stored, "walks", nodes),
+            waypoints=waypoints,
+            patches=stored.checked("patches", np.integer, nodes, within=NOT_NEGATIVE),
+            at_limit=stored.checked("at_limit", np.bool, nodes),
+            key=path.stem,
+        )
+
+
+def _grid_in(stored: Arrays) -> Grid:
+    across, along = stored.checked("shape", np.integer, 2, within=range(3, _MOST_CELLS)).tolist()
+    points, cell = stored.checked("points", np.floating, None, 3), float(stored.checked("cell", np.floating))
+    columns = stored.checked("columns", np.integer, len(points), within=range(across * along))
+    if not (across * along <= _MOST_CELLS and cell > 0 and (np.diff(columns) >= 0).all()):
+        raise ValueError("its grid is too large, or is not in order.")
+    return Grid(stored.checked("origin", np.floating, 2), cell, (across, along), points, columns)
+
+
+def _graph_in(stored: Arrays, name: str, size: int) -> csr_array:
+    metres = stored.checked(f"{name}_data", np.floating, None, within=NOT_NEGATIVE)
+    targets = stored.checked(f"{name}_indices", np.integer, len(metres))
+    graph = csr_array((metres, targets, stored.checked(f"{name}_indptr", np.integer, size + 1)), (size, size))
+    graph.check_format(full_check=True)
+    return graph
 
 
 def walkable_surface(level: Level, body: Body, speed: float, seconds: float) -> Walkable:

@@ -5,9 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
+from anna.core.system.array_files import NOT_NEGATIVE, read_arrays
 from anna.core.system.files import atomic_write, cache_dir
 from anna.nav.level import Level
 from anna.nav.paths.grid import Grid
@@ -47,6 +49,28 @@ class Roadmap:
         lengths = np.linalg.norm(self.points[targets] - self.points[sources], axis=1)
         return np.maximum(lengths, SHORTEST) * self.weights[targets]
 
+    def save(self, path: Path) -> None:
+        with atomic_write(path) as file:
+            np.savez(file, **{name: array for name, array in vars(self).items() if name != "grid"})
+
+    @classmethod
+    def load(cls, path: Path, walkable: Walkable) -> Self:
+        stored = read_arrays(path, path.stat().st_size)
+        points = stored.checked("points", np.floating, None, 3)
+        size = len(points)
+        return cls(
+            points=points,
+            arrivals=stored.checked("arrivals", np.integer, size, within=range(len(Arrival))),
+            weights=stored.checked("weights", np.floating, size, within=NOT_NEGATIVE),
+            rooms=stored.checked("rooms", np.floating, size),
+            platforms=stored.checked("platforms", np.integer, size, within=NOT_NEGATIVE),
+            triggers=stored.checked("triggers", np.integer, size, within=NOT_NEGATIVE),
+            edges=stored.checked("edges", np.integer, None, 2, within=range(size)),
+            grid=walkable.grid,
+            places=stored.checked("places", np.integer, walkable.paths.shape[0], within=range(size)),
+            floor_rooms=stored.checked("floor_rooms", np.floating, len(walkable.grid.points)),
+        )
+
 
 def roadmap_of(level: Level, walkable: Walkable, body: Body, speed: float) -> Roadmap:
     """Make the roadmap, or load it from the cache."""
@@ -56,12 +80,11 @@ def roadmap_of(level: Level, walkable: Walkable, body: Body, speed: float) -> Ro
     path = (
         cache_dir() / "roadmaps" / f"{hashlib.sha256(walkable.key.encode() + sources).hexdigest()[:32]}.npz"
     )
-    with suppress(*UNREADABLE), np.load(path, allow_pickle=False) as stored:
-        return Roadmap(grid=walkable.grid, **stored)
+    with suppress(*UNREADABLE):
+        return Roadmap.load(path, walkable)
 
     from anna.nav.planning.mapping import make_roadmap  # starts Warp
 
     roadmap = make_roadmap(level, walkable, body, speed)
-    with atomic_write(path) as file:
-        np.savez(file, **{name: array for name, array in vars(roadmap).items() if name != "grid"})
+    roadmap.save(path)
     return roadmap

@@ -24,6 +24,7 @@ from anna.core.system.files import drop_torn_line
 VERSION = 1
 MARK = "anna_recording"
 MOST_BYTES = 2**29
+_MOST_HEADER_BYTES = 2**20  # in which to look for the mark
 _MOST_LISTED = 256  # a larger array, such as a picture, is written in base 64
 
 PlayedBy = Literal["person", "script", "model"]
@@ -112,7 +113,7 @@ def is_recording(path: Path) -> bool:
         if path.stat().st_size > MOST_BYTES:
             raise InputError(f"{path} is over {MOST_BYTES >> 20} MB.", "Record fewer episodes in one file.")
         with path.open("rb") as file:
-            return f'"{MARK}"'.encode() in file.read(64)
+            return f'"{MARK}"'.encode() in file.readline(_MOST_HEADER_BYTES)
     except OSError as error:
         raise InputError(
             f"Cannot read {path}: {error.strerror}.", "`anna record` makes a recording."
@@ -161,6 +162,9 @@ def _read_line(data: dict[str, Any], sittings: list[Sitting], path: Path) -> Non
             raise InputError(
                 f"{path} has format {data[MARK]}, and this anna reads {VERSION}.", "Upgrade anna."
             )
+        # One may be left by a crash. Each costs the memory of its spaces, however short it is.
+        if len(sittings) > 1 and not any(each.episodes for each in sittings[-2:]):
+            raise ValueError("it is the third header in a row")
         sittings.append(Sitting(Header.model_validate(data)))
     else:
         sittings[-1].add(data)

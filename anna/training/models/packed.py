@@ -1,24 +1,25 @@
 """Packed models, which plugins ship: a manifest and plain arrays in an .npz. They play without torch."""
 
 import json
-import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import flatdim
 from pydantic import BaseModel
 
 from anna.core.errors import InputError
 from anna.core.exports.feed_forward import Activation, Choices, FeedForward, Layer, Part
-from anna.core.exports.forward_pass import FeedForwardPolicy
+from anna.core.exports.forward_pass import FeedForwardPolicy, one_hot_sizes
 from anna.core.learner import Learner, Policy, Run
 from anna.core.scene import Scene
 from anna.core.sections import flatten
 from anna.core.spaces import space_from_json
 from anna.core.specs import ModelSpec
-from anna.core.system.archives import check_archive, unpacked_limit
+from anna.core.system.archives import unpacked_limit
+from anna.core.system.array_files import Arrays, read_arrays
 from anna.core.system.files import atomic_write
 from anna.rl.lazy_torch import torch
 from anna.training.models.model_file import Manifest, ModelFile
@@ -88,26 +89,40 @@ class PackedLearner(Learner):
 
 def read_packed(spec: ModelSpec) -> PackedFile:
     try:
-        with zipfile.ZipFile(spec.file) as archive:
-            check_archive(archive, unpacked_limit(spec.file.stat().st_size))
-        with np.load(spec.file) as stored:
-            arrays = dict(stored)
+        arrays = read_arrays(spec.file, unpacked_limit(spec.file.stat().st_size))
         data = json.loads(str(arrays.pop("facts")))
         if data["format_version"] > VERSION:
             raise InputError(f"The model {spec.name} ({spec.file}) is for a newer anna.", "Upgrade anna.")
         facts = _Facts.model_validate(data)
-        trunk = tuple(Layer(arrays[each.weight], arrays[each.bias], each.activation) for each in facts.policy)
+        trunk = _trunk_of(facts, arrays)
+        for name, array in arrays.items():
+            arrays.checked(name, np.float32, *array.shape)
     except InputError:
         raise
-    except Exception as error:  # damage surfaces as many kinds of error, from zipfile, zlib and json
+    except Exception as error:  # damage surfaces as many kinds of error, from json, pydantic and gymnasium
         reason = str(error).partition("\n")[0]
         raise InputError(
             f"The model {spec.name} cannot be read from {spec.file}: {reason}", "Install its package again."
         ) from error
     network = FeedForward(trunk=trunk, head=Choices(facts.choices))
     return PackedFile(
-        Path(spec.name), facts.manifest, arrays, spec=spec, network=network, shaping=facts.shaping
+        Path(spec.name), facts.manifest, dict(arrays), spec=spec, network=network, shaping=facts.shaping
     )
+
+
+def _trunk_of(facts: _Facts, arrays: Arrays) -> tuple[Layer, ...]:
+    """The policy's layers, if they lead from the manifest's observations to its actions."""
+    observations, actions = map(
+        space_from_json, (facts.manifest.observation_space, facts.manifest.action_space)
+    )
+    layers, width = [], flatdim(observations)
+    for each in facts.policy:
+        weight = arrays.checked(each.weight, np.float32, None, width)
+        layers.append(Layer(weight, arrays.checked(each.bias, np.float32, len(weight)), each.activation))
+        width = len(weight)
+    if list(facts.choices) != one_hot_sizes(actions) or width != sum(facts.choices):
+        raise ValueError("its policy does not fit its actions.")
+    return tuple(layers)
 
 
 def write_packed(out: Path, manifest: Manifest, learner: Learner, shaping: Sequence[str]) -> None:

@@ -10,10 +10,12 @@ from anna.godot.project import Project
 from anna.godot.projects.exemption import without_warnings
 
 VERSION = 1
+MAX_RECORD_BYTES = 16 * 2**20
 RECORD = "anna.export"  # not .json, which Godot 4 would pack into the game
 LAYOUTS = {3: "godot3", 4: "godot4"}
 
 MARK = "Written by anna export, and replaced by the next one."
+_EXPORT_AGAIN = "Export the model again."
 
 
 def folder_of(out: Path) -> Path:
@@ -46,11 +48,15 @@ def read_records(path: Path) -> dict[int, tuple[Path, dict[str, Any]]]:
 
 def _read(file: Path) -> tuple[int, tuple[Path, dict[str, Any]]]:
     try:
+        if file.stat().st_size > MAX_RECORD_BYTES:
+            raise InputError(f"{file} is over the limit of {MAX_RECORD_BYTES >> 20} MB.", _EXPORT_AGAIN)
         content = json.loads(file.read_bytes())
         if content["version"] > VERSION:
             raise InputError(
                 f"{file} has format {content['version']}, and this anna reads {VERSION}.", "Upgrade anna."
             )
+        if content["godot"] not in LAYOUTS:
+            raise ValueError
         return int(content["godot"]), (file.parent.absolute(), dict(content["model"]))
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{file} is damaged.", "Export the model again.") from error
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+        raise InputError(f"{file} is damaged.", _EXPORT_AGAIN) from error

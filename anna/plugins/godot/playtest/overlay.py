@@ -2,11 +2,12 @@
 
 import hashlib
 import json
+from itertools import chain
 from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from anna import InputError, atomic_write
 from anna.godot.project import Project
@@ -17,6 +18,7 @@ from anna.plugins.godot.playtest.folder import OVERLAY_FILE
 from anna.plugins.godot.playtest.gate.record import Accepted, LevelRecord
 
 FORMAT_VERSION = 1
+MAX_BYTES = 64 * 2**20
 
 _AUTHORED = (".tscn", ".scn", ".tres", ".res", ".gd", ".cs", ".glb", ".gltf", ".obj", ".fbx", ".blend")
 
@@ -44,7 +46,7 @@ class Overlay(BaseModel):
     scene: str  # as a baseline names it
     digest: str = ""  # of the level's files when the playtest began
     view: ViewName
-    pixels: float = Field(gt=0)  # to a metre
+    pixels: float = Field(gt=0, allow_inf_nan=False)  # to a metre
     headline: str
     tone: str
     remarks: list[str]
@@ -62,12 +64,32 @@ class Overlay(BaseModel):
         if not path.is_file():
             raise InputError(f"{folder} holds no playtest.", "Name the folder that `anna playtest` printed.")
         try:
+            if path.stat().st_size > MAX_BYTES:
+                raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MB.", again)
             fields = json.loads(path.read_bytes())
             if fields["version"] > FORMAT_VERSION:
                 raise InputError(f"{path} comes from a newer anna.", "Upgrade anna.")
-            return cls.model_validate(fields)
-        except (ValidationError, ValueError, KeyError, TypeError, RecursionError) as error:
+            overlay = cls.model_validate(fields)
+            overlay._check()
+        except OSError as error:
+            raise InputError(f"{path} cannot be read: {error.strerror}.", again) from error
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise InputError(f"{path} is damaged.", again) from error
+        return overlay
+
+    def _check(self) -> None:
+        """Raise ValueError unless the points fit the view, and a baseline could hold the findings."""
+        points = [*self.floor, *self.stood, *self.deaths, *self.unreached, *chain(*self.routes)]
+        for item in self.items:
+            own = item.acceptance
+            if own and not own.kind:
+                raise ValueError("a finding has no kind")
+            (item.tape + (own.kind + own.name + own.detail if own else "")).encode()
+            places = item.position, list(own.position) if own else None
+            points += [*item.cover, *chain(*item.route), *(each for each in places if each is not None)]
+        width = 3 if self.view == "3d" else 2
+        if not np.isfinite(np.reshape(points, (len(points), width))).all():
+            raise ValueError("its points are not finite")
 
     def save(self, folder: Path) -> None:
         with atomic_write(folder / OVERLAY_FILE) as file:
