@@ -100,6 +100,7 @@ class OffPolicyLearner(Learner, Generic[Kept]):
         memory.begin(first)
         self.begin(scene)
         groups = scene.groups
+        _keep_freed_memory()
 
         def decide(group: int, seen: Step) -> tuple[np.ndarray, int]:
             with run.timed("inference"):
@@ -212,6 +213,14 @@ def replay_for(observations: Space, actions: Space, settings: ReplaySettings) ->
 
 def _convolves(network: nn.Module) -> bool:
     return any(isinstance(each, nn.Conv2d) for each in network.modules())
+
+
+def _keep_freed_memory() -> None:
+    """Stop glibc from returning an update's arrays to the system, only to fault their pages in again.
+
+    It keeps twice the size of the largest block, up to 32 MiB, that was ever freed.
+    """
+    np.empty(32_000_000, np.uint8)
 
 
 @contextmanager

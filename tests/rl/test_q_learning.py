@@ -9,12 +9,14 @@ from torch.nn import functional
 
 from anna.core.errors import MisfitError
 from anna.core.exports.forward_pass import FeedForwardPolicy
+from anna.rl.networks.patches import Patches
 from anna.rl.networks.q_network import QNetwork
 from anna.rl.off_policy import seeded
 from anna.rl.replay.steps import Transitions
 from anna.rl.updates.fused_adam import FusedAdam
 from anna.rl.updates.q_learning import QLearning
 from anna.training.models.rehearsal import random_observations
+from tests.rl.toys import sprite_frames
 
 ATARI = spaces.Box(0, 255, (4, 84, 84), np.uint8)
 BATTLE = spaces.Box(0, 2, (13, 13, 5))
@@ -60,15 +62,52 @@ def test_updates_are_those_of_the_textbook_under_torchs_adam(double, loss):
     assert (network(batch.next_obs).argmax(1) != target(batch.next_obs).argmax(1)).any()
 
 
-def test_the_pixel_network_is_the_dueling_one_and_scales_once():
-    network, obs = QNetwork(ATARI, 6, dueling=True), random_observations(ATARI, 3)
-    x = torch.tensor(obs) / 255
+def textbook_values(network, obs, zero=0, unit=255):
+    x = (torch.tensor(obs).float() - zero) / unit
     for layer, stride in zip(network.encoder.images[0].convolutions, (4, 2, 1), strict=True):
         x = functional.conv2d(x, layer.weight, layer.bias, stride).relu()
-    assert x.shape == (3, 64, 7, 7)
-    for_value, for_advantage = network.hidden(x.flatten(1)).split(512, 1)
+    assert x.shape[1:] == (64, 7, 7)
+    x = x.flatten(1)
+    for layer in network.hidden.linears:
+        x = layer(x).relu()
+    for_value, for_advantage = x.chunk(2, 1)
     advantages = network.advantage(for_advantage)
-    expected = network.value(for_value) + advantages - advantages.mean(1, keepdim=True)
+    return network.value(for_value) + advantages - advantages.mean(1, keepdim=True)
+
+
+@pytest.mark.parametrize("hidden", [[160], [320, 16]])
+def test_a_large_network_that_skips_repeated_work_has_the_textbooks_errors_and_gradients(hidden):
+    rng, network = np.random.default_rng(0), QNetwork(ATARI, 6, hidden=hidden, dueling=True)
+    network.encoder.images[0].levels.copy_(torch.tensor([87, 16]))
+    network.advantage.linears[0].bias.detach().zero_()  # or one action is the best everywhere
+    learning = QLearning(network, FusedAdam(network.parameters(), 1e-3))
+    target = learning.target.network
+    for weights in target.advantage.parameters():
+        weights.add_(torch.randn_like(weights))
+    returns, discounts, weights = rng.random((3, 16), np.float32)
+    obs, next_obs = np.split(sprite_frames((32, *ATARI.shape)), 2)
+    batch = Transitions(obs, rng.integers(6, size=16), returns, discounts, next_obs, weights)
+    assert isinstance(network.encoder.prepare(obs), Patches)
+
+    with torch.no_grad():
+        picks = textbook_values(network, next_obs, 87, 16).argmax(1)
+        ahead = textbook_values(target, next_obs, 87, 16)
+    assert (picks != ahead.argmax(1)).any()
+    assert network.greedy(next_obs).tolist() == picks.tolist()
+    targets = torch.tensor(returns) + torch.tensor(discounts) * ahead[range(16), picks]
+    values = textbook_values(network, obs, 87, 16)[range(16), batch.actions]
+    loss = (torch.tensor(weights) * functional.huber_loss(values, targets, reduction="none")).mean()
+    gradients = torch.autograd.grad(loss, list(network.parameters()))
+    errors, _ = learning.update(batch)
+    np.testing.assert_allclose(errors, (targets - values).detach(), atol=1e-5)
+    for mean, gradient in zip(learning.optimizer.state_dict()["means"], gradients, strict=True):
+        assert (10 * mean - gradient).norm() < 1e-3 * gradient.norm()  # Adam's first mean is a tenth
+
+
+def test_the_pixel_network_is_the_dueling_one_and_scales_once():
+    network, obs = QNetwork(ATARI, 6, dueling=True), random_observations(ATARI, 3)
+    assert network.hidden.outputs == 2 * 512
+    expected = textbook_values(network, obs)
     torch.testing.assert_close(network(obs), expected)
     torch.testing.assert_close(network(obs[:1]), expected[:1])  # whatever else is in the batch
 

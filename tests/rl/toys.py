@@ -152,3 +152,16 @@ def zip_of(learner):
 
 def same_weights(first, second):
     return all(torch.equal(tensor, second.weights()[name]) for name, tensor in first.weights().items())
+
+
+def sprite_frames(shape, side=3):
+    """Images of the shape (image, channel, y, x): the same background, with a sprite somewhere on it."""
+    rng = np.random.default_rng(0)
+    frames = np.full(shape, 87, np.uint8)
+    frames[:, :, :side] = rng.integers(256, size=(side, shape[3]))
+    sprite = rng.integers(256, size=(side, side))
+    for image in frames:
+        y, x = rng.integers(np.array(shape[2:]) - side + 1)
+        for channel, frame in enumerate(image):
+            frame[y : y + side, x : x + side] = sprite + channel
+    return frames

@@ -1,7 +1,7 @@
 """Encodes any observation as a flat vector, with convolutions for images and one-hot for discrete values."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,6 +13,7 @@ from anna.core.errors import MisfitError
 from anna.core.exports.feed_forward import Layer, Part
 from anna.core.step import Observation
 from anna.rl.networks.dense import as_array
+from anna.rl.networks.patches import Patches
 from anna.rl.networks.spaces import is_plain
 from anna.rl.precision import single
 
@@ -20,6 +21,7 @@ Convolutions = Sequence[tuple[int, int, int]]
 """The channels, kernel size and stride of each convolution. Each is unpadded, and followed by ReLU."""
 
 _GREATEST_GAIN = 10.0
+_WORK_FOR_PATCHES = 10**8  # multiplications in a batch's convolutions; with fewer, patches do not pay
 
 # The default convolutions, keyed by the smallest image side that they fit.
 _USUAL_CONVOLUTIONS: dict[int, Convolutions] = {
@@ -57,6 +59,14 @@ class Encoder(nn.Module):
         return features[0] if len(features) == 1 else torch.cat(features, 1)
 
     __call__ = forward
+
+    def prepare(self, obs: Observation) -> Observation:
+        """Do the work that needs no weights. This encoder and its copies take the result as `obs`."""
+        device = self._buffers["_place"].device  # type: ignore[union-attr]
+        if None in self._images:
+            return self._images[None].prepare(obs, device)
+        images = {key: image.prepare(obs[key], device) for key, image in self._images.items()}
+        return {**obs, **images} if images else obs
 
     def standardize_images(self, obs: Observation) -> None:
         """From now on, standardise images by the median and std of `obs`, so small sprites stand out."""
@@ -120,6 +130,10 @@ class _Vector(nn.Module):
         return Part(key=key, layers=(Layer(np.diag(gain), shift),) if changes else ())
 
 
+class _Floats(NamedTuple):
+    images: Tensor  # (image, channel, y, x), not yet scaled
+
+
 class _Image(nn.Module):
     levels: Tensor  # (offset, divisor): the input is (pixel - offset) / divisor
 
@@ -129,6 +143,8 @@ class _Image(nn.Module):
         self._channels_last = _has_channels_last(shape)
         channels, *sides = (shape[2], *shape[:2]) if self._channels_last else shape
         self._layers = []
+        self._windows = [(kernel, stride) for _, kernel, stride in convolutions]
+        self._work = 0  # multiplications for one image
         for outputs, kernel, stride in convolutions:
             if min(sides) < kernel:
                 raise MisfitError(
@@ -137,19 +153,29 @@ class _Image(nn.Module):
                 )
             self._layers.append(nn.Conv2d(channels, outputs, kernel, stride))
             channels, sides = outputs, [(side - kernel) // stride + 1 for side in sides]
+            self._work += self._layers[-1].weight.numel() * sides[0] * sides[1]
         self.convolutions = nn.ModuleList(self._layers).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.outputs = channels * sides[0] * sides[1]
         self.register_buffer("levels", torch.tensor([0, 255 if _is_image(space) else 1]))
 
-    def forward(self, pixels: np.ndarray, device: torch.device) -> Tensor:
-        zero, unit = self.levels.tolist()
+    def prepare(self, pixels: np.ndarray, device: torch.device) -> Patches | _Floats:
+        is_heavy = len(pixels) * self._work >= _WORK_FOR_PATCHES
+        if is_heavy and device.type == "cpu" and pixels.dtype == np.uint8:
+            patches = Patches(pixels.transpose(0, 3, 1, 2) if self._channels_last else pixels, self._windows)
+            if patches.depth:
+                return patches
         # Convolutions are fastest with the channels last in memory, and numpy is fastest at moving them.
         if not self._channels_last:
             pixels = np.stack(list(pixels.swapaxes(0, 1)), axis=-1)
-        x = torch.as_tensor(single(pixels), device=device).float().permute(0, 3, 1, 2)
-        for index, layer in enumerate(self._layers):
-            weight, bias = self._scaled(zero, unit) if index == 0 else (layer.weight, layer.bias)
-            x = functional.conv2d(x, weight, bias, layer.stride).relu_()
+        return _Floats(torch.as_tensor(single(pixels), device=device).float().permute(0, 3, 1, 2))
+
+    def forward(self, pixels: np.ndarray | Patches | _Floats, device: torch.device) -> Tensor:
+        given = pixels if isinstance(pixels, Patches | _Floats) else self.prepare(pixels, device)
+        layers = [self._scaled(*self.levels.tolist())]
+        layers += [(each.weight, each.bias) for each in self._layers[1:]]
+        x, done = (given.convolve(layers), given.depth) if isinstance(given, Patches) else (given.images, 0)
+        for (weight, bias), (_, stride) in zip(layers[done:], self._windows[done:], strict=True):
+            x = functional.conv2d(x, weight, bias, stride).relu_()
         return x.flatten(1)
 
     def plain(self, key: str | None) -> Part:

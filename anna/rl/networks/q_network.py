@@ -11,6 +11,9 @@ from anna.core.exports.feed_forward import Activation, Choices, FeedForward, Lay
 from anna.core.step import Observation, map_arrays
 from anna.rl.networks.dense import Dense
 from anna.rl.networks.encoder import Convolutions, Encoder
+from anna.rl.networks.wide_dense import WideDense
+
+_WIDE = 10**6  # weights in the first dense layer; with fewer, `WideDense` saves less than its calls cost
 
 
 class QNetwork(nn.Module):
@@ -31,7 +34,9 @@ class QNetwork(nn.Module):
         self.encoder = Encoder(observation_space, convolutions)
         *shared, last = hidden or ((512,) if self.encoder.convolves else (128, 128))
         # Side by side in one layer, the two streams take a single matrix product.
-        self.hidden = Dense((self.encoder.outputs, *shared, 2 * last if dueling else last), activation)
+        sizes = self.encoder.outputs, *shared, 2 * last if dueling else last
+        is_wide = self.encoder.convolves and sizes[0] * sizes[1] >= _WIDE
+        self.hidden = (WideDense if is_wide else Dense)(sizes, activation)
         self.advantage = Dense((last, actions), "linear")
         self.value = Dense((last, 1), "linear") if dueling else None
 
@@ -48,9 +53,15 @@ class QNetwork(nn.Module):
         advantages = self.advantage(for_advantage)
         return advantages + (self.value(for_value) - advantages.mean(1, keepdim=True))
 
+    def preferences(self, obs: Observation) -> Tensor:
+        """Return scores that rank the actions as their Q-values do. The advantages alone are enough."""
+        if self.value is None or not isinstance(self.hidden, WideDense):
+            return self.forward(obs)
+        return self.advantage(self.hidden(self.encoder(obs), skip=self.hidden.outputs // 2))
+
     @torch.inference_mode()
     def greedy(self, obs: Observation) -> np.ndarray:
-        return self.forward(obs).numpy(force=True).argmax(1)
+        return self.preferences(obs).numpy(force=True).argmax(1)
 
     def feed_forward(self, epsilon: float | None = None) -> FeedForward:
         (head,) = self.advantage.plain()

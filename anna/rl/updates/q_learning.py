@@ -38,8 +38,9 @@ class QLearning:
 
     @torch.no_grad()
     def targets(self, batch: Transitions) -> Tensor:
-        ahead = self.target.network(batch.next_obs)
-        picks = (self.network(batch.next_obs) if self._double else ahead).argmax(1, keepdim=True)
+        next_obs = self.network.encoder.prepare(batch.next_obs)
+        ahead = self.target.network(next_obs)
+        picks = (self.network.preferences(next_obs) if self._double else ahead).argmax(1, keepdim=True)
         returns, discounts = (torch.as_tensor(each, device=ahead.device) for each in batch[2:4])
         return returns.addcmul(discounts, ahead.gather(1, picks)[:, 0])
 
