@@ -2,6 +2,7 @@
 
 import json
 import statistics
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,8 @@ from benchmarks.measure import RESULTS, SEEDS, Bench, Measured
 from benchmarks.sb3_off_policy import DQN_WARM_UP
 
 PENDULUM = "--scene gym:Pendulum-v1 --timesteps 20k"
-_PONG_SPEED_STEPS = 2400
+_PONG_SPEED_STEPS = 1400
+_PONG_SPEED_TARGETS = {"dqn, the same work": 1.5, "dqn, double, dueling and prioritized": 1.3}
 _SMOOTHED_GAMES = 16
 
 
@@ -58,16 +60,24 @@ def dqn(bench: Bench) -> None:
 
 
 def pong_speed(bench: Bench) -> None:
-    """The same network, batch and updates a step as SB3's, and then with all that `dqn` adds to it."""
+    """The same network, batch and updates a step as SB3's, without and with all that `dqn` adds to it."""
     steps = _PONG_SPEED_STEPS
-    theirs = bench.python("benchmarks.sb3_off_policy", "dqn", steps, usable_cores())["steps_per_second"]
-    bench.note("SB3's DQN", steps_per_second=theirs)
     train = f"train --scene atari:Pong --timesteps {steps} --set learning_starts={DQN_WARM_UP}"
     plain = "--set double=false --set dueling=false --set priority_alpha=0 --set n_steps=1"
-    own = bench.anna(f"{train} {plain}")["steps_per_second"]
-    bench.note("dqn, the same work", met=own >= 1.5 * theirs, steps_per_second=own, ratio=own / theirs)
-    own = bench.anna(train)["steps_per_second"]
-    bench.note("dqn, double, dueling and prioritized", steps_per_second=own, ratio=own / theirs)
+    contenders: list[Callable[[int], Measured]] = [
+        lambda seed: bench.python("benchmarks.sb3_off_policy", "dqn", steps, usable_cores(), seed),
+        lambda seed: bench.anna(f"{train} {plain} --seed {seed}"),
+        lambda seed: bench.anna(f"{train} --seed {seed}"),
+    ]
+    speeds: list[dict[str, float]] = [{} for _ in contenders]
+    for turn, seed in enumerate(SEEDS):
+        for index in np.roll(range(len(contenders)), turn):  # each goes first once
+            speeds[index][f"seed_{seed}"] = contenders[index](seed)["steps_per_second"]
+    theirs = statistics.mean(speeds[0].values())
+    bench.note("SB3's DQN", met=None, **speeds[0], steps_per_second=theirs)
+    for (what, target), each in zip(_PONG_SPEED_TARGETS.items(), speeds[1:], strict=True):
+        own = statistics.mean(each.values())
+        bench.note(what, met=own >= target * theirs, **each, steps_per_second=own, ratio=own / theirs)
     frames = spaces.Box(0, 255, (4, 84, 84), np.uint8)
     size = Replay(frames, spaces.Discrete(6), 100, gamma=1, frame_stack=True).ring.entry_bytes
     bench.note("a transition", met=size <= 8000, bytes=size)

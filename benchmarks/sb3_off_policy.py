@@ -1,6 +1,6 @@
 """Stable-Baselines3's DDPG and DQN with the RL Zoo's settings, as baselines.
 
-Run as `python -m benchmarks.sb3_off_policy ddpg|dqn STEPS THREADS`, it prints one JSON object.
+Run as `python -m benchmarks.sb3_off_policy ddpg|dqn STEPS THREADS [SEED]`, it prints one JSON object.
 """
 
 import json
@@ -18,7 +18,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack
 DQN_WARM_UP = 200
 
 
-def ddpg() -> DDPG:
+def ddpg(seed: int) -> DDPG:
     return DDPG(
         "MlpPolicy",
         "Pendulum-v1",
@@ -28,12 +28,12 @@ def ddpg() -> DDPG:
         gamma=0.98,
         action_noise=NormalActionNoise(np.zeros(1), np.full(1, 0.1)),
         policy_kwargs={"net_arch": [400, 300]},
-        seed=0,
+        seed=seed,
         device="cpu",
     )
 
 
-def dqn() -> DQN:
+def dqn(seed: int) -> DQN:
     """The warm-up is short, so that nearly all of a brief run is at the steady pace."""
     import ale_py
 
@@ -49,14 +49,14 @@ def dqn() -> DQN:
         train_freq=4,
         target_update_interval=1000,
         exploration_final_eps=0.01,
-        seed=0,
+        seed=seed,
         device="cpu",
     )
 
 
-def measure(algorithm: str, steps: str, threads: str) -> dict[str, float]:
+def measure(algorithm: str, steps: str, threads: str, seed: str = "0") -> dict[str, float]:
     torch.set_num_threads(int(threads))
-    model = {"ddpg": ddpg, "dqn": dqn}[algorithm]()
+    model = {"ddpg": ddpg, "dqn": dqn}[algorithm](int(seed))
     began = time.perf_counter()
     model.learn(int(steps))
     seconds = time.perf_counter() - began
