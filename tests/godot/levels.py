@@ -156,6 +156,7 @@ class Sketch:
     def save_branch(self, node, name):
         """A scene with this node, the only one at the top, as its root."""
         nodes = "\n".join(self._nodes).replace(' parent="."', "").replace(f'parent="{node}"', 'parent="."')
+        nodes = nodes.replace(f'parent="{node}/', 'parent="')
         self.write(name, "\n".join(["[gd_scene format=2]\n", *self._external, *self._resources, nodes]))
 
     def launch(self, **options):

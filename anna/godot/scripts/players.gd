@@ -110,9 +110,12 @@ func _parts_of(body):
 
 
 func _box_of(shape):
-	if _godot.is_a(shape, "ConvexPolygonShape3D") and shape.points.size() > 0:
-		var bounds = AABB(shape.points[0], Vector3())
-		for point in shape.points:
+	var points = shape.points if _godot.is_a(shape, "ConvexPolygonShape3D") else []
+	if _godot.is_a(shape, "ConcavePolygonShape3D"):
+		points = shape.get_faces()
+	if points.size() > 0:
+		var bounds = AABB(points[0], Vector3())
+		for point in points:
 			bounds = bounds.expand(point)
 		return bounds
 	var size = _size_of(shape)

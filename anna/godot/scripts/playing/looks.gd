@@ -1,6 +1,9 @@
 # Tells where things are drawn, and finds those that look like floor and stop nothing.
 
+const Players = preload("../players.gd")
+
 const FLUSH: float = 0.3  # metres between a drawn top and the feet that stood on it
+const FAR_WIDER: float = 2.0  # times
 
 var _godot: Object
 var _space: Object
@@ -13,15 +16,31 @@ func _init(godot: Object, level: Object) -> void:
 	_level = level
 
 
-# An area's shape may be far from its origin.
-func middle_of(node: Node) -> Vector3:
-	for child in node.get_children():
-		if _godot.is_a(child, "CollisionShape3D"):
-			return _space.origin_of(child)
-		if child.is_class("CollisionPolygon2D") and child.polygon.size() > 0:
-			var flat: Rect2 = _around(child.polygon)
-			return _space.inward(child.global_transform * (flat.position + flat.size / 2.0))
-	return _space.origin_of(node)
+# Where the player should head for to touch a node. In a tall area, such as a finish line, that is the floor.
+func aim_at(node: Node, feet: Object) -> Vector3:
+	var middle: Vector3 = _middle_of(node)
+	var shape = _shape_of(node)
+	if shape == null or shape.height < 2.0 * feet.height or _space.up != Vector3.UP:
+		return middle
+	var ground = feet.cast(middle, Vector3.DOWN * (middle.y - shape.feet[1] + feet.height))
+	if ground != null:
+		middle.y = min(middle.y, max(ground.y, shape.feet[1]) + feet.height / 2.0)
+	return middle
+
+
+func is_far_wider(outer: Node, inner: Node) -> bool:
+	var wide = _shape_of(outer)
+	var narrow = _shape_of(inner)
+	if wide == null or narrow == null:
+		return false
+	return wide.radius >= FAR_WIDER * narrow.radius and wide.height > narrow.height
+
+
+func surrounds(outer: Node, inner: Node) -> bool:
+	if not is_far_wider(outer, inner):
+		return false
+	var wide: Dictionary = _shape_of(outer)
+	return _middle_of(outer).distance_to(_middle_of(inner)) < min(wide.radius, wide.height / 2.0)
 
 
 # The bodies that are drawn, yet have no collision: each its path, and the corners of what is drawn.
@@ -54,6 +73,21 @@ func false_floor_at(at: Vector3, feet: Object) -> String:
 		if bounds.grow(0.01).has_point(Vector3(at.x, bounds.end.y, at.z)):
 			return _level.path_of(node)
 	return ""
+
+
+# An area's shape may be far from its origin.
+func _middle_of(node: Node) -> Vector3:
+	for child in node.get_children():
+		if _godot.is_a(child, "CollisionShape3D"):
+			return _space.origin_of(child)
+		if child.is_class("CollisionPolygon2D") and child.polygon.size() > 0:
+			var flat: Rect2 = _around(child.polygon)
+			return _space.inward(child.global_transform * (flat.position + flat.size / 2.0))
+	return _space.origin_of(node)
+
+
+func _shape_of(node: Node):
+	return Players.new(_godot).measure(node) if _godot.is_a(node, "CollisionObject3D") else null
 
 
 # A body that draws nothing is drawn by its parent or its siblings, if it is the only body there.

@@ -186,7 +186,7 @@ func _on_describe(_asked: Dictionary) -> void:
 		facts["player"] = _level.path_of(_level.body)
 		facts["feet"] = [_feet.at.x, _feet.at.y, _feet.at.z]
 		facts["height"] = _feet.height
-		facts["things"] = _things.describe()
+		facts["things"] = _things.describe(_feet)
 		facts["hollow"] = Looks.new(_godot, _level).hollow_bodies()
 		facts["other_code"] = _things.all_code()
 	_wire.send_message(facts)
