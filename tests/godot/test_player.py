@@ -79,6 +79,17 @@ def test_a_pilot_matches_the_full_held_jump_of_a_player_that_falls_faster_than_i
     assert (flight[:, GROUNDED].argmax() + 2) / 60 == pytest.approx(0.5 + 0.25, abs=0.03)
 
 
+def test_an_air_jump_that_needs_the_player_to_be_moving_is_found(new):
+    flip = """
+        can_flip = can_flip or is_on_floor()
+        if Input.is_action_just_pressed("jump") and not is_on_floor() and can_flip and stick:
+            can_flip = false
+            velocity.y = 6
+    """
+    add_player(new, WALKER, flip, members="var can_flip = false")
+    assert_moves(new.bake(), jump_height=1.7, air_jumps=1, air_jump_height=1.0)
+
+
 def test_tank_controls_on_keys_that_are_read_directly(sketch):
     controller = """
         rotate_y((int(Input.is_key_pressed(KEY_A)) - int(Input.is_key_pressed(KEY_D))) * PI / 2 * delta)

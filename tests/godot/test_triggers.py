@@ -42,6 +42,19 @@ def test_pads_teleporters_and_kill_zones_are_told_from_coins_and_exits(sketch):
     assert (len(level.actors), level.not_imitated) == (7, ())
 
 
+def test_a_hop_before_dying_is_no_jump_pad(new):
+    add_player(new, WALKER, FALLS_OUT)
+    hop = "body.velocity.y = {}\nawait get_tree().create_timer({}).timeout\n{}"
+    add_area(new, "Thorns", (5, 0.5, 0), hop.format(12, 0.5, "get_tree().reload_current_scene()"))
+    add_area(new, "Embers", (10, 0.5, 0), hop.format(6, 1.2, "get_tree().reload_current_scene()"))
+    add_area(new, "Nettles", (15, 0.5, 0), hop.format(12, 0.5, "body.position = Vector3()"))
+    add_area(new, "Wasps", (5, 0.5, 9), hop.format(6, 1.2, "body.position = Vector3()"))
+    add_area(new, "Pad", (10, 0.5, 9), "body.velocity.y = 6")
+    level = new.bake()
+    assert set(found(level, Kind.KILL_ZONE)) == {"Thorns", "Embers", "Nettles", "Wasps"}
+    assert (set(found(level, Kind.JUMP_PAD)), level.not_imitated) == ({"Pad"}, ())
+
+
 def test_areas_of_one_scene_are_sampled_unless_they_are_set_up_differently(new):
     part = Sketch(new.root, engine_path("godot4"))
     add_area(

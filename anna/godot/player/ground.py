@@ -135,13 +135,15 @@ class ProvingGround:
         let_go = min(float(heights[len(pressed)]), 0.9 * apex)
         return math.sqrt(max(float(heights.max()) - let_go, 0) / (apex - let_go))
 
-    def air_jumps(self, held: Held, most: int) -> list[float]:
-        """Press jump again at each apex, up to `most` times, and return the height that each press gains."""
+    def air_jumps(self, jump: Held, way: Held, most: int) -> list[float]:
+        """Hold `way`, press jump again at each apex up to `most` times, and return what each press gains."""
         self.rest()
+        held = {**way, **jump}
         self._rise(held, patience=0.5)
         gains: list[float] = []
         while len(gains) < most:
-            heights = np.concatenate((self._play(_RELEASE_TICKS)[:, Y], self._rise(held, patience=0.15)))
+            released = self._play(_RELEASE_TICKS, way)[:, Y]
+            heights = np.concatenate((released, self._rise(held, patience=0.15)))
             gained = heights - np.minimum.accumulate(heights)
             if gained.max() < LOWEST_JUMP or heights.min() < LOWEST_JUMP:
                 break

@@ -77,7 +77,9 @@ class Measurement:
         if not (jump := self._find_jump()):
             return {"gravity": self._gravity, "jump_height": 0.0, "air_jumps": 0, "air_jump_height": 0.0}
         gravity = 8 * jump.apex / jump.seconds**2  # the same air time, however the player rises and falls
-        gains = self.ground.air_jumps(self.jump_input, _MOST_AIR_JUMPS)
+        # Some players jump in the air only while they move.
+        tries = (self.ground.air_jumps(self.jump_input, way, _MOST_AIR_JUMPS) for way in ({}, self._forward))
+        gains = next(filter(None, tries), [])
         air_height = fitting.jump_height(sum(gains) / len(gains), gravity, self._rate) if gains else 0.0
         cut = self.ground.jump_cut(self.jump_input, jump.apex) if self._view.is_2d else 1.0
         return {

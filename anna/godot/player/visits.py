@@ -15,6 +15,8 @@ _LEAP = 0.75  # a teleport moves more metres than this in one tick, and far less
 _LEAST_RISE = 0.3
 _LEAST_DROP = 0.5
 _LEAST_PUSH = 1.0
+_HELD = 0.05  # seconds after which a player that is held in the air is put in place again
+_PUT_BACK = 2.0  # metres upwards or sideways in one tick, which no throw covers
 _LAUNCH_SECONDS = 0.3  # a pad has given all its speed by then
 
 
@@ -57,6 +59,11 @@ def visit(
         changed = _changed(session) if has_dropped or is_carried else frozenset()
         if changed if is_carried else changed - restless:  # the floor moved or gave way, which explains it
             return Visit(Fate.NOTHING, changed - restless)
+    if fate is Fate.MOVED:
+        path = path[_leaps(path)[0] + 1 :]
+    elif fate in (Fate.LAUNCHED, Fate.PUSHED):
+        fate, path = _flight(session, path, bounds)
+        fate, path = _aftermath(session, fate, path)
     if fate is Fate.GONE:
         for _ in range(4):  # an exit may free the player some time before it changes the scene
             if not session.successor:
@@ -65,10 +72,8 @@ def visit(
 
     apex = 0.0
     if fate is Fate.MOVED:
-        path = _extended(session, path[_leaps(path)[0] + 1 :])
-    elif fate in (Fate.LAUNCHED, Fate.PUSHED):
-        fate, path = _flight(session, path, bounds)
-    elif jump:
+        path = _extended(session, path)
+    elif fate is Fate.NOTHING and jump:
         apex = float(session.play(session.ticks(_STAY), jump)[:, Y].max(initial=y) - y)
     session.set_block(None)
     return Visit(fate, _changed(session) - restless, path=path, jump_apex=apex)
@@ -89,12 +94,12 @@ def _fate_of(path: np.ndarray) -> Fate:
 
 
 def _flight(session: PlayerSession, path: np.ndarray, bounds: np.ndarray) -> tuple[Fate, np.ndarray]:
-    """Follow a thrown player, ignoring ceilings, and return LAUNCHED or PUSHED with its path."""
+    """Follow a thrown player, ignoring ceilings, and return LAUNCHED, PUSHED or MOVED with its path."""
     if _rise(path).max() < _LEAST_RISE / 10:
         return Fate.PUSHED, path
     path = path[int((_rise(path) > 0.01).argmax()) - 1 :]
     is_ghost = False
-    while path[1:, Y].min() > path[0, Y] + 0.005:
+    while path[1:, Y].min() > path[0, Y] + 0.005 and not len(_leaps(path)):
         if session.is_gone or len(path) > session.ticks(_LONGEST_FLIGHT):
             return Fate.PUSHED, path
         is_outside = ((path[-1] < bounds[0]) | (path[-1] > bounds[1]))[[X, Z]].any()
@@ -102,10 +107,31 @@ def _flight(session: PlayerSession, path: np.ndarray, bounds: np.ndarray) -> tup
             session.make_ghost()
             is_ghost = True
         path = _extended(session, path)
+    path = _extended(session, path)  # the next tick tells a teleport from a fall
+    if len(leaps := _leaps(path)):
+        return Fate.MOVED, path[leaps[0] + 1 :]
     path = path[: int((path[1:, Y] <= path[0, Y] + 0.005).argmax()) + 2]
     speeds = np.diff(path[:, Y])
     is_sudden = speeds[: session.ticks(_LAUNCH_SECONDS)].max() > 0.95 * speeds.max()
     return (Fate.LAUNCHED if is_sudden and _rise(path).max() > _LEAST_RISE else Fate.PUSHED), path
+
+
+def _aftermath(session: PlayerSession, fate: Fate, path: np.ndarray) -> tuple[Fate, np.ndarray]:
+    """Tell a throw from the hop or recoil of a dying player, whom the game soon frees or puts back."""
+    if fate not in (Fate.LAUNCHED, Fate.PUSHED):
+        return fate, path
+    top, ticks = path[path[:, Y].argmax()], session.ticks(_HELD)
+    session.make_ghost()
+    for _ in range(round(_STAY / _HELD)):
+        if session.is_gone:
+            return Fate.GONE, path
+        session.place(top)  # or else it would die of falling
+        held = np.vstack((top, session.play(ticks)[:, :3]))
+        steps = np.diff(held, axis=0)
+        steps[:, Y] = steps[:, Y].clip(0)
+        if len(leaps := np.flatnonzero(np.linalg.norm(steps, axis=1) > _PUT_BACK)):
+            return Fate.MOVED, held[leaps[0] + 1 :]
+    return fate, path
 
 
 def _leaps(path: np.ndarray) -> np.ndarray:
