@@ -65,6 +65,6 @@ def show_interrupted(terminal: Terminal, interrupt: EvalInterrupt) -> None:
 def _label(result: EvalResult, name: str) -> str:
     label = name.replace("_", " ")
     if name == "constant" and result.constant_action is not None:
-        label = f"constant {result.constant_action}"[:40]
+        label = f"always action {result.constant_action}"[:40]
     episodes = result.baselines[name].episodes
     return label if episodes == result.episodes else f"{label} ({counted(episodes, 'episode')})"

@@ -46,7 +46,8 @@ def examine(scene: NavigationScene, policy: Policy, episodes: int, seed: int) ->
     rules = scene.tasks[0].rules
     reach, probes = rules.routes.reach, Probes(rules.level, rules.body)
     seeds = seed + np.arange(episodes + max(1, round(_CARELESS_SHARE * episodes)))
-    log.info("Playing %s episodes, and %s careless ones.", f"{episodes:,}", f"{len(seeds) - episodes:,}")
+    counts = f"{episodes:,}", f"{len(seeds) - episodes:,}"
+    log.info("The pilot tours the level in %s episodes, and in %s more with some random moves.", *counts)
     played = play(scene, policy, seeds[:episodes])
     careless = play(scene, Careless(policy, scene.action_space, rules.step_seconds, seed), seeds[episodes:])
     both = Played.join([played, careless])
