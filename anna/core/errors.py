@@ -62,6 +62,12 @@ def as_anna_error(error: Exception) -> AnnaError:
     return error if isinstance(error, AnnaError) else RunError(f"{type(error).__name__}: {error}")
 
 
+def check_version(what: object, version: float, newest: int) -> None:
+    """Refuse a stored file whose format is too new. `what` is its path, or a phrase that names it."""
+    if version > newest:
+        raise InputError(f"{what} comes from a newer anna.", "Upgrade anna.")
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence that suggests the known name nearest to `name`, or "" if no name is near."""
     return "".join(f"Did you mean '{each}'?" for each in get_close_matches(name, list(known), n=1))

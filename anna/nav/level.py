@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import BaseModel, Field
 
-from anna.core.errors import InputError
+from anna.core.errors import InputError, check_version
 from anna.core.system.array_files import read_arrays
 from anna.core.system.files import atomic_write
 from anna.nav.levels.actors import TRACK_WIDTH, Actor, Kind, Vector
@@ -160,8 +160,7 @@ class Level:
         try:
             stored = read_arrays(path, _MAX_BAKE_BYTES)
             facts = json.loads(str(stored["facts"]))
-            if facts["format_version"] > FORMAT_VERSION:
-                raise InputError(f"The bake {path} comes from a newer anna.", "Upgrade anna.")
+            check_version(f"The bake {path}", facts["format_version"], FORMAT_VERSION)
             if facts["format_version"] == 1:
                 stored |= _LACKING_IN_VERSION_1
             arrays: dict[str, Any] = {

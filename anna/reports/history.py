@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from anna.core.errors import InputError
+from anna.core.errors import InputError, check_version
 from anna.training.runs.listeners import MetricsLog
 from anna.training.runs.records import HarnessSummary, MetricsLine, check_shape, parse_json, read_json
 from anna.training.runs.run_folder import RunFolder
@@ -116,8 +116,7 @@ def _lines(path: Path) -> Iterator[dict[str, Any]]:
         for text in file:
             with suppress(ValueError, LookupError, TypeError):  # skip a partly written line
                 line = parse_json(text)
-                if line["version"] > MetricsLog.VERSION:
-                    raise InputError(f"{path} was written by a newer anna.", "Upgrade anna.")
+                check_version(path, line["version"], MetricsLog.VERSION)
                 check_shape(line, MetricsLine)
                 yield line
 

@@ -7,7 +7,7 @@ from typing import Self
 
 from filelock import FileLock, Timeout
 
-from anna.core.errors import InputError
+from anna.core.errors import InputError, check_version
 from anna.core.system.files import unique_folder_name, write_json
 from anna.core.system.locks import locked_folder
 from anna.sweeps.record import VERSION, SweepRecord
@@ -54,8 +54,7 @@ class SweepFolder:
     def read(self) -> SweepRecord:
         try:
             content = read_json(self.record_path)
-            if content["version"] > VERSION:
-                raise InputError(f"{self.path} was written by a newer anna.", "Upgrade anna.")
+            check_version(self.path, content["version"], VERSION)
             return check_shape(content, SweepRecord)
         except (FileNotFoundError, NotADirectoryError) as error:
             raise InputError(f"{self.path} holds no sweep.", "Leave out --resume to start one.") from error

@@ -11,7 +11,7 @@ from typing import Any
 
 import tomli
 
-from anna.core.errors import InputError
+from anna.core.errors import InputError, check_version
 
 FILE_NAME = "anna.toml"
 VERSION = 1
@@ -56,8 +56,7 @@ def read_config_file(path: Path) -> ConfigFile:
         raise InputError(
             f"{path} has the version {version!r}.", f"Write version = {VERSION}, with no quotes."
         )
-    if version > VERSION:
-        raise InputError(f"{path} has version {version}, and this anna reads {VERSION}.", "Upgrade anna.")
+    check_version(path, version, VERSION)
     plugins = _pop_names(settings, "plugins", path, "my_scene.py")
     files = tuple((path.parent / from_home(name)).resolve() for name in plugins)
     disabled = _pop_names(settings, "disable_plugins", path, "tensorboard")

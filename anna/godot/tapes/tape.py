@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from anna.core.errors import InputError
+from anna.core.errors import InputError, check_version
 from anna.core.system.files import atomic_write
 from anna.godot.tapes.toml_text import read_toml, toml_list, toml_value
 from anna.nav.levels.view import View, ViewName
@@ -105,8 +105,8 @@ class Tape(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 
     @classmethod
     def parse(cls, fields: Mapping[str, Any], title: str) -> Self:
-        if isinstance(version := fields.get("version"), int) and version > FORMAT_VERSION:
-            raise InputError(f"{title} comes from a newer anna.", "Upgrade anna.")
+        if isinstance(version := fields.get("version"), int):
+            check_version(title, version, FORMAT_VERSION)
         try:
             return cls.model_validate(fields)
         except ValidationError as error:

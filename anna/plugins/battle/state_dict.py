@@ -22,6 +22,7 @@ from anna import InputError, MisfitError
 from anna.plugins.battle.actions import ACTIONS, VIEW
 from anna.plugins.battle.settings import Side
 from anna.rl.tensor_files import load_tensors
+from anna.toolkit import check_version
 from anna.toolkit.spaces import Activation
 
 VERSION = 1
@@ -157,8 +158,7 @@ def _load(data: bytes, path: Path) -> Mapping[str, Tensor]:
 def _notes(tensors: Mapping[str, Tensor], path: Path) -> Notes:
     try:
         written = getattr(tensors, "_metadata", {}).get("anna", {})
-        if (version := written.get("version", VERSION)) > VERSION:
-            raise InputError(f"{path} has format {version}, and this anna reads {VERSION}.", "Upgrade anna.")
+        check_version(path, written.get("version", VERSION), VERSION)
         return Notes.model_validate(written)
     except (ValidationError, AttributeError, TypeError) as error:
         raise InputError(f"{path} is damaged: its metadata is not valid.", "Export it again.") from error

@@ -16,7 +16,7 @@ from gymnasium import Space, spaces
 from pydantic import BaseModel, ValidationError
 
 from anna.core.demonstrations import Demonstrations
-from anna.core.errors import InputError, RunError
+from anna.core.errors import InputError, RunError, check_version
 from anna.core.spaces import bounds_of, space_from_json
 from anna.core.step import Observation, map_arrays
 from anna.core.system.files import drop_torn_line
@@ -158,10 +158,7 @@ def demonstrations_of(sittings: list[Sitting]) -> Demonstrations | None:
 
 def _read_line(data: dict[str, Any], sittings: list[Sitting], path: Path) -> None:
     if MARK in data:
-        if data[MARK] > VERSION:
-            raise InputError(
-                f"{path} has format {data[MARK]}, and this anna reads {VERSION}.", "Upgrade anna."
-            )
+        check_version(path, data[MARK], VERSION)
         # One may be left by a crash. Each costs the memory of its spaces, however short it is.
         if len(sittings) > 1 and not any(each.episodes for each in sittings[-2:]):
             raise ValueError("it is the third header in a row")

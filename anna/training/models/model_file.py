@@ -16,7 +16,7 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 from pydantic import BaseModel, ValidationError, field_validator
 
-from anna.core.errors import AnnaError, InputError, RunError
+from anna.core.errors import AnnaError, InputError, RunError, check_version
 from anna.core.scene import Episodes, Scene
 from anna.core.spaces import space_from_json, space_misfit, space_to_json
 from anna.core.system.archives import check_archive, read_member, unpacked_limit
@@ -219,10 +219,7 @@ def all_finite(value: Any) -> bool:
 
 def _parse_manifest(path: Path, text: bytes) -> Manifest:
     data = json.loads(text)
-    if data["version"] > VERSION:
-        raise InputError(
-            f"{path} has format {data['version']}, and this anna reads {VERSION}.", "Upgrade anna."
-        )
+    check_version(path, data["version"], VERSION)
     try:
         return Manifest.model_validate(data)
     except ValidationError as error:

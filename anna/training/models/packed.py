@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.spaces import flatdim
 from pydantic import BaseModel
 
-from anna.core.errors import InputError
+from anna.core.errors import InputError, check_version
 from anna.core.exports.feed_forward import Activation, Choices, FeedForward, Layer, Part
 from anna.core.exports.forward_pass import FeedForwardPolicy, one_hot_sizes
 from anna.core.learner import Learner, Policy, Run
@@ -91,8 +91,7 @@ def read_packed(spec: ModelSpec) -> PackedFile:
     try:
         arrays = read_arrays(spec.file, unpacked_limit(spec.file.stat().st_size))
         data = json.loads(str(arrays.pop("facts")))
-        if data["format_version"] > VERSION:
-            raise InputError(f"The model {spec.name} ({spec.file}) is for a newer anna.", "Upgrade anna.")
+        check_version(f"The model {spec.name} ({spec.file})", data["format_version"], VERSION)
         facts = _Facts.model_validate(data)
         trunk = _trunk_of(facts, arrays)
         for name, array in arrays.items():

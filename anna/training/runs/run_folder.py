@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from anna.core.config import Config
-from anna.core.errors import InputError, InterruptError
+from anna.core.errors import InputError, InterruptError, check_version
 from anna.core.system.files import discard, unique_folder_name, write_json
 from anna.core.system.locks import locked_folder
 from anna.core.system.shell import shell_line
@@ -80,8 +80,7 @@ class RunFolder:
         hint = "Start a new run, perhaps with --init-model and one of its checkpoints."
         try:
             record = read_json(self.record_path)
-            if record["version"] > VERSION:
-                raise InputError(f"{self.path} was written by a newer anna.", "Upgrade anna.")
+            check_version(self.path, record["version"], VERSION)
             check_shape(record, RunRecord)
         except (FileNotFoundError, NotADirectoryError) as error:
             raise InputError(

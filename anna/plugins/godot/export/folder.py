@@ -8,6 +8,7 @@ from typing import Any
 from anna import InputError
 from anna.godot.project import Project
 from anna.godot.projects.exemption import without_warnings
+from anna.toolkit import check_version
 
 VERSION = 1
 MAX_RECORD_BYTES = 16 * 2**20
@@ -51,10 +52,7 @@ def _read(file: Path) -> tuple[int, tuple[Path, dict[str, Any]]]:
         if file.stat().st_size > MAX_RECORD_BYTES:
             raise InputError(f"{file} is over the limit of {MAX_RECORD_BYTES >> 20} MB.", _EXPORT_AGAIN)
         content = json.loads(file.read_bytes())
-        if content["version"] > VERSION:
-            raise InputError(
-                f"{file} has format {content['version']}, and this anna reads {VERSION}.", "Upgrade anna."
-            )
+        check_version(file, content["version"], VERSION)
         if content["godot"] not in LAYOUTS:
             raise ValueError
         return int(content["godot"]), (file.parent.absolute(), dict(content["model"]))

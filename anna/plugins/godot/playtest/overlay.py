@@ -16,6 +16,7 @@ from anna.nav.levels.view import View, ViewName
 from anna.plugins.godot.playtest.findings import LevelFinding
 from anna.plugins.godot.playtest.folder import OVERLAY_FILE
 from anna.plugins.godot.playtest.gate.record import Accepted, LevelRecord
+from anna.toolkit import check_version
 
 FORMAT_VERSION = 1
 MAX_BYTES = 64 * 2**20
@@ -67,8 +68,7 @@ class Overlay(BaseModel):
             if path.stat().st_size > MAX_BYTES:
                 raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MB.", again)
             fields = json.loads(path.read_bytes())
-            if fields["version"] > FORMAT_VERSION:
-                raise InputError(f"{path} comes from a newer anna.", "Upgrade anna.")
+            check_version(path, fields["version"], FORMAT_VERSION)
             overlay = cls.model_validate(fields)
             overlay._check()
         except OSError as error:

@@ -16,6 +16,7 @@ from anna.godot.tapes.toml_text import read_toml, toml_list, toml_value
 from anna.nav.levels.view import View, ViewName
 from anna.plugins.godot.playtest.gate.record import Accepted, LevelRecord, acceptance_of, in_order
 from anna.plugins.godot.playtest.result import PlaytestResult
+from anna.toolkit import check_version
 
 FILE_NAME = "playtest-baseline.toml"
 FORMAT = "anna playtest baseline"
@@ -64,8 +65,8 @@ class Baseline:
         fields = _read(path)
         if fields.get("format") != FORMAT:
             raise InputError(f"{path} is not a playtest baseline.", "Name another file with --baseline.")
-        if isinstance(version := fields.get("version"), int) and version > FORMAT_VERSION:
-            raise InputError(f"The baseline {path} comes from a newer anna.", "Upgrade anna.")
+        if isinstance(version := fields.get("version"), int):
+            check_version(f"The baseline {path}", version, FORMAT_VERSION)
         try:
             file = _File.model_validate(fields)
         except ValidationError as error:
