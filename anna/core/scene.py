@@ -31,6 +31,7 @@ class GivenModel:
     observation_space: Space
     foreign: bool  # the model was trained by another program
     about: Mapping[str, Any] = field(default_factory=dict)  # `Scene.about` of its training scene
+    action_space: Space | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

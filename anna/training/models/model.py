@@ -278,7 +278,8 @@ def with_model(request: Request, file: ModelFile) -> Request:
     if forbidden := _forbidden(request.registry, [*inherited, *pinned]):
         raise InputError(f"{file.path} tries to set {forbidden}, which no model may set.")
     is_foreign = manifest.scene is None and not isinstance(file, PackedFile)
-    given = GivenModel(space_from_json(manifest.observation_space), is_foreign, manifest.about)
+    observed, acted = map(space_from_json, (manifest.observation_space, manifest.action_space))
+    given = GivenModel(observed, is_foreign, manifest.about, acted)
     return replace(request, inherited=Layer(source, inherited), pinned=Layer(source, pinned), model=given)
 
 

@@ -11,7 +11,7 @@ from stable_baselines3 import PPO
 from anna.core.errors import SceneLostError
 from anna.training.evaluation.baselines import ConstantPolicy
 from anna.training.evaluation.episodes import play
-from tests.plugins.godot.godot_rl.games import EYE_SPACE, Mock, framed
+from tests.plugins.godot.godot_rl.games import EYE_SPACE, STEER, Mock, framed
 
 STILL = ConstantPolicy(np.float32([[0]]))
 
@@ -92,13 +92,16 @@ def test_a_nan_is_named_by_smoke(cli):
         assert "Agent 0: get_reward() returned NaN" in cli("smoke", *mock.flags, code=None).out
 
 
-def test_a_model_of_the_reference_trainer_sees_what_it_saw_there(cli):
+@pytest.mark.parametrize("acted", [spaces.Box(-1, 1, (1,)), spaces.Discrete(3), spaces.MultiDiscrete([3])])
+def test_a_model_of_the_reference_trainer_sees_what_it_saw_there(cli, acted):
+    declared = STEER if isinstance(acted, spaces.Box) else {"gear": {"action_type": "discrete", "size": 3}}
+
     class Theirs(gymnasium.Env):
         observation_space = spaces.Dict({"obs": spaces.Box(-1, 1, (2,))})
-        action_space = spaces.Box(-1, 1, (1,))
+        action_space = acted
 
     PPO("MultiInputPolicy", Theirs()).save("theirs.zip")
-    with Mock(lambda count: {"done": [count % 3 == 0]}) as mock:
+    with Mock(lambda count: {"done": [count % 3 == 0]}, action_space=declared) as mock:
         line = "eval --model theirs.zip --episodes 2 --no-baselines --json"
         played = cli(line, *mock.flags)
     assert played.json["mean_return"] == 3
