@@ -3,7 +3,10 @@
 import json
 import re
 import struct
+from contextlib import suppress
 from typing import Any
+
+from pydantic_core import from_json
 
 from anna.godot.bridge import wire
 from anna.godot.bridge.wire import MAX_FRAME_BYTES, ProtocolError, Wire
@@ -26,6 +29,9 @@ class SyncWire(Wire):
 
 
 def decoded(payload: bytes) -> dict[str, Any]:
+    with suppress(ValueError):  # this parser is much faster, but takes only well-formed JSON
+        if payload.isascii() and isinstance(message := from_json(payload), dict):
+            return message
     text = payload.decode("latin-1")  # Godot sends a byte for each character
     try:
         return wire.decoded(text)
