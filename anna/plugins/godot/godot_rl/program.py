@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 SYNC_TICK_RATE = 60  # the Sync node overrides the project's tick rate with this
 _USUAL_EPISODE_TICKS = 8000
 _RESTART_TICKS = 3  # ticks from a controller reaching `reset_after` until the game restarts it
+_QUICK_SYNC = Path(__file__).absolute().with_name("quick_sync.gd")
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,17 @@ class Program:
         own = self.sync and self.sync.reset_after
         return self.context.settings.godot_rl.episode_ticks or (
             own + _RESTART_TICKS if own else _USUAL_EPISODE_TICKS
+        )
+
+    @property
+    def _is_quickened(self) -> bool:
+        """`quick_sync.gd` needs the text of the scripts, and takes the place of a project's own main loop."""
+        source = self.source
+        return (
+            self.context.settings.godot_rl.quick_sync
+            and isinstance(source, Project)
+            and source.major == 4
+            and source.settings.get("application/run/main_loop_type", "SceneTree").strip('"') == "SceneTree"
         )
 
     def check(self) -> None:
@@ -88,6 +100,8 @@ class Program:
         if display != "window" or context.purpose != "eval":
             line += ["--fixed-fps", str(SYNC_TICK_RATE)]
             line += ["--disable-vsync"] * (source.major == 4 and display != "none")
+        if self._is_quickened:
+            line += ["-s", _QUICK_SYNC.as_posix()]
         if scene:
             line.append(scene)
         return [*line, "--speedup=1", *[f"--action_repeat={run.action_repeat}"] * (not self.keeps_own_repeat)]

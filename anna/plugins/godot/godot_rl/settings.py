@@ -12,6 +12,9 @@ class GodotRLSettings(Settings):
     episode_ticks: int | None = Field(
         None, ge=1, description="Ticks after which an episode is cut. Unset: the controllers' reset_after."
     )
+    quick_sync: bool = Field(
+        True, description="In a Godot 4 project, the sync node waits for anna without polling or pausing."
+    )
     own_action_repeat: bool = Field(
         False, description="Leave the action repeat to a sync node that cannot be read. anna sets this."
     )

@@ -7,8 +7,11 @@ export var action_repeat = 8  #3
 @export var control_mode = 1  #4
 @export var speed_up = 1.0  #4
 
+var stream = StreamPeerTCP.new()
+var connected = true
+var polls = 0
+
 var _options = {}
-var _peer = StreamPeerTCP.new()
 var _agents = []
 var _ticks = 0
 var _owed = ""
@@ -26,11 +29,11 @@ func _ready():
 	Engine.time_scale = float(_options.get("--speedup", speed_up))  #4
 	Engine.physics_ticks_per_second = int(60 * Engine.time_scale)  #4
 	_agents = get_tree().get_nodes_in_group("AGENT")
-	_peer.connect_to_host("127.0.0.1", int(_options.get("--port", 11008)))
-	while _status() == _peer.STATUS_CONNECTING:
+	stream.connect_to_host("127.0.0.1", int(_options.get("--port", 11008)))
+	while _status() == stream.STATUS_CONNECTING:
 		OS.delay_msec(1)
-	_peer.set_no_delay(true)
-	if _heard().type == "handshake" and _heard().type == "env_info":
+	stream.set_no_delay(true)
+	if _get_dict_json_message().type == "handshake" and _get_dict_json_message().type == "env_info":
 		var info = {"type": "env_info", "n_agents": len(_agents)}
 		info.observation_space = _agents[0].get_obs_space()  #3
 		info.action_space = _agents[0].get_action_space()  #3
@@ -45,7 +48,8 @@ func _physics_process(_delta):
 	_ticks += 1
 	if (_ticks - 1) % action_repeat != 0:
 		return
-	get_tree().paused = true
+	if connected:
+		get_tree().set_pause(true)
 	if _owed:
 		var reply = {"type": _owed, "obs": _each("get_obs")}
 		reply.info = _each("get_info")  #4
@@ -57,14 +61,14 @@ func _physics_process(_delta):
 		_owed = ""
 	else:
 		_obey()
-	get_tree().paused = false
+	get_tree().set_pause(false)
 
 
 func _obey():
-	var message = _heard()
+	var message = _get_dict_json_message()
 	while message.type == "call":
 		_say({"type": "call", "returns": _each(message.method)})
-		message = _heard()
+		message = _get_dict_json_message()
 	_owed = {"reset": "reset", "action": "step"}.get(message.type, "")
 	for index in range(len(_agents)):
 		if _owed == "reset":
@@ -83,19 +87,21 @@ func _each(method):
 
 
 func _status():
-	_peer.poll()  #4
-	return _peer.get_status()
+	stream.poll()  #4
+	return stream.get_status()
 
 
-func _heard():
-	var size = _peer.get_data(4)
-	if size[0] != OK:
-		return {"type": "close"}
-	var text = _peer.get_data(size[1][0] + (size[1][1] << 8) + (size[1][2] << 16))[1].get_string_from_ascii()
-	return parse_json(text)  #3
-	return JSON.parse_string(text)  #4
+func _get_dict_json_message():
+	while stream.get_available_bytes() == 0:
+		polls += 1
+		if _status() != stream.STATUS_CONNECTED:
+			return {"type": "close"}
+		OS.delay_usec(200)
+	var message = stream.get_string()
+	return parse_json(message)  #3
+	return JSON.parse_string(message)  #4
 
 
 func _say(message):
-	_peer.put_string(to_json(message))  #3
-	_peer.put_string(JSON.stringify(message, "", false))  #4
+	stream.put_string(to_json(message))  #3
+	stream.put_string(JSON.stringify(message, "", false))  #4
