@@ -58,10 +58,11 @@ class Contest:
         bench.note(
             f"{self.name}, seed {seed}",
             met=anna["anna_return"] >= peer["peer_return"],
+            share=anna["anna_return"] / peer["peer_return"],
             **(peer | anna | pace),
             peer_steps=theirs["steps"],
             peer_seconds=theirs["seconds"],
-            anna_steps=ours["steps"],
+            anna_steps=ours["timesteps"],
             anna_command_seconds=ours.seconds,
         )
         return bench.rows[-1]
@@ -94,7 +95,9 @@ class Contest:
         script = Path(__file__).with_name("peers_trainer.py")
         flags = (f"--{name}={value}" for name, value in options.items())
         command = [self.python, "-I", str(script), str(self._launcher), str(model), *flags]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        ran = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
+        if ran.returncode:
+            raise subprocess.SubprocessError(f"{command} failed:\n{ran.stderr.decode()[-2000:]}")
         return {"model": model, **json.loads(model.with_suffix(".json").read_bytes())}
 
     def _score(self, who: str, model: object, seed: int) -> dict[str, float]:

@@ -90,9 +90,10 @@ class GodotRLScene(ProjectScene):
         else:
             self.observation_space, self.action_space = frames.observation_space, frames.roster.action_space
             # Some releases of that trainer make a lone discrete action a list of one.
-            given, own = context.model and context.model.action_space, self.action_space
-            if isinstance(own, spaces.Discrete) and given == spaces.MultiDiscrete([own.n]):
-                self.action_space = given
+            if context.model and isinstance(self.action_space, spaces.Discrete):
+                listed = spaces.MultiDiscrete([int(self.action_space.n)])
+                if context.model.action_space == listed:
+                    self.action_space = listed
 
     def start(self) -> None:
         count, spec = self._process_count(), self._spec
