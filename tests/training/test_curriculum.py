@@ -132,3 +132,14 @@ def test_resuming_keeps_the_stages_whatever_the_file_says_by_then(toy_cli, lesso
     assert (result["resumed_from"], result["timesteps"]) == (128, 320)
     assert lessons[2:] == [(128, 160, 320, 8, 0.5, 32), (240, 80, 320, 8, 0.25, 60)]
     assert json.loads(Path(result["run_dir"], "run.json").read_text())["scene"] == "cues, cues, drawn"
+
+
+def test_resuming_keeps_a_network_that_an_earlier_release_recommended(toy_cli):
+    shape = "--set activation=relu --set net_arch=8,8"
+    toy_cli(f"curriculum --algo ppo --stage cues:64 --set n_epochs=1 --run-dir run {shape}")
+    record = json.loads((path := Path("run/run.json")).read_text())
+    del record["chosen"]["ppo.activation"], record["chosen"]["ppo.net_arch"]
+    path.write_text(json.dumps(record))
+    result = toy_cli("curriculum --resume --run-dir run --timesteps-stage1 128 --json").json
+    settings = read_model(Path(result["model"])).manifest.algo_settings
+    assert (result["timesteps"], settings["activation"], settings["net_arch"]) == (128, "relu", [8, 8])

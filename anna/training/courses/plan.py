@@ -205,8 +205,13 @@ def make_plan(request: Request, job: Job, *, trust_model: bool = False) -> Plan:
 
 def _from_checkpoint(request: Request, job: Job, checkpoint: ModelFile) -> Start:
     inheriting = with_model(request, checkpoint)
-    # In a curriculum, one stage's settings must not reach the next.
-    return Start(inheriting if job == "train" else replace(request, model=inheriting.model), checkpoint)
+    if job == "train":
+        return Start(inheriting, checkpoint)
+    # In a curriculum, one stage's settings must not reach the next. Only the network is the same in all.
+    stored, shaping = inheriting.inherited, {"net_arch", "activation"}
+    shape = {key: value for key, value in stored.values.items() if shaping & {*key.split(".")}}
+    request = replace(request, model=inheriting.model, inherited=replace(stored, values=shape))
+    return Start(request, checkpoint)
 
 
 def _check_budget(wanted: int, done: int, folder: RunFolder) -> None:
