@@ -11,12 +11,15 @@ USUAL_REPEAT = 8
 RECOMMENDED = {
     "timesteps": 500_000,
     "ppo.rollout": 2048,
-    "ppo.minibatches": 4,
-    "ppo.n_epochs": 8,  # these games give few steps a second, so each is worth more passes
-    "ppo.learning_rate": 2e-3,
+    "ppo.minibatches": 8,
+    "ppo.n_epochs": 6,  # these games give few steps a second, so each is worth more passes
+    "ppo.activation": "relu",
+    "ppo.learning_rate": 1e-3,
     "ppo.target_kl": 0.03,
-    "ppo.gamma": 0.98,
+    "ppo.gamma": 0.99,  # episodes are long, and their return depends on staying alive
+    "ppo.gae_lambda": 0.9,
     "ppo.ent_coef": 0.003,
+    "bc.activation": "relu",  # so that ppo can go on from a clone
 }
 
 
