@@ -42,8 +42,8 @@ def test_what_does_not_fit_is_named(change, words):
 
 
 def test_they_are_cloned(cli):
-    PATH.write_text(json.dumps([[[[0, 0]] * 9, [[0.5]] * 8]]))
-    with Mock() as mock:
+    PATH.write_text(json.dumps([[[[1, -1]] * 9, [[0.5]] * 8]]))
+    with Mock(obs={"obs": [1, -1]}) as mock:
         cli(f"train --algo bc --timesteps 800 --demos {PATH} --model-out clone.zip", *mock.flags)
         cli("record --model clone.zip --out clone.jsonl --episodes 1 --max-steps 1", *mock.flags)
     assert mock.heard[-1 if mock.heard[-1]["type"] == "action" else -2]["action"][0][
