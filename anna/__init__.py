@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     from anna.core.scene import GivenModel as GivenModel
     from anna.core.scene import Player as Player
     from anna.core.scene import Recording as Recording
+    from anna.core.scene import RolloutPlayer as RolloutPlayer
     from anna.core.scene import Scene as Scene
     from anna.core.scene import SceneContext as SceneContext
     from anna.core.scene import Seat as Seat
@@ -76,6 +77,7 @@ if TYPE_CHECKING:
     from anna.core.specs import SettingsSpec as SettingsSpec
     from anna.core.specs import TargetSpec as TargetSpec
     from anna.core.step import Observation as Observation
+    from anna.core.step import PlayedRollout as PlayedRollout
     from anna.core.step import Step as Step
     from anna.core.step import join_steps as join_steps
     from anna.core.step import map_arrays as map_arrays

@@ -41,7 +41,7 @@ class JsonGames(VecEnv):
         self._routes = Rules.for_level(baked, PilotSettings(), TaskSettings(), repeat=1, seed=0).routes
         self._agents = agents
         self._ages = [0] * (games * agents)
-        self._episodes = 0
+        self._random = np.random.default_rng(0)
         self._games: list[subprocess.Popen[bytes]] = []
         self._lines = [self._start(godot_bin) for _ in range(games)]
         observations, actions = gymnasium.spaces.Box(-1, 1, (12,), np.float32), gymnasium.spaces.Discrete(7)
@@ -100,9 +100,10 @@ class JsonGames(VecEnv):
                 return connection.makefile("rwb")
 
     def _opening(self) -> dict[str, Any]:
-        self._episodes += 1
-        goals, poses = self._routes.draw(np.array([self._episodes]), np.zeros(1))
-        return {"start": poses[0].tolist(), "goal": self._routes.goals[goals[0]].tolist()}
+        routes, random = self._routes, self._random
+        goal = random.choice(routes.pool)
+        feet = routes.walkable.grid.points[random.choice(routes.starts[goal])].tolist()
+        return {"start": [*feet, random.uniform(-math.pi, math.pi)], "goal": routes.goals[goal].tolist()}
 
 
 def steps_per_second(which: str, godot_bin: str, scale: str) -> float:

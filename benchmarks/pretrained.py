@@ -1,9 +1,6 @@
 """The pretrained pilot: with no training beside a navigation mesh, and after the default `anna train`."""
 
-import io
 import os
-import subprocess
-import tarfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from unittest.mock import patch
@@ -12,11 +9,11 @@ from anna.plugins.godot.names import BUNDLED
 from anna.plugins.godot.pilot import BUNDLED_VIEWS
 from anna.plugins.godot.pilot.source import PROJECT_FILES
 from benchmarks import navigation_agent
-from benchmarks.measure import ENGINES, ROOT, SEEDS, Bench
+from benchmarks.measure import ENGINES, SEEDS, Bench
 from benchmarks.real_games import GAMES, Game, copies_of_games
+from benchmarks.released import unpack_release
 from benchmarks.unseen_levels import UNSEEN
 
-_RELEASED = "bc7e267"  # the last commit with no pretrained pilot
 _EVAL = "eval --model pretrained --engine godot --no-baselines"
 
 
@@ -62,13 +59,11 @@ def _train_in_games(bench: Bench, games: Sequence[Game], seconds: float) -> None
 
 def maze_against_released(bench: Bench) -> None:
     """The whole of `anna train --scene maze`, with its check in Godot. It needs the git history."""
-    archive = subprocess.run(["git", "archive", _RELEASED, "anna"], cwd=ROOT, capture_output=True, check=True)
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(bench.folder / "released", filter="data")
+    released = unpack_release(bench)
     train = f"train --scene maze --godot-bin {ENGINES['4']}"
     for seed in (None, *SEEDS):  # the first round only fills both versions' caches
         line = f"{train} --timesteps 64 --no-verify" if seed is None else f"{train} --seed {seed}"
-        with patch.dict(os.environ, PYTHONPATH=str(bench.folder / "released")):
+        with patch.dict(os.environ, PYTHONPATH=released):
             then = bench.anna(line)
         now = bench.anna(line)
         if seed is not None:

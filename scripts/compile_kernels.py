@@ -5,12 +5,12 @@ from pathlib import Path
 
 import warp as wp
 
-from anna.nav.twin.world import _start_warp
+from anna.nav.device import start_warp
 
 ROOT = Path(__file__).parents[1]
 
 if __name__ == "__main__":
-    _start_warp()
+    start_warp()
     for path in sorted((ROOT / "anna").rglob("*.py")):
         if "@wp.kernel" in path.read_text("utf-8"):
             wp.load_module(

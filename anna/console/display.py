@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from anna.console.events import EventStream
-from anna.console.figures import duration, number
+from anna.console.figures import counted, duration, number
 from anna.console.live import LiveArea, is_animated
 from anna.core.listener import Listener, Progress
 
@@ -85,12 +85,13 @@ def _position(progress: Progress) -> str:
 
 def _figures(progress: Progress) -> list[str]:
     means = progress.episode_means
-    return [
-        f"{progress.steps_per_second:,.0f} steps/s",
+    scores = [
         *(f"{name} {number(means[name])}" for name in ("return", "length") if name in means),
         *(f"{name} {means[f'{name}_rate']:.0%}" for name in ("success", "win") if f"{name}_rate" in means),
-        f"{progress.episodes:,} episodes",
     ]
+    if scores and progress.from_check:
+        scores[-1] += " at the last check"
+    return [f"{progress.steps_per_second:,.0f} steps/s", *scores, counted(progress.episodes, "episode")]
 
 
 def _time_split(progress: Progress) -> str:

@@ -17,6 +17,7 @@ class Progress:
     episode_means: Mapping[str, float]  # over recent episodes: "return", "length", success, scene metrics
     learner_metrics: Mapping[str, float]
     return_sum: float = 0.0  # of all `episodes`
+    from_check: bool = False  # `episode_means` are those of the latest check, and stand until the next
 
     @property
     def scalars(self) -> dict[str, float]:

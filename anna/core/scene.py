@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 import numpy as np
 
 from anna.core.job_cache import Keeper
-from anna.core.step import Step, join_steps
+from anna.core.step import PlayedRollout, Step, join_steps
 
 if TYPE_CHECKING:
     from gymnasium import Space
 
     from anna.core.demonstrations import Demonstrations
+    from anna.core.exports.feed_forward import FeedForward
     from anna.core.learner import Policy
     from anna.core.policies import PolicySpaces
     from anna.core.self_play import Selves
@@ -108,6 +109,11 @@ class Recording(Protocol):
         """Stop recording, and write a still (`.png`) or a video (`.gif`, `.mp4`, `.webm`)."""
 
 
+class RolloutPlayer(Protocol):
+    def __call__(self, policy: FeedForward, steps: int, seed: int) -> PlayedRollout:
+        """Play `steps` steps of the whole batch, with actions that `seed` samples from `policy`."""
+
+
 class Scene(ABC):
     """A batch of games, each a copy of one environment with one or more agents.
 
@@ -162,6 +168,10 @@ class Scene(ABC):
     @abstractmethod
     def receive(self, group: int) -> Step:
         """Wait for and return the result of the last `send` to `group`, a part of the batch."""
+
+    def rollout_player(self, policy: FeedForward) -> RolloutPlayer | None:
+        """If the scene can itself run discrete policies shaped like `policy`, return what does that."""
+        return None
 
     def close(self) -> None:  # noqa: B027
         """Release the scene's processes and other resources. It may be called more than once.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -57,6 +57,14 @@ class Step:
     def ended(self) -> np.ndarray:
         """For each game (environment copy), whether its episode ended in this step."""
         return self.terminated | self.truncated if self.game_over is None else self.game_over
+
+
+class PlayedRollout(NamedTuple):
+    """Steps of a whole batch, in which the scene itself sampled a policy's actions."""
+
+    scores: np.ndarray  # the policy's outputs, by step and row
+    actions: np.ndarray  # by step and row
+    outcomes: Sequence[Step]
 
 
 def opening_of(first: Step, rows: slice) -> Step:

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from anna.core.scene import Episodes, Recording, Scene
+from anna.core.exports.feed_forward import FeedForward
+from anna.core.scene import Episodes, Recording, RolloutPlayer, Scene
 from anna.core.step import Step, join_steps
 from anna.nav.episodes.behaviour import BehaviourMetrics, summarise
 from anna.nav.episodes.controls import Controls, action_space
@@ -60,6 +61,13 @@ class NavigationScene(Scene):
         if self._trails:
             self._trails.extend(self.tasks[group], step)
         return step
+
+    def rollout_player(self, policy: FeedForward) -> RolloutPlayer | None:
+        if self.engine != "twin" or self._judged or self._trails:
+            return None
+        from anna.nav.twin.rollouts import Rollouts, fits_in_kernel  # imported late, since it starts Warp
+
+        return Rollouts(self.tasks, self._controls).play if fits_in_kernel(self.tasks, policy) else None
 
     def retire(self, games: np.ndarray) -> None:
         for task, rows in zip(self.tasks, self.groups, strict=True):

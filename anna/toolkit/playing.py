@@ -1,7 +1,7 @@
 """Helpers for a plugin that plays episodes itself: baseline policies, episode totals and statistics."""
 
 from anna.core.policies import RoutedPolicy
-from anna.core.step import opening_of
+from anna.core.step import join_steps, opening_of
 from anna.training.evaluation.baselines import ConstantPolicy, RandomPolicy
 from anna.training.evaluation.episodes import play
 from anna.training.evaluation.scores import falls_short, wilson_interval
@@ -16,6 +16,7 @@ __all__ = [
     "Tally",
     "falls_short",
     "join_episodes",
+    "join_steps",
     "note_episodes",
     "opening_of",
     "play",

@@ -6,8 +6,8 @@ from scipy.spatial.transform import Rotation
 from anna.godot.baking import shapes
 from anna.nav.episodes.body import RAY_COUNT
 from anna.nav.episodes.controls import MOVES
-from anna.nav.episodes.layout import NAVIGATION
-from anna.nav.episodes.observation import WIDTH
+from anna.nav.episodes.layout import NAVIGATION, WIDTHS
+from anna.nav.episodes.referee import Referee
 from anna.nav.level import Level, Surface
 from anna.nav.levels.actors import Actor, Kind
 from anna.nav.scene import NavigationScene
@@ -62,7 +62,23 @@ def rules_for(baked, *, repeat=4, seed=0, task=None, layout=NAVIGATION, **pilot)
     return Rules.for_level(baked, PilotSettings(**pilot), TaskSettings(**(task or {})), repeat, seed, layout)
 
 
+def drawn(rules, count):
+    """The starting poses and the goals of the first episodes of `count` pilots."""
+    referee = Referee(rules, count)
+    referee.seed(np.arange(count))
+    return referee.draw(np.ones(count, bool)), referee.episodes["goal_point"].copy()
+
+
+def metres_to_goal(rules, feet):
+    """The length of the path from `feet` to the first goal, or NaN with none."""
+    routes = rules.routes
+    (node,) = routes.walkable.grid.nearest(np.array([feet], np.float32), rules.body.height / 2)
+    return routes.distances[0, node] if node >= 0 and np.isfinite(routes.distances[0, node]) else np.nan
+
+
 class TwinScene(NavigationScene):
+    engine = "twin"
+
     def __init__(self, baked, count, *, groups=1, repeat=4, judged=False, **settings):
         self.rules = rules_for(baked, repeat=repeat, **settings)
         super().__init__("test", PilotSettings(), judged=judged, layout=self.rules.layout)
@@ -80,7 +96,7 @@ class StraightAtTheGoal:
     """Turns to the goal, sprints, and jumps at whatever is in the way."""
 
     def act(self, obs, starts=None):
-        angles = (WIDTH - RAY_COUNT - 6) // 2
+        angles = (WIDTHS[NAVIGATION] - RAY_COUNT - 6) // 2
         bearing = np.arctan2(obs[:, RAY_COUNT], obs[:, RAY_COUNT + angles])
         ahead = np.where(obs[:, FIRST_KNEE_RAY] < 0, ACTION["jump"], ACTION["sprint"])
         turn = np.where(bearing > 0, ACTION["turn left"], ACTION["turn right"])

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from anna.core.errors import InputError
-from anna.nav.episodes.body import make_body
-from anna.nav.episodes.observation import PLATFORM
+from anna.nav.episodes.body import PLATFORM, make_body
 from anna.nav.level import Level, Player
 from anna.nav.levels.actors import Actor, Kind
 from anna.nav.pilot import GROUNDED, HAZARD, RAYS, X, Y, Z

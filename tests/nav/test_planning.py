@@ -6,16 +6,16 @@ from scipy.sparse.csgraph import breadth_first_order
 
 from anna.core.errors import InputError
 from anna.nav.episodes.layout import ROUTE, layout_of
+from anna.nav.episodes.referee import Referee
 from anna.nav.generating.generate import generate
 from anna.nav.level import Player
 from anna.nav.levels.actors import Actor, Kind
 from anna.nav.paths.moves import graph_of, led_to
 from anna.nav.pilot import GROUNDED, RAYS, X, Y, Z, sense_width
-from anna.nav.planning.guide import Guide
 from anna.nav.planning.roadmap import Arrival
 from anna.nav.settings import TaskSettings
 from anna.nav.task import Rules
-from tests.nav.levels import TwinScene, box, floor, level, rules_for, shuttle, with_actors
+from tests.nav.levels import TwinScene, box, floor, level, metres_to_goal, rules_for, shuttle, with_actors
 
 MEASURED = {"player": Player((0, 0, 0), 0.4, 1.8, 1), "movement": {"walk_speed": 5.0}}
 YARD, LEDGE, LIFT = floor(16), box((0, 7.5, -12), (8, 1, 8)), box((0, -0.2, -6.5), (3, 0.5, 3))
@@ -37,8 +37,16 @@ def standing_at(rules, feet, top=()):
     return senses
 
 
-def guide_for(rules):
-    return Guide(rules.directions, rules.level, rules.body, rules.sprint_speed, rules.step_seconds, 1)
+def guided(rules, *senses):
+    """What a pilot is shown at each of `senses`: its distance, the height of its landing, and its numbers."""
+    referee, chosen, shown = Referee(rules, 1), np.ones(1, bool), []
+    referee.draw(chosen)
+    for each in senses:
+        referee.judge(each, chosen)
+        obs = referee.obs[0].copy()
+        rise = obs[21] / (1 - abs(obs[21])) * (rules.body.rise + rules.body.step_height)
+        shown.append((referee.episodes["distance"][0], each[0, Y] + rise, obs))
+    return shown
 
 
 @pytest.mark.parametrize("number", range(1, 6))
@@ -60,7 +68,7 @@ def test_a_route_takes_an_easy_leap_and_goes_around_one_with_no_margin(gap, is_d
     parts = floor(10), box((0, -0.5, far), (10, 1, 10)), box((12, -0.5, far / 2), (3, 1, -far + 3))
     links = [box((8, -0.5, z), (8, 1, 3)) for z in (0, far)]
     rules = rules_for(level(*parts, *links, spawns=[(0, 0, 0)], targets=[(0, 0, far)]), layout=ROUTE)
-    assert rules.routes.distance(np.zeros(1, int), np.zeros((1, 3), np.float32)) < 20  # the leap can be made
+    assert metres_to_goal(rules, (0, 0, 0)) < 20  # the leap can be made
     points = route(rules, (0, 0, 0))
     assert (rules.directions.points[points, X].max() < 4) == is_direct
 
@@ -103,22 +111,22 @@ def test_a_drop_is_aimed_clear_of_its_edge():
 
 def test_a_ride_up_is_progress_all_the_way():
     rules = rules_for(with_actors([YARD, LEDGE], {shuttle((0, 8, 0)): LIFT}, **UP_THE_LEDGE), layout=ROUTE)
-    guide = guide_for(rules)
-    waiting = guide.begin(np.zeros(1, int), np.zeros(1, int), standing_at(rules, (0, 0, -3), (0, 6, -6.5)))
-    assert waiting.ahead.has_leap[0] and waiting.ahead.landing[0] == pytest.approx((0, 6, -6.5))
-    assert waiting.ahead.shortfall[0] > 4
-    riding = [guide.follow(standing_at(rules, (0, y, -6.5), (0, y, -6.5))) for y in (1.5, 3, 4.5, 6)]
-    assert all(each.ahead.is_aboard[0] and each.ahead.landing[0, Y] == 8 for each in riding)
-    assert (np.diff([each.distances[0] for each in (waiting, *riding)]) < 0).all()
+    riding = [standing_at(rules, (0, y, -6.5), (0, y, -6.5)) for y in (1.5, 3, 4.5, 6)]
+    shown = guided(rules, standing_at(rules, (0, 0, -3), (0, 6, -6.5)), *riding)
+    distances, landings, obs = map(np.array, zip(*shown, strict=True))
+    assert landings == pytest.approx([6, 8, 8, 8, 8], abs=1e-3)
+    assert obs[0, 30] > 4 / (4 + 2)  # the lift is more than 4 m from where it is boarded
+    assert obs[:, 43].tolist() == [0, 1, 1, 1, 1]  # aboard
+    assert (np.diff(distances) < 0).all()
 
 
 def test_a_pad_moves_the_route_on_in_mid_air():
     pad = {Actor(name="Pad", kind=Kind.JUMP_PAD, vector=(0, 20, 0)): box((0, 0, -6), (2, 0.6, 2), layer=0)}
     rules = rules_for(with_actors([YARD, box((0, 4, -12), (8, 8, 8))], pad, **UP_THE_LEDGE), layout=ROUTE)
-    guide, senses = guide_for(rules), standing_at(rules, (0, 0, -4))
-    assert guide.begin(np.zeros(1, int), np.zeros(1, int), senses).ahead.landing[0, Y] < 2
-    senses[0, : GROUNDED + 1] = 0, 1, -4.7, 0, -19.5, 0
-    assert guide.follow(senses).ahead.landing[0, Y] == 8
+    before, thrown = (standing_at(rules, (0, 0, -4)) for _ in range(2))
+    thrown[0, : GROUNDED + 1] = 0, 1, -4.7, 0, -19.5, 0
+    (_, low, _), (_, high, _) = guided(rules, before, thrown)
+    assert low < 2 and high == pytest.approx(8, abs=1e-3)
     assert (rules.roadmap.arrivals == Arrival.STOP).sum() == 1
 
 

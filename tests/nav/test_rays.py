@@ -12,7 +12,7 @@ from anna.nav.settings import PilotSettings
 from anna.nav.twin.kernels.motion import World
 from anna.nav.twin.kernels.queries import cast
 from anna.nav.twin.kernels.sight import Boxes, free_share
-from anna.nav.twin.voxels import SIZE, Voxels
+from anna.nav.twin.voxels import Voxels
 from anna.nav.twin.world import DeviceWorld
 from anna.plugins.godot.pilot.source import LEVELS
 
@@ -76,5 +76,5 @@ def test_they_hit_the_same_faces(make_level):
 def test_a_slope_is_kept_only_in_the_boxes_that_it_crosses():
     voxels = Voxels.of(np.array([[[0, 0, 0], [0, 0, 20], [20, 20, 0]]], np.float32))
     places = np.column_stack(np.unravel_index(np.flatnonzero(np.diff(voxels.first)), tuple(voxels.shape)))
-    x, y, _ = (voxels.origin + (places + 0.5) * SIZE).T
-    assert 0 < np.abs(x - y).max() <= (SIZE[0] + SIZE[1]) / 2 + 0.01
+    x, y, _ = (voxels.origin + (places + 0.5) * voxels.size).T
+    assert 0 < np.abs(x - y).max() <= (voxels.size[0] + voxels.size[1]) / 2 + 0.01

@@ -3,23 +3,21 @@ import pytest
 
 from anna.core.errors import InputError
 from anna.core.system.files import cache_dir
-from anna.nav.episodes.starts import Starts
+from anna.nav.episodes.referee import Referee
 from anna.nav.level import Player
 from anna.nav.pilot import X, Y, Z
-from tests.nav.levels import box, floor, level, rules_for
+from tests.nav.levels import box, drawn, floor, level, metres_to_goal, rules_for
 
 WEST, EAST = (-10, 0, 0), (10, 0, 0)
 
 
 def path_length(*parts, start=WEST, goal=EAST, **pilot):
-    routes = rules_for(level(*parts, spawns=[start], targets=[goal]), **pilot).routes
-    return routes.distance(np.array([0]), np.array([start], np.float32))[0]
+    return metres_to_goal(rules_for(level(*parts, spawns=[start], targets=[goal]), **pilot), start)
 
 
 def draws(baked, count=2000, **settings):
-    routes = rules_for(baked, **settings).routes
-    goals, poses = routes.draw(np.arange(count), np.zeros(count))
-    return poses[:, :3], routes.goals[goals]
+    poses, goals = drawn(rules_for(baked, **settings), count)
+    return poses[:, :3], goals
 
 
 def test_distance_goes_around_a_wall():
@@ -130,14 +128,12 @@ def test_a_damaged_survey_in_the_cache_is_made_again(tmp_path, monkeypatch):
     assert path_length(floor()) == expected
 
 
-def test_starts_drawn_ahead_are_each_pilots_own_in_order():
-    routes, seeds = rules_for(level(floor())).routes, np.arange(5, 9)
-    starts, episodes, chance = Starts(routes, seeds), np.zeros(4, int), np.random.default_rng(0)
+def test_a_pilots_starts_do_not_depend_on_the_others():
+    rules, chance = rules_for(level(floor())), np.random.default_rng(0)
+    together, alone, starts = Referee(rules, 4), Referee(rules, 1), []
+    together.seed(np.arange(5, 9))
+    alone.seed(np.array([5]))
     for _ in range(30):
-        rows = np.flatnonzero(chance.random(4) < 0.4)
-        numbers, poses, distances = starts.take(rows)
-        own_numbers, own_poses = routes.draw(seeds[rows], episodes[rows])
-        assert np.array_equal(numbers, own_numbers)
-        assert np.array_equal(poses, own_poses)
-        assert np.allclose(distances, routes.distance(numbers, poses))
-        episodes[rows] += 1
+        starts.append(together.draw(np.r_[True, chance.random(3) < 0.4])[0])
+        assert np.array_equal(starts[-1], alone.draw(np.ones(1, bool))[0])
+    assert len(np.unique(starts, axis=0)) == 30

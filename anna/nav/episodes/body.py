@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from anna.nav.episodes.units import in_metres, in_own_units
 from anna.nav.level import Player
 from anna.nav.levels.view import IN_3D, View
-from anna.nav.pilot import AT_ONCE, Body
+from anna.nav.pilot import AT_ONCE, RAYS, Body
 from anna.nav.settings import PilotSettings
 
 Ray = tuple[float, float, float, float]
@@ -17,6 +17,8 @@ KNEE_RAYS = (0, 35, -35)  # see hurdles and ramps
 FLOOR_RAYS = (25, -25)  # see edges
 EYE_REACH = 12.0
 RAY_COUNT = len(EYE_RAYS) + len(KNEE_RAYS) + len(FLOOR_RAYS)
+REAR_RAYS = (5, 6)  # which the layout `route` does not see
+PLATFORM = RAYS + RAY_COUNT  # the first column of platform sensor data, in a level with platforms
 
 # A 2D pilot has as many rays. From the side, each is a share of its height and degrees up from forward.
 _SIDE_RAYS = (
@@ -75,6 +77,29 @@ def like_player(settings: PilotSettings, movement: Mapping[str, float], view: Vi
 
 def _stock_movement(view: View) -> dict[str, float]:
     return in_own_units(_MOVEMENT_IN_2D | {"step_height": 0.1}, view) if view.is_2d else {}
+
+
+def eye_reach(body: Body) -> float:
+    return math.hypot(*body.rays[0][1:])
+
+
+def pace_of(body: Body, speed: float) -> float:
+    """The speed that a body gets to in a few metres, which for a sluggish one is less than its sprint."""
+    return min(speed, math.sqrt(2 * body.acceleration * 5.0))
+
+
+def traits(body: Body, speed: float) -> list[float]:
+    """A body's speed, its seconds to reach that on a floor and aloft, and the seconds of its jump."""
+    pace = pace_of(body, speed)
+    seconds = (
+        pace / body.acceleration,
+        pace / max(body.air_acceleration, 1e-3),
+        2 * body.jump_speed / body.gravity,
+    )
+    return [
+        2 * value / (value + usual) - 1
+        for value, usual in zip((pace, *seconds), (7, 0.4, 0.4, 0.8), strict=True)
+    ]
 
 
 def in_words(settings: PilotSettings, body: Body) -> str:

@@ -7,7 +7,7 @@ from gymnasium import spaces
 
 from anna.nav.episodes.units import in_metres
 from anna.nav.levels.view import IN_3D, View
-from anna.nav.pilot import CONTROL_WIDTH, FALL_SPEED, FORWARD, GROUNDED, JUMP, RIGHT, TURN, YAW
+from anna.nav.pilot import CONTROL_WIDTH, FORWARD, JUMP, RIGHT, TURN
 from anna.nav.settings import PilotSettings
 
 # name: (gait, to the right, turn to the left, jump)
@@ -55,7 +55,7 @@ class Controls:
         self.space = action_space(settings)
         speeds = {"still": 0.0, "walk": self._walk, "sprint": self._sprint, "back": -self._walk}
         speeds["creep"] = self._walk / 2
-        self._table = np.array(
+        self.table = np.array(
             [
                 (speeds[g], right * self._walk, turn * self.turn, jump)
                 for g, right, turn, jump in moves.values()
@@ -65,7 +65,7 @@ class Controls:
 
     def __call__(self, actions: np.ndarray) -> np.ndarray:
         if isinstance(self.space, spaces.Discrete):
-            return self._table[actions.reshape(-1)]
+            return self.table[actions.reshape(-1)]
         controls = np.clip(actions, -1, 1).astype(np.float32)
         controls[:, FORWARD] *= np.where(controls[:, FORWARD] > 0, self._sprint, self._walk)
         controls[:, RIGHT] *= self._walk
@@ -75,11 +75,3 @@ class Controls:
         controls[:, TURN] *= self.turn
         controls[:, JUMP] = controls[:, JUMP] > 0.5
         return controls
-
-
-def for_2d_pilots(controls: np.ndarray, senses: np.ndarray) -> np.ndarray:
-    """Make each turn a yaw to face, and let go of a spent jump, so that every landing is sensed."""
-    controls = controls.copy()
-    controls[:, TURN] += senses[:, YAW]
-    controls[:, JUMP] *= (senses[:, GROUNDED] != 0) | (senses[:, FALL_SPEED] < 0)
-    return controls

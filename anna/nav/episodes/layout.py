@@ -8,7 +8,6 @@ import numpy as np
 from gymnasium import spaces
 
 from anna.core.errors import InputError
-from anna.nav.episodes import observation, route_observation
 
 
 @dataclass(frozen=True)
@@ -17,15 +16,15 @@ class Layout:
     version: int
 
 
-NAVIGATION = Layout("navigation", 1)  # observation.py and controls.py
-ROUTE = Layout("route", 1)  # route_observation.py and controls.py
+NAVIGATION = Layout("navigation", 1)  # kernels/observation.py and controls.py
+ROUTE = Layout("route", 1)  # kernels/route_observation.py and controls.py
 ROUTE_2D = Layout("route-2d", 1)  # the same, with the rays and the moves of a 2D pilot
 LAYOUTS = {layout.name: layout for layout in (NAVIGATION, ROUTE, ROUTE_2D)}
-_WIDTHS = {NAVIGATION: observation.WIDTH, ROUTE: route_observation.WIDTH, ROUTE_2D: route_observation.WIDTH}
+WIDTHS = {NAVIGATION: 46, ROUTE: 48, ROUTE_2D: 48}
 
 
 def observation_space(layout: Layout) -> spaces.Box:
-    return spaces.Box(-1.0, 1.0, (_WIDTHS[layout],), np.float32)
+    return spaces.Box(-1.0, 1.0, (WIDTHS[layout],), np.float32)
 
 
 def layout_of(about: Mapping[str, Any]) -> Layout:

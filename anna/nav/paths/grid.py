@@ -30,14 +30,15 @@ class Grid:
         return self.shape[1] == 3
 
     @cached_property
-    def _first(self) -> np.ndarray:
-        return np.searchsorted(self.columns, np.arange(self.shape[0] * self.shape[1])).astype(np.int32)
+    def first(self) -> np.ndarray:
+        """Column c holds the nodes from `first[c]` to `first[c + 1]`."""
+        return np.searchsorted(self.columns, np.arange(self.shape[0] * self.shape[1] + 1)).astype(np.int32)
 
     @cached_property
     def _heights(self) -> np.ndarray:
         """The floor heights by layer and column, infinite where there is no floor."""
-        layers = np.arange(len(self.columns)) - self._first[self.columns]
-        heights = np.full((layers.max() + 1, len(self._first)), np.inf, np.float32)
+        layers = np.arange(len(self.columns)) - self.first[self.columns]
+        heights = np.full((layers.max() + 1, len(self.first) - 1), np.inf, np.float32)
         heights[layers, self.columns] = self.points[:, Y]
         return heights
 
@@ -55,7 +56,7 @@ class Grid:
         """Return each column's node nearest to `height`, or -1 if none is within the tolerance."""
         if len(self._heights) > _FEW_LAYERS:
             return self._search(columns, height, tolerance)
-        first = self._first.take(columns)
+        first = self.first.take(columns)
         nodes = np.full(first.shape, -1, np.int32)
         least = np.full(first.shape, tolerance, np.float32)
         for layer, heights in enumerate(self._heights):
@@ -88,7 +89,7 @@ class Grid:
         """Return the highest grid node under each point, or -1 where there is none."""
         columns = self.columns_of(points)
         is_under = self._heights[:, columns] <= points[:, Y]
-        return np.where(is_under.any(axis=0), self._first[columns] + is_under.argmax(axis=0), -1)
+        return np.where(is_under.any(axis=0), self.first[columns] + is_under.argmax(axis=0), -1)
 
     def around(self, feet: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
         """Return the 4 grid nodes around each point (-1 for none) and their bilinear weights, as (4, n)."""

@@ -9,12 +9,13 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from anna.nav.device import rows_of
 from anna.nav.paths.grid import Grid
 from anna.nav.paths.moves import Moves, leap_cost
 from anna.nav.pilot import Body, X, Y, Z
 from anna.nav.twin.kernels import survey as kernels
 from anna.nav.twin.kernels.solids import NO_PLATFORMS
-from anna.nav.twin.world import DeviceWorld, rows_of
+from anna.nav.twin.world import DeviceWorld
 
 DEEPEST_DROP = 10.0  # metres
 _STYLES = (kernels.WALK_OFF, kernels.JUMP_AT_ONCE, kernels.JUMP_AT_EDGE, kernels.RISE_FIRST)

@@ -41,7 +41,6 @@ class Routes:
     ) -> None:
         self.walkable = walkable
         self._grid = walkable.grid
-        self._tolerance = 0.5 * body.height
         self._level, self._body, self.view = level, body, level.view
         self.targets = place_targets(level, walkable, body, speed, task.goal_radius)
         random = np.random.default_rng(seed)
@@ -61,7 +60,7 @@ class Routes:
         separation = 0.0 if fixed else self._separation(starts, goals, task.min_separation, reach)
         reverse = walkable.paths.T.tocsr().astype(np.float64)
 
-        self._distances = np.empty((len(goals), size), np.float32)
+        self.distances = np.empty((len(goals), size), np.float32)
         kept: list[Target] = []
         drawn = []
         for goal in goals:
@@ -81,7 +80,7 @@ class Routes:
                 marked = spawns[(distances[spawns] <= reach) & (distances[spawns] > task.goal_radius)]
                 usable = marked if len(marked) else usable
             if len(usable):
-                self._distances[len(kept)] = distances
+                self.distances[len(kept)] = distances
                 kept.append(goal)
                 drawn.append(random.choice(usable, _STARTS_PER_GOAL))
         if not kept:
@@ -91,8 +90,8 @@ class Routes:
         self.ends = kept
         self.goals = np.array([goal.point for goal in kept], np.float32)
         self.is_aloft = np.array([goal.is_aloft for goal in kept])
-        self._starts = np.array(drawn)
-        self._pool = _weighted(np.array([bool(goal.name) for goal in kept]))
+        self.starts = np.array(drawn)  # nodes, by goal
+        self.pool = _weighted(np.array([bool(goal.name) for goal in kept]))  # goals to draw from
         # The targets that no episode leads to. A target left out only because the pool is full is not missed.
         playable = {goal.nodes[0] for goal in targets if goal in kept or goal not in goals}
         self.missed = [t.name for t in self.targets if not (len(t.nodes) and t.nodes[0] in playable)]
@@ -100,32 +99,13 @@ class Routes:
             missed = f"{len(self.missed)} of the {len(self.targets)} targets: {some_of(self.missed)}"
             log.warning("No start has a path to %s.", missed, extra=ONCE)
         # Below this, a pilot has left the level. A dip that a path crosses is still part of it.
-        on_paths = self._distances[: len(kept)].min(axis=0) <= reach
+        on_paths = self.distances[: len(kept)].min(axis=0) <= reach
         lowest = float(walkable.points[on_paths, Y].min()) - 2 * body.height
         self.bottom = lowest if level.kill_height is None else max(lowest, level.kill_height)
 
     @cached_property
     def reach(self) -> Reach:
         return Reach(self._level, self.walkable, self._body, [target.nodes for target in self.targets])
-
-    def draw(self, seeds: np.ndarray, episodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return a goal index and start pose per agent, determined only by its seed and episode number."""
-        bits = _mix(_mix(seeds.astype(np.uint64)) + episodes.astype(np.uint64))
-        goals = self._pool[((bits >> np.uint64(32)) % np.uint64(len(self._pool))).astype(np.intp)]
-        starts = self._starts[goals, (bits % np.uint64(_STARTS_PER_GOAL)).astype(np.intp)]
-        poses = np.empty((len(seeds), 4), np.float32)
-        poses[:, :3] = self._grid.points[starts]
-        poses[:, 3] = ((bits >> np.uint64(16)) & np.uint64(0xFFFF)) * (2 * np.pi / 0x10000) - np.pi
-        return goals, poses
-
-    def distance(self, goals: np.ndarray, feet: np.ndarray) -> np.ndarray:
-        """Return the path distance from `feet` to `goals` in metres, or NaN where there is no path."""
-        nodes, weights = self._grid.around(feet, self._tolerance)
-        metres = self._distances.take(goals * self._distances.shape[1] + nodes)
-        known = np.isfinite(metres)
-        weights *= known
-        with np.errstate(invalid="ignore"):
-            return (np.where(known, metres, 0) * weights).sum(axis=0) / weights.sum(axis=0)
 
     def _distances_to(self, goal: Target, reverse: csr_array, limit: float) -> np.ndarray:
         if not goal.is_aloft:
@@ -219,11 +199,3 @@ def _no_route(*, marked: bool, reach: str) -> InputError:
         "The level's floor is too small to hold a start and a goal.",
         "Check the ground's collision shapes, or lower godot.task.min_separation.",
     )
-
-
-def _mix(values: np.ndarray) -> np.ndarray:
-    """Hash integers with SplitMix64, which gives each agent random numbers without shared state."""
-    values = values + np.uint64(0x9E3779B97F4A7C15)
-    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return values ^ (values >> np.uint64(31))

@@ -17,7 +17,6 @@ from anna.nav.paths.surface import UNREADABLE, Walkable
 from anna.nav.pilot import Body
 
 SHORTEST = 0.01  # metres that an edge counts at least
-_USERS = ("directions", "guide")  # the modules here that have no part in making a roadmap
 
 
 class Arrival(IntEnum):
@@ -74,9 +73,7 @@ class Roadmap:
 
 def roadmap_of(level: Level, walkable: Walkable, body: Body, speed: float) -> Roadmap:
     """Make the roadmap, or load it from the cache."""
-    sources = b"".join(
-        file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")) if file.stem not in _USERS
-    )
+    sources = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
     path = (
         cache_dir() / "roadmaps" / f"{hashlib.sha256(walkable.key.encode() + sources).hexdigest()[:32]}.npz"
     )

@@ -2,18 +2,14 @@
 
 import logging
 import math
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 import warp as wp
 
-from anna.core.system.files import cache_dir
 from anna.core.system.notices import ONCE
+from anna.nav.device import load_kernels, rows_of, start_warp
 from anna.nav.level import FARTHEST, Level, Surface
 from anna.nav.levels.actors import Actor, Kind
 from anna.nav.levels.outlines import edges_of
@@ -23,7 +19,7 @@ from anna.nav.pilot import Body
 from anna.nav.twin.cells import Cells
 from anna.nav.twin.kernels.outlines import Outlines
 from anna.nav.twin.kernels.queries import CARRIER_SHIFT, Triangles
-from anna.nav.twin.kernels.sight import Boxes
+from anna.nav.twin.kernels.sight import Boxes, Packet
 from anna.nav.twin.kernels.solids import VIEWS, Carrier, Volume, World
 from anna.nav.twin.voxels import Voxels
 
@@ -37,7 +33,7 @@ class DeviceWorld:
     """A level uploaded to a Warp device. It owns the meshes and arrays that `data` points to."""
 
     def __init__(self, level: Level, body: Body, device: str = "cpu") -> None:
-        _start_warp()
+        start_warp()
         if device == "cuda" and not wp.is_cuda_available():  # PyTorch may find one all the same
             log.warning("NVIDIA Warp finds no CUDA device, so the twin runs on the CPU.", extra=ONCE)
             device = "cpu"
@@ -61,7 +57,7 @@ class DeviceWorld:
             data.hazard_outlines = self._outline(level.triangles[hazards], whole)
         else:
             data.solids = data.decks = self._upload(level.triangles[solids], flags[solids])
-            data.boxes = self._sort(level.triangles[solids])
+            data.boxes = self._sort(level.triangles[solids], flags[solids])
             data.hazards = self._upload(level.triangles[hazards], flags[hazards])
         if data.has_hazards:
             corners = level.triangles[hazards]
@@ -75,12 +71,14 @@ class DeviceWorld:
         for name in _MEASURES:
             setattr(self.data, name, getattr(body, name))
 
-    def _sort(self, triangles: np.ndarray) -> Boxes:
+    def _sort(self, triangles: np.ndarray, flags: np.ndarray) -> Boxes:
         boxes = Boxes()
         if voxels := Voxels.of(triangles):
-            boxes.origin, boxes.shape = wp.vec3(*voxels.origin), wp.vec3i(*voxels.shape)
+            boxes.origin, boxes.size = wp.vec3(*voxels.origin), wp.vec3(*voxels.size)
+            boxes.density, boxes.shape = wp.vec3(*1 / voxels.size), wp.vec3i(*voxels.shape)
             boxes.first, boxes.faces = self.array(voxels.first, wp.int32), self.array(voxels.faces, wp.int32)
-            boxes.edges = self.array(voxels.edges, wp.mat33)
+            packets = voxels.packets(triangles, (flags & Surface.TWO_SIDED) != 0)
+            boxes.packets = self.array(packets.reshape(-1).view(rows_of(Packet, 0).dtype), Packet)
         return boxes
 
     def _outline(self, triangles: np.ndarray, flags: np.ndarray) -> Outlines:
@@ -110,15 +108,7 @@ class DeviceWorld:
             wp.launch(kernel, last - first, [self.data, *own], device=self.device)
 
     def load(self, kernels: ModuleType, purpose: str) -> None:
-        """Load a module of Warp kernels, and log a message if it has to be compiled first."""
-        module = wp.get_module(kernels.__name__)
-        compiled = (
-            cache_dir() / "kernels" / f"{module.get_module_identifier()}.{self.device}.{wp.__version__}"
-        )
-        if not compiled.exists():
-            log.info("Compiling the kernels for %s. This takes a few seconds, once.", purpose)
-        wp.load_module(kernels, device=self.device)
-        compiled.touch()
+        load_kernels(kernels, purpose, self.device)
 
     def _upload(self, faces: np.ndarray, flags: np.ndarray) -> Triangles:
         if not len(faces):  # a query on an empty mesh crashes Warp
@@ -177,29 +167,3 @@ _MEASURES = (
     *("radius", "height", "step_height", "min_floor_normal", "gravity", "jump_speed", "max_fall_speed"),
     *("acceleration", "air_acceleration", "air_jumps", "air_jump_speed", "jump_cut"),
 )
-
-
-def rows_of(struct: Any, count: int) -> np.ndarray:
-    return np.zeros(count, struct.numpy_dtype())
-
-
-@contextmanager
-def _muted_stderr() -> Iterator[None]:
-    """Mute file descriptor 2, where Warp's native library warns on every machine without CUDA."""
-    saved = os.dup(2)
-    try:
-        with Path(os.devnull).open("w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
-
-
-def _start_warp() -> None:
-    (cache_dir() / "kernels").mkdir(parents=True, exist_ok=True)
-    if wp.config.kernel_cache_dir is None:
-        wp.config.kernel_cache_dir = str(cache_dir() / "kernels")
-        wp.config.log_level = wp.LOG_WARNING
-        with _muted_stderr():
-            wp.init()

@@ -13,8 +13,7 @@ from anna.toolkit import ONCE
 log = logging.getLogger(__name__)
 
 _MAX_DEFAULT_GAMES = 8  # with more processes, the trainer is the bottleneck
-_MAX_TWIN_THREADS = 4
-_MIN_TWIN_GROUP = 256  # with fewer agents, an extra thread costs more than it gains
+_MIN_TWIN_GROUP = 128  # with fewer agents, an extra thread costs more than it gains
 
 
 def wants_window(context: SceneContext) -> bool:
@@ -81,7 +80,8 @@ def godot_batch(context: SceneContext, episode_limit: int) -> tuple[int, int]:
 def twin_batch(context: SceneContext, episode_limit: int) -> tuple[int, int]:
     """Return (threads, agents per thread) for the twin, anna's own simulation of the level."""
     pilots = useful_pilots(context, episode_limit, context.settings.twin_agents)
-    threads = min(context.run.threads, _MAX_TWIN_THREADS, max(1, pilots // _MIN_TWIN_GROUP))
+    cores = 1 if context.run.device == "cuda" else context.run.threads
+    threads = min(cores, max(1, pilots // _MIN_TWIN_GROUP))
     return _split(pilots, threads)
 
 

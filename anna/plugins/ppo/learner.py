@@ -1,14 +1,16 @@
 """PPO's training loop: collect a rollout of steps from the scene, then update the policy from it."""
 
 import logging
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Discrete
 
-from anna import Demonstrations, InputError, LearnerContext, Run, Scene, Step
+from anna import Demonstrations, InputError, LearnerContext, RolloutPlayer, Run, Scene, Step
 from anna.plugins.ppo.actor import ActorLearner
 from anna.plugins.ppo.rewards import Rewards
 from anna.plugins.ppo.rollout import Decision, Rollout
@@ -16,9 +18,11 @@ from anna.plugins.ppo.settings import BCSettings, PPOSettings
 from anna.plugins.ppo.update import Measures, Updater
 from anna.rl.networks.memory import RecurrentActorCritic, with_state
 from anna.rl.threads import torch_threads
-from anna.toolkit.playing import opening_of
+from anna.toolkit.playing import join_steps, opening_of
 
 log = logging.getLogger(__name__)
+
+_STEPS_AT_ONCE = 2**19  # that a scene plays by itself, which Ctrl-C cannot interrupt
 
 
 class PPOLearner(ActorLearner):
@@ -47,13 +51,19 @@ class PPOLearner(ActorLearner):
         if recurrent := self._recurrent:
             latest = [_remembering(step, recurrent.blank_state(len(step.reward))) for step in latest]
 
+        player = self._player_of(scene)
+
         with torch_threads(1):  # idle torch threads busy-wait on cores that the environments need
             if cloning:
                 self._clone(cloning, run)
             while run.remaining:
                 progress = run.progress
-                rollout = self._collect(scene, run, latest, n_steps, rng)
-                latest = list(rollout.outcomes[-scene.group_count :])
+                if player:
+                    rollout = self._let_play(player, run, latest, n_steps, rng)
+                    latest = [rollout.outcomes[-1]]
+                else:
+                    rollout = self._collect(scene, run, latest, n_steps, rng)
+                    latest = list(rollout.outcomes[-scene.group_count :])
                 with run.timed("learning"):
                     rewards = partial(self._rewards, rollout, progress, rng)
                     experience = rollout.experience(
@@ -77,6 +87,29 @@ class PPOLearner(ActorLearner):
             if self._cloned_steps >= wanted:
                 self.optimizer.forget()
             run.tick(0)
+
+    def _player_of(self, scene: Scene) -> RolloutPlayer | None:
+        is_plain = isinstance(scene.action_space, Discrete) and not (self._recurrent or self.network.has_mask)
+        policy = self.feed_forward() if is_plain else None
+        return scene.rollout_player(policy) if policy else None
+
+    def _let_play(
+        self, play: RolloutPlayer, run: Run, latest: list[Step], n_steps: int, rng: np.random.Generator
+    ) -> Rollout:
+        """Have the scene collect a rollout by itself."""
+        policy, seen = self.feed_forward(), join_steps(latest)
+        assert policy
+        rows = len(seen.reward)
+        decisions: list[Decision] = []
+        outcomes: list[Step] = []
+        while not outcomes or (len(outcomes) < n_steps and run.remaining):
+            most = math.ceil(min(run.remaining, _STEPS_AT_ONCE) / rows) or 1
+            played = play(policy, min(n_steps - len(outcomes), most), int(rng.integers(2**31)))
+            for scores, actions, outcome in zip(*played, strict=True):
+                decisions.append(Decision(seen, scores, actions.reshape(rows, 1)))
+                outcomes.append(seen := outcome)
+            run.tick(len(played.outcomes) * rows)
+        return Rollout(decisions, outcomes, 1)
 
     def _collect(
         self, scene: Scene, run: Run, latest: list[Step], n_steps: int, rng: np.random.Generator

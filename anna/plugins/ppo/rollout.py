@@ -1,5 +1,6 @@
 """A PPO rollout (the steps collected between two updates), and the advantages computed from it."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
@@ -32,6 +33,15 @@ class Experience(NamedTuple):
     advantages: np.ndarray
     returns: np.ndarray
     follows: np.ndarray | None = None  # if it is ordered by agent: the entry continues the one before it
+
+    def prioritised(self, share: float, rng: np.random.Generator) -> "Experience":
+        """Draw a share of the entries, in proportion to how far their advantages lie from the mean."""
+        weights = np.abs(self.advantages - self.advantages.mean()) + 1e-9
+        count = math.ceil(share * len(weights))
+        # The least of these waits are a weighted sample without replacement.
+        waits = rng.standard_exponential(len(weights), np.float32) / weights
+        kept = np.argpartition(waits, count - 1)[:count]
+        return Experience(*(map_arrays(lambda array: array.take(kept, axis=0), each) for each in self[:-1]))
 
 
 class RewardScale:

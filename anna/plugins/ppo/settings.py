@@ -45,6 +45,9 @@ class PPOSettings(NetworkSettings):
         None, ge=2, description="A minibatch has this many steps. It overrides `minibatches`."
     )
     n_epochs: int = Field(10, ge=1, description="An update makes this many passes over the rollout.")
+    kept_share: float = Field(
+        1.0, gt=0, le=1, description="With no `memory`, updates use this share of steps, by large advantage."
+    )
 
     learning_rate: float = Field(1e-3, gt=0, description="Adam starts the run with this step size.")
     learning_rate_decay: float = Field(1.0, ge=0, le=1, description="The step size falls by this share.")
@@ -68,9 +71,14 @@ class PPOSettings(NetworkSettings):
     imitation: float = Field(1.0, ge=0, description="With `demos`, cloning them starts with this weight.")
     gail: float = Field(0.0, ge=0, description="With `demos`, a reward for playing alike has this weight.")
 
+    @property
+    def share(self) -> float:
+        """Memory learns from whole sequences, so it keeps every step."""
+        return 1.0 if self.memory else self.kept_share
+
     def sizes(self, rows: int, budget: int) -> tuple[int, int]:
         """Return `n_steps` and `batch_size` for a scene of `rows` agents and a run of `budget` steps."""
         wanted = max(round(self.rollout / rows), _SHORTEST_ROLLOUT)
         n_steps = self.n_steps or min(wanted, math.ceil(budget / _FEWEST_UPDATES / rows))
-        even_share = math.ceil(n_steps * rows / self.minibatches)
+        even_share = math.ceil(n_steps * rows * self.share / self.minibatches)
         return n_steps, self.batch_size or max(even_share, _SMALLEST_MINIBATCH)

@@ -64,10 +64,11 @@ class Updater:
         self.optimizer.lr = settings.learning_rate * (1 - settings.learning_rate_decay * progress)
         ent_coef = settings.ent_coef * (1 - settings.ent_coef_decay * progress)
         threads, side_by_side = self._plan_threads(batch_size)
+        kept = experience.prioritised(settings.share, rng) if settings.share < 1 else experience
 
         history = []
         with torch_threads(threads), np.errstate(all="ignore"):  # `clip_gradient` reports divergence
-            for batch in self._minibatches(experience, batch_size, rng):
+            for batch in self._minibatches(kept, batch_size, rng):
                 gradient.zero_()
                 history.append(measures := self._backpropagate(batch, ent_coef, side_by_side))
                 if settings.target_kl and measures["approx_kl"] > 1.5 * settings.target_kl:

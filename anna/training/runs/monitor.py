@@ -1,13 +1,15 @@
 """A scene wrapper for training, which counts episodes, checks steps and times the scene."""
 
+from functools import partial
 from time import perf_counter
 
 import numpy as np
 
 from anna.core.errors import RunError
+from anna.core.exports.feed_forward import FeedForward
 from anna.core.learner import Policy
-from anna.core.scene import Episodes, Scene, SceneWrapper
-from anna.core.step import Step
+from anna.core.scene import Episodes, RolloutPlayer, Scene, SceneWrapper
+from anna.core.step import PlayedRollout, Step
 from anna.training.runs.recent import RecentEpisodes
 from anna.training.runs.tally import DEFAULT_MAX_STEPS, Tally
 from anna.training.scenes.step_checks import unlearnable
@@ -55,6 +57,10 @@ class Monitor(SceneWrapper):
         began = perf_counter()
         return self._count(self._scene.receive(group), group, began)
 
+    def rollout_player(self, policy: FeedForward) -> RolloutPlayer | None:
+        play = self._scene.rollout_player(policy)
+        return partial(self._play_rollout, play) if play else None
+
     def retire(self, games: np.ndarray) -> None:
         self._scene.retire(games)
 
@@ -78,6 +84,14 @@ class Monitor(SceneWrapper):
         if self.first_step_at is None:
             self.first_step_at = now
         return now
+
+    def _play_rollout(self, play: RolloutPlayer, policy: FeedForward, steps: int, seed: int) -> PlayedRollout:
+        began = self._begin()
+        played = play(policy, steps, seed)
+        for step in played.outcomes:
+            self._count(step, 0, began)
+            began = perf_counter()
+        return played
 
     def _count(self, step: Step, group: int, began: float) -> Step:
         first_game = group * self.games // self.group_count

@@ -115,9 +115,9 @@ class StageRun(TrainingRun):
 
     def snapshot(self, *, final: bool = False) -> Progress:
         progress = super().snapshot(final=final)
-        return (
-            progress if self._judged is None else replace(progress, episode_means=self._judged, final=False)
-        )
+        if self._judged is None:
+            return progress
+        return replace(progress, episode_means=self._judged, from_check=True, final=False)
 
 
 class FineTuningRun(TrainingRun):

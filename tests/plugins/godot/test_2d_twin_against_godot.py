@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from anna.godot.bridge.pilots import launch_pilots
-from anna.nav.episodes.body import like_player, make_body
-from anna.nav.episodes.observation import PLATFORM
+from anna.nav.episodes.body import PLATFORM, like_player, make_body
 from anna.nav.pilot import GROUNDED, HAZARD, RAYS, UP, YAW
 from anna.nav.settings import PilotSettings
 from anna.nav.twin.pilots import TwinPilots

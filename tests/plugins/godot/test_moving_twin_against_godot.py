@@ -8,8 +8,7 @@ import pytest
 
 from anna.godot.baking.survey import survey
 from anna.godot.bridge.pilots import launch_pilots
-from anna.nav.episodes.body import make_body
-from anna.nav.episodes.observation import PLATFORM
+from anna.nav.episodes.body import PLATFORM, make_body
 from anna.nav.levels.actors import Kind
 from anna.nav.pilot import GROUNDED, HAZARD, X, Y, Z
 from anna.nav.settings import PilotSettings

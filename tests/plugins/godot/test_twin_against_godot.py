@@ -18,7 +18,7 @@ from anna.nav.twin.world import DeviceWorld
 from anna.plugins.godot.pilot.source import PROJECT_FILES, LevelSource
 from benchmarks.level_writer import LevelWriter
 from tests.godot.levels import place, play
-from tests.nav.levels import rules_for
+from tests.nav.levels import drawn, rules_for
 
 BODY = make_body(PilotSettings())
 TOLERANCE = 0.05  # metres, at every tick of a move
@@ -112,7 +112,7 @@ def test_a_jump_slides_up_along_an_overhang(godot_bin, tmp_path):
 def test_rays_agree(name, godot_bin, tmp_path):
     engine, count = find_engine(None, godot_bin), 1000
     level, game, twin = both(engine, *LevelSource(name).locate(engine), count, tmp_path)
-    _, poses = rules_for(level).routes.draw(np.arange(count), np.zeros(count))
+    poses, _ = drawn(rules_for(level), count)
     with game as real:
         expected, got = (pilots.place(np.arange(count), poses)[:, RAYS:] for pilots in (real, twin))
     metres = np.abs(expected - got) * np.linalg.norm(np.array(BODY.rays)[:, 1:], axis=1)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from stable_baselines3.common.buffers import RolloutBuffer
 
 from anna.core.step import Step
-from anna.plugins.ppo.rollout import Decision, RewardScale, Rollout
+from anna.plugins.ppo.rollout import Decision, Experience, RewardScale, Rollout
 
 
 def critic(obs):
@@ -75,3 +75,15 @@ def test_scaled_rewards_do_not_depend_on_their_unit():
     rewards, ended = rng.standard_normal((64, 8), np.float32), rng.random((64, 8)) < 0.1
     small, large = (RewardScale(0.9)(unit * rewards, ended, np.ones_like(ended)) for unit in (0.1, 1000))
     assert small == pytest.approx(large, rel=1e-3)
+
+
+def test_prioritising_keeps_whole_entries_in_proportion_to_their_advantages():
+    rows, rng = np.arange(40_000), np.random.default_rng(0)
+    advantages = 5 + np.float32([1, -1, 3, -3])[rows % 4]
+    kept = Experience({"seen": rows}, 2 * rows, rows, advantages, -rows).prioritised(0.05, rng)
+    assert len(np.unique(kept.draws)) == len(kept.draws) == 2000
+    assert np.array_equal(kept.obs["seen"], kept.draws) and np.array_equal(kept.outputs, 2 * kept.draws)
+    assert np.array_equal(kept.advantages, advantages[kept.draws]) and np.array_equal(
+        kept.returns, -kept.draws
+    )
+    assert np.bincount(kept.draws % 4) / 2000 == pytest.approx(np.array([1, 1, 3, 3]) / 8, abs=0.025)

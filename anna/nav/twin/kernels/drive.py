@@ -4,6 +4,7 @@ import math
 
 import warp as wp
 
+from anna.nav.device import HOT_KERNELS
 from anna.nav.pilot import FALL_SPEED, FORWARD, GROUNDED, HAZARD, JUMP, RAYS, RIGHT, TURN, YAW, X, Y, Z
 from anna.nav.twin.kernels.motion import tick
 from anna.nav.twin.kernels.queries import UP
@@ -12,7 +13,7 @@ from anna.nav.twin.kernels.solids import SIDE, SPACE, World, cast_platforms, top
 from anna.nav.twin.kernels.solids_2d import look_2d
 from anna.nav.twin.kernels.state import Pilot, standing
 
-wp.set_module_options({"enable_backward": False, "max_unroll": 0})
+wp.set_module_options(HOT_KERNELS)
 
 SKIP = wp.constant(-1)
 
@@ -29,7 +30,7 @@ def _clock_for(yaw: float) -> int:
 
 
 @wp.func
-def _facing(world: World, yaw: float) -> float:
+def _facing(world: wp.ref[World], yaw: float) -> float:
     """The yaw that a 2D pilot takes when it is to face `yaw`."""
     if world.view == SIDE:
         return wp.where(wp.sin(yaw) > 0.0, 0.5 * math.pi, -0.5 * math.pi)
@@ -37,7 +38,7 @@ def _facing(world: World, yaw: float) -> float:
 
 
 @wp.func
-def _look(world: World, clock: int, eye: wp.vec3, span: wp.vec3) -> float:
+def _look(world: wp.ref[World], clock: int, eye: wp.vec3, span: wp.vec3) -> float:
     if world.view != SPACE:
         return look_2d(world, clock, eye, span)
     free = free_share(world.solids, world.boxes, eye, span)
@@ -47,49 +48,63 @@ def _look(world: World, clock: int, eye: wp.vec3, span: wp.vec3) -> float:
     return free
 
 
+@wp.func
+def play(
+    world: wp.ref[World],
+    rays: wp.array[wp.vec4],
+    before: Pilot,
+    ticks: int,
+    control: wp.vec4,
+    senses: wp.array[float],
+) -> Pilot:
+    """Simulate a pilot for `ticks` ticks and write its `senses`. 0 resets it to the pose in `senses`."""
+    yaw = senses[YAW]
+    pilot = before
+    if ticks == 0:
+        pilot = standing(world, wp.vec3(senses[X], senses[Y], senses[Z]), _clock_for(yaw))
+    pilot.hazard = False
+    local = wp.vec3(control[RIGHT], 0.0, -control[FORWARD])
+    turn = control[TURN] * world.dt
+    if world.view != SPACE:
+        yaw = _facing(world, wp.where(ticks == 0, yaw, control[TURN]))
+        turn = 0.0
+        local[0] = wp.where(world.view == SIDE, 0.0, local[0])
+    sin = wp.sin(yaw)
+    cos = wp.cos(yaw)
+    for _ in range(ticks):
+        if turn != 0.0:
+            yaw += turn
+            sin = wp.sin(yaw)
+            cos = wp.cos(yaw)
+        pilot = tick(world, pilot, _turned(local, sin, cos), control[JUMP] > 0.0)
+
+    senses[X] = pilot.feet[0]
+    senses[Y] = pilot.feet[1]
+    senses[Z] = pilot.feet[2]
+    senses[YAW] = yaw
+    senses[FALL_SPEED] = pilot.fall_speed
+    senses[GROUNDED] = wp.where(pilot.grounded, 1.0, float(-pilot.air_jumps))
+    senses[HAZARD] = wp.where(pilot.hazard, 1.0, 0.0)
+    for k in range(rays.shape[0]):
+        ray = rays[k]
+        span = _turned(wp.vec3(ray[1], ray[2], ray[3]), sin, cos)
+        senses[RAYS + k] = _look(world, pilot.clock, pilot.feet + UP * ray[0], span)
+    for number in range(world.platforms):
+        top = top_at(world, number, pilot.clock)
+        for k in range(3):
+            senses[RAYS + rays.shape[0] + 3 * number + k] = top[k]
+    return pilot
+
+
 @wp.kernel
 def drive(
     world: World,
     rays: wp.array[wp.vec4],
     pilots: wp.array[Pilot],
     ticks: wp.array[wp.int32],
-    controls: wp.array2d[wp.float32],
+    controls: wp.array[wp.vec4],
     senses: wp.array2d[wp.float32],
 ) -> None:
-    """Simulate character i for `ticks[i]` ticks and write `senses`. 0 resets it to the pose in `senses`."""
     i = wp.tid()
-    if ticks[i] == SKIP:
-        return
-    yaw = senses[i, YAW]
-    pilot = pilots[i]
-    if ticks[i] == 0:
-        pilot = standing(world, wp.vec3(senses[i, X], senses[i, Y], senses[i, Z]), _clock_for(yaw))
-    pilot.hazard = False
-    local = wp.vec3(controls[i, RIGHT], 0.0, -controls[i, FORWARD])
-    turn = controls[i, TURN] * world.dt
-    if world.view != SPACE:
-        yaw = _facing(world, wp.where(ticks[i] == 0, yaw, controls[i, TURN]))
-        turn = 0.0
-        local[0] = wp.where(world.view == SIDE, 0.0, local[0])
-    for _ in range(ticks[i]):
-        yaw += turn
-        pilot = tick(world, pilot, _turned(local, wp.sin(yaw), wp.cos(yaw)), controls[i, JUMP] > 0.0)
-    pilots[i] = pilot
-
-    senses[i, X] = pilot.feet[0]
-    senses[i, Y] = pilot.feet[1]
-    senses[i, Z] = pilot.feet[2]
-    senses[i, YAW] = yaw
-    senses[i, FALL_SPEED] = pilot.fall_speed
-    senses[i, GROUNDED] = wp.where(pilot.grounded, 1.0, float(-pilot.air_jumps))
-    senses[i, HAZARD] = wp.where(pilot.hazard, 1.0, 0.0)
-    sin = wp.sin(yaw)
-    cos = wp.cos(yaw)
-    for k in range(rays.shape[0]):
-        ray = rays[k]
-        span = _turned(wp.vec3(ray[1], ray[2], ray[3]), sin, cos)
-        senses[i, RAYS + k] = _look(world, pilot.clock, pilot.feet + UP * ray[0], span)
-    for number in range(world.platforms):
-        top = top_at(world, number, pilot.clock)
-        for k in range(3):
-            senses[i, RAYS + rays.shape[0] + 3 * number + k] = top[k]
+    if ticks[i] != SKIP:
+        pilots[i] = play(world, rays, pilots[i], ticks[i], controls[i], senses[i])

@@ -37,13 +37,13 @@ def flat(vector: wp.vec3) -> wp.vec3:
 
 
 @wp.func
-def _substeps(world: World, distance: float) -> int:
+def _substeps(world: wp.ref[World], distance: float) -> int:
     # Move less than a radius at a time, so that the capsule cannot tunnel through a thin wall.
     return int(wp.ceil(wp.min(distance / (0.5 * world.radius), _MOST_SUBSTEPS)))
 
 
 @wp.func
-def push_from_walls(world: World, clock: int, room: Room, feet: wp.vec3, limit: float) -> wp.vec4:
+def push_from_walls(world: wp.ref[World], clock: int, room: Room, feet: wp.vec3, limit: float) -> wp.vec4:
     """Push the capsule sideways out of walls. Return the feet's new x, y, z and the remaining overlap."""
     free = feet
     depth = float(0.0)
@@ -58,7 +58,7 @@ def push_from_walls(world: World, clock: int, room: Room, feet: wp.vec3, limit: 
 
 
 @wp.func
-def _walk(world: World, clock: int, room: Room, feet: wp.vec3, motion: wp.vec3) -> wp.vec3:
+def _walk(world: wp.ref[World], clock: int, room: Room, feet: wp.vec3, motion: wp.vec3) -> wp.vec3:
     moved = feet
     count = _substeps(world, wp.length(motion))
     for _ in range(count):
@@ -72,7 +72,7 @@ def _walk(world: World, clock: int, room: Room, feet: wp.vec3, motion: wp.vec3) 
 
 
 @wp.func
-def _fall(world: World, before: Pilot) -> Pilot:
+def _fall(world: wp.ref[World], before: Pilot) -> Pilot:
     """Apply one tick of gravity and vertical motion, and set `grounded` if the capsule hits a floor."""
     pilot = before
     pilot.fall_speed = wp.min(pilot.fall_speed + world.gravity * world.dt, world.max_fall_speed)
@@ -98,7 +98,7 @@ def _fall(world: World, before: Pilot) -> Pilot:
 
 
 @wp.func
-def _ground_under_ray(world: World, clock: int, feet: wp.vec3, below: float) -> Contact:
+def _ground_under_ray(world: wp.ref[World], clock: int, feet: wp.vec3, below: float) -> Contact:
     above = world.step_height + world.radius
     hit = cast_down(world.solids, world.boxes, feet + UP * above, above + below)
     deck = cast_platforms(world, clock, feet + UP * above, -UP, above + below)
@@ -111,7 +111,7 @@ def _ground_under_ray(world: World, clock: int, feet: wp.vec3, below: float) -> 
 
 
 @wp.func
-def find_ground(world: World, clock: int, feet: wp.vec3, below: float) -> Contact:
+def find_ground(world: wp.ref[World], clock: int, feet: wp.vec3, below: float) -> Contact:
     """Find a floor at most `below` metres under the feet. `depth` is its height over that limit, or 0."""
     if world.view == SPACE:
         return _ground_under_ray(world, clock, feet, below)
@@ -119,7 +119,7 @@ def find_ground(world: World, clock: int, feet: wp.vec3, below: float) -> Contac
 
 
 @wp.func
-def in_hazard(world: World, feet: wp.vec3) -> bool:
+def in_hazard(world: wp.ref[World], feet: wp.vec3) -> bool:
     middle = feet + UP * (0.5 * world.height)
     reach = world.height + world.radius
     if not (world.has_hazards and is_within(middle, world.hazard_low, world.hazard_high, reach)):
@@ -134,7 +134,7 @@ def in_hazard(world: World, feet: wp.vec3) -> bool:
 
 
 @wp.func
-def carried(world: World, pilot: Pilot) -> wp.vec3:
+def carried(world: wp.ref[World], pilot: Pilot) -> wp.vec3:
     """Return how far the platform or conveyor under the character moves it in the next tick."""
     if pilot.carrier == 0:
         return wp.vec3()
@@ -148,7 +148,7 @@ def carried(world: World, pilot: Pilot) -> wp.vec3:
 
 
 @wp.func
-def _steer(world: World, before: Pilot, wish: wp.vec3, jump: bool) -> Pilot:
+def _steer(world: wp.ref[World], before: Pilot, wish: wp.vec3, jump: bool) -> Pilot:
     pilot = before
     change = wish - pilot.velocity
     most = wp.where(pilot.grounded, world.acceleration, world.air_acceleration) * world.dt
@@ -168,7 +168,7 @@ def _steer(world: World, before: Pilot, wish: wp.vec3, jump: bool) -> Pilot:
 
 
 @wp.func
-def set_off(world: World, before: Pilot, trigger: int) -> Pilot:
+def set_off(world: wp.ref[World], before: Pilot, trigger: int) -> Pilot:
     pilot = before
     volume = world.triggers[trigger - 1]
     pilot.set_off = trigger
@@ -188,7 +188,7 @@ def set_off(world: World, before: Pilot, trigger: int) -> Pilot:
 
 
 @wp.func
-def _move_in_3d(world: World, before: Pilot, shift: wp.vec3) -> Pilot:
+def _move_in_3d(world: wp.ref[World], before: Pilot, shift: wp.vec3) -> Pilot:
     pilot = before
     motion = pilot.velocity * world.dt + flat(shift)
     pilot.cramped -= 1
@@ -214,7 +214,7 @@ def _move_in_3d(world: World, before: Pilot, shift: wp.vec3) -> Pilot:
 
 
 @wp.func
-def tick(world: World, before: Pilot, wish: wp.vec3, jump: bool) -> Pilot:
+def tick(world: wp.ref[World], before: Pilot, wish: wp.vec3, jump: bool) -> Pilot:
     """Advance the pilot by one physics tick. `wish` is the velocity that the pilot steers for."""
     shift = carried(world, before)
     pilot = _steer(world, before, wish, jump)

@@ -13,7 +13,7 @@ _STUCK = wp.constant(0.1)  # a pilot that gains less than this share of a stride
 
 
 @wp.func
-def ground_under_box(world: World, clock: int, feet: wp.vec3, below: float) -> Contact:
+def ground_under_box(world: wp.ref[World], clock: int, feet: wp.vec3, below: float) -> Contact:
     """As `find_ground`. A top-down level is all floor."""
     ground = Contact()
     ground.depth = below
@@ -26,14 +26,14 @@ def ground_under_box(world: World, clock: int, feet: wp.vec3, below: float) -> C
 
 
 @wp.func
-def _climb(world: World, metres: float) -> float:
+def _climb(world: wp.ref[World], metres: float) -> float:
     """The height that the steepest floor gains over `metres`."""
     cosine = world.min_floor_normal
     return wp.abs(metres) * wp.sqrt(1.0 - cosine * cosine) / cosine + 2.0 * GAP
 
 
 @wp.func
-def _run(world: World, before: Pilot, stride: float) -> Pilot:
+def _run(world: wp.ref[World], before: Pilot, stride: float) -> Pilot:
     """Move sideways. Where that is blocked, try to go over: up, on and down again."""
     pilot = before
     hit = sweep_pilot(world, pilot.clock, pilot.feet, wp.vec2(stride, 0.0))
@@ -57,7 +57,7 @@ def _run(world: World, before: Pilot, stride: float) -> Pilot:
 
 
 @wp.func
-def _from_the_side(world: World, before: Pilot, shift: wp.vec3) -> Pilot:
+def _from_the_side(world: wp.ref[World], before: Pilot, shift: wp.vec3) -> Pilot:
     stride = before.velocity[0] * world.dt + shift[0]
     pilot = _run(world, before, stride)
     drop = wp.max(world.step_height, _climb(world, stride)) + wp.abs(shift[1])
@@ -80,7 +80,7 @@ def _from_the_side(world: World, before: Pilot, shift: wp.vec3) -> Pilot:
 
 
 @wp.func
-def _from_above(world: World, before: Pilot) -> Pilot:
+def _from_above(world: wp.ref[World], before: Pilot) -> Pilot:
     pilot = before
     motion = in_plane(world, pilot.velocity) * world.dt
     for _ in range(_SLIDES):
@@ -93,7 +93,7 @@ def _from_above(world: World, before: Pilot) -> Pilot:
 
 
 @wp.func
-def move_in_2d(world: World, before: Pilot, shift: wp.vec3) -> Pilot:
+def move_in_2d(world: wp.ref[World], before: Pilot, shift: wp.vec3) -> Pilot:
     """`shift` is how far the floor carries the pilot."""
     pilot = before
     pilot.feet += UP * wp.max(shift[1], 0.0)

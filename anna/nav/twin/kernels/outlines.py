@@ -147,7 +147,7 @@ def ray_edge(start: wp.vec2, span: wp.vec2, a: wp.vec2, b: wp.vec2) -> float:
 
 
 @wp.func
-def _cell_of(outlines: Outlines, point: wp.vec2) -> wp.vec2i:
+def _cell_of(outlines: wp.ref[Outlines], point: wp.vec2) -> wp.vec2i:
     place = (point - outlines.origin) / outlines.cell
     return wp.vec2i(
         int(wp.clamp(place[0], 0.0, float(outlines.shape[0] - 1))),
@@ -156,14 +156,14 @@ def _cell_of(outlines: Outlines, point: wp.vec2) -> wp.vec2i:
 
 
 @wp.func
-def _entries(outlines: Outlines, column: int, low: wp.vec2i, high: wp.vec2i) -> wp.vec2i:
+def _entries(outlines: wp.ref[Outlines], column: int, low: wp.vec2i, high: wp.vec2i) -> wp.vec2i:
     """The range of `members` for the cells of one column, from the row of `low` to that of `high`."""
     base = column * outlines.shape[1]
     return wp.vec2i(outlines.first[base + low[1]], outlines.first[base + high[1] + 1])
 
 
 @wp.func
-def sweep(outlines: Outlines, box: Box, motion: wp.vec2) -> Hit:
+def sweep(outlines: wp.ref[Outlines], box: Box, motion: wp.vec2) -> Hit:
     first = Hit()
     reach = box.half + wp.vec2(GAP)
     low = _cell_of(outlines, wp.min(box.middle, box.middle + motion) - reach)
@@ -182,7 +182,7 @@ def sweep(outlines: Outlines, box: Box, motion: wp.vec2) -> Hit:
 
 
 @wp.func
-def overlap(outlines: Outlines, box: Box) -> Hit:
+def overlap(outlines: wp.ref[Outlines], box: Box) -> Hit:
     """The deepest overlap with an edge that is not one-way."""
     deepest = Hit()
     low = _cell_of(outlines, box.middle - box.half)
@@ -200,7 +200,7 @@ def overlap(outlines: Outlines, box: Box) -> Hit:
 
 
 @wp.func
-def free_share_2d(outlines: Outlines, start: wp.vec2, span: wp.vec2) -> float:
+def free_share_2d(outlines: wp.ref[Outlines], start: wp.vec2, span: wp.vec2) -> float:
     share = float(1.0)
     low = _cell_of(outlines, wp.min(start, start + span))
     high = _cell_of(outlines, wp.max(start, start + span))
@@ -213,7 +213,7 @@ def free_share_2d(outlines: Outlines, start: wp.vec2, span: wp.vec2) -> float:
 
 
 @wp.func
-def is_enclosed(outlines: Outlines, point: wp.vec2) -> bool:
+def is_enclosed(outlines: wp.ref[Outlines], point: wp.vec2) -> bool:
     """Whether a point is inside a solid: a line from it to the grid's end leaves more than it enters."""
     winding = int(0)
     own = _cell_of(outlines, point)

@@ -27,7 +27,7 @@ class Contact:
 
 
 @wp.func
-def cast(triangles: Triangles, start: wp.vec3, direction: wp.vec3, reach: float) -> Contact:
+def cast(triangles: wp.ref[Triangles], start: wp.vec3, direction: wp.vec3, reach: float) -> Contact:
     """Cast a ray as Godot does, and return the first hit. `depth` is `reach` minus the hit distance."""
     found = Contact()
     travelled = float(0.0)
@@ -47,7 +47,7 @@ def cast(triangles: Triangles, start: wp.vec3, direction: wp.vec3, reach: float)
 
 
 @wp.func
-def inside_solid(triangles: Triangles, point: wp.vec3) -> bool:
+def inside_solid(triangles: wp.ref[Triangles], point: wp.vec3) -> bool:
     hit = wp.mesh_query_ray(triangles.mesh, point, UP, 1.0e6)
     if hit.result:
         return hit.normal[1] > 0.0 and (triangles.surfaces[hit.face] & SOLID) != 0
@@ -77,8 +77,8 @@ def _shorter(a: wp.vec3, b: wp.vec3) -> wp.vec3:
 @wp.func
 def _beyond_edge(low: wp.vec3, high: wp.vec3, a: wp.vec3, b: wp.vec3, normal: wp.vec3) -> wp.vec2:
     """Return how far the points `low` and `high` lie outside a triangle's edge from `a` to `b`."""
-    outwards = wp.normalize(wp.cross(b - a, normal))
-    return wp.vec2(wp.dot(low - a, outwards), wp.dot(high - a, outwards))
+    outwards = wp.cross(b - a, normal)
+    return wp.vec2(wp.dot(low - a, outwards), wp.dot(high - a, outwards)) / wp.length(b - a)
 
 
 @wp.func
@@ -124,7 +124,7 @@ def _touch_triangle(
 
 
 @wp.func
-def touch_capsule(triangles: Triangles, low: wp.vec3, high: wp.vec3, radius: float) -> Contact:
+def touch_capsule(triangles: wp.ref[Triangles], low: wp.vec3, high: wp.vec3, radius: float) -> Contact:
     deepest = Contact()
     margin = wp.vec3(radius)
     query = wp.mesh_query_aabb(triangles.mesh, wp.min(low, high) - margin, wp.max(low, high) + margin)
@@ -142,6 +142,6 @@ def touch_capsule(triangles: Triangles, low: wp.vec3, high: wp.vec3, radius: flo
 
 
 @wp.func
-def touch(triangles: Triangles, feet: wp.vec3, bottom: float, top: float, radius: float) -> Contact:
+def touch(triangles: wp.ref[Triangles], feet: wp.vec3, bottom: float, top: float, radius: float) -> Contact:
     """The deepest contact of an upright capsule that spans `bottom` to `top` above the feet."""
     return touch_capsule(triangles, feet + UP * (bottom + radius), feet + UP * (top - radius), radius)

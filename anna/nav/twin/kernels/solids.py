@@ -89,7 +89,7 @@ def has_room(room: Room, feet: wp.vec3) -> bool:
 
 
 @wp.func
-def find_room(world: World, feet: wp.vec3, half: wp.vec3) -> Room:
+def find_room(world: wp.ref[World], feet: wp.vec3, half: wp.vec3) -> Room:
     """Return a `Room` of half-size `half` around the feet, or an empty `Room` if scenery is too near."""
     room = Room()
     low = feet + wp.vec3(-world.radius, world.step_height, -world.radius) - half
@@ -109,25 +109,25 @@ def is_within(point: wp.vec3, low: wp.vec3, high: wp.vec3, margin: float) -> boo
 
 
 @wp.func
-def pose_at(world: World, number: int, clock: int) -> wp.transform:
+def pose_at(world: wp.ref[World], number: int, clock: int) -> wp.transform:
     return world.poses[world.carriers[number].first + clock % world.carriers[number].ticks]
 
 
 @wp.func
-def top_at(world: World, number: int, clock: int) -> wp.vec3:
+def top_at(world: wp.ref[World], number: int, clock: int) -> wp.vec3:
     top = wp.transform_point(pose_at(world, number, clock), world.carriers[number].top)
     return top + UP * world.carriers[number].rise
 
 
 @wp.func
-def is_near(world: World, number: int, clock: int, point: wp.vec3, reach: float) -> bool:
+def is_near(world: wp.ref[World], number: int, clock: int, point: wp.vec3, reach: float) -> bool:
     if not is_within(point, world.carriers[number].low, world.carriers[number].high, reach):
         return False
     return wp.length(top_at(world, number, clock) - point) < world.carriers[number].radius + reach
 
 
 @wp.func
-def touch_solids(world: World, clock: int, room: Room, feet: wp.vec3) -> Contact:
+def touch_solids(world: wp.ref[World], clock: int, room: Room, feet: wp.vec3) -> Contact:
     deepest = Contact()
     if not has_room(room, feet):
         deepest = touch(world.solids, feet, world.step_height, world.height, world.radius)
@@ -146,7 +146,9 @@ def touch_solids(world: World, clock: int, room: Room, feet: wp.vec3) -> Contact
 
 
 @wp.func
-def cast_platforms(world: World, clock: int, start: wp.vec3, direction: wp.vec3, reach: float) -> Contact:
+def cast_platforms(
+    world: wp.ref[World], clock: int, start: wp.vec3, direction: wp.vec3, reach: float
+) -> Contact:
     nearest = Contact()
     for number in range(wp.where(clock == NO_PLATFORMS, 0, world.platforms)):
         along = wp.clamp(wp.dot(top_at(world, number, clock) - start, direction), 0.0, reach)
@@ -162,7 +164,7 @@ def cast_platforms(world: World, clock: int, start: wp.vec3, direction: wp.vec3,
 
 
 @wp.func
-def trigger_at(world: World, feet: wp.vec3) -> int:
+def trigger_at(world: wp.ref[World], feet: wp.vec3) -> int:
     """Return the number, from 1, of the first trigger that the pilot touches, or 0 for none."""
     low = feet + UP * world.radius
     high = feet + UP * (world.height - world.radius)

@@ -22,19 +22,19 @@ BEVEL = wp.constant(0.586)  # of a top-down pilot's smaller half, which makes a 
 
 
 @wp.func
-def in_plane(world: World, vector: wp.vec3) -> wp.vec2:
+def in_plane(world: wp.ref[World], vector: wp.vec3) -> wp.vec2:
     return wp.vec2(vector[0], wp.where(world.view == SIDE, vector[1], vector[2]))
 
 
 @wp.func
-def in_space(world: World, vector: wp.vec2) -> wp.vec3:
+def in_space(world: wp.ref[World], vector: wp.vec2) -> wp.vec3:
     return wp.where(
         world.view == SIDE, wp.vec3(vector[0], vector[1], 0.0), wp.vec3(vector[0], 0.0, vector[1])
     )
 
 
 @wp.func
-def box_at(world: World, feet: wp.vec3) -> Box:
+def box_at(world: wp.ref[World], feet: wp.vec3) -> Box:
     box = Box()
     box.half = wp.vec2(world.radius, 0.5 * world.height)
     box.middle = in_plane(world, feet)
@@ -46,7 +46,7 @@ def box_at(world: World, feet: wp.vec3) -> Box:
 
 
 @wp.func
-def _deck_edge(world: World, pose: wp.transform, edge: int) -> wp.mat22:
+def _deck_edge(world: wp.ref[World], pose: wp.transform, edge: int) -> wp.mat22:
     ends = world.deck_outlines.ends[edge]
     a = in_plane(world, wp.transform_point(pose, in_space(world, wp.vec2(ends[0], ends[1]))))
     b = in_plane(world, wp.transform_point(pose, in_space(world, wp.vec2(ends[2], ends[3]))))
@@ -54,7 +54,7 @@ def _deck_edge(world: World, pose: wp.transform, edge: int) -> wp.mat22:
 
 
 @wp.func
-def _meet_platforms(world: World, clock: int, feet: wp.vec3, motion: wp.vec2, known: Hit) -> Hit:
+def _meet_platforms(world: wp.ref[World], clock: int, feet: wp.vec3, motion: wp.vec2, known: Hit) -> Hit:
     """Sweep the pilot against the platforms or, with no motion, overlap it. Return the greater hit."""
     found = known
     box = box_at(world, feet)
@@ -76,19 +76,19 @@ def _meet_platforms(world: World, clock: int, feet: wp.vec3, motion: wp.vec2, kn
 
 
 @wp.func
-def sweep_pilot(world: World, clock: int, feet: wp.vec3, motion: wp.vec2) -> Hit:
+def sweep_pilot(world: wp.ref[World], clock: int, feet: wp.vec3, motion: wp.vec2) -> Hit:
     if motion[0] == 0.0 and motion[1] == 0.0:
         return Hit()
     return _meet_platforms(world, clock, feet, motion, sweep(world.outlines, box_at(world, feet), motion))
 
 
 @wp.func
-def overlap_platforms(world: World, clock: int, feet: wp.vec3) -> Hit:
+def overlap_platforms(world: wp.ref[World], clock: int, feet: wp.vec3) -> Hit:
     return _meet_platforms(world, clock, feet, wp.vec2(), Hit())
 
 
 @wp.func
-def push_out(world: World, clock: int, feet: wp.vec3) -> wp.vec4:
+def push_out(world: wp.ref[World], clock: int, feet: wp.vec3) -> wp.vec4:
     """Push the pilot out of what it overlaps. Return the feet's new x, y, z and the remaining overlap."""
     free = feet
     depth = float(0.0)
@@ -102,7 +102,7 @@ def push_out(world: World, clock: int, feet: wp.vec3) -> wp.vec4:
 
 
 @wp.func
-def look_2d(world: World, clock: int, eye: wp.vec3, reach: wp.vec3) -> float:
+def look_2d(world: wp.ref[World], clock: int, eye: wp.vec3, reach: wp.vec3) -> float:
     """Return a ray's hit distance as a fraction of its length, or 1 if it hits nothing."""
     start = in_plane(world, eye)
     span = in_plane(world, reach)

@@ -23,7 +23,7 @@ class Pilot:
 
 
 @wp.func
-def standing(world: World, feet: wp.vec3, clock: int) -> Pilot:
+def standing(world: wp.ref[World], feet: wp.vec3, clock: int) -> Pilot:
     pilot = Pilot()
     pilot.feet = feet
     pilot.grounded = True

@@ -89,7 +89,7 @@ def try_spots(world: World, spots: wp.array[wp.vec3], fits: wp.array[wp.bool], c
 
 
 @wp.func
-def _leaves_a_mesh(world: World, start: wp.vec3, way: wp.vec3) -> bool:
+def _leaves_a_mesh(world: wp.ref[World], start: wp.vec3, way: wp.vec3) -> bool:
     """Whether `start` is inside a mesh: a ray along `way` meets more back faces than front faces."""
     at = start
     entered = int(0)
@@ -139,7 +139,7 @@ def try_walks(
 
 
 @wp.func
-def _is_blocked(world: World, feet: wp.vec3) -> bool:
+def _is_blocked(world: wp.ref[World], feet: wp.vec3) -> bool:
     if world.view == SPACE:
         return touch_solids(world, NO_PLATFORMS, Room(), feet).depth > 2.0 * MARGIN
     return overlap(world.outlines, box_at(world, feet)).amount > 0.0
@@ -153,7 +153,7 @@ def find_blocked(world: World, feet: wp.array[wp.vec3], is_blocked: wp.array[wp.
 
 
 @wp.func
-def _run_up(world: World, feet: wp.vec3, way: wp.vec3, speed: float) -> float:
+def _run_up(world: wp.ref[World], feet: wp.vec3, way: wp.vec3, speed: float) -> float:
     """Return the take-off speed at `feet`, after accelerating over whatever floor lies behind it."""
     gained = world.acceleration * world.dt
     behind = feet
@@ -238,7 +238,7 @@ class Landing:
 
 
 @wp.func
-def _wants_to_jump(world: World, pilot: Pilot, style: int, way: wp.vec3, is_held_up: bool) -> bool:
+def _wants_to_jump(world: wp.ref[World], pilot: Pilot, style: int, way: wp.vec3, is_held_up: bool) -> bool:
     if style != JUMP_AT_EDGE:
         return style != WALK_OFF
     ahead = pilot.feet + way * wp.max(2.0 * wp.length(pilot.velocity) * world.dt, 0.05)
@@ -246,7 +246,7 @@ def _wants_to_jump(world: World, pilot: Pilot, style: int, way: wp.vec3, is_held
 
 
 @wp.func
-def _begin(world: World, hop: Hop, speed: float) -> Pilot:
+def _begin(world: wp.ref[World], hop: Hop, speed: float) -> Pilot:
     pilot = standing(world, hop.start, hop.clock)
     pilot.carrier = hop.platform
     if hop.trigger != 0:

@@ -11,6 +11,7 @@ RECOMMENDED = {
     "timesteps": 100_000,
     "ppo.rollout": 4096,
     "ppo.minibatches": 8,
+    "ppo.kept_share": 1.0,
     "ppo.n_epochs": 2,
     "ppo.learning_rate": 1e-3,
 }

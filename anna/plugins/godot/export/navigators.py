@@ -9,10 +9,9 @@ from gymnasium import spaces
 
 from anna import ExportJob, InputError
 from anna.godot.bridge.pilots import body_for_game
-from anna.nav.episodes.body import like_player, make_body
+from anna.nav.episodes.body import REAR_RAYS, like_player, make_body, pace_of, traits
 from anna.nav.episodes.controls import Controls
 from anna.nav.episodes.layout import NAVIGATION, ROUTE_2D, layout_of
-from anna.nav.episodes.route_observation import REAR_RAYS, pace_of, traits
 from anna.nav.episodes.units import in_metres
 from anna.nav.levels.platforms import platforms_of
 from anna.nav.levels.view import IN_3D, View

@@ -20,6 +20,7 @@ SPEC = SceneSpec(
         "ppo.net_arch": {"pi": [72, 48], "vf": [128, 96]},
         "ppo.rollout": 320_000,
         "ppo.minibatches": 96,
+        "ppo.kept_share": 1.0,
         "ppo.n_epochs": 2,
         "ppo.learning_rate": 3e-3,
         "ppo.ent_coef_decay": 0.9,

@@ -31,11 +31,12 @@ RECOMMENDED = {
     "action_repeat": 4,
     "sample_actions": True,  # a greedy agent can press against the same corner for ever
     "ppo.rollout": 16_384,
-    "ppo.minibatches": 16,
+    "ppo.minibatches": 8,
+    "ppo.kept_share": 0.5,  # the other half teaches a beginner next to nothing
     "ppo.n_epochs": 1,  # new steps teach more per second than a second epoch does
     "ppo.activation": "relu",
     "ppo.gamma": 0.98,  # enough, since progress is rewarded at once
-    "ppo.learning_rate": 5e-3,
+    "ppo.learning_rate": 8e-3,
     "ppo.ent_coef": 0.01,
 }
 # These replace some of the above when training starts from the pretrained pilot.
@@ -47,8 +48,9 @@ FINE_TUNING = {
     "godot.task.time_penalty": 0.5,  # what is left to learn is mostly not to dither
     "ppo.rollout": 32_768,
     "ppo.minibatches": 32,
+    "ppo.kept_share": 1.0,
     "ppo.n_epochs": 2,
-    "ppo.learning_rate": 1.5e-3,
+    "ppo.learning_rate": 1.8e-3,
     "ppo.ent_coef": 0.005,
     "ppo.ent_coef_decay": 1.0,
 }

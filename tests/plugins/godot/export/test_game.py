@@ -10,17 +10,19 @@ from gymnasium import spaces
 import anna
 from anna.nav.episodes.body import RAY_COUNT
 from anna.nav.episodes.controls import MOVES, Controls
-from anna.nav.episodes.layout import NAVIGATION, observation_space
-from anna.nav.episodes.observation import WIDTH, observe
+from anna.nav.episodes.layout import NAVIGATION, WIDTHS, observation_space
+from anna.nav.episodes.referee import Referee
 from anna.nav.settings import PilotSettings
 from anna.plugins.godot.export import exporter
 from anna.plugins.godot.export.folder import marked
 from tests.conftest import engine_path
 from tests.godot.levels import Sketch
+from tests.nav.levels import floor, level, rules_for
 from tests.networks import Case, write
 from tests.plugins.godot.export.games import DIALECT, export_pack, run_game, strict_settings
 
 FOLDER = "my ai/żołnierz"
+WIDTH = WIDTHS[NAVIGATION]
 
 _random = np.random.default_rng(0)
 SENSES = np.hstack([_random.normal(size=(50, 5)) * [40, 3, 40, 9, 8], _random.random((50, 2 + RAY_COUNT))])
@@ -103,7 +105,12 @@ def is_near(report, name, x, z, within=1.0):
 
 
 def test_the_observation_and_the_controls_are_those_of_training(report):
-    np.testing.assert_allclose(report["observations"], observe(SENSES, GOALS, VELOCITIES), atol=2e-5)
+    rules = rules_for(level(floor()))
+    referee = Referee(rules, len(SENSES))
+    referee.episodes["goal_point"] = GOALS
+    referee.episodes["feet"] = SENSES[:, :3] - VELOCITIES * rules.sprint_speed * rules.step_seconds
+    referee.judge(SENSES, np.ones(len(SENSES), bool))
+    np.testing.assert_allclose(report["observations"], referee.obs, atol=2e-5)
     moves = Controls(PilotSettings())(np.arange(len(MOVES)))
     axes = Controls(PilotSettings(controls="continuous"))(AXES)
     np.testing.assert_allclose(report["controls"], np.vstack([moves, axes]), atol=2e-5)

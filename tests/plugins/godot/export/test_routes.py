@@ -8,7 +8,7 @@ import pytest
 
 import anna
 from anna.cli import main
-from anna.nav.episodes.observation import PLATFORM
+from anna.nav.episodes.body import PLATFORM
 from anna.nav.generating.generate import generate
 from anna.nav.pilot import RAYS
 from anna.nav.settings import PilotSettings
