@@ -71,6 +71,19 @@ def test_each_episode_meets_a_platform_at_its_own_phase_and_rays_see_it():
     assert 12 * senses[:, RAYS] == pytest.approx(ahead - 0.5, abs=0.05)
 
 
+def test_a_lift_that_comes_down_on_a_pilot_crushes_it_and_carries_its_rider():
+    baked = with_actors([YARD], {shuttle((0, 4, 0), 4): LIFT})
+    for feet, is_crushed in (((0, 0, -6.5), True), ((0, 4.05, -6.5), False), ((3, 0, -6.5), False)):
+        pilots = pilots_in(baked, 64)
+        poses = np.column_stack((np.tile(feet, (64, 1)), np.linspace(0, 3, 64)))
+        is_up = pilots.place(np.arange(64), poses)[:, PLATFORM + Y] > 3.8
+        hurt = np.zeros(64, bool)
+        for _ in range(300):
+            pilots.drive(np.zeros((64, 4), np.float32), is_up)
+            hurt |= pilots.sense()[:, HAZARD] > 0
+        assert is_up.any() and (hurt[is_up] == is_crushed).all()
+
+
 def test_a_platform_on_another_layer_is_passed_through():
     pilots = pilots_in(with_actors([floor()], {shuttle((0, 1, 0)): box((0, 1, -2), (3, 3, 1), layer=2)}))
     place(pilots, (0, 0, 0, 0))

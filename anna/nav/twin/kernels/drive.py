@@ -49,6 +49,16 @@ def _look(world: wp.ref[World], clock: int, eye: wp.vec3, span: wp.vec3) -> floa
 
 
 @wp.func
+def _is_crushed(world: wp.ref[World], pilot: Pilot) -> bool:
+    """A platform has come down to half the pilot's height. Godot would press the pilot through the floor."""
+    if world.view != SPACE or not pilot.grounded:
+        return False
+    knees = pilot.feet + UP * world.step_height
+    above = cast_platforms(world, pilot.clock, knees, UP, 0.5 * world.height - world.step_height)
+    return above.depth > 0.0 and above.carrier != pilot.carrier
+
+
+@wp.func
 def play(
     world: wp.ref[World],
     rays: wp.array[wp.vec4],
@@ -77,6 +87,8 @@ def play(
             sin = wp.sin(yaw)
             cos = wp.cos(yaw)
         pilot = tick(world, pilot, _turned(local, sin, cos), control[JUMP] > 0.0)
+        if _is_crushed(world, pilot):
+            pilot.hazard = True
 
     senses[X] = pilot.feet[0]
     senses[Y] = pilot.feet[1]
