@@ -65,7 +65,7 @@ def as_anna_error(error: Exception) -> AnnaError:
 def check_version(what: object, version: float, newest: int) -> None:
     """Refuse a stored file whose format is too new. `what` is its path, or a phrase that names it."""
     if version > newest:
-        raise InputError(f"{what} comes from a newer anna.", "Upgrade anna.")
+        raise InputError(f"{what} comes from a newer anna, in format {version}.", "Upgrade anna.")
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
