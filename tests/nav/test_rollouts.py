@@ -80,7 +80,7 @@ def test_actions_follow_the_softmax_however_the_batch_is_split():
 def test_other_policies_and_evaluations_are_left_to_single_steps():
     scene, usual = TwinScene(level(floor()), 2), policy_of(NAVIGATION)
     scene.reset(0)
-    for other in (policy_of(NAVIGATION, "gelu"), policy_of(NAVIGATION, sizes=(512, 512))):
+    for other in (policy_of(ROUTE), policy_of(NAVIGATION, "gelu"), policy_of(NAVIGATION, sizes=(512, 512))):
         assert scene.rollout_player(other) is None
     assert scene.rollout_player(replace(usual, head=Switches())) is None
     assert TwinScene(level(floor()), 2, judged=True).rollout_player(usual) is None

@@ -10,7 +10,7 @@ import warp as wp
 from anna.core.exports.feed_forward import Choices, FeedForward, Layer, Part
 from anna.core.step import PlayedRollout
 from anna.nav.device import rows_of
-from anna.nav.episodes.controls import Controls
+from anna.nav.episodes.controls import MOVES, Controls
 from anna.nav.episodes.kernels.episodes import Batch, Outcome
 from anna.nav.episodes.referee import step_of
 from anna.nav.episodes.terms import terms_of
@@ -27,7 +27,8 @@ def fits_in_kernel(tasks: Sequence[Task], policy: FeedForward) -> bool:
     return (
         all(isinstance(task.pilots, TwinPilots) for task in tasks)
         and isinstance(policy.head, Choices)
-        and policy.head.epsilon is None
+        and policy.head == Choices((len(MOVES),))
+        and policy.trunk[0].weight.shape[1:] == tasks[0].referee.obs.shape[1:]
         and policy.parts == (Part(),)
         and policy.memory is None
         and all(layer.activation in ACTIVATIONS for layer in policy.trunk)
