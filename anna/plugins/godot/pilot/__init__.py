@@ -50,7 +50,7 @@ FINE_TUNING = {
     "ppo.minibatches": 32,
     "ppo.kept_share": 1.0,
     "ppo.n_epochs": 2,
-    "ppo.learning_rate": 1.8e-3,
+    "ppo.learning_rate": 1.5e-3,
     "ppo.ent_coef": 0.005,
     "ppo.ent_coef_decay": 1.0,
 }
