@@ -156,6 +156,7 @@ def test_a_rigid_player_that_gathers_speed_slowly(new):
     level = new.bake()
     assert_moves(level, walk_speed=8, jump_height=0, acceleration=3.5)
     assert level.movement["gravity"] == pytest.approx(9.8, rel=0.2)
+    assert level.movement["max_slope"] == 21  # its push holds it on 24°, though it can coast up steeper ramps
 
 
 @pytest.mark.parametrize(

@@ -170,12 +170,15 @@ class ProvingGround:
         return bool(((track[:, Y] > 0.8 * height) & (_distances(track) > gap + radius)).any())
 
     def climbs_slope(self, forward: Held, run: Run, degrees: float, radius: float) -> bool:
-        """Whether the player, after a run-up, climbs a metre or is still climbing when time runs out."""
-        gap = radius + min(run.speed / 2, 3.0)
-        track = self._walk_at(forward, run, gap, 0.0, math.radians(degrees), seconds=1.25 + gap / run.speed)
+        """Whether the player climbs high enough, or is still climbing when time runs out."""
+        if self.knows_floor:
+            gap, seconds, enough = radius + min(run.speed / 2, 3.0), 1.25, 1.0
+        else:  # after a run-up, a rigid body coasts some way up a slope that it cannot climb
+            gap, seconds, enough = radius + 0.1, 3.0, 10.0
+        track = self._walk_at(forward, run, gap, 0.0, math.radians(degrees), seconds + gap / run.speed)
         heights = track[:, Y] * (track[:, ON_FLOOR] if self.knows_floor else 1)
         end = heights[-self._session.ticks(_STRIDE) :]
-        return bool(heights.max() > 1.0 or (end[-1] > end[0] + 0.01 and end.min() > radius / 2))
+        return bool(heights.max() > enough or (end[-1] > end[0] + 0.01 and end.min() > radius / 2))
 
     def _walk_at(
         self, forward: Held, run: Run, gap: float, height: float, pitch: float, seconds: float

@@ -117,6 +117,6 @@ class Measurement:
             return self.ground.climbs_slope(self._forward, walk, degrees, radius)
 
         if climbs(_USUAL_SLOPE):
-            steeper = _STEEPER if self.ground.knows_floor else ()  # a rigid body's speed takes it up anything
+            steeper = _STEEPER if self.ground.knows_floor else ()  # others could be pushed up a wall
             return max(itertools.takewhile(climbs, steeper), default=_USUAL_SLOPE) + 2.0
         return next(filter(climbs, _GENTLER), _GENTLER[-1]) + 2.0
