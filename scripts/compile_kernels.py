@@ -5,7 +5,7 @@ from pathlib import Path
 
 import warp as wp
 
-from anna.nav.device import start_warp
+from anna.core.system.kernels import start_warp
 
 ROOT = Path(__file__).parents[1]
 

@@ -37,7 +37,7 @@ os.environ["PATH"] = os.pathsep.join(each for each in os.get_exec_path() if ".en
 def pytest_collection_finish():
     if routes := sys.modules.get("anna.nav.paths.routes"):
         routes.dijkstra = RememberedSearches(routes.dijkstra)
-    if device := sys.modules.get("anna.nav.device"):
+    if device := sys.modules.get("anna.core.system.kernels"):
         device.start_warp()  # now, or it may compile its kernels again into some test's own cache folder
     gc.freeze()  # or each full collection walks all that torch and the tests have imported
 

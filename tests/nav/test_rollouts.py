@@ -9,7 +9,7 @@ import warp as wp
 from scipy.special import softmax
 
 from anna import Choices, FeedForward, Layer, Switches
-from anna.nav.device import start_warp
+from anna.core.system.kernels import start_warp
 from anna.nav.episodes.layout import NAVIGATION, ROUTE, ROUTE_2D, WIDTHS
 from anna.nav.generating.generate import generate_2d
 from anna.nav.levels.actors import Actor, Kind

@@ -8,7 +8,7 @@ import numpy as np
 import warp as wp
 
 from anna.core.step import Step
-from anna.nav.device import load_kernels
+from anna.core.system.kernels import load_kernels
 from anna.nav.episodes.kernels import episodes as kernels
 from anna.nav.episodes.layout import WIDTHS
 from anna.nav.episodes.terms import terms_of

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import warp as wp
 
-from anna.nav.device import rows_of
+from anna.core.system.kernels import rows_of
 from anna.nav.episodes.body import eye_reach, pace_of, traits
 from anna.nav.episodes.kernels.episodes import Terms
 from anna.nav.episodes.kernels.floor import Floor

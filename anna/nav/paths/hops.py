@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from anna.nav.device import rows_of
+from anna.core.system.kernels import rows_of
 from anna.nav.paths.grid import Grid
 from anna.nav.paths.moves import Moves, leap_cost
 from anna.nav.pilot import Body, X, Y, Z

@@ -9,7 +9,7 @@ import warp as wp
 
 from anna.core.exports.feed_forward import Choices, FeedForward, Layer, Part
 from anna.core.step import PlayedRollout
-from anna.nav.device import rows_of
+from anna.core.system.kernels import rows_of
 from anna.nav.episodes.controls import MOVES, Controls
 from anna.nav.episodes.kernels.episodes import Batch, Outcome
 from anna.nav.episodes.referee import step_of
@@ -63,9 +63,7 @@ class Rollouts:
 
         outcomes = [step_of(*each) for each in zip(record.obs.numpy(), record.outcomes.numpy(), strict=True)]
         for step, final_obs in zip(outcomes, record.final_obs.numpy(), strict=True):
-            if len(ended := np.flatnonzero(step.ended)):
-                step.final_obs = step.obs.copy()
-                step.final_obs[ended] = final_obs[ended]
+            step.final_obs = final_obs if step.ended.any() else None
         return PlayedRollout(record.scores.numpy(), record.moves.numpy(), outcomes)
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import warp as wp
 
+from anna.core.system.kernels import load_kernels, rows_of, start_warp
 from anna.core.system.notices import ONCE
-from anna.nav.device import load_kernels, rows_of, start_warp
 from anna.nav.level import FARTHEST, Level, Surface
 from anna.nav.levels.actors import Actor, Kind
 from anna.nav.levels.outlines import edges_of

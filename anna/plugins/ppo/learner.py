@@ -51,7 +51,8 @@ class PPOLearner(ActorLearner):
         if recurrent := self._recurrent:
             latest = [_remembering(step, recurrent.blank_state(len(step.reward))) for step in latest]
 
-        player = self._player_of(scene)
+        if player := self._player_of(scene):  # such a scene is so quick that learning would hold it up
+            self.updater.use_kernels()
 
         with torch_threads(1):  # idle torch threads busy-wait on cores that the environments need
             if cloning:

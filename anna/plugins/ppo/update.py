@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,10 +15,13 @@ from anna import Observation
 from anna.plugins.ppo.rollout import Experience
 from anna.plugins.ppo.settings import PPOSettings
 from anna.rl.errors import NotFiniteError
-from anna.rl.networks.actor_critic import ActorCritic
+from anna.rl.networks.actor_critic import ActorCritic, shuffled_rows
 from anna.rl.networks.tower import Trace
 from anna.rl.threads import torch_threads
 from anna.rl.updates.flat_adam import FlatAdam
+
+if TYPE_CHECKING:
+    from anna.rl.updates.sharded_ppo import ShardedPPO
 
 # The multiplications in a minibatch's forward pass that justify a second thread, and each further thread.
 _WORK_FOR_TWO_THREADS = 10**7
@@ -45,8 +48,18 @@ class Updater:
         self._cpu_threads = cpu_threads
         self.optimizer = optimizer
         self._critic_thread = ThreadPoolExecutor(1, "critic", torch.set_num_threads, (1,))
+        self._sharded: ShardedPPO | None = None
+
+    def use_kernels(self) -> None:
+        """Learn in kernels, if they suit the network. It must make one choice, with no mask or memory."""
+        from anna.rl.updates.sharded_ppo import ShardedPPO, can_shard  # importing Warp takes a while
+
+        if not self._sharded and can_shard(self._network, self.optimizer):
+            self._sharded = ShardedPPO(self._network, self.optimizer, self._cpu_threads)
 
     def values(self, obs: Observation) -> np.ndarray:
+        if self._sharded:
+            return self._sharded.values(obs)
         return self._network.values(obs, self._critic_thread if self._cpu_threads > 1 else None)
 
     def update(
@@ -68,9 +81,8 @@ class Updater:
 
         history = []
         with torch_threads(threads), np.errstate(all="ignore"):  # `clip_gradient` reports divergence
-            for batch in self._minibatches(kept, batch_size, rng):
-                gradient.zero_()
-                history.append(measures := self._backpropagate(batch, ent_coef, side_by_side))
+            for measures in self._gradients(kept, batch_size, rng, ent_coef, side_by_side):
+                history.append(measures)
                 if settings.target_kl and measures["approx_kl"] > 1.5 * settings.target_kl:
                     break
                 if cloning and imitation:
@@ -99,14 +111,31 @@ class Updater:
             return threads, False
         return 1, self._cpu_threads > 1 and work >= _WORK_FOR_TWO_THREADS and self.optimizer.weights.is_cpu
 
-    def _minibatches(self, experience: Experience, size: int, rng: np.random.Generator) -> Iterator[Batch]:
-        obs, outputs, draws, advantages, returns, follows = experience
-        columns = (draws, self._network.distribution.judge(outputs, draws).log_probs, advantages, returns)
-        tensors = self._network.tensors(obs)
+    def _gradients(
+        self, kept: Experience, size: int, rng: np.random.Generator, ent_coef: float, side_by_side: bool
+    ) -> Iterator[Measures]:
+        """Put each minibatch's gradient in the optimiser in turn, and yield its measures."""
+        network, settings = self._network, self._settings
+        obs, outputs, draws, advantages, returns, follows = kept
+        log_probs, epochs = network.distribution.judge(outputs, draws).log_probs, range(settings.n_epochs)
+        if sharded := self._sharded:
+            sharded.begin(obs, (draws, log_probs, returns), settings.clip_range, ent_coef, settings.vf_coef)
+            for rows in (rows for _ in epochs for rows in shuffled_rows(len(draws), size, rng)):
+                yield sharded.backpropagate(rows, self._standardised(advantages.take(rows)))
+            return
+        tensors, columns = network.tensors(obs), (draws, log_probs, advantages, returns)
         follows = np.zeros(len(draws), bool) if follows is None else follows
-        for _ in range(self._settings.n_epochs):
-            for seen, rows in self._network.minibatches(tensors, follows, size, rng):
-                yield Batch(seen, *(column.take(rows, axis=0) for column in columns))
+        for _ in epochs:
+            for seen, rows in network.minibatches(tensors, follows, size, rng):
+                self.optimizer.gradient.zero_()
+                batch = Batch(seen, *(column.take(rows, axis=0) for column in columns))
+                yield self._backpropagate(batch, ent_coef, side_by_side)
+
+    def _standardised(self, advantages: np.ndarray) -> np.ndarray:
+        if not self._settings.normalize_advantage or len(advantages) < 2:
+            return advantages
+        centred = advantages - advantages.mean()
+        return centred / (math.sqrt(centred @ centred / (len(centred) - 1)) + 1e-8)
 
     def _backpropagate(self, batch: Batch, ent_coef: float, side_by_side: bool) -> Measures:
         features = self._network.features(batch.obs)
@@ -124,10 +153,7 @@ class Updater:
         network, settings, trace = self._network, self._settings, Trace()
         outputs = network.masked(network.actor(features, trace).numpy(force=True), batch.obs)
         judged = network.distribution.judge(outputs, batch.draws)
-        advantages, count = batch.advantages, len(batch.advantages)
-        if settings.normalize_advantage and count > 1:
-            advantages = advantages - advantages.mean()
-            advantages /= math.sqrt(advantages @ advantages / (count - 1)) + 1e-8
+        advantages, count = self._standardised(batch.advantages), len(batch.advantages)
         log_ratio = judged.log_probs - batch.log_probs
         ratio = np.exp(log_ratio)
         clipped = ratio.clip(1 - settings.clip_range, 1 + settings.clip_range)

@@ -45,14 +45,14 @@ class ActorCritic:
         self.has_mask = has_mask(observations, policy.action_space)
         self._masks_scores = self.has_mask and not isinstance(policy.action_space, spaces.Box)
         self._observations = observations
-        self._is_vector = isinstance(observations, spaces.Box) and not is_image_space(observations)
+        self.reads_vector = isinstance(observations, spaces.Box) and not is_image_space(observations)
         self._rows_at_once = max(64, _VALUES_AT_ONCE // spaces.flatdim(observations))
 
     def tensors(self, arrays: Observation) -> Any:
         return map_arrays(lambda array: torch.as_tensor(single(array), device=self.device), arrays)
 
     def features(self, obs: Any) -> Tensor:
-        if self._is_vector:
+        if self.reads_vector:
             return (obs if obs.ndim == 2 else obs.reshape(len(obs), -1)).float()
         laid_out = map_arrays(_channels_as_in, obs, self._observations, self.policy.observation_space)
         return self.policy.extract_features(laid_out)  # type: ignore[return-value]
@@ -80,8 +80,7 @@ class ActorCritic:
 
         `follows` is true where a row continues the episode of the row before it.
         """
-        count = max(1, round(len(follows) / size))  # equal sizes avoid a tiny last minibatch
-        for rows in np.array_split(rng.permutation(len(follows)), count):
+        for rows in shuffled_rows(len(follows), size, rng):
             yield self.rows_of(obs, rows), rows
 
     def rows_of(self, tensors: Any, rows: np.ndarray) -> Any:
@@ -128,6 +127,11 @@ class ActorPolicy:
 
     def _outputs(self, obs: Observation, starts: np.ndarray) -> np.ndarray:
         return self._network.outputs(obs)
+
+
+def shuffled_rows(count: int, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Deal `count` rows into minibatches of about `size`. Equal sizes avoid a tiny last one."""
+    return np.array_split(rng.permutation(count), max(1, round(count / size)))
 
 
 def _channels_as_in(obs: Tensor, given: Space, wanted: Space) -> Tensor:

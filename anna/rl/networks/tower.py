@@ -48,9 +48,10 @@ class Tower:
 
     def __init__(self, hidden: nn.Sequential, head: Any) -> None:
         modules: list[Any] = [*hidden, head, nn.Identity()]
+        self.dense: list[nn.Linear] = modules[::2]
         self._layers = [
             _Layer(dense.weight.detach(), dense.bias.detach()[:, None], *_PASSES[type(then)], dense)
-            for dense, then in zip(modules[::2], modules[1::2], strict=True)
+            for dense, then in zip(self.dense, modules[1::2], strict=True)
         ]
 
     def __call__(self, features: Tensor, trace: Trace | None = None) -> Tensor:

@@ -9,6 +9,7 @@ from stable_baselines3.common.logger import Logger
 from anna.plugins.ppo.learner import PPOLearner
 from anna.plugins.ppo.rollout import Experience
 from anna.plugins.ppo.settings import PPOSettings
+from anna.rl.errors import NotFiniteError
 from anna.rl.networks.actor_critic import ACTIVATIONS
 from anna.rl.sb3.model import policy_name
 from anna.rl.sb3.vec_env import SceneVecEnv
@@ -78,3 +79,39 @@ def test_values_are_the_same_with_a_second_thread():
     obs = np.random.default_rng(0).random((100_000, *scene.observation_space.shape), np.float32)
     alone, helped = (PPOLearner(scene.context(cpu_threads=count)).updater for count in (1, 2))
     np.testing.assert_array_equal(helped.values(obs), alone.values(obs))
+
+
+@pytest.mark.parametrize(("threads", "layers"), [(1, (64, 64)), (3, {"pi": (72, 5), "vf": (130,)}), (2, ())])
+def test_the_kernels_take_the_steps_that_torch_takes(threads, layers):
+    scene, rng = Echo("vector", "discrete"), np.random.default_rng(0)
+    settings = PPOSettings(**SHARED, activation="relu", net_arch=layers)
+    plain, sharded = (PPOLearner(scene.context(settings, cpu_threads=threads)) for _ in range(2))
+    sharded.updater.use_kernels()
+    sharded.network.actor = sharded.network.critic = None  # so that torch cannot stand in
+
+    obs = rng.normal(size=(2001, *scene.observation_space.shape)).astype(np.float32)
+    outputs = plain.network.outputs(obs)
+    draws = plain.network.distribution.sample(outputs, rng)
+    advantages, returns = (obs[:, 0] * (draws[:, 0] - 1)).astype(np.float32), obs[:, 1]
+    experience = Experience(obs, outputs, draws, advantages, returns)
+    wanted, got = (
+        each.updater.update(experience, 1000, 0.0, np.random.default_rng(7)) for each in (plain, sharded)
+    )
+    assert wanted["train/clip_fraction"] > 0 and got == pytest.approx(wanted, rel=1e-3, abs=1e-5)
+    torch.testing.assert_close(sharded.weights(), plain.weights(), atol=3e-5, rtol=0)
+    for rows in (obs, obs[:1], obs[::3]):
+        assert sharded.updater.values(rows) == pytest.approx(plain.updater.values(rows), abs=1e-4)
+
+
+@pytest.mark.parametrize("column", ["obs", "advantages", "returns"])
+def test_the_kernels_leave_the_weights_sound_when_a_number_is_not(column):
+    scene = Echo("vector", "discrete")
+    learner = PPOLearner(scene.context(PPOSettings(activation="relu")))
+    learner.updater.use_kernels()
+    obs = np.ones((100, *scene.observation_space.shape), np.float32)
+    columns = np.zeros((100, 1), np.int64), *np.ones((2, 100), np.float32)
+    experience = Experience(obs, learner.network.outputs(obs), *columns)
+    getattr(experience, column)[50] = np.nan
+    with pytest.raises(NotFiniteError):
+        learner.updater.update(experience, 100, 0.0, np.random.default_rng(0))
+    assert learner.optimizer.weights.isfinite().all()

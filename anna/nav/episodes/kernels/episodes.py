@@ -7,7 +7,7 @@ import math
 
 import warp as wp
 
-from anna.nav.device import HOT_KERNELS
+from anna.core.system.kernels import HOT_KERNELS
 from anna.nav.episodes.behaviour import ALIGNED, WALL_DISTANCE
 from anna.nav.episodes.body import EYE_RAYS
 from anna.nav.episodes.kernels.floor import Floor, over_ground, path_length

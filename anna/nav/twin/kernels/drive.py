@@ -4,7 +4,7 @@ import math
 
 import warp as wp
 
-from anna.nav.device import HOT_KERNELS
+from anna.core.system.kernels import HOT_KERNELS
 from anna.nav.pilot import FALL_SPEED, FORWARD, GROUNDED, HAZARD, JUMP, RAYS, RIGHT, TURN, YAW, X, Y, Z
 from anna.nav.twin.kernels.motion import tick
 from anna.nav.twin.kernels.queries import UP

@@ -2,7 +2,7 @@
 
 import warp as wp
 
-from anna.nav.device import HOT_KERNELS
+from anna.core.system.kernels import HOT_KERNELS
 from anna.nav.episodes.kernels.episodes import Batch, Outcome, Terms, copy_row, draw, judge, order
 from anna.nav.pilot import JUMP, YAW
 from anna.nav.twin.kernels.drive import play
@@ -20,7 +20,7 @@ class Record:
     scores: wp.array3d[wp.float32]
     moves: wp.array2d[wp.int32]
     outcomes: wp.array2d[Outcome]
-    final_obs: wp.array3d[wp.float32]  # only where an episode ended
+    final_obs: wp.array3d[wp.float32]
     obs: wp.array3d[wp.float32]
 
 
@@ -60,9 +60,9 @@ def roll_out(
                 outcome = judge(terms, batch, i, moves[move][JUMP] > 0.0)
                 if turn == 0:
                     record.outcomes[step, row] = outcome
+                    copy_row(batch.obs[i], record.final_obs[step, row])
                 if not (outcome.terminated or outcome.truncated):
                     break
-                copy_row(batch.obs[i], record.final_obs[step, row])
                 pose = draw(terms, batch, i)
                 for k in range(YAW + 1):
                     batch.senses[i, k] = pose[k]
