@@ -121,12 +121,12 @@ def time_to_success(bench: Bench) -> None:
             Contender("anna", "the twin", 2, {}, SEEDS),
         ],
         "maze": [
-            Contender("baseline A", "Godot 4.6", 120, _METHOD_A),
-            Contender("baseline B", "Godot 4.6", 120, _METHOD_B),
-            Contender("stock SB3", "Godot 4.6", 45, _stock_sb3("Godot 4.6")),
-            Contender("stock SB3", "the twin", 12, _stock_sb3("the twin")),
-            Contender("anna", "Godot 4.6", 28, {}, SEEDS),
-            Contender("anna", "the twin", 6, {}, SEEDS),
+            Contender("baseline A", "Godot 4.6", 60, _METHOD_A),
+            Contender("baseline B", "Godot 4.6", 15, _METHOD_B),
+            Contender("stock SB3", "Godot 4.6", 10, _stock_sb3("Godot 4.6")),
+            Contender("stock SB3", "the twin", 3, _stock_sb3("the twin")),
+            Contender("anna", "Godot 4.6", 6, {}, SEEDS),
+            Contender("anna", "the twin", 2, {}, SEEDS),
         ],
     }
     lines = []
