@@ -5,7 +5,7 @@ import json
 import os
 import statistics
 import subprocess
-import tarfile
+import zipfile
 from collections.abc import Sequence
 from typing import Any
 from unittest.mock import patch
@@ -18,10 +18,10 @@ _CAPS = {"maze": (8, 1.5), "terrace": (30, 2)}  # seconds to reach 90% in, for t
 
 def unpack_release(bench: Bench) -> str:
     """Return a `PYTHONPATH` on which anna and its benchmarks are the released ones."""
-    command = ["git", "archive", _RELEASED, "anna", "benchmarks"]
+    command = ["git", "archive", "--format=zip", _RELEASED, "anna", "benchmarks"]
     archive = subprocess.run(command, cwd=ROOT, capture_output=True, check=True)
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(bench.folder / "released", filter="data")
+    with zipfile.ZipFile(io.BytesIO(archive.stdout)) as files:
+        files.extractall(bench.folder / "released")
     return str(bench.folder / "released")
 
 
