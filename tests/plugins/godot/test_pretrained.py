@@ -172,7 +172,13 @@ def test_harness_treats_a_level_of_ones_own_as_a_bundled_one(own_level):
 
     own = entries(own_level)
     assert own == entries("maze")
-    assert (own["godot.task.aim_penalty"], own["until_plateau"]) == (1.5, False)
+    assert (own["godot.task.aim_penalty"], own["until_plateau"], own["ppo.kept_share"]) == (1.5, False, 1)
+
+
+def test_harness_plans_for_an_algorithm_that_its_recommendations_do_not_name():
+    stage = make_plan(request_for({"scene": "maze", "algo": "dqn"}), "harness").stages[0]
+    assert stage.entries["godot.task.aim_penalty"].value == 1.5
+    assert "ppo.kept_share" not in stage.entries
 
 
 def test_harness_starts_from_nothing_unless_told_otherwise():

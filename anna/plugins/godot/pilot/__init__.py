@@ -56,7 +56,8 @@ FINE_TUNING = {
 }
 # Only `anna harness` has default targets for facing the goal. This penalty slows the agent down.
 # The pretrained pilot runs where it looks, and does not unlearn that.
-IN_HARNESS = {"godot.task.aim_penalty": 1.5, "from_scratch": True}
+# A pilot that learns from half of its steps touches walls more often, which is a target there too.
+IN_HARNESS = {"godot.task.aim_penalty": 1.5, "from_scratch": True, "ppo.kept_share": 1.0}
 
 
 def view_of(query: SceneQuery) -> str:
