@@ -52,8 +52,10 @@ class GameProcess:
 
     @property
     def was_killed(self) -> bool:
-        """Whether the engine crashed, or a signal from outside killed it."""
-        return supervisor.KILLED in self.last_output().rpartition("\n")[2]
+        """Whether the engine crashed, or a signal from outside killed it or its supervisor."""
+        output = self.last_output()
+        has_no_epitaph = self.ended and supervisor.EPITAPH not in output
+        return has_no_epitaph or supervisor.KILLED in output.rpartition("\n")[2]
 
     def wait(self, seconds: float) -> bool:
         self._reader.join(seconds)

@@ -12,7 +12,8 @@ from contextlib import suppress
 
 GRACE_SECONDS = 1.0  # a healthy game sees its socket close and exits by itself
 BATCH = "--batch"  # may precede the command
-KILLED = "[the game was killed by "
+EPITAPH = "[the game "  # begins the last line of output, unless the supervisor itself is killed
+KILLED = f"{EPITAPH}was killed by "
 _FIRST_EXCEPTION_CODE = 0x80000000  # on Windows, a crash shows as an exit status from here up
 
 
@@ -31,7 +32,7 @@ def epitaph(status: int) -> str:
         return f"{KILLED}signal {-status}]"
     if status >= _FIRST_EXCEPTION_CODE:
         return f"{KILLED}exception 0x{status:X}]"
-    return f"[the game exited with status {status}]"
+    return f"{EPITAPH}exited with status {status}]"
 
 
 def _lead_a_job() -> None:
@@ -80,7 +81,7 @@ def _supervise(command: list[str]) -> None:
         threading.Thread(target=_end_with_trainer, args=(game,), daemon=True).start()
         print(epitaph(game.wait()), flush=True)
     except OSError as error:
-        print(f"[the game could not be started: {error}]", flush=True)
+        print(f"{EPITAPH}could not be started: {error}]", flush=True)
     finally:
         if sys.platform == "win32":
             os._exit(0)  # which closes the job, without waiting for the thread that reads

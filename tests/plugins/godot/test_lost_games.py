@@ -61,7 +61,7 @@ def test_a_game_that_fails_to_start_is_tried_again_only_if_asked(cli, monkeypatc
     assert cli(PROBE).err.count("Trying again") == 1
 
 
-@pytest.mark.parametrize("blow", ["KILL", "SEGV"])
+@pytest.mark.parametrize("blow", ["KILL", "SEGV", "KILL $PPID"])  # the game's parent is its supervisor
 def test_a_game_that_is_killed_or_crashes_as_it_starts_gets_another_chance(cli, blow):
     mortal = launcher("godot3", f"[ -e killed ] || {{ touch killed; kill -{blow} $$; }}")
     assert "Trying again" in cli(PROBE, "--godot-bin", mortal).err
