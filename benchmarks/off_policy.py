@@ -104,7 +104,7 @@ def draw_pong(run_dir: Path, score: float, path: Path) -> None:
     axes.set(title="dqn on atari:Pong, profile atari-small", ylabel="score", ylim=(-22, 22))
     axes.set(xlabel="thousands of agent steps (4 frames each)")
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, loc="upper left")
+    axes.legend(frameon=False, loc="lower right")
     figure.savefig(path, dpi=110)
 
 
