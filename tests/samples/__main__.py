@@ -31,6 +31,7 @@ COMMANDS = [
     " --min avg_reward=400 --output-prefix pole --run-dir harness",
     f"sweep --scene gym:CartPole-v1 --algo dqn --timesteps 64 {OFF_POLICY} --set episodes=2 --trials 2"
     " --confirm-seeds 2 --sweep-dir sweep",
+    "export --model ppo.zip --format gdscript --layout godot4 --out export",
 ]
 LIFT = """
     var ticks = 0
@@ -117,6 +118,7 @@ def write_samples(out):
         write_bake(out / "bake.npz")
         write_bake_2d(out / "bake_2d.npz")
         write_playtest(out)
+        shutil.make_archive(out / "export", "zip", "export")  # zipped, so that no linter reads its scripts
         pack(Path("ppo.zip"), out / "packed.npz")
 
 

@@ -65,6 +65,13 @@ def test_a_sweep_reports_and_resumes(cli):
     assert json.loads(Path("sweep/sweep.json").read_text())["trials"] == then["trials"]
 
 
+def test_an_exported_navigator_still_plays(cli):
+    shutil.unpack_archive(SAMPLES / "export.zip", "guard")
+    played = cli("eval --model guard --episodes 8 --no-baselines --json --godot-bin", engine_path("godot4"))
+    assert "The exported node senses, decides and acts" in played.err
+    assert played.json["success_rate"] == 1
+
+
 def test_a_bake_holds_what_it_did():
     level = Level.load(SAMPLES / "bake.npz")
     assert level.digest() == "0e89246b39d06461facd0940101ade9c0da2d2425829336f5cef45dbb4d5e749"
